@@ -1,0 +1,107 @@
+//! Bytecode as text. Registers are `u`niform, `l`inear or `v`arying, and constants appear as their values.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use super::{Class, Count, Inst, Reg, Ty, Verified, VerifiedTask};
+
+impl Display for Verified {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (number, task) in self.tasks().iter().enumerate() {
+            write!(f, "task {number}: {task}")?;
+        }
+        self.results().iter().try_for_each(|(ty, word)| writeln!(f, "result {ty} frame[{word}]"))
+    }
+}
+
+impl Display for VerifiedTask {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.parallel().map(|parallel| parallel.iterations) {
+            None => write!(f, "serial")?,
+            Some(Count::Fixed(count)) => write!(f, "parallel, {count} iterations")?,
+            Some(Count::Frame(word)) => write!(f, "parallel, frame[{word}] iterations")?,
+        }
+        writeln!(f, ", {} bytes", self.code_bytes())?;
+        let mut indent = 2;
+        for (position, inst) in (0..).zip(self.insts()) {
+            indent -= 2 * usize::from(*inst == Inst::End {});
+            writeln!(f, "{position:5}{:indent$}{}", "", self.describe(position))?;
+            indent += 2 * usize::from(inst.opens_construct());
+        }
+        Ok(())
+    }
+}
+
+impl VerifiedTask {
+    /// The text of one instruction.
+    pub fn describe(&self, position: u32) -> String {
+        let inst = &self.insts()[position as usize];
+        let mut written = Vec::new();
+        inst.each_write(|reg| written.push(reg));
+        let target = || self.partner(self.partner(position));
+        let (suffix, operands) = match inst {
+            Inst::Compute { op, dst, args } => {
+                return format!("{} = {} {}", self.name(*dst), op.name(), self.list(args));
+            }
+            Inst::Move { src, .. } | Inst::Merge { src, .. } => (None, self.name(*src)),
+            Inst::Declare { dst } => (Some(self.register(*dst).ty.name()), String::new()),
+            Inst::Get { word, dst } => (Some(self.register(*dst).ty.name()), format!("frame[{word}]")),
+            Inst::Set { word, src } => (None, format!("frame[{word}], {}", self.name(*src))),
+            Inst::Load { access, indices, .. } => (None, self.element(*access, indices)),
+            Inst::Store { access, indices, values, .. } => {
+                (None, format!("{}, {}", self.element(*access, indices), self.list(values)))
+            }
+            Inst::Atomic { op, access, indices, values, .. } => {
+                (Some(op.name()), format!("{}, {}", self.element(*access, indices), self.list(values)))
+            }
+            Inst::Reduce { reduction, value, .. } => {
+                let reduction = self.reductions()[*reduction as usize];
+                (
+                    Some(reduction.op.name()),
+                    format!("{} frame[{}], {}", reduction.ty, reduction.word, self.name(*value)),
+                )
+            }
+            Inst::Print { values, .. } => (None, format!("({})", self.list(values))),
+            Inst::Fail { cause, values, .. } => (None, format!("{cause:?}({})", self.list(values))),
+            Inst::Lanes { start, end, .. } => (None, format!("{}..{}", self.name(*start), self.name(*end))),
+            Inst::Leave { .. } => (None, format!("@{}", target())),
+            Inst::Guard { condition, .. } => (None, format!("{} else leave @{}", self.name(*condition), target())),
+            Inst::Chunk { .. } | Inst::Block {} | Inst::Loop {} | Inst::End {} => (None, String::new()),
+        };
+        let results = if written.is_empty() { String::new() } else { format!("{} = ", self.list(&written)) };
+        let suffix = suffix.map(|suffix| format!(".{suffix}")).unwrap_or_default();
+        let mask = inst.mask().map(|mask| format!(" if {}", self.name(mask))).unwrap_or_default();
+        format!("{results}{}{suffix} {operands}{mask}", inst.name()).trim_end().to_owned()
+    }
+
+    fn name(&self, reg: Reg) -> String {
+        let register = self.register(reg);
+        match (register.class, register.ty) {
+            (Class::Constant(word), Ty::Bool) => (word != 0).to_string(),
+            (Class::Constant(word), Ty::I32) => (word as i32).to_string(),
+            (Class::Constant(word), Ty::I64) => (word as i64).to_string(),
+            (Class::Constant(word), Ty::F32) => format!("{:?}", f32::from_bits(word as u32)),
+            (Class::Constant(word), Ty::F64) => format!("{:?}", f64::from_bits(word)),
+            (Class::Uniform, _) => format!("u{}", reg.0),
+            (Class::Linear { .. }, _) => format!("l{}", reg.0),
+            (Class::Varying, _) => format!("v{}", reg.0),
+        }
+    }
+
+    fn list(&self, regs: &[Reg]) -> String {
+        regs.iter().map(|&reg| self.name(reg)).collect::<Vec<_>>().join(", ")
+    }
+
+    /// For example `f32 slot0[u3<100 *12]+{0, 4, 8}`: index, extent and stride of each axis, then the components.
+    fn element(&self, access: u32, indices: &[Reg]) -> String {
+        let access = self.access(access);
+        let mut text = format!("{} slot{}", access.cell, access.slot);
+        for (axis, &index) in access.axes.iter().zip(indices) {
+            let _ = write!(text, "[{}<{} *{}]", self.name(index), axis.extent, axis.stride);
+        }
+        if access.components[..] != [0] {
+            let offsets: Vec<_> = access.components.iter().map(u64::to_string).collect();
+            let _ = write!(text, "+{{{}}}", offsets.join(", "));
+        }
+        text
+    }
+}

@@ -1,0 +1,132 @@
+//! The bytecode: the one form of a kernel that both tiers run.
+//!
+//! A [`Kernel`] is a list of [`Task`]s, one for each top-level loop and each stretch of code between them.
+//! They run in order and talk through a *frame* of 64-bit words. A parallel task is called once for each
+//! chunk of its iterations and walks that chunk itself, so the tiers know nothing of loop shapes.
+//!
+//! Inside a [`Inst::Lanes`] construct, code runs for a batch of iterations at once, one in each lane. The
+//! bytecode names no lane count. Masks are ordinary boolean registers and all jumps are uniform: the
+//! compiler has already turned divergent control flow into masks.
+
+mod access;
+mod disassemble;
+mod inst;
+mod lifetimes;
+mod operand;
+pub(crate) mod ops;
+mod verify;
+
+pub use access::{Access, AtomicOp, Axis};
+pub use inst::{Cause, Depth, Inst, encode};
+pub use lifetimes::Lifetime;
+pub use operand::{Reg, Regs};
+pub use ops::{Op, Ty};
+pub use verify::{Verified, VerifiedTask, VerifyError};
+
+use crate::ScalarType;
+
+/// The frame word that holds the launch's random key, an `i64`. The arguments follow it.
+pub const RANDOM_KEY_WORD: u32 = 0;
+pub const FIRST_ARGUMENT_WORD: u32 = 1;
+
+/// A reduction keeps this many partial results for a chunk, whatever the lane count of the tier.
+pub const PARTIALS: usize = 16;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Kernel {
+    pub parameters: Vec<ScalarType>,
+    /// Each result's type and frame word.
+    pub results: Vec<(ScalarType, u32)>,
+    pub frame_words: u32,
+    pub slots: Vec<Slot>,
+    pub tasks: Vec<Task>,
+    /// Whether an index out of range ends the launch, instead of being reported and ignored.
+    pub strict: bool,
+}
+
+/// Memory whose address arrives at launch, aligned to 8 bytes at least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    /// The next of the launch's trees, which must have at least this size.
+    Tree { bytes: u64 },
+    /// Zeroed memory that lasts for the launch: locals that the iterations of a parallel loop share.
+    Scratch { bytes: u64 },
+}
+
+impl Slot {
+    pub fn bytes(self) -> u64 {
+        let (Self::Tree { bytes } | Self::Scratch { bytes }) = self;
+        bytes
+    }
+}
+
+/// The unit of scheduling and of promotion.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Task {
+    /// `None` for code that runs once, on the calling thread.
+    pub parallel: Option<Parallel>,
+    pub registers: Vec<Register>,
+    pub accesses: Vec<Access>,
+    /// Instructions, as [`encode`] writes them.
+    pub code: Vec<u8>,
+    /// Where the task starts in the source.
+    pub site: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parallel {
+    pub iterations: Count,
+    pub reductions: Vec<Reduction>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Count {
+    Fixed(u64),
+    /// The `i64` in this frame word; a negative one means none.
+    Frame(u32),
+}
+
+/// Values that [`Inst::Reduce`] gathers from every iteration. When the loop ends they are combined, partials
+/// first and then chunks, each in ascending order, into the value that frame word `word` holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reduction {
+    pub op: AtomicOp,
+    /// A type of 32 or 64 bits.
+    pub ty: ScalarType,
+    pub word: u32,
+}
+
+/// Registers are plentiful and mostly written once; each tier packs them by their [`Lifetime`].
+/// A register exists from its first write to the end of the construct that holds that write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Register {
+    pub ty: Ty,
+    pub class: Class,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    /// Uniform, never written, and holding this word from the start.
+    Constant(u64),
+    /// One scalar, the same in all lanes.
+    Uniform,
+    /// One `i32` scalar, `base`; lane `k` reads `base + k * stride`, wrapping.
+    Linear { stride: i32 },
+    /// One value for each lane.
+    Varying,
+}
+
+impl Class {
+    pub fn is_uniform(self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Uniform)
+    }
+
+    /// The step from one lane to the next, unless the class is varying.
+    pub fn stride(self) -> Option<i32> {
+        match self {
+            Self::Constant(_) | Self::Uniform => Some(0),
+            Self::Linear { stride } => Some(stride),
+            Self::Varying => None,
+        }
+    }
+}

@@ -1,0 +1,401 @@
+//! The verifier. The tiers take only its [`Verified`] kernels, and rely on what it has proved:
+//!
+//! - every register, frame word, slot, access, reduction and jump target exists;
+//! - types and classes agree with each instruction, and a register's first write dominates its every mention;
+//! - an access whose indices are in range stays inside its slot and is aligned.
+
+use std::sync::Arc;
+
+use super::{Access, Class, Count, FIRST_ARGUMENT_WORD, Inst, Kernel, Op, Parallel, Reg, Register, Slot, Task, Ty};
+
+/// Far above what the compiler emits; they keep every offset that a tier computes within 32 bits.
+const MAX_REGISTERS: usize = 1 << 20;
+const MAX_FRAME_WORDS: u32 = 1 << 20;
+const MAX_OPERANDS: usize = 1 << 12;
+const MAX_SCRATCH_BYTES: u64 = 1 << 24;
+const MAX_SLOT_BYTES: u64 = 1 << 47;
+
+#[derive(Debug, thiserror::Error)]
+#[error("invalid bytecode{place}: {problem}")]
+pub struct VerifyError {
+    place: String,
+    problem: Problem,
+}
+
+type Problem = &'static str;
+
+fn require(holds: bool, problem: Problem) -> Result<(), Problem> {
+    holds.then_some(()).ok_or(problem)
+}
+
+/// A kernel that is safe to run.
+#[derive(Debug)]
+pub struct Verified {
+    /// Without its tasks.
+    kernel: Kernel,
+    tasks: Vec<Arc<VerifiedTask>>,
+}
+
+impl Verified {
+    pub fn new(mut kernel: Kernel) -> Result<Self, VerifyError> {
+        check_header(&kernel).map_err(|problem| VerifyError { place: String::new(), problem })?;
+        let tasks = std::mem::take(&mut kernel.tasks).into_iter().enumerate().map(|(number, task)| {
+            let mut checker = Checker::new(&kernel, &task);
+            if let Err(problem) = checker.check_task() {
+                let place = format!(" in task {number} at instruction {}", checker.insts.len());
+                return Err(VerifyError { place, problem });
+            }
+            let Checker { insts, partners, .. } = checker;
+            Ok(Arc::new(VerifiedTask { task, insts, partners, slots: kernel.slots.clone(), strict: kernel.strict }))
+        });
+        Ok(Self { tasks: tasks.collect::<Result<_, _>>()?, kernel })
+    }
+
+    pub fn parameters(&self) -> &[crate::ScalarType] {
+        &self.kernel.parameters
+    }
+
+    pub fn results(&self) -> &[(crate::ScalarType, u32)] {
+        &self.kernel.results
+    }
+
+    pub fn frame_words(&self) -> usize {
+        self.kernel.frame_words as usize
+    }
+
+    pub fn slots(&self) -> &[Slot] {
+        &self.kernel.slots
+    }
+
+    pub fn tasks(&self) -> &[Arc<VerifiedTask>] {
+        &self.tasks
+    }
+}
+
+#[derive(Debug)]
+pub struct VerifiedTask {
+    task: Task,
+    insts: Vec<Inst>,
+    partners: Vec<u32>,
+    slots: Vec<Slot>,
+    strict: bool,
+}
+
+impl VerifiedTask {
+    pub fn insts(&self) -> &[Inst] {
+        &self.insts
+    }
+
+    /// For an instruction that opens a construct, the position of its `End`. For an `End`, a `Leave` or a
+    /// `Guard`, the position at which the construct that it ends or leaves was opened.
+    pub fn partner(&self, position: u32) -> u32 {
+        self.partners[position as usize]
+    }
+
+    pub fn registers(&self) -> &[Register] {
+        &self.task.registers
+    }
+
+    pub fn register(&self, reg: Reg) -> Register {
+        self.task.registers[reg.index()]
+    }
+
+    pub fn accesses(&self) -> &[Access] {
+        &self.task.accesses
+    }
+
+    pub fn access(&self, access: u32) -> &Access {
+        &self.task.accesses[access as usize]
+    }
+
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    pub fn parallel(&self) -> Option<&Parallel> {
+        self.task.parallel.as_ref()
+    }
+
+    pub fn reductions(&self) -> &[super::Reduction] {
+        self.parallel().map_or(&[], |parallel| &parallel.reductions)
+    }
+
+    pub fn is_strict(&self) -> bool {
+        self.strict
+    }
+
+    pub fn site(&self) -> u32 {
+        self.task.site
+    }
+
+    pub fn code_bytes(&self) -> usize {
+        self.task.code.len()
+    }
+}
+
+fn check_header(kernel: &Kernel) -> Result<(), Problem> {
+    let arguments_end = FIRST_ARGUMENT_WORD as usize + kernel.parameters.len();
+    require(kernel.frame_words <= MAX_FRAME_WORDS, "the frame is too large")?;
+    require(arguments_end <= kernel.frame_words as usize, "the arguments do not fit in the frame")?;
+    require(kernel.results.iter().all(|&(_, word)| word < kernel.frame_words), "a result lies outside the frame")?;
+    let fits = |slot: &Slot| match *slot {
+        Slot::Tree { bytes } => bytes <= MAX_SLOT_BYTES,
+        Slot::Scratch { bytes } => bytes <= MAX_SCRATCH_BYTES,
+    };
+    require(kernel.slots.iter().all(fits), "a slot is too large")
+}
+
+fn check_access(access: &Access, slots: &[Slot]) -> Result<(), Problem> {
+    let slot = slots.get(access.slot as usize).ok_or("no such slot")?;
+    let size = access.cell.size() as u64;
+    let last_component = *access.components.iter().max().ok_or("an access has no component")?;
+    let extents_fit = access.axes.iter().all(|axis| (1..=i32::MAX as u32).contains(&axis.extent));
+    require(extents_fit, "an axis is empty or too long")?;
+    require(access.axes.iter().all(|axis| axis.stride <= MAX_SLOT_BYTES), "a stride is too large")?;
+    let mut distances = access.axes.iter().map(|axis| &axis.stride).chain(&access.components);
+    require(distances.all(|distance| distance % size == 0), "an access is not aligned")?;
+    let reach: u128 = access.axes.iter().map(|axis| u128::from(axis.extent - 1) * u128::from(axis.stride)).sum();
+    let end = reach + u128::from(last_component) + u128::from(size);
+    require(end <= u128::from(slot.bytes()), "an access reaches outside its slot")
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Unborn,
+    Writable,
+    ReadOnly,
+    Expired,
+}
+
+struct Construct {
+    start: u32,
+    /// The length of `Checker::born` when it was opened.
+    born_before: usize,
+}
+
+struct Checker<'a> {
+    kernel: &'a Kernel,
+    task: &'a Task,
+    insts: Vec<Inst>,
+    partners: Vec<u32>,
+    states: Vec<State>,
+    born: Vec<Reg>,
+    open: Vec<Construct>,
+    /// The index in `open` of the enclosing `Lanes`.
+    lanes: Option<usize>,
+}
+
+impl<'a> Checker<'a> {
+    fn new(kernel: &'a Kernel, task: &'a Task) -> Self {
+        let state = |register: &Register| match register.class {
+            Class::Constant(_) => State::ReadOnly,
+            _ => State::Unborn,
+        };
+        let states = task.registers.iter().map(state).collect();
+        Self { kernel, task, insts: vec![], partners: vec![], states, born: vec![], open: vec![], lanes: None }
+    }
+
+    fn check_task(&mut self) -> Result<(), Problem> {
+        self.check_tables()?;
+        let mut code = &self.task.code[..];
+        while !code.is_empty() {
+            let inst = Inst::decode(&mut code).ok_or("it cannot be decoded")?;
+            self.check_existence(&inst)?;
+            self.check_operands(&inst)?;
+            let partner = self.check_structure(&inst)?;
+            self.record_writes(&inst)?;
+            self.partners.push(partner);
+            self.insts.push(inst);
+        }
+        require(self.open.is_empty(), "a construct has no end")
+    }
+
+    fn check_tables(&self) -> Result<(), Problem> {
+        require(self.task.registers.len() <= MAX_REGISTERS, "there are too many registers")?;
+        for register in &self.task.registers {
+            match (register.class, register.ty) {
+                (Class::Linear { stride }, ty) => {
+                    require(ty == Ty::I32 && stride != 0, "a linear register is malformed")?
+                }
+                (Class::Constant(word), Ty::Bool) => {
+                    require(word == 0 || word == u32::MAX.into(), "a constant is malformed")?
+                }
+                (Class::Constant(word), Ty::I32 | Ty::F32) => require(word >> 32 == 0, "a constant is malformed")?,
+                _ => {}
+            }
+        }
+        self.task.accesses.iter().try_for_each(|access| check_access(access, &self.kernel.slots))?;
+        let Some(parallel) = &self.task.parallel else { return Ok(()) };
+        if let Count::Frame(word) = parallel.iterations {
+            self.check_word(word)?;
+        }
+        parallel.reductions.iter().try_for_each(|reduction| {
+            require(reduction.ty.bits() >= 32 && reduction.op.accepts(reduction.ty), "a reduction has a wrong type")?;
+            self.check_word(reduction.word)
+        })
+    }
+
+    fn check_word(&self, word: u32) -> Result<(), Problem> {
+        require(word < self.kernel.frame_words, "no such frame word")
+    }
+
+    fn check_existence(&self, inst: &Inst) -> Result<(), Problem> {
+        let (mut known, mut readable, mut operands) = (true, true, 0);
+        let mut read = |reg: Reg| {
+            readable &= matches!(self.states.get(reg.index()), Some(State::Writable | State::ReadOnly));
+            operands += 1;
+        };
+        inst.each_read(&mut read);
+        if let Inst::Merge { dst, .. } = inst {
+            read(*dst);
+        }
+        inst.each_write(|reg| {
+            known &= reg.index() < self.states.len();
+            operands += 1;
+        });
+        require(known, "no such register")?;
+        require(readable, "a register is read where it does not exist")?;
+        require(operands <= MAX_OPERANDS, "there are too many operands")
+    }
+
+    fn record_writes(&mut self, inst: &Inst) -> Result<(), Problem> {
+        let is_lanes = matches!(inst, Inst::Lanes { .. });
+        let (mut writable, mut in_place) = (true, true);
+        inst.each_write(|reg| {
+            in_place &= self.lanes.is_some() || self.task.registers[reg.index()].class.is_uniform();
+            let state = &mut self.states[reg.index()];
+            if *state == State::Unborn {
+                *state = if is_lanes { State::ReadOnly } else { State::Writable };
+                self.born.push(reg);
+            } else {
+                writable &= *state == State::Writable && !is_lanes;
+            }
+        });
+        require(writable, "a register is written where it may not be")?;
+        require(in_place, "a register with lanes is written outside `lanes`")
+    }
+
+    fn check_structure(&mut self, inst: &Inst) -> Result<u32, Problem> {
+        let position = self.insts.len() as u32;
+        match *inst {
+            _ if inst.opens_construct() => {
+                if let Inst::Lanes { .. } = inst {
+                    require(self.lanes.replace(self.open.len()).is_none(), "`lanes` is nested")?;
+                }
+                self.open.push(Construct { start: position, born_before: self.born.len() });
+                Ok(position)
+            }
+            Inst::End {} => {
+                let construct = self.open.pop().ok_or("an end has no construct")?;
+                self.lanes.take_if(|lanes| *lanes == self.open.len());
+                for reg in self.born.drain(construct.born_before..) {
+                    self.states[reg.index()] = State::Expired;
+                }
+                self.partners[construct.start as usize] = position;
+                Ok(construct.start)
+            }
+            Inst::Leave { depth } | Inst::Guard { depth, .. } => {
+                let target = self.open.len().checked_sub(depth as usize + 1).ok_or("a jump has no target")?;
+                require(self.lanes.is_none_or(|lanes| lanes <= target), "a jump crosses `lanes`")?;
+                Ok(self.open[target].start)
+            }
+            _ => Ok(position),
+        }
+    }
+
+    fn register(&self, reg: Reg) -> Register {
+        self.task.registers[reg.index()]
+    }
+
+    fn expect(&self, reg: Reg, ty: Ty, class: impl Fn(Class) -> bool) -> Result<(), Problem> {
+        require(self.register(reg).ty == ty, "a register has the wrong type")?;
+        require(class(self.register(reg).class), "a register has the wrong class")
+    }
+
+    fn check_operands(&self, inst: &Inst) -> Result<(), Problem> {
+        let ty = |reg: &Reg| self.register(*reg).ty;
+        let masked = inst.mask().is_some_and(|mask| !self.register(mask).class.is_uniform());
+        let varying = |class| class == Class::Varying;
+        let value = |class: Class| class.is_uniform() || (masked && varying(class));
+        let result = |class: Class| if masked { varying(class) } else { class.is_uniform() };
+        let element = |regs: &[Reg], access: &Access, class: &dyn Fn(Class) -> bool| {
+            require(regs.len() == access.components.len(), "the count of components is wrong")?;
+            regs.iter().try_for_each(|&reg| self.expect(reg, Ty::of(access.cell), class))
+        };
+        let indexed = |access: u32, indices: &[Reg]| {
+            let access = self.task.accesses.get(access as usize).ok_or("no such access")?;
+            require(indices.len() == access.axes.len(), "the count of indices is wrong")?;
+            indices.iter().try_for_each(|&reg| self.expect(reg, Ty::I32, |class| masked || class.is_uniform()))?;
+            Ok::<_, Problem>(access)
+        };
+        if let Some(mask) = inst.mask() {
+            self.expect(mask, Ty::Bool, |class| varying(class) || matches!(inst, Inst::Fail { .. }))?;
+        }
+        match inst {
+            Inst::Compute { op, dst, args } => self.check_compute(*op, *dst, args),
+            Inst::Move { dst, src } => {
+                let source = self.register(*src).class;
+                self.expect(*dst, ty(src), |class| varying(class) || class.stride() == source.stride())
+            }
+            Inst::Merge { dst, src, .. } => self.expect(*dst, ty(src), varying).and(self.expect(*src, ty(dst), value)),
+            Inst::Get { word, dst } => self.check_word(*word).and(self.expect(*dst, ty(dst), result)),
+            Inst::Set { word, src } => {
+                require(self.task.parallel.is_none(), "a parallel task writes the frame")?;
+                self.check_word(*word).and(self.expect(*src, ty(src), value))
+            }
+            Inst::Chunk { begin, end } => {
+                require(self.task.parallel.is_some(), "a serial task has no chunk")?;
+                self.expect(*begin, Ty::I64, result).and(self.expect(*end, Ty::I64, result))
+            }
+            Inst::Load { access, dsts, indices, .. } => element(dsts, indexed(*access, indices)?, &result),
+            Inst::Store { access, indices, values, .. } => element(values, indexed(*access, indices)?, &value),
+            Inst::Atomic { op, access, olds, indices, values, .. } => {
+                let access = indexed(*access, indices)?;
+                require(op.accepts(access.cell), "a bitwise atomic is applied to floats")?;
+                if !olds.is_empty() {
+                    element(olds, access, &result)?;
+                }
+                element(values, access, &value)
+            }
+            Inst::Reduce { reduction, value: reg, .. } => {
+                let reduction = self.task.parallel.as_ref().and_then(|p| p.reductions.get(*reduction as usize));
+                self.expect(*reg, Ty::of(reduction.ok_or("no such reduction")?.ty), value)
+            }
+            Inst::Print { values, order, .. } => {
+                self.expect(*order, Ty::I32, value)?;
+                values.iter().try_for_each(|reg| self.expect(*reg, ty(reg), value))
+            }
+            Inst::Fail { values, .. } => values.iter().try_for_each(|reg| self.expect(*reg, ty(reg), value)),
+            Inst::Lanes { index, mask, start, end } => {
+                require(self.task.parallel.is_some(), "a serial task has no lanes")?;
+                self.expect(*index, Ty::I32, |class| class.stride() == Some(1))?;
+                self.expect(*mask, Ty::Bool, varying)?;
+                self.expect(*start, Ty::I32, value).and(self.expect(*end, Ty::I32, value))
+            }
+            Inst::Guard { depth, condition } => {
+                self.expect(*condition, Ty::Bool, |class| class.is_uniform() || *depth == 0)
+            }
+            Inst::Declare { .. } | Inst::Block {} | Inst::Loop {} | Inst::End {} | Inst::Leave { .. } => Ok(()),
+        }
+    }
+
+    fn check_compute(&self, op: Op, dst: Reg, args: &[Reg]) -> Result<(), Problem> {
+        require(args.len() == op.operands().len(), "the count of operands is wrong")?;
+        args.iter().zip(op.operands()).try_for_each(|(&arg, &ty)| self.expect(arg, ty, |_| true))?;
+        let class = |arg: usize| self.register(args[arg]).class;
+        let any = |test: fn(Class) -> bool| (0..args.len()).any(|arg| test(class(arg)));
+        let stride = if any(|class| matches!(class, Class::Linear { .. })) {
+            let strides = class(0).stride().zip(args.get(1).and_then(|_| class(1).stride()));
+            let stride = strides.and_then(|(a, b)| match (op, class(1)) {
+                (Op::AddI32, _) => Some(a.wrapping_add(b)),
+                (Op::SubI32, _) => Some(a.wrapping_sub(b)),
+                (Op::MulI32, Class::Constant(factor)) => Some(a.wrapping_mul(factor as i32)),
+                _ => None,
+            });
+            Some(stride.ok_or("a linear register is an operand of an op that does not keep it linear")?)
+        } else {
+            (!any(|class| class == Class::Varying)).then_some(0)
+        };
+        self.expect(dst, op.result(), |class| class.stride() == stride)
+    }
+}

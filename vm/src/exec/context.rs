@@ -1,0 +1,77 @@
+//! The state that a running task sees. Native code reads the public fields at their `repr(C)` offsets.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use super::Events;
+use crate::Scalar;
+use crate::bytecode::{PARTIALS, Reduction, VerifiedTask};
+
+#[repr(C)]
+pub struct Context<'a> {
+    /// The launch's frame. The upper half of a 32-bit value's word is unspecified.
+    pub frame: *mut u64,
+    /// The address of each slot.
+    pub bases: *const *mut u8,
+    pub chunk_begin: i64,
+    pub chunk_end: i64,
+    /// One for each of the task's reductions. Code combines into what they already hold.
+    pub accumulators: *mut Accumulator,
+    /// Not zero when the launch must stop. Every `Loop` polls it.
+    pub stop: &'a AtomicU8,
+    /// Null, unless the interpreter hands a serial task over at the back edge of a loop. Then this has a word for
+    /// each register, by number, and the code goes on from the start of the `Loop` at position `resume_loop`.
+    pub resume_registers: *const u64,
+    pub resume_loop: u32,
+    /// Whether other threads run this task too. If not, an atomic needs no lock.
+    pub concurrent: bool,
+    pub(crate) task: &'a VerifiedTask,
+    pub(crate) events: Events<'a>,
+}
+
+impl Context<'_> {
+    pub(crate) fn must_stop(&self) -> bool {
+        self.stop.load(Ordering::Relaxed) != 0
+    }
+}
+
+/// How a task, or one instruction, ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Exit {
+    Finished = 0,
+    /// The stop flag was set, or an instruction recorded a fault.
+    Stopped = 1,
+}
+
+/// The partials of one reduction, packed at the size of its type from the first byte on.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct Accumulator([u8; 8 * PARTIALS]);
+
+impl Accumulator {
+    pub(crate) fn new(reduction: &Reduction) -> Self {
+        let identity = reduction.op.identity(reduction.ty).word();
+        let pair = if reduction.ty.size() == 4 { identity << 32 | identity } else { identity };
+        let mut accumulator = Self([0; _]);
+        accumulator.0.as_chunks_mut().0.fill(pair.to_le_bytes());
+        accumulator
+    }
+
+    fn partial(&self, reduction: &Reduction, number: usize) -> Scalar {
+        let size = reduction.ty.size();
+        let mut bytes = [0; 8];
+        bytes[..size].copy_from_slice(&self.0[number * size..][..size]);
+        Scalar::from_word(reduction.ty, u64::from_le_bytes(bytes))
+    }
+
+    pub(crate) fn combine_into_first(&mut self, reduction: &Reduction, word: u64) {
+        let new = reduction.op.apply(self.partial(reduction, 0), Scalar::from_word(reduction.ty, word));
+        let size = reduction.ty.size();
+        self.0[..size].copy_from_slice(&new.word().to_le_bytes()[..size]);
+    }
+
+    pub(crate) fn total(&self, reduction: &Reduction) -> Scalar {
+        let partials = (1..PARTIALS).map(|number| self.partial(reduction, number));
+        partials.fold(self.partial(reduction, 0), |total, partial| reduction.op.apply(total, partial))
+    }
+}

@@ -1,0 +1,67 @@
+//! What a running kernel tells its host. Sites are the numbers that the front end gave to places in the source.
+
+use smallvec::SmallVec;
+
+use crate::bytecode::{Access, Axis, Cause};
+
+/// Receives a launch's output, always on the launching thread.
+pub trait Observer {
+    /// `words` are the printed values, for [`crate::Scalar::from_word`]. The messages of a parallel loop arrive
+    /// in the order of its iterations.
+    fn print(&mut self, site: u32, words: &[u64]);
+
+    /// A read that gave zero or a write that was dropped. A launch reports each site a few times at most.
+    fn out_of_range(&mut self, report: &OutOfRange);
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OutOfRange {
+    pub site: u32,
+    /// The index along each axis of the access, with that axis.
+    /// [`ScalarField::index_of`](crate::storage::ScalarField::index_of) turns them into the program's index.
+    pub indices: SmallVec<[(i32, Axis); 3]>,
+}
+
+impl OutOfRange {
+    pub(crate) fn new(access: &Access, indices: impl Iterator<Item = u32>) -> Self {
+        Self {
+            site: access.site,
+            indices: indices.zip(&access.axes).map(|(index, &axis)| (index as i32, axis)).collect(),
+        }
+    }
+}
+
+/// Why a launch ended early. What it was writing is then unspecified.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fault {
+    Failed {
+        cause: Cause,
+        site: u32,
+        words: Vec<u64>,
+    },
+    /// Only in a strict kernel.
+    OutOfRange(OutOfRange),
+    Interrupted,
+    /// Native code was demanded and there can be none.
+    NoNativeCode(String),
+    /// The trees or the arguments are not what the kernel was compiled for.
+    Mismatch,
+}
+
+/// A printed message that waits for its turn.
+pub(crate) struct Line {
+    /// The chunk's first iteration, and the order within the chunk.
+    pub order: (i64, i32),
+    pub site: u32,
+    pub words: SmallVec<[u64; 4]>,
+}
+
+/// What one thread has seen while running one task.
+#[derive(Default)]
+pub(crate) struct Events<'a> {
+    /// Present for a serial task, whose messages need not wait.
+    pub observer: Option<&'a mut dyn Observer>,
+    pub lines: Vec<Line>,
+    pub strays: Vec<OutOfRange>,
+    pub fault: Option<Fault>,
+}

@@ -1,0 +1,34 @@
+//! What the two tiers share while a task runs, and the traits through which native code joins in.
+
+mod context;
+mod events;
+mod reference;
+
+pub use context::{Accumulator, Context, Exit};
+pub(crate) use events::{Events, Line};
+pub use events::{Fault, Observer, OutOfRange};
+pub use reference::{OPERAND_ROW, execute_by_reference};
+pub(crate) use reference::{read_cell, write_cell};
+
+use crate::bytecode::VerifiedTask;
+
+/// Turns a task's bytecode into machine code. It is called on a thread of its own.
+pub trait Jit: Send + Sync {
+    /// The name of the instruction set, for statistics.
+    fn instruction_set(&self) -> &'static str;
+
+    /// An error says why there can be no native code, such as the system refusing executable memory.
+    fn compile(&self, task: &VerifiedTask) -> Result<Box<dyn NativeTask>, String>;
+}
+
+/// A task's machine code, which is freed with this value.
+pub trait NativeTask: Send + Sync {
+    /// Runs a serial task, or the context's chunk of a parallel one, with the interpreter's bits.
+    ///
+    /// # Safety
+    /// `context` must have been made for the task that this code was compiled from. The code may then touch
+    /// the frame's words, each slot's bytes, the task's accumulators, and nothing else.
+    unsafe fn run(&self, context: &mut Context<'_>) -> Exit;
+
+    fn code(&self) -> &[u8];
+}

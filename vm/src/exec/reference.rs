@@ -1,0 +1,238 @@
+//! The reference semantics of the instructions that are neither control flow nor moves, one lane at a time.
+//! Both tiers come here for whatever is too rare to deserve a fast path.
+
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
+
+use smallvec::SmallVec;
+
+use super::{Context, Exit, Fault, Line, OutOfRange};
+use crate::bytecode::{Access, AtomicOp, Class, Inst, Register};
+use crate::{Scalar, ScalarType};
+
+/// The bytes for each register in the operand buffer of [`execute_by_reference`]: 16 lanes of 64 bits.
+pub const OPERAND_ROW: usize = 128;
+
+/// Runs the instruction at `position` for native code: a `Compute`, `Load`, `Store`, `Atomic`, `Print` or
+/// `Fail`, or a `Reduce` without a mask. On [`Exit::Stopped`] the caller must return that at once.
+///
+/// `operands` has a row for each register that the instruction reads, in the order of [`Inst::each_read`], and
+/// then one for each that it writes. A varying register's row holds `lanes` packed lanes, booleans as 32 bits.
+/// Any other row, a constant's too, holds one scalar. Lanes that the mask leaves out are not written.
+///
+/// # Safety
+/// `context` must be the one that the code was run with, and `operands` must have those rows, aligned to 8
+/// bytes. `lanes` is at most 16, and is 1 for a scalar instruction.
+pub unsafe extern "C" fn execute_by_reference(
+    context: &mut Context<'_>,
+    position: u32,
+    operands: *mut u8,
+    lanes: u32,
+) -> Exit {
+    let mut row = 0;
+    let rows = |_| {
+        row += 1;
+        operands.wrapping_add((row - 1) * OPERAND_ROW)
+    };
+    // SAFETY: the caller supplies a row of `lanes` lanes for each register, in the order in which they are asked for.
+    unsafe { context.execute(position, 0..lanes as usize, rows) }
+}
+
+impl Context<'_> {
+    /// Runs an instruction for `lanes`, asking `locate` for the address of each register's lane 0, reads first.
+    ///
+    /// # Safety
+    /// Each address must be that of an aligned scalar, or of a row with these lanes if the register is varying.
+    pub(crate) unsafe fn execute(
+        &mut self,
+        position: u32,
+        lanes: std::ops::Range<usize>,
+        mut locate: impl FnMut(crate::bytecode::Reg) -> *mut u8,
+    ) -> Exit {
+        let task = self.task;
+        let inst = &task.insts()[position as usize];
+        let mut rows: SmallVec<[Row; 16]> = SmallVec::new();
+        let mut add_row = |reg| rows.push(Row { register: task.register(reg), address: locate(reg) });
+        inst.each_read(&mut add_row);
+        let mut outputs: SmallVec<[u64; 16]> = SmallVec::new();
+        inst.each_write(|reg| {
+            add_row(reg);
+            outputs.push(0);
+        });
+        let (reads, writes) = rows.split_at(rows.len() - outputs.len());
+        // The mask is the last register that an instruction reads.
+        let (mask, reads) = match inst.mask().and(reads.split_last()) {
+            Some((mask, others)) => (Some(mask), others),
+            None => (None, reads),
+        };
+        let mut inputs: SmallVec<[u64; 16]> = SmallVec::from_elem(0, reads.len().max(3));
+        for lane in lanes {
+            // SAFETY: the caller vouches for every row.
+            unsafe {
+                if mask.is_some_and(|mask| mask.read(lane) as i32 >= 0) {
+                    continue;
+                }
+                reads.iter().zip(&mut inputs).for_each(|(row, input)| *input = row.read(lane));
+                if self.execute_lane(inst, &inputs, &mut outputs) == Exit::Stopped {
+                    return Exit::Stopped;
+                }
+                writes.iter().zip(&outputs).for_each(|(row, &output)| row.write(lane, output));
+            }
+        }
+        Exit::Finished
+    }
+
+    fn execute_lane(&mut self, inst: &Inst, inputs: &[u64], outputs: &mut [u64]) -> Exit {
+        match inst {
+            Inst::Compute { op, .. } => outputs[0] = op.evaluate([inputs[0], inputs[1], inputs[2]]),
+            Inst::Load { access, .. } | Inst::Store { access, .. } | Inst::Atomic { access, .. } => {
+                return self.access_element(inst, self.task.access(*access), inputs, outputs);
+            }
+            Inst::Reduce { reduction, .. } => {
+                // SAFETY: the context has an accumulator for each reduction, and the verifier checked the number.
+                let accumulator = unsafe { &mut *self.accumulators.add(*reduction as usize) };
+                accumulator.combine_into_first(&self.task.reductions()[*reduction as usize], inputs[0]);
+            }
+            Inst::Print { site, values, .. } => {
+                let (words, order) = (&inputs[..values.len()], (self.chunk_begin, inputs[values.len()] as i32));
+                match &mut self.events.observer {
+                    Some(observer) => observer.print(*site, words),
+                    None => self.events.lines.push(Line { order, site: *site, words: words.into() }),
+                }
+            }
+            Inst::Fail { cause, site, values, .. } => {
+                return self.fail(Fault::Failed { cause: *cause, site: *site, words: inputs[..values.len()].to_vec() });
+            }
+            _ => unreachable!("`{}` has no reference semantics for one lane", inst.name()),
+        }
+        Exit::Finished
+    }
+
+    fn access_element(&mut self, inst: &Inst, access: &Access, inputs: &[u64], outputs: &mut [u64]) -> Exit {
+        let (indices, values) = inputs.split_at(access.axes.len());
+        let indices = indices.iter().map(|&index| index as u32);
+        let Some(offset) = access.locate(indices.clone()) else {
+            outputs.fill(0);
+            return self.stray(access, indices);
+        };
+        for (number, component) in access.components.iter().enumerate() {
+            let value = || Scalar::from_word(access.cell, values[number]);
+            // SAFETY: the indices are in range, so by the verifier's proof the cell is aligned and inside its slot.
+            unsafe {
+                let cell = (*self.bases.add(access.slot as usize)).add((offset + component) as usize);
+                match inst {
+                    Inst::Load { .. } => outputs[number] = read_cell(cell, access.cell).word(),
+                    Inst::Atomic { op, .. } => {
+                        let old = update_cell(cell, *op, value(), self.concurrent);
+                        outputs.get_mut(number).into_iter().for_each(|output| *output = old.word());
+                    }
+                    _ => write_cell(cell, value()),
+                }
+            }
+        }
+        Exit::Finished
+    }
+
+    /// Records that an access was out of range.
+    #[cold]
+    pub(crate) fn stray(&mut self, access: &Access, indices: impl Iterator<Item = u32>) -> Exit {
+        if self.task.is_strict() {
+            return self.fail(Fault::OutOfRange(OutOfRange::new(access, indices)));
+        }
+        if self.events.strays.iter().all(|stray| stray.site != access.site) {
+            self.events.strays.push(OutOfRange::new(access, indices));
+        }
+        Exit::Finished
+    }
+
+    fn fail(&mut self, fault: Fault) -> Exit {
+        self.events.fault = Some(fault);
+        Exit::Stopped
+    }
+}
+
+struct Row {
+    register: Register,
+    address: *mut u8,
+}
+
+impl Row {
+    fn lane_address(&self, lane: usize) -> *mut u8 {
+        let step = if self.register.class == Class::Varying { self.register.ty.size() } else { 0 };
+        self.address.wrapping_add(lane * step)
+    }
+
+    unsafe fn read(&self, lane: usize) -> u64 {
+        let address = self.lane_address(lane);
+        let step = self.register.class.stride().unwrap_or(0).wrapping_mul(lane as i32);
+        // SAFETY: the caller vouches that the row has this lane.
+        unsafe {
+            match self.register.ty.size() {
+                4 => u64::from(address.cast::<u32>().read().wrapping_add_signed(step)),
+                _ => address.cast::<u64>().read(),
+            }
+        }
+    }
+
+    unsafe fn write(&self, lane: usize, word: u64) {
+        let address = self.lane_address(lane);
+        // SAFETY: the caller vouches that the row has this lane.
+        unsafe {
+            match self.register.ty.size() {
+                4 => address.cast::<u32>().write(word as u32),
+                _ => address.cast::<u64>().write(word),
+            }
+        }
+    }
+}
+
+/// Evaluates `$body` with `$cell` bound to the atomic integer of the right size at `$address`.
+macro_rules! with_atomic_cell {
+    ($address:expr, $ty:expr, |$cell:ident| $body:expr) => {
+        match $ty.size() {
+            1 => with_atomic_cell!(AtomicU8, $address, $cell, $body),
+            2 => with_atomic_cell!(AtomicU16, $address, $cell, $body),
+            4 => with_atomic_cell!(AtomicU32, $address, $cell, $body),
+            _ => with_atomic_cell!(AtomicU64, $address, $cell, $body),
+        }
+    };
+    ($atomic:ty, $address:expr, $cell:ident, $body:expr) => {{
+        // SAFETY: each function below requires an aligned cell of this type.
+        let $cell = unsafe { <$atomic>::from_ptr($address.cast()) };
+        $body
+    }};
+}
+
+/// # Safety
+/// `address` must be that of an aligned cell of type `ty`.
+pub(crate) unsafe fn read_cell(address: *mut u8, ty: ScalarType) -> Scalar {
+    with_atomic_cell!(address, ty, |cell| Scalar::from_memory(ty, cell.load(Ordering::Relaxed) as _))
+}
+
+/// # Safety
+/// `address` must be that of an aligned cell of the value's type.
+pub(crate) unsafe fn write_cell(address: *mut u8, value: Scalar) {
+    with_atomic_cell!(address, value.ty(), |cell| cell.store(value.memory_bits() as _, Ordering::Relaxed));
+}
+
+/// Returns the old value.
+///
+/// # Safety
+/// `address` must be that of an aligned cell of the value's type.
+unsafe fn update_cell(address: *mut u8, op: AtomicOp, value: Scalar, concurrent: bool) -> Scalar {
+    let ty = value.ty();
+    with_atomic_cell!(address, ty, |cell| {
+        let mut bits = cell.load(Ordering::Relaxed);
+        loop {
+            let old = Scalar::from_memory(ty, bits as _);
+            let new = op.apply(old, value).memory_bits() as _;
+            if !concurrent {
+                cell.store(new, Ordering::Relaxed);
+                break old;
+            }
+            match cell.compare_exchange_weak(bits, new, Ordering::SeqCst, Ordering::Relaxed) {
+                Ok(_) => break old,
+                Err(current) => bits = current,
+            }
+        }
+    })
+}

@@ -1,0 +1,61 @@
+//! Zeroed memory for a tree.
+
+use std::alloc::{self, Layout};
+
+use memmap2::{MmapOptions, MmapRaw};
+
+/// From this size on, memory is mapped: it costs nothing until it is touched, and goes back to the system.
+const MAP_FROM: usize = 128 << 10;
+const ALIGNMENT: usize = 64;
+
+pub(super) struct Memory {
+    base: *mut u8,
+    len: usize,
+    mapping: Option<MmapRaw>,
+}
+
+// SAFETY: `Memory` owns its bytes and hands out only raw pointers to them.
+unsafe impl Send for Memory {}
+// SAFETY: as above.
+unsafe impl Sync for Memory {}
+
+impl Memory {
+    pub fn zeroed(len: usize) -> Option<Self> {
+        if len < MAP_FROM {
+            // SAFETY: the layout is not empty.
+            let base = unsafe { alloc::alloc_zeroed(Self::heap_layout(len)) };
+            return (!base.is_null()).then(|| Self { base, len, mapping: None });
+        }
+        const PAGE: usize = 4096;
+        let mapping = MmapRaw::from(MmapOptions::new().len(len.checked_add(PAGE)?).map_anon().ok()?);
+        // Huge pages make first touch several times faster. They are only advice, so a refusal is no error.
+        #[cfg(target_os = "linux")]
+        let _ = mapping.advise(memmap2::Advice::HugePage);
+        // Fields of one shape are walked in step. Starting each at another place in its page keeps them from
+        // competing for the same cache sets.
+        let page_number = (mapping.as_ptr().addr() / PAGE) as u64;
+        let stagger = (page_number.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58) as usize * ALIGNMENT;
+        Some(Self { base: mapping.as_mut_ptr().wrapping_add(stagger), len, mapping: Some(mapping) })
+    }
+
+    fn heap_layout(len: usize) -> Layout {
+        Layout::from_size_align(len.max(1), ALIGNMENT).expect("heap blocks are small")
+    }
+
+    pub fn base(&self) -> *mut u8 {
+        self.base
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if self.mapping.is_none() {
+            // SAFETY: `zeroed` allocated `base` with this layout.
+            unsafe { alloc::dealloc(self.base, Self::heap_layout(self.len)) };
+        }
+    }
+}

@@ -83,18 +83,15 @@ impl ScalarField {
     /// The program's index in a report about this field.
     pub fn index_of(&self, report: &OutOfRange) -> Vec<i64> {
         let mut index: Vec<i64> = self.origin().iter().map(|&origin| origin.into()).collect();
-        let mut digits = self.leaf.digits.iter().rev();
-        for &(value, axis) in report.indices.iter().rev() {
+        let mut digits = self.leaf.digits.iter();
+        for &(value, axis) in &report.indices {
             // An axis of an access spans several digits when the compiler has merged neighbours.
-            let (mut value, mut spanned) = (i64::from(value), 1);
+            let (mut rest, mut span) = (i64::from(value), i64::from(axis.extent));
             for digit in digits.by_ref() {
-                let extent = i64::from(digit.extent);
-                spanned *= extent;
-                let is_outermost = spanned >= i64::from(axis.extent);
-                index[digit.axis] +=
-                    i64::from(digit.weight) * if is_outermost { value } else { value.rem_euclid(extent) };
-                value = value.div_euclid(extent);
-                if is_outermost {
+                span = (span / i64::from(digit.extent)).max(1);
+                index[digit.axis] += i64::from(digit.weight) * rest.div_euclid(span);
+                rest = rest.rem_euclid(span);
+                if span == 1 {
                     break;
                 }
             }

@@ -1,0 +1,179 @@
+//! Records a kernel step by step. This file has values, locals and output; `arithmetic`, `fields` and `control`
+//! have the rest.
+//!
+//! Operands are cast to the type that their use needs: a condition to `u1`, an index to `i32`, a stored value to
+//! its cell's type. Refusing what the language refuses, such as a float index, is up to the front end.
+
+use std::sync::Arc;
+
+use fajin_vm::bytecode::{AtomicOp, Cause};
+use fajin_vm::storage::Tree;
+use fajin_vm::{Scalar, ScalarType};
+
+use super::control::Open;
+use super::{Action, Label, Local, LocalInfo, Options, Program, Staged, Step, Value};
+
+/// A value was used after the branch or loop that made it had ended, for example through a Python list.
+#[derive(Debug, thiserror::Error)]
+#[error("a value is used outside the branch or loop that computes it")]
+pub struct EscapedValue {
+    pub site: u32,
+}
+
+/// What is known of a value while recording.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    pub scope: usize,
+    pub constant: Option<Scalar>,
+    pub factors: Option<[Value; 2]>,
+}
+
+pub struct Builder {
+    pub(super) program: Program,
+    pub(super) trees: Vec<Arc<Tree>>,
+    pub(super) origins: Vec<Origin>,
+    /// Whether each scope is still open. Scope 0 is the kernel's.
+    pub(super) scopes: Vec<bool>,
+    pub(super) open: Vec<Open>,
+    pub(super) next_label: Label,
+    /// Counts the random draws of the kernel's serial code, or of the current parallel iteration.
+    pub(super) draws: Local,
+    site: u32,
+    escaped: Option<EscapedValue>,
+}
+
+impl Builder {
+    pub fn new(options: Options) -> Self {
+        let draws = LocalInfo { ty: ScalarType::U32, before: Label(0) };
+        Self {
+            program: Program { options, locals: vec![draws], ..Program::default() },
+            trees: Vec::new(),
+            origins: Vec::new(),
+            scopes: vec![true],
+            open: Vec::new(),
+            next_label: Label(0),
+            draws: Local(0),
+            site: 0,
+            escaped: None,
+        }
+    }
+
+    /// Ends the kernel, whose constructs must all have ended, with these results.
+    pub fn finish(mut self, results: &[Value]) -> Result<Staged, EscapedValue> {
+        assert!(self.open.is_empty(), "a construct was left open");
+        self.check_scopes(&Action::Print(results.into()));
+        self.program.results = results.to_vec();
+        self.escaped.map_or(Ok(Staged { program: self.program, trees: self.trees }), Err)
+    }
+
+    /// Sets the place in the source of the steps that follow. Faults, reports and printed messages carry it back.
+    /// Number sites from 0 in each kernel, so that equal kernels share their code.
+    pub fn set_site(&mut self, site: u32) {
+        self.site = site;
+    }
+
+    /// How many steps have been recorded, for limits on a kernel's size.
+    pub fn size(&self) -> usize {
+        self.program.steps.len()
+    }
+
+    pub fn type_of(&self, value: Value) -> ScalarType {
+        self.program.types[value.0 as usize]
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<Scalar> {
+        self.origins[value.0 as usize].constant
+    }
+
+    pub fn constant(&mut self, scalar: Scalar) -> Value {
+        let value = self.record_value(Action::Constant(scalar), scalar.ty());
+        self.origins[value.0 as usize].constant = Some(scalar);
+        value
+    }
+
+    pub fn int(&mut self, ty: ScalarType, value: i128) -> Value {
+        self.constant(Scalar::from_int(ty, value))
+    }
+
+    /// The kernel's next scalar argument.
+    pub fn parameter(&mut self, ty: ScalarType) -> Value {
+        self.program.parameters.push(ty);
+        self.record_value(Action::Parameter(self.program.parameters.len() as u32 - 1), ty)
+    }
+
+    /// A new local that has the type and the value of `initial`.
+    pub fn local(&mut self, initial: Value) -> Local {
+        let local = self.local_outside(self.next_label, self.type_of(initial));
+        self.set(local, initial);
+        local
+    }
+
+    /// A new local that starts as zero just before the construct `label`. It carries a value out of the
+    /// construct when the value's type was not known before, as for an early `return` or `a if c else b`.
+    pub fn local_outside(&mut self, label: Label, ty: ScalarType) -> Local {
+        self.program.locals.push(LocalInfo { ty, before: label });
+        Local(self.program.locals.len() as u32 - 1)
+    }
+
+    pub fn type_of_local(&self, local: Local) -> ScalarType {
+        self.program.locals[local.0 as usize].ty
+    }
+
+    pub fn get(&mut self, local: Local) -> Value {
+        self.record_value(Action::Get(local), self.type_of_local(local))
+    }
+
+    pub fn set(&mut self, local: Local, value: Value) {
+        let value = self.cast(value, self.type_of_local(local));
+        self.record(Action::Set(local, value), []);
+    }
+
+    /// An atomic on a local, which gives the old value. To subtract, add the negation.
+    /// The compiler makes it a plain operation or a reduction where it can.
+    pub fn update(&mut self, op: AtomicOp, local: Local, value: Value) -> Value {
+        let ty = self.type_of_local(local);
+        let value = self.cast(value, ty);
+        // Outside a parallel loop's reach it is ordinary arithmetic, whose multiply and add can be fused.
+        if op == AtomicOp::Add && !self.is_shared(local) {
+            let old = self.get(local);
+            let new = self.binary(super::BinaryOp::Add, old, value);
+            self.set(local, new);
+            return old;
+        }
+        self.record_value(Action::Update(op, local, value), ty)
+    }
+
+    /// Hands `values` to [`fajin_vm::Observer::print`] with the current site, which tells the host how to format them.
+    pub fn print(&mut self, values: &[Value]) {
+        self.record(Action::Print(values.into()), []);
+    }
+
+    /// Ends the launch if `when` holds, with a [`fajin_vm::Fault::Failed`] that has `values` and the current site.
+    pub fn fail_if(&mut self, when: Value, cause: Cause, values: &[Value]) {
+        let when = self.cast(when, ScalarType::U1);
+        self.record(Action::Fail { cause, when, values: values.into() }, []);
+    }
+
+    pub(super) fn record_value(&mut self, action: Action, ty: ScalarType) -> Value {
+        self.record(action, [ty])
+    }
+
+    /// Appends a step that makes values of these types, and returns the first.
+    pub(super) fn record(&mut self, action: Action, types: impl IntoIterator<Item = ScalarType>) -> Value {
+        self.check_scopes(&action);
+        let result = Value(self.program.types.len() as u32);
+        self.program.types.extend(types);
+        self.origins.resize(self.program.types.len(), Origin { scope: self.scope(), constant: None, factors: None });
+        self.program.steps.push(Step { action, result, site: self.site });
+        result
+    }
+
+    fn check_scopes(&mut self, action: &Action) {
+        action.each_operand(|value| {
+            let origin = &self.origins[value.0 as usize];
+            if !self.scopes[origin.scope] && origin.constant.is_none() {
+                self.escaped.get_or_insert(EscapedValue { site: self.site });
+            }
+        });
+    }
+}

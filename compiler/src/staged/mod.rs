@@ -1,0 +1,245 @@
+//! The staged form of a kernel: a flat list of typed steps, with mutable locals and structured control flow,
+//! exactly as the front end evaluated it. It names fields only by slot and layout, so it is the key under which
+//! compiled code is cached.
+
+mod arithmetic;
+mod builder;
+mod control;
+mod fields;
+
+use std::sync::Arc;
+
+pub use builder::{Builder, EscapedValue};
+pub use control::ForLoop;
+use fajin_vm::bytecode::{AtomicOp, Cause};
+use fajin_vm::storage::{Leaf, Tree};
+use fajin_vm::{Scalar, ScalarType};
+pub use fields::Element;
+use smallvec::SmallVec;
+
+/// A typed scalar. It can be used until the construct in which it was made ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Value(pub(crate) u32);
+
+/// A mutable scalar of a fixed type. One that is made outside a parallel loop is shared by its iterations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Local(pub(crate) u32);
+
+/// Names a construct: an `if`, a block or a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(pub(crate) u32);
+
+pub(crate) type Values = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// Lets a product and the sum that uses it round once.
+    pub fast_math: bool,
+    /// Makes an index out of range a fault.
+    pub strict: bool,
+}
+
+/// The operand and the result have one type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UnaryOp {
+    Neg,
+    Abs,
+    // Integers only. On `u1`, `BitNot` is the logical not.
+    BitNot,
+    CountOnes,
+    LeadingZeros,
+    // Floats only.
+    Floor,
+    Ceil,
+    /// Halves go away from zero.
+    Round,
+    Sqrt,
+    Rsqrt,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Tanh,
+    Exp,
+    Log,
+}
+
+/// The result has the promoted type of the operands; a shift has the type of its left operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    /// Truncates on integers, as `ti.raw_div` does. An integer division by zero is a fault.
+    Div,
+    /// The remainder of a truncating division, as `ti.raw_mod`.
+    Rem,
+    FloorDiv,
+    /// Has the sign of the divisor.
+    Mod,
+    Pow,
+    Min,
+    Max,
+    /// Floats only.
+    Atan2,
+    // Integers only.
+    And,
+    Or,
+    Xor,
+    Shl,
+    /// Arithmetic on a signed type.
+    Shr,
+    LogicalShr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CompareOp {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+/// A staged kernel, with the trees to launch it on.
+pub struct Staged {
+    pub program: Program,
+    pub trees: Vec<Arc<Tree>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Program {
+    pub(crate) options: Options,
+    pub(crate) parameters: Vec<ScalarType>,
+    pub(crate) results: Vec<Value>,
+    pub(crate) tree_bytes: Vec<u64>,
+    pub(crate) fields: Vec<Field>,
+    pub(crate) locals: Vec<LocalInfo>,
+    pub(crate) types: Vec<ScalarType>,
+    pub(crate) steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Field {
+    pub slot: u32,
+    pub leaf: Arc<Leaf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct LocalInfo {
+    pub ty: ScalarType,
+    /// Labels are numbered in order, so the local is outside every construct from this one on.
+    pub before: Label,
+}
+
+/// Cells at one index of fields that differ only in their offset.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Cells {
+    /// Indices into `Program::fields`.
+    pub fields: SmallVec<[u32; 4]>,
+    pub indices: Values,
+    /// Picks one of the fields, which are evenly spaced.
+    pub choice: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Step {
+    pub action: Action,
+    /// The first of the values that the step makes; the others follow it.
+    pub result: Value,
+    pub site: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fusion {
+    /// `a * b + c`
+    Add,
+    /// `a * b - c`
+    Sub,
+    /// `c - a * b`
+    SubFrom,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Action {
+    Constant(Scalar),
+    Parameter(u32),
+    Unary(UnaryOp, Value),
+    Binary(BinaryOp, Value, Value),
+    Fused(Fusion, [Value; 3]),
+    Compare(CompareOp, Value, Value),
+    Select([Value; 3]),
+    Cast(Value),
+    BitCast(Value),
+    /// 32 random bits. The operand counts the draws that this iteration has made.
+    Random(Value),
+
+    Get(Local),
+    Set(Local, Value),
+    /// Makes the old value.
+    Update(AtomicOp, Local, Value),
+    Load(Cells),
+    Store(Cells, Values),
+    /// Makes the old values.
+    Atomic(AtomicOp, Cells, Values),
+    Print(Values),
+    Fail {
+        cause: Cause,
+        when: Value,
+        values: Values,
+    },
+
+    Block(Label),
+    If(Label, Value),
+    Else,
+    /// Repeats until it is left.
+    Loop(Label),
+    /// Makes the index, which goes from the first bound up to the second.
+    Range(Label, Value, Value),
+    /// Makes an index for each pair of bounds. The last is the innermost in memory.
+    Parallel(Label, Vec<(Value, Value)>),
+    End,
+    Exit(Label),
+}
+
+impl Action {
+    pub fn each_operand(&self, mut visit: impl FnMut(Value)) {
+        let mut all = |values: &[Value]| values.iter().copied().for_each(&mut visit);
+        if let Some(cells) = self.cells() {
+            all(&cells.indices);
+            all(cells.choice.as_slice());
+        }
+        match self {
+            Self::Unary(_, a) | Self::Cast(a) | Self::BitCast(a) | Self::Random(a) => all(&[*a]),
+            Self::Set(_, a) | Self::Update(_, _, a) | Self::If(_, a) => all(&[*a]),
+            Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Range(_, a, b) => all(&[*a, *b]),
+            Self::Fused(_, values) | Self::Select(values) => all(values),
+            Self::Store(_, values) | Self::Atomic(_, _, values) | Self::Print(values) => all(values),
+            Self::Fail { when, values, .. } => {
+                all(&[*when]);
+                all(values);
+            }
+            Self::Parallel(_, bounds) => bounds.iter().for_each(|&(start, end)| all(&[start, end])),
+            Self::Constant(_) | Self::Parameter(_) | Self::Get(_) | Self::Load(_) => {}
+            Self::Block(_) | Self::Else | Self::Loop(_) | Self::End | Self::Exit(_) => {}
+        }
+    }
+
+    pub fn cells(&self) -> Option<&Cells> {
+        match self {
+            Self::Load(cells) | Self::Store(cells, _) | Self::Atomic(_, cells, _) => Some(cells),
+            _ => None,
+        }
+    }
+
+    /// The construct that the step opens.
+    pub fn label(&self) -> Option<Label> {
+        match self {
+            Self::Block(label) | Self::If(label, _) | Self::Loop(label) => Some(*label),
+            Self::Range(label, ..) | Self::Parallel(label, _) => Some(*label),
+            _ => None,
+        }
+    }
+}

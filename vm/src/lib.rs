@@ -2,8 +2,11 @@
 
 pub mod bytecode;
 pub mod exec;
+mod interp;
+mod runtime;
 mod scalar;
 pub mod storage;
 
 pub use exec::{Fault, Observer, OutOfRange};
+pub use runtime::{Config, Interrupter, KernelStats, LoadedKernel, Runtime, TaskStats, TaskTier, Tier, Tuning};
 pub use scalar::{Scalar, ScalarType};

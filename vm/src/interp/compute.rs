@@ -1,0 +1,134 @@
+//! Handlers that work on registers alone: the ops of the op table, moves and reductions.
+
+use super::cell::Number;
+use super::vector_unit::{VectorUnit, handler};
+use super::{BLOCK, Block, Handler, Source, bits, each_lane, lanes, linear_block};
+use crate::bytecode::ops::{Lane, Mask, Semantics, Visitor};
+use crate::bytecode::{AtomicOp, Op};
+
+/// The handler for `op`. Bit `n` of `varying` says whether operand `n` is.
+pub(super) fn for_op(unit: VectorUnit, op: Op, varying: u8) -> Handler {
+    struct Pick(VectorUnit, u8);
+    impl Visitor for Pick {
+        type Output = Handler;
+        fn visit<S: Semantics>(self) -> Handler {
+            // The constant conditions keep handlers for operands that the op lacks from being compiled.
+            macro_rules! by_classes {
+                ($($varying:literal)*) => {$(
+                    if const { $varying >> S::ARITY == 0 } {
+                        if self.1 == $varying {
+                            return self.0.handler::<Vector<S, $varying>>();
+                        }
+                    }
+                )*};
+            }
+            by_classes!(1 2 3 4 5 6 7);
+            self.0.handler::<Scalar<S>>()
+        }
+    }
+    op.visit(Pick(unit, varying))
+}
+
+handler! {
+    /// Words: the result and three operands.
+    Scalar [S: Semantics] [S] S, |machine, step, [dst, a, b, c]| {
+        let file = machine.file();
+        file.set_word(dst, S::apply(file.word(a), file.word(b), file.word(c)));
+        step.add(1)
+    }
+}
+
+handler! {
+    /// The result's row, and for each operand a row if its bit of `VARYING` is set, or else a word.
+    Vector [S: Semantics, const VARYING: u8] [S, VARYING] S, |machine, step, [dst, a, b, c]| {
+        let file = machine.file();
+        let (mut a_lanes, mut b_lanes, mut c_lanes) = ([file.word(a); BLOCK], [file.word(b); BLOCK], [file.word(c); BLOCK]);
+        for block in machine.blocks() {
+            if VARYING & 1 != 0 {
+                a_lanes = file.block(a, block);
+            }
+            if VARYING & 2 != 0 {
+                b_lanes = file.block(b, block);
+            }
+            if VARYING & 4 != 0 {
+                c_lanes = file.block(c, block);
+            }
+            file.set_block(dst, block, lanes(|lane| S::apply(a_lanes[lane], b_lanes[lane], c_lanes[lane])));
+            // Without this, LLVM may vectorise across blocks, with gathers, instead of within each.
+            std::arch::asm!("", options(nomem, nostack, preserves_flags));
+        }
+        step.add(1)
+    }
+}
+
+handler! {
+    /// The rows of a `Where` op's result, mask and inline value.
+    /// Does the common case, in which no lane needs mending, and skips the next step, which does the other.
+    SkipMending [T: Lane] [T] T, |machine, step, [dst, mask, inline, _]| {
+        let file = machine.file();
+        if machine.blocks().any(|block| bits(file.block(mask, block)) != 0) {
+            return step.add(1);
+        }
+        machine.blocks().for_each(|block| file.set_block::<T>(dst, block, file.block(inline, block)));
+        step.add(2)
+    }
+}
+
+handler! {
+    /// Words: destination and source.
+    CopyWord, |machine, step, [dst, src, ..]| {
+        machine.file().set_word::<u64>(dst, machine.file().word(src));
+        step.add(1)
+    }
+}
+
+handler! {
+    /// The destination's row, the source, and whether that is a row.
+    CopyRow [T: Lane] [T] T, |machine, step, [dst, offset, varying, _]| {
+        let (file, source) = (machine.file(), Source { offset, varying: varying != 0 });
+        for block in machine.blocks() {
+            file.set_block::<T>(dst, block, file.source(source, block));
+            // Keeps LLVM from calling `memmove`, which costs more than these few blocks do.
+            std::arch::asm!("", options(nostack, preserves_flags));
+        }
+        step.add(1)
+    }
+}
+
+handler! {
+    /// The destination's row, a linear register's word, and its stride.
+    Spread, |machine, step, [dst, base, stride, _]| {
+        let (file, base) = (machine.file(), machine.file().word(base));
+        machine.blocks().for_each(|block| file.set_block(dst, block, linear_block(base, stride, block)));
+        step.add(1)
+    }
+}
+
+handler! {
+    /// The reduction's number, the value, whether that is a row, and the mask's row.
+    Reduce [T: Number] [T] T, |machine, step, [reduction, offset, varying, mask]| {
+        let (file, blocks, source) = (machine.file(), machine.blocks(), Source { offset, varying: varying != 0 });
+        let accumulator = machine.context.accumulators.add(reduction as usize).cast::<Block<T>>();
+        let mut partials = accumulator.read();
+        macro_rules! gather {
+            ($op:expr) => {
+                for block in blocks {
+                    let (values, mask) = (file.source::<T>(source, block), file.block::<Mask>(mask, block));
+                    partials = lanes(|lane| mask[lane].pick(partials[lane].combine($op, values[lane]), partials[lane]));
+                    std::arch::asm!("", options(nomem, nostack, preserves_flags));
+                }
+            };
+        }
+        match machine.context.task.reductions()[reduction as usize].op {
+            AtomicOp::Add => gather!(AtomicOp::Add),
+            AtomicOp::Min => gather!(AtomicOp::Min),
+            AtomicOp::Max => gather!(AtomicOp::Max),
+            rare => for block in blocks {
+                let values = file.source::<T>(source, block);
+                each_lane(bits(file.block(mask, block)), |lane| partials[lane] = partials[lane].combine(rare, values[lane]));
+            },
+        }
+        accumulator.write(partials);
+        step.add(1)
+    }
+}

@@ -1,0 +1,280 @@
+//! Turns a verified task into steps: lays out the register file, picks each handler, and resolves jumps.
+
+use super::cell::{with_cell, with_number};
+use super::memory::Plan;
+use super::vector_unit::{Body, VectorUnit};
+use super::{BLOCK, Handler, Source, Step, compute, control, memory};
+use crate::bytecode::{Class, Inst, Op, Reg, VerifiedTask};
+
+/// The rows should fit in the L1 cache, beside the data that streams through it.
+const ROW_BUDGET_BYTES: usize = 20 << 10;
+const BATCH_LANES: std::ops::RangeInclusive<usize> = 64..=256;
+/// A divergent loop runs until its last lane leaves, so long batches waste more than they save in dispatch.
+const DIVERGENT_BATCH_LANES: usize = 128;
+
+pub(crate) struct Program {
+    pub(super) steps: Vec<Step>,
+    pub(super) plans: Vec<Plan>,
+    pub(super) constants: Vec<(Reg, u64)>,
+    /// Each register's word or row.
+    pub(super) offsets: Vec<u32>,
+    pub(super) file_bytes: usize,
+    /// Lanes in a batch, a multiple of [`BLOCK`].
+    pub(super) batch: usize,
+}
+
+impl Program {
+    pub fn new(task: &VerifiedTask) -> Self {
+        let is_narrowing = |inst: &Inst| matches!(inst, Inst::Guard { condition, .. } if !task.register(*condition).class.is_uniform());
+        let narrowing: Vec<u32> =
+            (0..).zip(task.insts()).filter(|(_, inst)| is_narrowing(inst)).map(|(at, _)| at).collect();
+        let has_divergent_loop = narrowing.iter().any(|&at| task.insts()[task.partner(at) as usize] == Inst::Loop {});
+        let most_lanes = if has_divergent_loop { DIVERGENT_BATCH_LANES } else { *BATCH_LANES.end() };
+
+        let (rows, lane_bytes) = pack_rows(task);
+        let batch = (ROW_BUDGET_BYTES / lane_bytes.max(1) / BLOCK * BLOCK).clamp(*BATCH_LANES.start(), most_lanes);
+        // A construct's word of state is numbered by its depth, after the words of the registers.
+        let words = task.registers().len() + task.insts().iter().filter(|inst| inst.opens_construct()).count();
+        let first_row = (8 * words.max(1)).next_multiple_of(64);
+        let offset =
+            |(number, row): (usize, &Option<usize>)| row.map_or(8 * number, |row| first_row + row * batch) as u32;
+        let constants = (0..).zip(task.registers()).filter_map(|(number, register)| match register.class {
+            Class::Constant(word) => Some((Reg(number), word)),
+            _ => None,
+        });
+        let program = Self {
+            steps: Vec::with_capacity(task.insts().len() + 1),
+            plans: Vec::new(),
+            constants: constants.collect(),
+            offsets: rows.iter().enumerate().map(offset).collect(),
+            file_bytes: first_row + lane_bytes * batch,
+            batch,
+        };
+        let mut translator = Translator { task, unit: VectorUnit::detect(), program, narrowing, open: Vec::new() };
+        (0..).zip(task.insts()).for_each(|(position, inst)| translator.translate(position, inst));
+        translator.push::<control::Finish>(&[]);
+        translator.program
+    }
+}
+
+/// Gives each varying register a row, as an offset for a batch of one lane, and returns the size of all rows.
+fn pack_rows(task: &VerifiedTask) -> (Vec<Option<usize>>, usize) {
+    let lifetimes = task.lifetimes();
+    let mut dying = vec![smallvec::SmallVec::<[Reg; 4]>::new(); task.insts().len()];
+    let mut rows = vec![None; lifetimes.len()];
+    // By lane size. The row that was freed last is the likeliest to be in the cache.
+    let mut free: [Vec<usize>; 2] = Default::default();
+    let mut lane_bytes = 0;
+    let size = |reg: Reg| task.register(reg).ty.size();
+    for (position, inst) in task.insts().iter().enumerate() {
+        let release = |regs: &mut smallvec::SmallVec<[Reg; 4]>, free: &mut [Vec<usize>; 2], rows: &[Option<usize>]| {
+            regs.drain(..).for_each(|reg| free[size(reg) / 8].extend(rows[reg.index()]));
+        };
+        // These read each block before they write it, so the result may take an operand's row.
+        if matches!(inst, Inst::Compute { .. } | Inst::Move { .. }) {
+            release(&mut dying[position], &mut free, &rows);
+        }
+        inst.each_write(|reg| {
+            if let (Class::Varying, None, Some(lifetime)) =
+                (task.register(reg).class, rows[reg.index()], lifetimes[reg.index()])
+            {
+                rows[reg.index()] = free[size(reg) / 8].pop().or_else(|| {
+                    lane_bytes += size(reg);
+                    Some(lane_bytes - size(reg))
+                });
+                dying[lifetime.last as usize].push(reg);
+            }
+        });
+        release(&mut dying[position], &mut free, &rows);
+    }
+    (rows, lane_bytes)
+}
+
+struct Construct {
+    position: u32,
+    first_step: u32,
+    /// The steps that jump out of it.
+    leavers: Vec<usize>,
+    state: u32,
+    narrows: bool,
+}
+
+struct Translator<'a> {
+    task: &'a VerifiedTask,
+    unit: VectorUnit,
+    program: Program,
+    /// The positions of the guards with a varying condition.
+    narrowing: Vec<u32>,
+    open: Vec<Construct>,
+}
+
+/// Pushes a handler that is generic in the width of a register's lanes.
+macro_rules! push_sized {
+    ($translator:expr, $handler:ident, $reg:expr, $operands:expr) => {
+        match $translator.task.register($reg).ty.size() {
+            4 => $translator.push::<compute::$handler<u32>>($operands),
+            _ => $translator.push::<compute::$handler<u64>>($operands),
+        }
+    };
+}
+
+impl Translator<'_> {
+    fn push<B: Body>(&mut self, operands: &[u32]) {
+        self.push_handler(self.unit.handler::<B>(), operands);
+    }
+
+    /// Spare operands are 0, which is a word that can be read.
+    fn push_handler(&mut self, handler: Handler, given: &[u32]) {
+        let mut operands = [0; 4];
+        operands[..given.len()].copy_from_slice(given);
+        self.program.steps.push(Step { handler, operands });
+    }
+
+    fn next_step(&self) -> u32 {
+        self.program.steps.len() as u32
+    }
+
+    fn at(&self, reg: Reg) -> u32 {
+        self.program.offsets[reg.index()]
+    }
+
+    fn is_varying(&self, reg: Reg) -> bool {
+        self.task.register(reg).class == Class::Varying
+    }
+
+    fn translate(&mut self, position: u32, inst: &Inst) {
+        match *inst {
+            Inst::Compute { op, dst, ref args } => self.compute(op, dst, args),
+            Inst::Merge { dst, src, mask } => {
+                self.compute(Op::select(self.task.register(dst).ty), dst, &[mask, src, dst])
+            }
+            Inst::Move { dst, src } => self.copy(dst, src),
+            Inst::Declare { .. } => {}
+            Inst::Get { word, dst } => self.push::<control::Get>(&[self.at(dst), word]),
+            Inst::Set { word, src } => self.push::<control::Set>(&[self.at(src), word]),
+            Inst::Chunk { begin, end } => self.push::<control::Chunk>(&[self.at(begin), self.at(end)]),
+            Inst::Load { access, ref indices, .. }
+            | Inst::Store { access, ref indices, .. }
+            | Inst::Atomic { access, ref indices, .. } => self.access(position, inst, access, indices),
+            Inst::Reduce { reduction, value, mask: Some(mask) } => {
+                let operands = [reduction, self.at(value), self.is_varying(value).into(), self.at(mask)];
+                with_number!(self.task.reductions()[reduction as usize].ty, |T| self
+                    .push::<compute::Reduce<T>>(&operands));
+            }
+            Inst::Reduce { .. } | Inst::Print { .. } => self.by_reference(position, inst),
+            Inst::Fail { when, .. } => {
+                self.push::<control::SkipUnlessAny>(&[self.at(when), self.is_varying(when).into()]);
+                self.by_reference(position, inst);
+            }
+            Inst::Block {} | Inst::Loop {} | Inst::Lanes { .. } => self.open(position, inst),
+            Inst::End {} => self.close(),
+            Inst::Leave { depth } | Inst::Guard { depth, .. } => {
+                let target = self.open.len() - 1 - depth as usize;
+                self.open[target].leavers.push(self.program.steps.len());
+                match *inst {
+                    Inst::Guard { condition, .. } if self.is_varying(condition) => {
+                        self.push::<control::Narrow>(&[0, self.at(condition)])
+                    }
+                    Inst::Guard { condition, .. } => self.push::<control::JumpUnless>(&[0, self.at(condition)]),
+                    _ => self.push::<control::Jump>(&[]),
+                }
+            }
+        }
+    }
+
+    fn compute(&mut self, op: Op, dst: Reg, args: &[Reg]) {
+        let (mut operands, mut varying) = ([self.at(dst), 0, 0, 0], 0);
+        for (number, &arg) in args.iter().enumerate() {
+            operands[number + 1] = self.at(arg);
+            varying |= u8::from(self.is_varying(arg)) << number;
+        }
+        if op.mends_rare_lanes() && varying == 0b111 {
+            push_sized!(self, SkipMending, dst, &[operands[0], operands[1], operands[3]]);
+        }
+        self.push_handler(compute::for_op(self.unit, op, varying), &operands);
+    }
+
+    fn copy(&mut self, dst: Reg, src: Reg) {
+        let (to, from) = (self.at(dst), self.at(src));
+        match self.task.register(src).class {
+            _ if to == from => {}
+            _ if !self.is_varying(dst) => self.push::<compute::CopyWord>(&[to, from]),
+            Class::Linear { stride } => self.push::<compute::Spread>(&[to, from, stride as u32]),
+            _ => push_sized!(self, CopyRow, dst, &[to, from, self.is_varying(src).into()]),
+        }
+    }
+
+    fn by_reference(&mut self, position: u32, inst: &Inst) {
+        self.push::<control::ByReference>(&[position, inst.mask().is_some_and(|mask| self.is_varying(mask)).into()]);
+    }
+
+    fn access(&mut self, position: u32, inst: &Inst, access: u32, indices: &[Reg]) {
+        let access = self.task.access(access);
+        let slot_bytes = self.task.slots()[access.slot as usize].bytes();
+        let indices = indices.iter().map(|&index| (self.at(index), self.task.register(index).class)).collect();
+        let mut plan = Plan::new(access, slot_bytes, indices);
+        inst.each_write(|reg| plan.results.push(self.at(reg)));
+        plan.mask = inst.mask().map_or(0, |mask| self.at(mask));
+        if let Inst::Store { values, .. } | Inst::Atomic { values, .. } = inst {
+            plan.values =
+                values.iter().map(|&reg| Source { offset: self.at(reg), varying: self.is_varying(reg) }).collect();
+        }
+        let unit = self.unit;
+        let handler = match (inst, inst.mask()) {
+            (Inst::Atomic { .. }, None) => None,
+            (_, None) => Some(with_cell!(access.cell, |C| unit.handler::<memory::Single<C>>())),
+            _ if slot_bytes > u64::from(u32::MAX) => None,
+            (Inst::Atomic { op, .. }, _) => {
+                plan.op = *op;
+                with_number!(access.cell, |T| unit.handler::<memory::Atomic<T>>())
+            }
+            (Inst::Load { .. }, _) => Some(with_cell!(access.cell, |C| unit.handler::<memory::Load<C>>())),
+            _ => Some(with_cell!(access.cell, |C| unit.handler::<memory::Store<C>>())),
+        };
+        if let Some(handler) = handler {
+            self.push_handler(handler, &[self.program.plans.len() as u32]);
+            self.program.plans.push(plan);
+        }
+        if handler.is_none() || inst.mask().is_none() {
+            self.by_reference(position, inst);
+        }
+    }
+
+    fn open(&mut self, position: u32, inst: &Inst) {
+        let state = 8 * (self.task.registers().len() + self.open.len()) as u32;
+        let next_narrowing = self.narrowing.get(self.narrowing.partition_point(|&at| at < position));
+        let in_lanes =
+            self.open.iter().any(|outer| matches!(self.task.insts()[outer.position as usize], Inst::Lanes { .. }));
+        let narrows = in_lanes && next_narrowing.is_some_and(|&at| at < self.task.partner(position));
+        if narrows {
+            self.push::<control::SaveBlocks>(&[state]);
+        }
+        if let Inst::Lanes { index, mask, start, end } = *inst {
+            self.push::<compute::CopyWord>(&[self.at(index), self.at(start)]);
+            self.push::<compute::CopyWord>(&[state, self.at(end)]);
+            self.push::<control::FirstBatch>(&[0, self.at(index), state, self.at(mask)]);
+        }
+        self.open.push(Construct { position, first_step: self.next_step(), leavers: Vec::new(), state, narrows });
+    }
+
+    fn close(&mut self) {
+        let Construct { position, first_step, leavers, state, narrows } =
+            self.open.pop().expect("constructs were verified");
+        let mut landing = self.next_step();
+        match self.task.insts()[position as usize] {
+            Inst::Loop {} => {
+                self.push::<control::Repeat>(&[first_step, landing + 1 - first_step, position]);
+                landing += 1;
+            }
+            Inst::Lanes { index, mask, .. } => {
+                self.push::<control::NextBatch>(&[first_step, self.at(index), state, self.at(mask)]);
+                self.program.steps[first_step as usize - 1].operands[0] = landing + 1;
+            }
+            _ => {}
+        }
+        if narrows {
+            self.push::<control::RestoreBlocks>(&[state]);
+        }
+        leavers.into_iter().for_each(|leaver| self.program.steps[leaver].operands[0] = landing);
+    }
+}

@@ -1,0 +1,146 @@
+//! A verified kernel with all that the runtime learns and builds for it.
+
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use crate::bytecode::{Slot, Verified, VerifiedTask};
+use crate::exec::NativeTask;
+use crate::interp::Program;
+
+pub struct LoadedKernel {
+    name: String,
+    bytecode: Verified,
+    pub(super) tasks: Vec<Arc<LoadedTask>>,
+    pub(super) scratch_words: usize,
+    compile_time: Duration,
+    launches: AtomicU64,
+    nanoseconds: AtomicU64,
+}
+
+pub(super) struct LoadedTask {
+    pub bytecode: Arc<VerifiedTask>,
+    program: OnceLock<Program>,
+    /// Interpreted steps times blocks of lanes.
+    pub work: AtomicU64,
+    pub requested: AtomicBool,
+    pub compiled: OnceLock<Compiled>,
+    pub grain: super::parallel::Grain,
+    /// The bits of an `f32`: what one iteration took in the last launch that was timed.
+    pub iteration_nanoseconds: AtomicU32,
+}
+
+pub(super) struct Compiled {
+    pub code: Result<Box<dyn NativeTask>, String>,
+    pub time: Duration,
+}
+
+impl LoadedTask {
+    pub fn program(&self) -> &Program {
+        self.program.get_or_init(|| Program::new(&self.bytecode))
+    }
+
+    pub fn native(&self) -> Option<&dyn NativeTask> {
+        self.compiled.get()?.code.as_deref().ok()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct KernelStats {
+    pub launches: u64,
+    /// Zero unless the runtime is timed.
+    pub run_time: Duration,
+    /// From the staged kernel to verified bytecode.
+    pub compile_time: Duration,
+    pub tasks: Vec<TaskStats>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TaskStats {
+    pub site: u32,
+    pub parallel: bool,
+    pub bytecode_bytes: usize,
+    pub interpreted_work: u64,
+    pub tier: TaskTier,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TaskTier {
+    Interpreted,
+    /// It got hot, and this is why it stayed in the interpreter.
+    Refused(String),
+    Native {
+        code_bytes: usize,
+        compile_time: Duration,
+    },
+}
+
+impl LoadedKernel {
+    pub fn new(name: &str, bytecode: Verified, compile_time: Duration) -> Self {
+        let tasks = bytecode.tasks().iter().map(|task| {
+            let grain = super::parallel::Grain::of(task);
+            Arc::new(LoadedTask {
+                bytecode: Arc::clone(task),
+                program: OnceLock::new(),
+                work: AtomicU64::new(0),
+                requested: AtomicBool::new(false),
+                compiled: OnceLock::new(),
+                iteration_nanoseconds: grain.guessed_nanoseconds().to_bits().into(),
+                grain,
+            })
+        });
+        let scratch = bytecode.slots().iter().filter(|slot| matches!(slot, Slot::Scratch { .. }));
+        Self {
+            name: name.to_owned(),
+            tasks: tasks.collect(),
+            scratch_words: scratch.map(|slot| slot.bytes().div_ceil(8) as usize).sum(),
+            bytecode,
+            compile_time,
+            launches: AtomicU64::new(0),
+            nanoseconds: AtomicU64::new(0),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its `Display` is the disassembly.
+    pub fn bytecode(&self) -> &Verified {
+        &self.bytecode
+    }
+
+    pub fn stats(&self) -> KernelStats {
+        let tasks = self.tasks.iter().map(|task| TaskStats {
+            site: task.bytecode.site(),
+            parallel: task.bytecode.parallel().is_some(),
+            bytecode_bytes: task.bytecode.code_bytes(),
+            interpreted_work: task.work.load(Ordering::Relaxed),
+            tier: match task.compiled.get() {
+                None => TaskTier::Interpreted,
+                Some(Compiled { code: Err(reason), .. }) => TaskTier::Refused(reason.clone()),
+                Some(Compiled { code: Ok(native), time }) => {
+                    TaskTier::Native { code_bytes: native.code().len(), compile_time: *time }
+                }
+            },
+        });
+        KernelStats {
+            launches: self.launches.load(Ordering::Relaxed),
+            run_time: Duration::from_nanos(self.nanoseconds.load(Ordering::Relaxed)),
+            compile_time: self.compile_time,
+            tasks: tasks.collect(),
+        }
+    }
+
+    pub(super) fn count_launch(&self, time: Option<Duration>) {
+        add_unlocked(&self.launches, 1);
+        add_unlocked(&self.nanoseconds, time.map_or(0, |time| time.as_nanos() as u64));
+    }
+}
+
+/// For counters in which a lost update does no harm, and a locked add would be a good part of a launch's cost.
+pub(super) fn add_unlocked(counter: &AtomicU64, amount: u64) -> u64 {
+    let sum = counter.load(Ordering::Relaxed) + amount;
+    counter.store(sum, Ordering::Relaxed);
+    sum
+}

@@ -1,0 +1,237 @@
+//! Launches kernels: runs their tasks in order, each on the best tier that is ready and on as many threads as pay.
+
+mod kernel;
+mod parallel;
+mod promotion;
+mod scheduler;
+mod serial;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::time::Instant;
+
+pub use kernel::{KernelStats, LoadedKernel, TaskStats, TaskTier};
+use parallel::Workspace;
+use parking_lot::Mutex;
+use promotion::Promoter;
+use scheduler::Pool;
+
+use crate::Scalar;
+use crate::bytecode::{FIRST_ARGUMENT_WORD, RANDOM_KEY_WORD, Slot, VerifiedTask};
+use crate::exec::{Context, Events, Fault, Jit, Observer};
+use crate::storage::Tree;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tier {
+    /// Interprets, and promotes what gets hot.
+    #[default]
+    Auto,
+    Interpreter,
+    /// Compiles each task before it runs, and never falls back.
+    Jit,
+}
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub tier: Tier,
+    /// Including the launching thread.
+    pub threads: usize,
+    /// Whether launches are timed for [`KernelStats`].
+    pub timed: bool,
+    pub tuning: Tuning,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        Self { tier: Tier::Auto, threads, timed: false, tuning: Tuning::default() }
+    }
+}
+
+/// Overrides of the runtime's heuristics, with which tests make small programs cross every boundary.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tuning {
+    /// Iterations in a chunk. Every parallel loop is then shared among the threads, however small.
+    pub chunk: Option<u64>,
+    /// Promotes a task at its first chunk boundary or back edge, and waits for the code.
+    pub instant_promotion: bool,
+}
+
+/// Bits of the stop flag.
+const INTERRUPTED: u8 = 1;
+const FAULTED: u8 = 2;
+
+/// Stops the launch that is running, or else the next one, from any thread.
+#[derive(Clone)]
+pub struct Interrupter(Arc<AtomicU8>);
+
+impl Interrupter {
+    pub fn interrupt(&self) {
+        self.0.fetch_or(INTERRUPTED, Ordering::Relaxed);
+    }
+}
+
+pub struct Runtime {
+    config: Config,
+    promoter: Promoter,
+    pool: Pool,
+    /// One for each thread; the launching thread's is the first.
+    workspaces: Vec<Mutex<Workspace>>,
+    stop: Arc<AtomicU8>,
+    random_state: u64,
+    // Kept between launches so that a warm one allocates nothing.
+    frame: Vec<u64>,
+    scratch: Vec<u64>,
+    bases: Vec<Address>,
+    totals: Vec<std::sync::atomic::AtomicU64>,
+}
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+struct Address(*mut u8);
+
+// SAFETY: an address is used only during the launch that wrote it, which borrows the memory behind it.
+unsafe impl Send for Address {}
+// SAFETY: as above.
+unsafe impl Sync for Address {}
+
+/// What every thread of one launch shares.
+#[derive(Clone, Copy)]
+struct Launch<'a> {
+    frame: Address,
+    bases: &'a [Address],
+    stop: &'a AtomicU8,
+}
+
+impl<'a> Launch<'a> {
+    fn context(self, task: &'a VerifiedTask, events: Events<'a>) -> Context<'a> {
+        Context {
+            frame: self.frame.0.cast(),
+            bases: self.bases.as_ptr().cast(),
+            chunk_begin: 0,
+            chunk_end: 0,
+            accumulators: std::ptr::null_mut(),
+            stop: self.stop,
+            resume_registers: std::ptr::null(),
+            resume_loop: 0,
+            concurrent: false,
+            task,
+            events,
+        }
+    }
+}
+
+impl Runtime {
+    /// `jit` is the code generator for this CPU, or the reason why there is none. No thread starts until it is needed.
+    pub fn new(config: Config, jit: Result<Arc<dyn Jit>, String>) -> Self {
+        let mut runtime = Self {
+            promoter: Promoter::new(&config, jit),
+            pool: Pool::new(1),
+            workspaces: Vec::new(),
+            stop: Arc::default(),
+            random_state: 0,
+            frame: Vec::new(),
+            scratch: Vec::new(),
+            bases: Vec::new(),
+            totals: Vec::new(),
+            config,
+        };
+        runtime.set_threads(runtime.config.threads);
+        runtime
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub fn set_threads(&mut self, threads: usize) {
+        self.config.threads = threads.max(1);
+        if self.workspaces.len() != self.config.threads {
+            self.pool = Pool::new(self.config.threads);
+            self.workspaces.resize_with(self.config.threads, Mutex::default);
+        }
+    }
+
+    /// Restarts the sequence of `ti.random`.
+    pub fn set_seed(&mut self, seed: u64) {
+        self.random_state = mix(seed);
+    }
+
+    /// The JIT's instruction set, or why there is no JIT.
+    pub fn instruction_set(&self) -> Result<&'static str, &str> {
+        self.promoter.instruction_set()
+    }
+
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(Arc::clone(&self.stop))
+    }
+
+    /// Runs `kernel` to its end. [`Runtime::results`] then has what it returned.
+    pub fn launch(
+        &mut self,
+        kernel: &LoadedKernel,
+        trees: &[Arc<Tree>],
+        arguments: &[Scalar],
+        observer: &mut dyn Observer,
+    ) -> Result<(), Fault> {
+        let started = self.config.timed.then(Instant::now);
+        self.bind(kernel, trees, arguments).ok_or(Fault::Mismatch)?;
+        let outcome = kernel.tasks.iter().try_for_each(|task| {
+            self.promoter.before_task(task)?;
+            if task.bytecode.parallel().is_some() {
+                self.run_parallel(task, observer)
+            } else {
+                self.run_serial(task, observer)
+            }
+        });
+        if let Err(fault) = &outcome {
+            let keep = if *fault == Fault::Interrupted { 0 } else { INTERRUPTED };
+            self.stop.fetch_and(keep, Ordering::Relaxed);
+        }
+        kernel.count_launch(started.map(|started| started.elapsed()));
+        outcome
+    }
+
+    /// What `kernel` returned, if it was the last to be launched and did not fault.
+    pub fn results<'a>(&'a self, kernel: &'a LoadedKernel) -> impl Iterator<Item = Scalar> + 'a {
+        kernel.bytecode().results().iter().map(|&(ty, word)| Scalar::from_word(ty, self.frame[word as usize]))
+    }
+
+    /// Fills the frame and the table of addresses. Each slot's size is checked here; the verifier did the rest.
+    fn bind(&mut self, kernel: &LoadedKernel, trees: &[Arc<Tree>], arguments: &[Scalar]) -> Option<()> {
+        let bytecode = kernel.bytecode();
+        if !arguments.iter().map(|argument| argument.ty()).eq(bytecode.parameters().iter().copied()) {
+            return None;
+        }
+        self.frame.clear();
+        self.frame.resize(bytecode.frame_words(), 0);
+        self.random_state = self.random_state.wrapping_add(GOLDEN_RATIO);
+        self.frame[RANDOM_KEY_WORD as usize] = mix(self.random_state);
+        let words = &mut self.frame[FIRST_ARGUMENT_WORD as usize..];
+        words.iter_mut().zip(arguments).for_each(|(word, argument)| *word = argument.word());
+
+        self.scratch.clear();
+        self.scratch.resize(kernel.scratch_words, 0);
+        self.bases.clear();
+        let (mut trees, mut scratch) = (trees.iter(), self.scratch.as_mut_ptr());
+        for slot in bytecode.slots() {
+            self.bases.push(Address(match *slot {
+                Slot::Tree { bytes } => trees.next().filter(|tree| tree.bytes() >= bytes)?.base(),
+                Slot::Scratch { bytes } => {
+                    let rest = scratch.wrapping_add(bytes.div_ceil(8) as usize);
+                    std::mem::replace(&mut scratch, rest).cast()
+                }
+            }));
+        }
+        Some(())
+    }
+}
+
+const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// The finaliser of SplitMix64 (Steele, Lea and Flood, 2014).
+fn mix(state: u64) -> u64 {
+    let state = (state ^ state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let state = (state ^ state >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    state ^ state >> 31
+}

@@ -1,0 +1,197 @@
+//! Runs a parallel task chunk by chunk. Native code takes over at any chunk, and the reductions of all chunks are
+//! combined in order, so that neither promotion nor the number of threads changes a bit.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use super::kernel::LoadedTask;
+use super::promotion::Promoter;
+use super::{Address, FAULTED, Launch, Runtime};
+use crate::Scalar;
+use crate::bytecode::{Count, Inst, VerifiedTask};
+use crate::exec::{Accumulator, Events, Exit, Fault, Line, Observer, OutOfRange};
+use crate::interp::{Outcome, Registers, StepNumber};
+
+/// A loop that would take less than this stays on the calling thread.
+const SHARE_FROM_NANOSECONDS: f32 = 20_000.0;
+/// A loop that should take less than this is not worth reading the clock for.
+const TIME_FROM_NANOSECONDS: f32 = 2_000.0;
+
+/// What the bytecode says about the cost of an iteration.
+#[derive(Clone, Copy)]
+pub(super) struct Grain {
+    instructions: usize,
+    has_inner_loop: bool,
+}
+
+impl Grain {
+    pub fn of(task: &VerifiedTask) -> Self {
+        let body = task.insts().iter().position(|inst| matches!(inst, Inst::Lanes { .. })).unwrap_or(0);
+        Self { instructions: task.insts().len() - body, has_inner_loop: task.insts()[body..].contains(&Inst::Loop {}) }
+    }
+
+    pub fn guessed_nanoseconds(self) -> f32 {
+        if self.has_inner_loop { f32::INFINITY } else { 0.1 * self.instructions as f32 }
+    }
+
+    /// Iterations in a chunk, when a few long ones should be spread over `sharers` threads.
+    fn chunk(self, count: u64, sharers: u64) -> u64 {
+        let (least, at_most) = if self.has_inner_loop { (128, count.div_ceil(sharers)) } else { (2048, count) };
+        // Enough chunks to balance many threads, each short enough to notice an interrupt or new code, and not so
+        // many that their totals take much memory.
+        let balanced = (count / 128).clamp(least, 1 << 16).max(count >> 16).next_multiple_of(128);
+        balanced.min(at_most).min(1 << 30)
+    }
+}
+
+/// What a thread keeps from launch to launch.
+#[derive(Default)]
+pub(super) struct Workspace {
+    pub registers: Registers,
+    accumulators: Vec<Accumulator>,
+    lines: Vec<Line>,
+    strays: Vec<OutOfRange>,
+    /// With the chunk in which it happened.
+    fault: Option<(u64, Fault)>,
+}
+
+/// One parallel task of one launch.
+struct Job<'a> {
+    launch: Launch<'a>,
+    task: &'a Arc<LoadedTask>,
+    promoter: &'a Promoter,
+    count: u64,
+    chunk: u64,
+    concurrent: bool,
+    /// For each chunk, a word for each reduction.
+    totals: &'a [AtomicU64],
+}
+
+impl Runtime {
+    pub(super) fn run_parallel(&mut self, task: &Arc<LoadedTask>, observer: &mut dyn Observer) -> Result<(), Fault> {
+        let reductions = task.bytecode.reductions();
+        let count = match task.bytecode.parallel().map(|parallel| parallel.iterations) {
+            Some(Count::Fixed(count)) => count.min(i64::MAX as u64),
+            Some(Count::Frame(word)) => (self.frame[word as usize] as i64).max(0) as u64,
+            None => 0,
+        };
+        if count == 0 {
+            return Ok(());
+        }
+        let estimate = f32::from_bits(task.iteration_nanoseconds.load(Ordering::Relaxed)) * count as f32;
+        let forced_chunk = self.config.tuning.chunk;
+        let threads = if estimate > SHARE_FROM_NANOSECONDS || forced_chunk.is_some() { self.config.threads } else { 1 };
+        // Chunk boundaries decide how floats are summed, so then they may depend on the count alone.
+        let sharers = if reductions.iter().any(|reduction| reduction.ty.is_float()) { 8 } else { threads as u64 };
+        let chunk = forced_chunk.map_or_else(|| task.grain.chunk(count, sharers), |chunk| chunk.clamp(1, 1 << 30));
+        let chunks = count.div_ceil(chunk);
+        let total_count = chunks as usize * reductions.len();
+        self.totals.resize_with(self.totals.len().max(total_count), AtomicU64::default);
+
+        let launch = Launch { frame: Address(self.frame.as_mut_ptr().cast()), bases: &self.bases, stop: &self.stop };
+        let (concurrent, totals) = (threads > 1 && chunks > 1, &self.totals[..total_count]);
+        let job = Job { launch, task, promoter: &self.promoter, count, chunk, concurrent, totals };
+        let worth_timing = self.config.threads > 1 && (estimate > TIME_FROM_NANOSECONDS || task.grain.has_inner_loop);
+        let started = worth_timing.then(Instant::now);
+        if concurrent {
+            let workspaces = &self.workspaces;
+            self.pool.run(chunks, &|thread, chunks| job.run(&mut workspaces[thread].lock(), chunks, None));
+        } else {
+            job.run(self.workspaces[0].get_mut(), &mut (0..chunks), Some(observer));
+        }
+        if let Some(started) = started {
+            let nanoseconds = started.elapsed().as_nanos() as f32 * threads.min(chunks as usize) as f32;
+            task.iteration_nanoseconds.store((nanoseconds / count as f32).to_bits(), Ordering::Relaxed);
+        }
+
+        self.report(if concurrent { threads } else { 1 }, observer)?;
+        for (number, reduction) in reductions.iter().enumerate() {
+            let word = &mut self.frame[reduction.word as usize];
+            let totals = self.totals[number..total_count].iter().step_by(reductions.len());
+            let totals = totals.map(|total| Scalar::from_word(reduction.ty, total.load(Ordering::Relaxed)));
+            *word =
+                totals.fold(Scalar::from_word(reduction.ty, *word), |sum, total| reduction.op.apply(sum, total)).word();
+        }
+        Ok(())
+    }
+
+    /// Hands what the threads saw to the observer, and gives the fault of the earliest chunk that had one.
+    fn report(&mut self, threads: usize, observer: &mut dyn Observer) -> Result<(), Fault> {
+        let (own, others) = self.workspaces[..threads].split_first_mut().expect("there is at least one thread");
+        let own = own.get_mut();
+        for other in others.iter_mut().map(|other| other.get_mut()) {
+            own.lines.append(&mut other.lines);
+            own.strays.append(&mut other.strays);
+            own.fault = own
+                .fault
+                .take()
+                .into_iter()
+                .chain(other.fault.take())
+                .min_by_key(|(chunk, fault)| (*fault == Fault::Interrupted, *chunk));
+        }
+        print_in_order(&mut own.lines, observer);
+        own.strays.drain(..).for_each(|stray| observer.out_of_range(&stray));
+        own.fault.take().map_or(Ok(()), |(_, fault)| Err(fault))
+    }
+}
+
+fn print_in_order(lines: &mut Vec<Line>, observer: &mut dyn Observer) {
+    lines.sort_by_key(|line| line.order);
+    lines.drain(..).for_each(|line| observer.print(line.site, &line.words));
+}
+
+impl Job<'_> {
+    /// One thread's share. With an `observer`, chunks come in order and their messages need not wait.
+    fn run(
+        &self,
+        workspace: &mut Workspace,
+        chunks: &mut dyn Iterator<Item = u64>,
+        mut observer: Option<&mut dyn Observer>,
+    ) {
+        let (task, reductions) = (self.task, self.task.bytecode.reductions());
+        let mut context = self.launch.context(&task.bytecode, Events::default());
+        context.concurrent = self.concurrent;
+        let mut prepared = false;
+        for number in chunks {
+            context.chunk_begin = (number * self.chunk) as i64;
+            context.chunk_end = self.count.min((number + 1) * self.chunk) as i64;
+            workspace.accumulators.clear();
+            workspace.accumulators.extend(reductions.iter().map(Accumulator::new));
+            context.accumulators = workspace.accumulators.as_mut_ptr();
+
+            let exit = if context.must_stop() {
+                Exit::Stopped
+            } else if let Some(native) = task.native() {
+                // SAFETY: `bind` made the frame and the addresses for the kernel that this task is part of, and
+                // there is an accumulator for each reduction.
+                unsafe { native.run(&mut context) }
+            } else {
+                if !std::mem::replace(&mut prepared, true) {
+                    workspace.registers.prepare(task.program());
+                }
+                // SAFETY: as above, and the registers are prepared.
+                let (outcome, work) = unsafe {
+                    task.program().run(&mut context, &mut workspace.registers, StepNumber::default(), u64::MAX)
+                };
+                self.promoter.count(task, work);
+                if outcome == Outcome::Exited(Exit::Finished) { Exit::Finished } else { Exit::Stopped }
+            };
+
+            if exit == Exit::Stopped {
+                self.launch.stop.fetch_or(FAULTED, Ordering::Relaxed);
+                workspace.fault = Some((number, context.events.fault.take().unwrap_or(Fault::Interrupted)));
+                break;
+            }
+            let totals = &self.totals[number as usize * reductions.len()..];
+            for ((accumulator, reduction), total) in workspace.accumulators.iter().zip(reductions).zip(totals) {
+                total.store(accumulator.total(reduction).word(), Ordering::Relaxed);
+            }
+            if let Some(observer) = &mut observer {
+                print_in_order(&mut context.events.lines, *observer);
+            }
+        }
+        workspace.lines.append(&mut context.events.lines);
+        workspace.strays.append(&mut context.events.strays);
+    }
+}

@@ -1,0 +1,108 @@
+//! Decides when a task is hot, and compiles it on a thread of its own.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock, Weak};
+use std::thread::JoinHandle;
+use std::time::Instant;
+
+use crossbeam::channel::{self, Receiver, Sender};
+
+use super::kernel::{Compiled, LoadedTask, add_unlocked};
+use super::{Config, Tier};
+use crate::exec::{Fault, Jit};
+
+/// A unit of work takes about a nanosecond, so a task is compiled once interpreting it has cost about as much as
+/// compiling will: a fixed part for mapping the code and waking the thread, and a part for each instruction.
+const HOT_WORK: u64 = 60_000;
+const HOT_WORK_PER_INSTRUCTION: u64 = 600;
+/// How much work a serial task does between looks for its native code.
+const SERIAL_STRETCH: u64 = 10_000;
+
+pub(super) struct Promoter {
+    tier: Tier,
+    instant: bool,
+    jit: Result<Arc<dyn Jit>, String>,
+    compiler: OnceLock<Result<CompilerThread, String>>,
+}
+
+struct CompilerThread {
+    requests: Sender<Weak<LoadedTask>>,
+    backlog: Receiver<Weak<LoadedTask>>,
+    thread: JoinHandle<()>,
+}
+
+impl Promoter {
+    pub fn new(config: &Config, jit: Result<Arc<dyn Jit>, String>) -> Self {
+        Self { tier: config.tier, instant: config.tuning.instant_promotion, jit, compiler: OnceLock::new() }
+    }
+
+    pub fn instruction_set(&self) -> Result<&'static str, &str> {
+        self.jit.as_ref().map(|jit| jit.instruction_set()).map_err(String::as_str)
+    }
+
+    /// Compiles the task now if the tier demands native code.
+    pub fn before_task(&self, task: &LoadedTask) -> Result<(), Fault> {
+        match self.tier {
+            Tier::Jit => {
+                compile(&self.jit, task).code.as_ref().map(drop).map_err(|reason| Fault::NoNativeCode(reason.clone()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The work after which the interpreter pauses a serial task.
+    pub fn serial_budget(&self) -> u64 {
+        if self.instant { 0 } else { SERIAL_STRETCH }
+    }
+
+    /// Counts work that the interpreter did, and asks for native code when there has been enough.
+    pub fn count(&self, task: &Arc<LoadedTask>, work: u64) {
+        let total = add_unlocked(&task.work, work);
+        if self.tier != Tier::Auto {
+            return;
+        }
+        if self.instant {
+            compile(&self.jit, task);
+        } else if total > HOT_WORK + HOT_WORK_PER_INSTRUCTION * task.bytecode.insts().len() as u64
+            && !task.requested.load(Ordering::Relaxed)
+            && !task.requested.swap(true, Ordering::Relaxed)
+        {
+            match self.compiler.get_or_init(|| self.start_compiler()) {
+                Ok(compiler) => compiler.requests.send(Arc::downgrade(task)).expect("`backlog` keeps the channel open"),
+                Err(reason) => _ = compile(&Err(reason.clone()), task),
+            }
+        }
+    }
+
+    fn start_compiler(&self) -> Result<CompilerThread, String> {
+        let jit = Ok(self.jit.clone()?);
+        let (requests, backlog) = channel::unbounded::<Weak<LoadedTask>>();
+        let queue = backlog.clone();
+        let serve = move || queue.iter().filter_map(|task| task.upgrade()).for_each(|task| _ = compile(&jit, &task));
+        let thread = std::thread::Builder::new().name("fajin-jit".into()).spawn(serve);
+        Ok(CompilerThread {
+            requests,
+            backlog,
+            thread: thread.map_err(|error| format!("cannot start a thread: {error}"))?,
+        })
+    }
+}
+
+impl Drop for Promoter {
+    fn drop(&mut self) {
+        if let Some(Ok(CompilerThread { requests, backlog, thread })) = self.compiler.take() {
+            drop(requests);
+            backlog.try_iter().for_each(drop);
+            // A panic of the thread has already been reported, and left its task in the interpreter.
+            let _ = thread.join();
+        }
+    }
+}
+
+fn compile<'a>(jit: &Result<Arc<dyn Jit>, String>, task: &'a LoadedTask) -> &'a Compiled {
+    task.compiled.get_or_init(|| {
+        let started = Instant::now();
+        let code = jit.as_ref().map_err(String::clone).and_then(|jit| jit.compile(&task.bytecode));
+        Compiled { code, time: started.elapsed() }
+    })
+}

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod math;
 mod staged;
 
 pub use staged::{

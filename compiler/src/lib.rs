@@ -1,11 +1,26 @@
 //! From a staged kernel to bytecode. This crate knows no Python.
+//!
+//! The front end records a [`Program`] with a [`Builder`]. `build` turns that into the SSA graph of `ir`, which
+//! simplifies itself as it grows, and `emit` places its values, classifies their lanes and writes bytecode.
 
 #![forbid(unsafe_code)]
 
+mod build;
+mod cache;
+mod emit;
+mod ir;
 mod math;
 mod staged;
 
+pub use cache::CodeCache;
+use fajin_vm::bytecode::{Verified, VerifyError};
 pub use staged::{
     BinaryOp, Builder, CompareOp, Element, EscapedValue, ForLoop, Label, Local, Options, Program, Staged, UnaryOp,
     Value,
 };
+
+/// An error means that the kernel is beyond the VM's limits, or that the compiler has a fault.
+pub fn compile(program: &Program) -> Result<Verified, VerifyError> {
+    let arena = bumpalo::Bump::new();
+    Verified::new(emit::emit(&build::build(program, &arena)))
+}

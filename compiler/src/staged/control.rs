@@ -4,7 +4,7 @@ use fajin_vm::ScalarType;
 use fajin_vm::bytecode::Cause;
 use fajin_vm::storage::ScalarField;
 
-use super::{Action, BinaryOp, Builder, CompareOp, Label, Local, UnaryOp, Value};
+use super::{Action, BinaryOp, Builder, CompareOp, Label, Local, Space, UnaryOp, Value};
 
 /// A `for` loop that is being recorded.
 pub struct ForLoop {
@@ -65,7 +65,8 @@ impl Builder {
         let indices = if parallel && !bounds.is_empty() {
             assert!(self.can_run_in_parallel());
             let count = bounds.len() as u32;
-            let (_, first) = self.begin(|label| Action::Parallel(label, bounds), count as usize);
+            let (_, first) =
+                self.begin(|label| Action::Parallel(label, Space { bounds, identity: Vec::new() }), count as usize);
             let zero = self.int(ScalarType::U32, 0);
             let draws = self.local(zero);
             let outer_draws = std::mem::replace(&mut self.draws, draws);
@@ -74,7 +75,8 @@ impl Builder {
         } else {
             bounds.iter().map(|&(start, end)| self.begin(|label| Action::Range(label, start, end), 1).1).collect()
         };
-        ForLoop { indices, whole, iteration: self.begin_block() }
+        let iteration = self.begin_block();
+        self.identify_by(ForLoop { indices, whole, iteration })
     }
 
     /// Opens a loop over `range(start, end, step)`. A step of zero is a fault.
@@ -95,7 +97,7 @@ impl Builder {
         let mut numbered = self.begin_for(&[(zero, count)], parallel);
         let travelled = self.binary(BinaryOp::Mul, numbered.indices[0], step);
         numbered.indices[0] = self.binary(BinaryOp::Add, start, travelled);
-        numbered
+        self.identify_by(numbered)
     }
 
     /// Opens a loop over every index of `field`, in the order of its memory.
@@ -111,7 +113,17 @@ impl Builder {
             let term = self.binary(BinaryOp::Mul, position, weight);
             indices[digit.axis] = self.binary(BinaryOp::Add, indices[digit.axis], term);
         }
-        ForLoop { indices, ..by_digits }
+        self.identify_by(ForLoop { indices, ..by_digits })
+    }
+
+    /// If the loop that was just opened is parallel, records its indices as what tells its iterations apart.
+    fn identify_by(&mut self, opened: ForLoop) -> ForLoop {
+        if let Some((position, _)) = self.open[self.depth_of(opened.whole) + 1].recorded
+            && let Action::Parallel(_, space) = &mut self.program.steps[position].action
+        {
+            space.identity.clone_from(&opened.indices);
+        }
+        opened
     }
 
     /// Closes the construct `label`, and any that are still open inside it.

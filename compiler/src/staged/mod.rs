@@ -144,6 +144,15 @@ pub(crate) struct Cells {
     pub choice: Option<Value>,
 }
 
+/// The iterations of a parallel loop.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Space {
+    /// The last is the innermost in memory.
+    pub bounds: Vec<(Value, Value)>,
+    /// The indices that the program sees. No two iterations agree on all of them.
+    pub identity: Vec<Value>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Step {
     pub action: Action,
@@ -198,8 +207,8 @@ pub(crate) enum Action {
     Loop(Label),
     /// Makes the index, which goes from the first bound up to the second.
     Range(Label, Value, Value),
-    /// Makes an index for each pair of bounds. The last is the innermost in memory.
-    Parallel(Label, Vec<(Value, Value)>),
+    /// Makes an index for each pair of bounds.
+    Parallel(Label, Space),
     End,
     Exit(Label),
 }
@@ -221,7 +230,7 @@ impl Action {
                 all(&[*when]);
                 all(values);
             }
-            Self::Parallel(_, bounds) => bounds.iter().for_each(|&(start, end)| all(&[start, end])),
+            Self::Parallel(_, space) => space.bounds.iter().for_each(|&(start, end)| all(&[start, end])),
             Self::Constant(_) | Self::Parameter(_) | Self::Get(_) | Self::Load(_) => {}
             Self::Block(_) | Self::Else | Self::Loop(_) | Self::End | Self::Exit(_) => {}
         }

@@ -15,22 +15,41 @@ pub struct Lifetime {
 impl VerifiedTask {
     /// `None` for constants and for registers that nothing mentions.
     pub fn lifetimes(&self) -> Vec<Option<Lifetime>> {
-        let mut lifetimes: Vec<Option<Lifetime>> = vec![None; self.registers().len()];
-        let mut open_loops: Vec<u32> = Vec::new();
-        for (position, inst) in (0u32..).zip(self.insts()) {
-            let extend = |lifetime: &mut Lifetime| {
-                let carrier = open_loops.iter().find(|&&start| start > lifetime.first);
-                lifetime.last = lifetime.last.max(carrier.map_or(position, |&start| self.partner(start)));
-            };
-            inst.each_read(|reg: Reg| lifetimes[reg.index()].iter_mut().for_each(extend));
+        Lifetime::of(self.insts(), self.registers().len())
+    }
+}
+
+impl Lifetime {
+    /// As [`VerifiedTask::lifetimes`], for well-formed code that is still being worked on.
+    pub fn of(insts: &[Inst], registers: usize) -> Vec<Option<Self>> {
+        let mut lifetimes: Vec<Option<Self>> = vec![None; registers];
+        // For each open construct that repeats, its start and the registers that it carries round.
+        let mut loops: Vec<(u32, Vec<Reg>)> = Vec::new();
+        let mut repeats = Vec::new();
+        for (position, inst) in (0u32..).zip(insts) {
             inst.each_write(|reg| {
-                let lifetime = lifetimes[reg.index()].get_or_insert(Lifetime { first: position, last: 0, writes: 0 });
-                lifetime.writes += 1;
-                extend(lifetime);
+                lifetimes[reg.index()].get_or_insert(Self { first: position, last: position, writes: 0 }).writes += 1;
             });
+            let mut mention = |reg: Reg| {
+                let Some(lifetime) = &mut lifetimes[reg.index()] else { return };
+                lifetime.last = position;
+                if let Some((_, carried)) = loops.iter_mut().find(|(start, _)| *start > lifetime.first) {
+                    carried.push(reg);
+                }
+            };
+            inst.each_read(&mut mention);
+            inst.each_write(&mut mention);
             match inst {
-                Inst::Loop {} | Inst::Lanes { .. } => open_loops.push(position),
-                Inst::End {} if open_loops.last() == Some(&self.partner(position)) => drop(open_loops.pop()),
+                Inst::Block {} => repeats.push(false),
+                Inst::Loop {} | Inst::Lanes { .. } => {
+                    repeats.push(true);
+                    loops.push((position, Vec::new()));
+                }
+                Inst::End {} if repeats.pop() == Some(true) => {
+                    for reg in loops.pop().into_iter().flat_map(|(_, carried)| carried) {
+                        lifetimes[reg.index()].iter_mut().for_each(|lifetime| lifetime.last = position);
+                    }
+                }
                 _ => {}
             }
         }

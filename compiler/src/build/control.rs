@@ -1,0 +1,198 @@
+//! Builds branches, blocks and serial loops.
+
+use fajin_vm::bytecode::{Op, Ty};
+
+use super::{Flow, Walk};
+use crate::ir::{ConstructId, Id, Ids, Interval, Shape};
+use crate::staged::{Action, Label, Local, Value};
+
+/// A branch with no effects and at most this many nodes costs less as selects than as a test and a jump.
+const MOST_SPECULATED_NODES: usize = 24;
+
+impl<'p> Walk<'p, '_> {
+    fn assigned(&self, label: Label) -> &'p [Local] {
+        &self.survey.of_label(label).assigned
+    }
+
+    fn open(&mut self, shape: Shape, label: Label) -> ConstructId {
+        let construct = self.graph.open(shape, self.site);
+        self.constructs[label.0 as usize] = construct;
+        construct
+    }
+
+    /// Ends a construct whose results are the values of `locals`.
+    fn close(&mut self, construct: ConstructId, operands: &[Id], locals: &[Local]) -> Flow {
+        let results = self.graph.close(construct, operands);
+        self.known.leave_regions(&self.graph);
+        results.map_or(Flow::Left, |results| {
+            self.bind_all(locals, &results);
+            Flow::Continues
+        })
+    }
+
+    fn exit_with(&mut self, construct: ConstructId, locals: &[Local]) {
+        let results = self.current_all(locals);
+        self.graph.exit(construct, &results);
+    }
+
+    pub(super) fn exit(&mut self, label: Label) -> Flow {
+        self.exit_with(self.constructs[label.0 as usize], self.assigned(label));
+        Flow::Left
+    }
+
+    pub(super) fn block(&mut self, label: Label) -> Flow {
+        // The `return` that ends a function.
+        if self.program.steps[self.position].action == Action::Exit(label) {
+            self.skip_region();
+            return Flow::Continues;
+        }
+        let construct = self.open(Shape::Block, label);
+        if self.region() == Flow::Continues {
+            self.exit(label);
+        }
+        self.close(construct, &[], self.assigned(label))
+    }
+
+    pub(super) fn branch(&mut self, label: Label, condition: Id) -> Flow {
+        let end = self.survey.of_label(label).end;
+        let then_arm = |walk: &mut Self| walk.region();
+        let else_arm = |walk: &mut Self| if walk.position <= end { walk.region() } else { Flow::Continues };
+        let flow = match self.graph.as_constant(condition) {
+            None => self.choose(condition, self.assigned(label), then_arm, else_arm),
+            Some(0) => {
+                self.skip_region();
+                else_arm(self)
+            }
+            Some(_) => then_arm(self),
+        };
+        self.position = end + 1;
+        flow
+    }
+
+    /// Builds an `if` whose arms may assign `locals`.
+    pub(super) fn choose(
+        &mut self,
+        mut condition: Id,
+        locals: &[Local],
+        then_arm: impl FnOnce(&mut Self) -> Flow,
+        else_arm: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
+        let (outer, before) = (self.graph.region, self.current_all(locals));
+        let first_node = self.graph.nodes.len();
+        let construct = self.graph.open(Shape::If, self.site);
+        let then_values = (then_arm(self) == Flow::Continues).then(|| self.current_all(locals));
+        self.graph.region = outer;
+        self.known.leave_regions(&self.graph);
+        self.bind_all(locals, &before);
+        self.graph.enter_next_region(construct, outer);
+        let else_values = (else_arm(self) == Flow::Continues).then(|| self.current_all(locals));
+
+        let regions = self.graph[construct].regions.clone();
+        if let (Some(yes), Some(no)) = (&then_values, &else_values)
+            && regions.iter().all(|&region| !self.graph[region].has_pinned)
+            && self.graph.nodes.len() - first_node <= MOST_SPECULATED_NODES
+        {
+            self.graph.region = outer;
+            self.known.leave_regions(&self.graph);
+            let chosen: Ids = yes.iter().zip(no).map(|(&yes, &no)| self.graph.select(condition, yes, no)).collect();
+            self.bind_all(locals, &chosen);
+            return Flow::Continues;
+        }
+        // The bytecode jumps when a condition fails, so the arm that leaves is best as the second.
+        let should_swap = then_values.is_none() || self.graph.operands_of(Op::NotBool, condition).is_some();
+        for (region, values) in regions.into_iter().zip([then_values, else_values]) {
+            self.graph.region = region;
+            values.inspect(|values| self.graph.exit(construct, values));
+        }
+        if let Some(opposite) = should_swap.then(|| self.graph.opposite(condition)).flatten() {
+            condition = opposite;
+            self.graph[construct].regions.reverse();
+        }
+        self.close(construct, &[condition], locals)
+    }
+
+    /// Opens a loop that carries `locals`, and gives their first values.
+    fn open_loop(&mut self, locals: &[Local]) -> (ConstructId, Ids) {
+        let first = self.current_all(locals);
+        let construct = self.graph.open(Shape::Loop, self.site);
+        for &local in locals {
+            let ty = self.type_of_local(local);
+            let carried = self.graph.carry(construct, Ty::of(ty));
+            self.locals[local.0 as usize] = Some(self.assume_type(carried, ty));
+        }
+        (construct, first)
+    }
+
+    fn forget_what_changes(&mut self, label: Label) {
+        // Another iteration of a parallel loop may be what an inner loop is waiting for.
+        let label = self.iteration.as_ref().map_or(label, |iteration| iteration.label);
+        self.known.forget(&self.survey.of_label(label).written_fields);
+    }
+
+    pub(super) fn endless_loop(&mut self, label: Label) -> Flow {
+        let locals = self.assigned(label);
+        self.forget_what_changes(label);
+        let (construct, first) = self.open_loop(locals);
+        self.constructs[label.0 as usize] = construct;
+        if self.region() == Flow::Continues {
+            let next = self.current_all(locals);
+            self.graph.repeat(construct, &next);
+        }
+        self.close(construct, &first, locals)
+    }
+
+    pub(super) fn range_loop(&mut self, label: Label, index: Value, start: Id, end: Id) -> Flow {
+        let locals = self.assigned(label);
+        self.forget_what_changes(label);
+        let run = |walk: &mut Self| {
+            walk.count(start, end, locals, |walk, counter| {
+                walk.define(index, &[counter]);
+                walk.region()
+            })
+        };
+        let runs = self.graph.compute(Op::LtI32, &[start, end]);
+        let flow = match self.graph.as_constant(runs) {
+            None => self.choose(runs, locals, run, |_| Flow::Continues),
+            Some(0) => Flow::Continues,
+            Some(_) => run(self),
+        };
+        self.position = self.survey.of_label(label).end + 1;
+        flow
+    }
+
+    /// Builds a loop from `start` up to `end`, which must be greater. Testing at the bottom means that the counter
+    /// is in range wherever it exists.
+    pub(super) fn count(
+        &mut self,
+        start: Id,
+        end: Id,
+        locals: &[Local],
+        body: impl FnOnce(&mut Self, Id) -> Flow,
+    ) -> Flow {
+        let (construct, mut first) = self.open_loop(locals);
+        first.push(start);
+        let counter = self.graph.carry(construct, Ty::I32);
+        self.assume_between(counter, start, end);
+        if body(self, counter) == Flow::Continues {
+            let following = self.graph.with_int(Op::AddI32, counter, 1);
+            let goes_on = self.graph.compute(Op::LtI32, &[following, end]);
+            let mut next = self.current_all(locals);
+            self.exit_unless(goes_on, construct, &next);
+            next.push(following);
+            self.graph.repeat(construct, &next);
+        }
+        self.close(construct, &first, locals)
+    }
+
+    pub(super) fn exit_unless(&mut self, condition: Id, construct: ConstructId, results: &[Id]) {
+        let leave = |walk: &mut Self| {
+            walk.graph.exit(construct, results);
+            Flow::Left
+        };
+        self.choose(condition, &[], |_| Flow::Continues, leave);
+    }
+
+    pub(super) fn assume_between(&mut self, index: Id, start: Id, end: Id) {
+        self.graph.assume(index, Interval::new(self.graph[start].interval.low, self.graph[end].interval.high - 1));
+    }
+}

@@ -1,0 +1,275 @@
+//! Builds accesses to fields and to shared locals, reusing what is known of a cell instead of loading it again.
+
+use fajin_vm::ScalarType;
+use fajin_vm::bytecode::{Access, AtomicOp, Axis, Op, Ty};
+use smallvec::{SmallVec, smallvec};
+
+use super::Walk;
+use super::sharing::Demotion;
+use crate::ir::{Graph, Id, Ids, Interval, Kind, Sum};
+use crate::staged::{BinaryOp, Cells, Local};
+
+/// More than this many cells of one field are seldom read twice, and each costs a comparison at every load.
+const MOST_KNOWN_CELLS: usize = 64;
+
+/// The values that cells are known to hold at this point of the walk.
+pub(super) struct KnownCells {
+    by_field: Vec<Vec<KnownCell>>,
+}
+
+struct KnownCell {
+    indices: Ids,
+    value: Id,
+    /// The depth of the region that found it out.
+    depth: u32,
+}
+
+impl KnownCells {
+    pub fn new(fields: usize) -> Self {
+        Self { by_field: (0..fields).map(|_| Vec::new()).collect() }
+    }
+
+    pub fn forget(&mut self, fields: &[u32]) {
+        fields.iter().for_each(|&field| self.by_field[field as usize].clear());
+    }
+
+    pub fn forget_all(&mut self) {
+        self.by_field.iter_mut().for_each(Vec::clear);
+    }
+
+    /// Forgets what was found out in regions that the graph has left.
+    pub fn leave_regions(&mut self, graph: &Graph<'_>) {
+        let depth = graph[graph.region].depth;
+        for cells in &mut self.by_field {
+            cells.truncate(cells.partition_point(|cell| cell.depth <= depth));
+        }
+    }
+
+    fn look_up(&self, fields: &[u32], indices: &[Id]) -> Option<Ids> {
+        let find = |&field: &u32| self.by_field[field as usize].iter().find(|cell| cell.indices[..] == *indices);
+        fields.iter().map(|field| Some(find(field)?.value)).collect()
+    }
+
+    fn remember(&mut self, graph: &Graph<'_>, fields: &[u32], indices: &[Id], values: &[Id]) {
+        for (&field, &value) in fields.iter().zip(values) {
+            let cells = &mut self.by_field[field as usize];
+            if cells.len() == MOST_KNOWN_CELLS {
+                cells.remove(0);
+            }
+            cells.push(KnownCell { indices: indices.into(), value, depth: graph[graph.region].depth });
+        }
+    }
+}
+
+struct Address {
+    access: u32,
+    indices: Ids,
+    is_in_range: bool,
+}
+
+impl Walk<'_, '_> {
+    pub(super) fn load(&mut self, cells: &Cells) -> Ids {
+        let given = self.all(&cells.indices);
+        if let Some(values) = self.known.look_up(&cells.fields, &given).filter(|_| cells.choice.is_none()) {
+            return values;
+        }
+        let address = self.address(cells);
+        // A load that cannot fail, from a field that the loop leaves alone, is as good as pure.
+        let unchanging = self.iteration.as_ref().filter(|iteration| {
+            let written = &self.survey.of_label(iteration.label).written_fields;
+            address.is_in_range && cells.fields.iter().all(|field| written.binary_search(field).is_err())
+        });
+        let load = match unchanging {
+            Some(iteration) => {
+                self.graph.float(Kind::Load(address.access), Ty::Bool, &address.indices, iteration.chunk_region)
+            }
+            None => self.graph.effect(Kind::Load(address.access), &address.indices),
+        };
+        let values = self.parts(load, address.access);
+        if cells.choice.is_none() {
+            self.known.remember(&self.graph, &cells.fields, &given, &values);
+        }
+        values
+    }
+
+    pub(super) fn store(&mut self, cells: &Cells, values: &[Id]) {
+        let address = self.address(cells);
+        self.graph.effect(Kind::Store(address.access), &[&address.indices, values].concat());
+        self.known.forget(&cells.fields);
+        // A write out of range is dropped, so the cell would still read zero.
+        if address.is_in_range && cells.choice.is_none() {
+            self.known.remember(&self.graph, &cells.fields, &self.all(&cells.indices), values);
+        }
+    }
+
+    /// For the step that was just begun.
+    pub(super) fn atomic(&mut self, op: AtomicOp, cells: &Cells, values: &[Id]) -> Ids {
+        match self.iteration.as_ref().map(|iteration| iteration.sharing.atomics.get(&(self.position - 1))) {
+            None | Some(Some(Demotion::Private)) => self.update_cells(op, cells, values),
+            Some(Some(Demotion::Reduced(stand_ins))) => {
+                stand_ins.iter().zip(values).map(|(&local, &value)| self.update(op, local, value)).collect()
+            }
+            Some(None) => {
+                let address = self.address(cells);
+                self.locked(op, address.access, &[&address.indices, values].concat(), &cells.fields)
+            }
+        }
+    }
+
+    /// An atomic that nothing can collide with.
+    pub(super) fn update_cells(&mut self, op: AtomicOp, cells: &Cells, values: &[Id]) -> Ids {
+        let ty = self.program.fields[cells.fields[0] as usize].leaf.ty;
+        let olds = self.load(cells);
+        let news: Ids = olds.iter().zip(values).map(|(&old, &value)| self.combine(op, ty, old, value)).collect();
+        self.store(cells, &news);
+        olds
+    }
+
+    fn locked(&mut self, op: AtomicOp, access: u32, operands: &[Id], fields: &[u32]) -> Ids {
+        let atomic = self.graph.effect(Kind::Atomic(op, access), operands);
+        self.known.forget(fields);
+        // It may be a lock, behind which other iterations change other fields.
+        if let Some(iteration) = self.iteration.as_ref().filter(|iteration| iteration.sharing.may_wait) {
+            self.known.forget(&self.survey.of_label(iteration.label).written_fields);
+        }
+        self.parts(atomic, access)
+    }
+
+    /// [`AtomicOp::apply`] as ops.
+    fn combine(&mut self, op: AtomicOp, ty: ScalarType, old: Id, value: Id) -> Id {
+        use BinaryOp::*;
+        self.binary([Add, Mul, Min, Max, And, Or, Xor][op as usize], ty, value, old)
+    }
+
+    fn parts(&mut self, whole: Id, access: u32) -> Ids {
+        let access = &self.graph.accesses[access as usize];
+        let (ty, count) = (access.cell, access.components.len() as u32);
+        let part = |number| {
+            let part = self.graph.float(Kind::Part(number), Ty::of(ty), &[whole], crate::ir::ROOT);
+            self.assume_type(part, ty)
+        };
+        (0..count).map(part).collect()
+    }
+
+    fn address(&mut self, cells: &Cells) -> Address {
+        let fields = &self.program.fields;
+        let (slot, leaf) = (fields[cells.fields[0] as usize].slot, &fields[cells.fields[0] as usize].leaf);
+        let mut components: SmallVec<_> =
+            cells.fields.iter().map(|&field| fields[field as usize].leaf.offset).collect();
+
+        // Peel digits off each index from the inside out. The outermost keeps whatever is out of range.
+        let mut rests = self.all(&cells.indices);
+        rests
+            .iter_mut()
+            .zip(&leaf.origin)
+            .for_each(|(rest, &origin)| *rest = self.graph.with_int(Op::SubI32, *rest, origin));
+        let mut indices: Ids = smallvec![Id::default(); leaf.digits.len()];
+        for (number, digit) in leaf.digits.iter().enumerate().rev() {
+            let rest = &mut rests[digit.axis];
+            let is_outermost = leaf.digits[..number].iter().all(|outer| outer.axis != digit.axis);
+            (*rest, indices[number]) =
+                if is_outermost { (*rest, *rest) } else { self.graph.floor_divide(*rest, digit.extent as i32) };
+        }
+        let mut axes = leaf.digits.iter().map(|digit| Axis { extent: digit.extent, stride: digit.stride }).collect();
+        self.merge_axes(&mut axes, &mut indices);
+        if let Some(choice) = cells.choice {
+            axes.push(Axis { extent: components.len() as u32, stride: components[1] - components[0] });
+            indices.push(self.value(choice));
+            components.truncate(1);
+        }
+        let is_in_range =
+            axes.iter().zip(&indices).all(|(axis, &index)| self.graph[index].interval.is_below(axis.extent));
+        Address { access: self.add_access(slot, leaf.ty, axes, components), indices, is_in_range }
+    }
+
+    /// Where lanes span short rows, the innermost indices are the digits of one linear counter. Addressing by that
+    /// counter keeps the access contiguous.
+    fn merge_axes(&mut self, axes: &mut SmallVec<[Axis; 3]>, indices: &mut Ids) {
+        let Some((&innermost, &index)) = axes.last().zip(indices.last()).filter(|_| axes.len() > 1) else { return };
+        let (mut sum, mut extent) = (Sum::default(), innermost.extent);
+        sum.add(&self.graph, index, 1, true);
+        let (mut best, mut range) = (None, self.graph[index].interval);
+        for outer in (0..axes.len() - 1).rev() {
+            let adjoins =
+                axes[outer].stride == innermost.stride * u64::from(extent) && axes[outer].extent > 1 && extent > 1;
+            let merged_range = self.graph[indices[outer]].interval.times(extent.into()).plus(range);
+            let merged_extent = i32::try_from(u64::from(extent) * u64::from(axes[outer].extent));
+            let (true, Ok(merged_extent)) =
+                (adjoins && range.is_below(extent) && merged_range.is_within(Interval::ALL), merged_extent)
+            else {
+                break;
+            };
+            sum.add(&self.graph, indices[outer], extent as i32, true);
+            (extent, range) = (merged_extent as u32, merged_range);
+            if matches!(sum.terms[..], [(_, 1)]) {
+                best = Some((outer, sum.clone(), extent));
+            }
+        }
+        if let Some((outer, sum, extent)) = best {
+            axes.truncate(outer);
+            axes.push(Axis { extent, stride: innermost.stride });
+            indices.truncate(outer);
+            indices.push(sum.build(&mut self.graph));
+        }
+    }
+
+    fn add_access(
+        &mut self,
+        slot: u32,
+        cell: ScalarType,
+        axes: SmallVec<[Axis; 3]>,
+        components: SmallVec<[u64; 4]>,
+    ) -> u32 {
+        self.graph.accesses.push(Access { slot, cell, axes, components, likely_contiguous: false, site: self.site });
+        self.graph.accesses.len() as u32 - 1
+    }
+
+    pub(super) fn read(&mut self, local: Local) -> Id {
+        match self.shared_cell(local) {
+            Some(byte) => self.load_scratch(local, byte),
+            None => self.current(local),
+        }
+    }
+
+    pub(super) fn assign(&mut self, local: Local, value: Id) {
+        match self.shared_cell(local) {
+            Some(byte) => self.store_scratch(local, byte, value),
+            None => self.locals[local.0 as usize] = Some(value),
+        }
+    }
+
+    /// Gives the old value.
+    pub(super) fn update(&mut self, op: AtomicOp, local: Local, value: Id) -> Id {
+        if let Some(byte) = self.shared_cell(local) {
+            let access = self.scratch_access(local, byte);
+            return self.locked(op, access, &[value], &[])[0];
+        }
+        let old = self.current(local);
+        self.locals[local.0 as usize] = Some(self.combine(op, self.type_of_local(local), old, value));
+        old
+    }
+
+    fn shared_cell(&self, local: Local) -> Option<u64> {
+        self.iteration.as_ref()?.cells.iter().find(|(shared, _)| *shared == local).map(|&(_, byte)| byte)
+    }
+
+    fn scratch_access(&mut self, local: Local, byte: u64) -> u32 {
+        self.add_access(
+            self.program.tree_bytes.len() as u32,
+            self.type_of_local(local),
+            SmallVec::new(),
+            smallvec![byte],
+        )
+    }
+
+    pub(super) fn load_scratch(&mut self, local: Local, byte: u64) -> Id {
+        let access = self.scratch_access(local, byte);
+        let load = self.graph.effect(Kind::Load(access), &[]);
+        self.parts(load, access)[0]
+    }
+
+    pub(super) fn store_scratch(&mut self, local: Local, byte: u64, value: Id) {
+        let access = self.scratch_access(local, byte);
+        self.graph.effect(Kind::Store(access), &[value]);
+    }
+}

@@ -1,0 +1,217 @@
+//! Builds the IR of a staged program in one walk. Locals become SSA values on the way: each construct gives back
+//! the locals that it assigns, and each loop carries them round.
+
+mod control;
+mod memory;
+mod numeric;
+mod parallel;
+mod sharing;
+mod survey;
+
+use bumpalo::Bump;
+use fajin_vm::bytecode::{FIRST_ARGUMENT_WORD, Slot, Ty};
+use fajin_vm::{Scalar, ScalarType};
+use memory::KnownCells;
+use parallel::Iteration;
+use survey::Survey;
+
+use crate::ir::{ConstructId, Function, Graph, Id, Ids, Kind};
+use crate::staged::{Action, Local, Program, Step, Value};
+
+pub(crate) fn build<'a>(program: &Program, arena: &'a Bump) -> Function<'a> {
+    let survey = Survey::of(program);
+    let mut graph = Graph::new(arena, program.steps.len());
+    let nothing = graph.int(0);
+    let mut walk = Walk {
+        program,
+        survey: &survey,
+        graph,
+        position: 0,
+        site: 0,
+        values: vec![nothing; program.types.len()],
+        locals: vec![None; survey.locals.len()],
+        constructs: vec![ConstructId::default(); survey.constructs.len()],
+        known: KnownCells::new(program.fields.len()),
+        iteration: None,
+        scratch_bytes: 0,
+    };
+    // A constant may be used outside its construct, even one that is never reached.
+    for step in &program.steps {
+        if let Action::Constant(scalar) = step.action {
+            walk.values[step.result.0 as usize] = walk.constant(scalar);
+        }
+    }
+    walk.region();
+
+    let results = program.results.iter().map(|&value| (walk.type_of(value), walk.result(value))).collect();
+    let mut slots: Vec<_> = program.tree_bytes.iter().map(|&bytes| Slot::Tree { bytes }).collect();
+    slots.extend((walk.scratch_bytes > 0).then_some(Slot::Scratch { bytes: walk.scratch_bytes }));
+    Function {
+        graph: walk.graph,
+        parameters: program.parameters.clone(),
+        results,
+        slots,
+        strict: program.options.strict,
+    }
+}
+
+struct Walk<'p, 'a> {
+    program: &'p Program,
+    survey: &'p Survey,
+    graph: Graph<'a>,
+    /// The next step.
+    position: usize,
+    site: u32,
+    values: Vec<Id>,
+    /// `None` for a local that is still zero.
+    locals: Vec<Option<Id>>,
+    /// By label.
+    constructs: Vec<ConstructId>,
+    known: KnownCells,
+    /// Present inside a parallel loop.
+    iteration: Option<Iteration<'p>>,
+    scratch_bytes: u64,
+}
+
+/// Whether control reaches the end of what was just built.
+#[derive(Clone, Copy, PartialEq)]
+enum Flow {
+    Continues,
+    Left,
+}
+
+impl<'p> Walk<'p, '_> {
+    /// Builds steps up to the `Else` or `End` of the current construct, and goes past that.
+    fn region(&mut self) -> Flow {
+        while let Some(step) = self.program.steps.get(self.position) {
+            self.position += 1;
+            self.site = step.site;
+            if matches!(step.action, Action::Else | Action::End) {
+                break;
+            }
+            if self.step(step) == Flow::Left {
+                self.skip_region();
+                return Flow::Left;
+            }
+        }
+        Flow::Continues
+    }
+
+    fn skip_region(&mut self) {
+        while let Some(step) = self.program.steps.get(self.position) {
+            self.position = step.action.label().map_or(self.position, |label| self.survey.of_label(label).end) + 1;
+            if matches!(step.action, Action::Else | Action::End) {
+                break;
+            }
+        }
+    }
+
+    fn step(&mut self, step: &'p Step) -> Flow {
+        match &step.action {
+            Action::Block(label) => return self.block(*label),
+            Action::If(label, condition) => return self.branch(*label, self.value(*condition)),
+            Action::Loop(label) => return self.endless_loop(*label),
+            Action::Range(label, start, end) => {
+                return self.range_loop(*label, step.result, self.value(*start), self.value(*end));
+            }
+            Action::Exit(label) => return self.exit(*label),
+            Action::Parallel(label, bounds) => self.parallel_loop(*label, step.result, bounds),
+
+            Action::Set(local, value) => self.assign(*local, self.value(*value)),
+            Action::Store(cells, values) => self.store(cells, &self.all(values)),
+            Action::Load(cells) => {
+                let loaded = self.load(cells);
+                self.define(step.result, &loaded);
+            }
+            Action::Atomic(op, cells, values) => {
+                let olds = self.atomic(*op, cells, &self.all(values));
+                self.define(step.result, &olds);
+            }
+            Action::Print(values) => {
+                let order =
+                    self.iteration.as_ref().map(|iteration| iteration.in_chunk).unwrap_or_else(|| self.graph.int(0));
+                let operands = self.first_and_all(order, values);
+                self.graph.effect(Kind::Print { site: self.site }, &operands);
+            }
+            Action::Fail { cause, when, values } => self.fail(*cause, &self.first_and_all(self.value(*when), values)),
+            Action::Constant(_) | Action::Else | Action::End => {}
+            action => self.values[step.result.0 as usize] = self.expression(action, self.type_of(step.result)),
+        }
+        Flow::Continues
+    }
+
+    fn expression(&mut self, action: &Action, ty: ScalarType) -> Id {
+        match *action {
+            Action::Parameter(number) => {
+                let argument = self.graph.numbered(Kind::Argument(FIRST_ARGUMENT_WORD + number), Ty::of(ty), &[]);
+                self.assume_type(argument, ty)
+            }
+            Action::Unary(op, a) => self.unary(op, ty, self.value(a)),
+            Action::Binary(op, a, b) => self.binary(op, ty, self.value(a), self.value(b)),
+            Action::Fused(fusion, operands) => self.fused(fusion, ty, &self.all(&operands)),
+            Action::Compare(op, a, b) => self.compare(op, self.type_of(a), self.value(a), self.value(b)),
+            Action::Select([condition, yes, no]) => {
+                self.graph.select(self.value(condition), self.value(yes), self.value(no))
+            }
+            Action::Cast(a) => self.cast(self.value(a), self.type_of(a), ty),
+            Action::BitCast(a) => self.bit_cast(self.value(a), self.type_of(a), ty),
+            Action::Random(draw) => self.random(self.value(draw)),
+            Action::Get(local) => self.read(local),
+            Action::Update(op, local, value) => self.update(op, local, self.value(value)),
+            _ => unreachable!("{action:?} is a statement"),
+        }
+    }
+
+    fn fail(&mut self, cause: fajin_vm::bytecode::Cause, operands: &[Id]) {
+        if self.graph.as_constant(operands[0]) != Some(0) {
+            self.graph.effect(Kind::Fail { cause, site: self.site }, operands);
+        }
+    }
+
+    fn constant(&mut self, scalar: Scalar) -> Id {
+        self.graph.constant(Ty::of(scalar.ty()), scalar.word())
+    }
+
+    fn type_of(&self, value: Value) -> ScalarType {
+        self.program.types[value.0 as usize]
+    }
+
+    fn value(&self, value: Value) -> Id {
+        self.values[value.0 as usize]
+    }
+
+    /// A result that comes after an endless loop was never built, and any value of its type will do.
+    fn result(&mut self, value: Value) -> Id {
+        let ty = Ty::of(self.type_of(value));
+        Some(self.value(value)).filter(|&id| self.graph[id].ty == ty).unwrap_or_else(|| self.graph.constant(ty, 0))
+    }
+
+    fn all(&self, values: &[Value]) -> Ids {
+        values.iter().map(|&value| self.value(value)).collect()
+    }
+
+    fn first_and_all(&self, first: Id, values: &[Value]) -> Ids {
+        std::iter::once(first).chain(self.all(values)).collect()
+    }
+
+    fn define(&mut self, first: Value, ids: &[Id]) {
+        self.values[first.0 as usize..][..ids.len()].copy_from_slice(ids);
+    }
+
+    fn type_of_local(&self, local: Local) -> ScalarType {
+        self.survey.locals[local.0 as usize].ty
+    }
+
+    /// The SSA value of a local that is not in memory.
+    fn current(&mut self, local: Local) -> Id {
+        self.locals[local.0 as usize].unwrap_or_else(|| self.graph.constant(Ty::of(self.type_of_local(local)), 0))
+    }
+
+    fn current_all(&mut self, locals: &[Local]) -> Ids {
+        locals.iter().map(|&local| self.current(local)).collect()
+    }
+
+    fn bind_all(&mut self, locals: &[Local], ids: &[Id]) {
+        locals.iter().zip(ids).for_each(|(local, &id)| self.locals[local.0 as usize] = Some(id));
+    }
+}

@@ -1,0 +1,324 @@
+//! Builds a parallel loop: the code that walks a chunk, row by row, with a run of iterations in the lanes.
+//!
+//! A *row* is the *lead* axis together with the *tail*: the axes inside it, which are too short to fill the lanes
+//! by themselves. With no tail the lead index is linear. The axes outside the lead are uniform.
+
+use fajin_vm::bytecode::{AtomicOp, Op, RANDOM_KEY_WORD, Ty};
+
+use super::sharing::{Demotion, Sharing};
+use super::{Flow, Walk};
+use crate::ir::{ConstructId, Id, Ids, Kind, RegionId, Shape};
+use crate::staged::{Action, CompareOp, Label, Local, Space, Value};
+
+/// Rows of this length fill the lanes well enough by themselves.
+const LONG_ROW: i64 = 32;
+/// Once lanes span rows anyway, they may as well span enough of them for a whole batch.
+const LONG_FUSED_ROW: i64 = 128;
+/// So few iterations run faster as scalar code.
+const TOO_FEW_FOR_LANES: u64 = 2;
+
+/// The iteration of a parallel loop that is being built.
+pub(super) struct Iteration<'p> {
+    pub label: Label,
+    pub sharing: &'p Sharing,
+    /// The region that runs once for each chunk.
+    pub chunk_region: RegionId,
+    /// Its number in the chunk, and the low bits of its number in the loop.
+    pub in_chunk: Id,
+    pub in_loop: Id,
+    /// The byte in scratch memory of each local that iterations share.
+    pub cells: Vec<(Local, u64)>,
+}
+
+#[derive(Clone, Copy)]
+struct Axis {
+    start: Id,
+    end: Id,
+    /// An `i64` that is not negative.
+    length: Id,
+}
+
+struct Rows<'s> {
+    outer: &'s [Axis],
+    lead: Axis,
+    tail: &'s [Axis],
+    tail_length: i32,
+    /// The `i64` count of iterations in a row.
+    length: Id,
+    one_lane: bool,
+}
+
+impl<'p> Walk<'p, '_> {
+    pub(super) fn parallel_loop(&mut self, label: Label, first_index: Value, space: &Space) {
+        let sharing = &self.survey.sharing[&label];
+        let axes: Vec<_> =
+            space.bounds.iter().map(|&(start, end)| self.axis(self.value(start), self.value(end))).collect();
+        let count = self.product(&axes);
+        let reductions: Vec<_> = sharing.locals.iter().filter_map(|&(local, op)| Some((local, op?))).collect();
+        let (operands, cells) = self.share_locals(count, sharing);
+        self.known.forget_all();
+
+        let construct = self.graph.open(Shape::Parallel, self.site);
+        self.graph[construct].reductions =
+            reductions.iter().map(|&(local, op)| (op, self.type_of_local(local))).collect();
+        let chunk_region = self.graph.region;
+        let one_lane =
+            sharing.may_wait || self.graph.as_constant(count).is_some_and(|count| count <= TOO_FEW_FOR_LANES);
+        let rows = self.rows(&axes, one_lane);
+        self.walk_chunk(&rows, |walk, indices, in_chunk, in_loop| {
+            walk.iteration = Some(Iteration { label, sharing, chunk_region, in_chunk, in_loop, cells: cells.clone() });
+            walk.define(first_index, indices);
+            walk.body(&reductions)
+        });
+        self.iteration = None;
+        self.graph.close(construct, &operands);
+        self.known.forget_all();
+        self.collect_locals(construct, &reductions, &cells);
+        self.apply_reduced_atomics(sharing);
+    }
+
+    /// Each reduction sums up in a local of the iteration first, so that the order of its additions does not depend
+    /// on how many lanes there are.
+    fn body(&mut self, reductions: &[(Local, AtomicOp)]) -> Flow {
+        for &(local, op) in reductions {
+            self.locals[local.0 as usize] = Some(self.constant(op.identity(self.type_of_local(local))));
+        }
+        let flow = self.region();
+        for (number, &(local, _)) in (0..).zip(reductions).filter(|_| flow == Flow::Continues) {
+            let value = self.current(local);
+            self.graph.effect(Kind::Reduce(number), &[value]);
+        }
+        flow
+    }
+
+    /// Gives the operands of the loop, and puts the shared locals that are not reductions in scratch memory.
+    fn share_locals(&mut self, count: Id, sharing: &Sharing) -> (Ids, Vec<(Local, u64)>) {
+        let (mut operands, mut cells) = (Ids::from_slice(&[count]), Vec::new());
+        for &(local, op) in &sharing.locals {
+            let value = self.current(local);
+            match op {
+                Some(op) if local.0 as usize >= self.program.locals.len() => {
+                    operands.push(self.constant(op.identity(self.type_of_local(local))));
+                }
+                Some(_) => operands.push(value),
+                None => {
+                    cells.push((local, self.scratch_bytes));
+                    self.store_scratch(local, self.scratch_bytes, value);
+                    self.scratch_bytes += 8;
+                }
+            }
+        }
+        (operands, cells)
+    }
+
+    fn collect_locals(&mut self, construct: ConstructId, reductions: &[(Local, AtomicOp)], cells: &[(Local, u64)]) {
+        for (number, &(local, _)) in (0..).zip(reductions) {
+            let total = self.graph.pin(Kind::Result(construct, number), Ty::of(self.type_of_local(local)), &[]);
+            self.graph[construct].results.push(Some(total));
+            self.locals[local.0 as usize] = Some(total);
+        }
+        for &(local, byte) in cells {
+            self.locals[local.0 as usize] = Some(self.load_scratch(local, byte));
+        }
+    }
+
+    fn apply_reduced_atomics(&mut self, sharing: &'p Sharing) {
+        for position in &sharing.reduced_atomics {
+            let step = &self.program.steps[*position];
+            let (Action::Atomic(op, cells, _), Demotion::Reduced(stand_ins)) =
+                (&step.action, &sharing.atomics[position])
+            else {
+                unreachable!("only atomics are reduced")
+            };
+            self.site = step.site;
+            let (totals, ty) = (self.current_all(stand_ins), self.type_of(step.result));
+            // An update that no iteration reached must not report its index as out of range.
+            let (identity, mut reached) = (self.constant(op.identity(ty)), self.graph.boolean(false));
+            for &total in &totals {
+                let changes = self.compare(CompareOp::Ne, ty, total, identity);
+                reached = self.graph.compute(Op::OrBool, &[reached, changes]);
+            }
+            let update = |walk: &mut Self| {
+                walk.update_cells(*op, cells, &totals);
+                Flow::Continues
+            };
+            self.choose(reached, &[], update, |_| Flow::Continues);
+        }
+    }
+
+    fn axis(&mut self, start: Id, end: Id) -> Axis {
+        let last = self.graph.compute(Op::MaxI32, &[start, end]);
+        let length = self.graph.compute(Op::SubI32, &[last, start]);
+        Axis { start, end, length: self.graph.compute(Op::U32ToI64, &[length]) }
+    }
+
+    fn product(&mut self, axes: &[Axis]) -> Id {
+        let one = self.graph.constant(Ty::I64, 1);
+        axes.iter().fold(one, |product, axis| self.graph.compute(Op::MulI64, &[product, axis.length]))
+    }
+
+    fn rows<'s>(&mut self, axes: &'s [Axis], one_lane: bool) -> Rows<'s> {
+        let (mut lead, mut tail_length) = (axes.len() - 1, 1);
+        while let Some(length) =
+            self.graph.as_constant(axes[lead].length).filter(|&length| lead > 0 && length > 0 && !one_lane)
+        {
+            let row = tail_length * length as i64;
+            let is_long = if tail_length == 1 { row >= LONG_ROW || row % 16 == 0 } else { row >= LONG_FUSED_ROW };
+            if is_long {
+                break;
+            }
+            (lead, tail_length) = (lead - 1, row);
+        }
+        let length = self.product(&axes[lead..]);
+        Rows {
+            outer: &axes[..lead],
+            lead: axes[lead],
+            tail: &axes[lead + 1..],
+            tail_length: tail_length as i32,
+            length,
+            one_lane,
+        }
+    }
+
+    /// Calls `body` with the indices and the two numbers of an [`Iteration`].
+    fn walk_chunk(&mut self, rows: &Rows<'_>, body: impl FnOnce(&mut Self, &[Id], Id, Id) -> Flow) {
+        let graph = &mut self.graph;
+        let chunk = graph.effect(Kind::Chunk, &[]);
+        let [begin, end] = [0, 1].map(|part| graph.numbered(Kind::Part(part), Ty::I64, &[chunk]));
+        let size = graph.compute(Op::SubI64, &[end, begin]);
+        let first_number = graph.compute(Op::I64ToI32, &[begin]);
+        let numbered = |walk: &mut Self, indices: &[Id], in_chunk: Id| {
+            let in_loop = walk.graph.compute(Op::AddI32, &[first_number, in_chunk]);
+            body(walk, indices, in_chunk, in_loop)
+        };
+        if rows.outer.is_empty() {
+            return self.run(rows, begin, size, numbered);
+        }
+
+        // The loop carries the position in the row, the iterations left, and the outer indices.
+        let (mut rest, position) = self.divide_count(begin, rows.length);
+        let mut first = Ids::from_slice(&[position, size]);
+        for (number, axis) in rows.outer.iter().enumerate().rev() {
+            let digit;
+            (rest, digit) = if number == 0 { (rest, rest) } else { self.divide_count(rest, axis.length) };
+            first.insert(2, self.offset_by(axis.start, digit));
+        }
+        let construct = self.graph.open(Shape::Loop, self.site);
+        let carried: Ids = first.iter().map(|&value| self.graph.carry(construct, self.graph[value].ty)).collect();
+        let (position, left, outer) = (carried[0], carried[1], &carried[2..]);
+        outer.iter().zip(rows.outer).for_each(|(&index, axis)| self.assume_between(index, axis.start, axis.end));
+
+        let room = self.graph.compute(Op::SubI64, &[rows.length, position]);
+        let goes_on = self.graph.compute(Op::LtI64, &[room, left]);
+        let length = self.graph.select(goes_on, room, left);
+        let done = self.graph.compute(Op::SubI64, &[size, left]);
+        self.run(rows, position, length, |walk, inner, in_run| {
+            let in_chunk = walk.offset_by(in_run, done);
+            numbered(walk, &[outer, inner].concat(), in_chunk)
+        });
+        self.exit_unless(goes_on, construct, &[]);
+
+        let mut next =
+            Ids::from_slice(&[self.graph.constant(Ty::I64, 0), self.graph.compute(Op::SubI64, &[left, room])]);
+        let mut carries = self.graph.boolean(true);
+        for (number, (&index, axis)) in outer.iter().zip(rows.outer).enumerate().rev() {
+            let following = self.graph.with_int(Op::AddI32, index, 1);
+            let advanced = self.graph.select(carries, following, index);
+            carries = if number == 0 {
+                self.graph.boolean(false)
+            } else {
+                self.graph.compute(Op::EqI32, &[advanced, axis.end])
+            };
+            next.insert(2, self.graph.select(carries, axis.start, advanced));
+        }
+        self.graph.repeat(construct, &next);
+        self.graph.close(construct, &first);
+    }
+
+    /// Builds `length` iterations from `position` in a row, both `i64`. Calls `body` with the row's indices and the
+    /// iteration's number in the run.
+    fn run(&mut self, rows: &Rows<'_>, position: Id, length: Id, body: impl FnOnce(&mut Self, &[Id], Id) -> Flow) {
+        // The lanes count along the lead axis, or the whole row, or from the lead index at which the run starts.
+        let row_length = self.graph.as_constant(rows.length).and_then(|length| i32::try_from(length).ok());
+        let (lead_start, start, bounds) = if rows.tail.is_empty() {
+            (self.graph.int(0), self.offset_by(rows.lead.start, position), (rows.lead.start, rows.lead.end))
+        } else if let Some(row_length) = row_length {
+            (
+                rows.lead.start,
+                self.graph.compute(Op::I64ToI32, &[position]),
+                (self.graph.int(0), self.graph.int(row_length)),
+            )
+        } else {
+            let tail_length = self.graph.constant(Ty::I64, rows.tail_length as u64);
+            let (passed, start) = self.divide_count(position, tail_length);
+            let start = self.graph.compute(Op::I64ToI32, &[start]);
+            (self.offset_by(rows.lead.start, passed), start, (self.graph.int(0), self.graph.int(i32::MAX)))
+        };
+        let end = self.offset_by(start, length);
+        let iteration = |walk: &mut Self, counter: Id| {
+            walk.assume_between(counter, bounds.0, bounds.1);
+            let (mut rest, mut indices) = (counter, Ids::new());
+            for axis in rows.tail.iter().rev() {
+                let digit;
+                (rest, digit) = walk
+                    .graph
+                    .floor_divide(rest, walk.graph.as_constant(axis.length).expect("the tail is static") as i32);
+                indices.insert(0, walk.graph.compute(Op::AddI32, &[axis.start, digit]));
+            }
+            indices.insert(0, walk.graph.compute(Op::AddI32, &[lead_start, rest]));
+            let in_run = walk.graph.compute(Op::SubI32, &[counter, start]);
+            body(walk, &indices, in_run)
+        };
+        if rows.one_lane {
+            self.count(start, end, &[], iteration);
+        } else {
+            let construct = self.graph.open(Shape::Lanes, self.site);
+            let counter = self.graph.carry(construct, Ty::I32);
+            iteration(self, counter);
+            self.graph.close(construct, &[start, end]);
+        }
+    }
+
+    /// The quotient and remainder of two `i64` counts.
+    fn divide_count(&mut self, count: Id, divisor: Id) -> (Id, Id) {
+        let quotient = self.graph.compute(Op::DivU64, &[count, divisor]);
+        let whole = self.graph.compute(Op::MulI64, &[quotient, divisor]);
+        (quotient, self.graph.compute(Op::SubI64, &[count, whole]))
+    }
+
+    /// An `i32` plus an `i64` count.
+    fn offset_by(&mut self, start: Id, count: Id) -> Id {
+        let count = self.graph.compute(Op::I64ToI32, &[count]);
+        self.graph.compute(Op::AddI32, &[start, count])
+    }
+
+    /// A hash of the launch's key, the loop, the iteration and the draw.
+    pub(super) fn random(&mut self, draw: Id) -> Id {
+        const GOLDEN_RATIO: i32 = 0x9E37_79B9_u32 as i32;
+        let key = self.graph.numbered(Kind::Argument(RANDOM_KEY_WORD), Ty::I64, &[]);
+        let high = self.graph.with_int(Op::ShrU64, key, 32);
+        let (stream, iteration) = match &self.iteration {
+            Some(iteration) => (iteration.label.0 as i32 + 1, iteration.in_loop),
+            None => (0, self.graph.int(0)),
+        };
+        let of_iteration = self.offset_by(iteration, key);
+        let of_iteration = self.mix(of_iteration);
+        let stream = self.graph.int(stream.wrapping_mul(GOLDEN_RATIO));
+        let of_stream = self.offset_by(stream, high);
+        let of_stream = self.mix(of_stream);
+        let of_draw = self.graph.compute(Op::AddI32, &[of_stream, draw]);
+        let of_draw = self.mix(of_draw);
+        let both = self.graph.compute(Op::XorI32, &[of_iteration, of_draw]);
+        self.mix(both)
+    }
+
+    /// The finaliser of MurmurHash3, a bijection.
+    fn mix(&mut self, mut bits: Id) -> Id {
+        for (shift, factor) in [(16, 0x85EB_CA6B_u32), (13, 0xC2B2_AE35), (16, 1)] {
+            let shifted = self.graph.with_int(Op::ShrU32, bits, shift);
+            let folded = self.graph.compute(Op::XorI32, &[bits, shifted]);
+            bits = self.graph.with_int(Op::MulI32, folded, factor as i32);
+        }
+        bits
+    }
+}

@@ -1,0 +1,82 @@
+//! What the walk must know of each construct before it enters: where it ends and what it changes.
+
+use rustc_hash::FxHashMap;
+
+use super::sharing::{Demotion, Sharing};
+use crate::staged::{Action, Label, Local, LocalInfo, Program};
+
+pub(super) struct Survey {
+    /// The program's, and then those that stand in for reduced cells.
+    pub locals: Vec<LocalInfo>,
+    /// By label.
+    pub constructs: Vec<Extent>,
+    pub sharing: FxHashMap<Label, Sharing>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Extent {
+    /// The position of its `End`.
+    pub end: usize,
+    /// The locals from outside that it assigns.
+    pub assigned: Vec<Local>,
+    pub written_fields: Vec<u32>,
+}
+
+impl Survey {
+    pub fn of(program: &Program) -> Self {
+        let labels =
+            program.steps.iter().filter_map(|step| step.action.label()).map(|label| label.0 as usize + 1).max();
+        let mut survey = Self {
+            locals: program.locals.clone(),
+            constructs: vec![Extent::default(); labels.unwrap_or(0)],
+            sharing: FxHashMap::default(),
+        };
+        let mut open: Vec<Label> = Vec::new();
+        let mut facts = None;
+        for (position, step) in program.steps.iter().enumerate() {
+            open.extend(step.action.label());
+            let Some(&label) = open.last() else { continue };
+            let extent = &mut survey.constructs[label.0 as usize];
+            match &step.action {
+                Action::Parallel(..) => {
+                    let facts = facts.get_or_insert_with(|| super::sharing::Facts::of(program));
+                    survey.sharing.insert(label, Sharing::plan(program, facts, position, &mut survey.locals));
+                }
+                Action::Set(local, _) | Action::Update(_, local, _) => extent.assigned.push(*local),
+                Action::Store(cells, _) => extent.written_fields.extend(&cells.fields),
+                Action::Atomic(_, cells, _) => {
+                    match survey.sharing.get(&open[0]).and_then(|sharing| sharing.atomics.get(&position)) {
+                        Some(Demotion::Reduced(stand_ins)) => extent.assigned.extend(stand_ins),
+                        _ => extent.written_fields.extend(&cells.fields),
+                    }
+                }
+                Action::End => {
+                    open.pop();
+                    survey.close(label, position, open.last().copied());
+                }
+                _ => {}
+            }
+        }
+        survey
+    }
+
+    pub fn of_label(&self, label: Label) -> &Extent {
+        &self.constructs[label.0 as usize]
+    }
+
+    fn close(&mut self, label: Label, end: usize, outer: Option<Label>) {
+        let mut extent = std::mem::take(&mut self.constructs[label.0 as usize]);
+        extent.end = end;
+        extent.assigned.retain(|local| self.locals[local.0 as usize].before.0 <= label.0);
+        extent.assigned.sort_unstable_by_key(|local| local.0);
+        extent.assigned.dedup();
+        extent.written_fields.sort_unstable();
+        extent.written_fields.dedup();
+        if let Some(outer) = outer {
+            let outer = &mut self.constructs[outer.0 as usize];
+            outer.assigned.extend(&extent.assigned);
+            outer.written_fields.extend(&extent.written_fields);
+        }
+        self.constructs[label.0 as usize] = extent;
+    }
+}

@@ -1,0 +1,133 @@
+//! Writes the instructions for values and effects.
+
+use fajin_vm::bytecode::{Access, Class, Inst, Op, Reg, Regs, Ty};
+use smallvec::SmallVec;
+
+use super::Emitter;
+use crate::ir::{Id, Kind};
+
+/// An element of up to this many packed components is cheaper to load whole than in part.
+const WHOLE_ELEMENT: usize = 4;
+
+impl Emitter<'_> {
+    pub(super) fn node(&mut self, id: Id) {
+        let operands = self.graph[id].operands;
+        match self.graph[id].kind {
+            Kind::Compute(op) => self.compute(id, op, operands),
+            Kind::Chunk => {
+                let (begin, end) = (self.define(part(id, 0)), self.define(part(id, 1)));
+                self.push(Inst::Chunk { begin, end });
+            }
+            Kind::Load(access) => self.load(id, access, operands),
+            Kind::Store(access) => {
+                let mask = self.mask().filter(|_| !self.lanes.is_uniform(id));
+                let (access, indices, values) = self.element(self.graph.accesses[access as usize].clone(), operands);
+                self.push(Inst::Store { access, indices, values, mask });
+            }
+            Kind::Atomic(op, access) => {
+                let (access, indices, values) = self.element(self.graph.accesses[access as usize].clone(), operands);
+                let parts = (0..values.len()).map(|number| part(id, number));
+                let is_used = parts.clone().any(|part| self.placement.is_live(part));
+                let olds = parts.filter(|_| is_used).map(|part| self.define_part(id, part)).collect();
+                self.push(Inst::Atomic { op, access, olds, indices, values, mask: self.mask() });
+            }
+            Kind::Reduce(reduction) => {
+                let value = self.by_lane(operands[0]);
+                self.push(Inst::Reduce { reduction, value, mask: self.mask() });
+            }
+            Kind::Print { site } => {
+                let (order, values) = (self.by_lane(operands[0]), self.all_by_lane(&operands[1..]));
+                self.push(Inst::Print { site, values, order, mask: self.mask() });
+            }
+            Kind::Fail { cause, site } => {
+                let (mut when, values) = (self.reg(operands[0]), self.all_by_lane(&operands[1..]));
+                if let Some(mask) = self.mask().filter(|_| !self.lanes.is_uniform(id)) {
+                    when = self.mask_op(Op::AndBool, mask, when);
+                }
+                self.push(Inst::Fail { cause, site, values, when });
+            }
+            Kind::Construct(construct) => self.construct(construct, operands),
+            Kind::Exit(target) => self.exit(id, target),
+            Kind::Repeat(_) => self.hand_over(id, None),
+            // These got their registers from the node that makes them.
+            Kind::Part(_) | Kind::Carried(..) | Kind::Result(..) | Kind::Constant(_) | Kind::Argument(_) => {}
+        }
+        if self.lanes.needs_spreading(id) {
+            let (src, dst) = (self.reg(id), self.new_reg(Ty::I32, Class::Varying));
+            self.push(Inst::Move { dst, src });
+            self.spreads.insert(id, dst);
+        }
+    }
+
+    fn compute(&mut self, id: Id, mut op: Op, operands: &[Id]) {
+        let class = self.lanes.class(id);
+        let mut args = match class {
+            Class::Varying => self.all_by_lane(operands),
+            _ => operands.iter().map(|&operand| self.reg(operand)).collect(),
+        };
+        let factor =
+            operands.get(1).and_then(|&factor| self.graph.as_constant(factor)).filter(|word| word.is_power_of_two());
+        if let (Op::MulI32 | Op::MulI64, Some(factor), true) =
+            (op, factor, class == Class::Varying || self.lanes.is_uniform(operands[0]))
+        {
+            op = if op == Op::MulI32 { Op::ShlI32 } else { Op::ShlI64 };
+            args[1] = self.constant(op.result(), factor.ilog2().into());
+        }
+        let dst = self.define(id);
+        self.push(Inst::Compute { op, dst, args });
+    }
+
+    fn load(&mut self, id: Id, access: u32, indices: &[Id]) {
+        let mut access = self.graph.accesses[access as usize].clone();
+        let mask = self.mask().filter(|_| !self.lanes.is_uniform(id));
+        let mut wanted: SmallVec<[usize; 4]> = (0..access.components.len()).collect();
+        if !(mask.is_some() && access.is_packed() && wanted.len() <= WHOLE_ELEMENT) {
+            wanted.retain(|number| self.placement.is_live(part(id, *number)));
+            // A strict kernel's load may be there only to check its index.
+            wanted.resize(wanted.len().max(1), 0);
+        }
+        access.components = wanted.iter().map(|&number| access.components[number]).collect();
+        let (access, indices, _) = self.element(access, indices);
+        let dsts = wanted.iter().map(|&number| self.define_part(id, part(id, number))).collect();
+        self.push(Inst::Load { access, dsts, indices, mask });
+    }
+
+    /// Adds an access to the task, and splits `operands` into its indices and its values.
+    fn element(&mut self, mut access: Access, operands: &[Id]) -> (u32, Regs, Regs) {
+        let (indices, values) = operands.split_at(access.axes.len());
+        access.likely_contiguous = indices.iter().any(|&index| self.lanes.is_nearly_linear(index));
+        self.task.accesses.push(access);
+        (
+            self.task.accesses.len() as u32 - 1,
+            indices.iter().map(|&index| self.reg(index)).collect(),
+            self.all_by_lane(values),
+        )
+    }
+
+    /// A part that nothing uses was never classified, so the class comes from the whole.
+    fn define_part(&mut self, whole: Id, part: Id) -> Reg {
+        let reg = self.new_reg(self.graph[part].ty, self.lanes.class(whole));
+        self.bind(part, reg);
+        reg
+    }
+
+    /// A uniform or varying register with the value.
+    pub(super) fn by_lane(&mut self, id: Id) -> Reg {
+        if let Class::Linear { .. } = self.lanes.class(id) { self.spreads[&id] } else { self.reg(id) }
+    }
+
+    fn all_by_lane(&mut self, ids: &[Id]) -> Regs {
+        ids.iter().map(|&id| self.by_lane(id)).collect()
+    }
+
+    pub(super) fn mask_op(&mut self, op: Op, a: Reg, b: Reg) -> Reg {
+        let dst = self.new_reg(Ty::Bool, Class::Varying);
+        self.push(Inst::Compute { op, dst, args: Regs::from_slice(&[a, b]) });
+        dst
+    }
+}
+
+/// The parts of a node directly follow it.
+fn part(whole: Id, number: usize) -> Id {
+    Id(whole.0 + 1 + number as u32)
+}

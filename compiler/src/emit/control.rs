@@ -1,0 +1,304 @@
+//! Writes control flow. Where all lanes agree it becomes jumps, and where they do not, masks.
+//!
+//! Each divergent construct has a mask of the lanes that are still in it. An exit that only some lanes take
+//! merges its values into the target's results and clears those lanes from every mask up to the target's.
+//!
+//! Invariant: no effect runs under an empty mask. Code that lanes may have left is behind a guard.
+
+use fajin_vm::bytecode::{Class, Inst, Op, Reg, Regs, Ty};
+use smallvec::SmallVec;
+
+use super::Emitter;
+use super::placement::receiver;
+use crate::ir::{ConstructId, Id, Kind, RegionId, Shape};
+
+pub(super) struct Scope {
+    construct: ConstructId,
+    /// The active lanes; `None` outside `Lanes`. A scope that is not divergent shares the mask around it.
+    mask: Option<Reg>,
+    /// The depth of the bytecode inside the construct.
+    depth: u32,
+}
+
+impl Emitter<'_> {
+    pub(super) fn mask(&self) -> Option<Reg> {
+        self.scopes.last()?.mask
+    }
+
+    pub(super) fn region(&mut self, region: RegionId) {
+        let mut nodes = self.placement.nodes_of(region);
+        while let Some((&id, rest)) = nodes.split_first() {
+            if self.loop_end(nodes) {
+                return;
+            }
+            self.node(id);
+            if let (Kind::Construct(construct), Some(condition)) = (self.graph[id].kind, self.mask())
+                && self.lanes.loses_lanes(construct)
+            {
+                self.push(Inst::Guard { depth: 0, condition });
+            }
+            nodes = rest;
+        }
+    }
+
+    fn region_in(&mut self, construct: ConstructId, mask: Option<Reg>, depth: u32, region: RegionId) {
+        self.scopes.push(Scope { construct, mask, depth });
+        self.region(region);
+        self.scopes.pop();
+    }
+
+    pub(super) fn construct(&mut self, id: ConstructId, operands: &[Id]) {
+        let construct = &self.graph[id];
+        let mut mask = self.mask();
+        match construct.shape {
+            Shape::If => return self.branch(id, operands[0]),
+            Shape::Parallel => unreachable!("a parallel loop is a task of its own"),
+            Shape::Lanes => {
+                let (start, end) = (self.reg(operands[0]), self.reg(operands[1]));
+                let (index, active) =
+                    (self.new_reg(Ty::I32, Class::Linear { stride: 1 }), self.new_reg(Ty::Bool, Class::Varying));
+                self.bind(construct.carried[0], index);
+                self.push(Inst::Lanes { index, mask: active, start, end });
+                mask = Some(active);
+            }
+            Shape::Block | Shape::Loop => {
+                for (&carried, &first) in
+                    construct.carried.iter().zip(operands).filter(|(carried, _)| self.placement.is_live(**carried))
+                {
+                    let (src, dst) = (self.reg(first), self.define(carried));
+                    self.push(Inst::Move { dst, src });
+                }
+                self.declare_results(id);
+                if let Some(src) = mask.filter(|_| self.lanes.is_divergent(id)) {
+                    let dst = self.new_reg(Ty::Bool, Class::Varying);
+                    self.push(Inst::Move { dst, src });
+                    mask = Some(dst);
+                }
+                self.push(if construct.shape == Shape::Loop { Inst::Loop {} } else { Inst::Block {} });
+            }
+        }
+        self.region_in(id, mask, self.depth, construct.regions[0]);
+        self.push(Inst::End {});
+    }
+
+    fn live_results(&self, id: ConstructId) -> SmallVec<[(usize, Id); 4]> {
+        let results =
+            self.graph[id].results.iter().enumerate().filter_map(|(number, result)| Some((number, (*result)?)));
+        results.filter(|&(_, result)| self.placement.is_live(result)).collect()
+    }
+
+    fn declare_results(&mut self, id: ConstructId) {
+        for (number, result) in self.live_results(id) {
+            // When all lanes leave a loop together, a result can take the register of the value that it carried.
+            let carried = self.graph[id].carried.get(number).filter(|&&carried| {
+                self.placement.is_live(carried)
+                    && self.lanes.class(carried) == self.lanes.class(result)
+                    && !self.lanes.is_divergent(id)
+            });
+            if let Some(&carried) = carried {
+                let reg = self.reg(carried);
+                self.bind(result, reg);
+            } else {
+                let dst = self.define(result);
+                self.push(Inst::Declare { dst });
+            }
+        }
+    }
+
+    /// The exit and its target, if that is all that a region has.
+    fn lone_exit(&self, region: RegionId) -> Option<(Id, ConstructId)> {
+        let &[id] = self.placement.nodes_of(region) else { return None };
+        if let Kind::Exit(target) = self.graph[id].kind { Some((id, target)) } else { None }
+    }
+
+    fn is_empty_arm(&self, branch: ConstructId, arm: usize) -> bool {
+        self.lone_exit(self.graph[branch].regions[arm]).is_some_and(|(_, target)| target == branch)
+    }
+
+    /// For an `if` that does nothing but exit a construct around it: the arm that does so, the exit and its target.
+    fn conditional_exit(&self, branch: ConstructId) -> Option<(usize, Id, ConstructId)> {
+        let arm = (0..2).find(|&arm| self.is_empty_arm(branch, 1 - arm) && self.live_results(branch).is_empty())?;
+        let (exit, target) = self.lone_exit(self.graph[branch].regions[arm])?;
+        (target != branch).then_some((arm, exit, target))
+    }
+
+    fn branch(&mut self, id: ConstructId, condition: Id) {
+        if self.is_empty_arm(id, 0) && self.is_empty_arm(id, 1) && self.live_results(id).is_empty() {
+            return;
+        }
+        let condition = self.reg(condition);
+        match (self.mask().filter(|_| self.lanes.is_divergent(id)), self.conditional_exit(id)) {
+            (Some(mask), Some((arm, exit, target))) => {
+                // Lanes that stay get the values too, and overwrite them when they leave.
+                self.hand_over(exit, Some(mask));
+                let (leaving, staying) =
+                    if arm == 0 { (Op::AndBool, Op::AndNotBool) } else { (Op::AndNotBool, Op::AndBool) };
+                if self.scope_of(target).mask != Some(mask) {
+                    let leavers = self.mask_op(leaving, mask, condition);
+                    self.clear_outer_masks(target, leavers);
+                }
+                self.push(Inst::Compute { op: staying, dst: mask, args: Regs::from_slice(&[mask, condition]) });
+            }
+            (Some(mask), None) => self.masked_branch(id, mask, condition),
+            (None, Some((arm, exit, target))) if !self.lanes.loses_lanes(id) && self.moves(exit).is_empty() => {
+                let condition = if arm == 0 { self.negate(condition) } else { condition };
+                self.push(Inst::Guard { depth: self.depth_to(target), condition });
+            }
+            (None, _) => self.uniform_branch(id, condition),
+        }
+    }
+
+    fn negate(&mut self, condition: Reg) -> Reg {
+        let dst = self.new_reg(Ty::Bool, Class::Uniform);
+        self.push(Inst::Compute { op: Op::NotBool, dst, args: Regs::from_slice(&[condition]) });
+        dst
+    }
+
+    fn masked_branch(&mut self, id: ConstructId, mask: Reg, condition: Reg) {
+        let regions = &self.graph[id].regions;
+        // An arm that only gives values gives them to all lanes first, and the other arm then overwrites its own.
+        let empty_arm = (0..2).find(|&arm| self.is_empty_arm(id, arm));
+        match empty_arm.and_then(|arm| self.lone_exit(regions[arm])) {
+            Some((exit, _)) => {
+                self.live_results(id).into_iter().for_each(|(_, result)| _ = self.define(result));
+                self.hand_over(exit, None);
+            }
+            None => self.declare_results(id),
+        }
+        for (arm, op) in
+            [Op::AndBool, Op::AndNotBool].into_iter().enumerate().filter(|&(arm, _)| Some(arm) != empty_arm)
+        {
+            let taken = self.mask_op(op, mask, condition);
+            self.push(Inst::Block {});
+            self.push(Inst::Guard { depth: 0, condition: taken });
+            self.region_in(id, Some(taken), self.depth, regions[arm]);
+            self.push(Inst::End {});
+        }
+    }
+
+    fn uniform_branch(&mut self, id: ConstructId, mut condition: Reg) {
+        self.declare_results(id);
+        let mut arms = self.graph[id].regions.clone();
+        if let Some(empty) = (0..2).find(|&arm| self.is_empty_arm(id, arm) && self.live_results(id).is_empty()) {
+            arms.remove(empty);
+            condition = if empty == 0 { self.negate(condition) } else { condition };
+        }
+        let whole = self.depth + 1;
+        arms.iter().for_each(|_| self.push(Inst::Block {}));
+        self.push(Inst::Guard { depth: 0, condition });
+        for arm in arms {
+            // A guard in the first of two arms must not land in the second.
+            let needs_own_block = self.depth > whole && self.lanes.loses_lanes(id);
+            if needs_own_block {
+                self.push(Inst::Block {});
+            }
+            self.region_in(id, self.mask(), whole, arm);
+            if needs_own_block {
+                self.push(Inst::End {});
+                self.push(Inst::Leave { depth: 1 });
+            }
+            self.push(Inst::End {});
+        }
+    }
+
+    pub(super) fn exit(&mut self, exit: Id, target: ConstructId) {
+        let mask = self.mask();
+        self.hand_over(exit, mask.filter(|_| self.lanes.is_divergent(target)));
+        let Some(leavers) = mask.filter(|_| self.lanes.is_partial(self.graph, exit, target)) else {
+            let falls_out = self.depth_to(target) == 0 && self.graph[target].shape != Shape::Loop;
+            if !falls_out {
+                self.push(Inst::Leave { depth: self.depth_to(target) });
+            }
+            return;
+        };
+        self.clear_outer_masks(target, leavers);
+        // The mask lives on if it is shared with the code that follows.
+        let innermost = self.graph[self.graph[exit].home].construct;
+        if !self.lanes.is_divergent(innermost) {
+            let src = self.constant(Ty::Bool, 0);
+            self.push(Inst::Move { dst: leavers, src });
+        }
+        if self.graph[innermost].shape == Shape::Loop {
+            self.push(Inst::Leave { depth: 0 });
+        }
+    }
+
+    /// Clears `leavers` from each mask out to the target's, except the current one.
+    fn clear_outer_masks(&mut self, target: ConstructId, leavers: Reg) {
+        let from_target = self.scopes.iter().skip_while(|scope| scope.construct != target);
+        let mut masks: Regs =
+            from_target.filter_map(|scope| scope.mask).filter(|&mask| Some(mask) != self.mask()).collect();
+        masks.dedup();
+        for mask in masks {
+            self.push(Inst::Compute { op: Op::AndNotBool, dst: mask, args: Regs::from_slice(&[mask, leavers]) });
+        }
+    }
+
+    /// Writes `nodes` if they are a counted loop's test and its repeat. With the carried values updated first, the
+    /// results are in place already, and the test is a single guard.
+    fn loop_end(&mut self, nodes: &[Id]) -> bool {
+        let &[test, repeat] = nodes else { return false };
+        let (Kind::Construct(branch), Kind::Repeat(repeated)) = (self.graph[test].kind, self.graph[repeat].kind) else {
+            return false;
+        };
+        let is_test = self.graph[branch].shape == Shape::If && !self.lanes.is_divergent(repeated);
+        let Some((1, exit, target)) = is_test.then(|| self.conditional_exit(branch)).flatten() else { return false };
+        let condition = self.graph[test].operands[0];
+        let updates = self.moves(repeat);
+        let fits = |&(dst, value): &(Reg, Id)| updates.contains(&(dst, value));
+        let exits_in_step = |emitter: &mut Self| {
+            let results = emitter.live_results(target).into_iter();
+            results
+                .into_iter()
+                .all(|(number, result)| fits(&(emitter.reg(result), emitter.graph[exit].operands[number])))
+        };
+        if target != repeated || matches!(self.graph[condition].kind, Kind::Carried(..)) || !exits_in_step(self) {
+            return false;
+        }
+        self.hand_over(repeat, None);
+        let condition = self.reg(condition);
+        self.push(Inst::Guard { depth: 0, condition });
+        true
+    }
+
+    /// The registers that an exit or a repeat must write, with their values.
+    fn moves(&mut self, edge: Id) -> SmallVec<[(Reg, Id); 4]> {
+        let mut moves = SmallVec::new();
+        for (number, &value) in self.graph[edge].operands.iter().enumerate() {
+            if let Some(receiver) =
+                receiver(self.graph, edge, number).filter(|&receiver| self.placement.is_live(receiver))
+            {
+                let dst = self.reg(receiver);
+                moves.extend((dst != self.reg(value)).then_some((dst, value)));
+            }
+        }
+        moves
+    }
+
+    /// Writes the values of an exit or a repeat, all at once, in the lanes of `mask` or in all.
+    pub(super) fn hand_over(&mut self, edge: Id, mask: Option<Reg>) {
+        let moves = self.moves(edge);
+        let mut sources = Regs::new();
+        for (number, &(_, value)) in moves.iter().enumerate() {
+            let mut src = if mask.is_some() { self.by_lane(value) } else { self.reg(value) };
+            if moves[..number].iter().any(|&(overwritten, _)| overwritten == src) {
+                let register = self.task.registers[src.index()];
+                let dst = self.new_reg(register.ty, register.class);
+                self.push(Inst::Move { dst, src });
+                src = dst;
+            }
+            sources.push(src);
+        }
+        for ((dst, _), src) in moves.into_iter().zip(sources) {
+            self.push(mask.map_or(Inst::Move { dst, src }, |mask| Inst::Merge { dst, src, mask }));
+        }
+    }
+
+    fn scope_of(&self, construct: ConstructId) -> &Scope {
+        self.scopes.iter().rfind(|scope| scope.construct == construct).expect("an exit is inside its target")
+    }
+
+    fn depth_to(&self, construct: ConstructId) -> u32 {
+        self.depth - self.scope_of(construct).depth
+    }
+}

@@ -1,0 +1,156 @@
+//! Classifies each value as uniform, linear or varying, and finds where lanes part ways.
+//!
+//! Values start uniform and only ever become linear or varying, so the passes reach a fixed point.
+//! A wrong "varying" costs speed; a wrong "uniform" corrupts results.
+//!
+//! A construct is *divergent* if its lanes may reach its end by different exits or at different times; its results
+//! are then varying. A value that a divergent loop carries can still be uniform, since lanes that left do not care.
+
+use fajin_vm::bytecode::{Class, Op};
+
+use super::placement::{Placement, receiver, sources};
+use crate::ir::{ConstructId, Graph, Id, Kind, Shape};
+
+pub(super) struct Lanes {
+    classes: Vec<Class>,
+    /// Linear values that are also needed lane by lane.
+    spread: Vec<bool>,
+    /// Values that mostly step like a linear one, such as a linear one that is wrapped or clamped.
+    nearly_linear: Vec<bool>,
+    divergent: Vec<bool>,
+    /// Constructs from inside which some lanes may exit a construct further out.
+    loses_lanes: Vec<bool>,
+}
+
+impl Lanes {
+    pub fn of(graph: &Graph<'_>, placement: &Placement) -> Self {
+        let (nodes, constructs) = (graph.nodes.len(), graph.constructs.len());
+        let mut lanes = Self {
+            classes: vec![Class::Uniform; nodes],
+            spread: vec![false; nodes],
+            nearly_linear: vec![false; nodes],
+            divergent: vec![false; constructs],
+            loses_lanes: vec![false; constructs],
+        };
+        // What does not depend on a lane's index is uniform, and so is all that is outside `Lanes`.
+        let candidates: Vec<Id> =
+            graph.ids().filter(|&id| placement.is_live(id) && graph[graph[id].home].in_lanes).collect();
+        let mut is_first_pass = true;
+        while lanes.pass(graph, &candidates, is_first_pass) || is_first_pass {
+            is_first_pass = false;
+        }
+        candidates.iter().for_each(|&id| lanes.note_uses(graph, placement, id));
+        lanes
+    }
+
+    pub fn class(&self, id: Id) -> Class {
+        self.classes[id.index()]
+    }
+
+    pub fn is_uniform(&self, id: Id) -> bool {
+        self.class(id).is_uniform()
+    }
+
+    pub fn needs_spreading(&self, id: Id) -> bool {
+        self.spread[id.index()]
+    }
+
+    pub fn is_nearly_linear(&self, id: Id) -> bool {
+        self.nearly_linear[id.index()]
+    }
+
+    pub fn is_divergent(&self, construct: ConstructId) -> bool {
+        self.divergent[construct.index()]
+    }
+
+    pub fn loses_lanes(&self, construct: ConstructId) -> bool {
+        self.loses_lanes[construct.index()]
+    }
+
+    /// Whether only some of the lanes in `target` take this exit from it.
+    pub fn is_partial(&self, graph: &Graph<'_>, exit: Id, target: ConstructId) -> bool {
+        crossed(graph, exit, target).any(|construct| self.is_divergent(construct))
+    }
+
+    /// Returns whether anything changed.
+    fn pass(&mut self, graph: &Graph<'_>, candidates: &[Id], is_first_pass: bool) -> bool {
+        let mut changed = false;
+        for &id in candidates {
+            let diverges = match graph[id].kind {
+                Kind::Construct(construct)
+                    if graph[construct].shape == Shape::If && !self.is_uniform(graph[id].operands[0]) =>
+                {
+                    construct
+                }
+                Kind::Exit(target) if self.is_partial(graph, id, target) => {
+                    crossed(graph, id, target).for_each(|construct| self.loses_lanes[construct.index()] = true);
+                    target
+                }
+                _ => {
+                    let class = self.infer(graph, id, is_first_pass);
+                    let old = std::mem::replace(&mut self.classes[id.index()], class);
+                    if !is_first_pass && old != class {
+                        self.classes[id.index()] = Class::Varying;
+                        changed |= old != Class::Varying;
+                    }
+                    continue;
+                }
+            };
+            changed |= !std::mem::replace(&mut self.divergent[diverges.index()], true);
+        }
+        changed
+    }
+
+    fn infer(&self, graph: &Graph<'_>, id: Id, is_first_pass: bool) -> Class {
+        let operands = graph[id].operands;
+        let stride = |operand: usize| self.class(operands[operand]).stride();
+        let stride = match graph[id].kind {
+            Kind::Carried(construct, _) if graph[construct].shape == Shape::Lanes => Some(1),
+            Kind::Result(construct, _) if self.is_divergent(construct) => None,
+            Kind::Carried(..) | Kind::Result(..) => {
+                // In the first pass nothing is known yet of what comes round a loop.
+                let known = sources(graph, id).filter(|&source| source < id || !is_first_pass);
+                known.map(|source| self.class(source).stride()).reduce(|a, b| a.filter(|_| a == b)).unwrap_or(Some(0))
+            }
+            Kind::Atomic(..) => None,
+            Kind::Compute(Op::AddI32) => stride(0).zip(stride(1)).map(|(a, b)| a.wrapping_add(b)),
+            Kind::Compute(Op::SubI32) => stride(0).zip(stride(1)).map(|(a, b)| a.wrapping_sub(b)),
+            Kind::Compute(Op::MulI32) if let Some(factor) = graph.as_constant(operands[1]) => {
+                stride(0).map(|a| a.wrapping_mul(factor as i32))
+            }
+            _ => operands.iter().all(|&operand| self.is_uniform(operand)).then_some(0),
+        };
+        stride.map_or(Class::Varying, |stride| if stride == 0 { Class::Uniform } else { Class::Linear { stride } })
+    }
+
+    fn note_uses(&mut self, graph: &Graph<'_>, placement: &Placement, id: Id) {
+        let node = &graph[id];
+        let by_lane = match node.kind {
+            Kind::Compute(op) if self.class(id) == Class::Varying => {
+                use Op::*;
+                let keeps_steps =
+                    matches!(op, AddI32 | SubI32 | MinI32 | MaxI32 | MinU32 | MaxU32 | AndI32 | SelectI32);
+                let steps = |&operand: &Id| self.class(operand).stride() == Some(1) || self.is_nearly_linear(operand);
+                self.nearly_linear[id.index()] = keeps_steps && node.operands.iter().any(steps);
+                node.operands
+            }
+            Kind::Store(access) | Kind::Atomic(_, access) => {
+                &node.operands[graph.accesses[access as usize].axes.len()..]
+            }
+            Kind::Reduce(_) | Kind::Print { .. } | Kind::Fail { .. } => node.operands,
+            Kind::Exit(target) if self.is_divergent(target) => node.operands,
+            _ => &[],
+        };
+        for (number, &operand) in by_lane.iter().enumerate() {
+            let is_needed = !matches!(node.kind, Kind::Exit(_))
+                || receiver(graph, id, number).is_some_and(|result| placement.is_live(result));
+            self.spread[operand.index()] |= is_needed && matches!(self.class(operand), Class::Linear { .. });
+        }
+    }
+}
+
+/// The constructs that lie between an exit and its target.
+fn crossed<'g>(graph: &'g Graph<'_>, exit: Id, target: ConstructId) -> impl Iterator<Item = ConstructId> + 'g {
+    let regions = std::iter::successors(Some(graph[exit].home), |&region| Some(graph[region].parent));
+    regions.map(|region| graph[region].construct).take_while(move |&construct| construct != target)
+}

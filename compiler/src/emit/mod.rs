@@ -1,0 +1,200 @@
+//! From the IR to bytecode. The root region is cut into tasks here; `body` writes the code of each.
+
+mod body;
+mod coalesce;
+mod control;
+mod lanes;
+mod placement;
+
+use fajin_vm::bytecode::{
+    Access, Class, Count, FIRST_ARGUMENT_WORD, Inst, Kernel, Parallel, Reduction, Reg, Register, Task, Ty, encode,
+};
+use lanes::Lanes;
+use placement::Placement;
+use rustc_hash::FxHashMap;
+
+use crate::ir::{ConstructId, Function, Graph, Id, Kind, ROOT, Shape};
+
+pub(crate) fn emit(function: &Function<'_>) -> Kernel {
+    let graph = &function.graph;
+    let placement = Placement::of(function);
+    let mut emitter = Emitter {
+        graph,
+        lanes: &Lanes::of(graph, &placement),
+        placement: &placement,
+        finished: Vec::new(),
+        task: Draft::default(),
+        homes: vec![None; graph.nodes.len()],
+        spreads: FxHashMap::default(),
+        words: FxHashMap::default(),
+        frame_words: FIRST_ARGUMENT_WORD + function.parameters.len() as u32,
+        scopes: Vec::new(),
+        depth: 0,
+    };
+    placement.nodes_of(ROOT).iter().for_each(|&id| emitter.top_level(id));
+    let results = function.results.iter().map(|&(ty, id)| (ty, emitter.word_of(id))).collect();
+    emitter.next_task();
+    let drafts = emitter.finished.into_iter().filter(|draft| !draft.insts.is_empty());
+    Kernel {
+        parameters: function.parameters.clone(),
+        results,
+        frame_words: emitter.frame_words,
+        slots: function.slots.clone(),
+        tasks: drafts.map(Draft::finish).collect(),
+        strict: function.strict,
+    }
+}
+
+/// A task that later ones may still ask to write values to the frame.
+#[derive(Default)]
+struct Draft {
+    parallel: Option<Parallel>,
+    /// The site of its top-level loop.
+    loop_site: Option<u32>,
+    registers: Vec<Register>,
+    accesses: Vec<Access>,
+    constants: FxHashMap<(Ty, u64), Reg>,
+    /// The values that it reads from the frame when it starts.
+    imports: FxHashMap<Id, Reg>,
+    prologue: Vec<Inst>,
+    insts: Vec<Inst>,
+}
+
+impl Draft {
+    fn finish(mut self) -> Task {
+        self.prologue.append(&mut self.insts);
+        let (insts, registers) = coalesce::coalesce(self.prologue, &self.registers);
+        Task {
+            parallel: self.parallel,
+            registers,
+            accesses: self.accesses,
+            code: encode(&insts),
+            site: self.loop_site.unwrap_or(0),
+        }
+    }
+}
+
+struct Emitter<'e> {
+    graph: &'e Graph<'e>,
+    placement: &'e Placement,
+    lanes: &'e Lanes,
+    finished: Vec<Draft>,
+    task: Draft,
+    /// The task and register of each value that has been emitted.
+    homes: Vec<Option<(usize, Reg)>>,
+    /// The varying copies of linear values.
+    spreads: FxHashMap<Id, Reg>,
+    /// The values that are in the frame.
+    words: FxHashMap<Id, u32>,
+    frame_words: u32,
+    scopes: Vec<control::Scope>,
+    /// How many constructs are open in the bytecode.
+    depth: u32,
+}
+
+impl Emitter<'_> {
+    fn top_level(&mut self, id: Id) {
+        if let Kind::Construct(construct) = self.graph[id].kind {
+            if self.graph[construct].shape == Shape::Parallel {
+                return self.parallel_task(construct, self.graph[id].operands);
+            }
+            // Each loop gets a task of its own, so that it is promoted for its own work.
+            if let Some(site) = self.first_loop_site(construct) {
+                if self.task.loop_site.is_some() {
+                    self.next_task();
+                }
+                self.task.loop_site = Some(site);
+            }
+        }
+        self.node(id);
+    }
+
+    fn first_loop_site(&self, outer: ConstructId) -> Option<u32> {
+        let from_here = self.graph.constructs[outer.index()..].iter();
+        let mut inside = from_here.take_while(|inner| inner.node <= self.graph[outer].node);
+        inside.find(|inner| inner.shape == Shape::Loop).map(|inner| inner.site)
+    }
+
+    fn parallel_task(&mut self, id: ConstructId, operands: &[Id]) {
+        let construct = &self.graph[id];
+        let iterations =
+            self.graph.as_constant(operands[0]).map_or_else(|| Count::Frame(self.word_of(operands[0])), Count::Fixed);
+        let reductions = construct.reductions.iter().zip(&operands[1..]).zip(construct.results.iter().flatten());
+        let reductions = reductions.map(|((&(op, ty), &first), &total)| {
+            let (word, src) = (self.new_word(total), self.reg(first));
+            self.push(Inst::Set { word, src });
+            Reduction { op, ty, word }
+        });
+        let parallel = Parallel { iterations, reductions: reductions.collect() };
+        self.next_task();
+        (self.task.parallel, self.task.loop_site) = (Some(parallel), Some(construct.site));
+        self.region(construct.regions[0]);
+        self.next_task();
+    }
+
+    fn next_task(&mut self) {
+        self.finished.push(std::mem::take(&mut self.task));
+    }
+
+    fn new_word(&mut self, id: Id) -> u32 {
+        self.words.insert(id, self.frame_words);
+        self.frame_words += 1;
+        self.frame_words - 1
+    }
+
+    /// The frame word of a value of the root region. The task that made the value is told to write it.
+    fn word_of(&mut self, id: Id) -> u32 {
+        match (self.graph[id].kind, self.words.get(&id)) {
+            (Kind::Argument(word), _) | (_, Some(&word)) => word,
+            _ => {
+                let (task, src) = self.homes[id.index()].unwrap_or_else(|| (self.finished.len(), self.reg(id)));
+                let word = self.new_word(id);
+                self.finished.get_mut(task).unwrap_or(&mut self.task).insts.push(Inst::Set { word, src });
+                word
+            }
+        }
+    }
+
+    /// The register that holds a value in the current task.
+    fn reg(&mut self, id: Id) -> Reg {
+        let node = &self.graph[id];
+        match (node.kind, self.homes[id.index()], self.task.imports.get(&id)) {
+            (Kind::Constant(word), ..) => self.constant(node.ty, word),
+            (_, Some((task, reg)), _) if task == self.finished.len() => reg,
+            (.., Some(&reg)) => reg,
+            _ => {
+                let (word, dst) = (self.word_of(id), self.new_reg(node.ty, Class::Uniform));
+                self.task.prologue.push(Inst::Get { word, dst });
+                self.task.imports.insert(id, dst);
+                dst
+            }
+        }
+    }
+
+    fn constant(&mut self, ty: Ty, word: u64) -> Reg {
+        let next = Reg(self.task.registers.len() as u32);
+        let reg = *self.task.constants.entry((ty, word)).or_insert(next);
+        if reg == next { self.new_reg(ty, Class::Constant(word)) } else { reg }
+    }
+
+    fn new_reg(&mut self, ty: Ty, class: Class) -> Reg {
+        self.task.registers.push(Register { ty, class });
+        Reg(self.task.registers.len() as u32 - 1)
+    }
+
+    /// A new register for a value.
+    fn define(&mut self, id: Id) -> Reg {
+        let reg = self.new_reg(self.graph[id].ty, self.lanes.class(id));
+        self.bind(id, reg);
+        reg
+    }
+
+    fn bind(&mut self, id: Id, reg: Reg) {
+        self.homes[id.index()] = Some((self.finished.len(), reg));
+    }
+
+    fn push(&mut self, inst: Inst) {
+        self.depth = self.depth + u32::from(inst.opens_construct()) - u32::from(inst == Inst::End {});
+        self.task.insts.push(inst);
+    }
+}

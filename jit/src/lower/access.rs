@@ -1,0 +1,297 @@
+//! Lowers loads, stores and atomics, choosing a way for each pattern of addresses.
+//!
+//! | Pattern | Usual path | Otherwise, out of line |
+//! |---|---|---|
+//! | single | scalar, or one load for all lanes | zero, and a report |
+//! | even | whole vectors and shuffles, or lanes at fixed distances | masked vectors, or as scattered |
+//! | scattered | loads for every lane; writes in a loop over the mask | a report |
+//!
+//! A load ignores its mask while every lane is in range. A store never touches a lane that is masked off.
+
+use fajin_vm::bytecode::{AtomicOp, Op, Reg, Ty};
+use smallvec::{SmallVec, smallvec};
+
+use super::Lowering;
+use super::address::{Pattern, Progression, Site, displace};
+use super::cells::{cell_of, raw};
+use super::values::{MAX_GROUPS, Value, scalar_constant};
+use crate::mir::{Parts, VReg};
+use crate::target::{Address, Element, Question, Run, Select, Test};
+
+/// What a store or an atomic does to each cell.
+#[derive(Clone, Copy)]
+enum Write {
+    Replace,
+    Update { op: AtomicOp, is_shared: bool },
+}
+
+fn is_contiguous(run: Run, progression: Progression) -> bool {
+    run.count * run.cell.size() == progression.step
+}
+
+impl<S: Select> Lowering<'_, S> {
+    pub(super) fn load(&mut self, site: Site<'_>, dsts: &[Reg]) {
+        match self.pattern(site) {
+            Pattern::Single => self.load_single(site, dsts),
+            Pattern::Even(progression) => self.define_groups(site, dsts, |this, site| {
+                let bits = this.load_even(site, progression);
+                this.decode_element(site, bits)
+            }),
+            Pattern::Scattered => self.define_groups(site, dsts, |this, site| {
+                let bits = this.gather(site);
+                this.decode_element(site, bits)
+            }),
+        }
+    }
+
+    fn decode_element(&mut self, site: Site<'_>, bits: Element) -> Element {
+        bits.into_iter().map(|bits| self.decode_vector(site.access.cell, bits)).collect()
+    }
+
+    fn define_groups(&mut self, site: Site<'_>, dsts: &[Reg], mut make: impl FnMut(&mut Self, Site<'_>) -> Element) {
+        let elements: SmallVec<[Element; MAX_GROUPS]> =
+            self.groups().map(|group| make(self, Site { group, ..site })).collect();
+        for (component, &dst) in dsts.iter().enumerate() {
+            let value = self.each_group(|_, group| elements[group][component]);
+            self.define(dst, value);
+        }
+    }
+
+    fn load_single(&mut self, site: Site<'_>, dsts: &[Reg]) {
+        let (cell, ty) = (site.access.cell, Ty::of(site.access.cell));
+        let is_spread = |&dst: &Reg| site.mask.is_some() || (self.batch.is_some() && self.analysis.is_only_spread(dst));
+        let spread: SmallVec<[bool; 4]> = dsts.iter().map(is_spread).collect();
+        let (checks, element) = (self.uniform_checks(site), self.uniform_address(site, false));
+        let stray = |this: &mut Self| {
+            match site.mask {
+                None => this.report(site, None),
+                Some(_) => this.groups().for_each(|group| {
+                    let none = this.vector_constant(Ty::Bool, 0u32);
+                    this.report_lanes(Site { group, ..site }, none);
+                }),
+            }
+            let zero = scalar_constant(&mut this.isa, ty, 0);
+            spread.iter().map(|&spread| if spread { this.isa.spread(ty, zero) } else { zero.into() }).collect()
+        };
+        let values = self.fork(&checks, stray, |this| {
+            let values = site.access.components.iter().zip(&spread).map(|(&offset, &spread)| {
+                let address = displace(&mut this.isa, element, offset);
+                if !spread {
+                    return this.read_cell(cell, address).into();
+                }
+                let bits = this.isa.load_spread(raw(cell), address);
+                this.decode_vector(cell, bits)
+            });
+            values.collect()
+        });
+        for ((&dst, value), spread) in dsts.iter().zip(values).zip(spread) {
+            let value = if spread { self.each_group(|_, _| value) } else { Value::Scalar(value.low()) };
+            self.define(dst, value);
+        }
+    }
+
+    fn load_even(&mut self, site: Site<'_>, progression: Progression) -> Element {
+        let (start, is_irregular) = self.progression_start(site, progression);
+        let irregular = |this: &mut Self| {
+            if !this.can_mask(site, progression) {
+                return this.gather(site);
+            }
+            let (mask, start) = (this.check_lanes(site), this.ragged_start(site, progression));
+            let runs = this.runs(site.access).into_iter().flat_map(|(run, offset)| {
+                let start = displace(&mut this.isa, start, offset);
+                this.isa.load_packed(run, start, Some(mask))
+            });
+            runs.collect()
+        };
+        self.fork(&[is_irregular], irregular, |this| {
+            let runs = this.runs(site.access).into_iter().flat_map(|(run, offset)| {
+                let start = displace(&mut this.isa, start, offset);
+                if is_contiguous(run, progression) && S::can_pack(run, false) {
+                    this.isa.load_packed(run, start, None)
+                } else {
+                    this.isa.load_lanes(run, &mut |_, lane| start.plus(lane * progression.step))
+                }
+            });
+            runs.collect()
+        })
+    }
+
+    fn can_mask(&self, site: Site<'_>, progression: Progression) -> bool {
+        let can_mask = |&(run, _): &(Run, u64)| is_contiguous(run, progression) && S::can_pack(run, true);
+        progression.is_certain && self.runs(site.access).iter().all(can_mask)
+    }
+
+    fn gather(&mut self, site: Site<'_>) -> Element {
+        let (in_range, scatter) = (self.lanes_in_range(site), self.scatter(site));
+        let mut addresses: SmallVec<[Option<Address>; 16]> = smallvec![None; S::LANES];
+        let mut element = Element::new();
+        for (run, offset) in self.runs(site.access) {
+            element.extend(self.isa.load_lanes(run, &mut |isa, lane| {
+                let address = *addresses[lane].get_or_insert_with(|| scatter.lane(isa, |row| row.plus(lane * 4)));
+                displace(isa, address, offset)
+            }));
+        }
+        let Some(in_range) = in_range else { return element };
+        let (has_strays, ty) = (self.has_strays(site, in_range), Ty::of(raw(site.access.cell)));
+        let zero_strays = |this: &mut Self| {
+            this.report_strays(site, in_range);
+            let zero = this.vector_constant(ty, 0u32);
+            element.iter().map(|&value| this.vector_op(Op::select(ty), &[in_range, value, zero])).collect()
+        };
+        self.fork(&[has_strays], zero_strays, |_| element.clone())
+    }
+
+    fn mask_of(&mut self, site: Site<'_>) -> Parts {
+        self.vector(site.mask.expect("an access that has lanes has a mask"), site.group)
+    }
+
+    fn has_strays(&mut self, site: Site<'_>, in_range: Parts) -> Test {
+        Test::that(Question::AnyLaneOutside(self.mask_of(site).low(), in_range.low()))
+    }
+
+    fn report_strays(&mut self, site: Site<'_>, in_range: Parts) {
+        let mask = self.mask_of(site);
+        let strays = self.vector_op(Op::AndNotBool, &[mask, in_range]);
+        self.report(site, Some(strays));
+    }
+
+    fn report_lanes(&mut self, site: Site<'_>, in_range: Parts) {
+        let has_strays = self.has_strays(site, in_range);
+        self.rarely(has_strays, |this| this.report_strays(site, in_range));
+    }
+
+    /// Reports the lanes of the mask that are out of range, and gives the others.
+    fn check_lanes(&mut self, site: Site<'_>) -> VReg {
+        let mask = self.mask_of(site);
+        let Some(in_range) = self.lanes_in_range(site) else { return mask.low() };
+        self.report_lanes(site, in_range);
+        self.vector_op(Op::AndBool, &[mask, in_range]).low()
+    }
+
+    pub(super) fn store(&mut self, site: Site<'_>, values: &[Reg]) {
+        let Some(mask) = site.mask else { return self.write_single(site, values, &[], None) };
+        for group in self.groups() {
+            let site = Site { group, ..site };
+            match self.pattern(site) {
+                Pattern::Even(progression) => self.store_even(site, mask, progression, values),
+                _ => drop(self.write_lanes(site, values, false, None)),
+            }
+        }
+    }
+
+    fn store_even(&mut self, site: Site<'_>, mask: Reg, progression: Progression, values: &[Reg]) {
+        let bits = values.iter().map(|&value| {
+            let value = self.vector(value, site.group);
+            self.encode_vector(site.access.cell, value)
+        });
+        let bits: Element = bits.collect();
+        let store_runs = |this: &mut Self, start: Address, mask: Option<VReg>| {
+            let mut rest = bits.as_slice();
+            for (run, offset) in this.runs(site.access) {
+                let (start, bits) = (displace(&mut this.isa, start, offset), &rest[..run.count]);
+                rest = &rest[run.count..];
+                if is_contiguous(run, progression) && S::can_pack(run, mask.is_some()) {
+                    this.isa.store_packed(run, start, bits, mask);
+                } else {
+                    this.isa.store_lanes(run, &mut |_, lane| start.plus(lane * progression.step), bits);
+                }
+            }
+            Element::new()
+        };
+        let irregular = |this: &mut Self| {
+            if !this.can_mask(site, progression) {
+                return this.write_lanes(site, values, false, None);
+            }
+            let (mask, start) = (this.check_lanes(site), this.ragged_start(site, progression));
+            store_runs(this, start, Some(mask))
+        };
+        let (start, is_irregular) = self.progression_start(site, progression);
+        let is_partial = self.is_partial(mask, site.group);
+        self.fork(&[is_irregular, is_partial], irregular, |this| store_runs(this, start, None));
+    }
+
+    pub(super) fn atomic(&mut self, site: Site<'_>, op: AtomicOp, values: &[Reg], olds: &[Reg]) {
+        match site.mask {
+            None => self.write_single(site, values, olds, Some(op)),
+            Some(_) => {
+                self.define_groups(site, olds, |this, site| this.write_lanes(site, values, !olds.is_empty(), Some(op)));
+            }
+        }
+    }
+
+    /// Emits `body` for a store, or for an atomic both with locks and without.
+    fn with_each_write(&mut self, atomic: Option<AtomicOp>, body: impl Fn(&mut Self, Write) -> Element) -> Element {
+        let Some(op) = atomic else { return body(self, Write::Replace) };
+        let is_concurrent = self.task.parallel().map(|_| self.is_nonzero(self.is_concurrent));
+        let locked = |this: &mut Self| body(this, Write::Update { op, is_shared: true });
+        self.fork(is_concurrent.as_slice(), locked, |this| body(this, Write::Update { op, is_shared: false }))
+    }
+
+    /// Gives what the cell held, if the write is an update.
+    fn write(&mut self, site: Site<'_>, write: Write, at: Address, value: VReg) -> VReg {
+        let cell = site.access.cell;
+        match write {
+            Write::Update { op, is_shared: true } => self.update_shared_cell(op, cell, at, value),
+            Write::Update { op, is_shared: false } => self.update_cell(op, cell, at, value),
+            Write::Replace => {
+                self.write_cell(cell, at, value);
+                VReg::NONE
+            }
+        }
+    }
+
+    fn write_single(&mut self, site: Site<'_>, values: &[Reg], olds: &[Reg], atomic: Option<AtomicOp>) {
+        let (checks, element) = (self.uniform_checks(site), self.uniform_address(site, false));
+        let stray = |this: &mut Self| {
+            this.report(site, None);
+            smallvec![scalar_constant(&mut this.isa, Ty::of(site.access.cell), 0).into(); olds.len()]
+        };
+        let write_element = |this: &mut Self, write| {
+            let held = site.access.components.iter().zip(values).map(|(&offset, &value)| {
+                let (address, value) = (displace(&mut this.isa, element, offset), this.scalar(value));
+                this.write(site, write, address, value).into()
+            });
+            let mut held: Element = held.collect();
+            held.truncate(olds.len());
+            held
+        };
+        let held = self.fork(&checks, stray, |this| this.with_each_write(atomic, write_element));
+        olds.iter().zip(held).for_each(|(&old, held)| self.define(old, Value::Scalar(held.low())));
+    }
+
+    /// Writes one lane at a time. Each value passes through a row, which takes the old value back if it is wanted.
+    fn write_lanes(&mut self, site: Site<'_>, values: &[Reg], wants_olds: bool, atomic: Option<AtomicOp>) -> Element {
+        let ty = Ty::of(site.access.cell);
+        let active = self.check_lanes(site);
+        let (bits, scatter) = (self.isa.lane_bits(active), self.scatter(site));
+        let rows: SmallVec<[Address; 4]> = (0..values.len()).map(|number| self.row(scatter.rows() + number)).collect();
+        let is_scalar = |this: &Self, value: Reg| this.class(value).is_uniform();
+        for (&value, &row) in values.iter().zip(&rows) {
+            if !is_scalar(self, value) {
+                let vector = self.vector(value, site.group);
+                self.isa.store_vector(ty, row, vector);
+            }
+        }
+        self.with_each_write(atomic, |this, write| {
+            this.each_lane(bits, |this, lane| {
+                let element = scatter.lane(&mut this.isa, |row| row.indexed(lane, 4));
+                for ((&offset, &value), row) in site.access.components.iter().zip(values).zip(&rows) {
+                    let in_row = row.indexed(lane, ty.size());
+                    let value =
+                        if is_scalar(this, value) { this.scalar(value) } else { this.isa.load(cell_of(ty), in_row) };
+                    let address = displace(&mut this.isa, element, offset);
+                    let held = this.write(site, write, address, value);
+                    if wants_olds {
+                        this.isa.store(cell_of(ty), in_row, held);
+                    }
+                }
+            });
+            Element::new()
+        });
+        let olds = rows.into_iter().filter(|_| wants_olds).map(|row| {
+            let (held, zero) = (self.isa.load_vector(ty, row), self.vector_constant(ty, 0u32));
+            self.vector_op(Op::select(ty), &[active.into(), held, zero])
+        });
+        olds.collect()
+    }
+}

@@ -1,0 +1,250 @@
+//! Turns an access's indices into addresses and range checks. Nothing else reads an `Axis`.
+//!
+//! Invariant: an address is used only where a check here has passed, or was made from indices that were clamped
+//! into range, or is used under a mask of the lanes that are in range.
+
+use fajin_vm::ScalarType;
+use fajin_vm::bytecode::{Access, Axis, Class, Op, Reg, Ty};
+use smallvec::SmallVec;
+
+use super::Lowering;
+use super::cells::raw;
+use super::values::scalar_op;
+use crate::mir::{Parts, VReg};
+use crate::target::{Address, Question, Run, Select, Test};
+
+/// Offsets up to this go into an address. Several of them still add up to an `i32`.
+const NEAR: u64 = 1 << 26;
+
+/// One instruction's use of an access, for one group of lanes.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub number: u32,
+    pub access: &'a Access,
+    pub indices: &'a [Reg],
+    pub mask: Option<Reg>,
+    pub group: usize,
+}
+
+impl Site<'_> {
+    fn axes(self) -> impl Iterator<Item = (Reg, Axis)> {
+        self.indices.iter().copied().zip(self.access.axes.iter().copied())
+    }
+}
+
+/// How the lanes' elements lie in memory.
+#[derive(Clone, Copy)]
+pub enum Pattern {
+    /// Every index is uniform.
+    Single,
+    Even(Progression),
+    Scattered,
+}
+
+/// One index rises steadily from lane to lane, or is likely to, and the others are uniform.
+#[derive(Clone, Copy)]
+pub struct Progression {
+    index: Reg,
+    axis: Axis,
+    rise: u32,
+    /// The bytes from one lane's element to the next.
+    pub step: usize,
+    /// If not, the index is varying and must be tested.
+    pub is_certain: bool,
+}
+
+/// An address for each lane: `origin`, plus each term's lane times its stride.
+pub struct Scatter {
+    origin: Address,
+    /// The rows in which the terms are stored, with their strides.
+    terms: SmallVec<[(Address, u64); 1]>,
+}
+
+impl Scatter {
+    /// How many rows the terms take, from the first on.
+    pub fn rows(&self) -> usize {
+        self.terms.len()
+    }
+
+    pub fn lane<S: Select>(&self, isa: &mut S, in_row: impl Fn(Address) -> Address) -> Address {
+        self.terms.iter().fold(self.origin, |address, &(row, stride)| {
+            let term = isa.load(ScalarType::U32, in_row(row));
+            advance(isa, address, term, stride)
+        })
+    }
+}
+
+/// Adds `index * stride`, where `index` is 64 bits wide.
+fn advance<S: Select>(isa: &mut S, address: Address, index: VReg, stride: u64) -> Address {
+    if let Some(word) = isa.code().word_of(index) {
+        return displace(isa, address, word.wrapping_mul(stride));
+    }
+    let scale = 1 << stride.trailing_zeros().min(3);
+    let factor = isa.code().int(stride / scale);
+    let index = scalar_op(isa, Op::MulI64, &[index, factor]);
+    without_index(isa, address).indexed(index, scale as usize)
+}
+
+fn without_index<S: Select>(isa: &mut S, address: Address) -> Address {
+    if !address.index.exists() {
+        return address;
+    }
+    let scale = isa.code().int(address.scale.into());
+    let bytes = scalar_op(isa, Op::MulI64, &[address.index, scale]);
+    Address { base: scalar_op(isa, Op::AddI64, &[address.base, bytes]), index: VReg::NONE, ..address }
+}
+
+pub fn displace<S: Select>(isa: &mut S, address: Address, bytes: u64) -> Address {
+    if bytes <= NEAR && address.offset as u64 <= NEAR {
+        return address.plus(bytes as usize);
+    }
+    let bytes = isa.code().int(bytes);
+    Address { base: scalar_op(isa, Op::AddI64, &[address.base, bytes]), ..address }
+}
+
+impl<'a, S: Select> Lowering<'a, S> {
+    pub(super) fn site(&self, number: u32, indices: &'a [Reg], mask: Option<Reg>) -> Site<'a> {
+        Site { number, access: self.task.access(number), indices, mask, group: 0 }
+    }
+
+    /// Splits an element where its components are not neighbours. Gives each run with its offset.
+    pub(super) fn runs(&self, access: &Access) -> SmallVec<[(Run, u64); 4]> {
+        let size = access.cell.size() as u64;
+        let reach: u64 = access.axes.iter().map(|axis| u64::from(axis.extent - 1) * axis.stride).sum();
+        let room = self.task.slots()[access.slot as usize].bytes() - reach;
+        let runs = access.components.chunk_by(|a, b| a + size == *b).map(|run| {
+            let padded = run[0] + (run.len() as u64 + 1) * size <= room;
+            (Run { cell: raw(access.cell), count: run.len(), padded }, run[0])
+        });
+        runs.collect()
+    }
+
+    pub(super) fn pattern(&self, site: Site<'_>) -> Pattern {
+        let mut moving = site.axes().filter(|&(index, _)| !self.class(index).is_uniform());
+        let Some((index, axis)) = moving.next() else { return Pattern::Single };
+        let (rise, is_certain) = match self.class(index) {
+            Class::Linear { stride } if stride > 0 => (stride as u32, true),
+            Class::Varying if site.access.likely_contiguous => (1, false),
+            _ => return Pattern::Scattered,
+        };
+        let step = axis.stride.saturating_mul(rise.into());
+        let fits_a_group = u64::from(rise) * (S::LANES as u64 - 1) < u64::from(axis.extent);
+        if moving.next().is_some() || !fits_a_group || !(1..=NEAR / S::LANES as u64).contains(&step) {
+            return Pattern::Scattered;
+        }
+        Pattern::Even(Progression { index, axis, rise, step: step as usize, is_certain })
+    }
+
+    /// Tests that hold if a uniform index is out of range.
+    pub(super) fn uniform_checks(&mut self, site: Site<'_>) -> SmallVec<[Test; 3]> {
+        let mut checks = SmallVec::new();
+        for (index, axis) in site.axes() {
+            if self.class(index).is_uniform() && !self.analysis.is_below(index, axis.extent) {
+                checks.push(!Test::compare(Op::LtU32, self.scalar(index), self.int(axis.extent)));
+            }
+        }
+        checks
+    }
+
+    /// `value` if every uniform index is in range, and otherwise zero.
+    fn if_uniforms_fit(&mut self, site: Site<'_>, value: u32) -> VReg {
+        let (value, zero) = (self.int(value), self.int(0u32));
+        self.uniform_checks(site).into_iter().fold(value, |value, stray| self.isa.choose(stray, Ty::I32, zero, value))
+    }
+
+    /// The address that the uniform indices give, with the others at zero.
+    pub(super) fn uniform_address(&mut self, site: Site<'_>, clamp: bool) -> Address {
+        let mut address = Address::at(self.bases[site.access.slot as usize], 0);
+        for (index, axis) in site.axes() {
+            if self.class(index).is_uniform() {
+                let mut value = self.scalar(index);
+                if clamp && !self.analysis.is_below(index, axis.extent) {
+                    value = self.op_with(Op::MinU32, value, axis.extent - 1);
+                }
+                address = advance(&mut self.isa, address, value, axis.stride);
+            }
+        }
+        address
+    }
+
+    /// The first lane's address, and a test that holds unless all lanes progress as expected and are in range.
+    /// It is one comparison, with a limit that is zero if a uniform index is out of range.
+    pub(super) fn progression_start(&mut self, site: Site<'_>, progression: Progression) -> (Address, Test) {
+        let Progression { index, axis, rise, .. } = progression;
+        let first = if progression.is_certain {
+            self.scalar_in(index, site.group)
+        } else {
+            let lanes = self.vector(index, site.group);
+            let first = self.isa.first_lane(lanes.low());
+            let (spread, steps) = (self.isa.spread(Ty::I32, first), self.lane_steps(0, 1));
+            let starts = self.vector_op(Op::SubI32, &[lanes, steps]);
+            let (agree, all) = (self.vector_op(Op::EqI32, &[starts, spread]), self.vector_constant(Ty::Bool, u32::MAX));
+            let beyond = self.int(u32::MAX);
+            self.isa.choose(Test::that(Question::AnyLaneOutside(all.low(), agree.low())), Ty::I32, beyond, first)
+        };
+        let limit = self.if_uniforms_fit(site, axis.extent - rise * (S::LANES as u32 - 1));
+        let row = self.uniform_address(site, false);
+        (advance(&mut self.isa, row, first, axis.stride), !Test::compare(Op::LtU32, first, limit))
+    }
+
+    /// The first lane's address when some lanes may be out of range, the first one too.
+    pub(super) fn ragged_start(&mut self, site: Site<'_>, progression: Progression) -> Address {
+        // A lane in range lies less than 2^31 above the first, so read as signed the first has not wrapped,
+        // unless it is just below 2^31; and then every lane that follows is too large or negative.
+        let first = self.scalar_in(progression.index, site.group);
+        let (first, row) = (self.op(Op::I32ToI64, &[first]), self.uniform_address(site, false));
+        advance(&mut self.isa, row, first, progression.axis.stride)
+    }
+
+    fn clamped(&mut self, site: Site<'_>, index: Reg, axis: Axis) -> Parts {
+        let lanes = self.vector(index, site.group);
+        if self.analysis.is_below(index, axis.extent) {
+            return lanes;
+        }
+        let last = self.vector_constant(Ty::I32, axis.extent - 1);
+        self.vector_op(Op::MinU32, &[lanes, last])
+    }
+
+    /// The lanes whose indices are all in range, or `None` if that is known of every lane.
+    pub(super) fn lanes_in_range(&mut self, site: Site<'_>) -> Option<Parts> {
+        let uniforms_fit = self.if_uniforms_fit(site, u32::MAX);
+        let is_known = self.code().word_of(uniforms_fit) == Some(u32::MAX.into());
+        let mut in_range = (!is_known).then(|| self.isa.spread(Ty::Bool, uniforms_fit));
+        for (index, axis) in site.axes() {
+            if !self.class(index).is_uniform() && !self.analysis.is_below(index, axis.extent) {
+                let operands = [self.clamped(site, index, axis), self.vector(index, site.group)];
+                let fits = self.vector_op(Op::EqI32, &operands);
+                in_range = Some(in_range.map_or(fits, |others| self.vector_op(Op::AndBool, &[others, fits])));
+            }
+        }
+        in_range
+    }
+
+    /// Every lane's address, with indices clamped into range. Overwrites the first rows.
+    pub(super) fn scatter(&mut self, site: Site<'_>) -> Scatter {
+        let moving: SmallVec<[_; 3]> = site.axes().filter(|&(index, _)| !self.class(index).is_uniform()).collect();
+        let unit = 1 << moving.iter().map(|(_, axis)| axis.stride.trailing_zeros()).fold(3, u32::min);
+        let reach: u64 = moving.iter().map(|(_, axis)| u64::from(axis.extent - 1) * axis.stride).sum();
+        let mut terms: SmallVec<[(Parts, u64); 3]> =
+            moving.iter().map(|&(index, axis)| (self.clamped(site, index, axis), axis.stride)).collect();
+        // In all but enormous fields, one 32-bit term does for every axis.
+        if reach / unit <= u32::MAX.into() {
+            let mut sum = None;
+            for (mut term, stride) in terms.drain(..) {
+                if stride != unit {
+                    let factor = self.vector_constant(Ty::I32, (stride / unit) as u32);
+                    term = self.vector_op(Op::MulI32, &[term, factor]);
+                }
+                sum = Some(sum.map_or(term, |sum| self.vector_op(Op::AddI32, &[sum, term])));
+            }
+            terms.extend(sum.map(|sum| (sum, unit)));
+        }
+        let origin = self.uniform_address(site, true);
+        let terms = terms.into_iter().enumerate().map(|(number, (term, stride))| {
+            let row = self.row(number);
+            self.isa.store_vector(Ty::I32, row, term);
+            (row, stride)
+        });
+        Scatter { terms: terms.collect(), origin: without_index(&mut self.isa, origin) }
+    }
+}

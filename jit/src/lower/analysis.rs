@@ -1,0 +1,114 @@
+//! What the lowering wants to know about a task's registers before it meets them.
+
+use fajin_vm::bytecode::{Class, Inst, Lifetime, Op, Reg, Ty, VerifiedTask};
+
+/// The most varying values that an inner loop may hold for two vectors of each to stay mostly in registers.
+const PAIRED_VALUES: usize = 12;
+
+/// The least and greatest value of an `i32`, in any lane, whether masked off or not.
+type Range = (i64, i64);
+const ANY: Range = (i32::MIN as i64, i32::MAX as i64);
+
+pub struct Analysis {
+    lifetimes: Vec<Option<Lifetime>>,
+    ranges: Vec<Range>,
+    is_read_as_scalar: Vec<bool>,
+}
+
+impl Analysis {
+    pub fn new(task: &VerifiedTask) -> Self {
+        let ranges = task.registers().iter().map(|register| match (register.class, register.ty) {
+            (Class::Constant(word), Ty::I32) => (i64::from(word as i32), i64::from(word as i32)),
+            _ => ANY,
+        });
+        let is_read_as_scalar = vec![false; task.registers().len()];
+        let mut analysis = Self { lifetimes: task.lifetimes(), ranges: ranges.collect(), is_read_as_scalar };
+        let is_varying = |reg: &Reg| task.register(*reg).class == Class::Varying;
+        for inst in task.insts() {
+            if !matches!(inst, Inst::Compute { dst, .. } | Inst::Merge { dst, .. } if is_varying(dst)) {
+                inst.each_read(|reg| analysis.is_read_as_scalar[reg.index()] = true);
+            }
+            if let Inst::Compute { op, dst, args } = inst
+                && !analysis.is_variable(*dst)
+                && !matches!(task.register(*dst).class, Class::Linear { .. })
+            {
+                let operand = |number: usize| args.get(number).map_or(ANY, |arg| analysis.ranges[arg.index()]);
+                let (least, greatest) = range_of(*op, operand(0), operand(1), operand(2));
+                if ANY.0 <= least && greatest <= ANY.1 {
+                    analysis.ranges[dst.index()] = (least, greatest);
+                }
+            }
+        }
+        analysis
+    }
+
+    /// Whether more than one instruction writes it.
+    pub fn is_variable(&self, reg: Reg) -> bool {
+        self.lifetimes[reg.index()].is_some_and(|lifetime| lifetime.writes > 1)
+    }
+
+    /// Whether a uniform register is only ever wanted in every lane of a vector.
+    pub fn is_only_spread(&self, reg: Reg) -> bool {
+        !self.is_read_as_scalar[reg.index()] && !self.is_variable(reg)
+    }
+
+    /// Whether an index needs no check against this extent.
+    pub fn is_below(&self, index: Reg, extent: u32) -> bool {
+        let (least, greatest) = self.ranges[index.index()];
+        least >= 0 && greatest < i64::from(extent)
+    }
+
+    /// The registers that were written before `position` and are needed after it.
+    pub fn alive_at(&self, position: u32) -> impl Iterator<Item = Reg> {
+        let is_alive = move |lifetime: Lifetime| lifetime.first < position && position <= lifetime.last;
+        (0..).zip(&self.lifetimes).filter(move |(_, lifetime)| lifetime.is_some_and(is_alive)).map(|(reg, _)| Reg(reg))
+    }
+
+    /// Whether the `Lanes` at `start` gains from two vectors in flight: it has inner loops, whose rounds wait for
+    /// each other, and they are small enough to have registers for both.
+    pub fn gains_from_pairing(&self, task: &VerifiedTask, start: u32) -> bool {
+        let body = start + 1..task.partner(start);
+        let mut loops = body.filter(|&position| matches!(task.insts()[position as usize], Inst::Loop {})).peekable();
+        loops.peek().is_some() && loops.all(|position| self.varying_pressure(task, position) <= PAIRED_VALUES)
+    }
+
+    /// The most 32-bit vectors that the loop at `start` works on at once.
+    fn varying_pressure(&self, task: &VerifiedTask, start: u32) -> usize {
+        let end = task.partner(start);
+        let mut mentioned = Vec::new();
+        for inst in &task.insts()[start as usize..end as usize] {
+            inst.each_read(|reg| mentioned.push(reg));
+            inst.each_write(|reg| mentioned.push(reg));
+        }
+        mentioned.retain(|&reg| task.register(reg).class == Class::Varying);
+        mentioned.sort_unstable();
+        mentioned.dedup();
+        let mut changes = vec![0; (end - start + 1) as usize];
+        for (reg, lifetime) in mentioned.into_iter().filter_map(|reg| Some((reg, self.lifetimes[reg.index()]?))) {
+            let vectors = task.register(reg).ty.size() as isize / 4;
+            changes[(lifetime.first.max(start) - start) as usize] += vectors;
+            changes[(lifetime.last.min(end) - start) as usize] -= vectors;
+        }
+        let levels = changes.into_iter().scan(0, |alive, change| {
+            *alive += change;
+            Some(*alive)
+        });
+        levels.max().unwrap_or(0) as usize
+    }
+}
+
+/// A result that does not fit an `i32` means that nothing is known.
+fn range_of(op: Op, a: Range, b: Range, c: Range) -> Range {
+    match op {
+        Op::AddI32 => (a.0 + b.0, a.1 + b.1),
+        Op::SubI32 => (a.0 - b.1, a.1 - b.0),
+        Op::MulI32 if a.0 >= 0 && b.0 >= 0 => (a.0 * b.0, a.1 * b.1),
+        Op::MinI32 => (a.0.min(b.0), a.1.min(b.1)),
+        Op::MaxI32 => (a.0.max(b.0), a.1.max(b.1)),
+        Op::AndI32 | Op::MinU32 if b.0 >= 0 => (0, b.1),
+        Op::AndI32 | Op::MinU32 if a.0 >= 0 => (0, a.1),
+        Op::ShrU32 if b.0 == b.1 && (1..32).contains(&b.0) => (0, i64::from(u32::MAX) >> b.0),
+        Op::SelectI32 => (b.0.min(c.0), b.1.max(c.1)),
+        _ => ANY,
+    }
+}

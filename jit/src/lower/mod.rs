@@ -1,0 +1,177 @@
+//! Turns bytecode into machine IR, for any target.
+//!
+//! A batch of `Lanes` is one or two *groups*, each as wide as the target's vectors, and a varying instruction is
+//! lowered once for each group. There is one copy of the body. It is straight code for the usual case, in which
+//! every index is in range and a store's mask is full; all else branches to a cold region and comes back.
+
+mod access;
+mod address;
+mod analysis;
+mod cells;
+mod compute;
+mod control;
+mod reference;
+mod values;
+
+use std::mem::offset_of;
+
+use fajin_vm::ScalarType;
+use fajin_vm::bytecode::{Inst, Reg, VerifiedTask};
+use fajin_vm::exec::{Context, Exit, OPERAND_ROW};
+
+use crate::mir::{Builder, Function, Label, VReg};
+use crate::target::{Address, FRAME_CONTEXT, FRAME_HEADER, Select};
+use analysis::Analysis;
+use compute::Comparison;
+use control::{Batch, Construct};
+use values::Value;
+
+pub fn lower<S: Select>(task: &VerifiedTask, paired_vectors: Option<bool>) -> Function<S::Opcode> {
+    let mut lowering = Lowering::<S>::new(task, paired_vectors);
+    lowering.dispatch_resumption();
+    for (position, inst) in (0..).zip(task.insts()) {
+        lowering.position = position;
+        lowering.instruction(inst);
+    }
+    lowering.finish()
+}
+
+/// The stack frame:
+///
+/// | Bytes | Content |
+/// |---|---|
+/// | `FRAME_HEADER` | the context's address, and what the target keeps |
+/// | one for each access | whether it has been reported as out of range in this run |
+/// | `OPERAND_ROW` each | rows: scratch space for the lanes of one instruction |
+/// | | spill slots |
+struct Lowering<'a, S: Select> {
+    task: &'a VerifiedTask,
+    analysis: Analysis,
+    paired_vectors: Option<bool>,
+    isa: S,
+    position: u32,
+    values: Vec<Value>,
+    /// By virtual register: whether it stands for a bytecode register that is written again.
+    is_variable: Vec<bool>,
+    comparisons: Vec<(Reg, Comparison)>,
+    constructs: Vec<Construct>,
+    batch: Option<Batch>,
+    /// The entries for resuming at each `Loop` still to come, the last loop's first.
+    resumptions: Vec<Label>,
+    bases: Vec<VReg>,
+    stop_flag: VReg,
+    is_concurrent: VReg,
+    stopped: Label,
+    first_row: u32,
+    rows: usize,
+}
+
+impl<'a, S: Select> Lowering<'a, S> {
+    fn new(task: &'a VerifiedTask, paired_vectors: Option<bool>) -> Self {
+        let mut isa = S::default();
+        let context = isa.load(ScalarType::U64, Address::frame(FRAME_CONTEXT));
+        let table = isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, bases)));
+        let bases = (0..task.slots().len()).map(|slot| isa.load(ScalarType::U64, Address::at(table, slot * 8)));
+        let bases = bases.collect();
+        let flags_end = FRAME_HEADER + task.accesses().len() as u32;
+        for offset in (FRAME_HEADER..flags_end).step_by(8) {
+            let zero = isa.code().int(0);
+            isa.store(ScalarType::U64, Address::frame(offset as i32), zero);
+        }
+        Self {
+            task,
+            analysis: Analysis::new(task),
+            paired_vectors,
+            position: 0,
+            values: vec![Value::Unborn; task.registers().len()],
+            is_variable: Vec::new(),
+            comparisons: Vec::new(),
+            constructs: Vec::new(),
+            batch: None,
+            resumptions: Vec::new(),
+            bases,
+            stop_flag: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, stop))),
+            is_concurrent: isa.load(ScalarType::U8, Address::at(context, offset_of!(Context, concurrent))),
+            stopped: isa.code().label(),
+            first_row: flags_end.next_multiple_of(64),
+            rows: 0,
+            isa,
+        }
+    }
+
+    fn finish(mut self) -> Function<S::Opcode> {
+        self.isa.exit(Exit::Finished);
+        self.isa.code().bind(self.stopped);
+        self.isa.exit(Exit::Stopped);
+        let frame_bytes = self.first_row + (self.rows * OPERAND_ROW) as u32;
+        std::mem::take(self.code()).finish(frame_bytes)
+    }
+
+    fn instruction(&mut self, inst: &'a Inst) {
+        match *inst {
+            Inst::Compute { op, dst, ref args } => self.compute(op, dst, args),
+            Inst::Move { dst, src } => self.move_value(dst, src),
+            Inst::Declare { dst } => self.declare(dst),
+            Inst::Merge { dst, src, mask } => self.merge(dst, src, mask),
+            Inst::Get { word, dst } => {
+                let address = self.frame_word(word);
+                self.load_register(dst, address);
+            }
+            Inst::Set { word, src } => {
+                let (address, value) = (self.frame_word(word), self.scalar(src));
+                self.isa.store(cells::cell_of(self.ty(src)), address, value);
+            }
+            Inst::Chunk { begin, end } => {
+                for (reg, field) in [(begin, offset_of!(Context, chunk_begin)), (end, offset_of!(Context, chunk_end))] {
+                    let address = self.context_field(field);
+                    self.load_register(reg, address);
+                }
+            }
+            Inst::Load { access, ref dsts, ref indices, mask } => self.load(self.site(access, indices, mask), dsts),
+            Inst::Store { access, ref indices, ref values, mask } => {
+                self.store(self.site(access, indices, mask), values);
+            }
+            Inst::Atomic { op, access, ref olds, ref indices, ref values, mask } => {
+                self.atomic(self.site(access, indices, mask), op, values, olds);
+            }
+            Inst::Reduce { reduction, value, mask } => self.reduce(reduction, value, mask),
+            Inst::Print { mask, .. } => self.print(mask),
+            Inst::Fail { when, .. } => self.fail(when),
+            Inst::Block {} => self.open_block(),
+            Inst::Loop {} => self.open_loop(),
+            Inst::Lanes { index, mask, start, end } => self.open_lanes(index, mask, start, end),
+            Inst::End {} => self.close_construct(),
+            Inst::Leave { depth } => self.leave(depth),
+            Inst::Guard { depth, condition } => self.guard(depth, condition),
+        }
+    }
+
+    fn code(&mut self) -> &mut Builder<S::Opcode> {
+        self.isa.code()
+    }
+
+    fn context_field(&mut self, offset: usize) -> Address {
+        Address::at(self.isa.load(ScalarType::U64, Address::frame(FRAME_CONTEXT)), offset)
+    }
+
+    /// What a pointer in the context points to.
+    fn context_pointer(&mut self, offset: usize) -> VReg {
+        let field = self.context_field(offset);
+        self.isa.load(ScalarType::U64, field)
+    }
+
+    fn frame_word(&mut self, word: u32) -> Address {
+        Address::at(self.context_pointer(offset_of!(Context, frame)), word as usize * 8)
+    }
+
+    fn load_register(&mut self, dst: Reg, from: Address) {
+        let value = self.isa.load(cells::cell_of(self.ty(dst)), from);
+        self.define(dst, Value::Scalar(value));
+    }
+
+    /// Scratch space that the next instruction, or the next report, may overwrite.
+    fn row(&mut self, number: usize) -> Address {
+        self.rows = self.rows.max(number + 1);
+        Address::frame(self.first_row as i32).plus(number * OPERAND_ROW)
+    }
+}

@@ -1,0 +1,170 @@
+//! The instructions of the machine IR. An instruction that touches memory has its base and index as the third and
+//! fourth operand.
+
+use super::vex::Vex;
+use crate::mir;
+use crate::target::Address;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Opcode {
+    /// The immediate stands for the second operand.
+    Arithmetic {
+        op: Arithmetic,
+        wide: bool,
+        immediate: Option<i32>,
+    },
+    Shift {
+        op: Shift,
+        wide: bool,
+        count: u8,
+    },
+    Count(Count),
+    /// Clears the upper half.
+    Truncate,
+    SignExtend,
+    /// Gives zero for a zero divisor, and wraps.
+    Divide {
+        signed: bool,
+        wide: bool,
+    },
+    /// Gives a boolean.
+    Set(Condition),
+    /// Gives the third operand if the condition holds, and otherwise the fourth.
+    Choose(Condition),
+    Branch(Condition),
+    Load {
+        size: u8,
+        signed: bool,
+        at: Offset,
+    },
+    Store {
+        size: u8,
+        immediate: Option<i32>,
+        at: Offset,
+    },
+    CompareAndSwap(u8, Offset),
+    FetchAdd(u8, Offset),
+    Vex(Vex, u8),
+    /// With memory in place of the operand that may be.
+    VexMemory(Vex, u8, Offset),
+    /// The form of this `vfmadd132` row, or of the two after it, that needs the fewest moves.
+    Fma(Vex),
+    CallReference {
+        position: u32,
+        operands: i32,
+        lanes: u8,
+    },
+    Exit(u8),
+}
+
+/// The discriminants of all but `Mul` are the opcode extensions.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Arithmetic {
+    Add = 0,
+    Or = 1,
+    And = 4,
+    Sub = 5,
+    Xor = 6,
+    Compare = 7,
+    Mul = 8,
+}
+
+/// The discriminants are the opcode extensions.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Shift {
+    Left = 4,
+    Right = 5,
+    RightSigned = 7,
+}
+
+/// The discriminants are the opcodes. All work on 32 bits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Count {
+    Ones = 0xB8,
+    TrailingZeros = 0xBC,
+    LeadingZeros = 0xBD,
+}
+
+/// The constant part of an address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Offset {
+    pub scale: u8,
+    pub bytes: i32,
+}
+
+impl From<Address> for Offset {
+    fn from(address: Address) -> Self {
+        Self { scale: address.scale, bytes: address.offset }
+    }
+}
+
+/// An instruction that sets flags from the first two operands, and the flags that are asked for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Condition {
+    pub source: Flags,
+    pub code: Code,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Flags {
+    Compare {
+        wide: bool,
+        immediate: Option<i32>,
+    },
+    Vex(Vex),
+    /// Compares a byte in memory with zero.
+    Byte(i32),
+}
+
+/// A condition code.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Code(pub u8);
+
+impl Code {
+    pub const BELOW: Self = Self(2);
+    pub const NOT_BELOW: Self = Self(3);
+    pub const EQUAL: Self = Self(4);
+    pub const NOT_EQUAL: Self = Self(5);
+    pub const NOT_ABOVE: Self = Self(6);
+    pub const ABOVE: Self = Self(7);
+    pub const LESS: Self = Self(12);
+    pub const NOT_LESS: Self = Self(13);
+    pub const NOT_GREATER: Self = Self(14);
+    pub const GREATER: Self = Self(15);
+
+    /// Itself if `holds`, and otherwise its negation.
+    pub fn is(self, holds: bool) -> Self {
+        Self(self.0 ^ u8::from(!holds))
+    }
+}
+
+impl Condition {
+    fn memory_operands(self) -> u8 {
+        match self.source {
+            Flags::Compare { .. } => 0b11,
+            Flags::Vex(_) => 0b10,
+            Flags::Byte(_) => 0,
+        }
+    }
+}
+
+impl mir::Opcode for Opcode {
+    fn memory_operands(self) -> u8 {
+        match self {
+            Self::Arithmetic { .. } => 0b11,
+            Self::Shift { .. } | Self::Count(_) | Self::Truncate | Self::SignExtend => 0b1,
+            Self::Set(condition) | Self::Branch(condition) => condition.memory_operands(),
+            Self::Choose(condition) => condition.memory_operands() | 0b1100,
+            Self::Vex(row, _) => row.memory_operands(),
+            Self::Fma(_) => 0b111,
+            Self::Divide { .. }
+            | Self::Load { .. }
+            | Self::Store { .. }
+            | Self::CompareAndSwap(..)
+            | Self::FetchAdd(..)
+            | Self::VexMemory(..)
+            | Self::CallReference { .. }
+            | Self::Exit(_) => 0,
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Snapshots of the machine code for typical loops.
+
+use std::fmt::Write;
+
+use fajin_vm::ScalarType;
+use fajin_vm::bytecode::{AtomicOp, Class, Inst, Op, Regs, Ty};
+use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
+
+use crate::harness::Program;
+
+/// The path that runs when nothing rare happens: the code up to the first `ret`.
+fn hot_path(program: &Program) -> String {
+    let code = fajin_jit::avx2_listing(&program.verified().tasks()[0]).unwrap();
+    let mut formatter = IntelFormatter::new();
+    let options = formatter.options_mut();
+    options.set_space_after_operand_separator(true);
+    options.set_rip_relative_addresses(true);
+    options.set_branch_leading_zeros(false);
+    options.set_show_branch_size(false);
+    let mut listing = String::new();
+    for instruction in Decoder::new(64, &code, DecoderOptions::NONE) {
+        write!(listing, "{:3X}  ", instruction.ip()).unwrap();
+        formatter.format(&instruction, &mut listing);
+        listing.push('\n');
+        if instruction.mnemonic() == Mnemonic::Ret {
+            break;
+        }
+    }
+    listing
+}
+
+#[test]
+fn stencil() {
+    let mut program = Program::default();
+    let [source, target] = [(); 2].map(|()| program.array(ScalarType::F32, [0; 100]));
+    let (index, mask) = program.open_lanes(100);
+    let neighbours = [-1, 1].map(|offset| {
+        let index = program.linear(index, 1, offset);
+        program.load(source, &[index], Some(mask))[0]
+    });
+    let operands = [program.op(Op::AddF32, &neighbours), program.constant(Ty::F32, 0.5f32.to_bits().into())];
+    let mean = program.op(Op::MulF32, &operands);
+    program.store(target, &[index], &[mean], Some(mask));
+    program.emit(Inst::End {});
+    insta::assert_snapshot!(hot_path(&program));
+}
+
+#[test]
+fn rotating_vectors() {
+    let mut program = Program::default();
+    let region = program.region(ScalarType::F32, [0; 300]);
+    let (vectors, (index, mask)) = (program.access(region, &[(100, 3)], &[0, 1, 2]), program.open_lanes(100));
+    let mut vector = program.load(vectors, &[index], Some(mask));
+    vector.rotate_left(1);
+    program.store(vectors, &[index], &vector, Some(mask));
+    program.emit(Inst::End {});
+    insta::assert_snapshot!(hot_path(&program));
+}
+
+#[test]
+fn histogram() {
+    let mut program = Program::default();
+    let [samples, bins] = [100, 16].map(|count| program.array(ScalarType::I32, vec![0; count]));
+    let (index, mask) = program.open_lanes(100);
+    let sample = program.load(samples, &[index], Some(mask))[0];
+    let [indices, values] =
+        [program.op_with(Op::AndI32, sample, 15), program.int(1)].map(|reg| Regs::from_elem(reg, 1));
+    program.emit(Inst::Atomic {
+        op: AtomicOp::Add,
+        access: bins,
+        olds: Regs::new(),
+        indices,
+        values,
+        mask: Some(mask),
+    });
+    program.emit(Inst::End {});
+    insta::assert_snapshot!(hot_path(&program));
+}
+
+#[test]
+fn serial_sum() {
+    let mut program = Program::default();
+    let (bytes, zero) = (program.array(ScalarType::U8, [0; 100]), program.int(0));
+    let sum = program.copy(zero, Class::Uniform);
+    program.repeat(100, |program, index| {
+        let byte = program.load(bytes, &[index], None)[0];
+        program.emit(Inst::Compute { op: Op::AddI32, dst: sum, args: [sum, byte].as_slice().into() });
+    });
+    let word = program.result(ScalarType::I32);
+    program.emit(Inst::Set { word, src: sum });
+    insta::assert_snapshot!(hot_path(&program));
+}

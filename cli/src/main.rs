@@ -1,0 +1,119 @@
+//! The `fajin` command.
+
+mod report;
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Args, Parser, ValueEnum};
+use fajin::{Engine, Error, Host, Options, Tier};
+
+/// Runs Taichi programs, with no CPython and no LLVM.
+#[derive(Parser)]
+#[command(name = "fajin", version)]
+enum Command {
+    /// Run a program
+    Run(Program),
+    /// Run a program, then print the bytecode of each kernel that it compiled
+    Dis(Program),
+}
+
+#[derive(Args)]
+struct Program {
+    /// How kernels run
+    #[arg(long, value_enum, default_value_t = TierName::Auto)]
+    tier: TierName,
+    /// Threads for parallel loops [default: one for each CPU]
+    #[arg(long, value_name = "N", env = "TI_CPU_MAX_NUM_THREADS", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Show each kernel's launches, time, size and tier on standard error
+    #[arg(long)]
+    stats: bool,
+    /// The program's source
+    file: PathBuf,
+    /// Passed to the program in `sys.argv`
+    #[arg(last = true)]
+    args: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TierName {
+    /// Interpret, and compile the loops that get hot
+    Auto,
+    /// Only interpret
+    Interp,
+    /// Compile everything before running it
+    Jit,
+}
+
+impl Program {
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.tier = match self.tier {
+            TierName::Auto => Tier::Auto,
+            TierName::Interp => Tier::Interpreter,
+            TierName::Jit => Tier::Jit,
+        };
+        options.threads = self.threads.and_then(|threads| NonZeroUsize::new(threads.into()));
+        options.arguments = self.args.clone();
+        options.import_path = std::env::var_os("PYTHONPATH").iter().flat_map(std::env::split_paths).collect();
+        options.time_launches = self.stats;
+        options
+    }
+}
+
+/// The process's own streams and files.
+struct Process;
+
+impl Host for Process {
+    fn print(&mut self, text: &str) -> io::Result<()> {
+        io::stdout().write_all(text.as_bytes())
+    }
+
+    fn print_error(&mut self, text: &str) -> io::Result<()> {
+        io::stderr().write_all(text.as_bytes())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
+
+    fn read_file(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        std::fs::read(path)
+    }
+}
+
+fn main() -> ExitCode {
+    run(&Command::parse()).unwrap_or_else(|error| {
+        if error.kind() != io::ErrorKind::BrokenPipe {
+            _ = writeln!(io::stderr(), "error: cannot write the output: {error}");
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: &Command) -> io::Result<ExitCode> {
+    let (Command::Run(program) | Command::Dis(program)) = command;
+    let mut engine = Engine::new(program.options(), Process);
+    let outcome = engine.run_file(&program.file);
+    if let Command::Dis(_) = command {
+        report::disassembly(&engine, &mut io::stdout())?;
+    }
+    Process.flush()?;
+    if program.stats {
+        report::stats(&engine, &mut io::stderr())?;
+    }
+    outcome.map_or_else(|error| fail(&error), |()| Ok(ExitCode::SUCCESS))
+}
+
+fn fail(error: &Error) -> io::Result<ExitCode> {
+    match (error.exit_status(), error.class()) {
+        (Some(status), _) => return Ok(ExitCode::from(status as u8)),
+        (_, "BrokenPipeError") => {}
+        (_, "SystemExit") => writeln!(io::stderr(), "{}", error.message())?,
+        _ => writeln!(io::stderr(), "{error}")?,
+    }
+    Ok(ExitCode::FAILURE)
+}

@@ -1,0 +1,70 @@
+//! Dicts. `keys`, `values` and `items` give lists rather than views.
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::list;
+use crate::syntax::Collection;
+use crate::value::{Args, Dict, Key, Native, Value};
+use crate::{Interp, Result, error};
+
+pub const TYPE: &[Native] =
+    &[Native::new("dict", |i, args| gather(i, args).map(Value::from)).with_members(&[METHODS, CONSTRUCTORS])];
+
+const CONSTRUCTORS: &[Native] = &[Native::new("fromkeys", |interp, args| {
+    let ([keys], value) = args.with_default()?;
+    let entry = |key| Ok((Key::new(key)?, value.cloned().unwrap_or_default()));
+    interp.collect(keys)?.into_iter().map(entry).collect::<Result<Dict>>().map(Value::from)
+})];
+
+pub const METHODS: &[Native] = &[
+    Native::new("get", |_, args| {
+        let ([dict, key], default) = args.with_default()?;
+        Ok(entries(dict)?.lock().get(&Key::new(key.clone())?).or(default).cloned().unwrap_or_default())
+    }),
+    Native::new("setdefault", |_, args| {
+        let ([dict, key], default) = args.with_default()?;
+        Ok(entries(dict)?.lock().entry(Key::new(key.clone())?).or_insert(default.cloned().unwrap_or_default()).clone())
+    }),
+    Native::new("pop", |interp, args| {
+        let ([dict, key], default) = args.with_default()?;
+        let removed = entries(dict)?.lock().shift_remove(&Key::new(key.clone())?);
+        removed.or(default.cloned()).ok_or_else(|| interp.key_error(key))
+    }),
+    Native::new("popitem", |_, args| {
+        let (key, value) = only(args)?.pop().ok_or_else(|| error!(KeyError, "popitem(): dictionary is empty"))?;
+        Ok(Value::tuple([key.value().clone(), value]))
+    }),
+    Native::new("update", |interp, args| {
+        let (dict, rest) = args.first()?;
+        let more = gather(interp, rest)?;
+        entries(dict)?.lock().extend(more);
+        Ok(Value::None)
+    }),
+    Native::new("keys", |_, args| Ok(Value::list(only(args)?.keys().map(|key| key.value().clone())))),
+    Native::new("values", |_, args| Ok(Value::list(only(args)?.values().cloned()))),
+    Native::new("items", |_, args| {
+        Ok(Value::list(only(args)?.iter().map(|(key, value)| Value::tuple([key.value().clone(), value.clone()]))))
+    }),
+    Native::new("copy", |_, args| Ok(only(args)?.clone().into())),
+    Native::new("clear", |_, args| only(args).map(|mut dict| dict.clear().into())),
+];
+
+fn entries(dict: &Value) -> Result<&Mutex<Dict>> {
+    if let Value::Dict(entries) = dict { Ok(entries) } else { Err(dict.expected("a dict")) }
+}
+
+/// The receiver of a method that takes nothing else.
+fn only(args: Args<'_>) -> Result<MutexGuard<'_, Dict>> {
+    Ok(entries(&args.exactly::<1>()?[0])?.lock())
+}
+
+/// The entries of a dict or of an iterable of pairs, then those given by keyword.
+fn gather(interp: &mut Interp, args: Args) -> Result<Dict> {
+    let source = match args.positional {
+        [dict @ Value::Dict(_)] => dict.clone(),
+        _ => list::construct(interp, Args { keywords: &[], ..args }, Collection::Dict)?,
+    };
+    let mut dict = entries(&source)?.lock().clone();
+    dict.extend(args.keywords.iter().map(|(name, value)| (Key::from(&**name), value.clone())));
+    Ok(dict)
+}

@@ -1,0 +1,136 @@
+//! The builtins that make or consume iterables.
+
+use std::slice;
+
+use super::list::sorted;
+use crate::stage::RunTimeRange;
+use crate::syntax::Operator;
+use crate::value::{Args, Iter, Native, Range, SharedIter, Value};
+use crate::{ErrorKind, Interp, Result, bail, error};
+
+pub const FUNCTIONS: &[Native] = &[
+    Native::new("range", range).with_members(&[]),
+    Native::new("len", |interp, args| {
+        let [value] = args.exactly()?;
+        let length = interp.length(value)?.map(Value::from);
+        length.ok_or_else(|| error!(TypeError, "object of type '{}' has no len()", value.type_name()))
+    }),
+    Native::new("iter", |interp, args| Ok(interp.iterate(&args.exactly::<1>()?[0])?.into_value("iterator"))),
+    Native::new("next", next),
+    Native::new("enumerate", enumerate),
+    Native::new("zip", |interp, args| Ok(zipped(interp, args.variadic()?)?.into_value("zip"))),
+    Native::new("map", map),
+    Native::new("filter", filter),
+    Native::new("reversed", |interp, args| {
+        Ok(Iter::over(interp.collect(&args.exactly::<1>()?[0])?.into_iter().rev()).into_value("reversed"))
+    }),
+    Native::new("sorted", |interp, args| {
+        let (iterable, options) = args.first()?;
+        sorted(interp, iterable, options).map(Value::list)
+    }),
+    Native::new("sum", sum),
+    Native::new("any", |interp, args| search(interp, args, true)),
+    Native::new("all", |interp, args| search(interp, args, false)),
+];
+
+fn range(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (start, stop, step) = match args.variadic()? {
+        [stop] => (&Value::Int(0), stop, &Value::Int(1)),
+        [start, stop] => (start, stop, &Value::Int(1)),
+        [start, stop, step] => (start, stop, step),
+        _ => return Err(args.wrong_count("1 to 3")),
+    };
+    if matches!(step, Value::Int(0)) {
+        bail!(ValueError, "the step of a range must not be zero");
+    }
+    if interp.is_staging() && args.positional.iter().any(|bound| bound.as_int().is_err()) {
+        return Ok(Value::object(RunTimeRange { start: start.clone(), stop: stop.clone(), step: step.clone() }));
+    }
+    match step.as_int()? {
+        0 => Err(step.expected("a step")),
+        step => Ok(Value::object(Range { start: start.as_int()?, stop: stop.as_int()?, step })),
+    }
+}
+
+fn next(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([iterator], default) = args.with_default()?;
+    let item = match iterator.downcast::<SharedIter>() {
+        Some(iterator) => iterator.next(interp)?,
+        None => match interp.call_method(iterator, "__next__", &[]) {
+            Err(error) if error.kind() == ErrorKind::StopIteration => None,
+            item => Some(item?),
+        },
+    };
+    item.or(default.cloned()).ok_or_else(|| interp.raise_builtin(ErrorKind::StopIteration, &[]))
+}
+
+fn enumerate(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([iterable], [start]) = args.bind(["iterable"], ["start"])?;
+    let (mut items, mut counts) = (interp.iterate(iterable)?, i128::from(start.map_or(Ok(0), Value::as_int)?)..);
+    let step = move |interp: &mut Interp| {
+        Ok(items.next(interp)?.zip(counts.next()).map(|(item, count)| Value::tuple([count.into(), item])))
+    };
+    Ok(Iter::new(step).into_value("enumerate"))
+}
+
+fn zipped(interp: &mut Interp, iterables: &[Value]) -> Result<Iter> {
+    let mut iters = iterables.iter().map(|iterable| interp.iterate(iterable)).collect::<Result<Vec<_>>>()?;
+    Ok(Iter::new(move |interp| {
+        let row = iters.iter_mut().map(|iter| iter.next(interp).transpose()).collect::<Option<Result<Vec<_>>>>();
+        Ok(row.transpose()?.filter(|row| !row.is_empty()).map(Value::tuple))
+    }))
+}
+
+fn map(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (function, iterables) = args.first()?;
+    let (function, mut rows) = (function.clone(), zipped(interp, iterables.variadic()?)?);
+    let step = move |interp: &mut Interp| {
+        let row = rows.next(interp)?.and_then(|row| row.as_sequence());
+        row.map(|row| interp.call_with(&function, &row)).transpose()
+    };
+    Ok(Iter::new(step).into_value("map"))
+}
+
+fn filter(interp: &mut Interp, args: Args) -> Result<Value> {
+    let [test, iterable] = args.exactly()?;
+    let (test, mut items) = (test.clone(), interp.iterate(iterable)?);
+    let step = move |interp: &mut Interp| {
+        while let Some(item) = items.next(interp)? {
+            let verdict =
+                if test.is_none() { item.clone() } else { interp.call_with(&test, slice::from_ref(&item))? };
+            if interp.truth(&verdict)? {
+                return Ok(Some(item));
+            }
+        }
+        Ok(None)
+    };
+    Ok(Iter::new(step).into_value("filter"))
+}
+
+fn sum(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([iterable], [start]) = args.bind(["iterable"], ["start"])?;
+    let (mut items, mut total) = (interp.iterate(iterable)?, start.cloned().unwrap_or(Value::Int(0)));
+    while let Some(item) = items.next(interp)? {
+        total = interp.binary(Operator::Add, &total, &item)?;
+    }
+    Ok(total)
+}
+
+/// `any`, which looks for a true item, or `all`, which looks for a false one.
+fn search(interp: &mut Interp, args: Args, wanted: bool) -> Result<Value> {
+    let [iterable] = args.exactly()?;
+    let mut items = match iterable {
+        Value::Matrix(matrix) => Iter::over(matrix.entries().into_iter()),
+        Value::Staged(_) => Iter::over([iterable.clone()].into_iter()),
+        _ => interp.iterate(iterable)?,
+    };
+    let mut undecided = Vec::new();
+    while let Some(item) = items.next(interp)? {
+        if let Value::Staged(_) = item {
+            undecided.push(item);
+        } else if interp.truth(&item)? == wanted {
+            return Ok(wanted.into());
+        }
+    }
+    interp.combine_truths(if wanted { Operator::Or } else { Operator::And }, &undecided)
+}

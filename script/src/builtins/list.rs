@@ -1,0 +1,128 @@
+//! Lists and tuples.
+
+use parking_lot::Mutex;
+
+use crate::syntax::{Collection, Comparison};
+use crate::value::{Args, Native, Value, wrap_index};
+use crate::{Interp, Result, error, limits};
+
+pub const TYPES: &[Native] = &[
+    Native::new("list", |interp, args| construct(interp, args, Collection::List)).with_members(&[METHODS]),
+    Native::new("tuple", |interp, args| construct(interp, args, Collection::Tuple)).with_members(&[TUPLE_METHODS]),
+];
+
+pub const TUPLE_METHODS: &[Native] = &[INDEX, COUNT];
+
+pub const METHODS: &[Native] = &[
+    Native::new("append", |_, args| {
+        let [list, item] = args.exactly()?;
+        let mut items = items(list)?.lock();
+        limits::check_length(items.len())?;
+        items.push(item.clone());
+        Ok(Value::None)
+    })
+    .taking_places(),
+    Native::new("extend", |interp, args| {
+        let [list, more] = args.exactly()?;
+        let more = interp.collect(more)?;
+        change(list, |items| items.extend(more))
+    })
+    .taking_places(),
+    Native::new("insert", |_, args| {
+        let [list, index, item] = args.exactly()?;
+        let index = index.as_int()?;
+        change(list, |items| {
+            let length = items.len() as i64;
+            items.insert(if index < 0 { index + length } else { index }.clamp(0, length) as usize, item.clone());
+        })
+    })
+    .taking_places(),
+    Native::new("pop", |_, args| {
+        let ([list], index) = args.with_default()?;
+        let mut items = items(list)?.lock();
+        let position = wrap_index(index.unwrap_or(&Value::Int(-1)), items.len(), "pop")?;
+        Ok(items.remove(position))
+    })
+    .taking_places(),
+    Native::new("remove", |interp, args| {
+        let position = index(interp, args)?;
+        interp.call_method(&args.positional[0], "pop", &[position]).map(|_| Value::None)
+    }),
+    Native::new("clear", |_, args| change(&args.exactly::<1>()?[0], Vec::clear)).taking_places(),
+    Native::new("reverse", |_, args| change(&args.exactly::<1>()?[0], |items| items.reverse())).taking_places(),
+    Native::new("copy", |interp, args| construct(interp, args, Collection::List)),
+    Native::new("sort", |interp, args| {
+        let (list, options) = args.first()?;
+        let sorted = sorted(interp, list, options)?;
+        change(list, |items| *items = sorted)
+    }),
+    INDEX,
+    COUNT,
+];
+
+const INDEX: Native = Native::new("index", index);
+
+const COUNT: Native = Native::new("count", |interp, args| {
+    let [sequence, wanted] = args.exactly()?;
+    let matches = interp.collect(sequence)?.into_iter().map(|item| interp.equals(&item, wanted).map(usize::from));
+    matches.sum::<Result<usize>>().map(Value::from)
+});
+
+/// `list()`, `tuple()`, `set()` or `dict()` of an iterable or of nothing.
+pub fn construct(interp: &mut Interp, args: Args, collection: Collection) -> Result<Value> {
+    let items = args.with_default::<0>()?.1.map_or(Ok(Vec::new()), |iterable| interp.collect(iterable))?;
+    interp.make_collection(collection, items)
+}
+
+fn items(list: &Value) -> Result<&Mutex<Vec<Value>>> {
+    if let Value::List(items) = list { Ok(items) } else { Err(list.expected("a list")) }
+}
+
+fn change(list: &Value, edit: impl FnOnce(&mut Vec<Value>)) -> Result<Value> {
+    edit(&mut items(list)?.lock());
+    Ok(Value::None)
+}
+
+fn index(interp: &mut Interp, args: Args) -> Result<Value> {
+    let [sequence, wanted] = args.exactly()?;
+    match interp.position(sequence, wanted)? {
+        Some(position) => Ok(position.into()),
+        None => Err(error!(ValueError, "{} is not in the {}", interp.repr(wanted)?, sequence.type_name())),
+    }
+}
+
+pub fn sorted(interp: &mut Interp, iterable: &Value, options: Args) -> Result<Vec<Value>> {
+    let ([], [key, reverse]) = options.bind([], ["key", "reverse"])?;
+    let items = interp.collect(iterable)?;
+    let rank = |item: &Value| key.map_or(Ok(item.clone()), |key| interp.call_with(key, std::slice::from_ref(item)));
+    let ranks = items.iter().map(rank).collect::<Result<Vec<_>>>()?;
+    let reversed = reverse.map_or(Ok(false), |reverse| interp.truth(reverse))?;
+    let order = merge_sort(0..items.len(), &mut |a, b| {
+        let (a, b) = if reversed { (b, a) } else { (a, b) };
+        interp.holds(Comparison::Lt, &ranks[a], &ranks[b])
+    })?;
+    Ok(order.into_iter().map(|position| items[position].clone()).collect())
+}
+
+/// Stable. The standard sort will not do: it may panic if a program's order is inconsistent, as NaN makes it.
+fn merge_sort(
+    range: std::ops::Range<usize>,
+    less: &mut impl FnMut(usize, usize) -> Result<bool>,
+) -> Result<Vec<usize>> {
+    if range.len() < 2 {
+        return Ok(range.collect());
+    }
+    let middle = range.start.midpoint(range.end);
+    let mut merged = Vec::with_capacity(range.len());
+    let mut right = merge_sort(middle..range.end, less)?.into_iter().peekable();
+    for left in merge_sort(range.start..middle, less)? {
+        while let Some(&next) = right.peek()
+            && less(next, left)?
+        {
+            merged.extend(right.next());
+        }
+        merged.push(left);
+    }
+    merged.extend(right);
+    Ok(merged)
+}

@@ -1,0 +1,86 @@
+//! Python's builtins, and the methods of its own types.
+
+mod dict;
+mod iteration;
+mod list;
+mod numbers;
+mod objects;
+mod set;
+mod string;
+
+use crate::eval::Module;
+use crate::text::Text;
+use crate::value::{Args, Marker, Native, Value};
+use crate::{ErrorKind, Interp, Result, bail};
+
+pub fn define(interp: &Interp, module: &mut Module) {
+    for table in [
+        CONSOLE,
+        dict::TYPE,
+        iteration::FUNCTIONS,
+        list::TYPES,
+        numbers::FUNCTIONS,
+        objects::FUNCTIONS,
+        set::TYPE,
+        string::FUNCTIONS,
+    ] {
+        module.add(table);
+    }
+    for &kind in ErrorKind::ALL.iter().filter(|kind| !kind.is_taichi()) {
+        module.set(kind.name(), interp.exception_class(kind));
+    }
+    module.set("NotImplemented", Value::object(Marker { type_name: "NotImplementedType", text: "NotImplemented" }));
+}
+
+pub fn methods(value: &Value) -> &'static [Native] {
+    match value {
+        Value::Int(_) | Value::BigInt(_) => numbers::INT_METHODS,
+        Value::Float(_) => numbers::FLOAT_METHODS,
+        Value::Str(_) => string::METHODS,
+        Value::Tuple(_) => list::TUPLE_METHODS,
+        Value::List(_) => list::METHODS,
+        Value::Dict(_) => dict::METHODS,
+        Value::Set(_) => set::METHODS,
+        _ => &[],
+    }
+}
+
+const CONSOLE: &[Native] = &[
+    Native::new("print", print),
+    Native::new("exit", exit),
+    Native::new("quit", exit),
+    Native::new("open", unsupported),
+    Native::new("input", unsupported),
+    Native::new("eval", unsupported),
+    Native::new("exec", unsupported),
+];
+
+fn print(interp: &mut Interp, args: Args) -> Result<Value> {
+    let [separator, end, file, flush] = args.options(["sep", "end", "file", "flush"])?;
+    let mut text = Text::default();
+    for (position, value) in args.positional.iter().enumerate() {
+        text.push_str(if position == 0 { "" } else { separator.map_or(Ok(" "), Value::as_str)? });
+        text.push_field(interp, value.clone(), None, "")?;
+    }
+    text.push_str(end.map_or(Ok("\n"), Value::as_str)?);
+    match file {
+        Some(_) if interp.is_staging() => bail!(TypeError, "`print` takes no `file` in a kernel"),
+        Some(file) => drop(interp.call_method(file, "write", &[text.into_value()])?),
+        None if interp.is_staging() => interp.stage_print(text)?,
+        None => interp.host.print(&text.tail)?,
+    }
+    if flush.map_or(Ok(false), |flush| interp.truth(flush))? {
+        interp.host.flush()?;
+    }
+    Ok(Value::None)
+}
+
+pub fn exit(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([], [status]) = args.bind([], ["status"])?;
+    Err(interp.raise_builtin(ErrorKind::SystemExit, status.cloned().as_slice()))
+}
+
+/// The body of a function that exists in Python or Taichi, but not here.
+pub fn unsupported(_: &mut Interp, args: Args) -> Result<Value> {
+    bail!(NotImplementedError, "fajin does not support `{}`", args.callee)
+}

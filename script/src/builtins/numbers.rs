@@ -1,0 +1,129 @@
+//! The numeric types and functions. In a kernel they also take staged values and matrices.
+
+use num_bigint::BigInt;
+use num_traits::{Num, Pow, Signed, Zero};
+
+use crate::eval::truncate;
+use crate::syntax::{Comparison, Operator};
+use crate::value::{Args, Native, Value};
+use crate::{Interp, Result, bail, error};
+
+pub const FUNCTIONS: &[Native] = &[
+    Native::new("int", int).with_members(&[INT_METHODS]),
+    Native::new("float", float).with_members(&[FLOAT_METHODS]),
+    Native::new("bool", |interp, args| match args.with_default::<0>()?.1 {
+        Some(value) if interp.is_run_time(value) => interp.cast(value, fajin_vm::ScalarType::U1),
+        value => Ok(value.map_or(Ok(false), |value| interp.truth(value))?.into()),
+    })
+    .with_members(&[]),
+    Native::new("abs", |interp, args| interp.abs(&args.exactly::<1>()?[0])),
+    Native::new("min", |interp, args| extreme(interp, args, Comparison::Lt)),
+    Native::new("max", |interp, args| extreme(interp, args, Comparison::Gt)),
+    Native::new("round", round),
+    Native::new("pow", pow),
+    Native::new("divmod", |interp, args| {
+        let [a, b] = args.exactly()?;
+        Ok(Value::tuple([interp.binary(Operator::FloorDiv, a, b)?, interp.binary(Operator::Mod, a, b)?]))
+    }),
+    Native::new("hex", |interp, args| Ok(interp.format(&args.exactly::<1>()?[0], "#x")?.into())),
+    Native::new("oct", |interp, args| Ok(interp.format(&args.exactly::<1>()?[0], "#o")?.into())),
+    Native::new("bin", |interp, args| Ok(interp.format(&args.exactly::<1>()?[0], "#b")?.into())),
+];
+
+pub const INT_METHODS: &[Native] = &[
+    Native::new("bit_length", |_, args| Ok((args.exactly::<1>()?[0].as_big_int()?.bits() as i64).into())),
+    Native::new("bit_count", |_, args| {
+        Ok((args.exactly::<1>()?[0].as_big_int()?.magnitude().count_ones() as i64).into())
+    }),
+];
+
+pub const FLOAT_METHODS: &[Native] =
+    &[Native::new("is_integer", |_, args| Ok((args.exactly::<1>()?[0].as_float()?.fract() == 0.0).into()))];
+
+fn int(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([], [value, base]) = args.bind([], ["x", "base"])?;
+    match value.unwrap_or(&Value::Int(0)) {
+        Value::Str(text) => parse_int(text, base.map_or(Ok(10), Value::as_size)?),
+        Value::Float(float) => truncate(*float),
+        value @ (Value::Staged(_) | Value::Matrix(_)) => interp.cast(value, interp.settings.default_int),
+        value if let Some(int) = interp.call_special(value, "__int__", &[])? => Ok(int),
+        value => value.as_big_int().map(Value::from),
+    }
+}
+
+fn parse_int(text: &str, base: usize) -> Result<Value> {
+    let Ok(radix @ 2..=36) = u32::try_from(base) else { bail!(ValueError, "int() base must be from 2 to 36") };
+    let prefix =
+        [(2, "0b"), (8, "0o"), (16, "0x")].into_iter().find(|known| known.0 == radix).map_or("", |known| known.1);
+    let parsed = BigInt::from_str_radix(&text.trim().to_lowercase().replacen(prefix, "", 1), radix);
+    parsed.map(Value::from).map_err(|_| error!(ValueError, "invalid literal for int() with base {base}: '{text}'"))
+}
+
+fn float(interp: &mut Interp, args: Args) -> Result<Value> {
+    match args.with_default::<0>()?.1.unwrap_or(&Value::Int(0)) {
+        Value::Str(text) => (text.trim().replace('_', "").parse().map(Value::Float))
+            .map_err(|_| error!(ValueError, "could not convert string to float: '{text}'")),
+        value @ (Value::Staged(_) | Value::Matrix(_)) => interp.cast(value, interp.settings.default_float),
+        value if let Some(float) = interp.call_special(value, "__float__", &[])? => Ok(float),
+        value => value.as_float().map(Value::Float),
+    }
+}
+
+/// `min` or `max`: the first item that no later one is `better` than.
+fn extreme(interp: &mut Interp, args: Args, better: Comparison) -> Result<Value> {
+    let [key, _] = args.options(["key", "default"])?;
+    let items = if let [iterable] = args.positional { interp.collect(iterable)? } else { args.positional.to_vec() };
+    let Some((first, rest)) = items.split_first() else {
+        return args.keyword("default").cloned().ok_or_else(|| error!(ValueError, "{}() of nothing", args.callee));
+    };
+    let Some(key) = key else {
+        return rest.iter().try_fold(first.clone(), |best, item| interp.extreme(better, &best, item));
+    };
+    let mut best = (first, interp.call_with(key, std::slice::from_ref(first))?);
+    for item in rest {
+        let rank = interp.call_with(key, std::slice::from_ref(item))?;
+        if interp.holds(better, &rank, &best.1)? {
+            best = (item, rank);
+        }
+    }
+    Ok(best.0.clone())
+}
+
+/// Halves go to the even neighbour.
+fn round(_: &mut Interp, args: Args) -> Result<Value> {
+    /// No float has a digit further than this from its point.
+    const MAX_PLACES: i64 = 1100;
+    let ([number], [places]) = args.bind(["number"], ["ndigits"])?;
+    match (number, places.map(Value::as_int).transpose()?.map(|places| places.clamp(-308, MAX_PLACES))) {
+        (Value::Float(float), None) => truncate(float.round_ties_even()),
+        (Value::Float(float), Some(places @ 0..)) => {
+            Ok(format!("{float:.0$}", places as usize).parse().unwrap_or(*float).into())
+        }
+        (Value::Float(float), Some(places)) => {
+            let unit = libm::pow(10.0, -places as f64);
+            Ok(((float / unit).round_ties_even() * unit).into())
+        }
+        (Value::Staged(_), _) => Err(number.expected("a number").with_help("use `ti.round` in a kernel")),
+        (_, None | Some(0..)) => number.as_big_int().map(Value::from),
+        (_, Some(places)) => {
+            let unit: BigInt = BigInt::from(10).pow(places.unsigned_abs());
+            let (mut units, rest) = num_integer::Integer::div_mod_floor(&(number.as_big_int()? + &unit / 2), &unit);
+            if rest.is_zero() {
+                units.set_bit(0, false);
+            }
+            Ok((units * unit).into())
+        }
+    }
+}
+
+fn pow(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([base, exponent], [modulus]) = args.bind(["base", "exp"], ["mod"])?;
+    let Some(modulus) = modulus else { return interp.binary(Operator::Pow, base, exponent) };
+    let (base, exponent, modulus) = (base.as_big_int()?, exponent.as_big_int()?, modulus.as_big_int()?);
+    if modulus.is_zero() {
+        bail!(ValueError, "pow() 3rd argument cannot be 0");
+    }
+    let base = if exponent.is_negative() { base.modinv(&modulus) } else { Some(base) };
+    let base = base.ok_or_else(|| error!(ValueError, "base is not invertible for the given modulus"))?;
+    Ok(base.modpow(&exponent.abs(), &modulus).into())
+}

@@ -1,0 +1,198 @@
+//! Strings.
+
+use crate::text::brace_format;
+use crate::value::{Args, Native, Slice, Value};
+use crate::{Interp, Result, bail, error, limits};
+
+pub const FUNCTIONS: &[Native] = &[
+    Native::new("str", |interp, args| {
+        Ok(args.with_default::<0>()?.1.map_or(Ok(String::new()), |value| interp.str(value))?.into())
+    })
+    .with_members(&[METHODS]),
+    Native::new("repr", |interp, args| Ok(interp.repr(&args.exactly::<1>()?[0])?.into())),
+    Native::new("format", |interp, args| {
+        let ([value], spec) = args.with_default()?;
+        Ok(interp.format(value, spec.map_or(Ok(""), Value::as_str)?)?.into())
+    }),
+    Native::new("chr", |_, args| {
+        let c = u32::try_from(args.exactly::<1>()?[0].as_int()?).ok().and_then(char::from_u32);
+        c.map(|c| c.to_string().into()).ok_or_else(|| error!(ValueError, "chr() of a number that is no character"))
+    }),
+    Native::new("ord", |_, args| Ok(i64::from(u32::from(single_char(&args.exactly::<1>()?[0])?)).into())),
+];
+
+pub const METHODS: &[Native] = &[
+    Native::new("format", |interp, args| {
+        args.first().and_then(|(text, rest)| brace_format(interp, text.as_str()?, rest))
+    }),
+    Native::new("join", join),
+    Native::new("split", |_, args| split(args, false)),
+    Native::new("rsplit", |_, args| split(args, true)),
+    Native::new("splitlines", |_, args| strings(args).map(|[text]| Value::list(text.lines().map(Value::from)))),
+    Native::new("partition", |_, args| {
+        let [text, mark] = strings(args)?;
+        let parts = text.split_once(mark).map_or([text, "", ""], |(before, after)| [before, mark, after]);
+        Ok(Value::tuple(parts.map(Value::from)))
+    }),
+    Native::new("rpartition", |_, args| {
+        let [text, mark] = strings(args)?;
+        let parts = text.rsplit_once(mark).map_or(["", "", text], |(before, after)| [before, mark, after]);
+        Ok(Value::tuple(parts.map(Value::from)))
+    }),
+    Native::new("strip", |_, args| strip(args, |text, unwanted| text.trim_matches(unwanted))),
+    Native::new("lstrip", |_, args| strip(args, |text, unwanted| text.trim_start_matches(unwanted))),
+    Native::new("rstrip", |_, args| strip(args, |text, unwanted| text.trim_end_matches(unwanted))),
+    Native::new("removeprefix", |_, args| strings(args).map(|[text, p]| text.strip_prefix(p).unwrap_or(text).into())),
+    Native::new("removesuffix", |_, args| strings(args).map(|[text, s]| text.strip_suffix(s).unwrap_or(text).into())),
+    Native::new("replace", replace),
+    Native::new("startswith", |_, args| has_affix(args, |text, prefix| text.starts_with(prefix))),
+    Native::new("endswith", |_, args| has_affix(args, |text, suffix| text.ends_with(suffix))),
+    Native::new("count", |_, args| strings(args).map(|[text, part]| text.matches(part).count().into())),
+    Native::new("find", |_, args| Ok(find(args, |text, part| text.find(part))?.unwrap_or(Value::Int(-1)))),
+    Native::new("rfind", |_, args| Ok(find(args, |text, part| text.rfind(part))?.unwrap_or(Value::Int(-1)))),
+    Native::new("index", |_, args| find(args, |text, part| text.find(part))?.ok_or_else(not_found)),
+    Native::new("rindex", |_, args| find(args, |text, part| text.rfind(part))?.ok_or_else(not_found)),
+    Native::new("lower", |_, args| strings(args).map(|[text]| text.to_lowercase().into())),
+    Native::new("upper", |_, args| strings(args).map(|[text]| text.to_uppercase().into())),
+    Native::new("capitalize", |_, args| recase(args, |previous, _| previous.is_none())),
+    Native::new("title", |_, args| recase(args, |previous, _| !previous.is_some_and(char::is_alphabetic))),
+    Native::new("swapcase", |_, args| recase(args, |_, c| c.is_lowercase())),
+    Native::new("isdigit", |_, args| consists_of(args, |c| c.is_ascii_digit())),
+    Native::new("isnumeric", |_, args| consists_of(args, char::is_numeric)),
+    Native::new("isalpha", |_, args| consists_of(args, char::is_alphabetic)),
+    Native::new("isalnum", |_, args| consists_of(args, char::is_alphanumeric)),
+    Native::new("isspace", |_, args| consists_of(args, char::is_whitespace)),
+    Native::new("islower", |_, args| {
+        strings(args).map(|[text]| (text.contains(char::is_lowercase) && !text.contains(char::is_uppercase)).into())
+    }),
+    Native::new("isupper", |_, args| {
+        strings(args).map(|[text]| (text.contains(char::is_uppercase) && !text.contains(char::is_lowercase)).into())
+    }),
+    Native::new("ljust", |_, args| justify(args, |_, _| 0)),
+    Native::new("rjust", |_, args| justify(args, |missing, _| missing)),
+    Native::new("center", |_, args| justify(args, |missing, width| missing / 2 + (missing & width & 1))),
+    Native::new("zfill", |_, args| {
+        let [text, width] = args.exactly()?;
+        let (text, missing) = (text.as_str()?, missing_width(text.as_str()?, width)?);
+        let (sign, digits) = text.split_at(usize::from(text.starts_with(['+', '-'])));
+        Ok([sign, &"0".repeat(missing), digits].concat().into())
+    }),
+];
+
+/// The arguments of a method that takes only strings, the receiver first.
+fn strings<const N: usize>(args: Args<'_>) -> Result<[&str; N]> {
+    let mut strings = [""; N];
+    for (string, value) in strings.iter_mut().zip(args.exactly::<N>()?) {
+        *string = value.as_str()?;
+    }
+    Ok(strings)
+}
+
+fn single_char(value: &Value) -> Result<char> {
+    value.as_str()?.parse().map_err(|_| error!(TypeError, "expected a string of one character"))
+}
+
+fn join(interp: &mut Interp, args: Args) -> Result<Value> {
+    let [separator, items] = args.exactly()?;
+    let (separator, items) = (separator.as_str()?, interp.collect(items)?);
+    let parts = items.iter().map(Value::as_str).collect::<Result<Vec<_>>>()?;
+    limits::check_length(parts.iter().map(|part| part.len() + separator.len()).sum())?;
+    Ok(parts.join(separator).into())
+}
+
+fn split(args: Args, from_right: bool) -> Result<Value> {
+    let ([text], [separator, limit]) = args.bind(["self"], ["sep", "maxsplit"])?;
+    let text = text.as_str()?;
+    let most = usize::try_from(limit.map_or(Ok(-1), Value::as_int)?).map_or(usize::MAX, |limit| limit + 1);
+    let mut parts: Vec<&str> = match separator.map(Value::as_str).transpose()? {
+        Some("") => bail!(ValueError, "empty separator"),
+        Some(separator) if from_right => text.rsplitn(most, separator).collect(),
+        Some(separator) => text.splitn(most, separator).collect(),
+        None => words(text, most, from_right),
+    };
+    if from_right {
+        parts.reverse();
+    }
+    Ok(Value::list(parts.into_iter().map(Value::from)))
+}
+
+/// Splits at runs of white space into at most `most` parts, in the order in which they are found.
+fn words(mut rest: &str, most: usize, from_right: bool) -> Vec<&str> {
+    let mut words = Vec::new();
+    loop {
+        rest = if from_right { rest.trim_end() } else { rest.trim_start() };
+        let next = match from_right {
+            true => rest.rsplit_once(char::is_whitespace).map(|(rest, word)| (word, rest)),
+            false => rest.split_once(char::is_whitespace),
+        };
+        let Some((word, after)) = next.filter(|_| words.len() + 1 < most) else { break };
+        words.push(word);
+        rest = after;
+    }
+    words.extend(Some(rest).filter(|rest| !rest.is_empty()));
+    words
+}
+
+fn strip(args: Args, trim: for<'t> fn(&'t str, &dyn Fn(char) -> bool) -> &'t str) -> Result<Value> {
+    let ([text], [set]) = args.bind(["self"], ["chars"])?;
+    let set = set.map(Value::as_str).transpose()?;
+    Ok(trim(text.as_str()?, &|c| set.map_or(c.is_whitespace(), |set| set.contains(c))).into())
+}
+
+fn replace(_: &mut Interp, args: Args) -> Result<Value> {
+    let ([text, old, new], count) = args.with_default()?;
+    let (text, old, new) = (text.as_str()?, old.as_str()?, new.as_str()?);
+    let count = usize::try_from(count.map_or(Ok(-1), Value::as_int)?).unwrap_or(usize::MAX);
+    limits::check_length(text.len() + text.matches(old).take(count).count() * new.len())?;
+    Ok(text.replacen(old, new, count).into())
+}
+
+fn has_affix(args: Args, test: fn(&str, &str) -> bool) -> Result<Value> {
+    let [text, affixes] = args.exactly()?;
+    let affixes = affixes.as_sequence().unwrap_or_else(|| [affixes.clone()].into());
+    affixes.iter().try_fold(false, |found, affix| Ok(found || test(text.as_str()?, affix.as_str()?))).map(Value::from)
+}
+
+/// Positions count characters, where Rust's count bytes.
+fn find(args: Args, search: fn(&str, &str) -> Option<usize>) -> Result<Option<Value>> {
+    let ([text, part], bounds) = args.bind(["self", "sub"], ["start", "end"])?;
+    let [start, end] = bounds.map(|bound| bound.cloned().unwrap_or_default());
+    let range = Slice([start, end, Value::None]).select(text.as_str()?.chars().count())?;
+    let window: String = text.as_str()?.chars().skip(range.start as usize).take(range.count()).collect();
+    Ok(search(&window, part.as_str()?).map(|byte| (range.start as usize + window[..byte].chars().count()).into()))
+}
+
+fn not_found() -> crate::Error {
+    error!(ValueError, "substring not found")
+}
+
+/// `is_upper` decides a character's case, given the one before it.
+fn recase(args: Args, is_upper: fn(Option<char>, char) -> bool) -> Result<Value> {
+    let [text] = strings(args)?;
+    let (mut recased, mut previous) = (String::new(), None);
+    for c in text.chars() {
+        if is_upper(previous.replace(c), c) {
+            recased.extend(c.to_uppercase())
+        } else {
+            recased.extend(c.to_lowercase())
+        }
+    }
+    Ok(recased.into())
+}
+
+fn consists_of(args: Args, test: fn(char) -> bool) -> Result<Value> {
+    strings(args).map(|[text]| (!text.is_empty() && text.chars().all(test)).into())
+}
+
+fn missing_width(text: &str, width: &Value) -> Result<usize> {
+    limits::check_length((width.as_int()?.max(0) as usize).saturating_sub(text.chars().count()))
+}
+
+/// `on_left` says how much of the missing width goes before the text.
+fn justify(args: Args, on_left: fn(usize, usize) -> usize) -> Result<Value> {
+    let ([text, width], fill) = args.with_default()?;
+    let (text, fill) = (text.as_str()?, fill.map_or(Ok(' '), single_char)?.to_string());
+    let missing = missing_width(text, width)?;
+    let left = on_left(missing, width.as_int()? as usize);
+    Ok([&fill.repeat(left), text, &fill.repeat(missing - left)].concat().into())
+}

@@ -1,0 +1,140 @@
+//! The shape of a vector or matrix, and the parts of it that subscripts and swizzles select.
+
+use std::fmt;
+
+use smallvec::SmallVec;
+
+use crate::eval::Values;
+use crate::value::{Slice, Value};
+use crate::{Result, bail, error, limits};
+
+/// Never empty. Entries are numbered row by row.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Vector(u16),
+    Matrix(u16, u16),
+}
+
+/// Some entries of a vector or matrix.
+pub struct Part {
+    /// None for a single entry.
+    pub shape: Option<Shape>,
+    pub positions: SmallVec<[usize; 4]>,
+}
+
+impl Shape {
+    /// A vector if there are no columns.
+    pub fn new(rows: usize, columns: Option<usize>) -> Result<Self> {
+        if !(1..=limits::MATRIX_ENTRIES).contains(&rows.saturating_mul(columns.unwrap_or(1))) {
+            bail!(ValueError, "a vector or matrix has from 1 to {} entries", limits::MATRIX_ENTRIES);
+        }
+        Ok(columns.map_or(Self::Vector(rows as u16), |columns| Self::Matrix(rows as u16, columns as u16)))
+    }
+
+    /// From a program's `n` and `m`.
+    pub fn of(rows: &Value, columns: Option<&Value>) -> Result<Self> {
+        Self::new(rows.as_size()?, columns.map(Value::as_size).transpose()?)
+    }
+
+    pub fn rows(self) -> usize {
+        let (Self::Vector(rows) | Self::Matrix(rows, _)) = self;
+        rows.into()
+    }
+
+    pub fn columns(self) -> usize {
+        if let Self::Matrix(_, columns) = self { columns.into() } else { 1 }
+    }
+
+    pub fn count(self) -> usize {
+        self.rows() * self.columns()
+    }
+
+    pub fn extents(self) -> SmallVec<[usize; 2]> {
+        let rank = if let Self::Vector(_) = self { 1 } else { 2 };
+        [self.rows(), self.columns()].into_iter().take(rank).collect()
+    }
+
+    pub fn type_name(self) -> &'static str {
+        if let Self::Vector(_) = self { "Vector" } else { "Matrix" }
+    }
+
+    /// The attributes that values, types and fields of this shape share.
+    pub fn attribute(self, name: &str) -> Option<Value> {
+        match name {
+            "n" => Some(self.rows().into()),
+            "m" => Some(self.columns().into()),
+            "ndim" => Some(self.extents().len().into()),
+            _ => None,
+        }
+    }
+
+    /// What `.x`, `.zyx` or `.rgb` selects. None for a name that is no swizzle.
+    pub fn swizzle(self, name: &str) -> Result<Option<Part>> {
+        let spell = |letters: &str| name.chars().map(|c| letters.find(c)).collect::<Option<SmallVec<_>>>();
+        let positions = ["xyzw", "rgba", "stpq"].into_iter().find_map(spell);
+        let Some(positions) = positions.filter(|all| self.columns() == 1 && (1..=4).contains(&all.len())) else {
+            return Ok(None);
+        };
+        if positions.iter().any(|&position| position >= self.rows()) {
+            bail!(AttributeError, "a {self} has no `{name}`");
+        }
+        Ok(Some(Part { shape: (positions.len() > 1).then_some(Self::Vector(positions.len() as u16)), positions }))
+    }
+
+    /// One index or slice for each axis.
+    pub fn indices(self, index: &Value) -> Result<Values> {
+        let (indices, rank) = (spread_index(index), self.extents().len());
+        if indices.len() != rank {
+            bail!(IndexError, "a {self} takes {}, not {}", count_indices(rank), indices.len());
+        }
+        Ok(indices)
+    }
+
+    /// What a subscript selects that is known now.
+    pub fn part(self, index: &Value) -> Result<Part> {
+        let mut positions: SmallVec<[usize; 4]> = [0].into_iter().collect();
+        let mut kept = SmallVec::<[usize; 2]>::new();
+        for (index, extent) in self.indices(index)?.iter().zip(self.extents()) {
+            let chosen: SmallVec<[usize; 4]> = match index.downcast::<Slice>() {
+                Some(slice) => slice.select(extent)?.positions().collect(),
+                None => [self.position(index.as_int()?, extent)?].into_iter().collect(),
+            };
+            kept.extend(index.downcast::<Slice>().map(|_| chosen.len()));
+            positions = positions.iter().flat_map(|outer| chosen.iter().map(move |at| outer * extent + at)).collect();
+        }
+        let shape = kept.first().map(|&rows| Self::new(rows, kept.get(1).copied())).transpose()?;
+        Ok(Part { shape, positions })
+    }
+
+    fn position(self, index: i64, extent: usize) -> Result<usize> {
+        let position = usize::try_from(index).ok().filter(|&position| position < extent);
+        position.ok_or_else(|| error!(IndexError, "index {index} is out of range for a {self}"))
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Vector(length) => write!(f, "vector of {length}"),
+            Self::Matrix(rows, columns) => write!(f, "{rows}x{columns} matrix"),
+        }
+    }
+}
+
+/// The separate indices of a subscript. A vector or a list stands for its entries, and `None` for no index.
+pub fn spread_index(index: &Value) -> Values {
+    let mut indices = Values::new();
+    for part in if let Value::Tuple(parts) = index { parts } else { std::slice::from_ref(index) } {
+        match part {
+            Value::None => {}
+            Value::Matrix(vector) => indices.extend(vector.entries()),
+            _ if let Some(items) = part.as_sequence() => indices.extend(items.iter().cloned()),
+            _ => indices.push(part.clone()),
+        }
+    }
+    indices
+}
+
+pub fn count_indices(count: usize) -> String {
+    if count == 1 { "1 index".into() } else { format!("{count} indices") }
+}

@@ -1,0 +1,154 @@
+//! Structs: named members, each of a type of the kernel language.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use fajin_vm::ScalarType;
+use parking_lot::Mutex;
+
+use super::matrix::Contents;
+use super::{Element, Type};
+use crate::eval::Values;
+use crate::source::Name;
+use crate::value::{Args, Class, Key, Object, Value};
+use crate::{Interp, Result, bail, error, limits};
+
+pub struct StructType {
+    pub members: Vec<(Name, Type)>,
+    pub leaves: Vec<ScalarType>,
+    /// Holds the methods of a `@ti.dataclass`.
+    pub class: Option<Arc<Class>>,
+}
+
+impl PartialEq for StructType {
+    fn eq(&self, other: &Self) -> bool {
+        self.members == other.members
+    }
+}
+
+impl StructType {
+    pub fn new(members: Vec<(Name, Type)>, class: Option<Arc<Class>>) -> Result<Arc<Self>> {
+        let leaves: Vec<_> = members.iter().flat_map(|(_, ty)| ty.leaves()).collect();
+        if !(1..=limits::MATRIX_ENTRIES).contains(&leaves.len()) {
+            bail!(ValueError, "a struct holds from 1 to {} scalars", limits::MATRIX_ENTRIES);
+        }
+        Ok(Arc::new(Self { members, leaves, class }))
+    }
+
+    /// A member's position, its type and its leaves.
+    pub fn member(&self, name: &str) -> Option<(usize, &Type, Range<usize>)> {
+        let position = self.members.iter().position(|(member, _)| **member == *name)?;
+        let start = self.members[..position].iter().map(|(_, ty)| ty.leaves().len()).sum();
+        let ty = &self.members[position].1;
+        Some((position, ty, start..start + ty.leaves().len()))
+    }
+
+    pub fn method(&self, name: &str) -> Option<Value> {
+        self.class.as_ref().filter(|_| self.member(name).is_none())?.lookup(name)
+    }
+
+    /// Takes a struct or a dict with the same members.
+    pub(super) fn flatten(&self, interp: &mut Interp, value: &Value) -> Result<Values> {
+        let count = match (value, value.downcast::<Struct>()) {
+            (Value::Dict(dict), _) => dict.lock().len(),
+            (_, Some(given)) => given.layout.members.len(),
+            _ => return Err(value.expected("a struct")),
+        };
+        if count != self.members.len() {
+            bail!(TypeError, "expected a struct of {} members, found one of {count}", self.members.len());
+        }
+        let mut leaves = Values::new();
+        for (name, ty) in &self.members {
+            let member = interp.item(value, &Value::Str(name.clone()))?;
+            leaves.extend(interp.deeper(|interp| ty.flatten(interp, &member))?);
+        }
+        Ok(leaves)
+    }
+
+    /// Members that are left out are zero.
+    pub(super) fn construct(self: &Arc<Self>, interp: &mut Interp, args: Args) -> Result<Value> {
+        if args.positional.len() > self.members.len() {
+            return Err(args.wrong_count(&format!("at most {}", self.members.len())));
+        }
+        for (name, _) in args.keywords {
+            match self.member(name) {
+                None => bail!(TypeError, "the struct has no member `{name}`"),
+                Some((position, ..)) if position < args.positional.len() => bail!(TypeError, "`{name}` is given twice"),
+                Some(_) => {}
+            }
+        }
+        let member = |(position, (name, ty)): (usize, &(Name, Type))| {
+            let given = args.positional.get(position).or_else(|| args.keyword(name));
+            ty.convert(interp, given.unwrap_or(&Value::Int(0)), Interp::cast_exactly)
+        };
+        Ok(Struct::from_members(self, self.members.iter().enumerate().map(member).collect::<Result<_>>()?))
+    }
+}
+
+pub struct Struct {
+    pub layout: Arc<StructType>,
+    contents: Contents,
+}
+
+impl Struct {
+    pub(super) fn from_members(layout: &Arc<StructType>, members: Values) -> Value {
+        Value::object(Self { layout: layout.clone(), contents: Contents::Own(Mutex::new(members)) })
+    }
+
+    pub(super) fn viewing(layout: &Arc<StructType>, element: Element) -> Value {
+        Value::object(Self { layout: layout.clone(), contents: Contents::Element(element) })
+    }
+
+    pub(crate) fn method(owner: &Value, name: &str) -> Option<Value> {
+        owner.downcast::<Self>()?.layout.method(name)
+    }
+
+    pub fn get(&self, name: &str) -> Option<Value> {
+        let (position, ty, leaves) = self.layout.member(name)?;
+        Some(match &self.contents {
+            Contents::Own(members) => members.lock()[position].clone(),
+            Contents::Element(element) => element.part(leaves).into_value(ty),
+        })
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = (&Name, Value)> {
+        self.layout.members.iter().filter_map(|(name, _)| Some((name, self.get(name)?)))
+    }
+}
+
+impl Object for Struct {
+    fn type_name(&self) -> &str {
+        "Struct"
+    }
+
+    fn repr(&self, interp: &mut Interp) -> Result<String> {
+        interp.repr(&crate::value::Dict::from_iter(self.members().map(|(name, v)| (Key::from(&**name), v))).into())
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok(self.get(name))
+    }
+
+    fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        interp.check_host_write()?;
+        let (position, ty, leaves) = self.layout.member(name).ok_or_else(|| no_member(name))?;
+        match &self.contents {
+            Contents::Own(members) => members.lock()[position] = ty.convert(interp, &value, Interp::cast_exactly)?,
+            Contents::Element(element) => element.part(leaves).set(&ty.flatten(interp, &value)?)?,
+        }
+        Ok(())
+    }
+
+    fn item(&self, _: &mut Interp, name: &Value) -> Result<Value> {
+        let name = name.as_str()?;
+        self.get(name).ok_or_else(|| no_member(name))
+    }
+
+    fn set_item(&self, interp: &mut Interp, name: &Value, value: Value) -> Result<()> {
+        self.set_attribute(interp, name.as_str()?, value)
+    }
+}
+
+fn no_member(name: &str) -> crate::Error {
+    error!(AttributeError, "the struct has no member `{name}`")
+}

@@ -1,0 +1,226 @@
+//! Attributes, methods and the types of values.
+
+use std::sync::Arc;
+
+use super::BUILTINS;
+use crate::value::{Class, Descriptor, Member, Native, Object, Value};
+use crate::{Error, ErrorKind, Interp, Result, bail, builtins, data, error};
+
+impl Interp {
+    pub fn attribute(&mut self, owner: &Value, name: &str) -> Result<Value> {
+        Ok(self.member(owner, name)?.bound_to(owner))
+    }
+
+    /// None where [`Self::attribute`] would raise `AttributeError`.
+    pub fn optional_attribute(&mut self, owner: &Value, name: &str) -> Result<Option<Value>> {
+        match self.attribute(owner, name) {
+            Err(error) if error.kind() == ErrorKind::AttributeError => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    pub(super) fn member(&mut self, owner: &Value, name: &str) -> Result<Member> {
+        match self.find_member(owner, name)? {
+            Some(member) => Ok(member),
+            None if name == "__class__" => Ok(Member::Value(self.type_of(owner))),
+            None => Err(self.no_attribute(owner, name)),
+        }
+    }
+
+    fn find_member(&mut self, owner: &Value, name: &str) -> Result<Option<Member>> {
+        let methods = match owner {
+            Value::Object(object) => object.methods(),
+            Value::Matrix(_) => data::MATRIX_METHODS,
+            Value::Place(place) => place.methods(),
+            _ => builtins::methods(owner),
+        };
+        if let Some(method) = Native::find(methods, name) {
+            return Ok(Some(Member::Method(method)));
+        }
+        let value = match owner {
+            Value::Instance(instance) => {
+                let own = instance.attributes.lock().get(name).cloned();
+                match (own, name) {
+                    (Some(value), _) => Some(value),
+                    (None, _) if let Some(member) = instance.class.lookup(name) => {
+                        return self.as_member(member, owner).map(Some);
+                    }
+                    (None, "__class__") => None,
+                    (None, _) => self.call_special(owner, "__getattr__", &[name.into()])?,
+                }
+            }
+            Value::Class(class) if name == "__name__" => Some(Value::Str(class.name.clone())),
+            Value::Class(class) => return class.lookup(name).map(|member| self.as_member(member, owner)).transpose(),
+            Value::Module(id) => self.module_attribute(*id, name)?,
+            Value::Function(function) => function
+                .attributes
+                .lock()
+                .get(name)
+                .cloned()
+                .or_else(|| matches!(name, "__name__" | "__qualname__").then(|| function.name().into())),
+            Value::Method(method) => self.optional_attribute(&method.function, name)?,
+            Value::Native(native) if name == "__name__" => Some(native.name.into()),
+            Value::Native(native) => native.members.iter().find_map(|table| Native::find(table, name)),
+            Value::Type(ty) => return Ok(ty.member(name)),
+            Value::Matrix(matrix) => matrix.attribute(name)?,
+            Value::Place(place) => return place.member(self, owner, name),
+            Value::Object(object) if let Some(ty) = object.as_type(self) => {
+                self.optional_attribute(&Value::Type(ty), name)?
+            }
+            Value::Object(_) if let Some(method) = data::Struct::method(owner, name) => {
+                return self.as_member(method, owner).map(Some);
+            }
+            Value::Object(object) => object.attribute(self, name)?,
+            _ => None,
+        };
+        Ok(value.map(Member::Value))
+    }
+
+    /// What reading a member of a class gives, through the class itself or an instance.
+    pub(crate) fn as_member(&mut self, member: Value, owner: &Value) -> Result<Member> {
+        let through_class = matches!(owner, Value::Class(_));
+        Ok(match (member.downcast(), &member) {
+            (Some(Descriptor::Static(function)), _) => Member::Value(function.clone()),
+            (Some(Descriptor::Class(function)), _) => {
+                let class = if through_class { owner.clone() } else { self.type_of(owner) };
+                Member::Value(Member::Method(function.clone()).bound_to(&class))
+            }
+            _ if through_class => Member::Value(member),
+            (Some(Descriptor::Property { getter, .. }), _) => {
+                Member::Value(self.call_with(getter, std::slice::from_ref(owner))?)
+            }
+            (_, Value::Function(_)) => Member::Method(member),
+            (_, Value::Native(native)) if native.name.starts_with("__") => Member::Method(member),
+            (_, Value::Object(object)) if object.is_method() => Member::Method(member),
+            _ => Member::Value(member),
+        })
+    }
+
+    fn no_attribute(&mut self, owner: &Value, name: &str) -> Error {
+        match owner {
+            Value::Module(id) => {
+                let module = self.module(*id).name.clone();
+                match self.library(&module) {
+                    Some(_) => error!(AttributeError, "`{module}.{name}` does not exist, or fajin does not support it"),
+                    None => error!(AttributeError, "module '{module}' has no attribute '{name}'"),
+                }
+            }
+            Value::Class(class) => error!(AttributeError, "type object '{}' has no attribute '{name}'", class.name),
+            Value::Native(native) => error!(AttributeError, "'{}' has no attribute '{name}'", native.name),
+            _ => error!(AttributeError, "'{}' object has no attribute '{name}'", owner.type_name()),
+        }
+    }
+
+    pub fn set_attribute(&mut self, owner: &Value, name: &str, value: Value) -> Result<()> {
+        let attributes = match owner {
+            Value::Instance(instance) => match instance.class.lookup(name).as_ref().and_then(Value::downcast) {
+                Some(Descriptor::Property { setter: Some(setter), .. }) => {
+                    return self.call_with(setter, &[owner.clone(), value]).map(drop);
+                }
+                Some(Descriptor::Property { .. }) => bail!(AttributeError, "property '{name}' has no setter"),
+                _ => &instance.attributes,
+            },
+            Value::Class(class) => &class.attributes,
+            Value::Function(function) => &function.attributes,
+            Value::Module(id) => {
+                self.module(*id).set(name, value);
+                return Ok(());
+            }
+            Value::Matrix(matrix) if let Some(part) = matrix.shape.swizzle(name)? => {
+                return matrix.set_part(self, &part, &value);
+            }
+            Value::Place(_) => return self.attribute(owner, name).and_then(|part| self.store(&part, value)),
+            Value::Object(object) => return object.set_attribute(self, name, value),
+            _ => bail!(AttributeError, "cannot set '{name}' of a '{}' object", owner.type_name()),
+        };
+        let mut attributes = attributes.lock();
+        match attributes.get_mut(name) {
+            Some(existing) => *existing = value,
+            None => drop(attributes.insert(name.into(), value)),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn delete_attribute(&mut self, owner: &Value, name: &str) -> Result<()> {
+        let removed = match owner {
+            Value::Instance(instance) => instance.attributes.lock().shift_remove(name),
+            Value::Class(class) => class.attributes.lock().shift_remove(name),
+            _ => bail!(AttributeError, "cannot delete '{name}' of a '{}' object", owner.type_name()),
+        };
+        removed.map(drop).ok_or_else(|| self.no_attribute(owner, name))
+    }
+
+    pub fn type_of(&self, value: &Value) -> Value {
+        if let Value::Instance(instance) = value {
+            return Value::Class(instance.class.clone());
+        }
+        let builtin = self.modules[BUILTINS.0 as usize].get(value.type_name());
+        let builtin = builtin.filter(|builtin| matches!(builtin, Value::Native(native) if native.is_type));
+        builtin.unwrap_or_else(|| Value::object(OpaqueType(value.type_name().into())))
+    }
+
+    pub fn is_instance(&mut self, value: &Value, class: &Value) -> Result<bool> {
+        Ok(match (value, class) {
+            (_, Value::Tuple(classes)) => {
+                for class in classes.iter() {
+                    if self.deeper(|interp| interp.is_instance(value, class))? {
+                        return Ok(true);
+                    }
+                }
+                false
+            }
+            (_, Value::Class(class)) => matches!(value, Value::Instance(instance) if instance.class.is_a(class)),
+            (_, Value::Native(class)) if class.is_type => {
+                let is_own = !matches!(value, Value::Instance(_)) && value.type_name() == class.name;
+                is_own || class.name == "object" || BUILTIN_SUBTYPES.contains(&(value.type_name(), class.name))
+            }
+            _ if let Some(OpaqueType(name)) = class.downcast() => value.type_name() == name,
+            _ => return Err(class.expected("a class or a tuple of classes")),
+        })
+    }
+}
+
+/// Pairs of a built-in type and a base of it.
+const BUILTIN_SUBTYPES: &[(&str, &str)] = &[("bool", "int"), ("Vector", "Matrix")];
+
+/// The type of a value that no builtin constructs.
+pub(super) struct OpaqueType(pub String);
+
+impl Object for OpaqueType {
+    fn type_name(&self) -> &str {
+        "type"
+    }
+
+    fn repr(&self, _: &mut Interp) -> Result<String> {
+        Ok(format!("<class '{}'>", self.0))
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok((name == "__name__").then(|| self.0.as_str().into()))
+    }
+}
+
+/// What `super()` gives: the members of the classes after `class` in the receiver's lineage.
+pub(crate) struct Super {
+    pub class: Arc<Class>,
+    pub receiver: Value,
+}
+
+impl Object for Super {
+    fn type_name(&self) -> &str {
+        "super"
+    }
+
+    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        static OBJECT_INIT: Native = Native::new("__init__", |_, args| args.exactly::<1>().map(|_| Value::None));
+        let actual = match &self.receiver {
+            Value::Instance(instance) => &instance.class,
+            Value::Class(class) => class,
+            other => return Err(other.expected("an instance")),
+        };
+        let mut later = actual.lineage().skip_while(|class| !std::ptr::eq(*class, &*self.class)).skip(1);
+        let member = later.find_map(|class| class.attributes.lock().get(name).cloned());
+        let member = member.or_else(|| (name == OBJECT_INIT.name).then_some(Value::Native(&OBJECT_INIT)));
+        member.map(|member| Ok(interp.as_member(member, &self.receiver)?.bound_to(&self.receiver))).transpose()
+    }
+}

@@ -1,0 +1,187 @@
+//! Calls, and the matching of arguments to a function's parameters.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Flow, Frame, Values};
+use crate::source::{Name, Span};
+use crate::syntax::{Call, ExprKind, ParameterKind};
+use crate::value::{Args, Class, Dict, Function, Instance, Key, Member, Native, Value};
+use crate::{Error, Interp, Result, bail};
+
+impl Interp {
+    /// Returns the result, and the function that gave it.
+    #[inline]
+    pub(crate) fn eval_call(&mut self, frame: &mut Frame, call: &Call, span: Span) -> Result<(Value, Value)> {
+        let mut positional = Values::new();
+        let callee = match &call.callee.kind {
+            // A method call makes no bound method.
+            ExprKind::Attribute(owner, name) => {
+                let owner = self.eval_place(frame, owner)?;
+                match frame.locate(call.callee.span, self.member(&owner, name))? {
+                    Member::Value(callee) => callee,
+                    Member::Method(callee) => {
+                        positional.push(owner);
+                        callee
+                    }
+                }
+            }
+            _ => self.eval_place(frame, &call.callee)?,
+        };
+        self.eval_all(frame, &call.positional, &mut positional)?;
+        let keywords = if call.keywords.is_empty() { Vec::new() } else { self.eval_keywords(frame, call)? };
+        self.mark(frame, span);
+        Ok((self.call(&callee, Args { callee: "", positional: &positional, keywords: &keywords })?, callee))
+    }
+
+    fn eval_keywords(&mut self, frame: &mut Frame, call: &Call) -> Result<Vec<(Name, Value)>> {
+        let mut keywords: Vec<(Name, Value)> = Vec::new();
+        for (name, value) in &call.keywords {
+            let entries = match name {
+                Some(name) => vec![(Value::Str(name.clone()), self.eval_place(frame, value)?)],
+                None => self.eval_mapping(frame, value)?.into_iter().map(|(k, v)| (k.value().clone(), v)).collect(),
+            };
+            for (name, value) in entries {
+                let Value::Str(name) = name else { bail!(TypeError, "keywords must be strings") };
+                if keywords.iter().any(|(earlier, _)| *earlier == name) {
+                    bail!(TypeError, "the keyword argument '{name}' is given twice");
+                }
+                keywords.push((name, value));
+            }
+        }
+        Ok(keywords)
+    }
+
+    pub fn call(&mut self, callee: &Value, args: Args) -> Result<Value> {
+        match callee {
+            Value::Function(function) => self.call_function(function, args),
+            Value::Native(native) => self.call_native(native, args),
+            Value::Method(method) => self.call_on(&method.function, &method.receiver, args),
+            Value::Class(class) => self.instantiate(class, args),
+            Value::Instance(instance) if let Some(method) = instance.class.lookup("__call__") => {
+                self.call_on(&method, callee, args)
+            }
+            Value::Type(ty) => self.with_loaded(args, |interp, args| ty.construct(interp, args)),
+            Value::Object(object) => match object.as_type(self) {
+                Some(ty) => self.call(&Value::Type(ty), args),
+                None => object.call(self, args),
+            },
+            _ => bail!(TypeError, "'{}' object is not callable", callee.type_name()),
+        }
+    }
+
+    pub fn call_with(&mut self, callee: &Value, positional: &[Value]) -> Result<Value> {
+        self.call(callee, Args::new(positional))
+    }
+
+    pub fn call_method(&mut self, owner: &Value, name: &str, positional: &[Value]) -> Result<Value> {
+        match self.member(owner, name)? {
+            Member::Value(callee) => self.call_with(&callee, positional),
+            Member::Method(callee) => self.call_on(&callee, owner, Args::new(positional)),
+        }
+    }
+
+    /// Calls a special method, if the value is an instance whose class has it.
+    pub(crate) fn call_special(&mut self, owner: &Value, name: &str, positional: &[Value]) -> Result<Option<Value>> {
+        let Value::Instance(instance) = owner else { return Ok(None) };
+        instance.class.lookup(name).map(|method| self.call_on(&method, owner, Args::new(positional))).transpose()
+    }
+
+    fn call_on(&mut self, function: &Value, receiver: &Value, args: Args) -> Result<Value> {
+        let positional: Values = [receiver].into_iter().chain(args.positional).cloned().collect();
+        self.deeper(|interp| interp.call(function, Args { positional: &positional, ..args }))
+    }
+
+    fn call_native(&mut self, native: &Native, args: Args) -> Result<Value> {
+        let args = Args { callee: native.name, ..args };
+        if native.takes_places { (native.run)(self, args) } else { self.with_loaded(args, native.run) }
+    }
+
+    /// Calls `run` with the values of the arguments that are places.
+    #[inline]
+    fn with_loaded(&mut self, args: Args, run: impl FnOnce(&mut Self, Args) -> Result<Value>) -> Result<Value> {
+        if self.stage.is_none() {
+            return run(self, args);
+        }
+        let positional = args.positional.iter().map(|value| self.load(value.clone())).collect::<Result<Values>>()?;
+        let load_keyword = |(name, value): &(Name, Value)| Ok((name.clone(), self.load(value.clone())?));
+        let keywords = args.keywords.iter().map(load_keyword).collect::<Result<Vec<_>>>()?;
+        run(self, Args { positional: &positional, keywords: &keywords, ..args })
+    }
+
+    fn call_function(&mut self, function: &Function, args: Args) -> Result<Value> {
+        let mut frame = Frame::new(&function.code, function.module, &function.cells);
+        let mut bound = Values::new();
+        for (slot, value) in (0..).zip(match_arguments(function, args, &mut bound)?) {
+            frame.replace(slot, Some(value.clone()));
+        }
+        match self.enter_call(|interp| interp.run_block(&mut frame, &function.code.body))? {
+            Flow::Return(value) => Ok(value),
+            _ => Ok(Value::None),
+        }
+    }
+
+    /// Runs the body of a function, as one more link in the chain of calls.
+    pub(crate) fn enter_call<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result = if self.is_staging() { self.inlining(|interp| interp.deeper(body)) } else { self.deeper(body) };
+        result.map_err(Error::leaving_frame)
+    }
+
+    fn instantiate(&mut self, class: &Arc<Class>, args: Args) -> Result<Value> {
+        let instance = Value::Instance(Arc::new(Instance { class: class.clone(), attributes: Mutex::default() }));
+        if class.exception.is_some() {
+            self.set_attribute(&instance, "args", Value::tuple(args.positional.to_vec()))?;
+        }
+        match class.lookup("__init__") {
+            Some(init) => drop(self.call_on(&init, &instance, args)?),
+            None => drop(Args { callee: &class.name, ..args }.exactly::<0>()?),
+        }
+        Ok(instance)
+    }
+}
+
+/// One value for each parameter. `spare` holds them when they are not simply the positional arguments.
+#[inline]
+pub(crate) fn match_arguments<'a>(function: &Function, args: Args<'a>, spare: &'a mut Values) -> Result<&'a [Value]> {
+    let parameters = &function.code.parameters;
+    let all_ordinary = parameters.last().is_none_or(|last| last.kind == ParameterKind::Ordinary);
+    if all_ordinary && args.keywords.is_empty() && args.positional.len() == parameters.len() {
+        return Ok(args.positional);
+    }
+    *spare = match_in_general(function, args)?;
+    Ok(spare)
+}
+
+fn match_in_general(function: &Function, args: Args) -> Result<Values> {
+    use ParameterKind::*;
+    let (name, parameters) = (function.name(), &function.code.parameters);
+    let has = |kind| parameters.iter().any(|parameter| parameter.kind == kind);
+    let by_position = parameters.iter().take_while(|p| matches!(p.kind, PositionalOnly | Ordinary)).count();
+    let (positional, extra) = args.positional.split_at(by_position.min(args.positional.len()));
+    if !extra.is_empty() && !has(ExtraPositional) {
+        return Err(Args { callee: name, ..args }.wrong_count(&by_position.to_string()));
+    }
+    let mut given: Vec<Option<&Value>> = (0..parameters.len()).map(|position| positional.get(position)).collect();
+    let mut extra_keywords = Dict::default();
+    for (keyword, value) in args.keywords {
+        match parameters.iter().position(|p| p.name == *keyword && matches!(p.kind, Ordinary | KeywordOnly)) {
+            Some(at) if given[at].is_some() => {
+                bail!(TypeError, "{name}() got multiple values for argument '{keyword}'")
+            }
+            Some(at) => given[at] = Some(value),
+            None if has(ExtraKeywords) => drop(extra_keywords.insert(Key::from(&**keyword), value.clone())),
+            None => bail!(TypeError, "{name}() got an unexpected keyword argument '{keyword}'"),
+        }
+    }
+    let mut values = Values::new();
+    for ((parameter, given), default) in parameters.iter().zip(given).zip(&function.defaults) {
+        values.push(match (parameter.kind, given.or(default.as_ref())) {
+            (ExtraPositional, _) => Value::tuple(extra.iter().cloned()),
+            (ExtraKeywords, _) => std::mem::take(&mut extra_keywords).into(),
+            (_, Some(value)) => value.clone(),
+            (_, None) => bail!(TypeError, "{name}() is missing the argument '{}'", parameter.name),
+        });
+    }
+    Ok(values)
+}

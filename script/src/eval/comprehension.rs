@@ -1,0 +1,68 @@
+//! Comprehensions, which run to their end at once, and generator expressions, which run on demand.
+
+use std::sync::Arc;
+
+use super::Frame;
+use crate::syntax::{Code, Comprehension};
+use crate::value::{Iter, Value};
+use crate::{Error, Interp, Result, limits};
+
+/// The position of a comprehension: one iterator for each clause that it has entered.
+struct Cursor(Vec<Iter>);
+
+impl Cursor {
+    fn start(interp: &mut Interp, frame: &mut Frame, comprehension: &Comprehension) -> Result<Self> {
+        Ok(Self(vec![interp.eval_iter(frame, &comprehension.clauses[0].iterable)?]))
+    }
+
+    fn next(&mut self, interp: &mut Interp, frame: &mut Frame, comprehension: &Comprehension) -> Result<Option<Value>> {
+        'items: while let Some(innermost) = self.0.last_mut() {
+            let Some(item) = innermost.next(interp)? else {
+                self.0.pop();
+                continue;
+            };
+            let clause = &comprehension.clauses[self.0.len() - 1];
+            interp.assign(frame, &clause.target, item)?;
+            for condition in &clause.conditions {
+                if !interp.test(frame, condition)? {
+                    continue 'items;
+                }
+            }
+            match comprehension.clauses.get(self.0.len()) {
+                Some(inner) => self.0.push(interp.eval_iter(frame, &inner.iterable)?),
+                None => return interp.eval(frame, &comprehension.element).map(Some),
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Interp {
+    pub(super) fn eval_comprehension(
+        &mut self,
+        frame: &mut Frame,
+        comprehension: &Comprehension,
+    ) -> Result<Vec<Value>> {
+        let mut cursor = Cursor::start(self, frame, comprehension)?;
+        let mut items = Vec::new();
+        while let Some(item) = cursor.next(self, frame, comprehension)? {
+            limits::check_length(items.len())?;
+            items.push(item);
+        }
+        Ok(items)
+    }
+
+    pub(super) fn make_generator(
+        &mut self,
+        outer: &mut Frame,
+        code: &Arc<Code>,
+        comprehension: &Arc<Comprehension>,
+    ) -> Result<Value> {
+        let mut cursor = Cursor::start(self, outer, comprehension)?;
+        let mut frame = Frame::new(code, outer.module, &outer.capture(code));
+        let comprehension = comprehension.clone();
+        let step =
+            move |interp: &mut Self| cursor.next(interp, &mut frame, &comprehension).map_err(Error::leaving_frame);
+        Ok(Iter::new(step).into_value("generator"))
+    }
+}

@@ -1,0 +1,192 @@
+//! Subscripts, lengths, membership and iteration.
+
+use crate::value::{Iter, Key, Slice, Value, wrap_index};
+use crate::{ErrorKind, Interp, Result, bail, error};
+
+impl Interp {
+    pub fn item(&mut self, owner: &Value, index: &Value) -> Result<Value> {
+        Ok(match (owner, index.downcast::<Slice>()) {
+            (Value::Tuple(_) | Value::List(_), _) if self.is_run_time(index) => {
+                return Err(index.expected("an index").with_help(
+                    "loop with `for i in ti.static(range(n))`, or keep the items in a `ti.Vector` or a field",
+                ));
+            }
+            (Value::Tuple(items), None) => items[wrap_index(index, items.len(), "tuple")?].clone(),
+            (Value::Tuple(items), Some(slice)) => Value::tuple(sliced(items, slice)?),
+            (Value::List(items), None) => {
+                let items = items.lock();
+                items[wrap_index(index, items.len(), "list")?].clone()
+            }
+            (Value::List(items), Some(slice)) => Value::list(sliced(&items.lock(), slice)?),
+            (Value::Str(text), slice) => {
+                let chars: Vec<char> = text.chars().collect();
+                match slice {
+                    Some(slice) => sliced(&chars, slice)?.collect::<String>().into(),
+                    None => chars[wrap_index(index, chars.len(), "string")?].to_string().into(),
+                }
+            }
+            (Value::Dict(dict), _) => {
+                let found = dict.lock().get(&Key::new(index.clone())?).cloned();
+                found.ok_or_else(|| self.key_error(index))?
+            }
+            (Value::Matrix(matrix), _) => matrix.item(self, index)?,
+            (Value::Place(place), _) => place.item(self, index)?.into(),
+            (Value::Object(object), _) => object.item(self, index)?,
+            // `tuple[ti.i32, ti.f32]` annotates a kernel that returns both.
+            (Value::Native(native), _) if native.name == "tuple" => {
+                Value::Tuple(index.as_sequence().unwrap_or_else(|| [index.clone()].into()))
+            }
+            (Value::Native(native), _) if native.is_type => owner.clone(),
+            _ => (self.call_special(owner, "__getitem__", std::slice::from_ref(index))?)
+                .ok_or_else(|| error!(TypeError, "'{}' object is not subscriptable", owner.type_name()))?,
+        })
+    }
+
+    pub fn set_item(&mut self, owner: &Value, index: &Value, value: Value) -> Result<()> {
+        match (owner, index.downcast::<Slice>()) {
+            (Value::List(items), None) => {
+                let mut items = items.lock();
+                let position = wrap_index(index, items.len(), "list")?;
+                items[position] = value;
+            }
+            (Value::List(items), Some(slice)) => {
+                let new = self.collect(&value)?;
+                assign_slice(&mut items.lock(), slice, new)?;
+            }
+            (Value::Dict(dict), _) => drop(dict.lock().insert(Key::new(index.clone())?, value)),
+            (Value::Matrix(matrix), _) => matrix.set_part(self, &matrix.shape.part(index)?, &value)?,
+            (Value::Place(_), _) => self.item(owner, index).and_then(|part| self.store(&part, value))?,
+            (Value::Object(object), _) => object.set_item(self, index, value)?,
+            _ if self.call_special(owner, "__setitem__", &[index.clone(), value])?.is_some() => {}
+            _ => bail!(TypeError, "'{}' object does not support item assignment", owner.type_name()),
+        }
+        Ok(())
+    }
+
+    pub(super) fn delete_item(&mut self, owner: &Value, index: &Value) -> Result<()> {
+        match owner {
+            Value::List(items) => {
+                let mut items = items.lock();
+                let mut kept = vec![true; items.len()];
+                match index.downcast::<Slice>() {
+                    Some(slice) => slice.select(items.len())?.positions().for_each(|position| kept[position] = false),
+                    None => kept[wrap_index(index, items.len(), "list")?] = false,
+                }
+                let mut kept = kept.into_iter();
+                items.retain(|_| kept.next() == Some(true));
+            }
+            Value::Dict(dict) => {
+                let removed = dict.lock().shift_remove(&Key::new(index.clone())?);
+                removed.ok_or_else(|| self.key_error(index))?;
+            }
+            _ if self.call_special(owner, "__delitem__", std::slice::from_ref(index))?.is_some() => {}
+            _ => bail!(TypeError, "'{}' object does not support item deletion", owner.type_name()),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn key_error(&mut self, key: &Value) -> crate::Error {
+        self.raise_builtin(ErrorKind::KeyError, std::slice::from_ref(key))
+    }
+
+    /// None for a value that has no length.
+    pub fn length(&mut self, value: &Value) -> Result<Option<usize>> {
+        Ok(match value {
+            Value::Str(text) => Some(text.chars().count()),
+            Value::Tuple(items) => Some(items.len()),
+            Value::List(items) => Some(items.lock().len()),
+            Value::Dict(dict) => Some(dict.lock().len()),
+            Value::Set(set) => Some(set.lock().len()),
+            Value::Matrix(matrix) => Some(matrix.shape.rows()),
+            Value::Object(object) => object.length(),
+            _ => self.call_special(value, "__len__", &[])?.map(|length| length.as_size()).transpose()?,
+        })
+    }
+
+    pub(super) fn contains(&mut self, container: &Value, item: &Value) -> Result<bool> {
+        match container {
+            Value::Str(text) => Ok(text.contains(item.as_str()?)),
+            Value::Dict(dict) => Ok(dict.lock().contains_key(&Key::new(item.clone())?)),
+            Value::Set(set) => Ok(set.lock().contains(&Key::new(item.clone())?)),
+            _ if let Some(answer) = self.call_special(container, "__contains__", std::slice::from_ref(item))? => {
+                self.truth(&answer)
+            }
+            _ => Ok(self.position(container, item)?.is_some()),
+        }
+    }
+
+    /// The first position at which an iterable has an item equal to `wanted`.
+    pub(crate) fn position(&mut self, iterable: &Value, wanted: &Value) -> Result<Option<usize>> {
+        let (mut items, mut position) = (self.iterate(iterable)?, 0);
+        while let Some(item) = items.next(self)? {
+            if self.equals(&item, wanted)? {
+                return Ok(Some(position));
+            }
+            position += 1;
+        }
+        Ok(None)
+    }
+
+    pub fn iterate(&mut self, value: &Value) -> Result<Iter> {
+        let snapshot = |items: Vec<Value>| Iter::over(items.into_iter());
+        Ok(match value.clone() {
+            Value::Tuple(items) => Iter::over((0..items.len()).map(move |position| items[position].clone())),
+            Value::List(items) => Iter::over((0..).map_while(move |position| items.lock().get(position).cloned())),
+            Value::Str(text) => snapshot(text.chars().map(|c| c.to_string().into()).collect()),
+            Value::Dict(dict) => snapshot(dict.lock().keys().map(|key| key.value().clone()).collect()),
+            Value::Set(set) => snapshot(set.lock().iter().map(|key| key.value().clone()).collect()),
+            Value::Matrix(matrix) => snapshot(matrix.rows()),
+            Value::Place(_) => self.load(value.clone()).and_then(|loaded| self.iterate(&loaded))?,
+            Value::Object(object) => object.iterate(self)?,
+            Value::Instance(instance) if instance.class.lookup("__iter__").is_some() => {
+                match self.call_method(value, "__iter__", &[])? {
+                    iterator @ Value::Instance(_) => {
+                        until(ErrorKind::StopIteration, move |interp, _| interp.call_method(&iterator, "__next__", &[]))
+                    }
+                    iterator => self.iterate(&iterator)?,
+                }
+            }
+            Value::Instance(instance) if instance.class.lookup("__getitem__").is_some() => {
+                let sequence = value.clone();
+                until(ErrorKind::IndexError, move |interp, position| interp.item(&sequence, &position.into()))
+            }
+            _ => bail!(TypeError, "'{}' object is not iterable", value.type_name()),
+        })
+    }
+
+    pub fn collect(&mut self, iterable: &Value) -> Result<Vec<Value>> {
+        match iterable {
+            Value::Tuple(items) => Ok(items.to_vec()),
+            Value::List(items) => Ok(items.lock().clone()),
+            _ => self.iterate(iterable)?.collect(self),
+        }
+    }
+}
+
+/// Yields `item(0)`, `item(1)` and so on, until it raises `end`.
+fn until(end: ErrorKind, mut item: impl FnMut(&mut Interp, usize) -> Result<Value> + Send + 'static) -> Iter {
+    let mut count = 0;
+    Iter::new(move |interp| {
+        count += 1;
+        match item(interp, count - 1) {
+            Err(error) if error.kind().is_a(end) => Ok(None),
+            item => item.map(Some),
+        }
+    })
+}
+
+fn sliced<T: Clone>(items: &[T], slice: &Slice) -> Result<impl Iterator<Item = T>> {
+    Ok(slice.select(items.len())?.positions().map(|position| items[position].clone()))
+}
+
+fn assign_slice(items: &mut Vec<Value>, slice: &Slice, new: Vec<Value>) -> Result<()> {
+    let range = slice.select(items.len())?;
+    if range.step == 1 {
+        items.splice(range.start as usize..range.stop.max(range.start) as usize, new);
+    } else if range.count() == new.len() {
+        range.positions().zip(new).for_each(|(position, item)| items[position] = item);
+    } else {
+        bail!(ValueError, "cannot assign {} items to an extended slice of {}", new.len(), range.count());
+    }
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! `raise`, `try` and `with`, and the passage between errors and exception objects.
+
+use std::sync::Arc;
+
+use super::{Flow, Frame};
+use crate::syntax::{Expr, Stmt, Try};
+use crate::value::{Args, Attributes, Class, Native, Value};
+use crate::{Error, ErrorKind, Interp, Result, bail, error};
+
+/// The class of each [`ErrorKind`], in order.
+pub(super) fn builtin_classes() -> Vec<Arc<Class>> {
+    let mut classes: Vec<Arc<Class>> = Vec::new();
+    for &kind in ErrorKind::ALL {
+        let bases: Vec<_> = kind.bases().iter().map(|&base| classes[base as usize].clone()).collect();
+        let methods = if bases.is_empty() { METHODS } else { &[] };
+        let attributes: Attributes = methods.iter().map(|method| (method.name.into(), Value::Native(method))).collect();
+        let class = Class::new(kind.name().into(), &bases, attributes).expect("the built-in hierarchy is consistent");
+        classes.push(Arc::new(Class { exception: Some(kind), ..class }));
+    }
+    classes
+}
+
+const METHODS: &[Native] = &[
+    Native::new("__init__", |interp, args| {
+        let (exception, args) = args.first()?;
+        interp.set_attribute(exception, "args", Value::tuple(args.variadic()?.to_vec())).map(Value::from)
+    }),
+    Native::new("__str__", |interp, args| {
+        let (exception, arguments) = arguments(interp, args)?;
+        let is_key = matches!(exception, Value::Instance(e) if e.class.exception == Some(ErrorKind::KeyError));
+        Ok(match &*arguments {
+            [] => "".into(),
+            [key] if is_key => interp.repr(key)?.into(),
+            [message] => interp.str(message)?.into(),
+            _ => interp.repr(&Value::tuple(arguments))?.into(),
+        })
+    }),
+    Native::new("__repr__", |interp, args| {
+        let (exception, arguments) = arguments(interp, args)?;
+        let arguments = arguments.iter().map(|argument| interp.repr(argument)).collect::<Result<Vec<_>>>()?;
+        Ok(format!("{}({})", exception.type_name(), arguments.join(", ")).into())
+    }),
+];
+
+fn arguments<'a>(interp: &mut Interp, args: Args<'a>) -> Result<(&'a Value, Vec<Value>)> {
+    let [exception] = args.exactly()?;
+    let arguments = interp.attribute(exception, "args")?;
+    Ok((exception, interp.collect(&arguments)?))
+}
+
+impl Interp {
+    pub fn exception_class(&self, kind: ErrorKind) -> Value {
+        Value::Class(self.exception_classes[kind as usize].clone())
+    }
+
+    /// The error for a built-in exception whose arguments are values rather than a message.
+    pub fn raise_builtin(&mut self, kind: ErrorKind, arguments: &[Value]) -> Error {
+        let exception = self.call_with(&self.exception_class(kind), arguments);
+        exception.and_then(|exception| self.error_from(exception)).unwrap_or_else(|error| error)
+    }
+
+    fn error_from(&mut self, exception: Value) -> Result<Error> {
+        let exception = if let Value::Class(_) = exception { self.call_with(&exception, &[])? } else { exception };
+        let kind = if let Value::Instance(instance) = &exception { instance.class.exception } else { None };
+        let Some(kind) = kind else { bail!(TypeError, "exceptions must derive from BaseException") };
+        Ok(Error::new(kind, self.str(&exception)?).with_object(exception))
+    }
+
+    fn exception_object(&mut self, error: &Error) -> Result<Value> {
+        match error.object() {
+            Some(object) => Ok(object.clone()),
+            None => self.call_with(&self.exception_class(error.kind()), &[error.message().into()]),
+        }
+    }
+
+    pub(super) fn run_raise(&mut self, frame: &mut Frame, exception: Option<&Expr>) -> Result<Error> {
+        let Some(exception) = exception else {
+            return self.handling.last().cloned().ok_or_else(|| error!(RuntimeError, "No active exception to reraise"));
+        };
+        let exception = self.eval(frame, exception)?;
+        self.error_from(exception)
+    }
+
+    pub(super) fn run_try(&mut self, frame: &mut Frame, statement: &Try) -> Result<Flow> {
+        let outcome = match self.run_block(frame, &statement.body) {
+            Ok(Flow::Next) => self.run_block(frame, &statement.otherwise),
+            Ok(flow) => Ok(flow),
+            Err(error) => self.handle(frame, statement, error),
+        };
+        match self.run_block(frame, &statement.finally)? {
+            Flow::Next => outcome,
+            flow => Ok(flow),
+        }
+    }
+
+    fn handle(&mut self, frame: &mut Frame, statement: &Try, error: Error) -> Result<Flow> {
+        let exception = self.exception_object(&error)?;
+        for handler in &statement.handlers {
+            if let Some(class) = &handler.class {
+                let class = self.eval(frame, class)?;
+                if !self.is_instance(&exception, &class)? {
+                    continue;
+                }
+            }
+            if let Some(target) = &handler.target {
+                self.bind(frame, target, exception.clone());
+            }
+            self.handling.push(error.with_object(exception));
+            let flow = self.run_block(frame, &handler.body);
+            self.handling.pop();
+            return flow;
+        }
+        Err(error)
+    }
+
+    pub(super) fn run_with(
+        &mut self,
+        frame: &mut Frame,
+        manager: &Expr,
+        target: Option<&Expr>,
+        body: &[Stmt],
+    ) -> Result<Flow> {
+        let manager = self.eval(frame, manager)?;
+        let exit = self.attribute(&manager, "__exit__")?;
+        let entered = self.call_method(&manager, "__enter__", &[])?;
+        let bound = target.map_or(Ok(()), |target| self.assign(frame, target, entered));
+        match bound.and_then(|()| self.run_block(frame, body)) {
+            Ok(flow) => self.call_with(&exit, &[Value::None, Value::None, Value::None]).map(|_| flow),
+            Err(error) => {
+                let exception = self.exception_object(&error)?;
+                let swallowed = self.call_with(&exit, &[self.type_of(&exception), exception, Value::None])?;
+                if self.truth(&swallowed)? { Ok(Flow::Next) } else { Err(error) }
+            }
+        }
+    }
+}

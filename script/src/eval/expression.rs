@@ -1,0 +1,233 @@
+//! Evaluates expressions, for both scopes. What is staged is decided by the operands, not by the scope.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::Frame;
+use crate::syntax::{Collection, Connective, Expr, ExprKind, FStringPart, Literal, Relation};
+use crate::text::Text;
+use crate::value::{Dict, Iter, Key, Marker, Set, Slice, Value};
+use crate::{Interp, Result, bail, limits};
+
+/// Operands that are few enough to stay on the stack.
+pub(crate) type Values = SmallVec<[Value; 6]>;
+
+impl Interp {
+    /// The value of an expression.
+    #[inline]
+    pub(crate) fn eval(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
+        let value = self.eval_place(frame, expr);
+        if self.stage.is_some() { frame.locate(expr.span, self.load(value?)) } else { value }
+    }
+
+    /// Like [`Self::eval`], but leaves a kernel's variables and cells unloaded.
+    #[inline]
+    pub(crate) fn eval_place(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
+        let value = match &expr.kind {
+            ExprKind::Literal(literal) => return Ok(literal_value(literal)),
+            ExprKind::Variable(variable) => self.read(frame, variable),
+            _ => limits::with_stack(|| self.eval_compound(frame, expr)),
+        };
+        frame.locate(expr.span, value)
+    }
+
+    fn eval_compound(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
+        match &expr.kind {
+            ExprKind::Literal(_) | ExprKind::Variable(_) => self.eval_place(frame, expr),
+            ExprKind::Attribute(owner, name) => {
+                let owner = self.eval_place(frame, owner)?;
+                self.mark(frame, expr.span);
+                self.attribute(&owner, name)
+            }
+            ExprKind::Subscript(owner, index) => {
+                let (owner, index) = (self.eval_place(frame, owner)?, self.eval(frame, index)?);
+                self.mark(frame, expr.span);
+                self.item(&owner, &index)
+            }
+            ExprKind::Slice(parts) => {
+                let [start, stop, step] = parts.each_ref().map(|part| self.eval_optional(frame, part.as_ref()));
+                Ok(Value::object(Slice([start?, stop?, step?])))
+            }
+            ExprKind::Call(call) => self.eval_call(frame, call, expr.span).map(|(value, _)| value),
+            ExprKind::Unary(op, operand) => {
+                let operand = self.eval(frame, operand)?;
+                self.unary(*op, &operand)
+            }
+            ExprKind::Binary(op, left, right) => {
+                let (left, right) = (self.eval(frame, left)?, self.eval(frame, right)?);
+                self.mark(frame, expr.span);
+                self.binary(*op, &left, &right)
+            }
+            ExprKind::Not(operand) => {
+                let operand = self.eval(frame, operand)?;
+                self.not(&operand)
+            }
+            ExprKind::Logical(connective, operands) => self.eval_logical(frame, *connective, operands),
+            ExprKind::Compare(first, chain) => {
+                let first = self.eval(frame, first)?;
+                self.eval_chain(frame, &first, chain)
+            }
+            ExprKind::Conditional { test, then, otherwise } => {
+                let test = self.eval(frame, test)?;
+                let mut arm = |interp: &mut Self, taken| interp.eval_place(frame, if taken { then } else { otherwise });
+                if self.is_run_time(&test) {
+                    self.stage_choice(&test, &mut arm)
+                } else {
+                    self.truth(&test).and_then(|taken| arm(self, taken))
+                }
+            }
+            ExprKind::Walrus(target, value) => {
+                let value = self.eval(frame, value)?;
+                if frame.is_kernel {
+                    self.stage_assign(frame, target, value)?
+                } else {
+                    self.assign(frame, target, value)?
+                }
+                self.eval(frame, target)
+            }
+            ExprKind::Starred(_) => bail!(SyntaxError, "a starred expression cannot be used here"),
+            ExprKind::Collection(collection, items) => {
+                let mut values = Values::new();
+                self.eval_all(frame, items, &mut values)?;
+                self.make_collection(*collection, values)
+            }
+            ExprKind::Dict(entries) => self.eval_dict(frame, entries),
+            ExprKind::Comprehension(collection, comprehension) => {
+                let items = self.eval_comprehension(frame, comprehension)?;
+                self.make_collection(*collection, items)
+            }
+            ExprKind::Generator(code, comprehension) => self.make_generator(frame, code, comprehension),
+            ExprKind::Lambda(def) => self.make_function(frame, def),
+            ExprKind::FString(parts) => self.eval_f_string(frame, parts),
+        }
+    }
+
+    pub(crate) fn eval_optional(&mut self, frame: &mut Frame, expr: Option<&Expr>) -> Result<Value> {
+        expr.map_or(Ok(Value::None), |expr| self.eval(frame, expr))
+    }
+
+    pub(crate) fn test(&mut self, frame: &mut Frame, expr: &Expr) -> Result<bool> {
+        let value = self.eval(frame, expr)?;
+        frame.locate(expr.span, self.truth(&value))
+    }
+
+    pub(super) fn eval_iter(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Iter> {
+        let value = self.eval(frame, expr)?;
+        frame.locate(expr.span, self.iterate(&value))
+    }
+
+    /// Appends the items of a display or an argument list, spreading the starred ones.
+    #[inline]
+    pub(super) fn eval_all(&mut self, frame: &mut Frame, exprs: &[Expr], values: &mut Values) -> Result<()> {
+        for expr in exprs {
+            match &expr.kind {
+                ExprKind::Starred(items) => values.extend(self.eval_iter(frame, items)?.collect(self)?),
+                _ => values.push(self.eval_place(frame, expr)?),
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn make_collection(
+        &mut self,
+        kind: Collection,
+        items: impl IntoIterator<Item = Value>,
+    ) -> Result<Value> {
+        let items = items.into_iter();
+        Ok(match kind {
+            Collection::Tuple => Value::tuple(items),
+            Collection::List => Value::list(items),
+            Collection::Set => items.map(Key::new).collect::<Result<Set>>()?.into(),
+            Collection::Dict => {
+                let entry = |pair| match <[Value; 2]>::try_from(self.collect(&pair)?) {
+                    Ok([key, value]) => Ok((Key::new(key)?, value)),
+                    Err(items) => bail!(ValueError, "a dict's entry has a key and a value, not {} items", items.len()),
+                };
+                items.map(entry).collect::<Result<Dict>>()?.into()
+            }
+        })
+    }
+
+    fn eval_dict(&mut self, frame: &mut Frame, entries: &[(Option<Expr>, Expr)]) -> Result<Value> {
+        let mut dict = Dict::default();
+        for (key, value) in entries {
+            match key {
+                Some(key) => drop(dict.insert(Key::new(self.eval(frame, key)?)?, self.eval(frame, value)?)),
+                None => dict.extend(self.eval_mapping(frame, value)?),
+            }
+        }
+        Ok(dict.into())
+    }
+
+    /// The operand of `**`.
+    pub(super) fn eval_mapping(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Dict> {
+        match self.eval(frame, expr)? {
+            Value::Dict(dict) => Ok(dict.lock().clone()),
+            other => frame.locate(expr.span, Err(other.expected("a dict"))),
+        }
+    }
+
+    fn eval_logical(&mut self, frame: &mut Frame, connective: Connective, operands: &[Expr]) -> Result<Value> {
+        let first = self.eval(frame, &operands[0])?;
+        match &operands[1..] {
+            [] => Ok(first),
+            rest => self.connect(connective, first, |interp| interp.eval_logical(frame, connective, rest)),
+        }
+    }
+
+    /// `a < b < c` is `a < b and b < c`, with `b` evaluated once.
+    fn eval_chain(&mut self, frame: &mut Frame, left: &Value, chain: &[(Relation, Expr)]) -> Result<Value> {
+        let right = self.eval(frame, &chain[0].1)?;
+        let holds = self.relate(chain[0].0, left, &right)?;
+        match &chain[1..] {
+            [] => Ok(holds),
+            rest => self.connect(Connective::And, holds, |interp| interp.eval_chain(frame, &right, rest)),
+        }
+    }
+
+    /// `and` and `or`, which evaluate their right operand only if the left does not decide.
+    fn connect(
+        &mut self,
+        connective: Connective,
+        left: Value,
+        mut right: impl FnMut(&mut Self) -> Result<Value>,
+    ) -> Result<Value> {
+        let goes_on = connective == Connective::And;
+        let mut arm =
+            |interp: &mut Self, truth| if truth == goes_on { interp.deeper(&mut right) } else { Ok(left.clone()) };
+        if self.is_run_time(&left) {
+            self.stage_choice(&left, &mut arm)
+        } else {
+            self.truth(&left).and_then(|truth| arm(self, truth))
+        }
+    }
+
+    fn eval_f_string(&mut self, frame: &mut Frame, parts: &[FStringPart]) -> Result<Value> {
+        let mut text = Text::default();
+        for part in parts {
+            match part {
+                FStringPart::Text(literal) => text.push_str(literal),
+                FStringPart::Field { value: expr, conversion, spec } => {
+                    let value = self.eval(frame, expr)?;
+                    let spec = limits::with_stack(|| self.eval_f_string(frame, spec))?;
+                    frame.locate(expr.span, text.push_field(self, value, *conversion, spec.as_str()?))?;
+                }
+            }
+        }
+        Ok(text.into_value())
+    }
+}
+
+#[inline]
+fn literal_value(literal: &Literal) -> Value {
+    match literal {
+        Literal::None => Value::None,
+        Literal::Ellipsis => Value::object(Marker { type_name: "ellipsis", text: "Ellipsis" }),
+        Literal::Bool(flag) => Value::Bool(*flag),
+        Literal::Int(int) => Value::Int(*int),
+        Literal::BigInt(int) => Value::BigInt(Arc::clone(int)),
+        Literal::Float(float) => Value::Float(*float),
+        Literal::Str(text) => Value::Str(Arc::clone(text)),
+    }
+}

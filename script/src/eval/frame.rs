@@ -1,0 +1,77 @@
+//! The variables of one call.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::ModuleId;
+use crate::source::Span;
+use crate::syntax::Code;
+use crate::value::{Cell, Value};
+use crate::{Error, Result};
+
+pub struct Frame {
+    pub code: Arc<Code>,
+    pub module: ModuleId,
+    /// Whether the code is a kernel's or a func's, where names follow the kernel language's rules.
+    pub is_kernel: bool,
+    slots: SmallVec<[Binding; 8]>,
+}
+
+/// A variable moves into a cell when a closure first captures it.
+enum Binding {
+    Own(Option<Value>),
+    Shared(Cell),
+}
+
+impl Frame {
+    pub fn new(code: &Arc<Code>, module: ModuleId, cells: &[Cell]) -> Self {
+        let mut slots: SmallVec<_> = (0..code.slot_count).map(|_| Binding::Own(None)).collect();
+        for (capture, cell) in code.captures.iter().zip(cells) {
+            slots[capture.inner as usize] = Binding::Shared(cell.clone());
+        }
+        Self { code: code.clone(), module, is_kernel: false, slots }
+    }
+
+    #[inline]
+    pub fn get(&self, slot: u32) -> Option<Value> {
+        match &self.slots[slot as usize] {
+            Binding::Own(value) => value.clone(),
+            Binding::Shared(cell) => cell.lock().clone(),
+        }
+    }
+
+    /// Returns what the variable held before.
+    #[inline]
+    pub fn replace(&mut self, slot: u32, value: Option<Value>) -> Option<Value> {
+        match &mut self.slots[slot as usize] {
+            Binding::Own(own) => std::mem::replace(own, value),
+            Binding::Shared(cell) => std::mem::replace(&mut cell.lock(), value),
+        }
+    }
+
+    /// Makes the slot a new, unassigned variable. Closures keep the old one.
+    pub fn forget(&mut self, slot: u32) {
+        self.slots[slot as usize] = Binding::Own(None);
+    }
+
+    /// The cells that a closure over `inner` shares with this frame.
+    pub fn capture(&mut self, inner: &Code) -> Vec<Cell> {
+        let share = |binding: &mut Binding| match binding {
+            Binding::Shared(cell) => cell.clone(),
+            Binding::Own(value) => {
+                let cell = Arc::new(Mutex::new(value.take()));
+                *binding = Binding::Shared(cell.clone());
+                cell
+            }
+        };
+        inner.captures.iter().map(|capture| share(&mut self.slots[capture.outer as usize])).collect()
+    }
+
+    /// Says where in this frame an error happened, unless something inside the span already has.
+    #[inline]
+    pub fn locate<T>(&self, span: Span, result: Result<T>) -> Result<T> {
+        result.map_err(|error: Error| error.at(|| self.code.locate(span)))
+    }
+}

@@ -1,0 +1,140 @@
+//! The evaluator: a walker of the syntax tree, and all the state of one engine.
+
+mod attribute;
+mod call;
+mod comprehension;
+mod container;
+mod exception;
+mod expression;
+mod frame;
+mod math;
+mod module;
+mod number;
+mod operator;
+mod statement;
+mod variable;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use fajin_vm::{Runtime, ScalarType};
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::attribute::Super;
+pub(crate) use self::call::match_arguments;
+pub(crate) use self::expression::Values;
+pub(crate) use self::frame::Frame;
+pub use self::module::{Library, Module, ModuleId};
+pub use self::number::truncate;
+pub(crate) use self::statement::Flow;
+use crate::kernel::Kernels;
+use crate::source::{Location, Name, Span};
+use crate::stage::Stage;
+use crate::syntax::Code;
+use crate::value::{Class, Value};
+use crate::{Error, Host, Result, Warning, bail, builtins, limits};
+
+const BUILTINS: ModuleId = ModuleId(0);
+
+/// What `ti.init` sets.
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub is_initialised: bool,
+    pub default_float: ScalarType,
+    pub default_int: ScalarType,
+    /// Checks assertions, and makes an index out of range an error.
+    pub debug: bool,
+    pub fast_math: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (default_float, default_int) = (ScalarType::F32, ScalarType::I32);
+        Self { is_initialised: false, default_float, default_int, debug: false, fast_math: true }
+    }
+}
+
+pub struct Interp {
+    pub host: Box<dyn Host>,
+    pub runtime: Runtime,
+    pub settings: Settings,
+    /// `sys.argv`
+    pub arguments: Vec<String>,
+    /// The folders in which `import` looks for a program's own modules.
+    pub import_path: Vec<PathBuf>,
+    /// Whether the host fixed the number of threads, which `ti.init` then leaves alone.
+    pub has_fixed_threads: bool,
+
+    /// Present while a kernel is being staged.
+    pub(crate) stage: Option<Box<Stage>>,
+    pub(crate) kernels: Kernels,
+    /// The latest operation that may need to say where it is. See [`Interp::mark`].
+    pub(crate) here: Option<(Arc<Code>, Span)>,
+    /// The containers that `repr` is inside.
+    pub(crate) printing: Vec<Value>,
+
+    libraries: &'static [Library],
+    modules: Vec<Module>,
+    imported: FxHashMap<Name, ModuleId>,
+    exception_classes: Vec<Arc<Class>>,
+    /// The errors whose `except` clauses are running.
+    handling: Vec<Error>,
+    depth: u32,
+}
+
+impl Interp {
+    pub fn new(host: Box<dyn Host>, runtime: Runtime, libraries: &'static [Library]) -> Self {
+        let mut interp = Self {
+            host,
+            runtime,
+            settings: Settings::default(),
+            arguments: Vec::new(),
+            import_path: Vec::new(),
+            has_fixed_threads: false,
+            stage: None,
+            kernels: Kernels::default(),
+            here: None,
+            printing: Vec::new(),
+            libraries,
+            modules: Vec::new(),
+            imported: FxHashMap::default(),
+            exception_classes: exception::builtin_classes(),
+            handling: Vec::new(),
+            depth: 0,
+        };
+        let mut module = Module::new("builtins");
+        builtins::define(&interp, &mut module);
+        interp.add_module(module);
+        interp
+    }
+
+    /// Runs one more level of a recursion whose depth a program controls.
+    #[inline]
+    pub fn deeper<T>(&mut self, level: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == limits::RECURSION {
+            bail!(RecursionError, "maximum recursion depth exceeded");
+        }
+        self.depth += 1;
+        let result = limits::with_stack(|| level(self));
+        self.depth -= 1;
+        result
+    }
+
+    /// Notes the place of the operation that comes next. An error finds its own place as it unwinds;
+    /// this is for warnings, and for the steps of a kernel, which may fault long after they are staged.
+    #[inline]
+    pub(crate) fn mark(&mut self, frame: &Frame, span: Span) {
+        match &mut self.here {
+            Some((code, marked)) if Arc::ptr_eq(code, &frame.code) => *marked = span,
+            here => *here = Some((frame.code.clone(), span)),
+        }
+    }
+
+    pub(crate) fn location(&self) -> Option<Location> {
+        self.here.as_ref().map(|(code, span)| code.locate(*span))
+    }
+
+    pub fn warn(&mut self, message: String) {
+        self.host.warn(Warning { message, help: None, trace: Vec::from_iter(self.location()) });
+    }
+}

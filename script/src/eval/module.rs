@@ -1,0 +1,211 @@
+//! Modules: their global variables, and how `import` finds them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::Frame;
+use crate::source::{Name, Source};
+use crate::value::{Native, Value};
+use crate::{Error, Interp, Result, bail, data, error, syntax};
+
+/// Modules live in the interpreter and are named by number, so a function and its globals form no cycle.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ModuleId(pub(super) u32);
+
+pub struct Module {
+    pub name: Name,
+    /// A name's position is its slot. Code may mention a name that has no value.
+    pub(super) globals: IndexMap<Name, Option<Value>, FxBuildHasher>,
+    /// Library source that has not been needed yet.
+    deferred: Option<&'static str>,
+    /// The folder of a package's modules.
+    folder: Option<PathBuf>,
+}
+
+/// A module that is built into the engine.
+pub struct Library {
+    pub name: &'static str,
+    /// Runs at the first import.
+    pub define: fn(&Interp, &mut Module),
+    /// Python that defines more names. It runs when a name is first missed.
+    pub source: Option<&'static str>,
+}
+
+impl Module {
+    pub(super) fn new(name: &str) -> Self {
+        let mut module = Self { name: name.into(), globals: IndexMap::default(), deferred: None, folder: None };
+        module.set("__name__", name);
+        module
+    }
+
+    pub fn get(&self, name: &str) -> Option<Value> {
+        self.globals.get(name)?.clone()
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) {
+        self.globals.insert(name.into(), Some(value.into()));
+    }
+
+    pub fn add(&mut self, natives: &'static [Native]) {
+        natives.iter().for_each(|native| self.set(native.name, Value::Native(native)));
+    }
+
+    fn slot(&mut self, name: &Name) -> u32 {
+        let entry = self.globals.entry(name.clone());
+        let slot = entry.index() as u32;
+        entry.or_default();
+        slot
+    }
+}
+
+impl Interp {
+    pub fn module(&mut self, id: ModuleId) -> &mut Module {
+        &mut self.modules[id.0 as usize]
+    }
+
+    pub(super) fn add_module(&mut self, module: Module) -> ModuleId {
+        let id = ModuleId(self.modules.len() as u32);
+        self.imported.insert(module.name.clone(), id);
+        self.modules.push(module);
+        id
+    }
+
+    /// Runs a program as the module `__main__`.
+    pub fn run_main(&mut self, path: &str, text: String) -> Result<()> {
+        let id = self.add_module(Module::new("__main__"));
+        self.run_file(id, path, text)
+    }
+
+    fn run_file(&mut self, id: ModuleId, path: &str, text: String) -> Result<()> {
+        self.module(id).set("__file__", path);
+        self.run_source(id, Source { path: path.into(), text, is_library: false })
+    }
+
+    fn run_source(&mut self, id: ModuleId, source: Source) -> Result<()> {
+        let code = syntax::parse(&Arc::new(source), &mut |name| self.module(id).slot(name))?;
+        // A kernel can be the first to need a library, whose module scope is still plain Python.
+        let outer = (self.stage.take(), self.here.take());
+        let flow = self.deeper(|interp| interp.run_block(&mut Frame::new(&code, id, &[]), &code.body));
+        (self.stage, self.here) = outer;
+        flow.map(drop).map_err(Error::leaving_frame)
+    }
+
+    fn run_deferred(&mut self, id: ModuleId) -> Result<()> {
+        let module = self.module(id);
+        let Some(text) = module.deferred.take() else { return Ok(()) };
+        let source = Source { path: format!("<{}>", module.name), text: text.into(), is_library: true };
+        self.run_source(id, source)
+    }
+
+    pub(super) fn module_attribute(&mut self, id: ModuleId, name: &str) -> Result<Option<Value>> {
+        if let Some(value) = self.module(id).get(name) {
+            return Ok(Some(value));
+        }
+        let child = format!("{}.{name}", self.module(id).name);
+        if self.library(&child).is_some() {
+            return self.import(&child).map(|child| Some(Value::Module(child)));
+        }
+        self.run_deferred(id)?;
+        Ok(self.module(id).get(name))
+    }
+
+    pub(super) fn library(&self, name: &str) -> Option<&'static Library> {
+        self.libraries.iter().chain([&data::FIELD_KERNELS]).find(|library| library.name == name)
+    }
+
+    /// Imports a dotted name, and before it each package on the way.
+    pub fn import(&mut self, name: &str) -> Result<ModuleId> {
+        if let Some(&id) = self.imported.get(name) {
+            return Ok(id);
+        }
+        let Some((package, child)) = name.rsplit_once('.') else {
+            return self.load_module(name, name, self.import_path.clone());
+        };
+        let package = self.deeper(|interp| interp.import(package))?;
+        let id = match self.imported.get(name) {
+            Some(&id) => id,
+            None => {
+                let folders = Vec::from_iter(self.module(package).folder.clone());
+                self.load_module(name, child, folders)?
+            }
+        };
+        self.module(package).set(child, Value::Module(id));
+        Ok(id)
+    }
+
+    fn load_module(&mut self, name: &str, stem: &str, folders: Vec<PathBuf>) -> Result<ModuleId> {
+        if let Some(library) = self.library(name) {
+            let mut module = Module { deferred: library.source, ..Module::new(name) };
+            (library.define)(self, &mut module);
+            return Ok(self.add_module(module));
+        }
+        for base in folders.iter().map(|folder| folder.join(stem)) {
+            for (path, folder) in [(base.join("__init__.py"), Some(base.clone())), (base.with_extension("py"), None)] {
+                let text = match self.read_source(&path) {
+                    Err(error) if error.kind() == crate::ErrorKind::FileNotFoundError => continue,
+                    text => text?,
+                };
+                let id = self.add_module(Module { folder, ..Module::new(name) });
+                let ran = self.run_file(id, &path.to_string_lossy(), text);
+                return ran.map(|()| id).inspect_err(|_| _ = self.imported.remove(name));
+            }
+        }
+        Err(error!(ModuleNotFoundError, "No module named '{name}'")
+            .with_help("fajin has no CPython: it imports its own small library and your own `.py` files"))
+    }
+
+    pub fn read_source(&mut self, path: &std::path::Path) -> Result<String> {
+        let failed =
+            |error: Error| Error::new(error.kind(), format!("cannot read {}: {}", path.display(), error.message()));
+        let bytes = self.host.read(path).map_err(|error| failed(error.into()))?;
+        String::from_utf8(bytes).map_err(|_| failed(error!(SyntaxError, "it is not UTF-8 text")))
+    }
+
+    /// The module that `from <dots><name> import` means inside `importer`.
+    pub(super) fn import_relative(&mut self, importer: ModuleId, level: u32, name: &str) -> Result<ModuleId> {
+        if level == 0 {
+            return self.import(name);
+        }
+        let importer = self.module(importer);
+        let mut parts: Vec<&str> = importer.name.split('.').collect();
+        let kept = (parts.len() + usize::from(importer.folder.is_some())).saturating_sub(level as usize);
+        if kept == 0 {
+            bail!(ImportError, "this relative import goes beyond the top-level package");
+        }
+        parts.truncate(kept);
+        parts.extend([name].iter().filter(|name| !name.is_empty()));
+        let absolute = parts.join(".");
+        self.import(&absolute)
+    }
+
+    pub(super) fn import_name(&mut self, from: ModuleId, name: &str) -> Result<Value> {
+        if let Some(value) = self.module_attribute(from, name)? {
+            return Ok(value);
+        }
+        let module = self.module(from);
+        if module.folder.is_none() {
+            bail!(ImportError, "cannot import name '{name}' from '{}'", module.name);
+        }
+        let child = format!("{}.{name}", module.name);
+        self.import(&child).map(Value::Module)
+    }
+
+    pub(super) fn import_all(&mut self, from: ModuleId, into: ModuleId) -> Result<()> {
+        self.run_deferred(from)?;
+        let names = match self.module(from).get("__all__") {
+            Some(listed) => self.collect(&listed)?,
+            None => (self.module(from).globals.iter())
+                .filter(|(name, value)| value.is_some() && !name.starts_with('_'))
+                .map(|(name, _)| Value::Str(name.clone()))
+                .collect(),
+        };
+        for name in &names {
+            let value = self.import_name(from, name.as_str()?)?;
+            self.module(into).set(name.as_str()?, value);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,244 @@
+//! Sends each operator to Python's arithmetic, the stager, the entries of a matrix or a special method.
+
+use std::slice;
+
+use super::attribute::OpaqueType;
+use super::number;
+use crate::syntax::{Comparison, Operator, Relation, UnaryOperator};
+use crate::value::{Marker, Range, Set, Value};
+use crate::{Interp, Result, bail, data, error, limits, text};
+
+impl Interp {
+    #[inline]
+    pub fn binary(&mut self, op: Operator, left: &Value, right: &Value) -> Result<Value> {
+        number::binary(op, left, right).unwrap_or_else(|| self.binary_in_general(op, left, right))
+    }
+
+    fn binary_in_general(&mut self, op: Operator, left: &Value, right: &Value) -> Result<Value> {
+        use Value::{Bool, Int, List, Matrix, Staged, Str, Tuple};
+        Ok(match (op, left, right) {
+            (Operator::Mod, Str(template), _) => text::percent_format(self, template, right)?,
+            (_, Value::Instance(_) | Value::Object(_), _) | (_, _, Value::Instance(_) | Value::Object(_)) => {
+                self.overloaded(op, left, right)?
+            }
+            (Operator::MatMul, Matrix(a), Matrix(b)) => data::matmul(self, a, b)?,
+            (Operator::MatMul, ..) => return Err(unsupported(op.symbol(), left, right)),
+            (_, Matrix(_), _) | (_, _, Matrix(_)) => self.elementwise([left, right], |i, [a, b]| i.binary(op, a, b))?,
+            (_, Staged(_), _) | (_, _, Staged(_)) => self.stage_binary(op, left, right)?,
+            (Operator::Add, Str(a), Str(b)) => {
+                limits::check_length(a.len() + b.len())?;
+                [&**a, &**b].concat().into()
+            }
+            (Operator::Add, Tuple(_), Tuple(_)) | (Operator::Add, List(_), List(_)) => {
+                let items = [self.collect(left)?, self.collect(right)?].concat();
+                limits::check_length(items.len())?;
+                like(left, items)
+            }
+            (Operator::Mul, sequence @ (Str(_) | Tuple(_) | List(_)), count @ (Int(_) | Bool(_)))
+            | (Operator::Mul, count @ (Int(_) | Bool(_)), sequence @ (Str(_) | Tuple(_) | List(_))) => {
+                self.repeat(sequence, count.as_int()?.max(0) as usize)?
+            }
+            (Operator::Or | Operator::And | Operator::Sub | Operator::Xor, Value::Set(a), Value::Set(b)) => {
+                let a = a.lock().clone();
+                combine_sets(op, &a, &b.lock()).into()
+            }
+            (Operator::Or, Value::Dict(a), Value::Dict(b)) => {
+                let mut merged = a.lock().clone();
+                merged.extend(b.lock().clone());
+                merged.into()
+            }
+            _ => return Err(unsupported(op.symbol(), left, right)),
+        })
+    }
+
+    fn repeat(&mut self, sequence: &Value, count: usize) -> Result<Value> {
+        if let Value::Str(text) = sequence {
+            limits::check_length(text.len().saturating_mul(count))?;
+            return Ok(text.repeat(count).into());
+        }
+        let items = self.collect(sequence)?;
+        let length = limits::check_length(items.len().saturating_mul(count))?;
+        Ok(like(sequence, items.into_iter().cycle().take(length).collect()))
+    }
+
+    fn overloaded(&mut self, op: Operator, left: &Value, right: &Value) -> Result<Value> {
+        for (owner, other, reflected) in [(left, right, false), (right, left, true)] {
+            let result = match owner {
+                Value::Object(object) => object.operate(self, op, other, reflected)?,
+                _ => self.try_special(owner, op.methods()[usize::from(reflected)], other)?,
+            };
+            if let Some(result) = result {
+                return Ok(result);
+            }
+        }
+        Err(unsupported(op.symbol(), left, right))
+    }
+
+    /// None if the method is missing or returns `NotImplemented`.
+    fn try_special(&mut self, owner: &Value, method: &str, operand: &Value) -> Result<Option<Value>> {
+        let result = self.call_special(owner, method, slice::from_ref(operand))?;
+        Ok(result.filter(|result| result.downcast::<Marker>().is_none_or(|marker| marker.text != "NotImplemented")))
+    }
+
+    /// `left op= right` at module scope, where some containers change in place.
+    #[inline]
+    pub(super) fn binary_in_place(&mut self, op: Operator, left: Value, right: &Value) -> Result<Value> {
+        match (&left, op) {
+            (Value::List(items), Operator::Add) => {
+                let more = self.collect(right)?;
+                items.lock().extend(more);
+            }
+            (Value::Set(set), _) if let Value::Set(new) = self.binary(op, &left, right)? => {
+                *set.lock() = new.lock().clone();
+            }
+            (Value::Instance(_), _) if let Some(new) = self.try_special(&left, op.methods()[2], right)? => {
+                return Ok(new);
+            }
+            (Value::Place(_), _) => return self.load(left).and_then(|left| self.binary(op, &left, right)),
+            _ => return self.binary(op, &left, right),
+        }
+        Ok(left)
+    }
+
+    pub fn unary(&mut self, op: UnaryOperator, operand: &Value) -> Result<Value> {
+        let (symbol, method) = op.names();
+        match operand {
+            Value::Matrix(_) => self.elementwise([operand], |interp, [entry]| interp.unary(op, entry)),
+            Value::Staged(_) => self.stage_unary(op, operand),
+            _ if let Some(result) = number::unary(op, operand) => result,
+            _ => (self.call_special(operand, method, &[])?)
+                .ok_or_else(|| error!(TypeError, "bad operand type for unary {symbol}: '{}'", operand.type_name())),
+        }
+    }
+
+    pub(super) fn not(&mut self, operand: &Value) -> Result<Value> {
+        match operand {
+            Value::Matrix(_) => self.elementwise([operand], |interp, [entry]| interp.not(entry)),
+            Value::Staged(_) => self.stage_not(operand),
+            _ => Ok(Value::Bool(!self.truth(operand)?)),
+        }
+    }
+
+    #[inline]
+    pub fn truth(&mut self, value: &Value) -> Result<bool> {
+        match *value {
+            Value::Bool(flag) => Ok(flag),
+            Value::None => Ok(false),
+            Value::Int(int) => Ok(int != 0),
+            Value::Float(float) => Ok(float != 0.0),
+            Value::Staged(_) | Value::Place(_) => Err(value.expected("a condition")),
+            _ => self.truth_of_object(value),
+        }
+    }
+
+    fn truth_of_object(&mut self, value: &Value) -> Result<bool> {
+        match self.call_special(value, "__bool__", &[])? {
+            Some(Value::Bool(flag)) => Ok(flag),
+            Some(other) => bail!(TypeError, "__bool__ should return bool, returned {}", other.type_name()),
+            None => Ok(self.length(value)? != Some(0)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn relate(&mut self, relation: Relation, left: &Value, right: &Value) -> Result<Value> {
+        match relation {
+            Relation::Compare(comparison) => self.compare(comparison, left, right),
+            Relation::Is { negated } => Ok(Value::Bool(left.is(right) != negated)),
+            Relation::In { negated } => Ok(Value::Bool(self.contains(right, left)? != negated)),
+        }
+    }
+
+    #[inline]
+    pub fn compare(&mut self, op: Comparison, left: &Value, right: &Value) -> Result<Value> {
+        if left.is_number() && right.is_number() {
+            return Ok(op.holds(number::order(left, right)).into());
+        }
+        self.compare_in_general(op, left, right)
+    }
+
+    fn compare_in_general(&mut self, op: Comparison, left: &Value, right: &Value) -> Result<Value> {
+        use Value::{Dict, List, Matrix, Staged, Str, Tuple};
+        let is_equality = matches!(op, Comparison::Eq | Comparison::Ne);
+        let has_none = left.is_none() || right.is_none();
+        let equal = match (left, right) {
+            (Str(a), Str(b)) => return Ok(op.holds(Some(a.cmp(b))).into()),
+            (Matrix(_), _) | (_, Matrix(_)) if !has_none => {
+                return self.elementwise([left, right], |interp, [a, b]| interp.compare(op, a, b));
+            }
+            (Staged(_), _) | (_, Staged(_)) if !has_none => return self.stage_compare(op, left, right),
+            (Tuple(_), Tuple(_)) | (List(_), List(_)) => return self.deeper(|i| i.compare_sequences(op, left, right)),
+            (Value::Set(a), Value::Set(b)) => {
+                let a = a.lock().clone();
+                return Ok(op.holds(order_sets(&a, &b.lock())).into());
+            }
+            _ if let Some(answer) = self.try_special(left, op.method(), right)? => return Ok(answer),
+            _ if let Some(answer) = self.try_special(right, op.mirrored().method(), left)? => return Ok(answer),
+            _ if !is_equality => return Err(unsupported(op.symbol(), left, right)),
+            _ if let Some(answer) = self.try_special(left, "__eq__", right)? => self.truth(&answer)?,
+            (Dict(a), Dict(b)) => {
+                let a = a.lock().clone();
+                let b = b.lock().clone();
+                self.deeper(|interp| interp.dicts_equal(&a, &b))?
+            }
+            _ if let (Some(a), Some(b)) = (left.downcast::<Range>(), right.downcast::<Range>()) => {
+                a.values().eq(b.values())
+            }
+            _ if let (Some(OpaqueType(a)), Some(OpaqueType(b))) = (left.downcast(), right.downcast()) => a == b,
+            _ => left.is(right),
+        };
+        Ok(Value::Bool(equal == (op == Comparison::Eq)))
+    }
+
+    /// Equality as containers test it: a value equals itself.
+    pub fn equals(&mut self, left: &Value, right: &Value) -> Result<bool> {
+        Ok(left.is(right) || self.holds(Comparison::Eq, left, right)?)
+    }
+
+    pub fn holds(&mut self, op: Comparison, left: &Value, right: &Value) -> Result<bool> {
+        let answer = self.compare(op, left, right)?;
+        self.truth(&answer)
+    }
+
+    fn compare_sequences(&mut self, op: Comparison, left: &Value, right: &Value) -> Result<Value> {
+        let (left, right) = (self.collect(left)?, self.collect(right)?);
+        for (a, b) in left.iter().zip(&right) {
+            if !self.equals(a, b)? {
+                let is_equality = matches!(op, Comparison::Eq | Comparison::Ne);
+                return if is_equality { Ok(op.holds(None).into()) } else { self.compare(op, a, b) };
+            }
+        }
+        Ok(op.holds(Some(left.len().cmp(&right.len()))).into())
+    }
+
+    fn dicts_equal(&mut self, a: &crate::value::Dict, b: &crate::value::Dict) -> Result<bool> {
+        for (key, value) in a {
+            if !b.get(key).map_or(Ok(false), |other| self.equals(value, other))? {
+                return Ok(false);
+            }
+        }
+        Ok(a.len() == b.len())
+    }
+}
+
+/// A tuple or a list, whichever `model` is.
+fn like(model: &Value, items: Vec<Value>) -> Value {
+    if matches!(model, Value::Tuple(_)) { Value::tuple(items) } else { Value::list(items) }
+}
+
+fn combine_sets(op: Operator, a: &Set, b: &Set) -> Set {
+    match op {
+        Operator::Or => a | b,
+        Operator::And => a & b,
+        Operator::Xor => a ^ b,
+        _ => a - b,
+    }
+}
+
+/// Sets are ordered by inclusion.
+fn order_sets(a: &Set, b: &Set) -> Option<std::cmp::Ordering> {
+    (a.is_subset(b) || b.is_subset(a)).then(|| a.len().cmp(&b.len()))
+}
+
+fn unsupported(symbol: &str, left: &Value, right: &Value) -> crate::Error {
+    error!(TypeError, "unsupported operand types for {symbol}: '{}' and '{}'", left.type_name(), right.type_name())
+}

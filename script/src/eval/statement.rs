@@ -1,0 +1,184 @@
+//! Runs statements now, by Python's rules. Kernels have a walker of their own in `stage`.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::Frame;
+use crate::syntax::{ClassDef, Expr, ExprKind, FunctionDef, Import, Stmt, StmtKind, Variable};
+use crate::value::{Class, Function, Value};
+use crate::{ErrorKind, Interp, Result, bail, limits};
+
+/// How a statement ended.
+pub enum Flow {
+    Next,
+    Break,
+    Continue,
+    Return(Value),
+}
+
+impl Interp {
+    pub(crate) fn run_block(&mut self, frame: &mut Frame, block: &[Stmt]) -> Result<Flow> {
+        limits::with_stack(|| {
+            for stmt in block {
+                let flow = self.run(frame, &stmt.kind);
+                match frame.locate(stmt.span, flow)? {
+                    Flow::Next => {}
+                    flow => return Ok(flow),
+                }
+            }
+            Ok(Flow::Next)
+        })
+    }
+
+    fn run(&mut self, frame: &mut Frame, stmt: &StmtKind) -> Result<Flow> {
+        match stmt {
+            StmtKind::Expr(expr) => drop(self.eval(frame, expr)?),
+            StmtKind::Assign { targets, value } => {
+                let value = self.eval(frame, value)?;
+                targets.iter().try_for_each(|target| self.assign(frame, target, value.clone()))?;
+            }
+            StmtKind::Annotated { target, value: Some(value), .. } => {
+                let value = self.eval(frame, value)?;
+                self.assign(frame, target, value)?;
+            }
+            StmtKind::Annotated { value: None, .. } | StmtKind::Pass => {}
+            StmtKind::Augmented { target, op, value } => {
+                let target = self.target(frame, target)?;
+                let old = self.read_target(frame, &target)?;
+                let operand = self.eval(frame, value)?;
+                let new = self.binary_in_place(*op, old, &operand)?;
+                self.write_target(frame, target, new)?;
+            }
+            StmtKind::Delete(targets) => targets.iter().try_for_each(|target| self.delete(frame, target))?,
+            StmtKind::If { test, then, otherwise } => {
+                let taken = if self.test(frame, test)? { then } else { otherwise };
+                return self.run_block(frame, taken);
+            }
+            StmtKind::While { test, body, otherwise } => {
+                return self.run_loop(frame, body, otherwise, |interp, frame| interp.test(frame, test));
+            }
+            StmtKind::For { target, iterable, body, otherwise } => {
+                let mut items = self.eval_iter(frame, iterable)?;
+                return self.run_loop(frame, body, otherwise, |interp, frame| match items.next(interp)? {
+                    Some(item) => interp.assign(frame, target, item).map(|()| true),
+                    None => Ok(false),
+                });
+            }
+            StmtKind::Break => return Ok(Flow::Break),
+            StmtKind::Continue => return Ok(Flow::Continue),
+            StmtKind::Return(value) => return self.eval_optional(frame, value.as_ref()).map(Flow::Return),
+            StmtKind::Raise(exception) => return Err(self.run_raise(frame, exception.as_ref())?),
+            StmtKind::Assert { test, message } => {
+                if !self.test(frame, test)? {
+                    let message = message.as_ref().map(|message| self.eval(frame, message)).transpose()?;
+                    return Err(self.raise_builtin(ErrorKind::AssertionError, message.as_slice()));
+                }
+            }
+            StmtKind::Try(statement) => return self.run_try(frame, statement),
+            StmtKind::With { manager, target, body } => return self.run_with(frame, manager, target.as_ref(), body),
+            StmtKind::Def { target, decorators, function } => {
+                self.define(frame, target, decorators, |interp, frame| interp.make_function(frame, function))?;
+            }
+            StmtKind::Class { target, decorators, class } => {
+                self.define(frame, target, decorators, |interp, frame| interp.make_class(frame, target, class))?;
+            }
+            StmtKind::Import(imports) => imports.iter().try_for_each(|import| self.run_import(frame, import))?,
+            StmtKind::ImportFrom { module, level, names } => {
+                let module = self.import_relative(frame.module, *level, module)?;
+                if names.is_empty() {
+                    self.import_all(module, frame.module)?;
+                }
+                for (name, target) in names {
+                    let value = self.import_name(module, name)?;
+                    self.bind(frame, target, value);
+                }
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    /// `advance` prepares an iteration, or says that there is none.
+    fn run_loop(
+        &mut self,
+        frame: &mut Frame,
+        body: &[Stmt],
+        otherwise: &[Stmt],
+        mut advance: impl FnMut(&mut Self, &mut Frame) -> Result<bool>,
+    ) -> Result<Flow> {
+        while advance(self, frame)? {
+            match self.run_block(frame, body)? {
+                Flow::Next | Flow::Continue => {}
+                Flow::Break => return Ok(Flow::Next),
+                flow @ Flow::Return(_) => return Ok(flow),
+            }
+        }
+        self.run_block(frame, otherwise)
+    }
+
+    fn run_import(&mut self, frame: &mut Frame, import: &Import) -> Result<()> {
+        let module = self.import(&import.module)?;
+        let bound = if import.binds_root { self.import(&import.target.name)? } else { module };
+        self.bind(frame, &import.target, Value::Module(bound));
+        Ok(())
+    }
+
+    fn define(
+        &mut self,
+        frame: &mut Frame,
+        target: &Variable,
+        decorators: &[Expr],
+        make: impl FnOnce(&mut Self, &mut Frame) -> Result<Value>,
+    ) -> Result<()> {
+        let wrappers = decorators.iter().map(|decorator| self.eval(frame, decorator)).collect::<Result<Vec<_>>>()?;
+        let mut value = make(self, frame)?;
+        for (wrapper, decorator) in wrappers.iter().zip(decorators).rev() {
+            value = frame.locate(decorator.span, self.call_with(wrapper, &[value]))?;
+        }
+        self.bind(frame, target, value);
+        Ok(())
+    }
+
+    pub(super) fn make_function(&mut self, frame: &mut Frame, def: &FunctionDef) -> Result<Value> {
+        let (mut defaults, mut annotations) = (Vec::new(), Vec::new());
+        for parameter in &def.code.parameters {
+            defaults.push(parameter.default.as_ref().map(|default| self.eval(frame, default)).transpose()?);
+            annotations.push(parameter.annotation.as_ref().map(|annotation| self.eval(frame, annotation)));
+        }
+        Ok(Value::Function(Arc::new(Function {
+            code: def.code.clone(),
+            module: frame.module,
+            cells: frame.capture(&def.code),
+            defaults,
+            annotations,
+            returns: def.returns.as_ref().map(|annotation| self.eval(frame, annotation)),
+            attributes: Mutex::default(),
+        })))
+    }
+
+    fn make_class(&mut self, frame: &mut Frame, target: &Variable, def: &ClassDef) -> Result<Value> {
+        let mut bases = Vec::new();
+        for base in &def.bases {
+            match self.eval(frame, base)? {
+                Value::Class(class) => bases.push(class),
+                Value::Native(native) if native.name == "object" => {}
+                other => bail!(TypeError, "fajin does not support classes that derive from {}", self.repr(&other)?),
+            }
+        }
+        frame.forget(def.class_slot);
+        self.run_block(frame, &def.body)?;
+        let mut annotations = Vec::new();
+        for stmt in &def.body {
+            if let StmtKind::Annotated { target: Expr { kind: ExprKind::Variable(member), .. }, annotation, .. } =
+                &stmt.kind
+            {
+                annotations.push((member.name.clone(), self.eval(frame, annotation)));
+            }
+        }
+        let members = def.members.iter().filter_map(|(name, slot)| Some((name.clone(), frame.replace(*slot, None)?)));
+        let class = Class { annotations, ..Class::new(target.name.clone(), &bases, members.collect())? };
+        let class = Value::Class(Arc::new(class));
+        frame.replace(def.class_slot, Some(class.clone()));
+        Ok(class)
+    }
+}

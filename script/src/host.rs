@@ -1,0 +1,26 @@
+//! All that a program can do to the world outside its engine.
+
+use std::io;
+use std::path::Path;
+
+use crate::source::Location;
+
+pub trait Host: Send {
+    fn print(&mut self, text: &str) -> io::Result<()>;
+
+    /// What a program writes to `sys.stderr`.
+    fn print_error(&mut self, text: &str) -> io::Result<()>;
+
+    fn flush(&mut self) -> io::Result<()>;
+
+    fn warn(&mut self, warning: Warning);
+
+    fn read(&mut self, path: &Path) -> io::Result<Vec<u8>>;
+}
+
+pub struct Warning {
+    pub message: String,
+    pub help: Option<&'static str>,
+    /// Where it happened, then the calls that led there.
+    pub trace: Vec<Location>,
+}

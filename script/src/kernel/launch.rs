@@ -1,0 +1,148 @@
+//! Launches an instance: converts arguments and results, and words what the running kernel reports.
+
+use std::io;
+use std::sync::Arc;
+
+use fajin_vm::bytecode::Cause;
+use fajin_vm::storage::ScalarField;
+use fajin_vm::{Fault, Observer, OutOfRange, Scalar, ScalarType};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::Instance;
+use crate::data::Type;
+use crate::source::Location;
+use crate::stage::{Detail, Signature, Sites};
+use crate::value::Value;
+use crate::{Error, Host, Interp, Result, Warning, bail, error};
+
+type Scalars = SmallVec<[Scalar; 8]>;
+
+impl Instance {
+    #[inline]
+    pub fn launch(&self, interp: &mut Interp, signature: &Signature, arguments: &[Value]) -> Result<Value> {
+        let mut scalars = Scalars::new();
+        for (position, (ty, argument)) in self.parameters.iter().zip(arguments).enumerate() {
+            let Some(ty) = ty else { continue };
+            convert(interp, ty, argument, &mut scalars).map_err(|error| {
+                let name = &signature.function.code.parameters[position].name;
+                error!(TaichiRuntimeTypeError, "the argument `{name}` must be {ty}: {}", error.message())
+            })?;
+        }
+        let Interp { host, runtime, kernels, here, .. } = interp;
+        let caller = || here.as_ref().map(|(code, span)| code.locate(*span));
+        let mut reporter = Reporter {
+            sites: &self.sites,
+            host: &mut **host,
+            warned: &mut kernels.warned,
+            caller: &caller,
+            printed: Ok(()),
+        };
+        runtime
+            .launch(&self.code, &self.trees, &scalars, &mut reporter)
+            .map_err(|fault| explain(&self.sites, fault))?;
+        reporter.printed?;
+
+        let mut leaves = runtime.results(&self.code).map(Value::from);
+        let mut results = self.results.iter().map(|ty| ty.assemble(&mut leaves));
+        Ok(if signature.returns_tuple() { Value::tuple(results) } else { results.next().unwrap_or_default() })
+    }
+}
+
+#[inline]
+fn convert(interp: &mut Interp, ty: &Type, argument: &Value, scalars: &mut Scalars) -> Result<()> {
+    let mut push = |value: &Value, ty: ScalarType| match value {
+        Value::Float(_) if !ty.is_float() => Err(value.expected("an integer")),
+        _ => value.to_scalar(ty).map(|scalar| scalars.push(scalar)),
+    };
+    match ty {
+        Type::Scalar(scalar) => push(argument, *scalar),
+        _ if argument.is_number() => bail!(TypeError, "found a scalar"),
+        _ => ty.flatten(interp, argument)?.iter().zip(ty.leaves()).try_for_each(|(leaf, scalar)| push(leaf, scalar)),
+    }
+}
+
+struct Reporter<'a> {
+    sites: &'a Sites,
+    host: &'a mut dyn Host,
+    warned: &'a mut WarnedLines,
+    caller: &'a dyn Fn() -> Option<Location>,
+    /// The first failure to print. The launch still runs to its end.
+    printed: io::Result<()>,
+}
+
+impl Observer for Reporter<'_> {
+    fn print(&mut self, site: u32, words: &[u64]) {
+        if let (Ok(()), Detail::Message(message)) = (&self.printed, self.sites.detail(site)) {
+            self.printed = self.host.print(&message.render(words));
+        }
+    }
+
+    fn out_of_range(&mut self, report: &OutOfRange) {
+        let trace = self.sites.trace(report.site).into_iter().chain((self.caller)()).collect();
+        self.warned.warn_once(self.host, trace, || describe_report(self.sites, report));
+    }
+}
+
+/// The lines that have had their one warning, each as its file and the byte at which it starts.
+#[derive(Default)]
+pub struct WarnedLines(FxHashSet<(usize, usize)>);
+
+impl WarnedLines {
+    fn warn_once(&mut self, host: &mut dyn Host, trace: Vec<Location>, message: impl FnOnce() -> String) {
+        let Some(Location { source, span, .. }) = trace.first() else { return };
+        let line_start = source.text[..span.start as usize].rfind('\n').unwrap_or_default();
+        if self.0.insert((Arc::as_ptr(source).addr(), line_start)) {
+            let help =
+                Some("such a read gives zero and such a write is dropped; `ti.init(debug=True)` makes it an error");
+            host.warn(Warning { message: message(), help, trace });
+        }
+    }
+}
+
+impl Interp {
+    /// Reports an index that is out of range at module scope, as a kernel's would be.
+    pub(crate) fn stray_on_host(&mut self, field: &ScalarField, index: &[i64]) -> Result<()> {
+        if self.settings.debug {
+            bail!(TaichiAssertionError, "{}", describe(field, index));
+        }
+        let trace = Vec::from_iter(self.location());
+        self.kernels.warned.warn_once(&mut *self.host, trace, || describe(field, index));
+        Ok(())
+    }
+}
+
+#[cold]
+fn explain(sites: &Sites, fault: Fault) -> Error {
+    match fault {
+        Fault::Failed { cause, site, words } => match (cause, sites.detail(site)) {
+            (Cause::DivisionByZero, _) => error!(TaichiRuntimeError, "integer division by zero"),
+            (Cause::ZeroStep, _) => error!(TaichiRuntimeError, "the step of a range must not be zero"),
+            (Cause::Assertion, Detail::Message(message)) => error!(TaichiAssertionError, "{}", message.render(&words)),
+            (Cause::Assertion, _) => error!(TaichiAssertionError, "an assertion failed"),
+        }
+        .with_trace(sites.trace(site)),
+        Fault::OutOfRange(report) => {
+            error!(TaichiAssertionError, "{}", describe_report(sites, &report)).with_trace(sites.trace(report.site))
+        }
+        Fault::Interrupted => error!(KeyboardInterrupt, "the kernel was interrupted"),
+        Fault::NoNativeCode(reason) => error!(TaichiRuntimeError, "cannot run the kernel as native code: {reason}"),
+        Fault::Mismatch => error!(TaichiRuntimeError, "the kernel was compiled for other arguments or fields"),
+    }
+}
+
+fn describe_report(sites: &Sites, report: &OutOfRange) -> String {
+    match sites.detail(report.site) {
+        Detail::Access(field) => describe(field, &field.index_of(report)),
+        _ => "an index is out of range".into(),
+    }
+}
+
+fn describe(field: &ScalarField, index: &[i64]) -> String {
+    let (shape, origin) = (field.shape(), field.origin());
+    let offset = if origin.iter().any(|&first| first != 0) { format!(" and offset {origin:?}") } else { String::new() };
+    if field.get(index).is_some() {
+        return format!("the index of a vector or matrix is out of range, in the field's element {index:?}");
+    }
+    format!("index {index:?} is out of range for a field of shape {shape:?}{offset}")
+}

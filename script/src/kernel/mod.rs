@@ -1,0 +1,126 @@
+//! `@ti.kernel`: a call finds or stages the instance for its template arguments, and launches it.
+//!
+//! There are two caches. An *instance* belongs to one kernel and the identities of its template arguments, and
+//! freezes the globals that staging read. *Code* is keyed by what was staged, so instances share it.
+
+mod instance;
+mod launch;
+mod template;
+
+use std::hash::Hasher;
+use std::sync::Arc;
+
+use fajin_compiler::CodeCache;
+use fajin_vm::LoadedKernel;
+use rustc_hash::{FxHashMap, FxHasher};
+
+use self::instance::Instance;
+use self::launch::WarnedLines;
+use self::template::TemplateKey;
+use crate::eval::Values;
+use crate::stage::{Passing, Signature, StageId};
+use crate::value::{Args, Object, Value};
+use crate::{Interp, Result, bail, error};
+
+#[derive(Default)]
+pub struct Kernels {
+    /// By the hash of their keys.
+    instances: FxHashMap<u64, Vec<Entry>>,
+    code: CodeCache,
+    last_stage: StageId,
+    warned: WarnedLines,
+}
+
+struct Entry {
+    /// The kernel's function, then its template arguments.
+    key: Vec<TemplateKey>,
+    instance: Arc<Instance>,
+}
+
+struct Kernel {
+    signature: Signature,
+    /// The decorated function, whose identity is the kernel's.
+    identity: Value,
+}
+
+pub fn define(signature: Signature) -> Result<Value> {
+    let code = &signature.function.code;
+    let mut parameters = code.parameters.iter().zip(&signature.parameters);
+    if let Some((bare, _)) = parameters.find(|(_, passing)| matches!(passing, Passing::Copy(None))) {
+        return Err(error!(TaichiSyntaxError, "the kernel's parameter `{}` needs a type", bare.name)
+            .with_help("annotate it with a type such as `ti.f32`, or with `ti.template()`")
+            .at(|| code.locate(bare.span)));
+    }
+    Ok(Value::object(Kernel { identity: Value::Function(signature.function.clone()), signature }))
+}
+
+impl Kernel {
+    fn key<'a>(&'a self, arguments: &'a [Value]) -> impl Iterator<Item = &'a Value> {
+        let templates =
+            arguments.iter().zip(&self.signature.parameters).filter(|(_, p)| matches!(p, Passing::Template));
+        [&self.identity].into_iter().chain(templates.map(|(argument, _)| argument))
+    }
+
+    #[inline]
+    fn instance(&self, interp: &mut Interp, arguments: &[Value]) -> Result<Arc<Instance>> {
+        let mut hasher = FxHasher::default();
+        self.key(arguments).try_for_each(|part| TemplateKey::hash(part, &mut hasher, 0))?;
+        let fits = |entry: &&Entry| entry.key.iter().zip(self.key(arguments)).all(|(key, part)| key.matches(part));
+        match interp.kernels.instances.get(&hasher.finish()).and_then(|entries| entries.iter().find(fits)) {
+            Some(entry) => Ok(entry.instance.clone()),
+            None => self.add_instance(interp, arguments, hasher.finish()),
+        }
+    }
+
+    #[cold]
+    fn add_instance(&self, interp: &mut Interp, arguments: &[Value], hash: u64) -> Result<Arc<Instance>> {
+        // An instance keeps its fields alive, so those that no call can reach again must go.
+        interp.kernels.instances.retain(|_, entries| {
+            entries.retain(|entry| entry.key.iter().all(TemplateKey::is_alive));
+            !entries.is_empty()
+        });
+        let instance = Arc::new(Instance::stage(interp, &self.signature, arguments)?);
+        let entry = Entry { key: self.key(arguments).map(TemplateKey::of).collect(), instance: instance.clone() };
+        interp.kernels.instances.entry(hash).or_default().push(entry);
+        Ok(instance)
+    }
+}
+
+impl Object for Kernel {
+    fn type_name(&self) -> &str {
+        "kernel"
+    }
+
+    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        if name == "grad" {
+            bail!(NotImplementedError, "fajin does not support gradients");
+        }
+        self.signature.attribute(interp, name)
+    }
+
+    fn is_method(&self) -> bool {
+        true
+    }
+
+    fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
+        if interp.is_staging() {
+            return Err(error!(SyntaxError, "a kernel cannot call the kernel `{}`", self.signature.function.name())
+                .with_help("make it a `@ti.func`"));
+        }
+        let mut spare = Values::new();
+        let arguments = self.signature.arguments(args, &mut spare)?;
+        self.instance(interp, arguments)?.launch(interp, &self.signature, arguments)
+    }
+}
+
+impl Interp {
+    /// Makes every kernel stage again at its next call, and so look its globals up again.
+    pub fn forget_instances(&mut self) {
+        self.kernels.instances.clear();
+    }
+
+    /// All the code that has been compiled, in order.
+    pub fn loaded_kernels(&self) -> impl Iterator<Item = &Arc<LoadedKernel>> {
+        self.kernels.code.kernels()
+    }
+}

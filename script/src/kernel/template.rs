@@ -1,0 +1,76 @@
+//! What an instance remembers of a template argument: plain data by value, and the rest by identity, weakly.
+
+use std::any::Any;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Weak};
+
+use crate::value::Value;
+use crate::{Result, bail, limits};
+
+pub enum TemplateKey {
+    Plain(Value),
+    Tuple(Vec<TemplateKey>),
+    /// The weak reference keeps the address from being used again.
+    Identity(Weak<dyn Any + Send + Sync>),
+}
+
+impl TemplateKey {
+    /// The value must have been hashed, which bounds its depth.
+    pub fn of(value: &Value) -> Self {
+        let shared: Arc<dyn Any + Send + Sync> = match value.clone() {
+            Value::Tuple(items) => return Self::Tuple(items.iter().map(Self::of).collect()),
+            Value::List(shared) => shared,
+            Value::Dict(shared) => shared,
+            Value::Set(shared) => shared,
+            Value::Function(shared) => shared,
+            Value::Class(shared) => shared,
+            Value::Instance(shared) => shared,
+            Value::Matrix(shared) => shared,
+            Value::Object(shared) => shared,
+            Value::Method(method) => return Self::Tuple(vec![Self::of(&method.function), Self::of(&method.receiver)]),
+            plain => return Self::Plain(plain),
+        };
+        Self::Identity(Arc::downgrade(&shared))
+    }
+
+    #[inline]
+    pub fn hash(value: &Value, state: &mut impl Hasher, depth: u32) -> Result<()> {
+        match value {
+            _ if depth > limits::KEY_NESTING => bail!(RecursionError, "this template argument is nested too deeply"),
+            Value::Tuple(items) => items.iter().try_for_each(|item| Self::hash(item, state, depth + 1))?,
+            Value::Method(method) => {
+                [&method.function, &method.receiver]
+                    .into_iter()
+                    .try_for_each(|part| Self::hash(part, state, depth + 1))?;
+            }
+            Value::Int(int) => int.hash(state),
+            Value::Float(float) => float.to_bits().hash(state),
+            Value::Str(text) => text.hash(state),
+            _ => value.address().hash(state),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn matches(&self, value: &Value) -> bool {
+        match (self, value) {
+            (Self::Identity(weak), _) => value.address() == Some(weak.as_ptr().addr()),
+            (Self::Plain(plain), _) => plain.is(value),
+            (Self::Tuple(keys), Value::Tuple(items)) => {
+                keys.len() == items.len() && keys.iter().zip(&**items).all(|(key, item)| key.matches(item))
+            }
+            (Self::Tuple(keys), Value::Method(method)) => {
+                matches!(&keys[..], [function, receiver] if function.matches(&method.function) && receiver.matches(&method.receiver))
+            }
+            (Self::Tuple(_), _) => false,
+        }
+    }
+
+    pub fn is_alive(&self) -> bool {
+        match self {
+            Self::Plain(_) => true,
+            Self::Tuple(keys) => keys.iter().all(Self::is_alive),
+            Self::Identity(weak) => weak.strong_count() > 0,
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! The front end: parses Python, evaluates module scope, and stages kernels for the compiler.
+//!
+//! One evaluator serves both scopes. Compiling a kernel is evaluating its body with some values unknown,
+//! so `ti.static`, templates and classes need no second mechanism.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `syntax` | Source text to a tree |
+//! | [`value`] | Python's values, and the trait of library objects |
+//! | [`data`] | The kernel language's types, matrices, structs and fields |
+//! | `eval` | Expressions for both scopes; statements and imports for module scope |
+//! | [`stage`] | The statements of kernels, recorded with the compiler's builder |
+//! | `kernel` | Instances of kernels, and their launches |
+//! | [`text`], [`builtins`] | Formatting, and Python's builtins |
+
+#![forbid(unsafe_code)]
+
+pub mod builtins;
+pub mod data;
+mod error;
+mod eval;
+mod host;
+mod kernel;
+pub mod limits;
+mod source;
+pub mod stage;
+mod syntax;
+pub mod text;
+pub mod value;
+
+pub use error::{Error, ErrorKind, Result};
+pub use eval::{Interp, Library, Module, Settings, truncate};
+pub use host::{Host, Warning};
+pub use source::{Location, Name, Source, Span};
+pub use syntax::{Comparison, Operator};

@@ -1,0 +1,48 @@
+//! Source files and positions in them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+/// An identifier. A file's equal names share one allocation.
+pub type Name = Arc<str>;
+
+#[derive(Debug)]
+pub struct Source {
+    pub path: String,
+    pub text: String,
+    /// Part of fajin's own library. Diagnostics point at its caller instead.
+    pub is_library: bool,
+}
+
+/// A range of bytes in a [`Source`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// One link in a chain of calls.
+#[derive(Clone, Debug)]
+pub struct Location {
+    pub source: Arc<Source>,
+    pub span: Span,
+    /// The function that holds the span, or none at module scope.
+    pub function: Option<Name>,
+}
+
+impl Location {
+    /// Counted from one.
+    pub fn line(&self) -> usize {
+        1 + self.source.text.bytes().take(self.span.start as usize).filter(|&byte| byte == b'\n').count()
+    }
+
+    pub fn text(&self) -> &str {
+        self.source.text.get(self.span.range()).unwrap_or_default()
+    }
+}

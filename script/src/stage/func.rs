@@ -1,0 +1,208 @@
+//! `@ti.func`, which is inlined at each call, and what it shares with kernels: signatures and `return`.
+
+use std::sync::Arc;
+
+use fajin_compiler::Label;
+
+use super::language::{ANY, is_template};
+use super::loops::Loop;
+use super::merge::Merge;
+use crate::eval::{Flow, Frame, Values, match_arguments};
+use crate::syntax::ParameterKind;
+use crate::value::{Annotation, Args, Function, Object, Value};
+use crate::{ErrorKind, Interp, Result, bail, error, limits};
+
+/// The state of one kernel or func whose body is being staged.
+#[derive(Default)]
+pub struct Activation {
+    /// For each name that an open block has introduced, its slot and what it meant before.
+    pub(super) hidden: Vec<(u32, Option<Value>)>,
+    /// How many run-time branches and loops are open.
+    pub(super) run_time_depth: u32,
+    pub(super) innermost_loop: Option<Loop>,
+    /// For a func, the block that an early `return` leaves, and what carries its value out.
+    early_return: Option<(Label, Merge)>,
+    /// The return annotation.
+    returns: Option<Value>,
+}
+
+/// A function's annotations, sorted out once. Types stay values, since `float` means what the latest `ti.init` said.
+pub struct Signature {
+    pub function: Arc<Function>,
+    pub parameters: Vec<Passing>,
+    pub returns: Option<Value>,
+}
+
+pub enum Passing {
+    /// The argument itself: a Python value or a place.
+    Template,
+    /// A copy, cast to the annotation if there is one.
+    Copy(Option<Value>),
+}
+
+impl Signature {
+    pub fn of(interp: &Interp, decorated: &Value) -> Result<Self> {
+        let Value::Function(function) = decorated else { return Err(decorated.expected("a function")) };
+        let mut parameters = Vec::new();
+        for (parameter, annotation) in function.code.parameters.iter().zip(&function.annotations) {
+            let passing = match meaning(annotation)? {
+                _ if matches!(parameter.kind, ParameterKind::ExtraPositional | ParameterKind::ExtraKeywords) => {
+                    Err(error!(TaichiSyntaxError, "a kernel or func cannot take `*args` or `**kwargs`"))
+                }
+                None if parameters.is_empty() && &*parameter.name == "self" => Ok(Passing::Template),
+                None => Ok(Passing::Copy(None)),
+                Some(annotation) if is_template(&annotation) => Ok(Passing::Template),
+                Some(annotation) => interp.to_type(&annotation).map(|_| Passing::Copy(Some(annotation))),
+            };
+            let located = |error: crate::Error| {
+                error.with_kind(ErrorKind::TaichiSyntaxError).at(|| function.code.locate(parameter.span))
+            };
+            parameters.push(passing.map_err(located)?);
+        }
+        let returns = meaning(&function.returns)?;
+        Ok(Self { function: function.clone(), parameters, returns })
+    }
+
+    /// One argument for each parameter.
+    #[inline]
+    pub fn arguments<'a>(&self, args: Args<'a>, spare: &'a mut Values) -> Result<&'a [Value]> {
+        match_arguments(&self.function, args, spare).map_err(|error| error.with_kind(ErrorKind::TaichiSyntaxError))
+    }
+
+    pub fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        interp.optional_attribute(&Value::Function(self.function.clone()), name)
+    }
+
+    pub fn returns_tuple(&self) -> bool {
+        matches!(self.returns, Some(Value::Tuple(_) | Value::List(_)))
+    }
+}
+
+/// None for an annotation that says nothing.
+fn meaning(annotation: &Annotation) -> Result<Option<Value>> {
+    Ok(annotation.clone().transpose()?.filter(|value| !value.is_none() && !value.is(&Value::Native(&ANY))))
+}
+
+pub struct Func {
+    pub signature: Signature,
+    /// A `@ti.pyfunc` is also an ordinary function at module scope.
+    pub runs_on_host: bool,
+}
+
+impl Object for Func {
+    fn type_name(&self) -> &str {
+        "func"
+    }
+
+    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        self.signature.attribute(interp, name)
+    }
+
+    fn is_method(&self) -> bool {
+        true
+    }
+
+    fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
+        let Signature { function, parameters, .. } = &self.signature;
+        if self.runs_on_host && !interp.is_staging() {
+            return interp.call(&Value::Function(function.clone()), args);
+        }
+        interp.require_kernel(function.name())?;
+        if interp.stage().activations.len() > limits::INLINING {
+            return Err(error!(SyntaxError, "funcs are nested more than {} deep", limits::INLINING)
+                .with_help("a func is inlined, so it can call itself only under a `ti.static` condition"));
+        }
+        let mut spare = Values::new();
+        let mut arguments = Values::new();
+        for (passing, argument) in parameters.iter().zip(self.signature.arguments(args, &mut spare)?) {
+            arguments.push(match passing {
+                Passing::Template => argument.clone(),
+                Passing::Copy(annotation) => match (interp.load(argument.clone())?, annotation) {
+                    (value, Some(annotation)) => interp.declare_as(interp.to_type(annotation)?, &value)?,
+                    (value, None) => interp.declare(&value)?,
+                },
+            });
+        }
+        let label = interp.builder().begin_block();
+        let activation = Activation { early_return: Some((label, Merge::new(label))), ..Activation::default() };
+        let (returned, activation) = interp.within(label, |interp| {
+            interp.enter_call(|interp| interp.stage_body(&self.signature, arguments, activation))
+        })?;
+        match activation.early_return {
+            Some((_, merge)) if !merge.is_empty() => merge.finish(interp),
+            _ => Ok(returned),
+        }
+    }
+}
+
+impl Interp {
+    pub(super) fn activation(&mut self) -> &mut Activation {
+        self.stage().activations.last_mut().expect("statements are staged inside a body")
+    }
+
+    /// Gives what the body is certain to return.
+    pub(crate) fn stage_body(
+        &mut self,
+        Signature { function, returns, .. }: &Signature,
+        arguments: Values,
+        activation: Activation,
+    ) -> Result<(Value, Activation)> {
+        let mut frame = Frame::new(&function.code, function.module, &function.cells);
+        frame.is_kernel = true;
+        for (slot, argument) in (0..).zip(arguments) {
+            frame.replace(slot, Some(argument));
+        }
+        self.stage().activations.push(Activation { returns: returns.clone(), ..activation });
+        let flow = self.stage_block(&mut frame, &function.code.body);
+        let activation = self.stage().activations.pop().unwrap_or_default();
+        let returns_early = activation.early_return.as_ref().is_some_and(|(_, merge)| !merge.is_empty());
+        match flow? {
+            Flow::Return(value) => Ok((value, activation)),
+            _ if returns.is_none() || returns_early => Ok((Value::None, activation)),
+            _ => bail!(SyntaxError, "`{}` has a return type, but ends without a `return`", function.name()),
+        }
+    }
+
+    /// Casts a result to the return annotation, which may be a tuple of types.
+    fn cast_result(&mut self, result: Value) -> Result<Value> {
+        let Activation { returns, early_return, .. } = self.activation();
+        let Some(returns) = returns.clone() else {
+            if early_return.is_none() && !result.is_none() {
+                bail!(SyntaxError, "a kernel that returns a value needs a return type, as in `-> ti.f32`");
+            }
+            return Ok(result);
+        };
+        let cast =
+            |interp: &mut Self, annotation, value| interp.to_type(annotation)?.convert(interp, value, Self::cast);
+        let Some(annotations) = returns.as_sequence() else { return cast(self, &returns, &result) };
+        let values = self.collect(&result)?;
+        if values.len() != annotations.len() {
+            bail!(TypeError, "expected {} values to return, found {}", annotations.len(), values.len());
+        }
+        let results = annotations.iter().zip(&values).map(|(annotation, value)| cast(self, annotation, value));
+        results.collect::<Result<Values>>().map(Value::tuple)
+    }
+
+    pub(super) fn stage_return(&mut self, value: Value) -> Result<Flow> {
+        let value = self.cast_result(value)?;
+        let activation = self.activation();
+        let is_certain = activation.run_time_depth == 0;
+        match activation.early_return.take_if(|(_, merge)| !is_certain || !merge.is_empty()) {
+            None if is_certain => Ok(Flow::Return(value)),
+            None => Err(error!(SyntaxError, "a kernel cannot `return` from inside a run-time branch or loop")
+                .with_help("assign the result to a variable, and return that at the end")),
+            Some((label, _)) if !self.builder().can_exit(label) => {
+                bail!(SyntaxError, "cannot `return` from a parallel loop")
+            }
+            Some((label, mut merge)) => {
+                merge.add(self, value)?;
+                self.activation().early_return = Some((label, merge));
+                if is_certain {
+                    return Ok(Flow::Return(Value::None));
+                }
+                self.builder().exit(label);
+                Ok(Flow::Next)
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The functions of `taichi` that are the kernel language's syntax in all but form.
+
+use super::Signature;
+use super::func::Func;
+use super::loops::{Grouped, NdRange};
+use crate::data::Field;
+use crate::eval::Module;
+use crate::value::{Args, Native, Value};
+use crate::{Interp, Result, bail, kernel};
+
+pub fn define_language(module: &mut Module) {
+    module.add(FUNCTIONS);
+    module.add(std::slice::from_ref(&STATIC));
+    module.add(std::slice::from_ref(&TEMPLATE));
+}
+
+const FUNCTIONS: &[Native] = &[
+    Native::new("kernel", |interp, args| kernel::define(Signature::of(interp, &args.exactly::<1>()?[0])?)),
+    Native::new("func", |interp, args| func(interp, args, false)),
+    Native::new("pyfunc", |interp, args| func(interp, args, true)),
+    Native::new("ndrange", ndrange),
+    Native::new("grouped", |_, args| match args.exactly()? {
+        [domain] if domain.downcast::<Field>().is_some() || domain.downcast::<NdRange>().is_some() => {
+            Ok(Value::object(Grouped(domain.clone())))
+        }
+        [other] => Err(other.expected("a field or an ndrange")),
+    }),
+    Native::new("loop_config", loop_config),
+];
+
+/// It only checks and returns its arguments. The statements that hold a call of it give it its meaning.
+static STATIC: Native = Native::new("static", |_, args| {
+    if let Some(staged) = args.variadic()?.iter().find(|value| matches!(value, Value::Staged(_))) {
+        return Err(staged.expected("a value"));
+    }
+    Ok(if let [only] = args.positional { only.clone() } else { Value::tuple(args.positional.to_vec()) })
+})
+.taking_places();
+
+/// `ti.template()` gives `ti.template` itself.
+pub static TEMPLATE: Native = Native::new("template", |_, args| args.exactly().map(|[]| Value::Native(&TEMPLATE)));
+
+/// `typing.Any`, which is as good as no annotation.
+pub static ANY: Native = Native::new("Any", crate::builtins::unsupported);
+
+pub(super) fn is_static(callee: &Value) -> bool {
+    callee.is(&Value::Native(&STATIC))
+}
+
+pub(super) fn is_template(annotation: &Value) -> bool {
+    annotation.is(&Value::Native(&TEMPLATE))
+}
+
+fn func(interp: &mut Interp, args: Args, runs_on_host: bool) -> Result<Value> {
+    Ok(Value::object(Func { signature: Signature::of(interp, &args.exactly::<1>()?[0])?, runs_on_host }))
+}
+
+fn ndrange(interp: &mut Interp, args: Args) -> Result<Value> {
+    let axis = |axis: &Value| match axis {
+        Value::Tuple(_) | Value::List(_) | Value::Matrix(_) => match <[Value; 2]>::try_from(interp.collect(axis)?) {
+            Ok(bounds) => Ok(bounds),
+            Err(_) => bail!(TaichiSyntaxError, "each argument of ndrange() is a stop, or a start and a stop"),
+        },
+        stop => Ok([Value::Int(0), stop.clone()]),
+    };
+    Ok(Value::object(NdRange(args.variadic()?.iter().map(axis).collect::<Result<_>>()?)))
+}
+
+/// Only running in order changes a loop's meaning. The other options tune Taichi's own scheduler.
+fn loop_config(interp: &mut Interp, args: Args) -> Result<Value> {
+    interp.require_kernel(args.callee)?;
+    let names = ["serialize", "parallelize", "block_dim", "block_dim_adaptive", "bit_vectorize"];
+    let ([], [serialize, threads, ..]) = args.bind([], names)?;
+    let serialize = serialize.map_or(Ok(false), |flag| interp.truth(flag))?;
+    interp.stage().serialize_next_loop |= serialize || matches!(threads, Some(Value::Int(1)));
+    Ok(Value::None)
+}

@@ -1,0 +1,111 @@
+//! Carries a value out of a construct that has several ways to make it: `a if c else b`, `and`, `or`,
+//! and a func with early returns.
+
+use fajin_compiler::Label;
+use fajin_vm::ScalarType;
+
+use crate::data::Type;
+use crate::value::Value;
+use crate::{Interp, Result, bail};
+
+/// The result's type is the promotion of all the alternatives', and is known only after the last.
+/// So each type gets a variable of its own, and the end of the construct selects among them.
+pub struct Merge {
+    label: Label,
+    /// One list for a single value, or one for each item of a tuple.
+    columns: Vec<Vec<Carrier>>,
+    is_tuple: Option<bool>,
+}
+
+struct Carrier {
+    ty: Type,
+    variable: Value,
+    /// A variable that says whether this one holds the result. The first carrier needs none.
+    is_set: Option<Value>,
+}
+
+impl Merge {
+    pub fn new(label: Label) -> Self {
+        Self { label, columns: Vec::new(), is_tuple: None }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.is_tuple.is_none()
+    }
+
+    /// Makes `value` the result for the lanes that get here. None of them may get to another `add`.
+    pub fn add(&mut self, interp: &mut Interp, value: Value) -> Result<()> {
+        let tuple = value.as_sequence();
+        let items = tuple.clone().unwrap_or_else(|| Some(value).filter(|value| !value.is_none()).into_iter().collect());
+        if self.is_empty() {
+            self.columns.resize_with(items.len(), Vec::new);
+        }
+        if *self.is_tuple.get_or_insert(tuple.is_some()) != tuple.is_some() || items.len() != self.columns.len() {
+            bail!(TypeError, "the branches must all give the same number of values");
+        }
+        for (carriers, item) in self.columns.iter_mut().zip(&*items) {
+            let Some(ty) = interp.variable_type(item)? else {
+                bail!(TypeError, "a run-time condition cannot choose a `{}`", item.type_name());
+            };
+            let position = carriers.iter().position(|carrier| carrier.ty == ty).unwrap_or_else(|| {
+                let is_set = carriers.first().map(|_| interp.declare_outside(self.label, Type::Scalar(ScalarType::U1)));
+                carriers.push(Carrier { variable: interp.declare_outside(self.label, ty.clone()), ty, is_set });
+                carriers.len() - 1
+            });
+            interp.store(&carriers[position].variable, item.clone())?;
+            carriers[position].is_set.iter().try_for_each(|is_set| interp.store(is_set, true.into()))?;
+        }
+        Ok(())
+    }
+
+    /// Call it after the construct has ended.
+    pub fn finish(self, interp: &mut Interp) -> Result<Value> {
+        let mut items = Vec::new();
+        for carriers in self.columns {
+            let mut result = Value::None;
+            for Carrier { variable, is_set, .. } in carriers {
+                result = match (interp.load(variable)?, is_set) {
+                    (value, Some(is_set)) => {
+                        interp.load(is_set).and_then(|set| interp.select(&set, &value, &result))?
+                    }
+                    (value, None) => value,
+                };
+            }
+            items.push(result);
+        }
+        Ok(if self.is_tuple == Some(true) { Value::tuple(items) } else { items.pop().unwrap_or_default() })
+    }
+}
+
+impl Interp {
+    /// The value of `arm(true)` where the condition holds, and of `arm(false)` elsewhere.
+    /// A scalar condition skips the other arm; a matrix chooses for each entry, and needs both.
+    pub(crate) fn stage_choice(
+        &mut self,
+        condition: &Value,
+        arm: &mut dyn FnMut(&mut Self, bool) -> Result<Value>,
+    ) -> Result<Value> {
+        let mut arm = |interp: &mut Self, taken| arm(interp, taken).and_then(|value| interp.load(value));
+        if let Value::Matrix(_) = condition {
+            let (yes, no) = (arm(self, true)?, arm(self, false)?);
+            return self.select(condition, &yes, &no);
+        }
+        let condition = self.stage_condition(condition)?;
+        let branch = self.builder().begin_if(condition);
+        let mut merge = Merge::new(branch);
+        self.within(branch, |interp| {
+            arm(interp, true).and_then(|yes| merge.add(interp, yes))?;
+            interp.builder().begin_else();
+            arm(interp, false).and_then(|no| merge.add(interp, no))
+        })?;
+        merge.finish(self)
+    }
+
+    /// Stages the inside of a construct and closes it. It does so after an error too, which a Python function
+    /// that the kernel called may yet catch.
+    pub(super) fn within<T>(&mut self, label: Label, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result = inside(self);
+        self.builder().end(label);
+        result
+    }
+}

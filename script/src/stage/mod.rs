@@ -1,0 +1,116 @@
+//! Stages a kernel: evaluates its body with some values unknown, and records what depends on them.
+//!
+//! In a kernel a value is one of three things:
+//!
+//! - *static*: a Python value, untyped, computed now by Python's rules;
+//! - *staged*: a typed value of the compiler. Assignment, a func's argument and building a matrix turn
+//!   static into staged, and copy. Only `ti.static` and templates bind a name to a static value;
+//! - a *place*: a variable or a field's cell, loaded where its value is used.
+//!
+//! Invariant: everything that the builder would refuse is checked here first, and is an error of the program.
+
+mod func;
+mod language;
+mod loops;
+mod merge;
+mod message;
+mod place;
+mod scalar;
+mod sites;
+mod statement;
+
+use fajin_compiler::{self as ir, Builder};
+use fajin_vm::ScalarType;
+
+pub(crate) use self::func::{Activation, Passing, Signature};
+pub use self::language::{ANY, TEMPLATE, define_language};
+pub(crate) use self::loops::RunTimeRange;
+pub(crate) use self::message::Message;
+pub use self::place::Place;
+pub(crate) use self::sites::{Detail, Sites};
+use crate::value::Value;
+use crate::{Interp, Result, bail};
+
+/// A scalar that is known only when the kernel runs.
+#[derive(Clone, Copy)]
+pub struct Staged {
+    pub ty: ScalarType,
+    value: ir::Value,
+    stage: StageId,
+}
+
+/// Tells the values of this kernel from any that an earlier one left behind in a Python container.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct StageId(pub u32);
+
+/// The state of the kernel that is being staged.
+pub(crate) struct Stage {
+    pub builder: Builder,
+    pub sites: Sites,
+    id: StageId,
+    /// The kernel and the funcs that are being inlined into it, innermost last.
+    activations: Vec<Activation>,
+    /// Set by `ti.loop_config` for the next loop.
+    serialize_next_loop: bool,
+    statements: u32,
+}
+
+impl Stage {
+    pub fn new(id: StageId, options: ir::Options) -> Self {
+        let (builder, sites) = (Builder::new(options), Sites::default());
+        Self { builder, sites, id, activations: Vec::new(), serialize_next_loop: false, statements: 0 }
+    }
+}
+
+impl Interp {
+    #[inline]
+    pub fn is_staging(&self) -> bool {
+        self.stage.is_some()
+    }
+
+    /// Whether a scalar, a matrix or a subscript is known only when the kernel runs.
+    #[inline]
+    pub fn is_run_time(&self, value: &Value) -> bool {
+        let is_staged = |value: &Value| match value {
+            Value::Matrix(matrix) => matches!(matrix.entries()[0], Value::Staged(_)),
+            _ => matches!(value, Value::Staged(_) | Value::Place(_)),
+        };
+        self.is_staging() && (is_staged(value) || value.as_sequence().is_some_and(|items| items.iter().any(is_staged)))
+    }
+
+    /// For the functions that make sense only in a kernel.
+    pub fn require_kernel(&self, function: &str) -> Result<()> {
+        if !self.is_staging() {
+            bail!(TaichiSyntaxError, "`{function}` can be called only from a kernel");
+        }
+        Ok(())
+    }
+
+    /// The caller must know that a kernel is being staged, for example because it has just staged an operand.
+    pub(crate) fn stage(&mut self) -> &mut Stage {
+        self.stage.as_mut().expect("a kernel is being staged")
+    }
+
+    pub fn builder(&mut self) -> &mut Builder {
+        &mut self.stage().builder
+    }
+
+    /// Records a step of the kernel that is being staged, and gives its result as a value.
+    pub fn emit(&mut self, step: impl FnOnce(&mut Builder) -> ir::Value) -> Value {
+        let stage = self.stage();
+        let value = step(&mut stage.builder);
+        Staged { ty: stage.builder.type_of(value), value, stage: stage.id }.into()
+    }
+
+    fn check_stage(&self, id: StageId) -> Result<()> {
+        if self.stage.as_ref().is_none_or(|stage| stage.id != id) {
+            bail!(TaichiTypeError, "this value belongs to a kernel, and is used outside it");
+        }
+        Ok(())
+    }
+
+    /// A kernel cannot change the Python values that it can see.
+    pub(crate) fn check_host_write(&self) -> Result<()> {
+        if self.is_staging() { Err(place::not_assignable()) } else { Ok(()) }
+    }
+}

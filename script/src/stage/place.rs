@@ -1,0 +1,287 @@
+//! Places: a kernel's variables, the cells of fields, and parts of either.
+
+use fajin_compiler::{self as ir, Builder, CompareOp, Element, Label, Local, UnaryOp};
+use fajin_vm::ScalarType;
+use fajin_vm::bytecode::AtomicOp;
+use fajin_vm::storage::ScalarField;
+use smallvec::SmallVec;
+
+use super::{Detail, StageId};
+use crate::data::{Field, MATRIX_METHODS, Part, Shape, Struct, Type};
+use crate::eval::Values;
+use crate::syntax::{Comparison, Operator};
+use crate::text::Text;
+use crate::value::{Dict, Member, Native, Value};
+use crate::{Error, Interp, Result, bail, error};
+
+pub struct Place {
+    pub ty: Type,
+    leaves: Leaves,
+    /// For `v[k]` with a run-time `k`: the position of the one leaf that is meant.
+    choice: Option<ir::Value>,
+    stage: StageId,
+}
+
+#[derive(Clone)]
+enum Leaves {
+    Locals(SmallVec<[Local; 4]>),
+    Cells { fields: Vec<ScalarField>, indices: SmallVec<[ir::Value; 4]>, site: u32 },
+}
+
+type Operands = SmallVec<[ir::Value; 4]>;
+
+impl Place {
+    pub(crate) fn methods(&self) -> &'static [Native] {
+        if let Type::Matrix(..) = self.ty { MATRIX_METHODS } else { &[] }
+    }
+
+    /// `this` is the place itself, as a value.
+    pub(crate) fn member(&self, interp: &mut Interp, this: &Value, name: &str) -> Result<Option<Member>> {
+        let value = match &self.ty {
+            Type::Scalar(_) => None,
+            Type::Matrix(shape, scalar) => {
+                shape.attribute(name).or(shape.swizzle(name)?.map(|part| self.entries(&part, *scalar).into()))
+            }
+            Type::Struct(layout) if let Some(method) = layout.method(name) => {
+                return interp.as_member(method, this).map(Some);
+            }
+            Type::Struct(layout) => layout.member(name).map(|(_, ty, leaves)| self.narrowed(ty.clone(), leaves).into()),
+        };
+        Ok(value.map(Member::Value))
+    }
+
+    pub(crate) fn item(&self, interp: &mut Interp, index: &Value) -> Result<Place> {
+        match self.ty {
+            Type::Matrix(shape, scalar) if interp.is_run_time(index) => {
+                let choice = Some(interp.run_time_position(shape, index)?);
+                Ok(Self { ty: Type::Scalar(scalar), leaves: self.leaves.clone(), choice, stage: self.stage })
+            }
+            Type::Matrix(shape, scalar) => Ok(self.entries(&shape.part(index)?, scalar)),
+            Type::Struct(ref layout) if let Some((_, ty, leaves)) = layout.member(index.as_str()?) => {
+                Ok(self.narrowed(ty.clone(), leaves))
+            }
+            _ => bail!(TypeError, "a value of type {} has no such item", self.ty),
+        }
+    }
+
+    fn entries(&self, part: &Part, scalar: ScalarType) -> Self {
+        self.narrowed(Type::shaped(part.shape, scalar), part.positions.iter().copied())
+    }
+
+    fn narrowed(&self, ty: Type, positions: impl Iterator<Item = usize>) -> Self {
+        let leaves = match &self.leaves {
+            Leaves::Locals(locals) => Leaves::Locals(positions.map(|at| locals[at]).collect()),
+            Leaves::Cells { fields, indices, site } => Leaves::Cells {
+                fields: positions.map(|at| fields[at].clone()).collect(),
+                indices: indices.clone(),
+                site: *site,
+            },
+        };
+        Self { ty, leaves, choice: None, stage: self.stage }
+    }
+
+    /// Does one thing to each leaf, and gives a result for each: `on_cells` to all of an element at once,
+    /// or `on_local` to one variable after another.
+    fn access(
+        &self,
+        builder: &mut Builder,
+        on_cells: impl FnOnce(&mut Builder, Element) -> Vec<ir::Value>,
+        on_local: impl Fn(&mut Builder, Local, usize) -> ir::Value,
+    ) -> Operands {
+        match (&self.leaves, self.choice) {
+            (Leaves::Cells { fields, indices, site }, choice) => {
+                builder.set_site(*site);
+                on_cells(builder, Element { fields, indices, choice }).into()
+            }
+            (Leaves::Locals(locals), None) => (0..locals.len()).map(|at| on_local(builder, locals[at], at)).collect(),
+            (Leaves::Locals(locals), Some(choice)) => {
+                let zero = builder.int(builder.type_of_local(locals[0]), 0);
+                let result = builder.local(zero);
+                for (position, &local) in (0..).zip(locals) {
+                    let position = builder.int(ScalarType::I32, position);
+                    let is_chosen = builder.compare(CompareOp::Eq, choice, position);
+                    let branch = builder.begin_if(is_chosen);
+                    let value = on_local(builder, local, 0);
+                    builder.set(result, value);
+                    builder.end(branch);
+                }
+                [builder.get(result)].into_iter().collect()
+            }
+        }
+    }
+}
+
+impl Interp {
+    /// The element of a field at these indices, which are as many as it has axes.
+    pub(crate) fn cell(&mut self, field: &Field, indices: &[Value]) -> Result<Place> {
+        let indices = indices.iter().map(|index| self.stage_integer(index, "an index")).collect::<Result<_>>()?;
+        let site = self.site(Detail::Access(field.leaves[0].clone()));
+        let leaves = Leaves::Cells { fields: field.leaves.to_vec(), indices, site };
+        Ok(Place { ty: field.ty.clone(), leaves, choice: None, stage: self.stage().id })
+    }
+
+    /// The position of an entry, or one that no entry has if an index is out of range.
+    fn run_time_position(&mut self, shape: Shape, index: &Value) -> Result<ir::Value> {
+        let (mut position, mut is_inside) = (Value::Int(0), Value::Bool(true));
+        for (index, extent) in shape.indices(index)?.iter().zip(shape.extents()) {
+            self.stage_integer(index, "an index")?;
+            let (unsigned, extent) = (self.cast(index, ScalarType::U32)?, Value::from(extent));
+            let is_below = self.compare(Comparison::Lt, &unsigned, &extent)?;
+            is_inside = self.binary(Operator::And, &is_inside, &is_below)?;
+            position = self.binary(Operator::Mul, &position, &extent)?;
+            position = self.binary(Operator::Add, &position, index)?;
+        }
+        if self.settings.debug {
+            let mut text = Text { tail: "index ".into(), ..Text::default() };
+            text.push_field(self, index.clone(), None, "")?;
+            text.push_str(&format!(" is out of range for a {shape}"));
+            self.stage_assert(&is_inside, text)?;
+        }
+        if let Shape::Matrix(..) = shape {
+            position = self.select(&is_inside, &position, &Value::Int(-1))?;
+        }
+        self.stage_scalar(&position)
+    }
+
+    /// Replaces a place by its value, also inside containers.
+    pub fn load(&mut self, value: Value) -> Result<Value> {
+        Ok(self.loaded(&value)?.unwrap_or(value))
+    }
+
+    /// None if there is nothing to load, so that a Python container keeps its identity.
+    fn loaded(&mut self, value: &Value) -> Result<Option<Value>> {
+        let Value::Place(place) = value else { return self.map_items(value, Self::loaded) };
+        self.check_stage(place.stage)?;
+        let leaves = place.access(self.builder(), Builder::load, |builder, local, _| builder.get(local));
+        Ok(Some(self.assemble(&place.ty, leaves)))
+    }
+
+    /// A container like `value` with the items that `change` replaces. None if it replaces none.
+    fn map_items(
+        &mut self,
+        value: &Value,
+        change: fn(&mut Self, &Value) -> Result<Option<Value>>,
+    ) -> Result<Option<Value>> {
+        let mut items = match value {
+            Value::Tuple(_) | Value::List(_) => self.collect(value)?,
+            Value::Dict(dict) => dict.lock().values().cloned().collect(),
+            _ => return Ok(None),
+        };
+        let mut is_changed = false;
+        for item in &mut items {
+            if let Some(new) = self.deeper(|interp| change(interp, item))? {
+                (*item, is_changed) = (new, true);
+            }
+        }
+        Ok(is_changed.then(|| match value {
+            Value::Dict(dict) => Dict::from_iter(dict.lock().keys().cloned().zip(items)).into(),
+            Value::Tuple(_) => Value::tuple(items),
+            _ => Value::list(items),
+        }))
+    }
+
+    fn assemble(&mut self, ty: &Type, leaves: Operands) -> Value {
+        ty.assemble(&mut leaves.into_iter().map(|leaf| self.emit(|_| leaf)))
+    }
+
+    /// The leaves of a value as one of type `ty`.
+    pub(crate) fn stage_leaves(&mut self, ty: &Type, value: &Value) -> Result<Operands> {
+        let leaves = ty.flatten(self, value)?;
+        let cast = |(leaf, scalar)| self.stage_scalar(leaf).map(|leaf| self.builder().cast(leaf, scalar));
+        leaves.iter().zip(ty.leaves()).map(cast).collect()
+    }
+
+    /// The type that a variable takes from its first value. None for what only Python can hold.
+    pub fn variable_type(&self, value: &Value) -> Result<Option<Type>> {
+        Ok(match value {
+            Value::Matrix(matrix) => Some(Type::Matrix(matrix.shape, self.scalar_type(&matrix.entries()[0])?)),
+            _ if value.is_number() || matches!(value, Value::Staged(_)) => Some(Type::Scalar(self.scalar_type(value)?)),
+            _ => value.downcast::<Struct>().map(|found| Type::Struct(found.layout.clone())),
+        })
+    }
+
+    /// Copies a value into a new variable, or a container's items into one each. Anything else stays as it is.
+    pub(crate) fn declare(&mut self, value: &Value) -> Result<Value> {
+        Ok(self.declared(value)?.unwrap_or_else(|| value.clone()))
+    }
+
+    fn declared(&mut self, value: &Value) -> Result<Option<Value>> {
+        match self.variable_type(value)? {
+            Some(ty) => self.declare_as(ty, value).map(Some),
+            None => self.map_items(value, Self::declared),
+        }
+    }
+
+    pub(super) fn declare_as(&mut self, ty: Type, value: &Value) -> Result<Value> {
+        let locals = self.stage_leaves(&ty, value)?.into_iter().map(|leaf| self.builder().local(leaf)).collect();
+        Ok(Place { ty, leaves: Leaves::Locals(locals), choice: None, stage: self.stage().id }.into())
+    }
+
+    /// A variable that starts as zero just before the construct `label`.
+    pub(super) fn declare_outside(&mut self, label: Label, ty: Type) -> Value {
+        let locals = ty.leaves().into_iter().map(|scalar| self.builder().local_outside(label, scalar)).collect();
+        Place { ty, leaves: Leaves::Locals(locals), choice: None, stage: self.stage().id }.into()
+    }
+
+    /// Assigns a loaded value to a place, or to a tuple or list of places.
+    pub(crate) fn store(&mut self, target: &Value, value: Value) -> Result<()> {
+        if let Some(targets) = target.as_sequence() {
+            let values = self.collect(&value)?;
+            if values.len() != targets.len() {
+                bail!(TypeError, "cannot assign {} values to a variable of {}", values.len(), targets.len());
+            }
+            return targets.iter().zip(values).try_for_each(|(target, value)| self.deeper(|i| i.store(target, value)));
+        }
+        let place = self.writable(target)?;
+        let leaves = self.stage_leaves(&place.ty, &value)?;
+        let store_cells = |builder: &mut Builder, element: Element| {
+            builder.store(element, &leaves);
+            Vec::new()
+        };
+        place.access(self.builder(), store_cells, |builder, local, at| {
+            builder.set(local, leaves[at]);
+            leaves[at]
+        });
+        Ok(())
+    }
+
+    /// Updates each leaf atomically, and gives the old value. `negated` makes an `Add` subtract.
+    pub fn atomic(&mut self, op: AtomicOp, negated: bool, target: &Value, operand: &Value) -> Result<Value> {
+        let place = self.writable(target)?;
+        if matches!(op, AtomicOp::And | AtomicOp::Or | AtomicOp::Xor)
+            && place.ty.leaves().iter().any(|ty| ty.is_float())
+        {
+            bail!(TypeError, "an operand of a bitwise operator must be an integer, not {}", place.ty);
+        }
+        let mut leaves = self.stage_leaves(&place.ty, operand)?;
+        if negated {
+            leaves.iter_mut().for_each(|leaf| *leaf = self.builder().unary(UnaryOp::Neg, *leaf));
+        }
+        let old = place.access(
+            self.builder(),
+            |builder, element| builder.atomic(op, element, &leaves),
+            |builder, local, at| builder.update(op, local, leaves[at]),
+        );
+        Ok(self.assemble(&place.ty, old))
+    }
+
+    fn writable<'v>(&self, target: &'v Value) -> Result<&'v Place> {
+        let Value::Place(place) = target else { return Err(not_assignable()) };
+        self.check_stage(place.stage).map(|()| &**place)
+    }
+
+    /// `field.fill(value)` inside a kernel.
+    pub(crate) fn stage_fill(&mut self, field: &Field, value: &Value) -> Result<()> {
+        let parallel = self.builder().can_run_in_parallel();
+        let each = self.builder().begin_field_for(&field.leaves[0], parallel);
+        let indices: Values = each.indices.iter().map(|&index| self.emit(|_| index)).collect();
+        let stored = self.cell(field, &indices).and_then(|cell| self.store(&cell.into(), value.clone()));
+        self.builder().end(each.whole);
+        stored
+    }
+}
+
+pub(super) fn not_assignable() -> Error {
+    error!(SyntaxError, "only a variable or an element of a field can be changed in a kernel")
+        .with_help("arguments of the kernel and Python values are read-only; copy one into a variable first")
+}

@@ -1,0 +1,61 @@
+//! Numbers the places in the source that a running kernel may report, each with the calls that led there.
+
+use fajin_vm::storage::ScalarField;
+
+use super::Message;
+use crate::Interp;
+use crate::source::Location;
+
+#[derive(Default)]
+pub struct Sites {
+    sites: Vec<Site>,
+    /// The call that is being inlined.
+    caller: Option<u32>,
+}
+
+struct Site {
+    location: Option<Location>,
+    caller: Option<u32>,
+    detail: Detail,
+}
+
+/// What the host needs in order to word a report from a site.
+pub enum Detail {
+    None,
+    Access(ScalarField),
+    /// Of a `print` or an `assert`.
+    Message(Message),
+}
+
+impl Sites {
+    pub fn detail(&self, site: u32) -> &Detail {
+        self.sites.get(site as usize).map_or(&Detail::None, |site| &site.detail)
+    }
+
+    /// The site, then the calls that led to it.
+    pub fn trace(&self, site: u32) -> Vec<Location> {
+        let chain = std::iter::successors(self.sites.get(site as usize), |site| self.sites.get(site.caller? as usize));
+        chain.filter_map(|site| site.location.clone()).collect()
+    }
+}
+
+impl Interp {
+    /// Makes the marked operation the site of the steps that follow.
+    pub(crate) fn site(&mut self, detail: Detail) -> u32 {
+        let location = self.location();
+        let stage = self.stage();
+        let site = stage.sites.sites.len() as u32;
+        stage.sites.sites.push(Site { location, caller: stage.sites.caller, detail });
+        stage.builder.set_site(site);
+        site
+    }
+
+    /// Stages a function's body as one called from the marked operation.
+    pub(crate) fn inlining<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let (call, here) = (self.site(Detail::None), self.here.clone());
+        let outer = self.stage().sites.caller.replace(call);
+        let result = body(self);
+        (self.stage().sites.caller, self.here) = (outer, here);
+        result
+    }
+}

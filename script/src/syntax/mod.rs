@@ -1,0 +1,88 @@
+//! Python source to our own tree, with spans, and with every name resolved to a slot.
+//!
+//! Invariants: no type of the Ruff parser leaves this module, and no tree that does is deeper
+//! than [`limits::NESTING`].
+
+mod expression;
+mod scope;
+mod statement;
+mod tree;
+
+use std::sync::Arc;
+
+use ruff_python_ast::PySourceType;
+use ruff_text_size::Ranged;
+use rustc_hash::FxHashSet;
+
+use self::scope::Scopes;
+pub use self::tree::*;
+use crate::source::{Location, Name, Source, Span};
+use crate::{Error, ErrorKind, Result, bail, limits};
+
+/// Parses a module. `global_slot` numbers the module's global names.
+pub fn parse(source: &Arc<Source>, global_slot: &mut dyn FnMut(&Name) -> u32) -> Result<Arc<Code>> {
+    if u32::try_from(source.text.len()).is_err() {
+        bail!(SyntaxError, "{} is larger than 4 GB", source.path);
+    }
+    let parsed = ruff_python_parser::parse_unchecked_source(&source.text, PySourceType::Python);
+    let mut lowering = Lowering { source, scopes: Scopes::new(global_slot), names: FxHashSet::default(), depth: 0 };
+    let code = match parsed.errors().first() {
+        Some(error) => Err(lowering.error(error.location, error.error.to_string())),
+        None => lowering.block(parsed.suite()).map(|body| lowering.finish_code(None, Vec::new(), body)),
+    };
+    // Ruff's tree is dropped recursively, and can be as deep as it has tokens.
+    let stack = (64 << 10) + 256 * parsed.tokens().len();
+    stacker::maybe_grow(stack, stack, || drop(parsed));
+    code
+}
+
+struct Lowering<'a> {
+    source: &'a Arc<Source>,
+    scopes: Scopes<'a>,
+    names: FxHashSet<Name>,
+    depth: u32,
+}
+
+impl Lowering<'_> {
+    fn name(&mut self, text: &str) -> Name {
+        self.names.get(text).cloned().unwrap_or_else(|| {
+            let name = Name::from(text);
+            self.names.insert(name.clone());
+            name
+        })
+    }
+
+    fn variable(&mut self, text: &str) -> Variable {
+        let name = self.name(text);
+        Variable { slot: self.scopes.resolve(&name), name }
+    }
+
+    fn nested<T>(&mut self, node: impl Ranged, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == limits::NESTING {
+            return Err(self.error(node, format!("code is nested more than {} levels deep", limits::NESTING)));
+        }
+        self.depth += 1;
+        let lowered = limits::with_stack(|| lower(self));
+        self.depth -= 1;
+        lowered
+    }
+
+    /// Closes the innermost function's scope.
+    fn finish_code(&mut self, name: Option<Name>, parameters: Vec<Parameter>, body: Vec<Stmt>) -> Arc<Code> {
+        let (slot_count, captures) = self.scopes.leave_function();
+        Arc::new(Code { name, source: self.source.clone(), parameters, slot_count, captures, body })
+    }
+
+    fn error(&self, node: impl Ranged, message: impl Into<String>) -> Error {
+        let location = Location { source: self.source.clone(), span: span(node), function: None };
+        Error::new(ErrorKind::SyntaxError, message).with_trace(vec![location])
+    }
+
+    fn unsupported<T>(&self, node: impl Ranged, feature: &str) -> Result<T> {
+        Err(self.error(node, format!("fajin does not support {feature}")))
+    }
+}
+
+fn span(node: impl Ranged) -> Span {
+    Span { start: node.start().into(), end: node.end().into() }
+}

@@ -1,0 +1,349 @@
+//! The syntax tree that both scopes walk.
+
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+
+use crate::source::{Location, Name, Source, Span};
+
+/// The body of a module, function, lambda or generator expression: what runs in one frame.
+pub struct Code {
+    /// None for a module.
+    pub name: Option<Name>,
+    pub source: Arc<Source>,
+    /// Parameter `n` lives in slot `n`.
+    pub parameters: Vec<Parameter>,
+    pub slot_count: u32,
+    pub captures: Vec<Capture>,
+    pub body: Vec<Stmt>,
+}
+
+impl Code {
+    pub fn locate(&self, span: Span) -> Location {
+        Location { source: self.source.clone(), span, function: self.name.clone() }
+    }
+}
+
+/// A slot that is shared with the enclosing function.
+pub struct Capture {
+    pub outer: u32,
+    pub inner: u32,
+}
+
+/// The default and the annotation belong to the scope around the function.
+pub struct Parameter {
+    pub name: Name,
+    pub span: Span,
+    pub kind: ParameterKind,
+    pub default: Option<Expr>,
+    pub annotation: Option<Expr>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ParameterKind {
+    PositionalOnly,
+    Ordinary,
+    /// `*args`
+    ExtraPositional,
+    KeywordOnly,
+    /// `**kwargs`
+    ExtraKeywords,
+}
+
+pub struct Variable {
+    pub name: Name,
+    pub slot: Slot,
+}
+
+#[derive(Clone, Copy)]
+pub enum Slot {
+    Local(u32),
+    /// A local of a class body, which reads the global of its name until it is assigned.
+    Member(u32),
+    Global(u32),
+}
+
+pub struct Stmt {
+    /// For a compound statement, its header.
+    pub span: Span,
+    pub kind: StmtKind,
+}
+
+pub enum StmtKind {
+    Expr(Expr),
+    Assign {
+        targets: Vec<Expr>,
+        value: Expr,
+    },
+    Annotated {
+        target: Expr,
+        annotation: Expr,
+        value: Option<Expr>,
+    },
+    Augmented {
+        target: Expr,
+        op: Operator,
+        value: Expr,
+    },
+    Delete(Vec<Expr>),
+    If {
+        test: Expr,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
+    While {
+        test: Expr,
+        body: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
+    For {
+        target: Expr,
+        iterable: Expr,
+        body: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
+    Break,
+    Continue,
+    Pass,
+    Return(Option<Expr>),
+    Raise(Option<Expr>),
+    Assert {
+        test: Expr,
+        message: Option<Expr>,
+    },
+    Try(Box<Try>),
+    With {
+        manager: Expr,
+        target: Option<Expr>,
+        body: Vec<Stmt>,
+    },
+    Def {
+        target: Variable,
+        decorators: Vec<Expr>,
+        function: FunctionDef,
+    },
+    Class {
+        target: Variable,
+        decorators: Vec<Expr>,
+        class: ClassDef,
+    },
+    Import(Vec<Import>),
+    /// No names means `*`. `level` counts leading dots.
+    ImportFrom {
+        module: Name,
+        level: u32,
+        names: Vec<(Name, Variable)>,
+    },
+}
+
+pub struct Try {
+    pub body: Vec<Stmt>,
+    pub handlers: Vec<Handler>,
+    pub otherwise: Vec<Stmt>,
+    pub finally: Vec<Stmt>,
+}
+
+pub struct Handler {
+    pub class: Option<Expr>,
+    pub target: Option<Variable>,
+    pub body: Vec<Stmt>,
+}
+
+pub struct FunctionDef {
+    pub code: Arc<Code>,
+    pub returns: Option<Box<Expr>>,
+}
+
+/// A class body runs in the frame around it, in slots of its own.
+pub struct ClassDef {
+    pub bases: Vec<Expr>,
+    pub body: Vec<Stmt>,
+    pub members: Vec<(Name, u32)>,
+    /// Holds the finished class, for `super()`.
+    pub class_slot: u32,
+}
+
+pub struct Import {
+    pub module: Name,
+    pub target: Variable,
+    /// `import a.b` binds `a`, and `import a.b as c` binds `a.b`.
+    pub binds_root: bool,
+}
+
+pub struct Expr {
+    pub span: Span,
+    pub kind: ExprKind,
+}
+
+pub enum ExprKind {
+    Literal(Literal),
+    Variable(Variable),
+    Attribute(Box<Expr>, Name),
+    Subscript(Box<Expr>, Box<Expr>),
+    Slice(Box<[Option<Expr>; 3]>),
+    Call(Box<Call>),
+    Unary(UnaryOperator, Box<Expr>),
+    Binary(Operator, Box<Expr>, Box<Expr>),
+    Not(Box<Expr>),
+    Logical(Connective, Vec<Expr>),
+    Compare(Box<Expr>, Vec<(Relation, Expr)>),
+    Conditional {
+        test: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+    },
+    Walrus(Box<Expr>, Box<Expr>),
+    Starred(Box<Expr>),
+    Collection(Collection, Vec<Expr>),
+    /// An entry without a key is `**mapping`.
+    Dict(Vec<(Option<Expr>, Expr)>),
+    Comprehension(Collection, Box<Comprehension>),
+    /// All but the first iterable is evaluated in a frame of the code, whose body is empty.
+    Generator(Arc<Code>, Arc<Comprehension>),
+    Lambda(FunctionDef),
+    FString(Vec<FStringPart>),
+}
+
+pub enum Literal {
+    None,
+    Ellipsis,
+    Bool(bool),
+    Int(i64),
+    BigInt(Arc<BigInt>),
+    Float(f64),
+    Str(Arc<str>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Collection {
+    Tuple,
+    List,
+    Set,
+    /// Made from key and value pairs.
+    Dict,
+}
+
+pub struct Call {
+    pub callee: Expr,
+    pub positional: Vec<Expr>,
+    /// An entry without a name is `**mapping`.
+    pub keywords: Vec<(Option<Name>, Expr)>,
+}
+
+pub struct Comprehension {
+    pub element: Expr,
+    pub clauses: Vec<Clause>,
+}
+
+pub struct Clause {
+    pub target: Expr,
+    pub iterable: Expr,
+    pub conditions: Vec<Expr>,
+}
+
+pub enum FStringPart {
+    Text(Box<str>),
+    Field { value: Expr, conversion: Option<char>, spec: Vec<FStringPart> },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Connective {
+    And,
+    Or,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UnaryOperator {
+    Plus,
+    Minus,
+    Invert,
+}
+
+impl UnaryOperator {
+    /// Its symbol and its special method.
+    pub fn names(self) -> (&'static str, &'static str) {
+        [("+", "__pos__"), ("-", "__neg__"), ("~", "__invert__")][self as usize]
+    }
+}
+
+macro_rules! operators {
+    ($($op:ident $symbol:literal $method:literal,)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub enum Operator {
+            $($op,)*
+        }
+
+        impl Operator {
+            pub fn symbol(self) -> &'static str {
+                [$($symbol,)*][self as usize]
+            }
+
+            /// Its special methods: plain, reflected and in place.
+            pub fn methods(self) -> [&'static str; 3] {
+                match self {
+                    $(Self::$op => [concat!("__", $method, "__"), concat!("__r", $method, "__"), concat!("__i", $method, "__")],)*
+                }
+            }
+        }
+    };
+}
+
+operators! {
+    Add "+" "add",
+    Sub "-" "sub",
+    Mul "*" "mul",
+    MatMul "@" "matmul",
+    Div "/" "truediv",
+    FloorDiv "//" "floordiv",
+    Mod "%" "mod",
+    Pow "**" "pow",
+    Shl "<<" "lshift",
+    Shr ">>" "rshift",
+    And "&" "and",
+    Or "|" "or",
+    Xor "^" "xor",
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Relation {
+    Compare(Comparison),
+    Is { negated: bool },
+    In { negated: bool },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Comparison {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl Comparison {
+    pub fn symbol(self) -> &'static str {
+        ["==", "!=", "<", "<=", ">", ">="][self as usize]
+    }
+
+    pub fn method(self) -> &'static str {
+        ["__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"][self as usize]
+    }
+
+    /// The comparison that gives the same answer with its operands swapped.
+    pub fn mirrored(self) -> Self {
+        [Self::Eq, Self::Ne, Self::Gt, Self::Ge, Self::Lt, Self::Le][self as usize]
+    }
+
+    /// Whether it holds for operands in this order. None is unordered, as NaN is.
+    pub fn holds(self, order: Option<std::cmp::Ordering>) -> bool {
+        order.map_or(self == Self::Ne, |order| match self {
+            Self::Eq => order.is_eq(),
+            Self::Ne => order.is_ne(),
+            Self::Lt => order.is_lt(),
+            Self::Le => order.is_le(),
+            Self::Gt => order.is_gt(),
+            Self::Ge => order.is_ge(),
+        })
+    }
+}

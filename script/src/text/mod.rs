@@ -1,0 +1,72 @@
+//! Values as text: `repr`, `str`, format specs and the three kinds of template.
+
+mod array;
+mod repr;
+mod spec;
+mod template;
+
+pub use self::spec::Spec;
+pub use self::template::{brace_format, percent_format};
+use crate::value::{Object, Value};
+use crate::{Interp, Result};
+
+/// A string under construction. In a kernel it keeps the values that only the running kernel can supply.
+#[derive(Clone, Default)]
+pub struct Text {
+    /// Each after the literal text that comes before it.
+    pub fields: Vec<(String, Value, Spec)>,
+    pub tail: String,
+}
+
+impl Text {
+    pub fn push_str(&mut self, text: &str) {
+        self.tail.push_str(text);
+    }
+
+    /// Appends `{value!conversion:spec}`.
+    pub fn push_field(
+        &mut self,
+        interp: &mut Interp,
+        value: Value,
+        conversion: Option<char>,
+        spec: &str,
+    ) -> Result<()> {
+        // A kernel prints even constant floats and booleans in its own style.
+        let is_deferred = interp.stage.is_some()
+            && match value {
+                Value::Float(_) | Value::Bool(_) => spec.is_empty(),
+                Value::Staged(_) | Value::Matrix(_) | Value::Tuple(_) | Value::List(_) | Value::Object(_) => true,
+                _ => false,
+            };
+        if is_deferred {
+            self.fields.push((std::mem::take(&mut self.tail), value, spec.parse()?));
+            return Ok(());
+        }
+        let value = match conversion {
+            None => value,
+            Some('s') => interp.str(&value)?.into(),
+            Some(_) => interp.repr(&value)?.into(),
+        };
+        self.push_str(&interp.format(&value, spec)?);
+        Ok(())
+    }
+
+    /// A plain string, unless it has run-time values.
+    pub fn into_value(self) -> Value {
+        if self.fields.is_empty() { self.tail.into() } else { Value::object(self) }
+    }
+}
+
+impl Object for Text {
+    fn type_name(&self) -> &str {
+        "kernel string"
+    }
+
+    fn repr(&self, interp: &mut Interp) -> Result<String> {
+        let mut text = String::new();
+        for (before, value, _) in &self.fields {
+            text.extend([before.as_str(), &interp.str(value)?]);
+        }
+        Ok(text + &self.tail)
+    }
+}

@@ -1,0 +1,94 @@
+//! `repr`, `str` and `format`.
+
+use std::fmt::Write;
+
+use super::{Spec, array, spec};
+use crate::value::Value;
+use crate::{Interp, Result, limits};
+
+impl Interp {
+    pub fn str(&mut self, value: &Value) -> Result<String> {
+        match value {
+            Value::Str(text) => Ok(text.to_string()),
+            _ if let Some(text) = self.call_special(value, "__str__", &[])? => text.as_str().map(String::from),
+            _ => self.repr(value),
+        }
+    }
+
+    pub fn format(&mut self, value: &Value, spec: &str) -> Result<String> {
+        match value {
+            Value::Instance(_) if let Some(text) = self.call_special(value, "__format__", &[spec.into()])? => {
+                text.as_str().map(String::from)
+            }
+            _ if spec.is_empty() => self.str(value),
+            _ => spec.parse::<Spec>()?.apply(value),
+        }
+    }
+
+    pub fn repr(&mut self, value: &Value) -> Result<String> {
+        Ok(match value {
+            Value::None => "None".into(),
+            Value::Bool(flag) => if *flag { "True" } else { "False" }.into(),
+            Value::Int(int) => int.to_string(),
+            Value::BigInt(int) => int.to_string(),
+            Value::Float(float) => spec::shortest(*float),
+            Value::Str(text) => quoted(text),
+            Value::Tuple(items) => format!("({}{})", self.items(value)?, if items.len() == 1 { "," } else { "" }),
+            Value::List(_) => format!("[{}]", self.items(value)?),
+            Value::Set(set) if set.lock().is_empty() => "set()".into(),
+            Value::Set(_) | Value::Dict(_) => format!("{{{}}}", self.items(value)?),
+            Value::Function(function) => format!("<function {}>", function.name()),
+            Value::Native(native) if native.is_type => format!("<class '{}'>", native.name),
+            Value::Native(native) => format!("<built-in function {}>", native.name),
+            Value::Method(_) => "<bound method>".into(),
+            Value::Class(class) => format!("<class '{}'>", class.name),
+            Value::Instance(instance) => match self.call_special(value, "__repr__", &[])? {
+                Some(text) => text.as_str()?.into(),
+                None => format!("<{} object>", instance.class.name),
+            },
+            Value::Module(id) => format!("<module '{}'>", self.module(*id).name),
+            Value::Type(ty) => ty.to_string(),
+            Value::Matrix(matrix) if self.is_run_time(value) => self.repr(&Value::list(matrix.rows()))?,
+            Value::Matrix(matrix) => array::print(matrix)?,
+            Value::Staged(_) | Value::Place(_) => format!("<run-time {}>", value.type_name()),
+            Value::Object(object) => self.deeper(|interp| object.repr(interp))?,
+        })
+    }
+
+    /// What stands between a container's brackets. One that contains itself shows `...` there.
+    fn items(&mut self, container: &Value) -> Result<String> {
+        if self.printing.iter().any(|outer| outer.is(container)) {
+            return Ok("...".into());
+        }
+        self.printing.push(container.clone());
+        let text = self.deeper(|interp| {
+            let mut text = String::new();
+            for (position, item) in interp.collect(container)?.iter().enumerate() {
+                text.extend([if position == 0 { "" } else { ", " }, &interp.repr(item)?]);
+                if let Value::Dict(_) = container {
+                    let value = interp.item(container, item)?;
+                    text.extend([": ", &interp.repr(&value)?]);
+                }
+                limits::check_length(text.len())?;
+            }
+            Ok(text)
+        });
+        self.printing.pop();
+        text
+    }
+}
+
+fn quoted(text: &str) -> String {
+    let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
+    let mut quoted = String::from(quote);
+    for c in text.chars() {
+        match c {
+            '\\' | '\n' | '\r' | '\t' => quoted.extend(c.escape_default()),
+            _ if c == quote => quoted.extend(['\\', c]),
+            _ if c.is_control() => _ = write!(quoted, "\\x{:02x}", c as u32),
+            _ => quoted.push(c),
+        }
+    }
+    quoted.push(quote);
+    quoted
+}

@@ -1,0 +1,99 @@
+//! Classes that a program defines, and their instances.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Args, Attributes, Native, Object, Value};
+use crate::source::Name;
+use crate::{ErrorKind, Result, bail};
+
+pub struct Class {
+    pub name: Name,
+    /// In method resolution order.
+    pub ancestors: Vec<Arc<Class>>,
+    pub attributes: Mutex<Attributes>,
+    /// The members that have annotations, in order. One that failed is an error only when it is read.
+    pub annotations: Vec<(Name, Result<Value>)>,
+    /// The nearest built-in exception class, if it derives from one.
+    pub exception: Option<ErrorKind>,
+}
+
+impl Class {
+    pub fn new(name: Name, bases: &[Arc<Class>], attributes: Attributes) -> Result<Self> {
+        Ok(Self {
+            name,
+            ancestors: linearise(bases)?,
+            attributes: Mutex::new(attributes),
+            annotations: Vec::new(),
+            exception: bases.iter().find_map(|base| base.exception),
+        })
+    }
+
+    /// The class itself, then its ancestors.
+    pub fn lineage(&self) -> impl Iterator<Item = &Class> {
+        std::iter::once(self).chain(self.ancestors.iter().map(|ancestor| &**ancestor))
+    }
+
+    pub fn lookup(&self, name: &str) -> Option<Value> {
+        self.lineage().find_map(|class| class.attributes.lock().get(name).cloned())
+    }
+
+    pub fn is_a(&self, ancestor: &Class) -> bool {
+        self.lineage().any(|class| std::ptr::eq(class, ancestor))
+    }
+}
+
+/// The C3 order that Python uses: a class comes before its bases, and bases keep their order.
+fn linearise(bases: &[Arc<Class>]) -> Result<Vec<Arc<Class>>> {
+    let mut lines: Vec<Vec<_>> = bases.iter().map(|base| [base].into_iter().chain(&base.ancestors).collect()).collect();
+    lines.push(bases.iter().collect());
+    let mut order = Vec::new();
+    loop {
+        lines.retain(|line| !line.is_empty());
+        if lines.is_empty() {
+            return Ok(order);
+        }
+        let must_wait = |class| lines.iter().flat_map(|line| &line[1..]).any(|later| Arc::ptr_eq(later, class));
+        let Some(next) = lines.iter().map(|line| line[0]).find(|head| !must_wait(head)) else {
+            bail!(TypeError, "these base classes have no consistent method resolution order");
+        };
+        lines.iter_mut().for_each(|line| line.retain(|class| !Arc::ptr_eq(class, next)));
+        order.push(next.clone());
+    }
+}
+
+pub struct Instance {
+    pub class: Arc<Class>,
+    pub attributes: Mutex<Attributes>,
+}
+
+/// A class member that is not read as a plain value or method.
+pub enum Descriptor {
+    Static(Value),
+    Class(Value),
+    Property { getter: Value, setter: Option<Value> },
+}
+
+impl Object for Descriptor {
+    fn type_name(&self) -> &str {
+        match self {
+            Self::Static(_) => "staticmethod",
+            Self::Class(_) => "classmethod",
+            Self::Property { .. } => "property",
+        }
+    }
+
+    fn methods(&self) -> &'static [Native] {
+        const PROPERTY: &[Native] = &[Native::new("setter", |_, args| with_setter(args))];
+        if matches!(self, Self::Property { .. }) { PROPERTY } else { &[] }
+    }
+}
+
+fn with_setter(args: Args) -> Result<Value> {
+    let [property, setter] = args.exactly()?;
+    let Some(Descriptor::Property { getter, .. }) = property.downcast() else {
+        return Err(property.expected("a property"));
+    };
+    Ok(Value::object(Descriptor::Property { getter: getter.clone(), setter: Some(setter.clone()) }))
+}

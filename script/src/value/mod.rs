@@ -1,0 +1,259 @@
+//! What an expression can evaluate to, in either scope.
+//!
+//! Values are shared through `Arc` and changed under a lock, so an engine is `Send`.
+//! Invariant: no lock of a value is held while script code runs.
+
+mod class;
+mod function;
+mod iter;
+mod key;
+mod native;
+mod object;
+mod range;
+
+use std::any::Any;
+use std::sync::Arc;
+
+use fajin_vm::{Scalar, ScalarType};
+use indexmap::{IndexMap, IndexSet};
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
+
+pub use self::class::{Class, Descriptor, Instance};
+pub(crate) use self::function::Member;
+pub use self::function::{Annotation, BoundMethod, Cell, Function};
+pub use self::iter::{Iter, SharedIter};
+pub use self::key::Key;
+pub use self::native::{Args, Native};
+pub use self::object::{Marker, Object};
+pub use self::range::{Range, Slice, wrap_index};
+use crate::data::{Matrix, Type};
+use crate::eval::ModuleId;
+use crate::source::Name;
+use crate::stage::{Place, Staged};
+use crate::{Error, Result, error};
+
+pub type Dict = IndexMap<Key, Value, FxBuildHasher>;
+pub type Set = IndexSet<Key, FxBuildHasher>;
+pub type Attributes = IndexMap<Name, Value, FxBuildHasher>;
+
+#[derive(Clone, Default)]
+pub enum Value {
+    #[default]
+    None,
+    Bool(bool),
+    Int(i64),
+    /// Only for what does not fit an `i64`.
+    BigInt(Arc<BigInt>),
+    Float(f64),
+    Str(Arc<str>),
+    Tuple(Arc<[Value]>),
+    List(Arc<Mutex<Vec<Value>>>),
+    Dict(Arc<Mutex<Dict>>),
+    Set(Arc<Mutex<Set>>),
+    Function(Arc<Function>),
+    Native(&'static Native),
+    Method(Arc<BoundMethod>),
+    Class(Arc<Class>),
+    Instance(Arc<Instance>),
+    Module(ModuleId),
+    /// `ti.f32`, a vector type and so on.
+    Type(Type),
+    Matrix(Arc<Matrix>),
+    /// A scalar that is known only when the kernel runs.
+    Staged(Staged),
+    /// A kernel's variable or a field's cell, not yet loaded.
+    Place(Arc<Place>),
+    Object(Arc<dyn Object>),
+}
+
+impl Value {
+    pub fn tuple(items: impl IntoIterator<Item = Value>) -> Self {
+        Self::Tuple(items.into_iter().collect())
+    }
+
+    pub fn list(items: impl IntoIterator<Item = Value>) -> Self {
+        Self::List(Arc::new(Mutex::new(items.into_iter().collect())))
+    }
+
+    pub fn object(object: impl Object) -> Self {
+        Self::Object(Arc::new(object))
+    }
+
+    pub fn downcast<T: Object>(&self) -> Option<&T> {
+        let Self::Object(object) = self else { return None };
+        (&**object as &dyn Any).downcast_ref()
+    }
+
+    pub fn type_name(&self) -> &str {
+        match self {
+            Self::None => "NoneType",
+            Self::Bool(_) => "bool",
+            Self::Int(_) | Self::BigInt(_) => "int",
+            Self::Float(_) => "float",
+            Self::Str(_) => "str",
+            Self::Tuple(_) => "tuple",
+            Self::List(_) => "list",
+            Self::Dict(_) => "dict",
+            Self::Set(_) => "set",
+            Self::Native(native) if !native.is_type => "builtin_function_or_method",
+            Self::Function(_) => "function",
+            Self::Method(_) => "method",
+            Self::Native(_) | Self::Class(_) => "type",
+            Self::Instance(instance) => &instance.class.name,
+            Self::Module(_) => "module",
+            Self::Type(_) => "DataType",
+            Self::Matrix(matrix) => matrix.shape.type_name(),
+            Self::Staged(staged) => staged.ty.name(),
+            Self::Place(place) => place.ty.type_name(),
+            Self::Object(object) => object.type_name(),
+        }
+    }
+
+    /// The error for a value that is not what an operation takes.
+    #[cold]
+    pub fn expected(&self, what: &str) -> Error {
+        match self {
+            Self::Staged(_) | Self::Place(_) => {
+                error!(TypeError, "expected {what} that is known when the kernel is compiled, found a run-time value")
+            }
+            _ => error!(TypeError, "expected {what}, found `{}`", self.type_name()),
+        }
+    }
+
+    pub fn is_none(&self) -> bool {
+        matches!(self, Self::None)
+    }
+
+    /// True for the numbers of Python, and false for staged ones.
+    pub fn is_number(&self) -> bool {
+        matches!(self, Self::Bool(_) | Self::Int(_) | Self::BigInt(_) | Self::Float(_))
+    }
+
+    pub fn as_int(&self) -> Result<i64> {
+        match *self {
+            Self::Int(int) => Ok(int),
+            Self::Bool(flag) => Ok(flag.into()),
+            Self::BigInt(_) => Err(error!(OverflowError, "this integer does not fit in 64 bits")),
+            _ => Err(self.expected("an integer")),
+        }
+    }
+
+    pub fn as_big_int(&self) -> Result<BigInt> {
+        match self {
+            Self::BigInt(int) => Ok((**int).clone()),
+            _ => self.as_int().map(BigInt::from),
+        }
+    }
+
+    /// A count or a size.
+    pub fn as_size(&self) -> Result<usize> {
+        let int = self.as_int()?;
+        usize::try_from(int).map_err(|_| error!(ValueError, "expected a size, found the negative number {int}"))
+    }
+
+    pub fn as_float(&self) -> Result<f64> {
+        match self {
+            Self::Float(float) => Ok(*float),
+            Self::Int(_) | Self::Bool(_) => Ok(self.as_int()? as f64),
+            Self::BigInt(int) => (int.to_f64().filter(|float| float.is_finite()))
+                .ok_or_else(|| error!(OverflowError, "int too large to convert to float")),
+            _ => Err(self.expected("a number")),
+        }
+    }
+
+    pub fn as_str(&self) -> Result<&str> {
+        match self {
+            Self::Str(text) => Ok(text),
+            _ => Err(self.expected("a string")),
+        }
+    }
+
+    /// Converts a number as a kernel's cast would.
+    pub fn to_scalar(&self, ty: ScalarType) -> Result<Scalar> {
+        Ok(match self {
+            Self::Float(float) => Scalar::from_float(ty, *float),
+            Self::Int(_) | Self::Bool(_) => Scalar::from_int(ty, self.as_int()?.into()),
+            Self::BigInt(int) if !ty.is_float() => {
+                let exact = int.to_u64().ok_or_else(|| error!(OverflowError, "{int} does not fit in 64 bits"))?;
+                Scalar::from_int(ty, exact.into())
+            }
+            _ => Scalar::from_float(ty, self.as_float()?),
+        })
+    }
+
+    /// The items of a tuple or a list.
+    pub fn as_sequence(&self) -> Option<Arc<[Value]>> {
+        match self {
+            Self::Tuple(items) => Some(items.clone()),
+            Self::List(items) => Some(items.lock().as_slice().into()),
+            _ => None,
+        }
+    }
+
+    /// Where a value that has an identity lives.
+    pub fn address(&self) -> Option<usize> {
+        Some(match self {
+            Self::Tuple(shared) => Arc::as_ptr(shared).addr(),
+            Self::List(shared) => Arc::as_ptr(shared).addr(),
+            Self::Dict(shared) => Arc::as_ptr(shared).addr(),
+            Self::Set(shared) => Arc::as_ptr(shared).addr(),
+            Self::Function(shared) => Arc::as_ptr(shared).addr(),
+            Self::Native(native) => std::ptr::from_ref(*native).addr(),
+            Self::Method(shared) => Arc::as_ptr(shared).addr(),
+            Self::Class(shared) => Arc::as_ptr(shared).addr(),
+            Self::Instance(shared) => Arc::as_ptr(shared).addr(),
+            Self::Matrix(shared) => Arc::as_ptr(shared).addr(),
+            Self::Place(shared) => Arc::as_ptr(shared).addr(),
+            Self::Object(shared) => Arc::as_ptr(shared).addr(),
+            _ => return None,
+        })
+    }
+
+    /// Python's `is`. Numbers, strings and types of equal value are one object.
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::None, Self::None) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::BigInt(a), Self::BigInt(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
+            (Self::Str(a), Self::Str(b)) => a == b,
+            (Self::Module(a), Self::Module(b)) => a == b,
+            (Self::Type(a), Self::Type(b)) => a == b,
+            (Self::Native(a), Self::Native(b)) if a.is_type && b.is_type => a.name == b.name,
+            _ => self.address().is_some_and(|address| other.address() == Some(address)),
+        }
+    }
+}
+
+macro_rules! value_from {
+    ($($from:ty => |$source:ident| $value:expr,)*) => {$(
+        impl From<$from> for Value {
+            fn from($source: $from) -> Self {
+                $value
+            }
+        }
+    )*};
+}
+
+value_from! {
+    () => |_nothing| Self::None,
+    bool => |flag| Self::Bool(flag),
+    i64 => |int| Self::Int(int),
+    usize => |size| Self::from(size as i128),
+    i128 => |int| i64::try_from(int).map_or_else(|_| Self::BigInt(Arc::new(int.into())), Self::Int),
+    BigInt => |int| int.to_i64().map_or_else(|| Self::BigInt(Arc::new(int)), Self::Int),
+    f64 => |float| Self::Float(float),
+    &str => |text| Self::Str(text.into()),
+    String => |text| Self::Str(text.into()),
+    Dict => |dict| Self::Dict(Arc::new(Mutex::new(dict))),
+    Set => |set| Self::Set(Arc::new(Mutex::new(set))),
+    ScalarType => |ty| Self::Type(Type::Scalar(ty)),
+    Scalar => |scalar| if scalar.ty().is_float() { scalar.to_float().into() } else { scalar.to_int().into() },
+    Matrix => |matrix| Self::Matrix(Arc::new(matrix)),
+    Staged => |staged| Self::Staged(staged),
+    Place => |place| Self::Place(Arc::new(place)),
+}

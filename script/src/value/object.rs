@@ -1,0 +1,82 @@
+//! The one trait through which the evaluator uses library and foreign objects.
+
+use std::any::Any;
+
+use super::{Args, Iter, Native, Value};
+use crate::data::Type;
+use crate::syntax::Operator;
+use crate::{Interp, Result, bail};
+
+/// Each operation has a default that raises what Python would.
+pub trait Object: Any + Send + Sync {
+    fn type_name(&self) -> &str;
+
+    fn repr(&self, _interp: &mut Interp) -> Result<String> {
+        Ok(format!("<{}>", self.type_name()))
+    }
+
+    fn methods(&self) -> &'static [Native] {
+        &[]
+    }
+
+    /// Asked for names that are not among its methods.
+    fn attribute(&self, _interp: &mut Interp, _name: &str) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
+    fn set_attribute(&self, _interp: &mut Interp, name: &str, _value: Value) -> Result<()> {
+        bail!(AttributeError, "cannot set '{name}' of a '{}' object", self.type_name())
+    }
+
+    fn item(&self, _interp: &mut Interp, _index: &Value) -> Result<Value> {
+        bail!(TypeError, "'{}' object is not subscriptable", self.type_name())
+    }
+
+    fn set_item(&self, _interp: &mut Interp, _index: &Value, _value: Value) -> Result<()> {
+        bail!(TypeError, "'{}' object does not support item assignment", self.type_name())
+    }
+
+    /// In a kernel the arguments may be places.
+    fn call(&self, _interp: &mut Interp, _args: Args) -> Result<Value> {
+        bail!(TypeError, "'{}' object is not callable", self.type_name())
+    }
+
+    fn iterate(&self, _interp: &mut Interp) -> Result<Iter> {
+        bail!(TypeError, "'{}' object is not iterable", self.type_name())
+    }
+
+    fn length(&self) -> Option<usize> {
+        None
+    }
+
+    /// `self op other`, or `other op self` when reflected. None leaves it to the other operand.
+    fn operate(&self, _interp: &mut Interp, _op: Operator, _other: &Value, _reflected: bool) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
+    /// Whether, as a member of a class, it receives the instance as a function would.
+    fn is_method(&self) -> bool {
+        false
+    }
+
+    /// The type that it stands for under the current settings. Calls and attributes then go to that type.
+    fn as_type(&self, _interp: &Interp) -> Option<Type> {
+        None
+    }
+}
+
+/// A named constant with no behaviour, such as `Ellipsis` or `ti.cpu`.
+pub struct Marker {
+    pub type_name: &'static str,
+    pub text: &'static str,
+}
+
+impl Object for Marker {
+    fn type_name(&self) -> &str {
+        self.type_name
+    }
+
+    fn repr(&self, _: &mut Interp) -> Result<String> {
+        Ok(self.text.into())
+    }
+}

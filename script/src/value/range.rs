@@ -1,0 +1,104 @@
+//! Ranges, slices and the positions that they select.
+
+use super::{Iter, Object, Value};
+use crate::{Interp, Result, bail, error};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Range {
+    pub start: i64,
+    pub stop: i64,
+    /// Never zero.
+    pub step: i64,
+}
+
+impl Range {
+    pub fn count(self) -> usize {
+        let distance = (i128::from(self.stop) - i128::from(self.start)) * i128::from(self.step.signum());
+        (distance.max(0) as u64).div_ceil(self.step.unsigned_abs()) as usize
+    }
+
+    fn nth(self, position: i64) -> i64 {
+        self.start.wrapping_add(position.wrapping_mul(self.step))
+    }
+
+    pub fn values(self) -> impl DoubleEndedIterator<Item = i64> + ExactSizeIterator + Clone {
+        (0..self.count()).map(move |position| self.nth(position as i64))
+    }
+
+    /// For a range that [`Slice::select`] gave.
+    pub fn positions(self) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone {
+        self.values().map(|position| position as usize)
+    }
+}
+
+impl Object for Range {
+    fn type_name(&self) -> &str {
+        "range"
+    }
+
+    fn repr(&self, _: &mut Interp) -> Result<String> {
+        let Self { start, stop, step } = self;
+        Ok(if *step == 1 { format!("range({start}, {stop})") } else { format!("range({start}, {stop}, {step})") })
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        let parts = [("start", self.start), ("stop", self.stop), ("step", self.step)];
+        Ok(parts.into_iter().find(|part| part.0 == name).map(|part| part.1.into()))
+    }
+
+    fn item(&self, _: &mut Interp, index: &Value) -> Result<Value> {
+        let Some(slice) = index.downcast::<Slice>() else {
+            return Ok(self.nth(wrap_index(index, self.count(), "range")? as i64).into());
+        };
+        let Self { start, stop, step } = slice.select(self.count())?;
+        Ok(Value::object(Self { start: self.nth(start), stop: self.nth(stop), step: step.saturating_mul(self.step) }))
+    }
+
+    fn iterate(&self, _: &mut Interp) -> Result<Iter> {
+        Ok(Iter::over(self.values().map(Value::Int)))
+    }
+
+    fn length(&self) -> Option<usize> {
+        Some(self.count())
+    }
+}
+
+/// Start, stop and step, each of which may be `None`.
+pub struct Slice(pub [Value; 3]);
+
+impl Slice {
+    /// The positions that it selects from a sequence of this length.
+    pub fn select(&self, length: usize) -> Result<Range> {
+        let [start, stop, step] = &self.0;
+        let step = if step.is_none() { 1 } else { step.as_int()? };
+        if step == 0 {
+            bail!(ValueError, "slice step cannot be zero");
+        }
+        let length = i64::try_from(length).unwrap_or(i64::MAX);
+        let (low, high) = if step > 0 { (0, length) } else { (-1, length - 1) };
+        let bound = |given: &Value, default| match given {
+            Value::None => Ok(default),
+            _ => given.as_int().map(|at| if at < 0 { at + length } else { at }.clamp(low, high)),
+        };
+        let (first, last) = if step > 0 { (low, high) } else { (high, low) };
+        Ok(Range { start: bound(start, first)?, stop: bound(stop, last)?, step })
+    }
+}
+
+impl Object for Slice {
+    fn type_name(&self) -> &str {
+        "slice"
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok(["start", "stop", "step"].iter().position(|part| *part == name).map(|part| self.0[part].clone()))
+    }
+}
+
+/// The position that an index means, counting from the end if it is negative.
+pub fn wrap_index(index: &Value, length: usize, container: &str) -> Result<usize> {
+    let index = index.as_int()?;
+    let position = if index < 0 { length.checked_add_signed(index as isize) } else { Some(index as usize) };
+    (position.filter(|&position| position < length))
+        .ok_or_else(|| error!(IndexError, "{container} index {index} is out of range for length {length}"))
+}

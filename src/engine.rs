@@ -1,0 +1,60 @@
+//! The engine.
+
+use std::path::Path;
+
+use fajin_script::Interp;
+use fajin_vm::{LoadedKernel, Runtime};
+
+use crate::host::Adapter;
+use crate::{Error, Host, Options};
+
+/// Runs programs. Engines share nothing, and one can move between threads.
+pub struct Engine {
+    interp: Interp,
+    options: Options,
+}
+
+impl Engine {
+    /// Makes an engine. It starts no thread until a kernel needs one.
+    pub fn new(options: Options, host: impl Host + 'static) -> Self {
+        #[cfg(feature = "jit")]
+        let jit = fajin_jit::for_host();
+        #[cfg(not(feature = "jit"))]
+        let jit = Err("this build has no JIT".into());
+        let runtime = Runtime::new(options.runtime_config(), jit);
+        let mut interp = Interp::new(Box::new(Adapter(host)), runtime, fajin_stdlib::LIBRARIES);
+        interp.has_fixed_threads = options.threads.is_some();
+        Self { interp, options }
+    }
+
+    /// Reads a program through the host, and runs it to its end.
+    pub fn run_file(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let source = self.interp.read_source(path.as_ref()).map_err(Error)?;
+        self.run_source(path, &source)
+    }
+
+    /// Runs a program to its end. `path` names it in messages, and its modules are looked for beside it.
+    pub fn run_source(&mut self, path: impl AsRef<Path>, source: &str) -> Result<(), Error> {
+        let (name, folder) = (path.as_ref().to_string_lossy(), path.as_ref().parent().map(Path::to_path_buf));
+        self.interp.arguments = [name.to_string()].into_iter().chain(self.options.arguments.clone()).collect();
+        self.interp.import_path = folder.into_iter().chain(self.options.import_path.clone()).collect();
+        self.interp.run_main(&name, source.into()).map_err(Error)
+    }
+
+    /// The code of each kernel that has been compiled, in order.
+    #[doc(hidden)]
+    pub fn kernels(&self) -> impl Iterator<Item = &LoadedKernel> {
+        self.interp.loaded_kernels().map(|kernel| &**kernel)
+    }
+
+    /// The JIT's instruction set, or why there is no JIT.
+    #[doc(hidden)]
+    pub fn instruction_set(&self) -> Result<&'static str, &str> {
+        self.interp.runtime.instruction_set()
+    }
+}
+
+const _: () = {
+    const fn is_send<T: Send>() {}
+    is_send::<Engine>();
+};

@@ -1,0 +1,50 @@
+//! How an engine runs kernels.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use fajin_vm::Tuning;
+
+/// The settings of an [`Engine`](crate::Engine). Start from the default and change what you need.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// How kernels run.
+    pub tier: Tier,
+    /// The threads that share a parallel loop, the calling thread among them.
+    /// With none, there is one for each CPU, or as many as the program's `ti.init` asks for.
+    pub threads: Option<NonZeroUsize>,
+    /// What follows the program's name in `sys.argv`.
+    pub arguments: Vec<String>,
+    /// Where `import` looks for modules after the program's own folder.
+    pub import_path: Vec<PathBuf>,
+    #[doc(hidden)]
+    pub time_launches: bool,
+    #[doc(hidden)]
+    pub tuning: Tuning,
+}
+
+/// How kernels run. A kernel gives the same results on every tier.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tier {
+    /// Starts in the interpreter, and moves hot loops to native code where the CPU and the system allow it.
+    #[default]
+    Auto,
+    /// Never makes native code.
+    Interpreter,
+    /// Compiles everything before running it. Where that is impossible, a launch is an error.
+    Jit,
+}
+
+impl Options {
+    pub(crate) fn runtime_config(&self) -> fajin_vm::Config {
+        let tier = match self.tier {
+            Tier::Auto => fajin_vm::Tier::Auto,
+            Tier::Interpreter => fajin_vm::Tier::Interpreter,
+            Tier::Jit => fajin_vm::Tier::Jit,
+        };
+        let threads = self.threads.map_or_else(|| fajin_vm::Config::default().threads, usize::from);
+        fajin_vm::Config { tier, threads, timed: self.time_launches, tuning: self.tuning }
+    }
+}

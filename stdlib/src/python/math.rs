@@ -1,0 +1,116 @@
+//! `math`. It uses the `libm` crate, so that every platform gives the same bits.
+
+use std::f64::consts;
+
+use fajin_script::value::{Args, Native, Value};
+use fajin_script::{Interp, Library, Module, Operator, Result, bail, truncate};
+use num_bigint::{BigInt, Sign};
+use num_integer::Integer;
+
+pub const LIBRARY: Library = Library { name: "math", define, source: None };
+
+fn define(_: &Interp, module: &mut Module) {
+    module.add(FUNCTIONS);
+    let constants =
+        [("pi", consts::PI), ("tau", consts::TAU), ("e", consts::E), ("inf", f64::INFINITY), ("nan", f64::NAN)];
+    constants.into_iter().for_each(|(name, value)| module.set(name, value));
+}
+
+/// Makes a row for each function that has the same name and meaning in `libm`.
+macro_rules! with_libm {
+    ($($unary:ident)*; $($binary:ident)*; $($row:expr,)*) => {
+        &[
+            $(Native::new(stringify!($unary), |_, args| real(args, |[x]| libm::$unary(x))),)*
+            $(Native::new(stringify!($binary), |_, args| real(args, |[x, y]| libm::$binary(x, y))),)*
+            $($row,)*
+        ]
+    };
+}
+
+const FUNCTIONS: &[Native] = with_libm! {
+    sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 expm1 log2 log10 log1p sqrt cbrt fabs
+    erf erfc lgamma;
+    atan2 pow fmod copysign remainder;
+    Native::new("gamma", |_, args| real(args, |[x]| libm::tgamma(x))),
+    Native::new("degrees", |_, args| real(args, |[x]| x * (180.0 / consts::PI))),
+    Native::new("radians", |_, args| real(args, |[x]| x * (consts::PI / 180.0))),
+    Native::new("log", |_, args| match args.positional {
+        [_, _] => real(args, |[x, base]| libm::log(x) / libm::log(base)),
+        _ => real(args, |[x]| libm::log(x)),
+    }),
+    Native::new("hypot", |_, args| args.variadic()?.iter().try_fold(0.0, |sum, x| Ok(libm::hypot(sum, float(x)?))).map(Value::Float)),
+    Native::new("floor", |_, args| whole(args, libm::floor)),
+    Native::new("ceil", |_, args| whole(args, libm::ceil)),
+    Native::new("trunc", |_, args| whole(args, libm::trunc)),
+    Native::new("isnan", |_, args| floats(args).map(|[x]| x.is_nan().into())),
+    Native::new("isinf", |_, args| floats(args).map(|[x]| x.is_infinite().into())),
+    Native::new("isfinite", |_, args| floats(args).map(|[x]| x.is_finite().into())),
+    Native::new("modf", |_, args| floats(args).map(|[x]| Value::tuple(<[f64; 2]>::from(libm::modf(x)).map(Value::Float)))),
+    Native::new("isclose", is_close),
+    Native::new("gcd", |_, args| fold_ints(args, 0, Integer::gcd)),
+    Native::new("lcm", |_, args| fold_ints(args, 1, Integer::lcm)),
+    Native::new("isqrt", |_, args| match args.exactly::<1>()?[0].as_big_int()? {
+        n if n.sign() == Sign::Minus => bail!(ValueError, "isqrt() argument must be nonnegative"),
+        n => Ok(n.sqrt().into()),
+    }),
+    Native::new("factorial", |interp, args| product(interp, (1..=args.exactly::<1>()?[0].as_size()?).map(Value::from))),
+    Native::new("comb", |interp, args| {
+        let [n, k] = args.exactly()?;
+        let (n, k) = (n.as_size()?, k.as_size()?);
+        let falling = product(interp, (0..k.min(n + 1)).map(|taken| (n - taken).into()))?;
+        let orders = product(interp, (1..=k.min(n + 1)).map(Value::from))?;
+        interp.binary(Operator::FloorDiv, &falling, &orders)
+    }),
+    Native::new("prod", |interp, args| interp.collect(&args.exactly::<1>()?[0]).and_then(|all| product(interp, all))),
+};
+
+fn float(value: &Value) -> Result<f64> {
+    value.as_float().map_err(|error| match value {
+        Value::Staged(_) => error.with_help("in a kernel use `ti.sin`, `ti.sqrt` and the like, not Python's `math`"),
+        _ => error,
+    })
+}
+
+fn floats<const N: usize>(args: Args) -> Result<[f64; N]> {
+    let mut floats = [0.0; N];
+    for (slot, value) in floats.iter_mut().zip(args.exactly::<N>()?) {
+        *slot = float(value)?;
+    }
+    Ok(floats)
+}
+
+/// Python raises where C would turn finite arguments into NaN or infinity.
+fn real<const N: usize>(args: Args, function: fn([f64; N]) -> f64) -> Result<Value> {
+    let operands = floats(args)?;
+    let result = function(operands);
+    let is_pole = result.is_infinite() && operands[0].abs() <= 1.0;
+    if is_pole || result.is_nan() && !operands.iter().any(|x| x.is_nan()) {
+        bail!(ValueError, "math domain error");
+    }
+    if result.is_infinite() && operands.iter().all(|x| x.is_finite()) {
+        bail!(OverflowError, "math range error");
+    }
+    Ok(result.into())
+}
+
+fn whole(args: Args, round: fn(f64) -> f64) -> Result<Value> {
+    match args.exactly()? {
+        [int @ (Value::Int(_) | Value::BigInt(_))] => Ok(int.clone()),
+        [other] => truncate(round(float(other)?)),
+    }
+}
+
+fn is_close(_: &mut Interp, args: Args) -> Result<Value> {
+    let ([a, b], [relative, absolute]) = args.bind(["a", "b"], ["rel_tol", "abs_tol"])?;
+    let (a, b) = (float(a)?, float(b)?);
+    let tolerance = (relative.map_or(Ok(1e-9), float)? * a.abs().max(b.abs())).max(absolute.map_or(Ok(0.0), float)?);
+    Ok((a == b || (a - b).is_finite() && (a - b).abs() <= tolerance).into())
+}
+
+fn fold_ints(args: Args, start: i32, combine: fn(&BigInt, &BigInt) -> BigInt) -> Result<Value> {
+    args.variadic()?.iter().try_fold(start.into(), |all, next| Ok(combine(&all, &next.as_big_int()?))).map(Value::from)
+}
+
+fn product(interp: &mut Interp, factors: impl IntoIterator<Item = Value>) -> Result<Value> {
+    factors.into_iter().try_fold(Value::Int(1), |product, factor| interp.binary(Operator::Mul, &product, &factor))
+}

@@ -1,0 +1,55 @@
+//! `time`.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use fajin_script::value::{Args, Native, Object, Value};
+use fajin_script::{Interp, Library, Module, Result, error};
+
+pub const LIBRARY: Library = Library { name: "time", define, source: None };
+
+fn define(_: &Interp, module: &mut Module) {
+    module.add(FUNCTIONS);
+    let start = Instant::now();
+    for name in ["perf_counter", "monotonic"] {
+        module.set(name, Value::object(Clock { start, reading: seconds }));
+        module.set(&format!("{name}_ns"), Value::object(Clock { start, reading: nanoseconds }));
+    }
+}
+
+const FUNCTIONS: &[Native] = &[
+    Native::new("time", |_, args| since_epoch(args).map(seconds)),
+    Native::new("time_ns", |_, args| since_epoch(args).map(nanoseconds)),
+    Native::new("sleep", |_, args| {
+        let length = Duration::try_from_secs_f64(args.exactly::<1>()?[0].as_float()?);
+        std::thread::sleep(length.map_err(|error| error!(ValueError, "{error}"))?);
+        Ok(Value::None)
+    }),
+];
+
+fn since_epoch(args: Args) -> Result<Duration> {
+    args.exactly().map(|[]| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
+}
+
+fn seconds(duration: Duration) -> Value {
+    duration.as_secs_f64().into()
+}
+
+fn nanoseconds(duration: Duration) -> Value {
+    (duration.as_nanos() as i128).into()
+}
+
+/// A monotonic clock, which starts when the module is imported.
+struct Clock {
+    start: Instant,
+    reading: fn(Duration) -> Value,
+}
+
+impl Object for Clock {
+    fn type_name(&self) -> &str {
+        "builtin_function_or_method"
+    }
+
+    fn call(&self, _: &mut Interp, args: Args) -> Result<Value> {
+        Args { callee: "clock", ..args }.exactly().map(|[]| (self.reading)(self.start.elapsed()))
+    }
+}

@@ -1,0 +1,130 @@
+//! The constructors of vectors, matrices, structs and fields.
+
+use fajin_script::data::{Field, MATRIX_METHODS, Matrix, Shape, StructType, Type};
+use fajin_script::value::{Args, Native, Value};
+use fajin_script::{Interp, Result, bail, builtins};
+use fajin_vm::ScalarType;
+
+use super::types::struct_type;
+
+pub const FUNCTIONS: &[Native] = &[
+    Native::new("field", |interp, args| field(interp, args, ["dtype"], |interp, [dtype]| interp.to_type(dtype))),
+    Native::new("Vector", literal).with_members(&[VECTOR_FIELD, CONSTRUCTORS, MATRIX_METHODS]),
+    Native::new("Matrix", literal).with_members(&[MATRIX_FIELD, CONSTRUCTORS, MATRIX_METHODS]),
+    Native::new("Struct", struct_literal).with_members(&[STRUCT_FIELD]),
+    Native::new("Field", builtins::unsupported).with_members(&[]),
+    Native::new("dataclass", dataclass),
+];
+
+const VECTOR_FIELD: &[Native] = &[Native::new("field", |interp, args| {
+    field(interp, args, ["n", "dtype"], |i, [n, dtype]| Ok(Type::Matrix(Shape::of(n, None)?, i.to_scalar_type(dtype)?)))
+})];
+
+const MATRIX_FIELD: &[Native] = &[Native::new("field", |interp, args| {
+    field(interp, args, ["n", "m", "dtype"], |interp, [n, m, dtype]| {
+        Ok(Type::Matrix(Shape::of(n, Some(m))?, interp.to_scalar_type(dtype)?))
+    })
+})];
+
+const STRUCT_FIELD: &[Native] = &[Native::new("field", |interp, args| {
+    field(interp, args, ["members"], |interp, [members]| struct_type(interp, &named_members(members)?))
+})];
+
+const CONSTRUCTORS: &[Native] = &[
+    Native::new("zero", |interp, args| constant(interp, args, 0)),
+    Native::new("one", |interp, args| constant(interp, args, 1)),
+    Native::new("identity", |interp, args| {
+        let ([dtype, n], []) = args.bind(["dt", "n"], [])?;
+        pattern(interp, Shape::of(n, Some(n))?, interp.to_scalar_type(dtype)?, |row, column| (row == column).into())
+    }),
+    Native::new("unit", |interp, args| {
+        let ([n, axis], [dtype]) = args.bind(["n", "i"], ["dt"])?;
+        let (shape, axis) = (Shape::of(n, None)?, axis.as_size()?);
+        if axis >= shape.rows() {
+            bail!(IndexError, "index {axis} is out of range for a {shape}");
+        }
+        let ty = dtype.map_or(Ok(interp.settings.default_int), |dtype| interp.to_scalar_type(dtype))?;
+        pattern(interp, shape, ty, |row, _| (row == axis).into())
+    }),
+    Native::new("diag", |interp, args| {
+        let ([n, value], []) = args.bind(["dim", "val"], [])?;
+        let entry = |_: &mut Interp, row, column| Ok(if row == column { value.clone() } else { Value::Int(0) });
+        Matrix::from_fn(interp, Shape::of(n, Some(n))?, entry).and_then(|matrix| typed(interp, &matrix, None))
+    }),
+    Native::new("rows", |interp, args| typed(interp, &args.exactly::<1>()?[0], None)),
+    Native::new("cols", |interp, args| {
+        typed(interp, &args.exactly::<1>()?[0], None).and_then(|rows| interp.call_method(&rows, "transpose", &[]))
+    }),
+];
+
+/// A `field()` whose first parameters give the element's type. The rest are the same for all.
+fn field<const N: usize>(
+    interp: &mut Interp,
+    args: Args,
+    names: [&str; N],
+    element: fn(&mut Interp, [&Value; N]) -> Result<Type>,
+) -> Result<Value> {
+    let (own, shared) = args.positional.split_at(N.min(args.positional.len()));
+    let (own_keywords, shared_keywords): (Vec<_>, Vec<_>) =
+        args.keywords.iter().cloned().partition(|(name, _)| names.contains(&&**name));
+    let (values, []) = Args { positional: own, keywords: &own_keywords, ..args }.bind(names, [])?;
+    let ty = element(interp, values)?;
+    Field::create(interp, ty, Args { positional: shared, keywords: &shared_keywords, ..args })
+}
+
+fn literal(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([entries], [dtype]) = args.bind(["arr"], ["dt"])?;
+    typed(interp, entries, dtype.map(|dtype| interp.to_scalar_type(dtype)).transpose()?)
+}
+
+/// A new matrix. In a kernel its entries are staged, even if they are all literals.
+fn typed(interp: &mut Interp, entries: &Value, ty: Option<ScalarType>) -> Result<Value> {
+    let (shape, mut entries) =
+        Matrix::parts_of(entries)?.ok_or_else(|| entries.expected("a list of entries or of rows"))?;
+    if let Some(ty) = ty {
+        entries = entries.iter().map(|entry| interp.cast_exactly(entry, ty)).collect::<Result<_>>()?;
+    } else if interp.is_staging() {
+        entries = interp.stage_together(&entries)?;
+    }
+    Matrix::new(interp, shape, entries).map(Value::from)
+}
+
+fn constant(interp: &mut Interp, args: Args, value: i64) -> Result<Value> {
+    let ([dtype, n], [m]) = args.bind(["dt", "n"], ["m"])?;
+    pattern(interp, Shape::of(n, m)?, interp.to_scalar_type(dtype)?, |_, _| value)
+}
+
+fn pattern(interp: &mut Interp, shape: Shape, ty: ScalarType, entry: impl Fn(usize, usize) -> i64) -> Result<Value> {
+    Matrix::from_fn(interp, shape, |interp, row, column| interp.cast_exactly(&entry(row, column).into(), ty))
+}
+
+fn named_members(dict: &Value) -> Result<Vec<(fajin_script::Name, Value)>> {
+    let Value::Dict(dict) = dict else { return Err(dict.expected("a dict of members")) };
+    dict.lock().iter().map(|(name, value)| Ok((name.value().as_str()?.into(), value.clone()))).collect()
+}
+
+/// `ti.Struct(a=1, b=v)`, whose members take the types of their values.
+fn struct_literal(interp: &mut Interp, args: Args) -> Result<Value> {
+    let members = if let [dict] = args.positional { named_members(dict)? } else { args.keywords.to_vec() };
+    let mut types = Vec::new();
+    for (name, value) in &members {
+        types.push((
+            name.clone(),
+            interp.variable_type(value)?.ok_or_else(|| value.expected("a scalar, a matrix or a struct"))?,
+        ));
+    }
+    let ty = Value::Type(Type::Struct(StructType::new(types, None)?));
+    interp.call(&ty, Args { positional: &[], keywords: &members, ..args })
+}
+
+fn dataclass(interp: &mut Interp, args: Args) -> Result<Value> {
+    let [Value::Class(class)] = args.exactly()? else { return Err(args.positional[0].expected("a class")) };
+    let mut members = Vec::new();
+    for (name, annotation) in &class.annotations {
+        if class.lookup(name).is_some() {
+            bail!(TaichiSyntaxError, "the member `{name}` of a dataclass cannot have a default value");
+        }
+        members.push((name.clone(), interp.to_type(&annotation.clone()?)?));
+    }
+    Ok(Value::Type(Type::Struct(StructType::new(members, Some(class.clone()))?)))
+}

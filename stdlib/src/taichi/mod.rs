@@ -1,0 +1,57 @@
+//! The `taichi` module.
+
+mod atomics;
+mod containers;
+mod functions;
+pub mod math;
+mod session;
+pub mod types;
+
+use fajin_script::value::{Marker, Native, Value};
+use fajin_script::{ErrorKind, Interp, Library, Module, bail, stage};
+
+pub const LIBRARY: Library = Library { name: "taichi", define, source: None };
+
+fn define(interp: &Interp, module: &mut Module) {
+    stage::define_language(module);
+    types::define_scalars(module);
+    session::define(module);
+    for table in [COMPILE_TIME, atomics::FUNCTIONS, containers::FUNCTIONS, functions::COMMON, functions::TAICHI_ONLY] {
+        module.add(table);
+    }
+    for &kind in ErrorKind::ALL.iter().filter(|kind| kind.is_taichi()) {
+        module.set(kind.name(), interp.exception_class(kind));
+    }
+    module.set("Layout", Value::object(Layouts));
+    module.set("__version__", Value::tuple([1, 7, 4].map(Value::Int)));
+}
+
+const COMPILE_TIME: &[Native] = &[
+    // Every instance of a class can have kernels and be a template argument, so there is nothing to mark.
+    Native::new("data_oriented", |_, args| Ok(args.exactly::<1>()?[0].clone())),
+    Native::new("static_print", |interp, args| {
+        let parts = args.variadic()?.iter().map(|value| interp.str(value)).collect::<Result<Vec<_>, _>>()?;
+        Ok(interp.host.print(&(parts.join(" ") + "\n"))?.into())
+    }),
+    Native::new("static_assert", |interp, args| {
+        let ([condition], [message]) = args.bind(["cond"], ["msg"])?;
+        if !interp.truth(condition)? {
+            bail!(AssertionError, "{}", interp.str(message.unwrap_or(&"static assertion failed".into()))?);
+        }
+        Ok(Value::None)
+    }),
+];
+
+/// `ti.Layout`
+struct Layouts;
+
+impl fajin_script::value::Object for Layouts {
+    fn type_name(&self) -> &str {
+        "Layout"
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> fajin_script::Result<Option<Value>> {
+        let text = ["Layout.AOS", "Layout.SOA"].into_iter().find(|text| text.strip_prefix("Layout.") == Some(name));
+        Ok(text.map(|text| Value::object(Marker { type_name: "Layout", text })))
+    }
+}

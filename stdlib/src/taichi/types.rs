@@ -1,0 +1,72 @@
+//! `taichi.types`, and the names of the scalar types.
+
+use fajin_script::data::{Shape, StructType, Type};
+use fajin_script::value::{Args, Native, Object, Value};
+use fajin_script::{Interp, Library, Module, Name, Result, Settings, stage};
+use fajin_vm::ScalarType;
+
+pub const LIBRARY: Library = Library { name: "taichi.types", define, source: None };
+
+fn define(_: &Interp, module: &mut Module) {
+    define_scalars(module);
+    module.add(FUNCTIONS);
+    module.add(std::slice::from_ref(&stage::TEMPLATE));
+}
+
+/// Each has two names, as in `f32` and `float32`.
+pub fn define_scalars(module: &mut Module) {
+    for ty in ScalarType::ALL {
+        let family = if ty.is_float() {
+            "float"
+        } else if ty.is_signed() {
+            "int"
+        } else {
+            "uint"
+        };
+        module.set(ty.name(), ty);
+        module.set(&[family, &ty.name()[1..]].concat(), ty);
+    }
+}
+
+const FUNCTIONS: &[Native] = &[
+    Native::new("vector", |interp, args| {
+        let ([n, dtype], []) = args.bind(["n", "dtype"], [])?;
+        Ok(Value::Type(Type::Matrix(Shape::of(n, None)?, interp.to_scalar_type(dtype)?)))
+    }),
+    Native::new("matrix", |interp, args| {
+        let ([n, m, dtype], []) = args.bind(["n", "m", "dtype"], [])?;
+        Ok(Value::Type(Type::Matrix(Shape::of(n, Some(m))?, interp.to_scalar_type(dtype)?)))
+    }),
+    Native::new("struct", |interp, args| {
+        let [] = Args { keywords: &[], ..args }.exactly()?;
+        struct_type(interp, args.keywords).map(Value::Type)
+    }),
+    Native::new("is_real", |interp, args| classify(interp, args, ScalarType::is_float)),
+    Native::new("is_integral", |interp, args| classify(interp, args, |ty| !ty.is_float())),
+    Native::new("is_signed", |interp, args| classify(interp, args, ScalarType::is_signed)),
+];
+
+fn classify(interp: &mut Interp, args: Args, test: fn(ScalarType) -> bool) -> Result<Value> {
+    Ok(test(interp.to_scalar_type(&args.exactly::<1>()?[0])?).into())
+}
+
+pub fn struct_type(interp: &Interp, members: &[(Name, Value)]) -> Result<Type> {
+    let members = members.iter().map(|(name, ty)| Ok((name.clone(), interp.to_type(ty)?)));
+    StructType::new(members.collect::<Result<_>>()?, None).map(Type::Struct)
+}
+
+/// A type such as `vec3`, whose scalar follows the latest `ti.init`, even if it was imported before.
+pub struct DefaultedType {
+    pub shape: Shape,
+    pub scalar: fn(&Settings) -> ScalarType,
+}
+
+impl Object for DefaultedType {
+    fn type_name(&self) -> &str {
+        "DataType"
+    }
+
+    fn as_type(&self, interp: &Interp) -> Option<Type> {
+        Some(Type::Matrix(self.shape, (self.scalar)(&interp.settings)))
+    }
+}

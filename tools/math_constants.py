@@ -44,15 +44,15 @@ class Fit:
     fixed: list[mpf]
     terms: dict[int, int]
     scale: Curve | None = None
-    less: mpf = mpf(0)
+    less: Callable[[mpf, int], mpf] | None = None
 
     def solve(self, bits: int) -> tuple[list[mpf], mpf]:
-        """Lawson's reweighting nears the minimax fit. Each coefficient then makes up for the rounding of earlier ones."""
+        """Lawson's reweighting nears the minimax fit. Each term then makes up for the rounding of earlier ones."""
         low, high = self.interval
         nodes = [low + (high - low) * mp.sin(mp.pi * (i + 0.5) / (2 * NODES)) ** 2 for i in range(NODES)]
         scale = self.scale or self.curve
         rows = [[x**power / scale(x) for power in range(self.terms[bits])] for x in nodes]
-        goals = [(self.curve(x) - rounded(self.less, bits)) / scale(x) for x in nodes]
+        goals = [(self.curve(x) - (self.less(x, bits) if self.less else 0)) / scale(x) for x in nodes]
         weights = [mpf(1)] * NODES
 
         def errors(known: list[mpf]) -> list[mpf]:
@@ -73,6 +73,11 @@ def of_square(curve: Curve) -> Curve:
     return lambda square: curve(mp.sqrt(square))
 
 
+def sine_headroom(square: mpf, bits: int) -> mpf:
+    """Lowers the crest, so that rounding does not lift it above one. With more than this, cos(0) falls below one."""
+    return mp.ldexp(0.21, -bits) * (square / (PI / 2) ** 2) ** 2 / (PI / 2)
+
+
 def log_ratio(u: mpf) -> mpf:
     return 2 * mp.atanh(u / 2) / u
 
@@ -85,11 +90,11 @@ LOG_SQUARES = (0, (2 * (mp.sqrt(2) - 1) / (mp.sqrt(2) + 1)) ** 2)
 # fmt: off
 FITS = [
     Fit("sin", "`sin(r) / r` in `r²`, for `|r| ≤ π/2`", of_square(mp.sinc),
-        (0, (MARGIN * PI / 2) ** 2), [1], {24: 5, 53: 9}),
+        (0, (MARGIN * PI / 2) ** 2), [1], {24: 5, 53: 9}, less=sine_headroom),
     Fit("cot", "`r / tan(r)` in `r²`, for `|r| ≤ π/4`", of_square(lambda r: r * mp.cot(r)),
         (0, (MARGIN**2 * PI / 4) ** 2), [1], {24: 5, 53: 10}),
-    Fit("coth", "`r / tanh(r)` in `r²`, for `|r| ≤ ln(2)/4`", of_square(lambda r: r * mp.coth(r)),
-        (0, (MARGIN * LN2 / 4) ** 2), [1], {24: 3, 53: 6}),
+    Fit("coth", "`r coth(r) / 2` in `r²`, for `|r| ≤ ln(2)/4`", of_square(lambda r: r * mp.coth(r) / 2),
+        (0, (MARGIN * LN2 / 4) ** 2), [0.5], {24: 3, 53: 6}),
     Fit("asin", "`asin(x) / x` in `x²`, for `|x| ≤ 1/2`", of_square(lambda x: mp.asin(x) / x),
         (0, 0.25), [1], {24: 6, 53: 13}),
     Fit("acos", "`acos(x) / √(1 - x)`, for `0 ≤ x ≤ 1`", lambda x: mp.acos(x) / mp.sqrt(1 - x),
@@ -104,7 +109,7 @@ FITS = [
         LOG_SQUARES, [1], {24: 4, 53: 8}),
     Fit("log_tail", "`(ln(m) - u) / u³` in `u²`, less the float nearest to 1/12",
         lambda s: (of_square(log_ratio)(s) - 1) / s,
-        LOG_SQUARES, [], {24: 4, 53: 8}, scale=lambda s: 1 / s, less=mpf(1) / 12),
+        LOG_SQUARES, [], {24: 4, 53: 8}, scale=lambda s: 1 / s, less=lambda _, bits: rounded(mpf(1) / 12, bits)),
     Fit("log_slope", "The derivative of `ln(m)` by `u`, in `u²`", lambda s: 1 / (1 - s / 4),
         LOG_SQUARES, [1], {24: 2, 53: 2}),
 ]
@@ -130,7 +135,8 @@ if __name__ == "__main__":
     print('#![expect(clippy::approx_constant, reason = "fitted values lie near well-known ones")]\n')
     print("pub struct Constants {")
     print("/// Parts that add up to π.\npub pi: [f64; 3],")
-    print("/// Parts that add up to ln(2). The first is so short that any exponent times it is exact.\npub ln2: [f64; 2],")
+    print("/// Parts that add up to ln(2). The first is so short that any exponent times it is exact.")
+    print("pub ln2: [f64; 2],")
     for fit in FITS:
         print(f"/// {fit.doc}.\npub {fit.name}: &'static [f64],")
     print("}")

@@ -180,6 +180,7 @@ methods! {
         fma(factor: Float, addend: Float) -> Float: FmaF32 FmaF64,
         fms(factor: Float, subtrahend: Float) -> Float: FmsF32 FmsF64,
         fnma(factor: Float, minuend: Float) -> Float: FnmaF32 FnmaF64,
+        // `min` and `max` give `other` if either side is a NaN.
         min(other: Float) -> Float: MinF32 MinF64,
         max(other: Float) -> Float: MaxF32 MaxF64,
         abs() -> Float: AbsF32 AbsF64,
@@ -188,7 +189,6 @@ methods! {
         eq(other: Float) -> Bool: EqF32 EqF64,
         ne(other: Float) -> Bool: NeF32 NeF64,
         lt(other: Float) -> Bool: LtF32 LtF64,
-        le(other: Float) -> Bool: LeF32 LeF64,
         bits() -> Bits: F32ToBits F64ToBits,
     }
     Bits {
@@ -226,6 +226,12 @@ impl<'a> Div<Float<'a>> for f64 {
     }
 }
 
+impl Bits<'_> {
+    pub fn format(self) -> &'static Format {
+        self.0.formula.format
+    }
+}
+
 impl<'a> Float<'a> {
     pub fn format(self) -> &'static Format {
         self.0.formula.format
@@ -249,6 +255,10 @@ impl<'a> Float<'a> {
         self.constant(limit).min(self.constant(-limit).max(self))
     }
 
+    pub fn nan_if_infinite(self) -> Self {
+        self.fma(0.0, self)
+    }
+
     /// `self` must have a clear sign bit.
     pub fn with_sign_of(self, other: Self) -> Self {
         (self.bits() | (other.bits() & self.format().word(-0.0))).float()
@@ -266,7 +276,7 @@ impl<'a> Float<'a> {
     }
 
     /// Plays the formula into `emit`, and gives what `self` has become.
-    pub fn emit<E: Emit>(self, emit: &mut E, operands: &[E::Value]) -> E::Value {
+    pub(super) fn emit<E: Emit>(self, emit: &mut E, operands: &[E::Value]) -> E::Value {
         let steps = self.0.formula.steps.borrow();
         let mut values = Vec::with_capacity(steps.len());
         for step in steps.iter() {

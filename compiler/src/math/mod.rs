@@ -9,6 +9,8 @@ mod formula;
 mod inverse_trig;
 mod logarithm;
 mod power;
+#[cfg(test)]
+mod tests;
 mod trig;
 
 use fajin_vm::bytecode::{Op, Ty};

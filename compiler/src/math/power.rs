@@ -13,7 +13,7 @@ pub fn pow<'a>(x: Float<'a>, y: Float<'a>) -> Float<'a> {
     let (fractional, half) = (y.trunc().ne(y), y * 0.5);
     let odd = half.trunc().ne(half).and_not(fractional);
     let signed = (odd & x.bits().lt(0)).select(-magnitude, magnitude);
-    let complex = fractional & (x.lt(0.0) & x.gt(f64::NEG_INFINITY));
+    let complex = fractional & x.nan_if_infinite().lt(0.0);
     let one = y.eq(0.0) | (y.ne(y) & x.eq(1.0));
     one.select(1.0, complex.select(f64::NAN, signed))
 }
@@ -36,5 +36,5 @@ fn positive_pow<'a>(x: Float<'a>, y: Float<'a>) -> Float<'a> {
     let growth = r.clamp(1.0).polynomial(x.constants().exp_narrow);
     let biased = biased.bits();
     let half = biased >> 1;
-    growth * power_of_two(half, format.fraction_bits) * power_of_two(biased - half, format.fraction_bits)
+    growth * power_of_two(half) * power_of_two(biased - half)
 }

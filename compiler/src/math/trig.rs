@@ -41,9 +41,9 @@ fn reduce<'a>(x: Float<'a>, multiple: Float<'a>, fraction: f64) -> Float<'a> {
     x.constants().pi.iter().fold(x, |rest, part| multiple.fnma(fraction * part, rest))
 }
 
-/// Holds for finite arguments only: an infinity becomes a NaN here, as it does in the inline result.
+/// An infinity needs no mending: its inline result is a NaN.
 fn is_too_large(x: Float) -> Bool {
-    x.fma(0.0, x.abs()).gt(x.format().pick(131_072.0, 1e12))
+    x.abs().nan_if_infinite().gt(x.format().pick(131_072.0, 1e12))
 }
 
 /// `count` holds a whole number in its low bits.

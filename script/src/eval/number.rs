@@ -109,7 +109,7 @@ fn real(op: Operator, a: f64, b: f64) -> Option<Result<Value>> {
             return Some(Err(error!(ZeroDivisionError, "float division by zero")));
         }
         Operator::Div => a / b,
-        Operator::FloorDiv => ((a - modulo(a, b)) / b).round(),
+        Operator::FloorDiv => ((a - modulo(a, b)) / b).round().copysign(a / b),
         Operator::Mod => modulo(a, b),
         Operator::Pow => return Some(power(a, b)),
         _ => return None,

@@ -106,7 +106,10 @@ impl Interp {
         if is_static {
             let items = frame.locate(iterable.span, self.iterate(&domain))?;
             let whole = self.builder().begin_block();
-            return self.within(whole, |interp| interp.unroll(frame, whole, target, items, body));
+            let depth = self.activation().run_time_depth;
+            let flow = self.within(whole, |interp| interp.unroll(frame, whole, target, items, body));
+            self.activation().run_time_depth = depth;
+            return flow;
         }
         self.mark(frame, iterable.span);
         self.site(Detail::None);
@@ -221,6 +224,8 @@ impl Interp {
             ));
         }
         self.builder().exit(label);
+        // Not every lane gets to the rest of an unrolled loop, so no later jump in it is certain.
+        self.activation().run_time_depth += u32::from(target.static_depth.is_some());
         Ok(Flow::Next)
     }
 }

@@ -108,7 +108,12 @@ impl Spec {
         if mantissa.contains('.') && !self.alternate {
             mantissa = mantissa.trim_end_matches('0').trim_end_matches('.');
         }
-        [mantissa, if keeps_place && is_fixed && !mantissa.contains('.') { ".0" } else { suffix }].concat()
+        let point = match mantissa.contains('.') {
+            false if keeps_place && is_fixed => ".0",
+            false if self.alternate => ".",
+            _ => "",
+        };
+        [mantissa, point, suffix].concat()
     }
 
     fn grouped(&self, digits: &str, size: usize) -> String {

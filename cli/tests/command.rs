@@ -1,0 +1,68 @@
+//! The `fajin` command: its streams and exit statuses.
+
+use std::path::Path;
+use std::process::Command;
+
+const KERNEL: &str = "
+import taichi as ti
+ti.init()
+@ti.kernel
+def double(n: ti.i32) -> ti.i32:
+    return 2 * n
+print(double(4), double(5))
+";
+
+/// Saves the source as `file`, and gives the status, standard output and standard error of `fajin ARGUMENTS`.
+fn fajin(file: &str, source: &str, arguments: &[&str]) -> (i32, String, String) {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(folder.join(file), source).unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_fajin")).args(arguments).current_dir(folder).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+}
+
+#[test]
+fn a_program_gets_its_arguments() {
+    let run = fajin("argv.py", "import sys\nprint(sys.argv)", &["run", "argv.py", "--", "--size", "a b"]);
+    assert_eq!(run, (0, "['argv.py', '--size', 'a b']\n".into(), String::new()));
+}
+
+#[test]
+fn an_error_in_the_program_is_status_one() {
+    let (status, output, errors) = fajin("fails.py", "print('so far')\n1 / 0\n", &["run", "fails.py"]);
+    assert_eq!((status, output.as_str()), (1, "so far\n"));
+    assert!(errors.starts_with("error[ZeroDivisionError]: division by zero\n --> fails.py:2:1"), "{errors}");
+
+    let (status, _, errors) = fajin("present.py", "", &["run", "absent.py"]);
+    assert_eq!(status, 1);
+    assert!(errors.starts_with("error[FileNotFoundError]: cannot read absent.py"), "{errors}");
+}
+
+#[test]
+fn wrong_usage_is_status_two() {
+    for arguments in [&["run"][..], &["run", "--tier", "gpu", "usage.py"], &["run", "--threads", "0", "usage.py"]] {
+        assert_eq!(fajin("usage.py", "", arguments).0, 2, "{arguments:?}");
+    }
+}
+
+#[test]
+fn a_program_can_choose_its_status() {
+    for (source, status, errors) in [("exit()", 0, ""), ("exit(7)", 7, ""), ("exit('no input')", 1, "no input\n")] {
+        assert_eq!(fajin("exits.py", source, &["run", "exits.py"]), (status, String::new(), errors.into()));
+    }
+}
+
+#[test]
+fn stats_go_to_standard_error() {
+    let (status, output, errors) = fajin("stats.py", KERNEL, &["run", "--stats", "--tier", "interp", "stats.py"]);
+    assert_eq!((status, output.as_str()), (0, "8 10\n"));
+    let row: Vec<_> = errors.lines().nth(1).unwrap().split_whitespace().collect();
+    assert_eq!((row[0], row[1], row[row.len() - 1]), ("double", "2", "interp"), "{errors}");
+}
+
+#[test]
+fn dis_prints_bytecode_after_the_output() {
+    let (status, output, _) = fajin("dis.py", KERNEL, &["dis", "dis.py"]);
+    assert_eq!(status, 0);
+    assert!(output.starts_with("8 10\nkernel double\n") && output.lines().count() > 4, "{output}");
+}

@@ -1,0 +1,151 @@
+import taichi as ti
+
+ti.init(arch=ti.cpu)
+x = ti.field(ti.f32, shape=(4, 4))
+
+# case: an error inside funcs shows each call
+@ti.func
+def at(t):
+    return x[t, 0]
+
+@ti.func
+def halfway(i):
+    return at(i / 2)
+
+@ti.kernel
+def sample():
+    x[0, 0] = halfway(3)
+
+sample()
+
+# case: an error inside the library points at its caller
+@ti.kernel
+def blend():
+    v = ti.math.mix(ti.math.vec2(0), ti.math.vec3(1), 0.5)
+
+blend()
+
+# case: a variable after its block
+@ti.kernel
+def escape() -> ti.i32:
+    if x[0, 0] > 0:
+        inner = 1
+    return inner
+
+escape()
+
+# case: break in a parallel loop
+@ti.kernel
+def search():
+    for i, j in x:
+        break
+
+search()
+
+# case: return under a run-time condition
+@ti.kernel
+def sign(n: ti.i32) -> ti.i32:
+    if n < 0:
+        return -1
+    return 1
+
+sign(1)
+
+# case: a result without a type
+@ti.kernel
+def answer():
+    return 42
+
+answer()
+
+# case: a float as a condition
+@ti.kernel
+def test():
+    if x[0, 0]:
+        pass
+
+test()
+
+# case: too few indices
+@ti.kernel
+def clear():
+    x[0] = 0
+
+clear()
+
+# case: too few loop variables
+@ti.kernel
+def clear():
+    for i in x:
+        pass
+
+clear()
+
+# case: a literal that does not fit
+@ti.kernel
+def large() -> ti.i64:
+    return 3000000000
+
+large()
+
+# case: a list with a run-time index
+WEIGHTS = [0.25, 0.75]
+
+@ti.kernel
+def weigh():
+    for i in range(2):
+        x[i, 0] = WEIGHTS[i]
+
+weigh()
+
+# case: assigning an argument
+@ti.kernel
+def halve(n: ti.i32):
+    n //= 2
+
+halve(4)
+
+# case: Python's math on a run-time value
+import math
+
+@ti.kernel
+def wave(t: ti.f32):
+    x[0, 0] = math.sin(t)
+
+wave(1)
+
+# case: a func that always calls itself
+@ti.func
+def descend(n):
+    return descend(n - 1)
+
+@ti.kernel
+def dive():
+    descend(3)
+
+dive()
+
+# case: a value that outlives its kernel
+kept = []
+
+@ti.kernel
+def leak(n: ti.i32):
+    kept.append(n + 1)
+
+leak(1)
+kept[0] * 2
+
+# case: a parameter without a type
+@ti.kernel
+def scale(factor):
+    pass
+
+# case: a func called from module scope
+@ti.func
+def twice(n):
+    return 2 * n
+
+twice(1)
+
+# case: a part of Taichi that fajin lacks
+texture = ti.Texture(None, (4, 4))

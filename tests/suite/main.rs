@@ -1,0 +1,6 @@
+//! Tests of whole programs, run in this process through the `fajin` crate.
+
+mod engine;
+mod harness;
+mod programs;
+mod snapshots;

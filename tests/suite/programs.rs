@@ -1,0 +1,62 @@
+//! Each program under `tests/programs` must print exactly the `.out` file beside it, however its kernels run.
+
+use fajin::internals::Tuning;
+use fajin::{Options, Tier};
+
+use crate::harness::{has_jit, options, programs_in, run};
+
+fn check(options: Options) {
+    let mut failures = Vec::new();
+    for (path, source) in programs_in("tests/programs") {
+        let expected = std::fs::read_to_string(path.with_extension("out")).unwrap();
+        let run = run(options.clone(), &source);
+        let path = path.display();
+        if let Err(error) = run.result {
+            failures.push(format!("{path} failed:\n{error}"));
+        } else if run.output != expected {
+            failures.push(format!("{path} printed:\n{}but should print:\n{expected}", run.output));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+/// Makes even a small loop cross chunks, threads and, on the `Auto` tier, the step to native code.
+fn stressed(tier: Tier) -> Options {
+    let mut options = options(tier, 3);
+    options.tuning = Tuning { chunk: Some(5), instant_promotion: true };
+    options
+}
+
+#[test]
+fn by_default() {
+    check(Options::default());
+}
+
+#[test]
+fn interpreted() {
+    check(options(Tier::Interpreter, 1));
+}
+
+#[test]
+fn interpreted_in_tiny_chunks_on_several_threads() {
+    check(stressed(Tier::Interpreter));
+}
+
+#[test]
+fn promoted_at_once_in_tiny_chunks_on_several_threads() {
+    check(stressed(Tier::Auto));
+}
+
+#[test]
+fn native() {
+    if has_jit() {
+        check(options(Tier::Jit, 1));
+    }
+}
+
+#[test]
+fn native_in_tiny_chunks_on_several_threads() {
+    if has_jit() {
+        check(stressed(Tier::Jit));
+    }
+}

@@ -1,0 +1,76 @@
+//! What fajin shows its users. `cargo insta review` accepts a change.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use fajin::Tier;
+
+use crate::harness::{has_jit, interpret, options, programs_in, run};
+
+fn name(folder: &str, path: &Path) -> String {
+    format!("{folder}_{}", path.file_stem().unwrap().display())
+}
+
+/// A file has a prelude and then cases, each starting at a `# case:` line and run after the prelude alone.
+#[test]
+fn diagnostics() {
+    for (path, source) in programs_in("tests/diagnostics") {
+        let mut parts = source.split("# case: ");
+        let prelude = parts.next().unwrap();
+        let mut shown = String::new();
+        for case in parts {
+            let (title, code) = case.split_once('\n').unwrap();
+            let error = interpret(&format!("{prelude}{}\n", code.trim_end())).result.expect_err(title);
+            writeln!(shown, "## {title}\n{error}\n").unwrap();
+        }
+        insta::assert_snapshot!(name("diagnostics", &path), shown);
+    }
+}
+
+#[test]
+fn bytecode() {
+    for (path, source) in programs_in("tests/bytecode") {
+        let run = interpret(&source);
+        run.result.unwrap();
+        let kernels = run.engine.kernels().map(|kernel| format!("kernel {}\n{}\n", kernel.name(), kernel.bytecode()));
+        insta::assert_snapshot!(name("bytecode", &path), kernels.collect::<String>());
+    }
+}
+
+#[test]
+fn an_index_out_of_range_warns_once_for_each_line_on_every_tier() {
+    let source = "\
+import taichi as ti
+ti.init()
+grid = ti.field(ti.i32, shape=(3, 21))
+
+@ti.func
+def right_of(i, j):
+    return grid[i, j + 1]
+
+@ti.kernel
+def stray(row: ti.i32):
+    for j in range(21):
+        grid[0, j] = right_of(1, j)
+    grid[row, 4] = 1
+
+for _ in range(2):
+    stray(-1)
+    print(grid[3, 0])
+";
+    let interpreted = interpret(source);
+    assert_eq!(interpreted.output, "0\n0\n");
+    insta::assert_snapshot!("out_of_range", interpreted.warnings);
+    if has_jit() {
+        assert_eq!(run(options(Tier::Jit, 1), source).warnings, interpreted.warnings);
+    }
+}
+
+#[test]
+fn the_wind_tunnel_draws_a_wake() {
+    let mut options = options(Tier::Auto, 2);
+    options.arguments = vec!["120".into()];
+    let run = run(options, include_str!("../../examples/wind_tunnel.py"));
+    run.result.unwrap();
+    insta::assert_snapshot!("wind_tunnel", run.warnings + &run.output);
+}

@@ -3,8 +3,8 @@
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet, Title};
 use fajin_script::{Error, Location, Warning};
 
-/// A longer chain of calls, as runaway recursion makes, is shown by its ends.
-const CALLS_SHOWN_AT_EACH_END: usize = 4;
+/// A longer chain of calls, as mutual recursion makes, is shown by its ends.
+const CALLS_SHOWN_AT_EACH_END: usize = 6;
 
 pub fn render_error(error: &Error) -> String {
     render(Level::ERROR.primary_title(error.message()).id(error.class_name()), error.help(), error.trace())
@@ -25,13 +25,17 @@ fn render(title: Title, help: Option<&str>, trace: &[Location]) -> String {
         Group::with_title(title).elements(trace.first().map(|location| snippet(location, AnnotationKind::Primary)));
     let mut groups = vec![first.elements(help.map(|help| Level::HELP.message(help)))];
 
-    let calls = trace.get(1..).unwrap_or_default();
-    let left_out = CALLS_SHOWN_AT_EACH_END..calls.len().saturating_sub(CALLS_SHOWN_AT_EACH_END);
-    for (position, (callee, call)) in trace.iter().zip(calls).enumerate() {
+    // Each is a place in a callee and the call that led there. Plain recursion repeats one many times.
+    let calls: Vec<_> = trace.iter().zip(trace.iter().skip(1)).collect();
+    let runs: Vec<_> = calls.chunk_by(|(_, a), (_, b)| a.span == b.span && a.source.path == b.source.path).collect();
+    let left_out = CALLS_SHOWN_AT_EACH_END..runs.len().saturating_sub(CALLS_SHOWN_AT_EACH_END);
+    for (position, run) in runs.iter().enumerate() {
+        let (callee, call) = run[0];
         if !left_out.contains(&position) {
-            let title = match &callee.function {
-                Some(function) => format!("in `{function}`, called from here"),
-                None => "in the module that is imported here".into(),
+            let title = match (&callee.function, run.len()) {
+                (Some(function), 1) => format!("in `{function}`, called from here"),
+                (Some(function), times) => format!("in `{function}`, called from here {times} times"),
+                (None, _) => "in the module that is imported here".into(),
             };
             groups.push(Level::NOTE.secondary_title(title).element(snippet(call, AnnotationKind::Context)));
         } else if position == left_out.start {

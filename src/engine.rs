@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use fajin_script::Interp;
+use fajin_script::value::Value;
 use fajin_vm::{LoadedKernel, Runtime};
 
 use crate::host::Adapter;
@@ -39,6 +40,13 @@ impl Engine {
         self.interp.arguments = [name.to_string()].into_iter().chain(self.options.arguments.clone()).collect();
         self.interp.import_path = folder.into_iter().chain(self.options.import_path.clone()).collect();
         self.interp.run_main(&name, source.into()).map_err(Error)
+    }
+
+    /// Calls a global function of the latest program, with no arguments.
+    #[doc(hidden)]
+    pub fn call(&mut self, name: &str) -> Result<(), Error> {
+        let main = self.interp.import("__main__").map_err(Error)?;
+        self.interp.call_method(&Value::Module(main), name, &[]).map(drop).map_err(Error)
     }
 
     /// The code of each kernel that has been compiled, in order.

@@ -4,8 +4,8 @@ use crate::{Result, bail};
 
 /// Levels of nested expressions and blocks. Each operator of a chain such as `a + b + c` is one.
 pub const NESTING: u32 = 1000;
-/// Nested calls at module scope, and levels of containers that are compared or printed.
-pub const RECURSION: u32 = 2000;
+/// Nested calls at module scope, of which a special method counts two, and levels of containers that are compared or printed.
+pub const RECURSION: u32 = 3000;
 /// Levels of tuples in a key or a template argument.
 pub const KEY_NESTING: u32 = 64;
 /// Nested `@ti.func` calls, all of which are inlined.

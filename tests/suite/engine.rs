@@ -14,6 +14,13 @@ fn an_error_has_its_class_message_and_position() {
 }
 
 #[test]
+fn an_engine_is_usable_after_an_error() {
+    let mut engine = interpret("calls = []\ndef step():\n    calls.append(1)\n    1 / (len(calls) - 1)").engine;
+    assert_eq!(engine.call("step").unwrap_err().position(), Some(("program.py", 4)));
+    engine.call("step").unwrap();
+}
+
+#[test]
 fn modules_and_packages_are_read_through_the_host() {
     let run = run_files(
         Options::default(),

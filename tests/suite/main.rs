@@ -3,4 +3,5 @@
 mod engine;
 mod harness;
 mod programs;
+mod promotion;
 mod snapshots;

@@ -194,8 +194,9 @@ impl Interp {
         mut right: impl FnMut(&mut Self) -> Result<Value>,
     ) -> Result<Value> {
         let goes_on = connective == Connective::And;
-        let mut arm =
-            |interp: &mut Self, truth| if truth == goes_on { interp.deeper(&mut right) } else { Ok(left.clone()) };
+        let mut arm = |interp: &mut Self, truth| {
+            if truth == goes_on { limits::with_stack(|| right(interp)) } else { Ok(left.clone()) }
+        };
         if self.is_run_time(&left) {
             self.stage_choice(&left, &mut arm)
         } else {

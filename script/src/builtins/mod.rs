@@ -16,6 +16,7 @@ use crate::{ErrorKind, Interp, Result, bail};
 pub fn define(interp: &Interp, module: &mut Module) {
     for table in [
         CONSOLE,
+        UNSUPPORTED,
         dict::TYPE,
         iteration::FUNCTIONS,
         list::TYPES,
@@ -45,14 +46,21 @@ pub fn methods(value: &Value) -> &'static [Native] {
     }
 }
 
-const CONSOLE: &[Native] = &[
-    Native::new("print", print),
-    Native::new("exit", exit),
-    Native::new("quit", exit),
-    Native::new("open", unsupported),
-    Native::new("input", unsupported),
+const CONSOLE: &[Native] = &[Native::new("print", print), Native::new("exit", exit), Native::new("quit", exit)];
+
+/// Builtins that exist only to say that they do not.
+const UNSUPPORTED: &[Native] = &[
+    Native::new("bytes", unsupported),
+    Native::new("complex", unsupported),
+    Native::new("dir", unsupported),
     Native::new("eval", unsupported),
     Native::new("exec", unsupported),
+    Native::new("frozenset", unsupported),
+    Native::new("globals", unsupported),
+    Native::new("hash", unsupported),
+    Native::new("input", unsupported),
+    Native::new("locals", unsupported),
+    Native::new("open", unsupported),
 ];
 
 fn print(interp: &mut Interp, args: Args) -> Result<Value> {

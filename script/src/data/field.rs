@@ -73,7 +73,10 @@ impl Field {
 
     /// An element at module scope. One that is out of range is reported, reads zero and ignores writes.
     fn element(&self, interp: &mut Interp, index: &Value) -> Result<Element> {
-        let index = self.indices(index)?.iter().map(Value::as_int).collect::<Result<Index>>()?;
+        let index = match *index {
+            Value::Int(only) if self.shape().len() == 1 => Index::from_slice(&[only]),
+            _ => self.indices(index)?.iter().map(Value::as_int).collect::<Result<_>>()?,
+        };
         let (first, shape) = (self.leaves[0].origin(), self.shape());
         let is_inside = |axis: usize| (0..shape[axis].into()).contains(&index[axis].saturating_sub(first[axis].into()));
         if !(0..index.len()).all(is_inside) {
@@ -162,7 +165,10 @@ impl Object for Field {
         if interp.is_staging() {
             return self.item(interp, index).and_then(|cell| interp.store(&cell, value));
         }
-        self.element(interp, index)?.set(&self.ty.flatten(interp, &value)?)
+        match (self.element(interp, index)?, &self.ty) {
+            (element, Type::Scalar(_)) if value.is_number() => element.set_leaf(0, &value),
+            (element, ty) => element.set(&ty.flatten(interp, &value)?),
+        }
     }
 
     fn iterate(&self, _: &mut Interp) -> Result<crate::value::Iter> {

@@ -17,24 +17,41 @@ impl Interp {
     /// The value of an expression.
     #[inline]
     pub(crate) fn eval(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
-        let value = self.eval_place(frame, expr);
-        if self.stage.is_some() { frame.locate(expr.span, self.load(value?)) } else { value }
+        if self.is_staging() {
+            return self.eval_loading(frame, expr);
+        }
+        self.eval_place(frame, expr)
+    }
+
+    #[inline(never)]
+    fn eval_loading(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
+        let place = self.eval_place(frame, expr)?;
+        frame.locate(expr.span, self.load(place))
     }
 
     /// Like [`Self::eval`], but leaves a kernel's variables and cells unloaded.
     #[inline]
     pub(crate) fn eval_place(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
+        match self.eval_small(frame, expr, 0) {
+            Some(number) => Ok(number.into()),
+            None => self.eval_in_general(frame, expr),
+        }
+    }
+
+    /// A variable needs neither a check of the stack nor the large frame of the other cases.
+    #[inline(never)]
+    fn eval_in_general(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
         let value = match &expr.kind {
-            ExprKind::Literal(literal) => return Ok(literal_value(literal)),
             ExprKind::Variable(variable) => self.read(frame, variable),
-            _ => limits::with_stack(|| self.eval_compound(frame, expr)),
+            _ => limits::with_stack(|| self.eval_kind(frame, expr)),
         };
         frame.locate(expr.span, value)
     }
 
-    fn eval_compound(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
+    fn eval_kind(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
         match &expr.kind {
-            ExprKind::Literal(_) | ExprKind::Variable(_) => self.eval_place(frame, expr),
+            ExprKind::Literal(literal) => Ok(literal_value(literal)),
+            ExprKind::Variable(variable) => self.read(frame, variable),
             ExprKind::Attribute(owner, name) => {
                 let owner = self.eval_place(frame, owner)?;
                 self.mark(frame, expr.span);

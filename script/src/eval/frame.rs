@@ -26,12 +26,14 @@ enum Binding {
 }
 
 impl Frame {
+    #[inline]
     pub fn new(code: &Arc<Code>, module: ModuleId, cells: &[Cell]) -> Self {
-        let mut slots: SmallVec<_> = (0..code.slot_count).map(|_| Binding::Own(None)).collect();
+        let mut frame = Self { code: code.clone(), module, is_kernel: false, slots: SmallVec::new() };
+        (0..code.slot_count).for_each(|_| frame.slots.push(Binding::Own(None)));
         for (capture, cell) in code.captures.iter().zip(cells) {
-            slots[capture.inner as usize] = Binding::Shared(cell.clone());
+            frame.slots[capture.inner as usize] = Binding::Shared(cell.clone());
         }
-        Self { code: code.clone(), module, is_kernel: false, slots }
+        frame
     }
 
     #[inline]
@@ -40,6 +42,12 @@ impl Frame {
             Binding::Own(value) => value.clone(),
             Binding::Shared(cell) => cell.lock().clone(),
         }
+    }
+
+    /// None also for a variable that is in a cell.
+    #[inline]
+    pub fn unshared(&self, slot: u32) -> Option<&Value> {
+        if let Binding::Own(value) = &self.slots[slot as usize] { value.as_ref() } else { None }
     }
 
     /// Returns what the variable held before.

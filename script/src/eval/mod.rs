@@ -11,6 +11,7 @@ mod math;
 mod module;
 mod number;
 mod operator;
+mod small;
 mod statement;
 mod variable;
 
@@ -32,7 +33,7 @@ use crate::source::{Location, Name, Span};
 use crate::stage::Stage;
 use crate::syntax::Code;
 use crate::value::{Class, Value};
-use crate::{Error, Host, Result, Warning, bail, builtins, limits};
+use crate::{Error, Host, Result, bail, builtins, limits};
 
 const BUILTINS: ModuleId = ModuleId(0);
 
@@ -132,9 +133,5 @@ impl Interp {
 
     pub(crate) fn location(&self) -> Option<Location> {
         self.here.as_ref().map(|(code, span)| code.locate(*span))
-    }
-
-    pub fn warn(&mut self, message: String) {
-        self.host.warn(Warning { message, help: None, trace: Vec::from_iter(self.location()) });
     }
 }

@@ -66,6 +66,11 @@ impl Interp {
         &mut self.modules[id.0 as usize]
     }
 
+    #[inline]
+    pub(super) fn global(&self, id: ModuleId, slot: u32) -> Option<&Value> {
+        self.modules[id.0 as usize].globals[slot as usize].as_ref()
+    }
+
     pub(super) fn add_module(&mut self, module: Module) -> ModuleId {
         let id = ModuleId(self.modules.len() as u32);
         self.imported.insert(module.name.clone(), id);

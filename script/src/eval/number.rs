@@ -6,6 +6,7 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 
+use super::small::Small;
 use crate::syntax::{Operator, UnaryOperator};
 use crate::value::Value;
 use crate::{Result, bail, error, limits};
@@ -13,45 +14,24 @@ use crate::{Result, bail, error, limits};
 /// None if the operands are not numbers that the operator takes.
 #[inline]
 pub fn binary(op: Operator, left: &Value, right: &Value) -> Option<Result<Value>> {
-    match (left, right) {
-        (&Value::Int(a), &Value::Int(b)) if let Some(result) = small(op, a, b) => Some(Ok(result)),
-        (&Value::Float(a), &Value::Float(b)) => real(op, a, b),
-        _ if left.is_number() && right.is_number() => mixed(op, left, right).transpose(),
-        _ => None,
+    match Small::of(left).zip(Small::of(right)).and_then(|(a, b)| a.apply(op, b)) {
+        Some(result) => Some(Ok(result.into())),
+        None if left.is_number() && right.is_number() => in_general(op, left, right).transpose(),
+        None => None,
     }
 }
 
-fn mixed(op: Operator, left: &Value, right: &Value) -> Result<Option<Value>> {
+fn in_general(op: Operator, left: &Value, right: &Value) -> Result<Option<Value>> {
     match (left, right) {
         (Value::Float(_), _) | (_, Value::Float(_)) => real(op, left.as_float()?, right.as_float()?).transpose(),
         (Value::Bool(a), Value::Bool(b)) if matches!(op, Operator::And | Operator::Or | Operator::Xor) => {
-            Ok(small(op, (*a).into(), (*b).into()).map(|bit| Value::Bool(matches!(bit, Value::Int(1)))))
+            Ok(Small::Int((*a).into())
+                .apply(op, Small::Int((*b).into()))
+                .map(|bit| matches!(bit, Small::Int(1)).into()))
         }
         _ if op == Operator::MatMul => Ok(None),
         _ => big(op, left.as_big_int()?, right.as_big_int()?).map(Some),
     }
-}
-
-/// None for overflow and every other case that needs care.
-#[inline]
-fn small(op: Operator, a: i64, b: i64) -> Option<Value> {
-    Some(Value::Int(match op {
-        Operator::Add => a.checked_add(b)?,
-        Operator::Sub => a.checked_sub(b)?,
-        Operator::Mul => a.checked_mul(b)?,
-        Operator::Div if b != 0 && (a.unsigned_abs() | b.unsigned_abs()) < 1 << 53 => {
-            return Some(Value::Float(a as f64 / b as f64));
-        }
-        Operator::FloorDiv if b > 0 => a.div_euclid(b),
-        Operator::Mod if b > 0 => a.rem_euclid(b),
-        Operator::Pow => a.checked_pow(b.try_into().ok()?)?,
-        Operator::Shl if (0..63).contains(&b) => a.checked_mul(1 << b)?,
-        Operator::Shr if b >= 0 => a >> b.min(63),
-        Operator::And => a & b,
-        Operator::Or => a | b,
-        Operator::Xor => a ^ b,
-        _ => return None,
-    }))
 }
 
 fn big(op: Operator, a: BigInt, b: BigInt) -> Result<Value> {
@@ -99,7 +79,6 @@ fn quotient(a: &BigInt, b: &BigInt) -> Result<Value> {
     Ok(Value::Float(if a.is_negative() == b.is_negative() { magnitude } else { -magnitude }))
 }
 
-#[inline]
 fn real(op: Operator, a: f64, b: f64) -> Option<Result<Value>> {
     Some(Ok(Value::Float(match op {
         Operator::Add => a + b,

@@ -18,11 +18,12 @@ impl Interp {
     pub(crate) fn read(&mut self, frame: &Frame, variable: &Variable) -> Result<Value> {
         let value = match variable.slot {
             Slot::Local(slot) | Slot::Member(slot) => frame.get(slot),
-            Slot::Global(slot) => self.module(frame.module).globals[slot as usize].clone(),
+            Slot::Global(slot) => self.global(frame.module, slot).cloned(),
         };
         value.map_or_else(|| self.read_unassigned(frame, variable), Ok)
     }
 
+    #[inline(never)]
     fn read_unassigned(&mut self, frame: &Frame, Variable { name, slot }: &Variable) -> Result<Value> {
         let global = match slot {
             Slot::Global(_) => None,

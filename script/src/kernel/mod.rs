@@ -8,7 +8,7 @@ mod launch;
 mod template;
 
 use std::hash::Hasher;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use fajin_compiler::CodeCache;
 use fajin_vm::LoadedKernel;
@@ -19,12 +19,12 @@ use self::launch::WarnedLines;
 use self::template::TemplateKey;
 use crate::eval::Values;
 use crate::stage::{Passing, Signature, StageId};
-use crate::value::{Args, Object, Value};
+use crate::value::{Args, Function, Object, Value};
 use crate::{Interp, Result, bail, error};
 
 #[derive(Default)]
 pub struct Kernels {
-    /// By the hash of their keys.
+    /// By the hash of the kernel and its template arguments.
     instances: FxHashMap<u64, Vec<Entry>>,
     code: CodeCache,
     last_stage: StageId,
@@ -32,15 +32,13 @@ pub struct Kernels {
 }
 
 struct Entry {
-    /// The kernel's function, then its template arguments.
-    key: Vec<TemplateKey>,
+    kernel: Weak<Function>,
+    templates: Vec<TemplateKey>,
     instance: Arc<Instance>,
 }
 
 struct Kernel {
     signature: Signature,
-    /// The decorated function, whose identity is the kernel's.
-    identity: Value,
 }
 
 pub fn define(signature: Signature) -> Result<Value> {
@@ -51,21 +49,24 @@ pub fn define(signature: Signature) -> Result<Value> {
             .with_help("annotate it with a type such as `ti.f32`, or with `ti.template()`")
             .at(|| code.locate(bare.span)));
     }
-    Ok(Value::object(Kernel { identity: Value::Function(signature.function.clone()), signature }))
+    Ok(Value::object(Kernel { signature }))
 }
 
 impl Kernel {
-    fn key<'a>(&'a self, arguments: &'a [Value]) -> impl Iterator<Item = &'a Value> {
-        let templates =
-            arguments.iter().zip(&self.signature.parameters).filter(|(_, p)| matches!(p, Passing::Template));
-        [&self.identity].into_iter().chain(templates.map(|(argument, _)| argument))
+    fn templates<'a>(&'a self, arguments: &'a [Value]) -> impl Iterator<Item = &'a Value> {
+        let paired = arguments.iter().zip(&self.signature.parameters);
+        paired.filter_map(|(argument, passing)| matches!(passing, Passing::Template).then_some(argument))
     }
 
     #[inline]
     fn instance(&self, interp: &mut Interp, arguments: &[Value]) -> Result<Arc<Instance>> {
-        let mut hasher = FxHasher::default();
-        self.key(arguments).try_for_each(|part| TemplateKey::hash(part, &mut hasher, 0))?;
-        let fits = |entry: &&Entry| entry.key.iter().zip(self.key(arguments)).all(|(key, part)| key.matches(part));
+        let kernel = Arc::as_ptr(&self.signature.function);
+        let mut hasher = FxHasher::with_seed(kernel.addr());
+        self.templates(arguments).try_for_each(|argument| TemplateKey::hash(argument, &mut hasher, 0))?;
+        let fits = |entry: &&Entry| {
+            let mut pairs = entry.templates.iter().zip(self.templates(arguments));
+            entry.kernel.as_ptr() == kernel && pairs.all(|(key, argument)| key.matches(argument))
+        };
         match interp.kernels.instances.get(&hasher.finish()).and_then(|entries| entries.iter().find(fits)) {
             Some(entry) => Ok(entry.instance.clone()),
             None => self.add_instance(interp, arguments, hasher.finish()),
@@ -76,11 +77,16 @@ impl Kernel {
     fn add_instance(&self, interp: &mut Interp, arguments: &[Value], hash: u64) -> Result<Arc<Instance>> {
         // An instance keeps its fields alive, so those that no call can reach again must go.
         interp.kernels.instances.retain(|_, entries| {
-            entries.retain(|entry| entry.key.iter().all(TemplateKey::is_alive));
+            entries
+                .retain(|entry| entry.kernel.strong_count() > 0 && entry.templates.iter().all(TemplateKey::is_alive));
             !entries.is_empty()
         });
         let instance = Arc::new(Instance::stage(interp, &self.signature, arguments)?);
-        let entry = Entry { key: self.key(arguments).map(TemplateKey::of).collect(), instance: instance.clone() };
+        let entry = Entry {
+            kernel: Arc::downgrade(&self.signature.function),
+            templates: self.templates(arguments).map(TemplateKey::of).collect(),
+            instance: instance.clone(),
+        };
         interp.kernels.instances.entry(hash).or_default().push(entry);
         Ok(instance)
     }

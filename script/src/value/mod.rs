@@ -82,6 +82,7 @@ impl Value {
         Self::Object(Arc::new(object))
     }
 
+    #[inline]
     pub fn downcast<T: Object>(&self) -> Option<&T> {
         let Self::Object(object) = self else { return None };
         (&**object as &dyn Any).downcast_ref()
@@ -123,15 +124,18 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn is_none(&self) -> bool {
         matches!(self, Self::None)
     }
 
     /// True for the numbers of Python, and false for staged ones.
+    #[inline]
     pub fn is_number(&self) -> bool {
         matches!(self, Self::Bool(_) | Self::Int(_) | Self::BigInt(_) | Self::Float(_))
     }
 
+    #[inline]
     pub fn as_int(&self) -> Result<i64> {
         match *self {
             Self::Int(int) => Ok(int),
@@ -154,6 +158,7 @@ impl Value {
         usize::try_from(int).map_err(|_| error!(ValueError, "expected a size, found the negative number {int}"))
     }
 
+    #[inline]
     pub fn as_float(&self) -> Result<f64> {
         match self {
             Self::Float(float) => Ok(*float),
@@ -172,10 +177,12 @@ impl Value {
     }
 
     /// Converts a number as a kernel's cast would.
+    #[inline]
     pub fn to_scalar(&self, ty: ScalarType) -> Result<Scalar> {
         Ok(match self {
             Self::Float(float) => Scalar::from_float(ty, *float),
-            Self::Int(_) | Self::Bool(_) => Scalar::from_int(ty, self.as_int()?.into()),
+            Self::Int(int) => Scalar::from_int(ty, (*int).into()),
+            Self::Bool(flag) => Scalar::from_int(ty, (*flag).into()),
             Self::BigInt(int) if !ty.is_float() => {
                 let exact = int.to_u64().ok_or_else(|| error!(OverflowError, "{int} does not fit in 64 bits"))?;
                 Scalar::from_int(ty, exact.into())
@@ -194,6 +201,7 @@ impl Value {
     }
 
     /// Where a value that has an identity lives.
+    #[inline]
     pub fn address(&self) -> Option<usize> {
         Some(match self {
             Self::Tuple(shared) => Arc::as_ptr(shared).addr(),

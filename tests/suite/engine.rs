@@ -75,6 +75,7 @@ fn deep_programs_run_or_fail_cleanly_on_a_small_stack() {
         (format!("x = {}1{}", "[".repeat(20_000), "]".repeat(20_000)), Err("SyntaxError")),
         ("a = []\na.append(a)\nprint(a)".into(), Ok("[[...]]\n")),
         ("a, b = [], []\na.append(a)\nb.append(b)\na == b".into(), Err("RecursionError")),
+        ("a = None\nfor _ in range(50_000): a = ([{0: a}],)\na = 0\nprint(a)".into(), Ok("0\n")),
         ("print('x' * 10**12)".into(), Err("MemoryError")),
         ("print(7 ** 10**12)".into(), Err("OverflowError")),
     ];

@@ -46,7 +46,7 @@ pub const METHODS: &[Native] = &[
         Ok(Value::list(only(args)?.iter().map(|(key, value)| Value::tuple([key.value().clone(), value.clone()]))))
     }),
     Native::new("copy", |_, args| Ok(only(args)?.clone().into())),
-    Native::new("clear", |_, args| only(args).map(|mut dict| dict.clear().into())),
+    Native::new("clear", |_, args| only(args).map(|mut dict| dict.clear()).map(Value::from)),
 ];
 
 fn entries(dict: &Value) -> Result<&Mutex<Dict>> {

@@ -21,7 +21,7 @@ pub const METHODS: &[Native] = &[
         let last = members(&args.exactly::<1>()?[0])?.pop();
         last.map(|key| key.value().clone()).ok_or_else(|| error!(KeyError, "pop from an empty set"))
     }),
-    Native::new("clear", |_, args| members(&args.exactly::<1>()?[0]).map(|mut set| set.clear().into())),
+    Native::new("clear", |_, args| members(&args.exactly::<1>()?[0]).map(|mut set| set.clear()).map(Value::from)),
     Native::new("copy", |interp, args| construct(interp, args, Collection::Set)),
     Native::new("update", |interp, args| {
         let union = combine(interp, args, Operator::Or)?;

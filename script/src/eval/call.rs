@@ -43,11 +43,11 @@ impl Interp {
                 None => self.eval_mapping(frame, value)?.into_iter().map(|(k, v)| (k.value().clone(), v)).collect(),
             };
             for (name, value) in entries {
-                let Value::Str(name) = name else { bail!(TypeError, "keywords must be strings") };
-                if keywords.iter().any(|(earlier, _)| *earlier == name) {
+                let Value::Str(name) = &name else { bail!(TypeError, "keywords must be strings") };
+                if keywords.iter().any(|(earlier, _)| earlier == name) {
                     bail!(TypeError, "the keyword argument '{name}' is given twice");
                 }
-                keywords.push((name, value));
+                keywords.push((name.clone(), value));
             }
         }
         Ok(keywords)

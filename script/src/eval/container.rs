@@ -129,9 +129,15 @@ impl Interp {
 
     pub fn iterate(&mut self, value: &Value) -> Result<Iter> {
         let snapshot = |items: Vec<Value>| Iter::over(items.into_iter());
-        Ok(match value.clone() {
-            Value::Tuple(items) => Iter::over((0..items.len()).map(move |position| items[position].clone())),
-            Value::List(items) => Iter::over((0..).map_while(move |position| items.lock().get(position).cloned())),
+        Ok(match value {
+            Value::Tuple(items) => {
+                let items = items.clone();
+                Iter::over((0..items.len()).map(move |position| items[position].clone()))
+            }
+            Value::List(items) => {
+                let items = items.clone();
+                Iter::over((0..).map_while(move |position| items.lock().get(position).cloned()))
+            }
             Value::Str(text) => snapshot(text.chars().map(|c| c.to_string().into()).collect()),
             Value::Dict(dict) => snapshot(dict.lock().keys().map(|key| key.value().clone()).collect()),
             Value::Set(set) => snapshot(set.lock().iter().map(|key| key.value().clone()).collect()),

@@ -179,7 +179,7 @@ impl Interp {
 
     /// The operand of `**`.
     pub(super) fn eval_mapping(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Dict> {
-        match self.eval(frame, expr)? {
+        match &self.eval(frame, expr)? {
             Value::Dict(dict) => Ok(dict.lock().clone()),
             other => frame.locate(expr.span, Err(other.expected("a dict"))),
         }

@@ -88,7 +88,7 @@ impl Interp {
                 let more = self.collect(right)?;
                 items.lock().extend(more);
             }
-            (Value::Set(set), _) if let Value::Set(new) = self.binary(op, &left, right)? => {
+            (Value::Set(set), _) if let Value::Set(new) = &self.binary(op, &left, right)? => {
                 *set.lock() = new.lock().clone();
             }
             (Value::Instance(_), _) if let Some(new) = self.try_special(&left, op.methods()[2], right)? => {

@@ -159,10 +159,10 @@ impl Interp {
     fn make_class(&mut self, frame: &mut Frame, target: &Variable, def: &ClassDef) -> Result<Value> {
         let mut bases = Vec::new();
         for base in &def.bases {
-            match self.eval(frame, base)? {
-                Value::Class(class) => bases.push(class),
+            match &self.eval(frame, base)? {
+                Value::Class(class) => bases.push(class.clone()),
                 Value::Native(native) if native.name == "object" => {}
-                other => bail!(TypeError, "fajin does not support classes that derive from {}", self.repr(&other)?),
+                other => bail!(TypeError, "fajin does not support classes that derive from {}", self.repr(other)?),
             }
         }
         frame.forget(def.class_slot);

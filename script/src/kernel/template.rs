@@ -17,18 +17,18 @@ pub enum TemplateKey {
 impl TemplateKey {
     /// The value must have been hashed, which bounds its depth.
     pub fn of(value: &Value) -> Self {
-        let shared: Arc<dyn Any + Send + Sync> = match value.clone() {
+        let shared: Arc<dyn Any + Send + Sync> = match value {
             Value::Tuple(items) => return Self::Tuple(items.iter().map(Self::of).collect()),
-            Value::List(shared) => shared,
-            Value::Dict(shared) => shared,
-            Value::Set(shared) => shared,
-            Value::Function(shared) => shared,
-            Value::Class(shared) => shared,
-            Value::Instance(shared) => shared,
-            Value::Matrix(shared) => shared,
-            Value::Object(shared) => shared,
+            Value::List(shared) => shared.clone(),
+            Value::Dict(shared) => shared.clone(),
+            Value::Set(shared) => shared.clone(),
+            Value::Function(shared) => shared.clone(),
+            Value::Class(shared) => shared.clone(),
+            Value::Instance(shared) => shared.clone(),
+            Value::Matrix(shared) => shared.clone(),
+            Value::Object(shared) => shared.clone(),
             Value::Method(method) => return Self::Tuple(vec![Self::of(&method.function), Self::of(&method.receiver)]),
-            plain => return Self::Plain(plain),
+            plain => return Self::Plain(plain.clone()),
         };
         Self::Identity(Arc::downgrade(&shared))
     }

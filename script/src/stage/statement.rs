@@ -140,12 +140,12 @@ impl Interp {
         let ty = self.eval(frame, annotation).and_then(|ty| frame.locate(annotation.span, self.to_type(&ty)))?;
         let value = value.map_or(Ok(Value::Int(0)), |value| self.eval(frame, value))?;
         let variable = plain_name(target)?;
-        match frame.get(local_slot(variable)?) {
+        match &frame.get(local_slot(variable)?) {
             None => self.declare_as(ty, &value).and_then(|place| self.introduce(frame, variable, place)),
             Some(Value::Place(place)) if place.ty != ty => {
                 bail!(TypeError, "`{}` is already a {}", variable.name, place.ty)
             }
-            Some(existing) => self.store(&existing, value),
+            Some(existing) => self.store(existing, value),
         }
     }
 

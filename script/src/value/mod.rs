@@ -33,7 +33,7 @@ use crate::data::{Matrix, Type};
 use crate::eval::ModuleId;
 use crate::source::Name;
 use crate::stage::{Place, Staged};
-use crate::{Error, Result, error};
+use crate::{Error, Result, error, limits};
 
 pub type Dict = IndexMap<Key, Value, FxBuildHasher>;
 pub type Set = IndexSet<Key, FxBuildHasher>;
@@ -233,6 +233,26 @@ impl Value {
             (Self::Type(a), Self::Type(b)) => a == b,
             (Self::Native(a), Self::Native(b)) if a.is_type && b.is_type => a.name == b.name,
             _ => self.address().is_some_and(|address| other.address() == Some(address)),
+        }
+    }
+}
+
+/// A program can link containers to any depth, so the last owner of one empties it with the stack checked.
+impl Drop for Value {
+    #[inline]
+    fn drop(&mut self) {
+        fn empty<T: ?Sized>(container: &mut Arc<T>, clear: impl FnOnce(&mut T)) {
+            if Arc::strong_count(container) == 1 {
+                limits::with_stack(|| Arc::get_mut(container).map(clear));
+            }
+        }
+        match self {
+            Self::Tuple(items) => empty(items, |items| items.fill(Self::None)),
+            Self::List(items) => empty(items, |items| items.get_mut().clear()),
+            Self::Dict(dict) => empty(dict, |dict| dict.get_mut().clear()),
+            Self::Instance(instance) => empty(instance, |instance| instance.attributes.get_mut().clear()),
+            Self::Function(function) => empty(function, |function| function.cells.clear()),
+            _ => {}
         }
     }
 }

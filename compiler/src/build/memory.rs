@@ -20,7 +20,7 @@ pub(super) struct KnownCells {
 struct KnownCell {
     indices: Ids,
     value: Id,
-    /// The depth of the region that found it out.
+    /// The depth of the outermost region in which it holds.
     depth: u32,
 }
 
@@ -41,7 +41,7 @@ impl KnownCells {
     pub fn leave_regions(&mut self, graph: &Graph<'_>) {
         let depth = graph[graph.region].depth;
         for cells in &mut self.by_field {
-            cells.truncate(cells.partition_point(|cell| cell.depth <= depth));
+            cells.retain(|cell| cell.depth <= depth);
         }
     }
 
@@ -50,13 +50,13 @@ impl KnownCells {
         fields.iter().map(|field| Some(find(field)?.value)).collect()
     }
 
-    fn remember(&mut self, graph: &Graph<'_>, fields: &[u32], indices: &[Id], values: &[Id]) {
+    fn remember(&mut self, depth: u32, fields: &[u32], indices: &[Id], values: &[Id]) {
         for (&field, &value) in fields.iter().zip(values) {
             let cells = &mut self.by_field[field as usize];
             if cells.len() == MOST_KNOWN_CELLS {
                 cells.remove(0);
             }
-            cells.push(KnownCell { indices: indices.into(), value, depth: graph[graph.region].depth });
+            cells.push(KnownCell { indices: indices.into(), value, depth });
         }
     }
 }
@@ -87,7 +87,7 @@ impl Walk<'_, '_> {
         };
         let values = self.parts(load, address.access);
         if cells.choice.is_none() {
-            self.known.remember(&self.graph, &cells.fields, &given, &values);
+            self.known.remember(self.graph[self.graph[load].home].depth, &cells.fields, &given, &values);
         }
         values
     }
@@ -98,7 +98,7 @@ impl Walk<'_, '_> {
         self.known.forget(&cells.fields);
         // A write out of range is dropped, so the cell would still read zero.
         if address.is_in_range && cells.choice.is_none() {
-            self.known.remember(&self.graph, &cells.fields, &self.all(&cells.indices), values);
+            self.known.remember(self.graph[self.graph.region].depth, &cells.fields, &self.all(&cells.indices), values);
         }
     }
 

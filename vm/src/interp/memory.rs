@@ -15,7 +15,7 @@ use crate::bytecode::{Access, AtomicOp, Class};
 use crate::exec::Exit;
 
 /// Elements with more components than this are gathered.
-const MOST_INTERLEAVED: usize = 4;
+pub(super) const MOST_INTERLEAVED: usize = 4;
 
 pub(super) struct Plan {
     access: Access,
@@ -58,23 +58,40 @@ impl Plan {
         }
     }
 
-    /// The blocks that lie wholly in range on the walking axis, and the offset that lane 0 of block 0 would have.
+    /// For an access with a walking axis, how many components it has.
+    pub fn walking_components(&self) -> Option<usize> {
+        self.walking_axis.map(|_| self.access.components.len())
+    }
+
+    /// The offset that block 0 would have, if every active lane is in range and all of `blocks` lie in the slot.
     #[inline(always)]
-    unsafe fn walk(&self, file: File, blocks: Range<usize>) -> (Range<usize>, i64) {
-        let nothing = (blocks.start..blocks.start, 0);
-        let Some(walking_axis) = self.walking_axis else { return nothing };
-        let (mut offset, mut inside) = (self.access.components[0] as i64, 0..0);
+    unsafe fn walk(&self, file: File, blocks: Range<usize>) -> Option<isize> {
+        let (first_lane, end_lane) = ((blocks.start * BLOCK) as i64, (blocks.end * BLOCK) as i64);
+        let mut offset = self.access.components[0] as i64;
         for (number, (axis, &(word, _))) in self.access.axes.iter().zip(&self.indices).enumerate() {
             // SAFETY: with a walking axis no index is varying, so each has a word.
             let (index, extent) = (i64::from(unsafe { file.word::<i32>(word) }), i64::from(axis.extent));
             offset = offset.wrapping_add(index.wrapping_mul(axis.stride as i64));
-            if number == walking_axis {
-                inside = ((-index).max(0) as usize).div_ceil(BLOCK)..(extent - index).max(0) as usize / BLOCK;
-            } else if !(0..extent).contains(&index) {
-                return nothing;
+            let is_inside = if Some(number) == self.walking_axis {
+                let block_is_inside = |block: usize| {
+                    let lanes_below = |limit: i64| (1 << (limit - (block * BLOCK) as i64).clamp(0, BLOCK as i64)) - 1;
+                    // SAFETY: the block is one of the batch.
+                    bits(unsafe { file.block(self.mask, block) }) & (lanes_below(-index) | !lanes_below(extent - index))
+                        == 0
+                };
+                // Only the first and the last block may stick out.
+                let fits = |spare: i64| index + first_lane + spare >= 0 && index + end_lane - spare <= extent;
+                fits(0) || (fits(BLOCK as i64) && block_is_inside(blocks.start) && block_is_inside(blocks.end - 1))
+            } else {
+                (0..extent).contains(&index)
+            };
+            if !is_inside {
+                return None;
             }
         }
-        (inside.start.max(blocks.start)..inside.end.min(blocks.end), offset)
+        let size = i64::from(self.element_bytes?);
+        (offset + first_lane * size >= 0 && offset + end_lane * size <= self.slot_bytes as i64)
+            .then_some(offset as isize)
     }
 
     #[inline(always)]
@@ -163,7 +180,7 @@ unsafe fn load_blocks<C: Cell, const N: usize>(file: File, plan: &Plan, origin: 
     for block in blocks {
         // SAFETY: the caller vouches for the elements.
         unsafe {
-            let elements = origin.cast::<Block<[C; N]>>().wrapping_add(block).read();
+            let elements = block_at::<C, N>(origin, block).read();
             for (component, &row) in rows.iter().enumerate() {
                 file.set_block(row, block, lanes(|lane| elements[lane][component].widen()));
             }
@@ -173,20 +190,44 @@ unsafe fn load_blocks<C: Cell, const N: usize>(file: File, plan: &Plan, origin: 
 }
 
 /// # Safety
-/// The elements of `block`, counted from `origin`, must lie in a slot, and the plan must have `N` values.
+/// The active lanes' elements, counted from `origin`, must lie in a slot, and the plan must have `N` values.
 #[inline(always)]
-unsafe fn store_block<C: Cell, const N: usize>(file: File, plan: &Plan, origin: *mut u8, block: usize) {
-    let mut elements = [[C::default(); N]; BLOCK];
-    // SAFETY: the caller vouches for the elements.
-    unsafe {
-        for component in 0..N {
-            let values = file.source(plan.values[component], block);
-            for (element, value) in elements.iter_mut().zip(values) {
-                element[component] = C::narrow(value);
+unsafe fn store_blocks<C: Cell, const N: usize>(file: File, plan: &Plan, origin: *mut u8, blocks: Range<usize>) {
+    let (sources, mask): ([Source; N], _) = (std::array::from_fn(|component| plan.values[component]), plan.mask);
+    for block in blocks {
+        // SAFETY: the caller vouches for the elements.
+        unsafe {
+            let (target, active) = (block_at::<C, N>(origin, block), bits(file.block(mask, block)));
+            if active == ALL_LANES {
+                let mut elements = [[C::default(); N]; BLOCK];
+                for (component, &source) in sources.iter().enumerate() {
+                    let values = file.source(source, block);
+                    (0..BLOCK).for_each(|lane| elements[lane][component] = C::narrow(values[lane]));
+                }
+                target.write(elements);
+            } else {
+                each_lane(active, |lane| {
+                    let element = sources.map(|source| C::narrow(file.lane(source, block * BLOCK + lane)));
+                    target.cast::<[C; N]>().wrapping_add(lane).write(element);
+                });
             }
         }
-        origin.cast::<Block<[C; N]>>().wrapping_add(block).write(elements);
     }
+}
+
+/// Also asks for the memory a batch or two further on. Each op sweeps a batch and then pauses, which hides the
+/// stream from the hardware's prefetcher.
+#[inline(always)]
+fn block_at<C, const N: usize>(origin: *mut u8, block: usize) -> *mut Block<[C; N]> {
+    let elements = origin.cast::<Block<[C; N]>>().wrapping_add(block);
+    #[cfg(target_arch = "x86_64")]
+    for line in (0..size_of::<Block<[C; N]>>()).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        const BLOCKS_AHEAD: usize = 32;
+        // SAFETY: SSE is part of x86-64, and a prefetch never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(elements.wrapping_add(BLOCKS_AHEAD).cast::<i8>().wrapping_add(line)) };
+    }
+    elements
 }
 
 /// The address that block 0 would have if `block` is at `start`.
@@ -196,29 +237,41 @@ fn origin(plan: &Plan, base: *mut u8, start: usize, block: usize) -> *mut u8 {
 }
 
 handler! {
+    /// Does a load with a walking axis and skips the next step, which serves the batches that this cannot.
+    WalkingLoad [C: Cell, const N: usize] [C, N] C, |machine, step, [number, ..]| {
+        let (file, (plan, base)) = (machine.file(), machine.plan(number));
+        let Some(offset) = plan.walk(file, machine.blocks()) else { return step.add(1) };
+        load_blocks::<C, N>(file, plan, base.wrapping_offset(offset), machine.blocks());
+        step.add(2)
+    }
+}
+
+handler! {
+    /// As `WalkingLoad`.
+    WalkingStore [C: Cell, const N: usize] [C, N] C, |machine, step, [number, ..]| {
+        let (file, (plan, base)) = (machine.file(), machine.plan(number));
+        let Some(offset) = plan.walk(file, machine.blocks()) else { return step.add(1) };
+        store_blocks::<C, N>(file, plan, base.wrapping_offset(offset), machine.blocks());
+        step.add(2)
+    }
+}
+
+handler! {
     Load [C: Cell] [C] C, |machine, step, [number, ..]| {
         let (file, (plan, base)) = (machine.file(), machine.plan(number));
-        let (walked, offset) = plan.walk(file, machine.blocks());
-        let mut blocks = machine.blocks();
-        while let Some(block) = blocks.next() {
-            let (origin, whole) = if walked.contains(&block) {
-                blocks.start = walked.end;
-                (base.wrapping_offset(offset as isize), block..walked.end)
-            } else {
-                let Some(targets) = machine.targets(plan, block) else {
-                    return machine.continue_unless_stopped(Exit::Stopped, step);
-                };
-                let Some(start) = targets.contiguous else {
-                    for (&row, &component) in plan.results.iter().zip(&plan.access.components) {
-                        let first = base.add(component as usize);
-                        let cells = lanes(|lane| first.add(targets.offsets[lane] as usize).cast::<C>().read().widen());
-                        file.set_block(row, block, lanes(|lane| targets.reached[lane].pick(cells[lane], Default::default())));
-                    }
-                    continue;
-                };
-                (origin(plan, base, start, block), block..block + 1)
+        for block in machine.blocks() {
+            let Some(targets) = machine.targets(plan, block) else {
+                return machine.continue_unless_stopped(Exit::Stopped, step);
             };
-            interleaved!(plan, load_blocks::<C>(file, plan, origin, whole));
+            if let Some(start) = targets.contiguous {
+                interleaved!(plan, load_blocks::<C>(file, plan, origin(plan, base, start, block), block..block + 1));
+                continue;
+            }
+            for (&row, &component) in plan.results.iter().zip(&plan.access.components) {
+                let first = base.add(component as usize);
+                let cells = lanes(|lane| first.add(targets.offsets[lane] as usize).cast::<C>().read().widen());
+                file.set_block(row, block, lanes(|lane| targets.reached[lane].pick(cells[lane], Default::default())));
+            }
         }
         step.add(1)
     }
@@ -227,29 +280,16 @@ handler! {
 handler! {
     Store [C: Cell] [C] C, |machine, step, [number, ..]| {
         let (file, (plan, base)) = (machine.file(), machine.plan(number));
-        let (walked, offset) = plan.walk(file, machine.blocks());
         for block in machine.blocks() {
-            let active = bits(file.block(plan.mask, block));
-            let origin = if active == ALL_LANES && walked.contains(&block) {
-                base.wrapping_offset(offset as isize)
-            } else if active == 0 {
-                continue;
-            } else {
-                let Some(targets) = machine.targets(plan, block) else {
-                    return machine.continue_unless_stopped(Exit::Stopped, step);
-                };
-                let Some(start) = targets.contiguous.filter(|_| active == ALL_LANES) else {
-                    for (&source, &component) in plan.values.iter().zip(&plan.access.components) {
-                        let (first, values) = (base.add(component as usize), file.source(source, block));
-                        each_lane(bits(targets.reached), |lane| {
-                            first.add(targets.offsets[lane] as usize).cast::<C>().write(C::narrow(values[lane]));
-                        });
-                    }
-                    continue;
-                };
-                origin(plan, base, start, block)
+            let Some(targets) = machine.targets(plan, block) else {
+                return machine.continue_unless_stopped(Exit::Stopped, step);
             };
-            interleaved!(plan, store_block::<C>(file, plan, origin, block));
+            for (&source, &component) in plan.values.iter().zip(&plan.access.components) {
+                each_lane(bits(targets.reached), |lane| {
+                    let cell = base.add(component as usize + targets.offsets[lane] as usize).cast::<C>();
+                    cell.write(C::narrow(file.lane(source, block * BLOCK + lane)));
+                });
+            }
         }
         step.add(1)
     }
@@ -264,18 +304,18 @@ handler! {
             };
             let reached = bits(targets.reached);
             for (number, (&source, &component)) in plan.values.iter().zip(&plan.access.components).enumerate() {
-                let (first, values) = (base.add(component as usize), file.source::<T>(source, block));
+                let (first, value) = (base.add(component as usize), |lane| file.lane::<T>(source, block * BLOCK + lane));
                 let cell = |lane: usize| first.add(targets.offsets[lane] as usize).cast::<T>();
                 if plan.op == AtomicOp::Add && plan.results.is_empty() && !concurrent {
-                    each_lane(reached, |lane| cell(lane).write(cell(lane).read().combine(AtomicOp::Add, values[lane])));
+                    each_lane(reached, |lane| cell(lane).write(cell(lane).read().combine(AtomicOp::Add, value(lane))));
                     continue;
                 }
                 let mut olds = [T::default(); BLOCK];
                 each_lane(reached, |lane| {
                     olds[lane] = if concurrent {
-                        T::combine_locked(cell(lane), plan.op, values[lane])
+                        T::combine_locked(cell(lane), plan.op, value(lane))
                     } else {
-                        cell(lane).replace(cell(lane).read().combine(plan.op, values[lane]))
+                        cell(lane).replace(cell(lane).read().combine(plan.op, value(lane)))
                     };
                 });
                 plan.results.get(number).into_iter().for_each(|&row| file.set_block(row, block, olds));

@@ -176,6 +176,12 @@ impl File {
     }
 
     #[inline(always)]
+    unsafe fn lane<T: Lane>(self, source: Source, lane: usize) -> T {
+        // SAFETY: see the type. Every target is little-endian, so a word starts with its 32-bit value.
+        unsafe { self.0.add(source.offset as usize).cast::<T>().add(lane * usize::from(source.varying)).read() }
+    }
+
+    #[inline(always)]
     unsafe fn source<T: Lane>(self, source: Source, block: usize) -> Block<T> {
         // SAFETY: see the type.
         unsafe { if source.varying { self.block(source.offset, block) } else { [self.word(source.offset); BLOCK] } }

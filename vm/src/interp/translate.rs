@@ -1,6 +1,6 @@
 //! Turns a verified task into steps: lays out the register file, picks each handler, and resolves jumps.
 
-use super::cell::{with_cell, with_number};
+use super::cell::{Cell, with_cell, with_number};
 use super::memory::Plan;
 use super::vector_unit::{Body, VectorUnit};
 use super::{BLOCK, Handler, Source, Step, compute, control, memory};
@@ -88,6 +88,15 @@ fn pack_rows(task: &VerifiedTask) -> (Vec<Option<usize>>, usize) {
         release(&mut dying[position], &mut free, &rows);
     }
     (rows, lane_bytes)
+}
+
+fn walking<C: Cell>(unit: VectorUnit, is_load: bool, components: usize) -> Handler {
+    fn of_size<C: Cell, const N: usize>(unit: VectorUnit, is_load: bool) -> Handler {
+        if is_load { unit.handler::<memory::WalkingLoad<C, N>>() } else { unit.handler::<memory::WalkingStore<C, N>>() }
+    }
+    [of_size::<C, 1>, of_size::<C, 2>, of_size::<C, 3>, of_size::<C, { memory::MOST_INTERLEAVED }>][components - 1](
+        unit, is_load,
+    )
 }
 
 struct Construct {
@@ -232,7 +241,12 @@ impl Translator<'_> {
             _ => Some(with_cell!(access.cell, |C| unit.handler::<memory::Store<C>>())),
         };
         if let Some(handler) = handler {
-            self.push_handler(handler, &[self.program.plans.len() as u32]);
+            let number = self.program.plans.len() as u32;
+            if let (Inst::Load { .. } | Inst::Store { .. }, Some(components)) = (inst, plan.walking_components()) {
+                let is_load = matches!(inst, Inst::Load { .. });
+                self.push_handler(with_cell!(access.cell, |C| walking::<C>(unit, is_load, components)), &[number]);
+            }
+            self.push_handler(handler, &[number]);
             self.program.plans.push(plan);
         }
         if handler.is_none() || inst.mask().is_none() {

@@ -9,6 +9,9 @@ use crate::ScalarType;
 /// The axes `i` to `t` are numbered from 0.
 pub const MAX_AXES: usize = 12;
 
+/// Room after the last cell, so that native code can load an element of three floats as one vector of four.
+const SLACK_BYTES: u128 = 16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(usize);
 
@@ -98,7 +101,7 @@ impl TreePlan {
         for id in (0..self.nodes.len()).rev() {
             cells[id] = self.lay_out_cell(NodeId(id), &cells, |_, _| {});
         }
-        let bytes = cells[0].bytes;
+        let bytes = cells[0].bytes + SLACK_BYTES;
         let memory = usize::try_from(bytes).ok().and_then(Memory::zeroed).ok_or(StorageError::OutOfMemory(bytes))?;
 
         let mut leaves = vec![None; self.leaves];

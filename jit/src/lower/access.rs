@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | single | scalar, or one load for all lanes | zero, and a report |
 //! | even | whole vectors and shuffles, or lanes at fixed distances | masked vectors, or as scattered |
-//! | scattered | loads for every lane; writes in a loop over the mask | a report |
+//! | scattered | each lane in turn | a loop over the mask for writes; a report |
 //!
 //! A load ignores its mask while every lane is in range. A store never touches a lane that is masked off.
 
@@ -12,11 +12,14 @@ use fajin_vm::bytecode::{AtomicOp, Op, Reg, Ty};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
-use super::address::{Pattern, Progression, Site, displace};
+use super::address::{Lane, Pattern, Progression, Site, displace};
 use super::cells::{cell_of, raw};
 use super::values::{MAX_GROUPS, Value, scalar_constant};
 use crate::mir::{Parts, VReg};
 use crate::target::{Address, Element, Question, Run, Select, Test};
+
+/// Larger elements are scattered in a loop even when the mask is full.
+const MOST_UNROLLED_COMPONENTS: usize = 4;
 
 /// What a store or an atomic does to each cell.
 #[derive(Clone, Copy)]
@@ -127,7 +130,7 @@ impl<S: Select> Lowering<'_, S> {
         let mut element = Element::new();
         for (run, offset) in self.runs(site.access) {
             element.extend(self.isa.load_lanes(run, &mut |isa, lane| {
-                let address = *addresses[lane].get_or_insert_with(|| scatter.lane(isa, |row| row.plus(lane * 4)));
+                let address = *addresses[lane].get_or_insert_with(|| scatter.lane(isa, Lane::Fixed(lane)));
                 displace(isa, address, offset)
             }));
         }
@@ -272,22 +275,37 @@ impl<S: Select> Lowering<'_, S> {
                 self.isa.store_vector(ty, row, vector);
             }
         }
-        self.with_each_write(atomic, |this, write| {
-            this.each_lane(bits, |this, lane| {
-                let element = scatter.lane(&mut this.isa, |row| row.indexed(lane, 4));
-                for ((&offset, &value), row) in site.access.components.iter().zip(values).zip(&rows) {
-                    let in_row = row.indexed(lane, ty.size());
-                    let value =
-                        if is_scalar(this, value) { this.scalar(value) } else { this.isa.load(cell_of(ty), in_row) };
-                    let address = displace(&mut this.isa, element, offset);
-                    let held = this.write(site, write, address, value);
-                    if wants_olds {
-                        this.isa.store(cell_of(ty), in_row, held);
-                    }
+        let write_lane = |this: &mut Self, write: Write, lane: Lane| {
+            let element = scatter.lane(&mut this.isa, lane);
+            for ((&offset, &value), &row) in site.access.components.iter().zip(values).zip(&rows) {
+                let in_row = lane.in_row(row, ty.size());
+                let value =
+                    if is_scalar(this, value) { this.scalar(value) } else { this.isa.load(cell_of(ty), in_row) };
+                let address = displace(&mut this.isa, element, offset);
+                let held = this.write(site, write, address, value);
+                if wants_olds {
+                    this.isa.store(cell_of(ty), in_row, held);
                 }
+            }
+        };
+        let in_loop = |this: &mut Self| {
+            this.with_each_write(atomic, |this, write| {
+                this.each_lane(bits, |this, lane| write_lane(this, write, Lane::Counted(lane)));
+                Element::new()
+            })
+        };
+        if values.len() > MOST_UNROLLED_COMPONENTS || self.code().is_cold() {
+            in_loop(self);
+        } else {
+            let is_partial = Test::compare(Op::NeI32, bits, self.int((1u32 << S::LANES) - 1));
+            let is_concurrent = atomic.map(|_| self.is_nonzero(self.is_concurrent));
+            let tests: SmallVec<[Test; 2]> = is_concurrent.into_iter().chain([is_partial]).collect();
+            let write = atomic.map_or(Write::Replace, |op| Write::Update { op, is_shared: false });
+            self.fork(&tests, in_loop, |this| {
+                (0..S::LANES).for_each(|lane| write_lane(this, write, Lane::Fixed(lane)));
+                Element::new()
             });
-            Element::new()
-        });
+        }
         let olds = rows.into_iter().filter(|_| wants_olds).map(|row| {
             let (held, zero) = (self.isa.load_vector(ty, row), self.vector_constant(ty, 0u32));
             self.vector_op(Op::select(ty), &[active.into(), held, zero])

@@ -53,6 +53,23 @@ pub struct Progression {
     pub is_certain: bool,
 }
 
+/// One lane of a group.
+#[derive(Clone, Copy)]
+pub enum Lane {
+    Fixed(usize),
+    Counted(VReg),
+}
+
+impl Lane {
+    /// Its place in a row of values of `size` bytes.
+    pub fn in_row(self, row: Address, size: usize) -> Address {
+        match self {
+            Self::Fixed(lane) => row.plus(lane * size),
+            Self::Counted(lane) => row.indexed(lane, size),
+        }
+    }
+}
+
 /// An address for each lane: `origin`, plus each term's lane times its stride.
 pub struct Scatter {
     origin: Address,
@@ -66,9 +83,9 @@ impl Scatter {
         self.terms.len()
     }
 
-    pub fn lane<S: Select>(&self, isa: &mut S, in_row: impl Fn(Address) -> Address) -> Address {
+    pub fn lane<S: Select>(&self, isa: &mut S, lane: Lane) -> Address {
         self.terms.iter().fold(self.origin, |address, &(row, stride)| {
-            let term = isa.load(ScalarType::U32, in_row(row));
+            let term = isa.load(ScalarType::U32, lane.in_row(row, 4));
             advance(isa, address, term, stride)
         })
     }
@@ -79,7 +96,8 @@ fn advance<S: Select>(isa: &mut S, address: Address, index: VReg, stride: u64) -
     if let Some(word) = isa.code().word_of(index) {
         return displace(isa, address, word.wrapping_mul(stride));
     }
-    let scale = 1 << stride.trailing_zeros().min(3);
+    // A large stride is most likely a row's, whose scale would have to be multiplied out again.
+    let scale = if stride <= 72 { 1 << stride.trailing_zeros().min(3) } else { 1 };
     let factor = isa.code().int(stride / scale);
     let index = scalar_op(isa, Op::MulI64, &[index, factor]);
     without_index(isa, address).indexed(index, scale as usize)
@@ -176,7 +194,8 @@ impl<'a, S: Select> Lowering<'a, S> {
         } else {
             let lanes = self.vector(index, site.group);
             let first = self.isa.first_lane(lanes.low());
-            let (spread, steps) = (self.isa.spread(Ty::I32, first), self.lane_steps(0, 1));
+            // A vector's first lane is a scalar float, which spreads with no trip through an integer register.
+            let (spread, steps) = (self.isa.spread(Ty::F32, lanes.low()), self.lane_steps(0, 1));
             let starts = self.vector_op(Op::SubI32, &[lanes, steps]);
             let (agree, all) = (self.vector_op(Op::EqI32, &[starts, spread]), self.vector_constant(Ty::Bool, u32::MAX));
             let beyond = self.int(u32::MAX);

@@ -52,6 +52,18 @@ impl Analysis {
         !self.is_read_as_scalar[reg.index()] && !self.is_variable(reg)
     }
 
+    /// The sum or difference that defines a linear register, if it is of the index of `Lanes` and a constant.
+    /// Then its lanes are quicker to derive from the index's than from its own base.
+    pub fn offset_of_index(&self, task: &VerifiedTask, reg: Reg) -> Option<(Op, [Reg; 2])> {
+        let only_write = |reg: Reg| {
+            let lifetime = self.lifetimes[reg.index()].filter(|lifetime| lifetime.writes == 1)?;
+            Some(&task.insts()[lifetime.first as usize])
+        };
+        let Inst::Compute { op: op @ (Op::AddI32 | Op::SubI32), args, .. } = only_write(reg)? else { return None };
+        let is_constant = matches!(task.register(args[1]).class, Class::Constant(_));
+        (is_constant && matches!(only_write(args[0])?, Inst::Lanes { .. })).then(|| (*op, [args[0], args[1]]))
+    }
+
     /// Whether an index needs no check against this extent.
     pub fn is_below(&self, index: Reg, extent: u32) -> bool {
         let (least, greatest) = self.ranges[index.index()];

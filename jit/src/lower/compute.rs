@@ -1,9 +1,7 @@
 //! Lowers ops and reductions, and fuses comparisons into the branches and selections that read them.
 
-use std::mem::offset_of;
-
 use fajin_vm::bytecode::{Class, Op, PARTIALS, Reg, Ty};
-use fajin_vm::exec::{Accumulator, Context};
+use fajin_vm::exec::Accumulator;
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
@@ -130,8 +128,7 @@ impl<S: Select> Lowering<'_, S> {
     pub(super) fn reduce(&mut self, number: u32, value: Reg, mask: Option<Reg>) {
         let reduction = self.task.reductions()[number as usize];
         let (ty, op) = (Ty::of(reduction.ty), combining_op(reduction.op, reduction.ty));
-        let accumulators = self.context_pointer(offset_of!(Context, accumulators));
-        let mut partials = Address::at(accumulators, number as usize * size_of::<Accumulator>());
+        let mut partials = Address::at(self.accumulators, number as usize * size_of::<Accumulator>());
         let Some((mask, batch)) = mask.zip(self.batch) else {
             let value = self.scalar(value);
             self.update_cell(reduction.op, reduction.ty, partials, value);

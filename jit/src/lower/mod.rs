@@ -59,6 +59,8 @@ struct Lowering<'a, S: Select> {
     /// The entries for resuming at each `Loop` still to come, the last loop's first.
     resumptions: Vec<Label>,
     bases: Vec<VReg>,
+    frame: VReg,
+    accumulators: VReg,
     stop_flag: VReg,
     is_concurrent: VReg,
     stopped: Label,
@@ -90,6 +92,8 @@ impl<'a, S: Select> Lowering<'a, S> {
             batch: None,
             resumptions: Vec::new(),
             bases,
+            frame: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, frame))),
+            accumulators: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, accumulators))),
             stop_flag: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, stop))),
             is_concurrent: isa.load(ScalarType::U8, Address::at(context, offset_of!(Context, concurrent))),
             stopped: isa.code().label(),
@@ -113,10 +117,7 @@ impl<'a, S: Select> Lowering<'a, S> {
             Inst::Move { dst, src } => self.move_value(dst, src),
             Inst::Declare { dst } => self.declare(dst),
             Inst::Merge { dst, src, mask } => self.merge(dst, src, mask),
-            Inst::Get { word, dst } => {
-                let address = self.frame_word(word);
-                self.load_register(dst, address);
-            }
+            Inst::Get { word, dst } => self.load_register(dst, self.frame_word(word)),
             Inst::Set { word, src } => {
                 let (address, value) = (self.frame_word(word), self.scalar(src));
                 self.isa.store(cells::cell_of(self.ty(src)), address, value);
@@ -160,8 +161,8 @@ impl<'a, S: Select> Lowering<'a, S> {
         self.isa.load(ScalarType::U64, field)
     }
 
-    fn frame_word(&mut self, word: u32) -> Address {
-        Address::at(self.context_pointer(offset_of!(Context, frame)), word as usize * 8)
+    fn frame_word(&self, word: u32) -> Address {
+        Address::at(self.frame, word as usize * 8)
     }
 
     fn load_register(&mut self, dst: Reg, from: Address) {

@@ -109,6 +109,10 @@ impl<S: Select> Lowering<'_, S> {
         if let Value::Vectors(groups) = self.values[reg.index()] {
             return groups[group];
         }
+        if let Some((op, operands)) = self.analysis.offset_of_index(self.task, reg) {
+            let operands = operands.map(|operand| self.vector(operand, group));
+            return self.vector_op(op, &operands);
+        }
         let scalar = self.scalar(reg);
         let spread = self.isa.spread(self.ty(reg), scalar);
         let Class::Linear { stride } = self.class(reg) else { return spread };
@@ -142,10 +146,15 @@ impl<S: Select> Lowering<'_, S> {
                 return part;
             }
             let copy = self.code().copy(part);
-            self.is_variable.resize(copy.index() + 1, false);
-            self.is_variable[copy.index()] = is_variable;
-            copy
+            if is_variable { self.note_variable(copy) } else { copy }
         });
+    }
+
+    /// Marks the newest virtual register as one that will be written again.
+    fn note_variable(&mut self, newest: VReg) -> VReg {
+        self.is_variable.resize(newest.index(), false);
+        self.is_variable.push(true);
+        newest
     }
 
     pub(super) fn move_value(&mut self, dst: Reg, src: Reg) {
@@ -156,14 +165,25 @@ impl<S: Select> Lowering<'_, S> {
         self.define(dst, value);
     }
 
-    /// The value is zero, since even an unspecified index must be the same when checked and when used.
+    /// An integer scalar starts at zero, since its upper half must be clear. Others take no register until written.
     pub(super) fn declare(&mut self, dst: Reg) {
         let ty = self.ty(dst);
-        let value = match self.class(dst) {
-            Class::Varying => self.each_group(|this, _| this.vector_constant(ty, 0u32)),
-            _ => Value::Scalar(scalar_constant(&mut self.isa, ty, 0)),
+        if !matches!(self.values[dst.index()], Value::Unborn) {
+            return;
+        }
+        let shape = match (self.class(dst), Bank::of_scalar(ty)) {
+            (Class::Varying, _) => self.each_group(|this, _| this.vector_constant(ty, 0u32)),
+            (_, Bank::Vector) => Value::Scalar(scalar_constant(&mut self.isa, ty, 0)),
+            (_, Bank::Int) => {
+                let zero = self.int(0u32);
+                return self.define(dst, Value::Scalar(zero));
+            }
         };
-        self.define(dst, value);
+        self.values[dst.index()] = shape.map(|like| {
+            let bank = self.code().bank(like);
+            let variable = self.code().declare(bank);
+            self.note_variable(variable)
+        });
     }
 
     pub(super) fn merge(&mut self, dst: Reg, src: Reg, mask: Reg) {

@@ -69,6 +69,10 @@ impl<O: Opcode> Builder<O> {
         self.levels.len() as u32 - 1
     }
 
+    pub fn is_cold(&self) -> bool {
+        self.cold_regions > 0
+    }
+
     fn level(&mut self) -> &mut Level<O> {
         self.levels.last_mut().expect("the outermost level is never closed")
     }
@@ -135,7 +139,7 @@ impl<O: Opcode> Builder<O> {
             return vreg;
         }
         let depths = operands.iter().filter(|vreg| vreg.exists()).map(|vreg| self.contents[vreg.index()].depth);
-        let floor = if self.cold_regions > 0 { self.depth() } else { self.floor };
+        let floor = if self.is_cold() { self.depth() } else { self.floor };
         let depth = depths.fold(floor, u32::max).min(self.depth());
         let result = self.new_vreg(VRegInfo { bank, constant: None }, depth);
         let level = &mut self.levels[depth as usize];
@@ -164,6 +168,13 @@ impl<O: Opcode> Builder<O> {
     /// A register for [`Self::assign`] to write.
     pub fn variable(&mut self, bank: Bank) -> VReg {
         self.new_vreg(VRegInfo { bank, constant: None }, self.depth())
+    }
+
+    /// A variable that may be read before it is assigned.
+    pub fn declare(&mut self, bank: Bank) -> VReg {
+        let variable = self.variable(bank);
+        self.push(Kind::Declare, variable, &[]);
+        variable
     }
 
     pub fn copy(&mut self, value: VReg) -> VReg {

@@ -105,6 +105,8 @@ pub enum Kind<O> {
     Value(O),
     Effect(O),
     Copy,
+    /// Starts a variable's life, with whatever its stack slot holds.
+    Declare,
     Branch(O, Label),
     Jump(Label),
     Bind(Label),

@@ -3,7 +3,7 @@
 //! A register lives over one interval of positions, stretched to the end of each loop that carries it round.
 //! That is sound because all other jumps go forward.
 
-use crate::mir::{Bank, Function, Kind, VReg};
+use crate::mir::{Bank, Function, Kind, Label, VReg};
 
 #[derive(Clone, Copy)]
 pub struct Interval {
@@ -30,6 +30,7 @@ pub struct Liveness {
     pressure: Vec<[i32; Bank::ALL.len()]>,
     /// The variable that each register is copied to, if any.
     destinations: Vec<VReg>,
+    is_rewritten: Vec<bool>,
     label_positions: Vec<u32>,
 }
 
@@ -43,6 +44,7 @@ impl Liveness {
             reach: vec![0; positions],
             pressure: vec![[0; _]; positions],
             destinations: vec![VReg::NONE; vregs],
+            is_rewritten: vec![false; vregs],
             label_positions: vec![0; function.labels as usize],
         };
         liveness.survey(function);
@@ -58,7 +60,7 @@ impl Liveness {
         for (position, inst) in function.insts.iter().enumerate().rev() {
             self.reach[position] = next_control;
             match inst.kind {
-                Kind::Value(_) | Kind::Effect(_) => {}
+                Kind::Value(_) | Kind::Effect(_) | Kind::Declare => {}
                 Kind::Copy => self.destinations[inst.operands[0].index()] = inst.result,
                 Kind::Branch(..) | Kind::Jump(_) => {
                     next_control = position as u32;
@@ -101,9 +103,12 @@ impl Liveness {
                 self.mentions[*next as usize] = Mention { position, is_write, is_cold: cold_regions > 0 };
                 *next += 1;
                 let interval = &mut self.intervals[vreg.index()];
-                interval.start = if is_write { interval.start.min(position) } else { interval.start };
-                // Only a constant is read before it is written. It is alive from the start.
-                interval.start = if interval.start == u32::MAX { 0 } else { interval.start };
+                if interval.start == u32::MAX {
+                    // Only a constant is read before it is written. It is alive from the start.
+                    interval.start = if is_write { position } else { 0 };
+                } else if is_write {
+                    self.is_rewritten[vreg.index()] = true;
+                }
                 let carrier = loops.iter().find(|carrier| carrier.start > interval.start);
                 interval.end = interval.end.max(carrier.map_or(position, |carrier| carrier.end));
             };
@@ -142,7 +147,7 @@ impl Liveness {
         self.reach[position as usize]
     }
 
-    pub fn position_of(&self, label: crate::mir::Label) -> u32 {
+    pub fn position_of(&self, label: Label) -> u32 {
         self.label_positions[label.0 as usize]
     }
 
@@ -163,7 +168,8 @@ impl Liveness {
     /// Whether nothing after the instruction at `position` reads what the register holds now.
     pub fn dies_at(&self, vreg: VReg, position: u32) -> bool {
         let overwrites = |next: &Mention| next.is_write && next.position < self.reach[position as usize];
-        self.interval(vreg).end <= position || self.mentions_after(vreg, position).first().is_some_and(overwrites)
+        self.interval(vreg).end <= position
+            || self.is_rewritten[vreg.index()] && self.mentions_after(vreg, position).first().is_some_and(overwrites)
     }
 
     /// The next read, in the order of positions. Reads in cold regions count only before `cold_until`.

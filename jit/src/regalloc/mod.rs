@@ -24,6 +24,8 @@ use slots::Slots;
 
 /// Four operands and a result.
 const FEWEST_REGISTERS: u32 = 5;
+/// Half of the smallest stack that a thread is likely to have.
+const MAX_FRAME_BYTES: u32 = 512 << 10;
 /// A value that could be read from memory gets a free register instead if it is read again this soon.
 const SOON: u32 = 24;
 
@@ -58,6 +60,9 @@ pub fn assemble<E: Encode>(function: Function<E::Opcode>, scarce_registers: bool
         allocator.walk(start + 1, allocator.cold_until);
     }
     allocator.emit_detours();
+    if allocator.slots.frame_bytes() > MAX_FRAME_BYTES {
+        return Err("it has too many values alive at once to fit on a thread's stack".into());
+    }
     allocator.out.finish(allocator.slots.frame_bytes())
 }
 
@@ -154,7 +159,7 @@ impl<E: Encode> Allocator<'_, E> {
                     self.release_operands(inst);
                 }
                 Kind::Jump(target) => self.jump(target),
-                Kind::EndCold => {}
+                Kind::Declare | Kind::EndCold => {}
             }
             self.position += 1;
         }

@@ -82,7 +82,8 @@ impl Encode for Assembler {
     }
 
     fn instruction(&mut self, opcode: Opcode, result: Register, places: [Place; 4]) {
-        let (result, [a, b, c, d]) = (result % FIRST_VECTOR, places.map(|place| self.operand(place)));
+        let (result, operand) = (result % FIRST_VECTOR, |number: usize| self.operand(places[number]));
+        let (a, b, c, d) = (operand(0), operand(1), operand(2), operand(3));
         let memory = |at: Offset| address(places, at);
         match opcode {
             Opcode::Arithmetic { op, wide, immediate: None } => self.arithmetic(op, size(wide), result, a, b),

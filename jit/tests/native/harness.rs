@@ -121,11 +121,14 @@ impl Program {
 
     /// `index * factor + offset`, for a linear index of stride 1.
     pub fn linear(&mut self, index: Reg, factor: i32, offset: i32) -> Reg {
-        [(Op::MulI32, factor), (Op::AddI32, offset)].into_iter().fold(index, |a, (op, b)| {
-            let (dst, b) = (self.register(Ty::I32, Class::Linear { stride: factor }), self.int(b));
-            self.emit(Inst::Compute { op, dst, args: [a, b].as_slice().into() });
-            dst
-        })
+        [(Op::MulI32, factor), (Op::AddI32, offset)].into_iter().skip(usize::from(factor == 1)).fold(
+            index,
+            |a, (op, b)| {
+                let (dst, b) = (self.register(Ty::I32, Class::Linear { stride: factor }), self.int(b));
+                self.emit(Inst::Compute { op, dst, args: [a, b].as_slice().into() });
+                dst
+            },
+        )
     }
 
     pub fn copy(&mut self, src: Reg, class: Class) -> Reg {

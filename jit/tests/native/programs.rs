@@ -6,7 +6,7 @@ use fajin_vm::bytecode::{AtomicOp, Cause, Class, Inst, Op, Reduction, Reg, Regs,
 use fajin_vm::{Fault, ScalarType, Tier, Tuning};
 use fastrand::Rng;
 
-use crate::harness::{Program, cell_of, edge_words};
+use crate::harness::{OPTIONS, Program, cell_of, edge_words};
 
 const TYPES: [Ty; 5] = [Ty::Bool, Ty::I32, Ty::I64, Ty::F32, Ty::F64];
 const ITERATIONS: u32 = 83;
@@ -30,6 +30,10 @@ impl Generator {
         let mask = is_parallel.then_some(mask);
         let mut generator = Self { rng: Rng::with_seed(seed), program, values: vec![], variables: vec![], index, mask };
         (0..6).for_each(|_| generator.load());
+        if is_parallel {
+            let shifted = generator.program.linear(index, 1, -3);
+            generator.values.push(generator.program.copy(shifted, Class::Varying));
+        }
         generator.statements(40, 3);
         for reg in generator.values.clone() {
             generator.program.output(reg, index, ITERATIONS, mask);
@@ -57,7 +61,11 @@ impl Generator {
                 0 | 1 => self.load(),
                 2 | 3 => {
                     let (src, class) = (self.pick_any(), self.mask.map_or(Class::Uniform, |_| Class::Varying));
-                    let copy = self.program.copy(src, class);
+                    let copy = self.program.register(self.program.ty(src), class);
+                    if self.rng.bool() {
+                        self.program.emit(Inst::Declare { dst: copy });
+                    }
+                    self.program.emit(Inst::Move { dst: copy, src });
                     self.values.push(copy);
                     self.variables.push(copy);
                 }
@@ -213,16 +221,27 @@ fn messages_and_failures_carry_their_lanes_values() {
     }
 }
 
-#[test]
-fn a_frame_of_many_pages_holds_its_values() {
+/// Sums `count` terms that are all alive at once.
+fn crowded(count: i32) -> Program {
     let mut program = Program::default();
     let (index, mask) = program.open_lanes(20);
     let number = program.copy(index, Class::Varying);
-    let terms = Vec::from_iter((0..1500).map(|term| program.op_with(Op::XorI32, number, term)));
+    let terms = Vec::from_iter((0..count).map(|term| program.op_with(Op::XorI32, number, term)));
     let sum = terms.into_iter().fold(number, |sum, term| program.op(Op::AddI32, &[sum, term]));
     program.output(sum, index, 20, Some(mask));
     program.emit(Inst::End {});
-    assert_eq!(program.check("large frame").regions[0][0].to_int(), 1499 * 1500 / 2);
+    program
+}
+
+#[test]
+fn a_frame_of_many_pages_holds_its_values() {
+    assert_eq!(crowded(1500).check("large frame").regions[0][0].to_int(), 1499 * 1500 / 2);
+}
+
+#[test]
+fn a_frame_that_could_overflow_the_stack_is_refused() {
+    let outcome = crowded(9000).run(Tier::Jit, 1, Tuning::default(), OPTIONS[1]);
+    assert!(matches!(outcome.fault, Some(Fault::NoNativeCode(reason)) if reason.contains("too many values")));
 }
 
 #[test]

@@ -13,7 +13,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
 use super::address::{Lane, Pattern, Progression, Site, displace};
-use super::cells::{cell_of, raw};
+use super::cells::{cell_of, combining_op, raw};
 use super::values::{MAX_GROUPS, Value, scalar_constant};
 use crate::mir::{Parts, VReg};
 use crate::target::{Address, Element, Question, Run, Select, Test};
@@ -100,23 +100,43 @@ impl<S: Select> Lowering<'_, S> {
                 return this.gather(site);
             }
             let (mask, start) = (this.check_lanes(site), this.ragged_start(site, progression));
-            let runs = this.runs(site.access).into_iter().flat_map(|(run, offset)| {
-                let start = displace(&mut this.isa, start, offset);
-                this.isa.load_packed(run, start, Some(mask))
-            });
-            runs.collect()
+            this.load_runs(site, progression, start, Some(mask))
         };
-        self.fork(&[is_irregular], irregular, |this| {
-            let runs = this.runs(site.access).into_iter().flat_map(|(run, offset)| {
-                let start = displace(&mut this.isa, start, offset);
-                if is_contiguous(run, progression) && S::can_pack(run, false) {
-                    this.isa.load_packed(run, start, None)
-                } else {
-                    this.isa.load_lanes(run, &mut |_, lane| start.plus(lane * progression.step))
-                }
-            });
-            runs.collect()
-        })
+        self.fork(&[is_irregular], irregular, |this| this.load_runs(site, progression, start, None))
+    }
+
+    /// With a mask, only if [`Self::can_mask`].
+    fn load_runs(&mut self, site: Site<'_>, progression: Progression, start: Address, mask: Option<VReg>) -> Element {
+        let runs = self.runs(site.access).into_iter().flat_map(|(run, offset)| {
+            let start = displace(&mut self.isa, start, offset);
+            if is_contiguous(run, progression) && S::can_pack(run, mask.is_some()) {
+                self.isa.load_packed(run, start, mask)
+            } else {
+                self.isa.load_lanes(run, &mut |_, lane| start.plus(lane * progression.step))
+            }
+        });
+        runs.collect()
+    }
+
+    /// With a mask, only if [`Self::can_mask`].
+    fn store_runs(
+        &mut self,
+        site: Site<'_>,
+        progression: Progression,
+        start: Address,
+        values: &[Parts],
+        mask: Option<VReg>,
+    ) {
+        let mut values = values.iter();
+        for (run, offset) in self.runs(site.access) {
+            let bits = values.by_ref().take(run.count).map(|&value| self.encode_vector(site.access.cell, value));
+            let (bits, start): (Element, _) = (bits.collect(), displace(&mut self.isa, start, offset));
+            if is_contiguous(run, progression) && S::can_pack(run, mask.is_some()) {
+                self.isa.store_packed(run, start, &bits, mask);
+            } else {
+                self.isa.store_lanes(run, &mut |_, lane| start.plus(lane * progression.step), &bits);
+            }
+        }
     }
 
     fn can_mask(&self, site: Site<'_>, progression: Progression) -> bool {
@@ -171,55 +191,48 @@ impl<S: Select> Lowering<'_, S> {
         self.vector_op(Op::AndBool, &[mask, in_range]).low()
     }
 
-    pub(super) fn store(&mut self, site: Site<'_>, values: &[Reg]) {
-        let Some(mask) = site.mask else { return self.write_single(site, values, &[], None) };
-        for group in self.groups() {
-            let site = Site { group, ..site };
-            match self.pattern(site) {
-                Pattern::Even(progression) => self.store_even(site, mask, progression, values),
-                _ => drop(self.write_lanes(site, values, false, None)),
+    /// A store, or with `atomic` an update, whose old values go to `olds` if there are any.
+    pub(super) fn store(&mut self, site: Site<'_>, atomic: Option<AtomicOp>, values: &[Reg], olds: &[Reg]) {
+        let Some(mask) = site.mask else { return self.write_single(site, values, olds, atomic) };
+        self.define_groups(site, olds, |this, site| match this.pattern(site) {
+            Pattern::Even(progression) if olds.is_empty() && progression.keeps_lanes_apart::<S>(site.access) => {
+                this.write_even(site, mask, progression, values, atomic)
             }
-        }
+            _ => this.write_lanes(site, values, !olds.is_empty(), atomic),
+        });
     }
 
-    fn store_even(&mut self, site: Site<'_>, mask: Reg, progression: Progression, values: &[Reg]) {
-        let bits = values.iter().map(|&value| {
-            let value = self.vector(value, site.group);
-            self.encode_vector(site.access.cell, value)
-        });
-        let bits: Element = bits.collect();
-        let store_runs = |this: &mut Self, start: Address, mask: Option<VReg>| {
-            let mut rest = bits.as_slice();
-            for (run, offset) in this.runs(site.access) {
-                let (start, bits) = (displace(&mut this.isa, start, offset), &rest[..run.count]);
-                rest = &rest[run.count..];
-                if is_contiguous(run, progression) && S::can_pack(run, mask.is_some()) {
-                    this.isa.store_packed(run, start, bits, mask);
-                } else {
-                    this.isa.store_lanes(run, &mut |_, lane| start.plus(lane * progression.step), bits);
-                }
-            }
-            Element::new()
-        };
+    fn write_even(
+        &mut self,
+        site: Site<'_>,
+        mask: Reg,
+        progression: Progression,
+        regs: &[Reg],
+        atomic: Option<AtomicOp>,
+    ) -> Element {
+        let values: Element = regs.iter().map(|&value| self.vector(value, site.group)).collect();
+        let (start, is_irregular) = self.progression_start(site, progression);
+        let mut tests: SmallVec<[Test; 3]> = smallvec![is_irregular, self.is_partial(mask, site.group)];
+        tests.extend(atomic.map(|_| self.is_nonzero(self.is_concurrent)));
         let irregular = |this: &mut Self| {
-            if !this.can_mask(site, progression) {
-                return this.write_lanes(site, values, false, None);
+            if atomic.is_some() || !this.can_mask(site, progression) {
+                return this.write_lanes(site, regs, false, atomic);
             }
             let (mask, start) = (this.check_lanes(site), this.ragged_start(site, progression));
-            store_runs(this, start, Some(mask))
+            this.store_runs(site, progression, start, &values, Some(mask));
+            Element::new()
         };
-        let (start, is_irregular) = self.progression_start(site, progression);
-        let is_partial = self.is_partial(mask, site.group);
-        self.fork(&[is_irregular, is_partial], irregular, |this| store_runs(this, start, None));
-    }
-
-    pub(super) fn atomic(&mut self, site: Site<'_>, op: AtomicOp, values: &[Reg], olds: &[Reg]) {
-        match site.mask {
-            None => self.write_single(site, values, olds, Some(op)),
-            Some(_) => {
-                self.define_groups(site, olds, |this, site| this.write_lanes(site, values, !olds.is_empty(), Some(op)));
+        self.fork(&tests, irregular, |this| {
+            let mut values = values.clone();
+            if let Some(op) = atomic {
+                let bits = this.load_runs(site, progression, start, None);
+                for (value, old) in values.iter_mut().zip(this.decode_element(site, bits)) {
+                    *value = this.combine_vectors(combining_op(op, site.access.cell), *value, old);
+                }
             }
-        }
+            this.store_runs(site, progression, start, &values, None);
+            Element::new()
+        })
     }
 
     /// Emits `body` for a store, or for an atomic both with locks and without.

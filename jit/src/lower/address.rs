@@ -53,6 +53,16 @@ pub struct Progression {
     pub is_certain: bool,
 }
 
+impl Progression {
+    /// Whether no two cells of a group's elements are the same, so that they may be written in any order.
+    pub fn keeps_lanes_apart<S: Select>(self, access: &Access) -> bool {
+        let step = self.step as u64;
+        let meet = |distance: u64| distance.is_multiple_of(step) && distance / step < S::LANES as u64;
+        let mut components = access.components.iter().enumerate();
+        components.all(|(number, a)| access.components[..number].iter().all(|b| !meet(a.abs_diff(*b))))
+    }
+}
+
 /// One lane of a group.
 #[derive(Clone, Copy)]
 pub enum Lane {

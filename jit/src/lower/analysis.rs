@@ -2,9 +2,6 @@
 
 use fajin_vm::bytecode::{Class, Inst, Lifetime, Op, Reg, Ty, VerifiedTask};
 
-/// The most varying values that an inner loop may hold for two vectors of each to stay mostly in registers.
-const PAIRED_VALUES: usize = 12;
-
 /// The least and greatest value of an `i32`, in any lane, whether masked off or not.
 type Range = (i64, i64);
 const ANY: Range = (i32::MIN as i64, i32::MAX as i64);
@@ -74,38 +71,6 @@ impl Analysis {
     pub fn alive_at(&self, position: u32) -> impl Iterator<Item = Reg> {
         let is_alive = move |lifetime: Lifetime| lifetime.first < position && position <= lifetime.last;
         (0..).zip(&self.lifetimes).filter(move |(_, lifetime)| lifetime.is_some_and(is_alive)).map(|(reg, _)| Reg(reg))
-    }
-
-    /// Whether the `Lanes` at `start` gains from two vectors in flight: it has inner loops, whose rounds wait for
-    /// each other, and they are small enough to have registers for both.
-    pub fn gains_from_pairing(&self, task: &VerifiedTask, start: u32) -> bool {
-        let body = start + 1..task.partner(start);
-        let mut loops = body.filter(|&position| matches!(task.insts()[position as usize], Inst::Loop {})).peekable();
-        loops.peek().is_some() && loops.all(|position| self.varying_pressure(task, position) <= PAIRED_VALUES)
-    }
-
-    /// The most 32-bit vectors that the loop at `start` works on at once.
-    fn varying_pressure(&self, task: &VerifiedTask, start: u32) -> usize {
-        let end = task.partner(start);
-        let mut mentioned = Vec::new();
-        for inst in &task.insts()[start as usize..end as usize] {
-            inst.each_read(|reg| mentioned.push(reg));
-            inst.each_write(|reg| mentioned.push(reg));
-        }
-        mentioned.retain(|&reg| task.register(reg).class == Class::Varying);
-        mentioned.sort_unstable();
-        mentioned.dedup();
-        let mut changes = vec![0; (end - start + 1) as usize];
-        for (reg, lifetime) in mentioned.into_iter().filter_map(|reg| Some((reg, self.lifetimes[reg.index()]?))) {
-            let vectors = task.register(reg).ty.size() as isize / 4;
-            changes[(lifetime.first.max(start) - start) as usize] += vectors;
-            changes[(lifetime.last.min(end) - start) as usize] -= vectors;
-        }
-        let levels = changes.into_iter().scan(0, |alive, change| {
-            *alive += change;
-            Some(*alive)
-        });
-        levels.max().unwrap_or(0) as usize
     }
 }
 

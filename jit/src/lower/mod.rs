@@ -10,6 +10,7 @@ mod analysis;
 mod cells;
 mod compute;
 mod control;
+mod pairing;
 mod reference;
 mod values;
 
@@ -130,10 +131,10 @@ impl<'a, S: Select> Lowering<'a, S> {
             }
             Inst::Load { access, ref dsts, ref indices, mask } => self.load(self.site(access, indices, mask), dsts),
             Inst::Store { access, ref indices, ref values, mask } => {
-                self.store(self.site(access, indices, mask), values);
+                self.store(self.site(access, indices, mask), None, values, &[]);
             }
             Inst::Atomic { op, access, ref olds, ref indices, ref values, mask } => {
-                self.atomic(self.site(access, indices, mask), op, values, olds);
+                self.store(self.site(access, indices, mask), Some(op), values, olds);
             }
             Inst::Reduce { reduction, value, mask } => self.reduce(reduction, value, mask),
             Inst::Print { mask, .. } => self.print(mask),

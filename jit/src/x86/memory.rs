@@ -130,34 +130,76 @@ impl Avx2 {
     }
 
     pub(super) fn load_neighbours(&mut self, run: Run, from: Address, mask: Option<VReg>) -> Element {
-        use ScalarType::*;
-        let count = run.count;
-        let extend = match run.cell {
-            I8 => Vex::Pmovsxbd,
-            U8 => Vex::Pmovzxbd,
-            I16 => Vex::Pmovsxwd,
-            U16 => Vex::Pmovzxwd,
-            _ if count == 1 => return smallvec![self.load_whole(run.cell.size(), from, mask)],
-            _ => {
-                let slices: Registers = if mask.is_some() {
-                    let registers = self.read_registers(count, from, mask);
-                    let half = |number: usize| (registers[number / 2], number % 2);
-                    (0..count).map(|slice| self.halves(half(slice), half(count + slice))).collect()
-                } else {
-                    let half = |number: usize| from.plus(number * HALF);
-                    (0..count).map(|slice| self.read_slice(half(slice), half(count + slice))).collect()
-                };
-                return self.separate(&slices).into_iter().map(Parts::from).collect();
-            }
+        let (size, count) = (run.cell.size(), run.count);
+        if size < 4 {
+            return self.load_narrow(run, from);
+        }
+        if count == 1 {
+            return smallvec![self.load_whole(size, from, mask)];
+        }
+        let slices: Registers = if mask.is_some() {
+            let registers = self.read_registers(count, from, mask);
+            let half = |number: usize| (registers[number / 2], number % 2);
+            (0..count).map(|slice| self.halves(half(slice), half(count + slice))).collect()
+        } else {
+            let half = |number: usize| from.plus(number * HALF);
+            (0..count).map(|slice| self.read_slice(half(slice), half(count + slice))).collect()
         };
-        smallvec![self.fetch(extend, from).into()]
+        self.separate(&slices).into_iter().map(Parts::from).collect()
+    }
+
+    /// Elements of at most four bytes.
+    fn load_narrow(&mut self, run: Run, from: Address) -> Element {
+        let extend = [[Vex::Pmovzxbd, Vex::Pmovsxbd], [Vex::Pmovzxwd, Vex::Pmovsxwd]];
+        let words = match run.count * run.cell.size() {
+            bytes if run.count == 1 => {
+                return smallvec![self.fetch(extend[bytes - 1][usize::from(run.cell.is_signed())], from).into()];
+            }
+            2 => self.fetch(Vex::Pmovzxwd, from),
+            3 => {
+                // The high half starts four bytes before its elements, so that it ends where they do.
+                let slice = self.read_slice(from, from.plus(8));
+                let bytes = self.code.lanes(8, |lane| 0x0002_0100 + 0x0001_0101 * (lane % 4 * 3 + lane / 4 * 4));
+                self.vex(Vex::Pshufb, &[slice, bytes])
+            }
+            _ => self.fetch(Vex::MovupsIn, from),
+        };
+        self.split_words(run.cell, words, run.count)
+    }
+
+    /// The first `count` cells of each lane, extended to 32 bits.
+    fn split_words(&mut self, cell: ScalarType, words: VReg, count: usize) -> Element {
+        let bits = cell.bits() as u8;
+        let down = if cell.is_signed() { Vex::Psrad } else { Vex::Psrld };
+        let cells = (1..=count as u8).map(|cells| {
+            let at_top =
+                if cells * bits == 32 { words } else { self.vex_with(Vex::Pslld, &[words], 32 - cells * bits) };
+            self.vex_with(down, &[at_top], 32 - bits).into()
+        });
+        cells.collect()
+    }
+
+    /// Elements of at most four bytes.
+    fn store_narrow(&mut self, run: Run, to: Address, values: &[Parts]) {
+        let bits = run.cell.bits() as u8;
+        let words = values.iter().zip(0..).skip(1).fold(values[0].low(), |words, (value, cells): (_, u8)| {
+            let below = self.code.repeated(4, (1 << (cells * bits)) - 1);
+            let parts = [self.vex(Vex::Pand, &[words, below]), self.vex_with(Vex::Pslld, &[value.low()], cells * bits)];
+            self.vex(Vex::Por, &parts)
+        });
+        let bytes = run.count * run.cell.size();
+        let packed = if bytes == 4 { words } else { self.pack(bytes, words) };
+        self.write([Vex::MovsdOut, Vex::MovupsHalfOut, Vex::MovupsHalfOut, Vex::MovupsOut][bytes - 1], to, packed, 0);
+        if bytes == 3 {
+            let rest = self.high_128(packed);
+            self.write(Vex::MovsdOut, to.plus(HALF), rest, 0);
+        }
     }
 
     pub(super) fn store_neighbours(&mut self, run: Run, to: Address, values: &[Parts], mask: Option<VReg>) {
-        let (size, count) = (run.cell.size(), run.count);
-        if size < 4 {
-            let packed = self.pack(size, values[0].low());
-            return self.write(if size == 1 { Vex::MovsdOut } else { Vex::MovupsHalfOut }, to, packed, 0);
+        let count = run.count;
+        if run.cell.size() < 4 {
+            return self.store_narrow(run, to, values);
         }
         if count == 1 {
             return self.store_whole(to, values[0], mask);
@@ -224,7 +266,12 @@ impl Avx2 {
             let from = &mut |this: &mut Self, lane| from(this, lane).plus(skipped);
             if size == 8 {
                 element.push(Parts([[0, 1, 2, 3], [4, 5, 6, 7]].map(|lanes| self.read_pairs(from, lanes))));
-            } else if size < 4 || left == 1 {
+            } else if size < 4 && left > 1 {
+                let is_word = (left + usize::from(run.padded)) * size >= 4;
+                let (cell, count) = if is_word { (ScalarType::U32, left.min(4 / size)) } else { (ScalarType::U16, 2) };
+                let words = self.read_cells(cell, from);
+                element.extend(self.split_words(run.cell, words, count));
+            } else if left == 1 {
                 element.push(self.read_cells(run.cell, from).into());
             } else if left == 2 || (left == 3 && !run.padded) {
                 let slices = [[0, 1, 4, 5], [2, 3, 6, 7]].map(|lanes| self.read_pairs(from, lanes));

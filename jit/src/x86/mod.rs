@@ -140,7 +140,7 @@ impl Select for Avx2 {
         match run.cell.size() {
             4 => run.count <= 4,
             8 => run.count == 1,
-            _ => run.count == 1 && !masked,
+            size => run.count * size <= 4 && !masked,
         }
     }
 

@@ -239,14 +239,12 @@ impl Avx2 {
         self.vex_with(Vex::Permq, &[mixed], order([0, 2, 1, 3]))
     }
 
-    /// Gathers the low one or two bytes of each lane at the start of the register.
+    /// Gathers the low `size` bytes of each lane at the start of the register.
     pub(super) fn pack(&mut self, size: usize, a: VReg) -> VReg {
-        let (bytes, lanes) = match size {
-            1 => ([0x0C08_0400; 2], [0, 4, 0, 0]),
-            _ => ([0x0504_0100, 0x0D0C_0908], [0, 1, 4, 5]),
-        };
-        let bytes = self.code.lanes(8, |lane| bytes[lane as usize % 2]);
-        let lanes = self.code.lanes(8, |lane| lanes[lane as usize % 4]);
+        let size = size as u32;
+        let source = |byte: u32| ((byte / size * 4 + byte % size) % 16) as u8;
+        let bytes = self.code.lanes(8, |lane| u32::from_le_bytes([0, 1, 2, 3].map(|byte| source(lane % 4 * 4 + byte))));
+        let lanes = self.code.lanes(8, |lane| (lane / size * 4 + lane % size) % 8);
         let in_halves = self.vex(Vex::Pshufb, &[a, bytes]);
         self.vex(Vex::Permd, &[lanes, in_halves])
     }

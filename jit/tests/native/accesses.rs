@@ -4,7 +4,7 @@ use fajin_vm::bytecode::{AtomicOp, Class, Inst, Op, Reg, Regs, Ty};
 use fajin_vm::{Fault, Scalar, ScalarType, Tier, Tuning};
 use fastrand::Rng;
 
-use crate::harness::{Program, cell_of};
+use crate::harness::{Program, Region, cell_of, seeds};
 
 fn cell_words(rng: &mut Rng, cell: ScalarType, count: u32) -> Vec<u64> {
     let value = |_| match cell {
@@ -22,7 +22,7 @@ fn random_access(rng: &mut Rng, program: &mut Program, cell: ScalarType) -> u32 
     let extents = &extents[if rng.u8(..30) == 0 { 3 } else { rng.usize(..3) }..];
     let elements: u32 = extents.iter().product();
     let (mut stride, spacing) =
-        rng.choice([(count, 1), (count, 1), (count + 1, 1), (2 * count, 2), (1, elements)]).unwrap();
+        rng.choice([(count, 1), (count, 1), (count + 1, 1), (2 * count, 2), (1, elements), (1, 1)]).unwrap();
     let words = cell_words(rng, cell, elements * stride.max(count));
     let mut axes = Vec::new();
     for &extent in extents.iter().rev() {
@@ -67,7 +67,8 @@ fn random_index(rng: &mut Rng, program: &mut Program, extent: i32, moves: Option
 /// One instruction under a random mask, with all that it reads and gives made visible.
 fn random_case(seed: u64) -> Program {
     let (rng, mut program) = (&mut Rng::with_seed(seed), Program::default());
-    let cell = if rng.bool() { ScalarType::F32 } else { rng.choice(ScalarType::ALL).unwrap() };
+    let any = rng.choice(ScalarType::ALL).unwrap();
+    let cell = rng.choice([ScalarType::F32, ScalarType::U8, any, any]).unwrap();
     let (access, count) = (random_access(rng, &mut program, cell), rng.u32(1..70));
     let lanes = (rng.u8(..6) > 0).then(|| program.open_lanes(count));
     let (index, all) = lanes.map_or_else(|| (program.int(0), None), |(index, mask)| (index, Some(mask)));
@@ -109,10 +110,31 @@ fn random_case(seed: u64) -> Program {
 
 #[test]
 fn random_accesses_match_the_interpreter() {
-    let outcomes = Vec::from_iter((0..1000).map(|seed| random_case(seed).check(&format!("seed {seed}"))));
+    let outcomes = Vec::from_iter((0..seeds(1000)).map(|seed| random_case(seed).check(&format!("seed {seed}"))));
     let strays = outcomes.iter().filter(|outcome| !outcome.stray_sites.is_empty()).count();
-    assert!((150..850).contains(&strays), "{strays} cases went out of range");
+    assert!((15..85).contains(&(100 * strays / outcomes.len())), "{strays} cases went out of range");
     assert!(outcomes.iter().any(|outcome| matches!(outcome.fault, Some(Fault::OutOfRange(_)))));
+}
+
+#[test]
+fn addresses_reach_past_four_gigabytes() {
+    const ROW: u32 = 1 << 31;
+    let mut program = Program::default();
+    program.spare_bytes = 2 * u64::from(ROW) + (1 << 28);
+    let far = Region { cell: ScalarType::U8, start: 1 << 27, cells: 0 };
+    let access = program.access(far, &[(3, ROW), (40, 1)], &[0]);
+    let (index, mask) = program.open_lanes(40);
+    let (mask, column) = (Some(mask), program.copy(index, Class::Varying));
+    let (row, last_row) = (program.op_with(Op::AndI32, column, 2), program.int(2));
+    program.store(access, &[row, column], &[column], mask);
+    for indices in [[row, column], [last_row, index]] {
+        let value = program.load(access, &indices, mask)[0];
+        program.output(value, index, 40, mask);
+    }
+    program.emit(Inst::End {});
+    let regions = program.check("far apart").regions;
+    assert!(regions[0].iter().map(|value| value.to_int()).eq(0..40));
+    assert!(regions[1].iter().map(|value| value.to_int()).eq((0..40).map(|column| column * (column >> 1 & 1))));
 }
 
 #[test]

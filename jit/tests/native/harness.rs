@@ -16,6 +16,11 @@ pub const OPTIONS: [Options; 4] = [
     Options { scarce_registers: true, paired_vectors: Some(true) },
 ];
 
+/// How many random cases to try. `FAJIN_SEED_FACTOR=100` searches a hundred times as long.
+pub fn seeds(usual: u64) -> u64 {
+    usual * std::env::var("FAJIN_SEED_FACTOR").map_or(1, |factor| factor.parse().unwrap())
+}
+
 pub fn cell_of(ty: Ty) -> ScalarType {
     [ScalarType::U1, ScalarType::I32, ScalarType::I64, ScalarType::F32, ScalarType::F64][ty as usize]
 }
@@ -54,6 +59,8 @@ pub struct Region {
 pub struct Program {
     pub task: Task,
     pub strict: bool,
+    /// Zeroed bytes after the regions.
+    pub spare_bytes: u64,
     insts: Vec<Inst>,
     memory: Vec<u8>,
     regions: Vec<Region>,
@@ -233,12 +240,16 @@ impl Program {
         self.emit(Inst::End {});
     }
 
+    fn bytes(&self) -> u64 {
+        self.memory.len() as u64 + self.spare_bytes
+    }
+
     pub fn verified(&self) -> Verified {
         let kernel = Kernel {
             parameters: Vec::new(),
             results: self.results.clone(),
             frame_words: FIRST_ARGUMENT_WORD + self.results.len() as u32,
-            slots: vec![Slot::Tree { bytes: self.memory.len() as u64 }],
+            slots: vec![Slot::Tree { bytes: self.bytes() }],
             tasks: vec![Task { code: encode(&self.insts), ..self.task.clone() }],
             strict: self.strict,
         };
@@ -247,7 +258,7 @@ impl Program {
 
     pub fn run(&self, tier: Tier, threads: usize, tuning: Tuning, options: Options) -> Outcome {
         let mut plan = TreePlan::default();
-        let node = plan.dense(NodeId::ROOT, &[(0, (self.memory.len() / 8).max(1) as i64)]).unwrap();
+        let node = plan.dense(NodeId::ROOT, &[(0, (self.bytes() / 8).max(1) as i64)]).unwrap();
         let leaf = plan.place(node, ScalarType::U64, &[]).unwrap();
         let tree = plan.allocate().unwrap();
         let words = tree.field(leaf);

@@ -3,6 +3,8 @@
 //! `scalar`, `vector` and `memory` select instructions; `opcode` and `vex` name them; `assembler` and `bytes`
 //! encode them. `rax` is never allocated: the encoder uses it within one instruction.
 
+#![expect(clippy::useless_conversion, reason = "`dynasm!` converts every register number")]
+
 mod assembler;
 mod bytes;
 mod memory;

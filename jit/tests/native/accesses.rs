@@ -22,7 +22,7 @@ fn random_access(rng: &mut Rng, program: &mut Program, cell: ScalarType) -> u32 
     let extents = &extents[if rng.u8(..30) == 0 { 3 } else { rng.usize(..3) }..];
     let elements: u32 = extents.iter().product();
     let (mut stride, spacing) =
-        rng.choice([(count, 1), (count, 1), (count + 1, 1), (2 * count, 2), (1, elements), (1, 1)]).unwrap();
+        rng.choice([(count, 1), (count, 1), (count + 1, 1), (2 * count, 2), (1, elements)]).unwrap();
     let words = cell_words(rng, cell, elements * stride.max(count));
     let mut axes = Vec::new();
     for &extent in extents.iter().rev() {
@@ -110,10 +110,21 @@ fn random_case(seed: u64) -> Program {
 
 #[test]
 fn random_accesses_match_the_interpreter() {
-    let outcomes = Vec::from_iter((0..seeds(1000)).map(|seed| random_case(seed).check(&format!("seed {seed}"))));
+    let outcomes = Vec::from_iter((0..seeds(2500)).map(|seed| random_case(seed).check(&format!("seed {seed}"))));
     let strays = outcomes.iter().filter(|outcome| !outcome.stray_sites.is_empty()).count();
     assert!((15..85).contains(&(100 * strays / outcomes.len())), "{strays} cases went out of range");
     assert!(outcomes.iter().any(|outcome| matches!(outcome.fault, Some(Fault::OutOfRange(_)))));
+}
+
+#[test]
+fn updates_of_overlapping_elements_all_count() {
+    let mut program = Program::default();
+    let region = program.region(ScalarType::I32, [0; 33]);
+    let (access, (index, mask)) = (program.access(region, &[(32, 1)], &[0, 1]), program.open_lanes(32));
+    let (indices, values) = (Regs::from_elem(index, 1), Regs::from_elem(program.int(1), 2));
+    program.emit(Inst::Atomic { op: AtomicOp::Add, access, olds: Regs::new(), indices, values, mask: Some(mask) });
+    program.emit(Inst::End {});
+    assert!(program.check("overlap").regions[0][1..32].iter().all(|cell| cell.to_int() == 2));
 }
 
 #[test]

@@ -166,18 +166,18 @@ fn reduce(program: &mut Program, op: AtomicOp, ty: ScalarType, value: Reg, mask:
 
 #[test]
 fn parallel_programs_match_the_interpreter() {
-    (0..seeds(40)).for_each(|seed| drop(Generator::program(seed, true).check(&format!("seed {seed}"))));
+    (0..seeds(100)).for_each(|seed| drop(Generator::program(seed, true).check(&format!("seed {seed}"))));
 }
 
 #[test]
 fn serial_programs_match_the_interpreter() {
-    (0..seeds(80)).for_each(|seed| drop(Generator::program(seed, false).check(&format!("seed {seed}"))));
+    (0..seeds(200)).for_each(|seed| drop(Generator::program(seed, false).check(&format!("seed {seed}"))));
 }
 
 #[test]
 fn serial_programs_resume_at_a_back_edge() {
     let tuning = Tuning { instant_promotion: true, ..Tuning::default() };
-    (0..seeds(120)).for_each(|seed| {
+    (0..seeds(300)).for_each(|seed| {
         drop(Generator::program(seed, false).check_as(&format!("seed {seed}"), Tier::Auto, 1, tuning))
     });
 }

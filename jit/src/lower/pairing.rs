@@ -1,0 +1,57 @@
+//! Decides whether a batch is two vectors wide.
+//!
+//! A CPU overlaps short batches by itself. It cannot overlap the rounds of an inner loop, or see past a long chain
+//! of instructions that wait for each other; then a second, independent vector fills the idle time, even if some
+//! values must be spilled. Elsewhere it only costs registers, code, and empty lanes at the end of each row.
+
+use fajin_vm::bytecode::{Class, Inst, Op, Reg, Ty, VerifiedTask};
+
+/// A chain of fewer cycles than this overlaps with the next batch's.
+const LONG_CHAIN: u32 = 100;
+const INSTRUCTIONS_PER_CYCLE: u32 = 3;
+
+/// Of the `Lanes` at `start`.
+pub fn gains_from_pairing(task: &VerifiedTask, start: u32) -> bool {
+    let body = &task.insts()[start as usize + 1..task.partner(start) as usize];
+    let is_varying = |reg: Reg| task.register(reg).class == Class::Varying;
+    let mut ready_at = vec![0; task.registers().len()];
+    let (mut chain, mut work, mut values, mut wide_values) = (0, 0, 0, 0);
+    for inst in body {
+        let (latency, instructions) = match inst {
+            Inst::Compute { op, dst, .. } if is_varying(*dst) => (latency(*op), 1),
+            Inst::Merge { .. } => (1, 1),
+            Inst::Load { indices, dsts, .. } if indices.iter().copied().any(is_varying) => (25, 16 + 3 * dsts.len()),
+            Inst::Store { indices, values, .. } | Inst::Atomic { indices, values, .. }
+                if indices.iter().copied().any(is_varying) =>
+            {
+                (0, 32 * values.len())
+            }
+            Inst::Load { dsts: element, .. } | Inst::Store { values: element, .. } => (0, 4 * element.len()),
+            _ => (0, 0),
+        };
+        let mut ready = latency;
+        inst.each_read(|reg| ready = ready.max(ready_at[reg.index()] + latency));
+        inst.each_write(|reg| {
+            ready_at[reg.index()] = ready;
+            values += u32::from(is_varying(reg));
+            wide_values += u32::from(is_varying(reg) && task.register(reg).ty.size() == 8);
+        });
+        (chain, work) = (chain.max(ready), work + instructions as u32);
+    }
+    // 64-bit lanes take two registers already.
+    let is_narrow = 2 * wide_values < values;
+    let has_loop = body.iter().any(|inst| matches!(inst, Inst::Loop {}));
+    is_narrow && (has_loop || chain >= LONG_CHAIN.max(work / INSTRUCTIONS_PER_CYCLE))
+}
+
+/// In cycles, roughly.
+fn latency(op: Op) -> u32 {
+    match op {
+        Op::DivF32 | Op::DivF64 | Op::SqrtF32 | Op::SqrtF64 => 13,
+        Op::DivI32 | Op::DivU32 => 25,
+        Op::MulI32 | Op::MulHighU32 | Op::F32ToI32 => 5,
+        _ if op == Op::select(op.result()) => 1,
+        _ if matches!(op.result(), Ty::F32 | Ty::F64) => 3,
+        _ => 1,
+    }
+}

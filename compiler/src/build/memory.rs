@@ -104,12 +104,16 @@ impl Walk<'_, '_> {
 
     /// For the step that was just begun.
     pub(super) fn atomic(&mut self, op: AtomicOp, cells: &Cells, values: &[Id]) -> Ids {
-        match self.iteration.as_ref().map(|iteration| iteration.sharing.atomics.get(&(self.position - 1))) {
-            None | Some(Some(Demotion::Private)) => self.update_cells(op, cells, values),
-            Some(Some(Demotion::Reduced(stand_ins))) => {
+        let demotion = match &self.iteration {
+            Some(iteration) => iteration.sharing.atomics.get(&(self.position - 1)),
+            None => (!self.in_function).then_some(&Demotion::Private),
+        };
+        match demotion {
+            Some(Demotion::Private) => self.update_cells(op, cells, values),
+            Some(Demotion::Reduced(stand_ins)) => {
                 stand_ins.iter().zip(values).map(|(&local, &value)| self.update(op, local, value)).collect()
             }
-            Some(None) => {
+            None => {
                 let address = self.address(cells);
                 self.locked(op, address.access, &[&address.indices, values].concat(), &cells.fields)
             }

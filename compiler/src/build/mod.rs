@@ -1,6 +1,7 @@
 //! Builds the IR of a staged program in one walk. Locals become SSA values on the way: each construct gives back
 //! the locals that it assigns, and each loop carries them round.
 
+mod calls;
 mod control;
 mod memory;
 mod numeric;
@@ -15,44 +16,17 @@ use memory::KnownCells;
 use parallel::Iteration;
 use survey::Survey;
 
-use crate::ir::{ConstructId, Function, Graph, Id, Ids, Kind};
+use crate::ir::{ConstructId, Function, Graph, Id, Ids, Kind, Module};
 use crate::staged::{Action, Local, Program, Step, Value};
 
-pub(crate) fn build<'a>(program: &Program, arena: &'a Bump) -> Function<'a> {
+pub(crate) fn build<'a>(program: &Program, arena: &'a Bump) -> Module<'a> {
     let survey = Survey::of(program);
-    let mut graph = Graph::new(arena, program.steps.len());
-    let nothing = graph.int(0);
-    let mut walk = Walk {
-        program,
-        survey: &survey,
-        graph,
-        position: 0,
-        site: 0,
-        values: vec![nothing; program.types.len()],
-        locals: vec![None; survey.locals.len()],
-        constructs: vec![ConstructId::default(); survey.constructs.len()],
-        known: KnownCells::new(program.fields.len()),
-        iteration: None,
-        scratch_bytes: 0,
-    };
-    // A constant may be used outside its construct, even one that is never reached.
-    for step in &program.steps {
-        if let Action::Constant(scalar) = step.action {
-            walk.values[step.result.0 as usize] = walk.constant(scalar);
-        }
-    }
-    walk.region();
-
-    let results = program.results.iter().map(|&value| (walk.type_of(value), walk.result(value))).collect();
+    let mut main = Walk::new(program, &survey, arena);
+    main.region();
     let mut slots: Vec<_> = program.tree_bytes.iter().map(|&bytes| Slot::Tree { bytes }).collect();
-    slots.extend((walk.scratch_bytes > 0).then_some(Slot::Scratch { bytes: walk.scratch_bytes }));
-    Function {
-        graph: walk.graph,
-        parameters: program.parameters.clone(),
-        results,
-        slots,
-        strict: program.options.strict,
-    }
+    slots.extend((main.scratch_bytes > 0).then_some(Slot::Scratch { bytes: main.scratch_bytes }));
+    let functions = program.functions.iter().map(|signature| Walk::new(program, &survey, arena).function(signature));
+    Module { main: main.finish(program.parameters.clone(), &program.results), functions: functions.collect(), slots }
 }
 
 struct Walk<'p, 'a> {
@@ -70,7 +44,21 @@ struct Walk<'p, 'a> {
     known: KnownCells,
     /// Present inside a parallel loop.
     iteration: Option<Iteration<'p>>,
+    identity: Identity,
+    /// A function may be called from a parallel loop, so its atomics stay atomic.
+    in_function: bool,
     scratch_bytes: u64,
+}
+
+/// Which iteration is running, as `i32` values; zeros in serial code.
+#[derive(Clone, Copy)]
+struct Identity {
+    /// Its number in the chunk.
+    order: Id,
+    /// The low bits of its number in the loop.
+    iteration: Id,
+    /// Tells the loop from the kernel's others.
+    stream: Id,
 }
 
 /// Whether control reaches the end of what was just built.
@@ -80,7 +68,39 @@ enum Flow {
     Left,
 }
 
-impl<'p> Walk<'p, '_> {
+impl<'p, 'a> Walk<'p, 'a> {
+    fn new(program: &'p Program, survey: &'p Survey, arena: &'a Bump) -> Self {
+        let mut graph = Graph::new(arena, program.steps.len());
+        let zero = graph.int(0);
+        let mut walk = Walk {
+            program,
+            survey,
+            graph,
+            position: 0,
+            site: 0,
+            values: vec![zero; program.types.len()],
+            locals: vec![None; survey.locals.len()],
+            constructs: vec![ConstructId::default(); survey.constructs.len()],
+            known: KnownCells::new(program.fields.len()),
+            iteration: None,
+            identity: Identity { order: zero, iteration: zero, stream: zero },
+            in_function: false,
+            scratch_bytes: 0,
+        };
+        // A constant may be used outside its construct, even one that is never reached.
+        for step in &program.steps {
+            if let Action::Constant(scalar) = step.action {
+                walk.values[step.result.0 as usize] = walk.constant(scalar);
+            }
+        }
+        walk
+    }
+
+    fn finish(mut self, parameters: Vec<ScalarType>, results: &[Value]) -> Function<'a> {
+        let results = results.iter().map(|&value| (self.type_of(value), self.result(value))).collect();
+        Function { graph: self.graph, parameters, results, strict: self.program.options.strict }
+    }
+
     /// Builds steps up to the `Else` or `End` of the current construct, and goes past that.
     fn region(&mut self) -> Flow {
         while let Some(step) = self.program.steps.get(self.position) {
@@ -128,13 +148,12 @@ impl<'p> Walk<'p, '_> {
                 self.define(step.result, &olds);
             }
             Action::Print(values) => {
-                let order =
-                    self.iteration.as_ref().map(|iteration| iteration.in_chunk).unwrap_or_else(|| self.graph.int(0));
-                let operands = self.first_and_all(order, values);
+                let operands = self.first_and_all(self.identity.order, values);
                 self.graph.effect(Kind::Print { site: self.site }, &operands);
             }
             Action::Fail { cause, when, values } => self.fail(*cause, &self.first_and_all(self.value(*when), values)),
-            Action::Constant(_) | Action::Else | Action::End => {}
+            Action::Call(function, arguments) => self.call(*function, arguments, step.result),
+            Action::Constant(_) | Action::Function(_) | Action::Else | Action::End => {}
             action => self.values[step.result.0 as usize] = self.expression(action, self.type_of(step.result)),
         }
         Flow::Continues

@@ -6,7 +6,7 @@
 use fajin_vm::bytecode::{AtomicOp, Op, RANDOM_KEY_WORD, Ty};
 
 use super::sharing::{Demotion, Sharing};
-use super::{Flow, Walk};
+use super::{Flow, Identity, Walk};
 use crate::ir::{ConstructId, Id, Ids, Kind, RegionId, Shape};
 use crate::staged::{Action, CompareOp, Label, Local, Space, Value};
 
@@ -23,9 +23,6 @@ pub(super) struct Iteration<'p> {
     pub sharing: &'p Sharing,
     /// The region that runs once for each chunk.
     pub chunk_region: RegionId,
-    /// Its number in the chunk, and the low bits of its number in the loop.
-    pub in_chunk: Id,
-    pub in_loop: Id,
     /// The byte in scratch memory of each local that iterations share.
     pub cells: Vec<(Local, u64)>,
 }
@@ -64,13 +61,15 @@ impl<'p> Walk<'p, '_> {
         let chunk_region = self.graph.region;
         let one_lane =
             sharing.may_wait || self.graph.as_constant(count).is_some_and(|count| count <= TOO_FEW_FOR_LANES);
-        let rows = self.rows(&axes, one_lane);
+        let (rows, serial) = (self.rows(&axes, one_lane), self.identity);
         self.walk_chunk(&rows, |walk, indices, in_chunk, in_loop| {
-            walk.iteration = Some(Iteration { label, sharing, chunk_region, in_chunk, in_loop, cells: cells.clone() });
+            walk.iteration = Some(Iteration { label, sharing, chunk_region, cells: cells.clone() });
+            walk.identity =
+                Identity { order: in_chunk, iteration: in_loop, stream: walk.graph.int(label.0 as i32 + 1) };
             walk.define(first_index, indices);
             walk.body(&reductions)
         });
-        self.iteration = None;
+        (self.iteration, self.identity) = (None, serial);
         self.graph.close(construct, &operands);
         self.known.forget_all();
         self.collect_locals(construct, &reductions, &cells);
@@ -180,7 +179,7 @@ impl<'p> Walk<'p, '_> {
         }
     }
 
-    /// Calls `body` with the indices and the two numbers of an [`Iteration`].
+    /// Calls `body` with the indices, and the iteration's numbers in the chunk and in the loop.
     fn walk_chunk(&mut self, rows: &Rows<'_>, body: impl FnOnce(&mut Self, &[Id], Id, Id) -> Flow) {
         let graph = &mut self.graph;
         let chunk = graph.effect(Kind::Chunk, &[]);
@@ -297,13 +296,10 @@ impl<'p> Walk<'p, '_> {
         const GOLDEN_RATIO: i32 = 0x9E37_79B9_u32 as i32;
         let key = self.graph.numbered(Kind::Argument(RANDOM_KEY_WORD), Ty::I64, &[]);
         let high = self.graph.with_int(Op::ShrU64, key, 32);
-        let (stream, iteration) = match &self.iteration {
-            Some(iteration) => (iteration.label.0 as i32 + 1, iteration.in_loop),
-            None => (0, self.graph.int(0)),
-        };
+        let Identity { iteration, stream, .. } = self.identity;
         let of_iteration = self.offset_by(iteration, key);
         let of_iteration = self.mix(of_iteration);
-        let stream = self.graph.int(stream.wrapping_mul(GOLDEN_RATIO));
+        let stream = self.graph.with_int(Op::MulI32, stream, GOLDEN_RATIO);
         let of_stream = self.offset_by(stream, high);
         let of_stream = self.mix(of_stream);
         let of_draw = self.graph.compute(Op::AddI32, &[of_stream, draw]);

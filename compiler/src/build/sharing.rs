@@ -38,7 +38,8 @@ pub(super) struct Facts {
 impl Facts {
     pub fn of(program: &Program) -> Self {
         let mut used = vec![false; program.types.len()];
-        program.results.iter().for_each(|value| used[value.0 as usize] = true);
+        let returned = program.functions.iter().flat_map(|function| &function.returned);
+        program.results.iter().chain(returned).for_each(|value| used[value.0 as usize] = true);
         let mut assignments = vec![0u32; program.locals.len()];
         for step in &program.steps {
             step.action.each_operand(|value| used[value.0 as usize] = true);
@@ -111,6 +112,12 @@ impl Sharing {
         let mut field_ops = FxHashMap::default();
         // For each field that is written: on which axis every write has each of the loop's indices.
         let mut owners: FxHashMap<u32, Option<SmallVec<[usize; 4]>>> = FxHashMap::default();
+        if body.steps().any(|(_, step)| matches!(step.action, Action::Call(..))) {
+            for field in body.program.fields_of_functions(|_| true) {
+                field_ops.insert(field, None);
+                owners.insert(field, None);
+            }
+        }
         for (_, step) in body.steps() {
             let Some(cells) = step.action.cells() else { continue };
             let reduction = match &step.action {

@@ -11,6 +11,7 @@ pub(super) struct Survey {
     /// By label.
     pub constructs: Vec<Extent>,
     pub sharing: FxHashMap<Label, Sharing>,
+    pub written_by_calls: Vec<u32>,
 }
 
 #[derive(Clone, Default)]
@@ -30,6 +31,7 @@ impl Survey {
             locals: program.locals.clone(),
             constructs: vec![Extent::default(); labels.unwrap_or(0)],
             sharing: FxHashMap::default(),
+            written_by_calls: program.fields_of_functions(|action| !matches!(action, Action::Load(_))).collect(),
         };
         let mut open: Vec<Label> = Vec::new();
         let mut facts = None;
@@ -50,6 +52,7 @@ impl Survey {
                         _ => extent.written_fields.extend(&cells.fields),
                     }
                 }
+                Action::Call(..) => extent.written_fields.extend(&survey.written_by_calls),
                 Action::End => {
                     open.pop();
                     survey.close(label, position, open.last().copied());

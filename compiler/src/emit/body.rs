@@ -35,6 +35,18 @@ impl Emitter<'_> {
                 let value = self.by_lane(operands[0]);
                 self.push(Inst::Reduce { reduction, value, mask: self.mask() });
             }
+            Kind::Call { function, site } => {
+                let is_result = |&part: &Id| {
+                    self.graph
+                        .nodes
+                        .get(part.index())
+                        .is_some_and(|node| matches!(node.kind, Kind::Part(_)) && node.operands == [id])
+                };
+                let parts: Vec<_> = (0..).map(|number| part(id, number)).take_while(is_result).collect();
+                let results = parts.into_iter().map(|part| self.define_part(id, part)).collect();
+                let arguments = self.all_by_lane(operands);
+                self.push(Inst::Call { function, site, results, arguments, mask: self.mask() });
+            }
             Kind::Print { site } => {
                 let (order, values) = (self.by_lane(operands[0]), self.all_by_lane(&operands[1..]));
                 self.push(Inst::Print { site, values, order, mask: self.mask() });

@@ -112,7 +112,7 @@ impl Lanes {
                 let known = sources(graph, id).filter(|&source| source < id || !is_first_pass);
                 known.map(|source| self.class(source).stride()).reduce(|a, b| a.filter(|_| a == b)).unwrap_or(Some(0))
             }
-            Kind::Atomic(..) => None,
+            Kind::Atomic(..) | Kind::Call { .. } => None,
             Kind::Compute(Op::AddI32) => stride(0).zip(stride(1)).map(|(a, b)| a.wrapping_add(b)),
             Kind::Compute(Op::SubI32) => stride(0).zip(stride(1)).map(|(a, b)| a.wrapping_sub(b)),
             Kind::Compute(Op::MulI32) if let Some(factor) = graph.as_constant(operands[1]) => {
@@ -137,7 +137,7 @@ impl Lanes {
             Kind::Store(access) | Kind::Atomic(_, access) => {
                 &node.operands[graph.accesses[access as usize].axes.len()..]
             }
-            Kind::Reduce(_) | Kind::Print { .. } | Kind::Fail { .. } => node.operands,
+            Kind::Reduce(_) | Kind::Call { .. } | Kind::Print { .. } | Kind::Fail { .. } => node.operands,
             Kind::Exit(target) if self.is_divergent(target) => node.operands,
             _ => &[],
         };

@@ -7,15 +7,48 @@ mod lanes;
 mod placement;
 
 use fajin_vm::bytecode::{
-    Access, Class, Count, FIRST_ARGUMENT_WORD, Inst, Kernel, Parallel, Reduction, Reg, Register, Task, Ty, encode,
+    self, Access, Class, Count, FIRST_ARGUMENT_WORD, Inst, Kernel, Parallel, Reduction, Reg, Register, Task, Ty, encode,
 };
 use lanes::Lanes;
 use placement::Placement;
 use rustc_hash::FxHashMap;
 
-use crate::ir::{ConstructId, Function, Graph, Id, Kind, ROOT, Shape};
+use crate::ir::{ConstructId, Function, Graph, Id, Kind, Module, ROOT, Shape};
 
-pub(crate) fn emit(function: &Function<'_>) -> Kernel {
+pub(crate) fn emit(module: &Module<'_>) -> Kernel {
+    let main = &module.main;
+    let mut kernel = Kernel {
+        parameters: main.parameters.clone(),
+        slots: module.slots.clone(),
+        strict: main.strict,
+        ..Kernel::default()
+    };
+    kernel.tasks = tasks(main, |emitter| {
+        emitter.placement.nodes_of(ROOT).iter().for_each(|&id| emitter.top_level(id));
+        kernel.results = main.results.iter().map(|&(ty, id)| (ty, emitter.word_of(id))).collect();
+        kernel.frame_words = emitter.frame_words;
+    });
+    kernel.functions = module.functions.iter().map(emit_function).collect();
+    kernel
+}
+
+fn emit_function(function: &Function<'_>) -> bytecode::Function {
+    let mut body = tasks(function, |emitter| {
+        emitter.region(ROOT);
+        for (word, &(_, id)) in (FIRST_ARGUMENT_WORD..).zip(&function.results) {
+            let src = emitter.reg(id);
+            emitter.push(Inst::Set { word, src });
+        }
+    });
+    bytecode::Function {
+        parameters: function.parameters.iter().map(|&ty| Ty::of(ty)).collect(),
+        results: function.results.iter().map(|&(ty, _)| Ty::of(ty)).collect(),
+        body: body.pop().unwrap_or_default(),
+    }
+}
+
+/// The tasks that `write` emits for a function.
+fn tasks(function: &Function<'_>, write: impl FnOnce(&mut Emitter<'_>)) -> Vec<Task> {
     let graph = &function.graph;
     let placement = Placement::of(function);
     let mut emitter = Emitter {
@@ -31,18 +64,9 @@ pub(crate) fn emit(function: &Function<'_>) -> Kernel {
         scopes: Vec::new(),
         depth: 0,
     };
-    placement.nodes_of(ROOT).iter().for_each(|&id| emitter.top_level(id));
-    let results = function.results.iter().map(|&(ty, id)| (ty, emitter.word_of(id))).collect();
+    write(&mut emitter);
     emitter.next_task();
-    let drafts = emitter.finished.into_iter().filter(|draft| !draft.insts.is_empty());
-    Kernel {
-        parameters: function.parameters.clone(),
-        results,
-        frame_words: emitter.frame_words,
-        slots: function.slots.clone(),
-        tasks: drafts.map(Draft::finish).collect(),
-        strict: function.strict,
-    }
+    emitter.finished.into_iter().filter(|draft| !draft.insts.is_empty()).map(Draft::finish).collect()
 }
 
 /// A task that later ones may still ask to write values to the frame.

@@ -77,7 +77,7 @@ pub(crate) enum Kind {
     /// A frame word that is set before the kernel starts.
     Argument(u32),
     Compute(Op),
-    /// One of the values that its operand, a load, an atomic or a chunk, makes.
+    /// One of the values that its operand, a load, an atomic, a call or a chunk, makes.
     Part(u32),
     /// A loop's carried value, or the index of `Lanes`.
     Carried(ConstructId, u32),
@@ -90,6 +90,10 @@ pub(crate) enum Kind {
     Store(u32),
     Atomic(AtomicOp, u32),
     Reduce(u32),
+    Call {
+        function: u32,
+        site: u32,
+    },
     /// Operands: the order, then the values.
     Print {
         site: u32,
@@ -159,11 +163,16 @@ pub(crate) struct Graph<'a> {
 }
 
 /// A whole kernel.
+pub(crate) struct Module<'a> {
+    pub main: Function<'a>,
+    pub functions: Vec<Function<'a>>,
+    pub slots: Vec<Slot>,
+}
+
 pub(crate) struct Function<'a> {
     pub graph: Graph<'a>,
     pub parameters: Vec<ScalarType>,
     pub results: Vec<(ScalarType, Id)>,
-    pub slots: Vec<Slot>,
     pub strict: bool,
 }
 

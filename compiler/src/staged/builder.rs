@@ -1,5 +1,5 @@
-//! Records a kernel step by step. This file has values, locals and output; `arithmetic`, `fields` and `control`
-//! have the rest.
+//! Records a kernel step by step. This file has values, locals and output; `arithmetic`, `fields`, `control`
+//! and `functions` have the rest.
 //!
 //! Operands are cast to the type that their use needs: a condition to `u1`, an index to `i32`, a stored value to
 //! its cell's type. Refusing what the language refuses, such as a float index, is up to the front end.
@@ -38,6 +38,7 @@ pub struct Builder {
     pub(super) next_label: Label,
     /// Counts the random draws of the kernel's serial code, or of the current parallel iteration.
     pub(super) draws: Local,
+    pub(super) function_steps: Vec<Step>,
     site: u32,
     escaped: Option<EscapedValue>,
 }
@@ -53,6 +54,7 @@ impl Builder {
             open: Vec::new(),
             next_label: Label(0),
             draws: Local(0),
+            function_steps: Vec::new(),
             site: 0,
             escaped: None,
         }
@@ -63,6 +65,8 @@ impl Builder {
         assert!(self.open.is_empty(), "a construct was left open");
         self.check_scopes(&Action::Print(results.into()));
         self.program.results = results.to_vec();
+        self.record(Action::End, []);
+        self.program.steps.append(&mut self.function_steps);
         self.escaped.map_or(Ok(Staged { program: self.program, trees: self.trees }), Err)
     }
 
@@ -168,7 +172,7 @@ impl Builder {
         result
     }
 
-    fn check_scopes(&mut self, action: &Action) {
+    pub(super) fn check_scopes(&mut self, action: &Action) {
         action.each_operand(|value| {
             let origin = &self.origins[value.0 as usize];
             if !self.scopes[origin.scope] && origin.constant.is_none() {

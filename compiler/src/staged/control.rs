@@ -189,7 +189,7 @@ impl Builder {
     }
 
     /// Opens a construct that makes this many indices, and gives the first of them too.
-    fn begin(&mut self, action: impl FnOnce(Label) -> Action, indices: usize) -> (Label, Value) {
+    pub(super) fn begin(&mut self, action: impl FnOnce(Label) -> Action, indices: usize) -> (Label, Value) {
         let label = self.new_label();
         self.open.push(Open { label, recorded: Some((self.size(), self.scopes.len())), outer_draws: None });
         self.scopes.push(true);

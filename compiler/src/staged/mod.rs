@@ -6,6 +6,7 @@ mod arithmetic;
 mod builder;
 mod control;
 mod fields;
+mod functions;
 
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ use fajin_vm::bytecode::{AtomicOp, Cause};
 use fajin_vm::storage::{Leaf, Tree};
 use fajin_vm::{Scalar, ScalarType};
 pub use fields::Element;
+pub use functions::{Function, OpenFunction};
 use smallvec::SmallVec;
 
 /// A typed scalar. It can be used until the construct in which it was made ends.
@@ -118,7 +120,18 @@ pub struct Program {
     pub(crate) fields: Vec<Field>,
     pub(crate) locals: Vec<LocalInfo>,
     pub(crate) types: Vec<ScalarType>,
+    /// The kernel's steps and an `End`, and then each function as a construct.
     pub(crate) steps: Vec<Step>,
+    pub(crate) functions: Vec<Signature>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Signature {
+    pub label: Label,
+    pub parameters: Vec<ScalarType>,
+    pub results: Vec<ScalarType>,
+    /// What its body gives as the results.
+    pub returned: Vec<Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -193,6 +206,8 @@ pub(crate) enum Action {
     Store(Cells, Values),
     /// Makes the old values.
     Atomic(AtomicOp, Cells, Values),
+    /// Makes the results.
+    Call(Function, Values),
     Print(Values),
     Fail {
         cause: Cause,
@@ -200,6 +215,7 @@ pub(crate) enum Action {
         values: Values,
     },
 
+    Function(Label),
     Block(Label),
     If(Label, Value),
     Else,
@@ -211,6 +227,18 @@ pub(crate) enum Action {
     Parallel(Label, Space),
     End,
     Exit(Label),
+}
+
+impl Program {
+    /// The fields in those accesses of all functions that `wanted` picks.
+    pub(crate) fn fields_of_functions(&self, wanted: fn(&Action) -> bool) -> impl Iterator<Item = u32> {
+        let actions =
+            self.steps.iter().map(|step| &step.action).skip_while(|action| !matches!(action, Action::Function(_)));
+        actions
+            .filter(move |action| wanted(action))
+            .filter_map(Action::cells)
+            .flat_map(|cells| cells.fields.iter().copied())
+    }
 }
 
 impl Action {
@@ -225,14 +253,16 @@ impl Action {
             Self::Set(_, a) | Self::Update(_, _, a) | Self::If(_, a) => all(&[*a]),
             Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Range(_, a, b) => all(&[*a, *b]),
             Self::Fused(_, values) | Self::Select(values) => all(values),
-            Self::Store(_, values) | Self::Atomic(_, _, values) | Self::Print(values) => all(values),
+            Self::Store(_, values) | Self::Atomic(_, _, values) | Self::Call(_, values) | Self::Print(values) => {
+                all(values)
+            }
             Self::Fail { when, values, .. } => {
                 all(&[*when]);
                 all(values);
             }
             Self::Parallel(_, space) => space.bounds.iter().for_each(|&(start, end)| all(&[start, end])),
             Self::Constant(_) | Self::Parameter(_) | Self::Get(_) | Self::Load(_) => {}
-            Self::Block(_) | Self::Else | Self::Loop(_) | Self::End | Self::Exit(_) => {}
+            Self::Function(_) | Self::Block(_) | Self::Else | Self::Loop(_) | Self::End | Self::Exit(_) => {}
         }
     }
 
@@ -246,7 +276,7 @@ impl Action {
     /// The construct that the step opens.
     pub fn label(&self) -> Option<Label> {
         match self {
-            Self::Block(label) | Self::If(label, _) | Self::Loop(label) => Some(*label),
+            Self::Function(label) | Self::Block(label) | Self::If(label, _) | Self::Loop(label) => Some(*label),
             Self::Range(label, ..) | Self::Parallel(label, _) => Some(*label),
             _ => None,
         }

@@ -238,7 +238,7 @@ impl<S: Select> Lowering<'_, S> {
     /// Emits `body` for a store, or for an atomic both with locks and without.
     fn with_each_write(&mut self, atomic: Option<AtomicOp>, body: impl Fn(&mut Self, Write) -> Element) -> Element {
         let Some(op) = atomic else { return body(self, Write::Replace) };
-        let is_concurrent = self.task.parallel().map(|_| self.is_nonzero(self.is_concurrent));
+        let is_concurrent = self.task.may_be_concurrent().then(|| self.is_nonzero(self.is_concurrent));
         let locked = |this: &mut Self| body(this, Write::Update { op, is_shared: true });
         self.fork(is_concurrent.as_slice(), locked, |this| body(this, Write::Update { op, is_shared: false }))
     }

@@ -138,6 +138,7 @@ impl<'a, S: Select> Lowering<'a, S> {
             }
             Inst::Reduce { reduction, value, mask } => self.reduce(reduction, value, mask),
             Inst::Print { mask, .. } => self.print(mask),
+            Inst::Call { ref results, mask, .. } => self.call_function(results, mask),
             Inst::Fail { when, .. } => self.fail(when),
             Inst::Block {} => self.open_block(),
             Inst::Loop {} => self.open_loop(),

@@ -25,12 +25,11 @@ impl Instance {
     pub fn stage(interp: &mut Interp, signature: &Signature, arguments: &[Value]) -> Result<Self> {
         let parameter_type = |passing: &Passing| match passing {
             Passing::Copy(Some(annotation)) => interp.to_type(annotation).map(Some),
+            Passing::Reference(_) => Err(error!(TaichiSyntaxError, "a kernel's parameter cannot be a `ti.ref`")),
             _ => Ok(None),
         };
         let parameters = signature.parameters.iter().map(parameter_type).collect::<Result<Vec<_>>>()?;
-        let annotations =
-            signature.returns.iter().flat_map(|r| r.as_sequence().map_or(vec![r.clone()], |all| all.to_vec()));
-        let results = annotations.map(|annotation| interp.to_type(&annotation)).collect::<Result<Vec<_>>>()?;
+        let results = signature.result_types(interp)?;
 
         interp.kernels.last_stage.0 = interp.kernels.last_stage.0.wrapping_add(1);
         let options = Options { fast_math: interp.settings.fast_math, strict: interp.settings.debug };

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use fajin_vm::bytecode::Cause;
+use fajin_vm::exec::MAX_CALL_DEPTH;
 use fajin_vm::storage::ScalarField;
 use fajin_vm::{Fault, Observer, OutOfRange, Scalar, ScalarType};
 use rustc_hash::FxHashSet;
@@ -125,6 +126,8 @@ fn explain(sites: &Sites, fault: Fault) -> Error {
         Fault::OutOfRange(report) => {
             error!(TaichiAssertionError, "{}", describe_report(sites, &report)).with_trace(sites.trace(report.site))
         }
+        Fault::TooDeep { site } => error!(TaichiRuntimeError, "recursion went more than {MAX_CALL_DEPTH} calls deep")
+            .with_trace(sites.trace(site)),
         Fault::Interrupted => error!(KeyboardInterrupt, "the kernel was interrupted"),
         Fault::NoNativeCode(reason) => error!(TaichiRuntimeError, "cannot run the kernel as native code: {reason}"),
         Fault::Mismatch => error!(TaichiRuntimeError, "the kernel was compiled for other arguments or fields"),

@@ -7,6 +7,8 @@ use fajin_compiler::Label;
 use super::language::{ANY, is_template};
 use super::loops::Loop;
 use super::merge::Merge;
+use super::real_func::Reference;
+use crate::data::Type;
 use crate::eval::{Flow, Frame, Values, match_arguments};
 use crate::syntax::ParameterKind;
 use crate::value::{Annotation, Args, Function, Object, Value};
@@ -26,6 +28,18 @@ pub struct Activation {
     returns: Option<Value>,
 }
 
+impl Activation {
+    /// For a func whose `return` leaves the block `label`.
+    pub(super) fn returning_to(label: Label) -> Self {
+        Self { early_return: Some((label, Merge::new(label))), ..Self::default() }
+    }
+
+    /// What carries the result out, if the body returned under a run-time condition.
+    pub(super) fn into_returned(self) -> Option<Merge> {
+        self.early_return.map(|(_, merge)| merge).filter(|merge| !merge.is_empty())
+    }
+}
+
 /// A function's annotations, sorted out once. Types stay values, since `float` means what the latest `ti.init` said.
 pub struct Signature {
     pub function: Arc<Function>,
@@ -38,6 +52,25 @@ pub enum Passing {
     Template,
     /// A copy, cast to the annotation if there is one.
     Copy(Option<Value>),
+    /// A place of this type.
+    Reference(Value),
+}
+
+impl Passing {
+    /// What a func's parameter is bound to.
+    pub(super) fn pass(&self, interp: &mut Interp, argument: &Value) -> Result<Value> {
+        match self {
+            Self::Template => Ok(argument.clone()),
+            Self::Copy(annotation) => match (interp.load(argument.clone())?, annotation) {
+                (value, Some(annotation)) => interp.declare_as(interp.to_type(annotation)?, &value),
+                (value, None) => interp.declare(&value),
+            },
+            Self::Reference(annotation) => match (argument, interp.to_type(annotation)?) {
+                (Value::Place(place), ty) if place.ty == ty => Ok(argument.clone()),
+                (_, ty) => bail!(TypeError, "a `ti.ref({ty})` must be given a variable or an element of that type"),
+            },
+        }
+    }
 }
 
 impl Signature {
@@ -52,6 +85,9 @@ impl Signature {
                 None if parameters.is_empty() && &*parameter.name == "self" => Ok(Passing::Template),
                 None => Ok(Passing::Copy(None)),
                 Some(annotation) if is_template(&annotation) => Ok(Passing::Template),
+                Some(ref annotation) if let Some(Reference(to)) = annotation.downcast() => {
+                    Ok(Passing::Reference(to.clone()))
+                }
                 Some(annotation) => interp.to_type(&annotation).map(|_| Passing::Copy(Some(annotation))),
             };
             let located = |error: crate::Error| {
@@ -71,6 +107,11 @@ impl Signature {
 
     pub fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
         interp.optional_attribute(&Value::Function(self.function.clone()), name)
+    }
+
+    pub fn result_types(&self, interp: &Interp) -> Result<Vec<Type>> {
+        let annotations = self.returns.iter().flat_map(|r| r.as_sequence().map_or(vec![r.clone()], |all| all.to_vec()));
+        annotations.map(|annotation| interp.to_type(&annotation)).collect()
     }
 
     pub fn returns_tuple(&self) -> bool {
@@ -115,23 +156,14 @@ impl Object for Func {
         let mut spare = Values::new();
         let mut arguments = Values::new();
         for (passing, argument) in parameters.iter().zip(self.signature.arguments(args, &mut spare)?) {
-            arguments.push(match passing {
-                Passing::Template => argument.clone(),
-                Passing::Copy(annotation) => match (interp.load(argument.clone())?, annotation) {
-                    (value, Some(annotation)) => interp.declare_as(interp.to_type(annotation)?, &value)?,
-                    (value, None) => interp.declare(&value)?,
-                },
-            });
+            arguments.push(passing.pass(interp, argument)?);
         }
         let label = interp.builder().begin_block();
-        let activation = Activation { early_return: Some((label, Merge::new(label))), ..Activation::default() };
+        let activation = Activation::returning_to(label);
         let (returned, activation) = interp.within(label, |interp| {
             interp.enter_call(|interp| interp.stage_body(&self.signature, arguments, activation))
         })?;
-        match activation.early_return {
-            Some((_, merge)) if !merge.is_empty() => merge.finish(interp),
-            _ => Ok(returned),
-        }
+        activation.into_returned().map_or(Ok(returned), |merge| merge.finish(interp))
     }
 }
 

@@ -3,6 +3,7 @@
 use super::Signature;
 use super::func::Func;
 use super::loops::{Grouped, NdRange};
+use super::real_func::{RealFunc, Reference};
 use crate::data::Field;
 use crate::eval::Module;
 use crate::value::{Args, Native, Value};
@@ -18,6 +19,13 @@ const FUNCTIONS: &[Native] = &[
     Native::new("kernel", |interp, args| kernel::define(Signature::of(interp, &args.exactly::<1>()?[0])?)),
     Native::new("func", |interp, args| func(interp, args, false)),
     Native::new("pyfunc", |interp, args| func(interp, args, true)),
+    Native::new("real_func", |interp, args| {
+        Ok(Value::object(RealFunc(Signature::of(interp, &args.exactly::<1>()?[0])?)))
+    }),
+    Native::new("ref", |interp, args| {
+        let [annotation] = args.exactly()?;
+        interp.to_type(annotation).map(|_| Value::object(Reference(annotation.clone())))
+    }),
     Native::new("ndrange", ndrange),
     Native::new("grouped", |_, args| match args.exactly()? {
         [domain] if domain.downcast::<Field>().is_some() || domain.downcast::<NdRange>().is_some() => {

@@ -15,6 +15,7 @@ mod loops;
 mod merge;
 mod message;
 mod place;
+mod real_func;
 mod scalar;
 mod sites;
 mod statement;
@@ -53,12 +54,21 @@ pub(crate) struct Stage {
     /// Set by `ti.loop_config` for the next loop.
     serialize_next_loop: bool,
     statements: u32,
+    real_funcs: real_func::RealFuncs,
 }
 
 impl Stage {
     pub fn new(id: StageId, options: ir::Options) -> Self {
         let (builder, sites) = (Builder::new(options), Sites::default());
-        Self { builder, sites, id, activations: Vec::new(), serialize_next_loop: false, statements: 0 }
+        Self {
+            builder,
+            sites,
+            id,
+            activations: Vec::new(),
+            serialize_next_loop: false,
+            statements: 0,
+            real_funcs: Default::default(),
+        }
     }
 }
 

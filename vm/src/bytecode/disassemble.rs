@@ -9,6 +9,9 @@ impl Display for Verified {
         for (number, task) in self.tasks().iter().enumerate() {
             write!(f, "task {number}: {task}")?;
         }
+        for (number, function) in self.functions().iter().enumerate() {
+            write!(f, "function {number}: {function}")?;
+        }
         self.results().iter().try_for_each(|(ty, word)| writeln!(f, "result {ty} frame[{word}]"))
     }
 }
@@ -61,6 +64,7 @@ impl VerifiedTask {
                 )
             }
             Inst::Print { values, .. } => (None, format!("({})", self.list(values))),
+            Inst::Call { function, arguments, .. } => (None, format!("function{function}({})", self.list(arguments))),
             Inst::Fail { cause, values, .. } => (None, format!("{cause:?}({})", self.list(values))),
             Inst::Lanes { start, end, .. } => (None, format!("{}..{}", self.name(*start), self.name(*end))),
             Inst::Leave { .. } => (None, format!("@{}", target())),

@@ -108,6 +108,8 @@ instructions! {
     /// Hands `values` to the host. Within a chunk, messages are sorted by `order`, an `i32`, which keeps
     /// those of one iteration together.
     Print "print" (site: u32) [] <- [values: Regs, order: Reg, mask: Option<Reg>];
+    /// Runs a [`Function`](super::Function) to its end, for one lane after another.
+    Call "call" (function: u32, site: u32) [results: Regs] <- [arguments: Regs, mask: Option<Reg>];
     /// Ends the launch if `when` is set in any lane, with the `values` of the first such lane.
     Fail "fail" (cause: Cause, site: u32) [] <- [values: Regs, when: Reg];
 
@@ -138,6 +140,7 @@ impl Inst {
             | Self::Store { mask, .. }
             | Self::Atomic { mask, .. }
             | Self::Reduce { mask, .. }
+            | Self::Call { mask, .. }
             | Self::Print { mask, .. } => mask,
             Self::Merge { mask, .. } | Self::Fail { when: mask, .. } => Some(mask),
             _ => None,

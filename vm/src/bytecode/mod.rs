@@ -40,8 +40,18 @@ pub struct Kernel {
     pub frame_words: u32,
     pub slots: Vec<Slot>,
     pub tasks: Vec<Task>,
+    pub functions: Vec<Function>,
     /// Whether an index out of range ends the launch, instead of being reported and ignored.
     pub strict: bool,
+}
+
+/// Scalar code that [`Inst::Call`] runs with a frame of its own, which starts as a kernel's does. It leaves its
+/// results where its arguments were.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function {
+    pub parameters: Vec<Ty>,
+    pub results: Vec<Ty>,
+    pub body: Task,
 }
 
 /// Memory whose address arrives at launch, aligned to 8 bytes at least.

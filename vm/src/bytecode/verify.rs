@@ -34,21 +34,30 @@ pub struct Verified {
     /// Without its tasks.
     kernel: Kernel,
     tasks: Vec<Arc<VerifiedTask>>,
+    functions: Vec<Arc<VerifiedTask>>,
 }
 
 impl Verified {
     pub fn new(mut kernel: Kernel) -> Result<Self, VerifyError> {
         check_header(&kernel).map_err(|problem| VerifyError { place: String::new(), problem })?;
-        let tasks = std::mem::take(&mut kernel.tasks).into_iter().enumerate().map(|(number, task)| {
-            let mut checker = Checker::new(&kernel, &task);
+        let tasks = std::mem::take(&mut kernel.tasks);
+        let verify = |kind: &str, number: usize, task: Task, frame_words: u32| {
+            let mut checker = Checker::new(&kernel, &task, frame_words);
             if let Err(problem) = checker.check_task() {
-                let place = format!(" in task {number} at instruction {}", checker.insts.len());
+                let place = format!(" in {kind} {number} at instruction {}", checker.insts.len());
                 return Err(VerifyError { place, problem });
             }
             let Checker { insts, partners, .. } = checker;
-            Ok(Arc::new(VerifiedTask { task, insts, partners, slots: kernel.slots.clone(), strict: kernel.strict }))
+            let (slots, strict, is_function) = (kernel.slots.clone(), kernel.strict, kind == "function");
+            Ok(Arc::new(VerifiedTask { task, insts, partners, slots, strict, is_function }))
+        };
+        let tasks =
+            tasks.into_iter().enumerate().map(|(number, task)| verify("task", number, task, kernel.frame_words));
+        let functions = kernel.functions.iter().enumerate().map(|(number, function)| {
+            let words = FIRST_ARGUMENT_WORD as usize + function.parameters.len().max(function.results.len());
+            verify("function", number, function.body.clone(), words.min(MAX_OPERANDS) as u32)
         });
-        Ok(Self { tasks: tasks.collect::<Result<_, _>>()?, kernel })
+        Ok(Self { tasks: tasks.collect::<Result<_, _>>()?, functions: functions.collect::<Result<_, _>>()?, kernel })
     }
 
     pub fn parameters(&self) -> &[crate::ScalarType] {
@@ -70,6 +79,10 @@ impl Verified {
     pub fn tasks(&self) -> &[Arc<VerifiedTask>] {
         &self.tasks
     }
+
+    pub fn functions(&self) -> &[Arc<VerifiedTask>] {
+        &self.functions
+    }
 }
 
 #[derive(Debug)]
@@ -79,6 +92,7 @@ pub struct VerifiedTask {
     partners: Vec<u32>,
     slots: Vec<Slot>,
     strict: bool,
+    is_function: bool,
 }
 
 impl VerifiedTask {
@@ -120,6 +134,11 @@ impl VerifiedTask {
         self.parallel().map_or(&[], |parallel| &parallel.reductions)
     }
 
+    /// Whether other threads may be running the same kernel's code, as `Context::concurrent` then tells.
+    pub fn may_be_concurrent(&self) -> bool {
+        self.is_function || self.task.parallel.is_some()
+    }
+
     pub fn is_strict(&self) -> bool {
         self.strict
     }
@@ -138,6 +157,7 @@ fn check_header(kernel: &Kernel) -> Result<(), Problem> {
     require(kernel.frame_words <= MAX_FRAME_WORDS, "the frame is too large")?;
     require(arguments_end <= kernel.frame_words as usize, "the arguments do not fit in the frame")?;
     require(kernel.results.iter().all(|&(_, word)| word < kernel.frame_words), "a result lies outside the frame")?;
+    require(kernel.functions.iter().all(|function| function.body.parallel.is_none()), "a function is parallel")?;
     let fits = |slot: &Slot| match *slot {
         Slot::Tree { bytes } => bytes <= MAX_SLOT_BYTES,
         Slot::Scratch { bytes } => bytes <= MAX_SCRATCH_BYTES,
@@ -176,6 +196,7 @@ struct Construct {
 struct Checker<'a> {
     kernel: &'a Kernel,
     task: &'a Task,
+    frame_words: u32,
     insts: Vec<Inst>,
     partners: Vec<u32>,
     states: Vec<State>,
@@ -186,13 +207,23 @@ struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    fn new(kernel: &'a Kernel, task: &'a Task) -> Self {
+    fn new(kernel: &'a Kernel, task: &'a Task, frame_words: u32) -> Self {
         let state = |register: &Register| match register.class {
             Class::Constant(_) => State::ReadOnly,
             _ => State::Unborn,
         };
         let states = task.registers.iter().map(state).collect();
-        Self { kernel, task, insts: vec![], partners: vec![], states, born: vec![], open: vec![], lanes: None }
+        Self {
+            kernel,
+            task,
+            frame_words,
+            insts: vec![],
+            partners: vec![],
+            states,
+            born: vec![],
+            open: vec![],
+            lanes: None,
+        }
     }
 
     fn check_task(&mut self) -> Result<(), Problem> {
@@ -236,7 +267,7 @@ impl<'a> Checker<'a> {
     }
 
     fn check_word(&self, word: u32) -> Result<(), Problem> {
-        require(word < self.kernel.frame_words, "no such frame word")
+        require(word < self.frame_words, "no such frame word")
     }
 
     fn check_existence(&self, inst: &Inst) -> Result<(), Problem> {
@@ -364,6 +395,14 @@ impl<'a> Checker<'a> {
             Inst::Print { values, order, .. } => {
                 self.expect(*order, Ty::I32, value)?;
                 values.iter().try_for_each(|reg| self.expect(*reg, ty(reg), value))
+            }
+            Inst::Call { function, results, arguments, .. } => {
+                let function = self.kernel.functions.get(*function as usize).ok_or("no such function")?;
+                let counts_agree =
+                    arguments.len() == function.parameters.len() && results.len() == function.results.len();
+                require(counts_agree, "the count of operands is wrong")?;
+                arguments.iter().zip(&function.parameters).try_for_each(|(&reg, &ty)| self.expect(reg, ty, value))?;
+                results.iter().zip(&function.results).try_for_each(|(&reg, &ty)| self.expect(reg, ty, result))
             }
             Inst::Fail { values, .. } => values.iter().try_for_each(|reg| self.expect(*reg, ty(reg), value)),
             Inst::Lanes { index, mask, start, end } => {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU8, Ordering};
 
-use super::Events;
+use super::{Events, Functions};
 use crate::Scalar;
 use crate::bytecode::{PARTIALS, Reduction, VerifiedTask};
 
@@ -25,6 +25,8 @@ pub struct Context<'a> {
     /// Whether other threads run this task too. If not, an atomic needs no lock.
     pub concurrent: bool,
     pub(crate) task: &'a VerifiedTask,
+    pub(crate) functions: &'a dyn Functions,
+    pub(crate) call_depth: u32,
     pub(crate) events: Events<'a>,
 }
 

@@ -41,6 +41,10 @@ pub enum Fault {
     },
     /// Only in a strict kernel.
     OutOfRange(OutOfRange),
+    /// Calls were nested more than [`MAX_CALL_DEPTH`](super::MAX_CALL_DEPTH) deep.
+    TooDeep {
+        site: u32,
+    },
     Interrupted,
     /// Native code was demanded and there can be none.
     NoNativeCode(String),

@@ -7,10 +7,19 @@ mod reference;
 pub use context::{Accumulator, Context, Exit};
 pub(crate) use events::{Events, Line};
 pub use events::{Fault, Observer, OutOfRange};
-pub use reference::{OPERAND_ROW, execute_by_reference};
+pub use reference::{MAX_CALL_DEPTH, OPERAND_ROW, execute_by_reference};
 pub(crate) use reference::{read_cell, write_cell};
 
 use crate::bytecode::VerifiedTask;
+
+/// How a `Call` reaches the kernel's functions, on whichever tier each is.
+pub(crate) trait Functions {
+    fn bytecode(&self, function: u32) -> &VerifiedTask;
+
+    /// # Safety
+    /// `context` must have the function's bytecode and a frame for it.
+    unsafe fn run(&self, function: u32, context: &mut Context<'_>) -> Exit;
+}
 
 /// Turns a task's bytecode into machine code. It is called on a thread of its own.
 pub trait Jit: Send + Sync {

@@ -6,14 +6,17 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
 use smallvec::SmallVec;
 
 use super::{Context, Exit, Fault, Line, OutOfRange};
-use crate::bytecode::{Access, AtomicOp, Class, Inst, Register};
+use crate::bytecode::{Access, AtomicOp, Class, FIRST_ARGUMENT_WORD, Inst, RANDOM_KEY_WORD, Register};
 use crate::{Scalar, ScalarType};
 
 /// The bytes for each register in the operand buffer of [`execute_by_reference`]: 16 lanes of 64 bits.
 pub const OPERAND_ROW: usize = 128;
 
-/// Runs the instruction at `position` for native code: a `Compute`, `Load`, `Store`, `Atomic`, `Print` or
-/// `Fail`, or a `Reduce` without a mask. On [`Exit::Stopped`] the caller must return that at once.
+/// Deeper recursion is taken to be endless.
+pub const MAX_CALL_DEPTH: u32 = 10_000;
+
+/// Runs the instruction at `position` for native code: a `Compute`, `Load`, `Store`, `Atomic`, `Call`, `Print`
+/// or `Fail`, or a `Reduce` without a mask. On [`Exit::Stopped`] the caller must return that at once.
 ///
 /// `operands` has a row for each register that the instruction reads, in the order of [`Inst::each_read`], and
 /// then one for each that it writes. A varying register's row holds `lanes` packed lanes, booleans as 32 bits.
@@ -99,12 +102,39 @@ impl Context<'_> {
                     None => self.events.lines.push(Line { order, site: *site, words: words.into() }),
                 }
             }
+            Inst::Call { function, site, arguments, .. } => {
+                return self.call(*function, *site, &inputs[..arguments.len()], outputs);
+            }
             Inst::Fail { cause, site, values, .. } => {
                 return self.fail(Fault::Failed { cause: *cause, site: *site, words: inputs[..values.len()].to_vec() });
             }
             _ => unreachable!("`{}` has no reference semantics for one lane", inst.name()),
         }
         Exit::Finished
+    }
+
+    fn call(&mut self, function: u32, site: u32, arguments: &[u64], results: &mut [u64]) -> Exit {
+        if self.call_depth == MAX_CALL_DEPTH {
+            return self.fail(Fault::TooDeep { site });
+        }
+        // Recursion needs no loop to run for ever.
+        if self.must_stop() {
+            return Exit::Stopped;
+        }
+        const FIRST: usize = FIRST_ARGUMENT_WORD as usize;
+        let mut frame: SmallVec<[u64; 16]> = SmallVec::from_elem(0, FIRST + arguments.len().max(results.len()));
+        // SAFETY: every frame has this word.
+        frame[RANDOM_KEY_WORD as usize] = unsafe { self.frame.add(RANDOM_KEY_WORD as usize).read() };
+        frame[FIRST..][..arguments.len()].copy_from_slice(arguments);
+
+        let (functions, caller) = (self.functions, (self.task, self.frame, self.call_depth));
+        (self.task, self.frame, self.call_depth) =
+            (functions.bytecode(function), frame.as_mut_ptr(), self.call_depth + 1);
+        // SAFETY: the verifier matched the counts of arguments and results with the function's, which size its frame.
+        let exit = unsafe { functions.run(function, self) };
+        (self.task, self.frame, self.call_depth) = caller;
+        results.copy_from_slice(&frame[FIRST..][..results.len()]);
+        exit
     }
 
     fn access_element(&mut self, inst: &Inst, access: &Access, inputs: &[u64], outputs: &mut [u64]) -> Exit {

@@ -170,7 +170,7 @@ impl Translator<'_> {
                 with_number!(self.task.reductions()[reduction as usize].ty, |T| self
                     .push::<compute::Reduce<T>>(&operands));
             }
-            Inst::Reduce { .. } | Inst::Print { .. } => self.by_reference(position, inst),
+            Inst::Reduce { .. } | Inst::Call { .. } | Inst::Print { .. } => self.by_reference(position, inst),
             Inst::Fail { when, .. } => {
                 self.push::<control::SkipUnlessAny>(&[self.at(when), self.is_varying(when).into()]);
                 self.by_reference(position, inst);

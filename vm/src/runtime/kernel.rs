@@ -12,6 +12,7 @@ pub struct LoadedKernel {
     name: String,
     bytecode: Verified,
     pub(super) tasks: Vec<Arc<LoadedTask>>,
+    pub(super) functions: Vec<Arc<LoadedTask>>,
     pub(super) scratch_words: usize,
     compile_time: Duration,
     launches: AtomicU64,
@@ -52,6 +53,7 @@ pub struct KernelStats {
     pub run_time: Duration,
     /// From the staged kernel to verified bytecode.
     pub compile_time: Duration,
+    /// Its tasks, then its functions.
     pub tasks: Vec<TaskStats>,
 }
 
@@ -77,7 +79,7 @@ pub enum TaskTier {
 
 impl LoadedKernel {
     pub fn new(name: &str, bytecode: Verified, compile_time: Duration) -> Self {
-        let tasks = bytecode.tasks().iter().map(|task| {
+        let load = |task: &Arc<VerifiedTask>| {
             let grain = super::parallel::Grain::of(task);
             Arc::new(LoadedTask {
                 bytecode: Arc::clone(task),
@@ -88,11 +90,12 @@ impl LoadedKernel {
                 iteration_nanoseconds: grain.guessed_nanoseconds().to_bits().into(),
                 grain,
             })
-        });
+        };
         let scratch = bytecode.slots().iter().filter(|slot| matches!(slot, Slot::Scratch { .. }));
         Self {
             name: name.to_owned(),
-            tasks: tasks.collect(),
+            tasks: bytecode.tasks().iter().map(load).collect(),
+            functions: bytecode.functions().iter().map(load).collect(),
             scratch_words: scratch.map(|slot| slot.bytes().div_ceil(8) as usize).sum(),
             bytecode,
             compile_time,
@@ -111,7 +114,7 @@ impl LoadedKernel {
     }
 
     pub fn stats(&self) -> KernelStats {
-        let tasks = self.tasks.iter().map(|task| TaskStats {
+        let tasks = self.tasks.iter().chain(&self.functions).map(|task| TaskStats {
             site: task.bytecode.site(),
             parallel: task.bytecode.parallel().is_some(),
             bytecode_bytes: task.bytecode.code_bytes(),

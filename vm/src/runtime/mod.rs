@@ -101,10 +101,12 @@ struct Launch<'a> {
     frame: Address,
     bases: &'a [Address],
     stop: &'a AtomicU8,
+    kernel: &'a LoadedKernel,
+    promoter: &'a Promoter,
 }
 
-impl<'a> Launch<'a> {
-    fn context(self, task: &'a VerifiedTask, events: Events<'a>) -> Context<'a> {
+impl Launch<'_> {
+    fn context<'a>(&'a self, task: &'a VerifiedTask, events: Events<'a>) -> Context<'a> {
         Context {
             frame: self.frame.0.cast(),
             bases: self.bases.as_ptr().cast(),
@@ -116,6 +118,8 @@ impl<'a> Launch<'a> {
             resume_loop: 0,
             concurrent: false,
             task,
+            functions: self,
+            call_depth: 0,
             events,
         }
     }
@@ -176,12 +180,13 @@ impl Runtime {
     ) -> Result<(), Fault> {
         let started = self.config.timed.then(Instant::now);
         self.bind(kernel, trees, arguments).ok_or(Fault::Mismatch)?;
+        kernel.functions.iter().try_for_each(|function| self.promoter.before_task(function))?;
         let outcome = kernel.tasks.iter().try_for_each(|task| {
             self.promoter.before_task(task)?;
             if task.bytecode.parallel().is_some() {
-                self.run_parallel(task, observer)
+                self.run_parallel(kernel, task, observer)
             } else {
-                self.run_serial(task, observer)
+                self.run_serial(kernel, task, observer)
             }
         });
         if let Err(fault) = &outcome {

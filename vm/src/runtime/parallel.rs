@@ -6,8 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use super::kernel::LoadedTask;
-use super::promotion::Promoter;
-use super::{Address, FAULTED, Launch, Runtime};
+use super::{Address, FAULTED, Launch, LoadedKernel, Runtime};
 use crate::Scalar;
 use crate::bytecode::{Count, Inst, VerifiedTask};
 use crate::exec::{Accumulator, Events, Exit, Fault, Line, Observer, OutOfRange};
@@ -28,7 +27,10 @@ pub(super) struct Grain {
 impl Grain {
     pub fn of(task: &VerifiedTask) -> Self {
         let body = task.insts().iter().position(|inst| matches!(inst, Inst::Lanes { .. })).unwrap_or(0);
-        Self { instructions: task.insts().len() - body, has_inner_loop: task.insts()[body..].contains(&Inst::Loop {}) }
+        Self {
+            instructions: task.insts().len() - body,
+            has_inner_loop: task.insts()[body..].iter().any(|inst| matches!(inst, Inst::Loop {} | Inst::Call { .. })),
+        }
     }
 
     pub fn guessed_nanoseconds(self) -> f32 {
@@ -60,7 +62,6 @@ pub(super) struct Workspace {
 struct Job<'a> {
     launch: Launch<'a>,
     task: &'a Arc<LoadedTask>,
-    promoter: &'a Promoter,
     count: u64,
     chunk: u64,
     concurrent: bool,
@@ -69,7 +70,12 @@ struct Job<'a> {
 }
 
 impl Runtime {
-    pub(super) fn run_parallel(&mut self, task: &Arc<LoadedTask>, observer: &mut dyn Observer) -> Result<(), Fault> {
+    pub(super) fn run_parallel(
+        &mut self,
+        kernel: &LoadedKernel,
+        task: &Arc<LoadedTask>,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Fault> {
         let reductions = task.bytecode.reductions();
         let count = match task.bytecode.parallel().map(|parallel| parallel.iterations) {
             Some(Count::Fixed(count)) => count.min(i64::MAX as u64),
@@ -89,9 +95,15 @@ impl Runtime {
         let total_count = chunks as usize * reductions.len();
         self.totals.resize_with(self.totals.len().max(total_count), AtomicU64::default);
 
-        let launch = Launch { frame: Address(self.frame.as_mut_ptr().cast()), bases: &self.bases, stop: &self.stop };
+        let launch = Launch {
+            frame: Address(self.frame.as_mut_ptr().cast()),
+            bases: &self.bases,
+            stop: &self.stop,
+            kernel,
+            promoter: &self.promoter,
+        };
         let (concurrent, totals) = (threads > 1 && chunks > 1, &self.totals[..total_count]);
-        let job = Job { launch, task, promoter: &self.promoter, count, chunk, concurrent, totals };
+        let job = Job { launch, task, count, chunk, concurrent, totals };
         let worth_timing = self.config.threads > 1 && (estimate > TIME_FROM_NANOSECONDS || task.grain.has_inner_loop);
         let started = worth_timing.then(Instant::now);
         if concurrent {
@@ -174,7 +186,7 @@ impl Job<'_> {
                 let (outcome, work) = unsafe {
                     task.program().run(&mut context, &mut workspace.registers, StepNumber::default(), u64::MAX)
                 };
-                self.promoter.count(task, work);
+                self.launch.promoter.count(task, work);
                 if outcome == Outcome::Exited(Exit::Finished) { Exit::Finished } else { Exit::Stopped }
             };
 

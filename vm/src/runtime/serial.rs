@@ -1,23 +1,47 @@
-//! Runs a serial task, which native code may take over at the back edge of any loop.
+//! Runs scalar code: a serial task or a function. Native code may take it over at the back edge of any loop.
 
 use std::sync::Arc;
 
 use super::kernel::LoadedTask;
-use super::{Address, Launch, Runtime};
-use crate::exec::{Events, Exit, Fault, Observer};
-use crate::interp::{Outcome, StepNumber};
+use super::{Address, Launch, LoadedKernel, Runtime};
+use crate::bytecode::VerifiedTask;
+use crate::exec::{Context, Events, Exit, Fault, Functions, Observer};
+use crate::interp::{Outcome, Registers, StepNumber};
+
+/// Stack that a call may need: some for the VM, and for each register more than native code can spill.
+const STACK_FOR_CALL: usize = 96 << 10;
+const STACK_FOR_REGISTER: usize = 160;
+const STACK_SEGMENT: usize = 4 << 20;
 
 impl Runtime {
-    pub(super) fn run_serial(&mut self, task: &Arc<LoadedTask>, observer: &mut dyn Observer) -> Result<(), Fault> {
-        let launch = Launch { frame: Address(self.frame.as_mut_ptr().cast()), bases: &self.bases, stop: &self.stop };
+    pub(super) fn run_serial(
+        &mut self,
+        kernel: &LoadedKernel,
+        task: &Arc<LoadedTask>,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Fault> {
+        let frame = Address(self.frame.as_mut_ptr().cast());
+        let launch = Launch { frame, bases: &self.bases, stop: &self.stop, kernel, promoter: &self.promoter };
         let mut context =
             launch.context(&task.bytecode, Events { observer: Some(&mut *observer), ..Events::default() });
-        let registers = &mut self.workspaces[0].get_mut().registers;
+        // SAFETY: `bind` made the frame and the addresses for the kernel that this task is part of.
+        let exit = unsafe { launch.run_scalar(task, &mut context, &mut self.workspaces[0].get_mut().registers) };
+        let Events { strays, fault, .. } = context.events;
+        strays.iter().for_each(|stray| observer.out_of_range(stray));
+        if exit == Exit::Finished { Ok(()) } else { Err(fault.unwrap_or(Fault::Interrupted)) }
+    }
+}
+
+impl Launch<'_> {
+    /// # Safety
+    /// `context` must be for `task`.
+    unsafe fn run_scalar(&self, task: &Arc<LoadedTask>, context: &mut Context<'_>, registers: &mut Registers) -> Exit {
         let mut paused_at = None;
-        let exit = loop {
+        context.resume_registers = std::ptr::null();
+        loop {
             if let Some(native) = task.native() {
-                // SAFETY: `bind` made the frame and the addresses for the kernel that this task is part of.
-                break unsafe { native.run(&mut context) };
+                // SAFETY: the caller vouches for the context.
+                return unsafe { native.run(context) };
             }
             let start = paused_at.unwrap_or_else(|| {
                 registers.prepare(task.program());
@@ -25,18 +49,29 @@ impl Runtime {
             });
             // SAFETY: as above, and the registers were prepared before the first stretch.
             let (outcome, work) =
-                unsafe { task.program().run(&mut context, registers, start, self.promoter.serial_budget()) };
+                unsafe { task.program().run(context, registers, start, self.promoter.serial_budget()) };
             self.promoter.count(task, work);
             match outcome {
-                Outcome::Exited(exit) => break exit,
+                Outcome::Exited(exit) => return exit,
                 Outcome::Paused { position, next } => {
                     (context.resume_registers, context.resume_loop) = (registers.words(), position);
                     paused_at = Some(next);
                 }
             }
-        };
-        let Events { strays, fault, .. } = context.events;
-        strays.iter().for_each(|stray| observer.out_of_range(stray));
-        if exit == Exit::Finished { Ok(()) } else { Err(fault.unwrap_or(Fault::Interrupted)) }
+        }
+    }
+}
+
+impl Functions for Launch<'_> {
+    fn bytecode(&self, function: u32) -> &VerifiedTask {
+        &self.kernel.functions[function as usize].bytecode
+    }
+
+    unsafe fn run(&self, function: u32, context: &mut Context<'_>) -> Exit {
+        let task = &self.kernel.functions[function as usize];
+        let needed = STACK_FOR_CALL + STACK_FOR_REGISTER * task.bytecode.registers().len();
+        // SAFETY: the caller vouches for the context.
+        let run = || unsafe { self.run_scalar(task, context, &mut Registers::default()) };
+        stacker::maybe_grow(needed, STACK_SEGMENT + needed, run)
     }
 }

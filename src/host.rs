@@ -24,6 +24,11 @@ pub trait Host: Send {
     fn read_file(&mut self, _path: &Path) -> io::Result<Vec<u8>> {
         Err(io::Error::new(io::ErrorKind::NotFound, "the host gives no access to files"))
     }
+
+    /// Reads a setting such as `TI_DEBUG`. By default there are none.
+    fn environment_variable(&mut self, _name: &str) -> Option<String> {
+        None
+    }
 }
 
 /// Keeps the inner crates' trait, which may change, apart from the public one.
@@ -49,5 +54,9 @@ impl<H: Host> fajin_script::Host for Adapter<H> {
 
     fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
         self.0.read_file(path)
+    }
+
+    fn environment_variable(&mut self, name: &str) -> Option<String> {
+        self.0.environment_variable(name)
     }
 }

@@ -83,6 +83,10 @@ impl Host for Process {
     fn read_file(&mut self, path: &Path) -> io::Result<Vec<u8>> {
         std::fs::read(path)
     }
+
+    fn environment_variable(&mut self, name: &str) -> Option<String> {
+        std::env::var(name).ok()
+    }
 }
 
 fn main() -> ExitCode {

@@ -66,3 +66,20 @@ fn dis_prints_bytecode_after_the_output() {
     assert_eq!(status, 0);
     assert!(output.starts_with("8 10\nkernel double\n") && output.lines().count() > 4, "{output}");
 }
+
+#[test]
+fn init_reads_the_environment_and_notes_a_gpu_once() {
+    let source = "
+import taichi as ti
+ti.init(default_ip=ti.i32)
+ti.reset()
+ti.init(default_ip=ti.i32)
+print(ti.field(float, 1).dtype, ti.field(int, 1).dtype)
+";
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("environment.py");
+    std::fs::write(&file, source).unwrap();
+    let variables = [("TI_ARCH", "cuda"), ("TI_DEFAULT_FP", "64"), ("TI_DEFAULT_IP", "64")];
+    let output = Command::new(env!("CARGO_BIN_EXE_fajin")).arg("run").arg(file).envs(variables).output().unwrap();
+    assert_eq!(output.stdout, b"f64 i32\n");
+    assert_eq!(output.stderr, b"note: fajin runs kernels on the CPU, whatever `arch` asks for\n");
+}

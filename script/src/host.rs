@@ -16,6 +16,8 @@ pub trait Host: Send {
     fn warn(&mut self, warning: Warning);
 
     fn read(&mut self, path: &Path) -> io::Result<Vec<u8>>;
+
+    fn environment_variable(&mut self, name: &str) -> Option<String>;
 }
 
 pub struct Warning {

@@ -12,8 +12,11 @@ use fajin_script::Library;
 
 pub const LIBRARIES: &[Library] = &[
     taichi::LIBRARY,
+    taichi::algorithms::LIBRARY,
+    taichi::linalg::LIBRARY,
     taichi::math::LIBRARY,
     taichi::types::LIBRARY,
+    taichi::types::PRIMITIVES,
     python::FUTURE,
     python::math::LIBRARY,
     python::sys::LIBRARY,

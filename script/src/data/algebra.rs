@@ -5,7 +5,7 @@ use crate::eval::Values;
 use crate::syntax::Operator::{self, Add, Div, Mul, Sub};
 use crate::syntax::{Comparison, UnaryOperator};
 use crate::value::{Args, Native, Value};
-use crate::{Interp, Result, bail};
+use crate::{Interp, Result, bail, builtins};
 
 pub const MATRIX_METHODS: &[Native] = &[
     Native::new("dot", |interp, args| vectors(args).and_then(|(a, b)| dot(interp, &a, &b))),
@@ -48,6 +48,7 @@ pub const MATRIX_METHODS: &[Native] = &[
     Native::new("fill", fill).taking_places(),
     Native::new("get_shape", |_, args| Ok(Value::tuple(only(args)?.shape.extents().into_iter().map(Value::from)))),
     Native::new("to_list", |interp, args| interp.collect(&args.exactly::<1>()?[0]).map(Value::list)),
+    Native::new("to_numpy", builtins::unsupported),
 ];
 
 /// Expanding by cofactors takes a factorial number of steps.
@@ -125,7 +126,7 @@ fn normalized(interp: &mut Interp, args: Args) -> Result<Value> {
     let entries = Operand::of(vector)?.entries;
     let norm = dot(interp, &entries, &entries).and_then(|square| interp.sqrt(&square))?;
     let norm = eps.map_or(Ok(norm.clone()), |eps| interp.binary(Add, &norm, eps))?;
-    let scale = interp.binary(Div, &Value::Int(1), &norm)?;
+    let scale = on_entries(interp, Div, &Value::Int(1), &norm)?;
     interp.binary(Mul, &scale, vector)
 }
 
@@ -164,7 +165,7 @@ fn without(indices: &[usize], dropped: usize) -> Vec<usize> {
 fn inverse(interp: &mut Interp, args: Args) -> Result<Value> {
     let a = only(args)?;
     let all = Vec::from_iter(0..a.order(MAX_COFACTOR_ORDER)?);
-    let scale = minor(interp, &a, &all, &all).and_then(|det| interp.binary(Div, &Value::Int(1), &det))?;
+    let scale = minor(interp, &a, &all, &all).and_then(|det| on_entries(interp, Div, &Value::Int(1), &det))?;
     let scales = [scale.clone(), interp.unary(UnaryOperator::Minus, &scale)?];
     Matrix::from_fn(interp, a.shape, |interp, row, column| {
         let minor = minor(interp, &a, &without(&all, column), &without(&all, row))?;
@@ -190,6 +191,20 @@ fn fill(interp: &mut Interp, args: Args) -> Result<Value> {
     .map(Value::from)
 }
 
+/// An operator on entries of matrices. Where Python's floats raise an error, these give infinity or NaN as NumPy's do.
+pub fn on_entries(interp: &mut Interp, op: Operator, a: &Value, b: &Value) -> Result<Value> {
+    let is_real = op == Div || matches!(a, Value::Float(_)) || matches!(b, Value::Float(_));
+    if !(is_real && a.is_number() && b.is_number()) {
+        return interp.binary(op, a, b);
+    }
+    match (op, a.as_float()?, b.as_float()?) {
+        (Div | Operator::FloorDiv, a, zero @ 0.0) => Ok((a / zero).into()),
+        (Operator::Mod, _, 0.0) => Ok(f64::NAN.into()),
+        (Operator::Pow, base, exponent) => Ok(libm::pow(base, exponent).into()),
+        _ => interp.binary(op, a, b),
+    }
+}
+
 /// `a @ b`. A vector is a row on the left and a column on the right.
 pub fn matmul(interp: &mut Interp, a: &Matrix, b: &Matrix) -> Result<Value> {
     let (inner, shape) = match (a.shape, b.shape) {
@@ -198,7 +213,8 @@ pub fn matmul(interp: &mut Interp, a: &Matrix, b: &Matrix) -> Result<Value> {
         }
         (Shape::Matrix(rows, inner), Shape::Vector(_)) => (inner, Shape::Vector(rows)),
         (Shape::Vector(inner), Shape::Matrix(_, columns)) => (inner, Shape::Vector(columns)),
-        (Shape::Vector(_), Shape::Vector(_)) => bail!(TypeError, "`@` does not take two vectors; use `dot`"),
+        (Shape::Vector(_), Shape::Vector(_)) if a.shape == b.shape => return dot(interp, &a.entries(), &b.entries()),
+        (Shape::Vector(inner), Shape::Vector(_)) => (inner, a.shape),
     };
     if usize::from(inner) != b.shape.rows() {
         bail!(TypeError, "cannot multiply a {} by a {}", a.shape, b.shape);

@@ -7,7 +7,7 @@ use fajin_vm::storage::{NodeId, ScalarField, StorageError, TreePlan};
 use fajin_vm::{Scalar, ScalarType};
 use smallvec::SmallVec;
 
-use super::{Matrix, Struct, Type, count_indices, spread_index};
+use super::{Matrix, Shape, Struct, Type, count_indices, spread_index};
 use crate::eval::Values;
 use crate::source::Name;
 use crate::value::{Args, Marker, Native, Object, Value};
@@ -25,7 +25,8 @@ impl Field {
         let mut members = Vec::new();
         if let Type::Struct(layout) = &ty {
             for (name, _) in &layout.members {
-                let part = layout.member(name).map(|(_, ty, range)| Self::new(ty.clone(), leaves[range].into()));
+                let part = layout.member(name).filter(|(.., range)| !range.is_empty());
+                let part = part.map(|(_, ty, range)| Self::new(ty.clone(), leaves[range].into()));
                 members.extend(part.map(|field| (name.clone(), Value::object(field))));
             }
         }
@@ -39,6 +40,9 @@ impl Field {
         if interp.is_staging() {
             bail!(SyntaxError, "a field cannot be made inside a kernel");
         }
+        if ty.leaves().is_empty() {
+            bail!(TypeError, "a field cannot hold a struct with no members");
+        }
         if !interp.settings.is_initialised {
             bail!(TaichiRuntimeError, "call `ti.init()` before making a field");
         }
@@ -47,12 +51,18 @@ impl Field {
                 bail!(NotImplementedError, "fajin does not support gradients");
             }
         }
+        if offset.is_some() && shape.is_none() {
+            bail!(TaichiSyntaxError, "a field with an `offset` needs a `shape`");
+        }
         let shape =
             shape.ok_or_else(|| error!(NotImplementedError, "fajin does not support fields without `shape`"))?;
         let axes = memory_order(&integers(shape)?, order)?;
         let origin = offset.map_or(Ok(Index::new()), integers)?.into_iter().map(i32::try_from);
         let origin: Vec<_> =
             origin.collect::<Result<_, _>>().map_err(|_| error!(ValueError, "the offset is too large"))?;
+        if offset.is_some() && origin.len() != axes.len() {
+            bail!(TaichiSyntaxError, "the shape has {} axes, but the offset has {}", axes.len(), origin.len());
+        }
         let is_split = layout.and_then(Value::downcast::<Marker>).is_some_and(|layout| layout.text == "Layout.SOA");
         let leaves = allocate(&ty.leaves(), &axes, &origin, is_split)?;
         Ok(Value::object(Self::new(ty, leaves)))
@@ -128,7 +138,11 @@ impl From<StorageError> for Error {
 
 impl Object for Field {
     fn type_name(&self) -> &str {
-        "Field"
+        match self.ty {
+            Type::Scalar(_) => "ScalarField",
+            Type::Matrix(..) => "MatrixField",
+            Type::Struct(_) => "StructField",
+        }
     }
 
     fn repr(&self, _: &mut Interp) -> Result<String> {
@@ -139,6 +153,11 @@ impl Object for Field {
         const METHODS: &[Native] = &[
             Native::new("fill", fill),
             Native::new("copy_from", copy_from),
+            Native::new("get_scalar_field", scalar_field),
+            Native::new("get_member_field", |interp, args| {
+                let ([field, name], []) = args.bind(["self", "key"], [])?;
+                interp.attribute(field, name.as_str()?)
+            }),
             Native::new("to_numpy", builtins::unsupported),
             Native::new("from_numpy", builtins::unsupported),
         ];
@@ -150,6 +169,7 @@ impl Object for Field {
             ("shape", _) => Some(Value::tuple(self.shape().iter().map(|&extent| Value::Int(extent.into())))),
             ("dtype", Type::Scalar(scalar) | Type::Matrix(_, scalar)) => Some((*scalar).into()),
             (_, Type::Matrix(shape, _)) => shape.attribute(name),
+            ("keys", Type::Struct(layout)) if layout.member(name).is_none() => Some(layout.keys()),
             _ => self.members.iter().find(|(member, _)| **member == *name).map(|(_, field)| field.clone()),
         })
     }
@@ -186,6 +206,20 @@ fn fill(interp: &mut Interp, args: Args) -> Result<Value> {
         leaf.fill(value.to_scalar(leaf.ty())?);
     }
     Ok(Value::None)
+}
+
+/// One entry of every element of a matrix field, as a field that shares its memory.
+fn scalar_field(_: &mut Interp, args: Args) -> Result<Value> {
+    let (field, args) = args.receiver::<Field>()?;
+    let Type::Matrix(shape, scalar) = field.ty else {
+        bail!(TypeError, "this is a field of {}, not of matrices", field.ty)
+    };
+    let indices = match (shape, args.variadic()?) {
+        (Shape::Vector(_), [row, Value::Int(0)]) => std::slice::from_ref(row),
+        (_, indices) => indices,
+    };
+    let position = shape.part(&Value::tuple(indices.to_vec()))?.positions[0];
+    Ok(Value::object(Field::new(Type::Scalar(scalar), field.leaves[position..=position].into())))
 }
 
 fn copy_from(interp: &mut Interp, args: Args) -> Result<Value> {

@@ -7,7 +7,7 @@ mod shape;
 mod structure;
 mod types;
 
-pub use self::algebra::{MATRIX_METHODS, matmul};
+pub use self::algebra::{MATRIX_METHODS, matmul, on_entries};
 use self::field::Element;
 pub use self::field::Field;
 pub use self::matrix::Matrix;

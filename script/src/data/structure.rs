@@ -10,7 +10,7 @@ use super::matrix::Contents;
 use super::{Element, Type};
 use crate::eval::Values;
 use crate::source::Name;
-use crate::value::{Args, Class, Key, Object, Value};
+use crate::value::{Args, Class, Dict, Iter, Key, Native, Object, Value};
 use crate::{Interp, Result, bail, error, limits};
 
 pub struct StructType {
@@ -29,8 +29,8 @@ impl PartialEq for StructType {
 impl StructType {
     pub fn new(members: Vec<(Name, Type)>, class: Option<Arc<Class>>) -> Result<Arc<Self>> {
         let leaves: Vec<_> = members.iter().flat_map(|(_, ty)| ty.leaves()).collect();
-        if !(1..=limits::MATRIX_ENTRIES).contains(&leaves.len()) {
-            bail!(ValueError, "a struct holds from 1 to {} scalars", limits::MATRIX_ENTRIES);
+        if leaves.len() > limits::MATRIX_ENTRIES {
+            bail!(ValueError, "a struct holds at most {} scalars", limits::MATRIX_ENTRIES);
         }
         Ok(Arc::new(Self { members, leaves, class }))
     }
@@ -41,6 +41,10 @@ impl StructType {
         let start = self.members[..position].iter().map(|(_, ty)| ty.leaves().len()).sum();
         let ty = &self.members[position].1;
         Some((position, ty, start..start + ty.leaves().len()))
+    }
+
+    pub(super) fn keys(&self) -> Value {
+        Value::list(self.members.iter().map(|(name, _)| Value::Str(name.clone())).collect::<Vec<_>>())
     }
 
     pub fn method(&self, name: &str) -> Option<Value> {
@@ -114,6 +118,26 @@ impl Struct {
     pub fn members(&self) -> impl Iterator<Item = (&Name, Value)> {
         self.layout.members.iter().filter_map(|(name, _)| Some((name, self.get(name)?)))
     }
+
+    fn entries(&self) -> Value {
+        Dict::from_iter(self.members().map(|(name, value)| (Key::from(&**name), value))).into()
+    }
+
+    /// A copy in plain Python: dicts for structs, and lists for matrices.
+    fn to_dict(&self) -> Value {
+        let plain = |value: Value| match (&value, value.downcast::<Self>()) {
+            (Value::Matrix(matrix), _) => Value::list(matrix.rows()),
+            (_, Some(inner)) => limits::with_stack(|| inner.to_dict()),
+            _ => value,
+        };
+        Dict::from_iter(self.members().map(|(name, value)| (Key::from(&**name), plain(value)))).into()
+    }
+
+    fn methods_by_name(&self) -> Value {
+        let attributes = self.layout.class.iter().flat_map(|class| class.attributes.lock().clone());
+        Dict::from_iter(attributes.filter(|(name, _)| !name.starts_with("__")).map(|(name, v)| (Key::from(&*name), v)))
+            .into()
+    }
 }
 
 impl Object for Struct {
@@ -122,11 +146,33 @@ impl Object for Struct {
     }
 
     fn repr(&self, interp: &mut Interp) -> Result<String> {
-        interp.repr(&crate::value::Dict::from_iter(self.members().map(|(name, v)| (Key::from(&**name), v))).into())
+        interp.repr(&self.entries())
     }
 
-    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
-        Ok(self.get(name))
+    fn methods(&self) -> &'static [Native] {
+        const METHODS: &[Native] = &[Native::new("to_dict", |_, args| {
+            let (this, rest) = args.receiver::<Struct>()?;
+            rest.exactly().map(|[]| this.to_dict())
+        })];
+        METHODS
+    }
+
+    fn length(&self) -> Option<usize> {
+        Some(self.layout.members.len())
+    }
+
+    fn iterate(&self, interp: &mut Interp) -> Result<Iter> {
+        interp.iterate(&Value::list(self.members().map(|(_, value)| value).collect::<Vec<_>>()))
+    }
+
+    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok(match (self.get(name), name) {
+            (None, "keys") => Some(self.layout.keys()),
+            (None, "entries") => Some(self.entries()),
+            (None, "items") => Some(interp.call_method(&self.entries(), "items", &[])?),
+            (None, "methods") => Some(self.methods_by_name()),
+            (member, _) => member,
+        })
     }
 
     fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {

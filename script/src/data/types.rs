@@ -112,7 +112,10 @@ impl Type {
             let (ty, options) = args.first()?;
             Field::create(interp, interp.to_type(ty)?, options)
         });
+        static TO_STRING: Native =
+            Native::new("to_string", |interp, args| Ok(interp.to_type(&args.exactly::<1>()?[0])?.to_string().into()));
         match self {
+            _ if name == TO_STRING.name => Some(Member::Method(Value::Native(&TO_STRING))),
             Self::Matrix(..) | Self::Struct(_) if name == FIELD.name => Some(Member::Method(Value::Native(&FIELD))),
             Self::Matrix(_, scalar) if name == "dtype" => Some(Member::Value((*scalar).into())),
             Self::Matrix(shape, _) => shape.attribute(name).map(Member::Value),

@@ -181,7 +181,13 @@ impl Interp {
 }
 
 /// Pairs of a built-in type and a base of it.
-const BUILTIN_SUBTYPES: &[(&str, &str)] = &[("bool", "int"), ("Vector", "Matrix")];
+const BUILTIN_SUBTYPES: &[(&str, &str)] = &[
+    ("bool", "int"),
+    ("Vector", "Matrix"),
+    ("ScalarField", "Field"),
+    ("MatrixField", "Field"),
+    ("StructField", "Field"),
+];
 
 /// The type of a value that no builtin constructs.
 pub(super) struct OpaqueType(pub String);

@@ -65,6 +65,8 @@ pub struct Interp {
     pub import_path: Vec<PathBuf>,
     /// Whether the host fixed the number of threads, which `ti.init` then leaves alone.
     pub has_fixed_threads: bool,
+    /// Whether `ti.init` has said that a GPU `arch` runs on the CPU.
+    pub has_noted_arch: bool,
 
     /// Present while a kernel is being staged.
     pub(crate) stage: Option<Box<Stage>>,
@@ -92,6 +94,7 @@ impl Interp {
             arguments: Vec::new(),
             import_path: Vec::new(),
             has_fixed_threads: false,
+            has_noted_arch: false,
             stage: None,
             kernels: Kernels::default(),
             here: None,

@@ -23,7 +23,9 @@ impl Interp {
             }
             (Operator::MatMul, Matrix(a), Matrix(b)) => data::matmul(self, a, b)?,
             (Operator::MatMul, ..) => return Err(unsupported(op.symbol(), left, right)),
-            (_, Matrix(_), _) | (_, _, Matrix(_)) => self.elementwise([left, right], |i, [a, b]| i.binary(op, a, b))?,
+            (_, Matrix(_), _) | (_, _, Matrix(_)) => {
+                self.elementwise([left, right], |i, [a, b]| data::on_entries(i, op, a, b))?
+            }
             (_, Staged(_), _) | (_, _, Staged(_)) => self.stage_binary(op, left, right)?,
             (Operator::Add, Str(a), Str(b)) => {
                 limits::check_length(a.len() + b.len())?;

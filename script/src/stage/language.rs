@@ -11,6 +11,7 @@ use crate::{Interp, Result, bail, kernel};
 
 pub fn define_language(module: &mut Module) {
     module.add(FUNCTIONS);
+    module.add(std::slice::from_ref(&REF));
     module.add(std::slice::from_ref(&STATIC));
     module.add(std::slice::from_ref(&TEMPLATE));
 }
@@ -21,10 +22,6 @@ const FUNCTIONS: &[Native] = &[
     Native::new("pyfunc", |interp, args| func(interp, args, true)),
     Native::new("real_func", |interp, args| {
         Ok(Value::object(RealFunc(Signature::of(interp, &args.exactly::<1>()?[0])?)))
-    }),
-    Native::new("ref", |interp, args| {
-        let [annotation] = args.exactly()?;
-        interp.to_type(annotation).map(|_| Value::object(Reference(annotation.clone())))
     }),
     Native::new("ndrange", ndrange),
     Native::new("grouped", |_, args| match args.exactly()? {
@@ -47,6 +44,12 @@ static STATIC: Native = Native::new("static", |_, args| {
 
 /// `ti.template()` gives `ti.template` itself.
 pub static TEMPLATE: Native = Native::new("template", |_, args| args.exactly().map(|[]| Value::Native(&TEMPLATE)));
+
+/// `ti.ref`, which `ti.types` has too.
+pub static REF: Native = Native::new("ref", |interp, args| {
+    let [annotation] = args.exactly()?;
+    interp.to_type(annotation).map(|_| Value::object(Reference(annotation.clone())))
+});
 
 /// `typing.Any`, which is as good as no annotation.
 pub static ANY: Native = Native::new("Any", crate::builtins::unsupported);

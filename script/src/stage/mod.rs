@@ -24,7 +24,7 @@ use fajin_compiler::{self as ir, Builder};
 use fajin_vm::ScalarType;
 
 pub(crate) use self::func::{Activation, Passing, Signature};
-pub use self::language::{ANY, TEMPLATE, define_language};
+pub use self::language::{ANY, REF, TEMPLATE, define_language};
 pub(crate) use self::loops::RunTimeRange;
 pub(crate) use self::message::Message;
 pub use self::place::Place;

@@ -13,6 +13,9 @@ pub const FUNCTIONS: &[Native] = &[
     Native::new("Matrix", literal).with_members(&[MATRIX_FIELD, CONSTRUCTORS, MATRIX_METHODS]),
     Native::new("Struct", struct_literal).with_members(&[STRUCT_FIELD]),
     Native::new("Field", builtins::unsupported).with_members(&[]),
+    Native::new("ScalarField", builtins::unsupported).with_members(&[]),
+    Native::new("MatrixField", builtins::unsupported).with_members(&[]),
+    Native::new("StructField", builtins::unsupported).with_members(&[]),
     Native::new("dataclass", dataclass),
 ];
 
@@ -51,6 +54,7 @@ const CONSTRUCTORS: &[Native] = &[
         let entry = |_: &mut Interp, row, column| Ok(if row == column { value.clone() } else { Value::Int(0) });
         Matrix::from_fn(interp, Shape::of(n, Some(n))?, entry).and_then(|matrix| typed(interp, &matrix, None))
     }),
+    Native::new("ndarray", builtins::unsupported),
     Native::new("rows", |interp, args| typed(interp, &args.exactly::<1>()?[0], None)),
     Native::new("cols", |interp, args| {
         typed(interp, &args.exactly::<1>()?[0], None).and_then(|rows| interp.call_method(&rows, "transpose", &[]))
@@ -105,9 +109,17 @@ fn named_members(dict: &Value) -> Result<Vec<(fajin_script::Name, Value)>> {
 
 /// `ti.Struct(a=1, b=v)`, whose members take the types of their values.
 fn struct_literal(interp: &mut Interp, args: Args) -> Result<Value> {
-    let members = if let [dict] = args.positional { named_members(dict)? } else { args.keywords.to_vec() };
+    let mut members = match args.positional {
+        [] => args.keywords.to_vec(),
+        _ => named_members(&args.exactly::<1>()?[0])?,
+    };
     let mut types = Vec::new();
-    for (name, value) in &members {
+    for (name, value) in &mut members {
+        match value {
+            Value::Dict(_) => *value = interp.deeper(|i| struct_literal(i, Args::new(std::slice::from_ref(value))))?,
+            Value::List(_) | Value::Tuple(_) => *value = typed(interp, value, None)?,
+            _ => {}
+        }
         types.push((
             name.clone(),
             interp.variable_type(value)?.ok_or_else(|| value.expected("a scalar, a matrix or a struct"))?,

@@ -134,6 +134,42 @@ def rotation2d(ang: _Any) -> _Any:
 
 
 @_ti.pyfunc
+def translate(dx: _Any, dy: _Any, dz: _Any) -> _Any:
+    return mat4([1, 0, 0, dx], [0, 1, 0, dy], [0, 0, 1, dz], [0, 0, 0, 1])
+
+
+@_ti.pyfunc
+def scale(sx: _Any, sy: _Any, sz: _Any) -> _Any:
+    return mat4([sx, 0, 0, 0], [0, sy, 0, 0], [0, 0, sz, 0], [0, 0, 0, 1])
+
+
+@_ti.pyfunc
+def _homogeneous(m: _Any) -> _Any:
+    return mat4(m[0, :], 0, m[1, :], 0, m[2, :], 0, [0, 0, 0, 1])
+
+
+@_ti.pyfunc
+def rot_by_axis(axis: _Any, ang: _Any) -> _Any:
+    """Rodrigues' formula. Like the other rotations in space, it turns a row vector counter-clockwise."""
+    unit, c = normalize(axis), cos(ang)
+    x, y, z = sin(ang) * unit
+    return _homogeneous(mat3([c, z, -y], [-z, c, x], [y, -x, c]) + (1.0 - c) * unit.outer_product(unit))
+
+
+@_ti.pyfunc
+def rot_yaw_pitch_roll(yaw: _Any, pitch: _Any, roll: _Any) -> _Any:
+    about_y = mat3([cos(yaw), 0, -sin(yaw)], [0, 1, 0], [sin(yaw), 0, cos(yaw)])
+    about_x = mat3([1, 0, 0], [0, cos(pitch), sin(pitch)], [0, -sin(pitch), cos(pitch)])
+    about_z = mat3([cos(roll), sin(roll), 0], [-sin(roll), cos(roll), 0], [0, 0, 1])
+    return _homogeneous(about_z @ about_x @ about_y)
+
+
+@_ti.pyfunc
+def rotation3d(ang_x: _Any, ang_y: _Any, ang_z: _Any) -> _Any:
+    return rot_yaw_pitch_roll(ang_z, ang_x, ang_y)
+
+
+@_ti.pyfunc
 def cconj(z: _Any) -> _Any:
     return vec2(z.x, -z.y)
 
@@ -170,4 +206,8 @@ def cpow(z: _Any, n: _Any) -> _Any:
 
 @_ti.pyfunc
 def csqrt(z: _Any) -> _Any:
-    return cpow(z, 0.5)
+    """The principal root. The larger part comes from a sum, so that nothing cancels."""
+    larger = sqrt(0.5 * (z.norm() + abs(z.x)))
+    smaller = abs(z.y) / _ti.select(larger == 0.0, 1.0, 2.0 * larger)
+    root = _ti.select(z.x < 0.0, vec2(smaller, larger), vec2(larger, smaller))
+    return _ti.select(z.y < 0.0, cconj(root), root)

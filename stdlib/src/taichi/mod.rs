@@ -1,24 +1,29 @@
 //! The `taichi` module.
 
+pub mod algorithms;
 mod atomics;
 mod containers;
 mod functions;
+pub mod linalg;
 pub mod math;
 mod session;
 pub mod types;
+mod unsupported;
 
 use fajin_script::value::{Marker, Native, Value};
 use fajin_script::{ErrorKind, Interp, Library, Module, bail, stage};
 
-pub const LIBRARY: Library = Library { name: "taichi", define, source: None };
+pub const LIBRARY: Library = Library { name: "taichi", define, source: Some(include_str!("utilities.py")) };
 
 fn define(interp: &Interp, module: &mut Module) {
+    unsupported::define(module, unsupported::IN_TAICHI);
     stage::define_language(module);
     types::define_scalars(module);
     session::define(module);
     for table in [COMPILE_TIME, atomics::FUNCTIONS, containers::FUNCTIONS, functions::COMMON, functions::TAICHI_ONLY] {
         module.add(table);
     }
+    module.add(linalg::FUNCTIONS);
     for &kind in ErrorKind::ALL.iter().filter(|kind| kind.is_taichi()) {
         module.set(kind.name(), interp.exception_class(kind));
     }

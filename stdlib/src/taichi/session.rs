@@ -1,21 +1,28 @@
 //! `ti.init`, and the names of the architectures that it takes.
 
 use fajin_script::value::{Args, Marker, Native, Value};
-use fajin_script::{Interp, Module, Result, Settings, bail};
+use fajin_script::{Interp, Module, Name, Result, Settings, bail};
+use fajin_vm::ScalarType;
 
 const CPUS: &[&str] = &["cpu", "x64", "x86_64", "arm64"];
 const GPUS: &[&str] = &["gpu", "cuda", "vulkan", "metal", "opengl", "gles", "amdgpu", "dx11", "dx12"];
 
 /// Options of Taichi's compiler, caches, logs and devices. None changes what a program means.
 const IGNORED_OPTIONS: &str = "
-    ad_stack_size advanced_optimization cache_loop_invariant_global_vars cfg_optimization cpu_block_dim_adaptive
-    cuda_stack_limit default_cpu_block_dim default_gpu_block_dim demote_dense_struct_fors device_memory_GB
-    device_memory_fraction enable_fallback flatten_if force_scalarize_matrix gdb_trigger gpu_max_reg
-    half2_vectorization kernel_profiler log_level make_block_local make_cpu_multithreading_loop make_thread_local
-    max_block_dim num_compile_threads offline_cache offline_cache_cleaning_factor offline_cache_cleaning_policy
-    offline_cache_file_path offline_cache_max_size_of_files opt_level print_full_traceback print_ir
-    print_kernel_asm print_kernel_llvm_ir print_preprocessed_ir real_matrix_scalarize require_version
-    saturating_grid_dim short_circuit_operators unrolling_limit verbose vk_api_version";
+    _test_mode ad_stack_size advanced_optimization allow_nv_shader_extension auto_mesh_local_default_occupacy
+    cache_loop_invariant_global_vars cfg_optimization cpu_block_dim_adaptive cuda_stack_limit default_cpu_block_dim
+    default_gpu_block_dim demote_dense_struct_fors demote_no_access_mesh_fors detect_read_only device_memory_GB
+    device_memory_fraction enable_fallback experimental_auto_mesh_local flatten_if force_scalarize_matrix gdb_trigger
+    gpu_max_reg half2_vectorization kernel_profiler log_level lower_access make_block_local
+    make_cpu_multithreading_loop make_mesh_block_local make_thread_local max_block_dim mesh_localize_all_attr_mappings
+    mesh_localize_from_end_mapping mesh_localize_to_end_mapping move_loop_invariant_outside_if num_compile_threads
+    offline_cache offline_cache_cleaning_factor offline_cache_cleaning_policy offline_cache_file_path
+    offline_cache_max_size_of_files opt_level optimize_mesh_reordered_mapping print_accessor_ir print_full_traceback
+    print_ir print_ir_dbg_info print_kernel_amdgcn print_kernel_asm print_kernel_llvm_ir
+    print_kernel_llvm_ir_optimized print_preprocessed_ir print_struct_llvm_ir quant_opt_atomic_demotion
+    quant_opt_store_fusion real_matrix_scalarize require_version saturating_grid_dim short_circuit_operators
+    simplify_after_lower_access simplify_before_lower_access timeline unrolling_limit use_llvm verbose
+    verbose_kernel_launches vk_api_version";
 
 pub fn define(module: &mut Module) {
     module.add(FUNCTIONS);
@@ -34,6 +41,7 @@ const FUNCTIONS: &[Native] = &[
 fn init(interp: &mut Interp, args: Args) -> Result<Value> {
     let mut keywords = args.keywords.to_vec();
     keywords.retain(|(name, _)| !IGNORED_OPTIONS.split_whitespace().any(|ignored| *ignored == **name));
+    add_environment(interp, args, &mut keywords)?;
     let names = [
         "arch",
         "default_fp",
@@ -59,7 +67,14 @@ fn init(interp: &mut Interp, args: Args) -> Result<Value> {
     if !settings.default_float.is_float() || !settings.default_int.is_signed() || settings.default_int.bits() < 32 {
         bail!(ValueError, "`default_fp` must be a float type, and `default_ip` must be `ti.i32` or `ti.i64`");
     }
-    if arch.map_or(Ok(false), lacks_cpu)? && !interp.settings.is_initialised {
+    let mut wants_gpu = arch.map_or(Ok(false), lacks_cpu)?;
+    if let Some(name) = variable(interp, "TI_ARCH") {
+        wants_gpu = GPUS.contains(&&*name);
+        if !wants_gpu && !CPUS.contains(&&*name) {
+            bail!(ValueError, "TI_ARCH is `{name}`, which is not an architecture");
+        }
+    }
+    if wants_gpu && !std::mem::replace(&mut interp.has_noted_arch, true) {
         interp.host.print_error("note: fajin runs kernels on the CPU, whatever `arch` asks for\n")?;
     }
     if let Some(threads) = threads.filter(|_| !interp.has_fixed_threads) {
@@ -68,6 +83,31 @@ fn init(interp: &mut Interp, args: Args) -> Result<Value> {
     }
     interp.runtime.set_seed(seed.map_or(Ok(0), Value::as_int)? as u64);
     restart(interp, settings)
+}
+
+fn variable(interp: &mut Interp, name: &str) -> Option<String> {
+    interp.host.environment_variable(name).filter(|text| !text.is_empty())
+}
+
+/// Takes each option that the call leaves out from its `TI_` variable.
+fn add_environment(interp: &mut Interp, args: Args, keywords: &mut Vec<(Name, Value)>) -> Result<()> {
+    let in_order = ["default_fp", "default_ip", "debug", "check_out_of_bound", "fast_math", "random_seed"];
+    for (position, option) in (1..).zip(in_order) {
+        let name = format!("TI_{}", option.to_uppercase());
+        let is_given = position < args.positional.len() || args.keyword(option).is_some();
+        let Some(text) = variable(interp, &name).filter(|_| !is_given) else { continue };
+        let value = match (option, text.parse()) {
+            ("default_fp", Ok(32)) => ScalarType::F32.into(),
+            ("default_fp", Ok(64)) => ScalarType::F64.into(),
+            ("default_ip", Ok(32)) => ScalarType::I32.into(),
+            ("default_ip", Ok(64)) => ScalarType::I64.into(),
+            ("default_fp" | "default_ip", _) => bail!(ValueError, "{name} must be 32 or 64, not `{text}`"),
+            (_, Ok(number)) => Value::Int(number),
+            (_, Err(_)) => bail!(ValueError, "{name} must be an integer, not `{text}`"),
+        };
+        keywords.push((option.into(), value));
+    }
+    Ok(())
 }
 
 /// `arch` is an architecture or a list of them.

@@ -5,11 +5,18 @@ use fajin_script::value::{Args, Native, Object, Value};
 use fajin_script::{Interp, Library, Module, Name, Result, Settings, stage};
 use fajin_vm::ScalarType;
 
+use super::unsupported;
+
 pub const LIBRARY: Library = Library { name: "taichi.types", define, source: None };
 
+pub const PRIMITIVES: Library =
+    Library { name: "taichi.types.primitive_types", define: |_, module| define_scalars(module), source: None };
+
 fn define(_: &Interp, module: &mut Module) {
+    unsupported::define(module, unsupported::IN_TYPES);
     define_scalars(module);
     module.add(FUNCTIONS);
+    module.add(std::slice::from_ref(&stage::REF));
     module.add(std::slice::from_ref(&stage::TEMPLATE));
 }
 
@@ -44,6 +51,9 @@ const FUNCTIONS: &[Native] = &[
     Native::new("is_real", |interp, args| classify(interp, args, ScalarType::is_float)),
     Native::new("is_integral", |interp, args| classify(interp, args, |ty| !ty.is_float())),
     Native::new("is_signed", |interp, args| classify(interp, args, ScalarType::is_signed)),
+    Native::new("is_tensor", |interp, args| {
+        Ok(matches!(interp.to_type(&args.exactly::<1>()?[0])?, Type::Matrix(..)).into())
+    }),
 ];
 
 fn classify(interp: &mut Interp, args: Args, test: fn(ScalarType) -> bool) -> Result<Value> {

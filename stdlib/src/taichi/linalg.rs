@@ -1,0 +1,85 @@
+//! The entry points of `linalg.py`. They check shapes and settle the float type, so that it need not.
+
+use fajin_script::data::{Shape, Type};
+use fajin_script::value::{Args, Native, Value};
+use fajin_script::{Interp, Library, Module, Result, bail};
+use fajin_vm::ScalarType;
+
+pub const LIBRARY: Library = Library { name: "_taichi_linalg", define, source: Some(include_str!("linalg.py")) };
+
+fn define(_: &Interp, module: &mut Module) {
+    const HELPERS: &[Native] =
+        &[Native::new("is_double", |interp, _| Ok((interp.settings.default_float == ScalarType::F64).into()))];
+    module.add(HELPERS);
+}
+
+pub const FUNCTIONS: &[Native] = &[
+    Native::new("svd", |interp, args| decompose(interp, args, "svd", 3)),
+    Native::new("polar_decompose", |interp, args| decompose(interp, args, "polar_decompose", 3)),
+    Native::new("sym_eig", |interp, args| decompose(interp, args, "sym_eig", 3)),
+    Native::new("eig", |interp, args| decompose(interp, args, "eig", 2)),
+    Native::new("solve", solve),
+    Native::new("randn", |interp, args| {
+        let ([], [dtype]) = args.bind([], ["dt"])?;
+        let ty = float_type(interp, args, dtype)?;
+        run(interp, "randn", ty, &[]).and_then(|sample| interp.cast(&sample, ty))
+    }),
+    Native::new("frexp", frexp),
+];
+
+fn decompose(interp: &mut Interp, args: Args, name: &str, largest: u16) -> Result<Value> {
+    let ([matrix], [dtype]) = args.bind(["A"], ["dt"])?;
+    let ty = float_type(interp, args, dtype)?;
+    let order = match shape_of(matrix)? {
+        Shape::Matrix(rows, columns) if rows == columns && (2..=largest).contains(&rows) => rows,
+        shape if largest == 2 => bail!(TypeError, "{name}() takes a 2x2 matrix, not a {shape}"),
+        shape => bail!(TypeError, "{name}() takes a 2x2 or 3x3 matrix, not a {shape}"),
+    };
+    let factors = run(interp, &format!("{name}{order}"), ty, &[matrix]).and_then(|all| interp.collect(&all))?;
+    factors.iter().map(|factor| interp.cast(factor, ty)).collect::<Result<Vec<_>>>().map(Value::tuple)
+}
+
+fn solve(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([matrix, vector], [dtype]) = args.bind(["A", "b"], ["dt"])?;
+    let ty = float_type(interp, args, dtype)?;
+    let (left, right) = (shape_of(matrix)?, shape_of(vector)?);
+    if !matches!(right, Shape::Vector(n) if left == Shape::Matrix(n, n)) {
+        bail!(TypeError, "solve() takes a square matrix and a vector of its size, not a {left} and a {right}");
+    }
+    run(interp, "solve", ty, &[matrix, vector]).and_then(|solution| interp.cast(&solution, ty))
+}
+
+fn frexp(interp: &mut Interp, args: Args) -> Result<Value> {
+    interp.require_kernel(args.callee)?;
+    let ([x], []) = args.bind(["x"], [])?;
+    match interp.variable_type(x)? {
+        Some(Type::Scalar(ty)) if ty.is_float() => run(interp, "frexp", ty, &[x]),
+        _ => Err(x.expected("a float")),
+    }
+}
+
+fn shape_of(value: &Value) -> Result<Shape> {
+    let Value::Matrix(matrix) = value else { return Err(value.expected("a vector or matrix")) };
+    Ok(matrix.shape)
+}
+
+/// What the `dt` of a call in a kernel asks for.
+fn float_type(interp: &mut Interp, args: Args, dtype: Option<&Value>) -> Result<ScalarType> {
+    interp.require_kernel(args.callee)?;
+    let ty = dtype.map_or(Ok(interp.settings.default_float), |dtype| interp.to_scalar_type(dtype))?;
+    if !ty.is_float() {
+        bail!(TypeError, "{}() computes in a float type, not in {ty}", args.callee);
+    }
+    Ok(ty)
+}
+
+/// Stages a func with its operands and literals in one float type: `ty`, or f32 for f16, whose range is too narrow.
+fn run(interp: &mut Interp, name: &str, ty: ScalarType, operands: &[&Value]) -> Result<Value> {
+    let ty = if ty == ScalarType::F64 { ty } else { ScalarType::F32 };
+    let library = Value::Module(interp.import(LIBRARY.name)?);
+    let operands = operands.iter().map(|operand| interp.cast(operand, ty)).collect::<Result<Vec<_>>>()?;
+    let outer = std::mem::replace(&mut interp.settings.default_float, ty);
+    let result = interp.call_method(&library, name, &operands);
+    interp.settings.default_float = outer;
+    result
+}

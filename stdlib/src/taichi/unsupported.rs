@@ -1,0 +1,73 @@
+//! The names of Taichi that fajin lacks. Each can be imported, and says what is missing when it is used.
+
+use fajin_script::value::{Args, Iter, Object, Value};
+use fajin_script::{Error, Interp, Module, Result, error};
+
+/// A feature, and the names that belong to it.
+type Feature = (&'static str, &'static str);
+
+pub const IN_TAICHI: &[Feature] = &[
+    ("layout trees", "FieldsBuilder SNode root axes i j k l ij ik il jk jl kl ijk ijl ikl jkl ijkl get_addr"),
+    ("sparse fields", "activate append deactivate deactivate_all_snodes is_active length no_activate rescale_index"),
+    ("ndarrays", "ndarray Ndarray ScalarNdarray VectorNdarray MatrixNdarray"),
+    ("gradients", "ad stop_grad"),
+    ("windows or images", "GUI ui tools"),
+    ("sparse matrices", "linalg sparse sparse_matrix_builder"),
+    ("meshes", "Mesh MeshInstance mesh_local mesh_patch_idx"),
+    ("quantised types", "BitpackedFields"),
+    ("argument packs", "ArgPack argpack"),
+    ("textures", "Texture Format"),
+    ("GPU intrinsics", "simt global_thread_idx"),
+    ("ahead-of-time modules", "aot graph DeviceCapability"),
+    ("Taichi's profiler", "profiler"),
+    ("Taichi's internals", "lang experimental"),
+];
+
+pub const IN_TYPES: &[Feature] = &[
+    ("ndarrays", "ndarray ndarray_type"),
+    ("sparse matrices", "sparse_matrix_builder"),
+    ("quantised types", "quant"),
+    ("argument packs", "argpack"),
+    ("textures", "texture rw_texture texture_type"),
+    ("Taichi's internals", "annotations compound_types utils"),
+];
+
+pub fn define(module: &mut Module, features: &[Feature]) {
+    for &(feature, names) in features {
+        for name in names.split(' ') {
+            let description = format!("{}.{name} (not supported)", module.name);
+            module.set(name, Value::object(Unsupported { feature, name, description }));
+        }
+    }
+}
+
+struct Unsupported {
+    feature: &'static str,
+    name: &'static str,
+    /// Stands as the type's name, so that a message about any other use gives the cause too.
+    description: String,
+}
+
+impl Unsupported {
+    fn refusal(&self) -> Error {
+        error!(NotImplementedError, "`{}` is not supported: fajin does not have {}", self.name, self.feature)
+    }
+}
+
+impl Object for Unsupported {
+    fn type_name(&self) -> &str {
+        &self.description
+    }
+
+    fn attribute(&self, _: &mut Interp, _: &str) -> Result<Option<Value>> {
+        Err(self.refusal())
+    }
+
+    fn call(&self, _: &mut Interp, _: Args) -> Result<Value> {
+        Err(self.refusal())
+    }
+
+    fn iterate(&self, _: &mut Interp) -> Result<Iter> {
+        Err(self.refusal())
+    }
+}

@@ -13,9 +13,10 @@ impl Interp {
 
     /// None where [`Self::attribute`] would raise `AttributeError`.
     pub fn optional_attribute(&mut self, owner: &Value, name: &str) -> Result<Option<Value>> {
-        match self.attribute(owner, name) {
+        match self.find_member(owner, name) {
             Err(error) if error.kind() == ErrorKind::AttributeError => Ok(None),
-            found => found.map(Some),
+            Ok(None) if name == "__class__" => Ok(Some(self.type_of(owner))),
+            found => Ok(found?.map(|member| member.bound_to(owner))),
         }
     }
 
@@ -23,7 +24,7 @@ impl Interp {
         match self.find_member(owner, name)? {
             Some(member) => Ok(member),
             None if name == "__class__" => Ok(Member::Value(self.type_of(owner))),
-            None => Err(self.no_attribute(owner, name)),
+            None => Err(self.no_attribute(owner, name).suggesting(name, self.attribute_names(owner))),
         }
     }
 

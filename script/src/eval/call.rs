@@ -8,7 +8,7 @@ use super::{Flow, Frame, Values};
 use crate::source::{Name, Span};
 use crate::syntax::{Call, ExprKind, ParameterKind};
 use crate::value::{Args, Class, Dict, Function, Instance, Key, Member, Native, Value};
-use crate::{Error, Interp, Result, bail};
+use crate::{Error, Interp, Result, bail, error};
 
 impl Interp {
     /// Returns the result, and the function that gave it.
@@ -171,7 +171,10 @@ fn match_in_general(function: &Function, args: Args) -> Result<Values> {
             }
             Some(at) => given[at] = Some(value),
             None if has(ExtraKeywords) => drop(extra_keywords.insert(Key::from(&**keyword), value.clone())),
-            None => bail!(TypeError, "{name}() got an unexpected keyword argument '{keyword}'"),
+            None => {
+                let error = error!(TypeError, "{name}() got an unexpected keyword argument '{keyword}'");
+                return Err(error.suggesting(keyword, parameters.iter().map(|parameter| parameter.name.clone())));
+            }
         }
     }
     let mut values = Values::new();

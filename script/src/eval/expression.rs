@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::Frame;
-use crate::syntax::{Collection, Connective, Expr, ExprKind, FStringPart, Literal, Relation};
+use crate::syntax::{Collection, Comparison, Connective, Expr, ExprKind, FStringPart, Literal, Relation};
 use crate::text::Text;
 use crate::value::{Dict, Iter, Key, Marker, Set, Slice, Value};
 use crate::{Interp, Result, bail, limits};
@@ -214,7 +214,10 @@ impl Interp {
         let mut arm = |interp: &mut Self, truth| {
             if truth == goes_on { limits::with_stack(|| right(interp)) } else { Ok(left.clone()) }
         };
-        if self.is_run_time(&left) {
+        if self.is_staging() && matches!(left, Value::Matrix(_)) {
+            // Matrices give truth values, where scalars give an operand.
+            self.stage_choice(&left, &mut arm).and_then(|chosen| self.compare(Comparison::Ne, &chosen, &Value::Int(0)))
+        } else if self.is_run_time(&left) {
             self.stage_choice(&left, &mut arm)
         } else {
             self.truth(&left).and_then(|truth| arm(self, truth))

@@ -12,6 +12,7 @@ mod module;
 mod number;
 mod operator;
 mod small;
+mod spelling;
 mod statement;
 mod variable;
 

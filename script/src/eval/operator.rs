@@ -146,6 +146,10 @@ impl Interp {
         match relation {
             Relation::Compare(comparison) => self.compare(comparison, left, right),
             Relation::Is { negated } => Ok(Value::Bool(left.is(right) != negated)),
+            Relation::In { negated } if self.is_run_time(left) || self.is_run_time(right) => {
+                let found = self.stage_membership(left, right)?;
+                if negated { self.not(&found) } else { Ok(found) }
+            }
             Relation::In { negated } => Ok(Value::Bool(self.contains(right, left)? != negated)),
         }
     }

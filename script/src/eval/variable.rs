@@ -31,7 +31,11 @@ impl Interp {
             // A kernel's variable hides a global only from its assignment to the end of its block.
             Slot::Local(_) | Slot::Member(_) => self.module(frame.module).get(name),
         };
-        global.or_else(|| self.module(BUILTINS).get(name)).ok_or_else(|| undefined(name, *slot))
+        match (global.or_else(|| self.module(BUILTINS).get(name)), slot) {
+            (Some(value), _) => Ok(value),
+            (None, Slot::Local(_)) => Err(undefined(name, *slot)),
+            (None, _) => Err(undefined(name, *slot).suggesting(name, self.variable_names(frame))),
+        }
     }
 
     #[inline]

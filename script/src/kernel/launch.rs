@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::Instance;
 use crate::data::Type;
 use crate::source::Location;
-use crate::stage::{Detail, Signature, Sites};
+use crate::stage::{Detail, STRAY_ACCESS, Signature, Sites};
 use crate::value::Value;
 use crate::{Error, Host, Interp, Result, Warning, bail, error};
 
@@ -74,14 +74,22 @@ struct Reporter<'a> {
 
 impl Observer for Reporter<'_> {
     fn print(&mut self, site: u32, words: &[u64]) {
-        if let (Ok(()), Detail::Message(message)) = (&self.printed, self.sites.detail(site)) {
-            self.printed = self.host.print(&message.render(words));
+        match self.sites.detail(site) {
+            Detail::Message(message) if self.printed.is_ok() => self.printed = self.host.print(&message.render(words)),
+            Detail::Warning(message, help) => self.warn(site, help, || message.render(words)),
+            _ => {}
         }
     }
 
     fn out_of_range(&mut self, report: &OutOfRange) {
-        let trace = self.sites.trace(report.site).into_iter().chain((self.caller)()).collect();
-        self.warned.warn_once(self.host, trace, || describe_report(self.sites, report));
+        self.warn(report.site, STRAY_ACCESS, || describe_report(self.sites, report));
+    }
+}
+
+impl Reporter<'_> {
+    fn warn(&mut self, site: u32, help: &'static str, message: impl FnOnce() -> String) {
+        let trace = self.sites.trace(site).into_iter().chain((self.caller)()).collect();
+        self.warned.warn_once(self.host, trace, help, message);
     }
 }
 
@@ -90,13 +98,17 @@ impl Observer for Reporter<'_> {
 pub struct WarnedLines(FxHashSet<(usize, usize)>);
 
 impl WarnedLines {
-    fn warn_once(&mut self, host: &mut dyn Host, trace: Vec<Location>, message: impl FnOnce() -> String) {
+    fn warn_once(
+        &mut self,
+        host: &mut dyn Host,
+        trace: Vec<Location>,
+        help: &'static str,
+        message: impl FnOnce() -> String,
+    ) {
         let Some(Location { source, span, .. }) = trace.first() else { return };
         let line_start = source.text[..span.start as usize].rfind('\n').unwrap_or_default();
         if self.0.insert((Arc::as_ptr(source).addr(), line_start)) {
-            let help =
-                Some("such a read gives zero and such a write is dropped; `ti.init(debug=True)` makes it an error");
-            host.warn(Warning { message: message(), help, trace });
+            host.warn(Warning { message: message(), help: Some(help), trace });
         }
     }
 }
@@ -108,7 +120,7 @@ impl Interp {
             bail!(TaichiAssertionError, "{}", describe(field, index));
         }
         let trace = Vec::from_iter(self.location());
-        self.kernels.warned.warn_once(&mut *self.host, trace, || describe(field, index));
+        self.kernels.warned.warn_once(&mut *self.host, trace, STRAY_ACCESS, || describe(field, index));
         Ok(())
     }
 }

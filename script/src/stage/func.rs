@@ -10,7 +10,9 @@ use super::merge::Merge;
 use super::real_func::Reference;
 use crate::data::Type;
 use crate::eval::{Flow, Frame, Values, match_arguments};
+use crate::source::Name;
 use crate::syntax::ParameterKind;
+use crate::text::Text;
 use crate::value::{Annotation, Args, Function, Object, Value};
 use crate::{ErrorKind, Interp, Result, bail, error, limits};
 
@@ -18,7 +20,7 @@ use crate::{ErrorKind, Interp, Result, bail, error, limits};
 #[derive(Default)]
 pub struct Activation {
     /// For each name that an open block has introduced, its slot and what it meant before.
-    pub(super) hidden: Vec<(u32, Option<Value>)>,
+    pub(super) hidden: Vec<(Name, u32, Option<Value>)>,
     /// How many run-time branches and loops are open.
     pub(super) run_time_depth: u32,
     pub(super) innermost_loop: Option<Loop>,
@@ -187,6 +189,12 @@ impl Interp {
         self.stage().activations.push(Activation { returns: returns.clone(), ..activation });
         let flow = self.stage_block(&mut frame, &function.code.body);
         let activation = self.stage().activations.pop().unwrap_or_default();
+        let gives_value = activation.early_return.as_ref().is_some_and(|(_, merge)| merge.has_values());
+        if let (Ok(Flow::Next), Some(last), true) = (&flow, function.code.body.last(), gives_value) {
+            self.mark(&frame, last.span);
+            let text = Text { tail: format!("`{}` ended without a `return`", function.name()), ..Text::default() };
+            self.stage_check(&false.into(), text, "its result is zero; `ti.init(debug=True)` makes it an error")?;
+        }
         let returns_early = activation.early_return.as_ref().is_some_and(|(_, merge)| !merge.is_empty());
         match flow? {
             Flow::Return(value) => Ok((value, activation)),

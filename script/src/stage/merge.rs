@@ -33,6 +33,10 @@ impl Merge {
         self.is_tuple.is_none()
     }
 
+    pub fn has_values(&self) -> bool {
+        !self.columns.is_empty()
+    }
+
     /// Makes `value` the result for the lanes that get here. None of them may get to another `add`.
     pub fn add(&mut self, interp: &mut Interp, value: Value) -> Result<()> {
         let tuple = value.as_sequence();

@@ -8,7 +8,10 @@ use super::Detail;
 use crate::data::Struct;
 use crate::text::{Spec, Text};
 use crate::value::Value;
-use crate::{Interp, Result};
+use crate::{ErrorKind, Interp, Result};
+
+pub const STRAY_ACCESS: &str =
+    "such a read gives zero and such a write is dropped; `ti.init(debug=True)` makes it an error";
 
 /// Text with holes for scalars.
 #[derive(Default)]
@@ -23,7 +26,7 @@ impl Message {
         let mut text = String::new();
         for ((before, ty, spec), &word) in self.holes.iter().zip(words) {
             // Staging has checked that the spec suits the type.
-            text.extend([before.as_str(), &spec.apply(&Scalar::from_word(*ty, word).into()).unwrap_or_default()]);
+            text.extend([before.as_str(), &spec.apply_as_c(&Scalar::from_word(*ty, word).into()).unwrap_or_default()]);
         }
         text + &self.tail
     }
@@ -61,7 +64,7 @@ impl Draft {
             }
             _ if let Some(text) = value.downcast::<Text>() => return self.text(interp, text),
             _ => {
-                self.literal(&if spec == Spec::default() { interp.str(value)? } else { spec.apply(value)? });
+                self.literal(&if spec == Spec::default() { interp.str(value)? } else { spec.apply_as_c(value)? });
                 return Ok(());
             }
         };
@@ -82,7 +85,8 @@ impl Draft {
         if ty.is_float() && spec.kind.is_none() {
             (spec.kind, spec.precision) = (Some('f'), spec.precision.or((ty == ScalarType::F64).then_some(12)));
         }
-        spec.apply(&Scalar::from_int(ty, 0).into())?;
+        spec.apply_as_c(&Scalar::from_int(ty, 0).into())
+            .map_err(|error| error.with_kind(ErrorKind::TaichiTypeError))?;
         self.message.holes.push((std::mem::take(&mut self.message.tail), ty, spec));
         self.values.push(value);
         Ok(())
@@ -91,19 +95,34 @@ impl Draft {
 
 impl Interp {
     /// Makes a site for the message, and gives the values for its holes.
-    fn stage_message(&mut self, text: &Text) -> Result<Vec<ir::Value>> {
+    fn stage_message(&mut self, text: &Text, detail: impl FnOnce(Message) -> Detail) -> Result<Vec<ir::Value>> {
         let mut draft = Draft::default();
         draft.text(self, text)?;
-        self.site(Detail::Message(draft.message));
+        self.site(detail(draft.message));
         Ok(draft.values)
     }
 
     pub(crate) fn stage_print(&mut self, text: Text) -> Result<()> {
-        self.stage_message(&text).map(|values| self.builder().print(&values))
+        self.stage_message(&text, Detail::Message).map(|values| self.builder().print(&values))
     }
 
     pub(super) fn stage_assert(&mut self, condition: &Value, text: Text) -> Result<()> {
         let failed = self.stage_negated(condition)?;
-        self.stage_message(&text).map(|values| self.builder().fail_if(failed, Cause::Assertion, &values))
+        self.stage_message(&text, Detail::Message)
+            .map(|values| self.builder().fail_if(failed, Cause::Assertion, &values))
+    }
+
+    /// For a mistake that has a defined outcome, which `help` states: an assertion with `debug`, else a warning.
+    pub(super) fn stage_check(&mut self, condition: &Value, text: Text, help: &'static str) -> Result<()> {
+        if self.settings.debug {
+            return self.stage_assert(condition, text);
+        }
+        let failed = self.stage_negated(condition)?;
+        let branch = self.builder().begin_if(failed);
+        self.within(branch, |interp| {
+            let values = interp.stage_message(&text, |message| Detail::Warning(message, help))?;
+            interp.builder().print(&values);
+            Ok(())
+        })
     }
 }

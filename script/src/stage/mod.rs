@@ -26,7 +26,7 @@ use fajin_vm::ScalarType;
 pub(crate) use self::func::{Activation, Passing, Signature};
 pub use self::language::{ANY, REF, TEMPLATE, define_language};
 pub(crate) use self::loops::RunTimeRange;
-pub(crate) use self::message::Message;
+pub(crate) use self::message::{Message, STRAY_ACCESS};
 pub use self::place::Place;
 pub(crate) use self::sites::{Detail, Sites};
 use crate::value::Value;

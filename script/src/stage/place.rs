@@ -1,12 +1,14 @@
 //! Places: a kernel's variables, the cells of fields, and parts of either.
 
+use std::ops::Range;
+
 use fajin_compiler::{self as ir, Builder, CompareOp, Element, Label, Local, UnaryOp};
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::AtomicOp;
 use fajin_vm::storage::ScalarField;
 use smallvec::SmallVec;
 
-use super::{Detail, StageId};
+use super::{Detail, STRAY_ACCESS, StageId};
 use crate::data::{Field, MATRIX_METHODS, Part, Shape, Struct, Type};
 use crate::eval::Values;
 use crate::syntax::{Comparison, Operator};
@@ -17,9 +19,16 @@ use crate::{Error, Interp, Result, bail, error};
 pub struct Place {
     pub ty: Type,
     leaves: Leaves,
-    /// For `v[k]` with a run-time `k`: the position of the one leaf that is meant.
-    choice: Option<ir::Value>,
+    choice: Option<Choice>,
     stage: StageId,
+}
+
+/// For `v[k]` or `m[k, :]` with a run-time `k`: each entry has several leaves in a row, of which one is meant.
+#[derive(Clone, Copy)]
+struct Choice {
+    /// Out of range if an index is.
+    position: ir::Value,
+    options: usize,
 }
 
 #[derive(Clone)]
@@ -52,10 +61,7 @@ impl Place {
 
     pub(crate) fn item(&self, interp: &mut Interp, index: &Value) -> Result<Place> {
         match self.ty {
-            Type::Matrix(shape, scalar) if interp.is_run_time(index) => {
-                let choice = Some(interp.run_time_position(shape, index)?);
-                Ok(Self { ty: Type::Scalar(scalar), leaves: self.leaves.clone(), choice, stage: self.stage })
-            }
+            Type::Matrix(shape, scalar) if interp.is_run_time(index) => self.chosen(interp, shape, scalar, index),
             Type::Matrix(shape, scalar) => Ok(self.entries(&shape.part(index)?, scalar)),
             Type::Struct(ref layout) if let Some((_, ty, leaves)) = layout.member(index.as_str()?) => {
                 Ok(self.narrowed(ty.clone(), leaves))
@@ -64,11 +70,39 @@ impl Place {
         }
     }
 
+    /// What a subscript selects that has run-time indices, perhaps beside constants and slices.
+    fn chosen(&self, interp: &mut Interp, shape: Shape, scalar: ScalarType, subscript: &Value) -> Result<Self> {
+        let (mut first, mut axes) = (shape.indices(subscript)?, Vec::new());
+        let (mut offsets, mut stride) = (vec![0], shape.count());
+        for (index, extent) in first.iter_mut().zip(shape.extents()) {
+            stride /= extent;
+            if interp.is_run_time(index) {
+                offsets = offsets.iter().flat_map(|outer| (0..extent).map(move |at| outer + at * stride)).collect();
+                axes.push((std::mem::replace(index, Value::Int(0)), extent));
+            }
+        }
+        let part = shape.part(&Value::tuple(first))?;
+        axes.extend(self.choice.map(|earlier| (interp.emit(|_| earlier.position), earlier.options)));
+        let (position, is_inside) = interp.run_time_position(&axes)?;
+        // An access to a field reports for itself.
+        if interp.settings.debug || matches!(self.leaves, Leaves::Locals(_)) {
+            let mut text = Text { tail: "index ".into(), ..Text::default() };
+            text.push_field(interp, subscript.clone(), None, "")?;
+            text.push_str(&format!(" is out of range for a {shape}"));
+            interp.stage_check(&is_inside, text, STRAY_ACCESS)?;
+        }
+        let candidates = part.positions.iter().flat_map(|start| offsets.iter().map(move |offset| start + offset));
+        let choice = Some(Choice { position, options: axes.iter().map(|(_, extent)| extent).product() });
+        Ok(Self { choice, ..self.narrowed(Type::shaped(part.shape, scalar), candidates) })
+    }
+
     fn entries(&self, part: &Part, scalar: ScalarType) -> Self {
         self.narrowed(Type::shaped(part.shape, scalar), part.positions.iter().copied())
     }
 
     fn narrowed(&self, ty: Type, positions: impl Iterator<Item = usize>) -> Self {
+        let options = self.choice.map_or(1, |choice| choice.options);
+        let positions = positions.flat_map(|entry| entry * options..(entry + 1) * options);
         let leaves = match &self.leaves {
             Leaves::Locals(locals) => Leaves::Locals(positions.map(|at| locals[at]).collect()),
             Leaves::Cells { fields, indices, site } => Leaves::Cells {
@@ -77,35 +111,42 @@ impl Place {
                 site: *site,
             },
         };
-        Self { ty, leaves, choice: None, stage: self.stage }
+        Self { ty, leaves, choice: self.choice, stage: self.stage }
     }
 
-    /// Does one thing to each leaf, and gives a result for each: `on_cells` to all of an element at once,
-    /// or `on_local` to one variable after another.
+    /// Does one thing to each leaf, and gives a result for each: `on_cells` to the cells of an element at once,
+    /// or `on_local` to one variable after another. Each is told which leaves it has.
     fn access(
         &self,
         builder: &mut Builder,
-        on_cells: impl FnOnce(&mut Builder, Element) -> Vec<ir::Value>,
+        on_cells: impl Fn(&mut Builder, Element, Range<usize>) -> Vec<ir::Value>,
         on_local: impl Fn(&mut Builder, Local, usize) -> ir::Value,
     ) -> Operands {
         match (&self.leaves, self.choice) {
-            (Leaves::Cells { fields, indices, site }, choice) => {
+            (Leaves::Cells { fields, indices, site }, None) => {
                 builder.set_site(*site);
-                on_cells(builder, Element { fields, indices, choice }).into()
+                on_cells(builder, Element { fields, indices, choice: None }, 0..fields.len()).into()
+            }
+            (Leaves::Cells { fields, indices, site }, Some(Choice { position, options })) => {
+                builder.set_site(*site);
+                let elements = fields.chunks(options).map(|fields| Element { fields, indices, choice: Some(position) });
+                elements.enumerate().flat_map(|(at, element)| on_cells(builder, element, at..at + 1)).collect()
             }
             (Leaves::Locals(locals), None) => (0..locals.len()).map(|at| on_local(builder, locals[at], at)).collect(),
-            (Leaves::Locals(locals), Some(choice)) => {
+            (Leaves::Locals(locals), Some(Choice { position, options })) => {
                 let zero = builder.int(builder.type_of_local(locals[0]), 0);
-                let result = builder.local(zero);
-                for (position, &local) in (0..).zip(locals) {
-                    let position = builder.int(ScalarType::I32, position);
-                    let is_chosen = builder.compare(CompareOp::Eq, choice, position);
+                let results = Vec::from_iter(locals.chunks(options).map(|_| builder.local(zero)));
+                for option in 0..options {
+                    let number = builder.int(ScalarType::I32, option as i128);
+                    let is_chosen = builder.compare(CompareOp::Eq, position, number);
                     let branch = builder.begin_if(is_chosen);
-                    let value = on_local(builder, local, 0);
-                    builder.set(result, value);
+                    for (at, &result) in results.iter().enumerate() {
+                        let value = on_local(builder, locals[at * options + option], at);
+                        builder.set(result, value);
+                    }
                     builder.end(branch);
                 }
-                [builder.get(result)].into_iter().collect()
+                results.into_iter().map(|result| builder.get(result)).collect()
             }
         }
     }
@@ -120,27 +161,23 @@ impl Interp {
         Ok(Place { ty: field.ty.clone(), leaves, choice: None, stage: self.stage().id })
     }
 
-    /// The position of an entry, or one that no entry has if an index is out of range.
-    fn run_time_position(&mut self, shape: Shape, index: &Value) -> Result<ir::Value> {
+    /// Numbers the combinations of some indices, each given with its extent, and says whether all are in range.
+    /// If one is not, neither is the number.
+    fn run_time_position(&mut self, axes: &[(Value, usize)]) -> Result<(ir::Value, Value)> {
         let (mut position, mut is_inside) = (Value::Int(0), Value::Bool(true));
-        for (index, extent) in shape.indices(index)?.iter().zip(shape.extents()) {
+        for (index, extent) in axes {
             self.stage_integer(index, "an index")?;
-            let (unsigned, extent) = (self.cast(index, ScalarType::U32)?, Value::from(extent));
-            let is_below = self.compare(Comparison::Lt, &unsigned, &extent)?;
+            let is_wide = matches!(self.scalar_type(index)?, ScalarType::I64 | ScalarType::U64);
+            let unsigned = self.cast(index, if is_wide { ScalarType::U64 } else { ScalarType::U32 })?;
+            let is_below = self.compare(Comparison::Lt, &unsigned, &Value::from(*extent))?;
             is_inside = self.binary(Operator::And, &is_inside, &is_below)?;
-            position = self.binary(Operator::Mul, &position, &extent)?;
+            position = self.binary(Operator::Mul, &position, &Value::from(*extent))?;
             position = self.binary(Operator::Add, &position, index)?;
         }
-        if self.settings.debug {
-            let mut text = Text { tail: "index ".into(), ..Text::default() };
-            text.push_field(self, index.clone(), None, "")?;
-            text.push_str(&format!(" is out of range for a {shape}"));
-            self.stage_assert(&is_inside, text)?;
-        }
-        if let Shape::Matrix(..) = shape {
+        if axes.len() > 1 {
             position = self.select(&is_inside, &position, &Value::Int(-1))?;
         }
-        self.stage_scalar(&position)
+        Ok((self.stage_scalar(&position)?, is_inside))
     }
 
     /// Replaces a place by its value, also inside containers.
@@ -152,7 +189,11 @@ impl Interp {
     fn loaded(&mut self, value: &Value) -> Result<Option<Value>> {
         let Value::Place(place) = value else { return self.map_items(value, Self::loaded) };
         self.check_stage(place.stage)?;
-        let leaves = place.access(self.builder(), Builder::load, |builder, local, _| builder.get(local));
+        let leaves = place.access(
+            self.builder(),
+            |builder, element, _| builder.load(element),
+            |builder, local, _| builder.get(local),
+        );
         Ok(Some(self.assemble(&place.ty, leaves)))
     }
 
@@ -234,8 +275,8 @@ impl Interp {
         }
         let place = self.writable(target)?;
         let leaves = self.stage_leaves(&place.ty, &value)?;
-        let store_cells = |builder: &mut Builder, element: Element| {
-            builder.store(element, &leaves);
+        let store_cells = |builder: &mut Builder, element: Element, which: Range<usize>| {
+            builder.store(element, &leaves[which]);
             Vec::new()
         };
         place.access(self.builder(), store_cells, |builder, local, at| {
@@ -259,7 +300,7 @@ impl Interp {
         }
         let old = place.access(
             self.builder(),
-            |builder, element| builder.atomic(op, element, &leaves),
+            |builder, element, which| builder.atomic(op, element, &leaves[which]),
             |builder, local, at| builder.update(op, local, leaves[at]),
         );
         Ok(self.assemble(&place.ty, old))
@@ -272,10 +313,11 @@ impl Interp {
 
     /// `field.fill(value)` inside a kernel.
     pub(crate) fn stage_fill(&mut self, field: &Field, value: &Value) -> Result<()> {
+        let value = field.ty.convert(self, value, Self::cast_exactly)?;
         let parallel = self.builder().can_run_in_parallel();
         let each = self.builder().begin_field_for(&field.leaves[0], parallel);
         let indices: Values = each.indices.iter().map(|&index| self.emit(|_| index)).collect();
-        let stored = self.cell(field, &indices).and_then(|cell| self.store(&cell.into(), value.clone()));
+        let stored = self.cell(field, &indices).and_then(|cell| self.store(&cell.into(), value));
         self.builder().end(each.whole);
         stored
     }

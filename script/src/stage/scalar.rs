@@ -6,6 +6,7 @@ use fajin_vm::ScalarType;
 use super::Detail;
 use crate::eval::Values;
 use crate::syntax::{Comparison, Operator, UnaryOperator};
+use crate::text::Text;
 use crate::value::Value;
 use crate::{Interp, Result, bail, error};
 
@@ -101,10 +102,33 @@ impl Interp {
             _ => self.stage_scalar(value),
         };
         let (a, b) = (operand(a)?, operand(b)?);
+        if matches!(op, Pow) && self.settings.debug {
+            self.check_exponent(a, b)?;
+        }
         if matches!(op, Div | Rem | FloorDiv | Mod) {
             self.site(Detail::None);
         }
         Ok(self.emit(|builder| builder.binary(op, a, b)))
+    }
+
+    fn check_exponent(&mut self, base: ir::Value, exponent: ir::Value) -> Result<()> {
+        if self.builder().type_of(base).is_float() || self.builder().type_of(exponent).is_float() {
+            return Ok(());
+        }
+        let exponent = self.emit(|_| exponent);
+        let is_valid = self.stage_compare(Comparison::Ge, &exponent, &Value::Int(0))?;
+        self.stage_assert(
+            &is_valid,
+            Text { tail: "an integer cannot be raised to a negative power".into(), ..Text::default() },
+        )
+    }
+
+    /// `item in container`, where either has run-time values.
+    pub(crate) fn stage_membership(&mut self, item: &Value, container: &Value) -> Result<Value> {
+        self.collect(container)?.iter().try_fold(Value::Bool(false), |found, candidate| {
+            let is_equal = self.compare(Comparison::Eq, item, candidate)?;
+            self.stage_op(BinaryOp::Or, &found, &is_equal)
+        })
     }
 
     /// Two integers become default floats.

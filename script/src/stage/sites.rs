@@ -25,6 +25,8 @@ pub enum Detail {
     Access(ScalarField),
     /// Of a `print` or an `assert`.
     Message(Message),
+    /// Of a check that fails without `debug`, with its help.
+    Warning(Message, &'static str),
 }
 
 impl Sites {

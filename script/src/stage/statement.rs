@@ -8,7 +8,7 @@ use fajin_vm::bytecode::AtomicOp;
 use super::Detail;
 use super::language::is_static;
 use crate::eval::{Flow, Frame};
-use crate::source::Span;
+use crate::source::{Name, Span};
 use crate::syntax::{Expr, ExprKind, Operator, Slot, Stmt, StmtKind, Variable};
 use crate::text::Text;
 use crate::value::Value;
@@ -32,7 +32,7 @@ impl Interp {
     pub(super) fn scoped<T>(&mut self, frame: &mut Frame, inside: impl FnOnce(&mut Self, &mut Frame) -> T) -> T {
         let outer = self.activation().hidden.len();
         let result = inside(self, frame);
-        for (slot, hidden) in self.activation().hidden.drain(outer..).rev() {
+        for (_, slot, hidden) in self.activation().hidden.drain(outer..).rev() {
             frame.forget(slot);
             frame.replace(slot, hidden);
         }
@@ -105,10 +105,15 @@ impl Interp {
         frame.locate(expr.span, result)
     }
 
+    /// The names that the open blocks have introduced.
+    pub(crate) fn declared_names(&mut self) -> Vec<Name> {
+        self.activation().hidden.iter().map(|(name, ..)| name.clone()).collect()
+    }
+
     /// Gives a name a meaning until the end of the block.
     pub(super) fn introduce(&mut self, frame: &mut Frame, variable: &Variable, value: Value) -> Result<()> {
         let slot = local_slot(variable)?;
-        self.activation().hidden.push((slot, frame.get(slot)));
+        self.activation().hidden.push((variable.name.clone(), slot, frame.get(slot)));
         frame.forget(slot);
         frame.replace(slot, Some(value));
         Ok(())

@@ -35,6 +35,7 @@ impl Text {
         let is_deferred = interp.stage.is_some()
             && match value {
                 Value::Float(_) | Value::Bool(_) => spec.is_empty(),
+                Value::Int(_) => spec.contains('.'),
                 Value::Staged(_) | Value::Matrix(_) | Value::Tuple(_) | Value::List(_) | Value::Object(_) => true,
                 _ => false,
             };

@@ -57,7 +57,12 @@ impl Spec {
                 let shown: String = text.chars().take(self.precision.map_or(usize::MAX, usize::from)).collect();
                 Ok(self.pad("", &shown, self.align.unwrap_or('<')))
             }
-            (_, None | Some('d' | 'i' | 'u' | 'n' | 'b' | 'o' | 'x' | 'X')) if is_int => self.integer(value),
+            (_, None | Some('d' | 'i' | 'u' | 'n' | 'b' | 'o' | 'x' | 'X')) if is_int => {
+                if self.precision.is_some() {
+                    bail!(ValueError, "precision not allowed in integer format specifier");
+                }
+                self.integer(value)
+            }
             (_, None | Some('e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%')) if value.is_number() => {
                 Ok(self.float(value.as_float()?))
             }
@@ -66,10 +71,15 @@ impl Spec {
         }
     }
 
-    fn integer(&self, value: &Value) -> Result<String> {
-        if self.precision.is_some() {
-            bail!(ValueError, "precision not allowed in integer format specifier");
+    /// As in C, and unlike in Python, an integer's precision is its least number of digits.
+    pub fn apply_as_c(&self, value: &Value) -> Result<String> {
+        match (value, self.kind) {
+            (Value::Int(_) | Value::BigInt(_), None | Some('d' | 'i' | 'u' | 'o' | 'x' | 'X')) => self.integer(value),
+            _ => self.apply(value),
         }
+    }
+
+    fn integer(&self, value: &Value) -> Result<String> {
         let int = value.as_big_int()?;
         let (radix, prefix, group) = match self.kind {
             Some('b') => (2, "0b", 4),
@@ -77,7 +87,8 @@ impl Spec {
             Some('x' | 'X') => (16, "0x", 4),
             _ => (10, "", 3),
         };
-        let digits = self.grouped(&int.magnitude().to_str_radix(radix), group);
+        let least = usize::from(self.precision.unwrap_or(0));
+        let digits = self.grouped(&format!("{:0>least$}", int.magnitude().to_str_radix(radix)), group);
         Ok(self.number(int.is_negative(), if self.alternate { prefix } else { "" }, &digits))
     }
 

@@ -149,3 +149,49 @@ twice(1)
 
 # case: a part of Taichi that fajin lacks
 texture = ti.Texture(None, (4, 4))
+
+# case: a misspelt variable
+@ti.kernel
+def drift():
+    velocity = 1.5
+    x[0, 0] = velocty
+
+drift()
+
+# case: a misspelt member
+@ti.dataclass
+class Ball:
+    radius: ti.f32
+
+@ti.kernel
+def grow():
+    ball = Ball(1)
+    ball.raduis *= 2
+
+grow()
+
+# case: a misspelt name of the library
+ti.feild(ti.f32, shape=2)
+
+# case: a misspelt keyword
+@ti.kernel
+def scale(factor: ti.f32):
+    x[0, 0] *= factor
+
+scale(factr=2)
+
+# case: a format that does not suit the type
+@ti.kernel
+def show():
+    print(f"{x[0, 0]:d}")
+
+show()
+
+# case: a negative power of an integer in debug mode
+ti.init(debug=True)
+
+@ti.kernel
+def inverse(n: ti.i32) -> ti.i32:
+    return 2**n
+
+inverse(-1)

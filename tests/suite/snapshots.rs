@@ -67,6 +67,44 @@ for _ in range(2):
 }
 
 #[test]
+fn a_stray_index_into_a_variable_and_a_missing_return_warn_once_on_every_tier() {
+    let source = "\
+import taichi as ti
+ti.init()
+
+@ti.func
+def sign(n):
+    if n > 0:
+        return 1
+    elif n < 0:
+        return -1
+
+@ti.func
+def parity(n):
+    if n % 2 == 0:
+        return 0
+    else:
+        return 1
+
+@ti.kernel
+def total() -> ti.i32:
+    sum = 0
+    for i in range(1000):
+        weights = ti.Vector([10, 20, 30])
+        sum += weights[i] + sign(i) + parity(i)
+    return sum
+
+print(total(), total())
+";
+    let interpreted = interpret(source);
+    assert_eq!(interpreted.output, "1559 1559\n");
+    insta::assert_snapshot!("defined_mistakes", interpreted.warnings);
+    if has_jit() {
+        assert_eq!(run(options(Tier::Jit, 1), source).warnings, interpreted.warnings);
+    }
+}
+
+#[test]
 fn the_wind_tunnel_draws_a_wake() {
     let mut options = options(Tier::Auto, 2);
     options.arguments = vec!["120".into()];

@@ -7,6 +7,6 @@ mod runtime;
 mod scalar;
 pub mod storage;
 
-pub use exec::{Fault, Observer, OutOfRange};
+pub use exec::{Fault, Observer, OutOfRange, WARNING_SITE};
 pub use runtime::{Config, Interrupter, KernelStats, LoadedKernel, Runtime, TaskStats, TaskTier, Tier, Tuning};
 pub use scalar::{Scalar, ScalarType};

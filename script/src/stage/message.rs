@@ -2,7 +2,7 @@
 
 use fajin_compiler as ir;
 use fajin_vm::bytecode::Cause;
-use fajin_vm::{Scalar, ScalarType};
+use fajin_vm::{Scalar, ScalarType, WARNING_SITE};
 
 use super::Detail;
 use crate::data::Struct;
@@ -95,21 +95,20 @@ impl Draft {
 
 impl Interp {
     /// Makes a site for the message, and gives the values for its holes.
-    fn stage_message(&mut self, text: &Text, detail: impl FnOnce(Message) -> Detail) -> Result<Vec<ir::Value>> {
+    fn stage_message(&mut self, text: &Text, detail: impl FnOnce(Message) -> Detail) -> Result<(u32, Vec<ir::Value>)> {
         let mut draft = Draft::default();
         draft.text(self, text)?;
-        self.site(detail(draft.message));
-        Ok(draft.values)
+        Ok((self.site(detail(draft.message)), draft.values))
     }
 
     pub(crate) fn stage_print(&mut self, text: Text) -> Result<()> {
-        self.stage_message(&text, Detail::Message).map(|values| self.builder().print(&values))
+        self.stage_message(&text, Detail::Message).map(|(_, values)| self.builder().print(&values))
     }
 
     pub(super) fn stage_assert(&mut self, condition: &Value, text: Text) -> Result<()> {
         let failed = self.stage_negated(condition)?;
         self.stage_message(&text, Detail::Message)
-            .map(|values| self.builder().fail_if(failed, Cause::Assertion, &values))
+            .map(|(_, values)| self.builder().fail_if(failed, Cause::Assertion, &values))
     }
 
     /// For a mistake that has a defined outcome, which `help` states: an assertion with `debug`, else a warning.
@@ -120,8 +119,10 @@ impl Interp {
         let failed = self.stage_negated(condition)?;
         let branch = self.builder().begin_if(failed);
         self.within(branch, |interp| {
-            let values = interp.stage_message(&text, |message| Detail::Warning(message, help))?;
+            let (site, values) = interp.stage_message(&text, |message| Detail::Warning(message, help))?;
+            interp.builder().set_site(site | WARNING_SITE);
             interp.builder().print(&values);
+            interp.builder().set_site(site);
             Ok(())
         })
     }

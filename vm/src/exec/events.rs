@@ -4,6 +4,10 @@ use smallvec::SmallVec;
 
 use crate::bytecode::{Access, Axis, Cause};
 
+/// Set in the site of a print that is a warning, which may recur at every iteration. A thread hands over only
+/// its first in each task, and without this bit.
+pub const WARNING_SITE: u32 = 1 << 31;
+
 /// Receives a launch's output, always on the launching thread.
 pub trait Observer {
     /// `words` are the printed values, for [`crate::Scalar::from_word`]. The messages of a parallel loop arrive
@@ -66,6 +70,7 @@ pub(crate) struct Events<'a> {
     /// Present for a serial task, whose messages need not wait.
     pub observer: Option<&'a mut dyn Observer>,
     pub lines: Vec<Line>,
+    pub warned_sites: SmallVec<[u32; 2]>,
     pub strays: Vec<OutOfRange>,
     pub fault: Option<Fault>,
 }

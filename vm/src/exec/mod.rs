@@ -6,7 +6,7 @@ mod reference;
 
 pub use context::{Accumulator, Context, Exit};
 pub(crate) use events::{Events, Line};
-pub use events::{Fault, Observer, OutOfRange};
+pub use events::{Fault, Observer, OutOfRange, WARNING_SITE};
 pub use reference::{MAX_CALL_DEPTH, OPERAND_ROW, execute_by_reference};
 pub(crate) use reference::{read_cell, write_cell};
 

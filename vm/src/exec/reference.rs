@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
 
 use smallvec::SmallVec;
 
-use super::{Context, Exit, Fault, Line, OutOfRange};
+use super::{Context, Exit, Fault, Line, OutOfRange, WARNING_SITE};
 use crate::bytecode::{Access, AtomicOp, Class, FIRST_ARGUMENT_WORD, Inst, RANDOM_KEY_WORD, Register};
 use crate::{Scalar, ScalarType};
 
@@ -95,11 +95,14 @@ impl Context<'_> {
                 let accumulator = unsafe { &mut *self.accumulators.add(*reduction as usize) };
                 accumulator.combine_into_first(&self.task.reductions()[*reduction as usize], inputs[0]);
             }
+            Inst::Print { site, .. } if self.events.warned_sites.contains(site) => {}
             Inst::Print { site, values, .. } => {
+                self.events.warned_sites.extend(Some(*site).filter(|site| site & WARNING_SITE != 0));
+                let site = site & !WARNING_SITE;
                 let (words, order) = (&inputs[..values.len()], (self.chunk_begin, inputs[values.len()] as i32));
                 match &mut self.events.observer {
-                    Some(observer) => observer.print(*site, words),
-                    None => self.events.lines.push(Line { order, site: *site, words: words.into() }),
+                    Some(observer) => observer.print(site, words),
+                    None => self.events.lines.push(Line { order, site, words: words.into() }),
                 }
             }
             Inst::Call { function, site, arguments, .. } => {

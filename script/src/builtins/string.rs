@@ -5,8 +5,12 @@ use crate::value::{Args, Native, Slice, Value};
 use crate::{Interp, Result, bail, error, limits};
 
 pub const FUNCTIONS: &[Native] = &[
-    Native::new("str", |interp, args| {
-        Ok(args.with_default::<0>()?.1.map_or(Ok(String::new()), |value| interp.str(value))?.into())
+    Native::new("str", |interp, args| match args.with_default::<0>()?.1 {
+        Some(value) if interp.is_run_time(value) => {
+            let mut text = crate::text::Text::default();
+            text.push_field(interp, value.clone(), None, "").map(|()| text.into_value())
+        }
+        value => Ok(value.map_or(Ok(String::new()), |value| interp.str(value))?.into()),
     })
     .with_members(&[METHODS]),
     Native::new("repr", |interp, args| Ok(interp.repr(&args.exactly::<1>()?[0])?.into())),

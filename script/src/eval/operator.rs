@@ -190,6 +190,9 @@ impl Interp {
                 a.values().eq(b.values())
             }
             _ if let (Some(OpaqueType(a)), Some(OpaqueType(b))) = (left.downcast(), right.downcast()) => a == b,
+            _ if self.is_staging() && [left, right].iter().all(|side| side.downcast::<data::Struct>().is_some()) => {
+                bail!(TypeError, "a kernel cannot compare structs; compare their members")
+            }
             _ => left.is(right),
         };
         Ok(Value::Bool(equal == (op == Comparison::Eq)))

@@ -166,7 +166,7 @@ impl Interp {
         }
         for (target, index) in targets.iter().zip(indices) {
             let variable = plain_name(target)?;
-            if is_live(frame, variable)? {
+            if &*variable.name != "_" && is_live(frame, variable)? {
                 bail!(SyntaxError, "`{}` is already a variable, so it cannot be a loop's index", variable.name);
             }
             self.declare(index).and_then(|place| self.introduce(frame, variable, place))?;

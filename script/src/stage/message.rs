@@ -59,6 +59,11 @@ impl Draft {
             Value::Matrix(_) | Value::Tuple(_) | Value::List(_) => {
                 (["[", "]"], interp.collect(value)?.into_iter().map(|item| (String::new(), item)).collect())
             }
+            Value::Dict(dict) => {
+                let entries = dict.lock().clone().into_iter();
+                let labelled = entries.map(|(key, item)| Ok((interp.repr(key.value())? + ": ", item)));
+                (["{", "}"], labelled.collect::<Result<_>>()?)
+            }
             _ if let Some(found) = value.downcast::<Struct>() => {
                 (["{", "}"], found.members().map(|(name, member)| (format!("'{name}': "), member)).collect())
             }

@@ -8,7 +8,7 @@ mod template;
 pub use self::spec::Spec;
 pub use self::template::{brace_format, percent_format};
 use crate::value::{Object, Value};
-use crate::{Interp, Result};
+use crate::{Interp, Operator, Result};
 
 /// A string under construction. In a kernel it keeps the values that only the running kernel can supply.
 #[derive(Clone, Default)]
@@ -36,7 +36,12 @@ impl Text {
             && match value {
                 Value::Float(_) | Value::Bool(_) => spec.is_empty(),
                 Value::Int(_) => spec.contains('.'),
-                Value::Staged(_) | Value::Matrix(_) | Value::Tuple(_) | Value::List(_) | Value::Object(_) => true,
+                Value::Staged(_)
+                | Value::Matrix(_)
+                | Value::Tuple(_)
+                | Value::List(_)
+                | Value::Dict(_)
+                | Value::Object(_) => true,
                 _ => false,
             };
         if is_deferred {
@@ -61,6 +66,17 @@ impl Text {
 impl Object for Text {
     fn type_name(&self) -> &str {
         "kernel string"
+    }
+
+    fn operate(&self, interp: &mut Interp, op: Operator, other: &Value, reflected: bool) -> Result<Option<Value>> {
+        if op != Operator::Add || !(matches!(other, Value::Str(_)) || other.downcast::<Self>().is_some()) {
+            return Ok(None);
+        }
+        let (this, mut joined) = (Value::object(self.clone()), Self::default());
+        for part in if reflected { [other.clone(), this] } else { [this, other.clone()] } {
+            joined.push_field(interp, part, None, "")?;
+        }
+        Ok(Some(joined.into_value()))
     }
 
     fn repr(&self, interp: &mut Interp) -> Result<String> {

@@ -1,4 +1,4 @@
-"""What Taichi refuses or rounds: `in` on run-time values, a constant that fills a wide field, a row's entry written."""
+"""What Taichi refuses or rounds: `in`, text built from run-time values, a wide fill, and subscripts of rows."""
 import taichi as ti
 
 ti.init(arch=ti.cpu)
@@ -14,6 +14,12 @@ def run(n: ti.i32):
     m[n, :][n - 1] = 5
     m[n - 2, :][n] = 6
     print(m, m[ti.i64(1) << n + 30, 0])
+    print("n is " + str(n) + f", half {n / 2:.1f}" + ".", {"next": n + 1})
+    ti.loop_config(serialize=True)
+    for _ in range(n):
+        for _ in range(n):
+            print("*", end="")
+    print()
 
 
 run(2)

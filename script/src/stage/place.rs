@@ -54,6 +54,10 @@ impl Place {
             Type::Struct(layout) if let Some(method) = layout.method(name) => {
                 return interp.as_member(method, this).map(Some);
             }
+            Type::Struct(layout) if layout.member(name).is_none() => {
+                let whole = interp.load(this.clone())?;
+                interp.optional_attribute(&whole, name)?
+            }
             Type::Struct(layout) => layout.member(name).map(|(_, ty, leaves)| self.narrowed(ty.clone(), leaves).into()),
         };
         Ok(value.map(Member::Value))

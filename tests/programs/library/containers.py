@@ -1,4 +1,4 @@
-"""Matrices, structs and fields at module scope."""
+"""Matrices, structs and fields as Python sees them."""
 
 import taichi as ti
 
@@ -20,6 +20,15 @@ class Ball:
         return 2 * self.radius
 
 
+@ti.kernel
+def total() -> int:
+    pair, result = ti.Struct(left=3, right=4), 0
+    for key in ti.static(pair.keys):
+        result += pair.entries[key]
+    return result
+
+
+print(total())
 balls, points = Ball.field(shape=2), ti.Vector.field(2, ti.i32, 2)
 balls.get_member_field("radius")[1] = 1.5
 points.get_scalar_field(1)[0] = 7

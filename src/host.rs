@@ -1,7 +1,7 @@
 //! What an engine needs from the application around it.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fajin_script::Warning;
 
@@ -20,9 +20,34 @@ pub trait Host: Send {
         Ok(())
     }
 
-    /// Reads a program or a module that it imports. By default there are no files.
+    /// Reads a program, a module that it imports or a file that it opens. By default there are no files.
     fn read_file(&mut self, _path: &Path) -> io::Result<Vec<u8>> {
         Err(io::Error::new(io::ErrorKind::NotFound, "the host gives no access to files"))
+    }
+
+    /// Writes a file, or adds to its end. Refused by default.
+    fn write_file(&mut self, _path: &Path, _bytes: &[u8], _append: bool) -> io::Result<()> {
+        Err(io::ErrorKind::PermissionDenied.into())
+    }
+
+    /// Deletes a file. Refused by default.
+    fn remove_file(&mut self, _path: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::PermissionDenied.into())
+    }
+
+    /// Makes one folder, inside one that exists. Refused by default.
+    fn create_dir(&mut self, _path: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::PermissionDenied.into())
+    }
+
+    /// The names of what is in a folder. Refused by default.
+    fn read_dir(&mut self, _path: &Path) -> io::Result<Vec<String>> {
+        Err(io::ErrorKind::PermissionDenied.into())
+    }
+
+    /// The folder at which relative paths start. Refused by default.
+    fn current_dir(&mut self) -> io::Result<PathBuf> {
+        Err(io::ErrorKind::PermissionDenied.into())
     }
 
     /// Reads a setting such as `TI_DEBUG`. By default there are none.
@@ -54,6 +79,26 @@ impl<H: Host> fajin_script::Host for Adapter<H> {
 
     fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
         self.0.read_file(path)
+    }
+
+    fn write_file(&mut self, path: &Path, bytes: &[u8], append: bool) -> io::Result<()> {
+        self.0.write_file(path, bytes, append)
+    }
+
+    fn remove_file(&mut self, path: &Path) -> io::Result<()> {
+        self.0.remove_file(path)
+    }
+
+    fn create_dir(&mut self, path: &Path) -> io::Result<()> {
+        self.0.create_dir(path)
+    }
+
+    fn read_dir(&mut self, path: &Path) -> io::Result<Vec<String>> {
+        self.0.read_dir(path)
+    }
+
+    fn current_dir(&mut self) -> io::Result<PathBuf> {
+        self.0.current_dir()
     }
 
     fn environment_variable(&mut self, name: &str) -> Option<String> {

@@ -2,6 +2,7 @@
 
 mod report;
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -82,6 +83,26 @@ impl Host for Process {
 
     fn read_file(&mut self, path: &Path) -> io::Result<Vec<u8>> {
         std::fs::read(path)
+    }
+
+    fn write_file(&mut self, path: &Path, bytes: &[u8], append: bool) -> io::Result<()> {
+        File::options().create(true).write(true).append(append).truncate(!append).open(path)?.write_all(bytes)
+    }
+
+    fn remove_file(&mut self, path: &Path) -> io::Result<()> {
+        std::fs::remove_file(path)
+    }
+
+    fn create_dir(&mut self, path: &Path) -> io::Result<()> {
+        std::fs::create_dir(path)
+    }
+
+    fn read_dir(&mut self, path: &Path) -> io::Result<Vec<String>> {
+        path.read_dir()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into())).collect()
+    }
+
+    fn current_dir(&mut self) -> io::Result<PathBuf> {
+        std::env::current_dir()
     }
 
     fn environment_variable(&mut self, name: &str) -> Option<String> {

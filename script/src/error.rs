@@ -55,6 +55,7 @@ macro_rules! error_kinds {
 error_kinds! {
     BaseException()
     SystemExit(BaseException)
+    GeneratorExit(BaseException)
     KeyboardInterrupt(BaseException)
     Exception(BaseException)
     ArithmeticError(Exception)
@@ -62,6 +63,7 @@ error_kinds! {
     ZeroDivisionError(ArithmeticError)
     AssertionError(Exception)
     AttributeError(Exception)
+    EOFError(Exception)
     ImportError(Exception)
     ModuleNotFoundError(ImportError)
     LookupError(Exception)
@@ -72,7 +74,9 @@ error_kinds! {
     UnboundLocalError(NameError)
     OSError(Exception)
     BrokenPipeError(OSError)
+    FileExistsError(OSError)
     FileNotFoundError(OSError)
+    PermissionError(OSError)
     RuntimeError(Exception)
     NotImplementedError(RuntimeError)
     RecursionError(RuntimeError)
@@ -192,6 +196,8 @@ impl From<std::io::Error> for Error {
         let kind = match error.kind() {
             std::io::ErrorKind::BrokenPipe => ErrorKind::BrokenPipeError,
             std::io::ErrorKind::NotFound => ErrorKind::FileNotFoundError,
+            std::io::ErrorKind::AlreadyExists => ErrorKind::FileExistsError,
+            std::io::ErrorKind::PermissionDenied => ErrorKind::PermissionError,
             _ => ErrorKind::OSError,
         };
         Self::new(kind, error.to_string())

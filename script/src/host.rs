@@ -1,7 +1,7 @@
 //! All that a program can do to the world outside its engine.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::source::Location;
 
@@ -16,6 +16,16 @@ pub trait Host: Send {
     fn warn(&mut self, warning: Warning);
 
     fn read(&mut self, path: &Path) -> io::Result<Vec<u8>>;
+
+    fn write_file(&mut self, path: &Path, bytes: &[u8], append: bool) -> io::Result<()>;
+
+    fn remove_file(&mut self, path: &Path) -> io::Result<()>;
+
+    fn create_dir(&mut self, path: &Path) -> io::Result<()>;
+
+    fn read_dir(&mut self, path: &Path) -> io::Result<Vec<String>>;
+
+    fn current_dir(&mut self) -> io::Result<PathBuf>;
 
     fn environment_variable(&mut self, name: &str) -> Option<String>;
 }

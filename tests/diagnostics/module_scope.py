@@ -7,13 +7,13 @@ sides = [1, 2,
 
 # case: syntax that fajin lacks
 def count():
-    yield 1
+    print((yield 1))
 
 # case: a module that fajin lacks
 import matplotlib.pyplot as plt
 
 # case: a builtin that fajin lacks
-open("data.txt")
+eval("1 + 1")
 
 # case: a chain of calls
 def mean(values):

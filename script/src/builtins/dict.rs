@@ -12,22 +12,26 @@ pub const TYPE: &[Native] =
 
 const CONSTRUCTORS: &[Native] = &[Native::new("fromkeys", |interp, args| {
     let ([keys], value) = args.with_default()?;
-    let entry = |key| Ok((Key::new(key)?, value.cloned().unwrap_or_default()));
-    interp.collect(keys)?.into_iter().map(entry).collect::<Result<Dict>>().map(Value::from)
+    let keys = interp.collect(keys)?;
+    let entry = |key| Ok((interp.key(&key)?, value.cloned().unwrap_or_default()));
+    keys.into_iter().map(entry).collect::<Result<Dict>>().map(Value::from)
 })];
 
 pub const METHODS: &[Native] = &[
-    Native::new("get", |_, args| {
+    Native::new("get", |interp, args| {
         let ([dict, key], default) = args.with_default()?;
-        Ok(entries(dict)?.lock().get(&Key::new(key.clone())?).or(default).cloned().unwrap_or_default())
+        let key = interp.key(key)?;
+        Ok(entries(dict)?.lock().get(&key).or(default).cloned().unwrap_or_default())
     }),
-    Native::new("setdefault", |_, args| {
+    Native::new("setdefault", |interp, args| {
         let ([dict, key], default) = args.with_default()?;
-        Ok(entries(dict)?.lock().entry(Key::new(key.clone())?).or_insert(default.cloned().unwrap_or_default()).clone())
+        let key = interp.key(key)?;
+        Ok(entries(dict)?.lock().entry(key).or_insert(default.cloned().unwrap_or_default()).clone())
     }),
     Native::new("pop", |interp, args| {
         let ([dict, key], default) = args.with_default()?;
-        let removed = entries(dict)?.lock().shift_remove(&Key::new(key.clone())?);
+        let wanted = interp.key(key)?;
+        let removed = entries(dict)?.lock().shift_remove(&wanted);
         removed.or(default.cloned()).ok_or_else(|| interp.key_error(key))
     }),
     Native::new("popitem", |_, args| {
@@ -61,7 +65,7 @@ fn only(args: Args<'_>) -> Result<MutexGuard<'_, Dict>> {
 /// The entries of a dict or of an iterable of pairs, then those given by keyword.
 fn gather(interp: &mut Interp, args: Args) -> Result<Dict> {
     let source = match args.positional {
-        [dict @ Value::Dict(_)] => dict.clone(),
+        [source] if let Some(dict) = interp.mapping(source)? => dict.into(),
         _ => list::construct(interp, Args { keywords: &[], ..args }, Collection::Dict)?,
     };
     let mut dict = entries(&source)?.lock().clone();

@@ -18,7 +18,7 @@ pub const FUNCTIONS: &[Native] = &[
     Native::new("iter", |interp, args| Ok(interp.iterate(&args.exactly::<1>()?[0])?.into_value("iterator"))),
     Native::new("next", next),
     Native::new("enumerate", enumerate),
-    Native::new("zip", |interp, args| Ok(zipped(interp, args.variadic()?)?.into_value("zip"))),
+    Native::new("zip", zip),
     Native::new("map", map),
     Native::new("filter", filter),
     Native::new("reversed", |interp, args| {
@@ -71,6 +71,23 @@ fn enumerate(interp: &mut Interp, args: Args) -> Result<Value> {
         Ok(items.next(interp)?.zip(counts.next()).map(|(item, count)| Value::tuple([count.into(), item])))
     };
     Ok(Iter::new(step).into_value("enumerate"))
+}
+
+fn zip(interp: &mut Interp, args: Args) -> Result<Value> {
+    let [strict] = args.options(["strict"])?;
+    let is_strict = strict.map_or(Ok(false), |strict| interp.truth(strict))?;
+    if !is_strict {
+        return Ok(zipped(interp, args.positional)?.into_value("zip"));
+    }
+    let mut iters = args.positional.iter().map(|iterable| interp.iterate(iterable)).collect::<Result<Vec<_>>>()?;
+    let step = move |interp: &mut Interp| {
+        let row = iters.iter_mut().filter_map(|iter| iter.next(interp).transpose()).collect::<Result<Vec<_>>>()?;
+        if !row.is_empty() && row.len() < iters.len() {
+            bail!(ValueError, "zip() arguments differ in length");
+        }
+        Ok((!row.is_empty()).then(|| Value::tuple(row)))
+    };
+    Ok(Iter::new(step).into_value("zip"))
 }
 
 fn zipped(interp: &mut Interp, iterables: &[Value]) -> Result<Iter> {

@@ -30,6 +30,8 @@ pub fn define(interp: &Interp, module: &mut Module) {
     for &kind in ErrorKind::ALL.iter().filter(|kind| !kind.is_taichi()) {
         module.set(kind.name(), interp.exception_class(kind));
     }
+    module.set("IOError", interp.exception_class(ErrorKind::OSError));
+    module.set("Ellipsis", Value::object(Marker { type_name: "ellipsis", text: "Ellipsis" }));
     module.set("NotImplemented", Value::object(Marker { type_name: "NotImplementedType", text: "NotImplemented" }));
 }
 
@@ -46,7 +48,8 @@ pub fn methods(value: &Value) -> &'static [Native] {
     }
 }
 
-const CONSOLE: &[Native] = &[Native::new("print", print), Native::new("exit", exit), Native::new("quit", exit)];
+const CONSOLE: &[Native] =
+    &[Native::new("print", print), Native::new("exit", exit), Native::new("quit", exit), Native::new("open", open)];
 
 /// Builtins that exist only to say that they do not.
 const UNSUPPORTED: &[Native] = &[
@@ -57,10 +60,8 @@ const UNSUPPORTED: &[Native] = &[
     Native::new("exec", unsupported),
     Native::new("frozenset", unsupported),
     Native::new("globals", unsupported),
-    Native::new("hash", unsupported),
     Native::new("input", unsupported),
     Native::new("locals", unsupported),
-    Native::new("open", unsupported),
 ];
 
 fn print(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -81,6 +82,14 @@ fn print(interp: &mut Interp, args: Args) -> Result<Value> {
         interp.host.flush()?;
     }
     Ok(Value::None)
+}
+
+fn open(interp: &mut Interp, args: Args) -> Result<Value> {
+    if interp.is_staging() {
+        bail!(TypeError, "a kernel cannot open files");
+    }
+    let io = Value::Module(interp.import("io")?);
+    interp.attribute(&io, "open").and_then(|open| interp.call(&open, args))
 }
 
 pub fn exit(interp: &mut Interp, args: Args) -> Result<Value> {

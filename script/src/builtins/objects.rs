@@ -1,15 +1,20 @@
 //! The builtins that inspect objects and shape classes.
 
-use crate::eval::Super;
-use crate::value::{Args, Descriptor, Dict, Key, Marker, Native, Slice, Value};
+use crate::eval::{Namespace, OBJECT_METHODS, Super};
+use crate::value::{Args, Descriptor, Marker, Native, Slice, Value};
 use crate::{Interp, Result, bail};
 
 pub const FUNCTIONS: &[Native] = &[
     Native::new("object", |_, args| {
         args.exactly().map(|[]| Value::object(Marker { type_name: "object", text: "<object>" }))
     })
+    .with_members(&[OBJECT_METHODS]),
+    Native::new("hash", |interp, args| interp.hash(&args.exactly::<1>()?[0]).map(Value::from)),
+    Native::new("type", |interp, args| match args.variadic()? {
+        [name, bases, members] => interp.new_class(name, bases, members),
+        _ => Ok(interp.type_of(&args.exactly::<1>()?[0])),
+    })
     .with_members(&[]),
-    Native::new("type", |interp, args| Ok(interp.type_of(&args.exactly::<1>()?[0]))).with_members(&[]),
     Native::new("slice", slice).with_members(&[]),
     Native::new("isinstance", |interp, args| {
         let [value, class] = args.exactly()?;
@@ -46,12 +51,7 @@ pub const FUNCTIONS: &[Native] = &[
         let [owner, name] = args.exactly()?;
         interp.delete_attribute(owner, name.as_str()?).map(Value::from)
     }),
-    Native::new("vars", |_, args| match args.exactly()? {
-        [Value::Instance(instance)] => {
-            Ok(Dict::from_iter(instance.attributes.lock().iter().map(|(k, v)| (Key::from(&**k), v.clone()))).into())
-        }
-        [other] => Err(other.expected("an instance")),
-    }),
+    Native::new("vars", |_, args| Namespace::snapshot(&args.exactly::<1>()?[0])),
     Native::new("super", |_, args| match args.exactly()? {
         [Value::Class(class), receiver] => {
             Ok(Value::object(Super { class: class.clone(), receiver: receiver.clone() }))

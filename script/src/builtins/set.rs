@@ -11,9 +11,11 @@ pub const TYPE: &[Native] =
     &[Native::new("set", |i, args| construct(i, args, Collection::Set)).with_members(&[METHODS])];
 
 pub const METHODS: &[Native] = &[
-    Native::new("add", |_, args| with_item(args, Set::insert).map(|_| Value::None)),
-    Native::new("discard", |_, args| with_item(args, |set, key| set.shift_remove(&key)).map(|_| Value::None)),
-    Native::new("remove", |interp, args| match with_item(args, |set, key| set.shift_remove(&key))? {
+    Native::new("add", |interp, args| with_item(interp, args, Set::insert).map(|_| Value::None)),
+    Native::new("discard", |interp, args| {
+        with_item(interp, args, |set, key| set.shift_remove(&key)).map(|_| Value::None)
+    }),
+    Native::new("remove", |interp, args| match with_item(interp, args, |set, key| set.shift_remove(&key))? {
         true => Ok(Value::None),
         false => Err(interp.key_error(&args.positional[1])),
     }),
@@ -41,9 +43,10 @@ fn members(set: &Value) -> Result<MutexGuard<'_, Set>> {
     if let Value::Set(members) = set { Ok(members.lock()) } else { Err(set.expected("a set")) }
 }
 
-fn with_item(args: Args, edit: impl FnOnce(&mut Set, Key) -> bool) -> Result<bool> {
+fn with_item(interp: &mut Interp, args: Args, edit: impl FnOnce(&mut Set, Key) -> bool) -> Result<bool> {
     let [set, item] = args.exactly()?;
-    Ok(edit(&mut *members(set)?, Key::new(item.clone())?))
+    let key = interp.key(item)?;
+    Ok(edit(&mut *members(set)?, key))
 }
 
 fn set_of(interp: &mut Interp, iterable: &Value) -> Result<Value> {

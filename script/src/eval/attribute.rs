@@ -1,9 +1,8 @@
 //! Attributes, methods and the types of values.
 
-use std::sync::Arc;
-
 use super::BUILTINS;
-use crate::value::{Class, Descriptor, Member, Native, Object, Value};
+use super::class::{Namespace, class_attribute};
+use crate::value::{Descriptor, Member, Native, Object, Value};
 use crate::{Error, ErrorKind, Interp, Result, bail, builtins, data, error};
 
 impl Interp {
@@ -15,7 +14,6 @@ impl Interp {
     pub fn optional_attribute(&mut self, owner: &Value, name: &str) -> Result<Option<Value>> {
         match self.find_member(owner, name) {
             Err(error) if error.kind() == ErrorKind::AttributeError => Ok(None),
-            Ok(None) if name == "__class__" => Ok(Some(self.type_of(owner))),
             found => Ok(found?.map(|member| member.bound_to(owner))),
         }
     }
@@ -23,22 +21,19 @@ impl Interp {
     pub(super) fn member(&mut self, owner: &Value, name: &str) -> Result<Member> {
         match self.find_member(owner, name)? {
             Some(member) => Ok(member),
-            None if name == "__class__" => Ok(Member::Value(self.type_of(owner))),
             None => Err(self.no_attribute(owner, name).suggesting(name, self.attribute_names(owner))),
         }
     }
 
     fn find_member(&mut self, owner: &Value, name: &str) -> Result<Option<Member>> {
-        let methods = match owner {
-            Value::Object(object) => object.methods(),
-            Value::Matrix(_) => data::MATRIX_METHODS,
-            Value::Place(place) => place.methods(),
-            _ => builtins::methods(owner),
-        };
-        if let Some(method) = Native::find(methods, name) {
+        if let Some(method) = Native::find(native_methods(owner), name) {
             return Ok(Some(Member::Method(method)));
         }
         let value = match owner {
+            _ if name == "__class__" => Some(self.type_of(owner)),
+            Value::Instance(_) | Value::Class(_) | Value::Function(_) if name == "__dict__" => {
+                Some(Value::object(Namespace(owner.clone())))
+            }
             Value::Instance(instance) => {
                 let own = instance.attributes.lock().get(name).cloned();
                 match (own, name) {
@@ -46,19 +41,17 @@ impl Interp {
                     (None, _) if let Some(member) = instance.class.lookup(name) => {
                         return self.as_member(member, owner).map(Some);
                     }
-                    (None, "__class__") => None,
                     (None, _) => self.call_special(owner, "__getattr__", &[name.into()])?,
                 }
             }
-            Value::Class(class) if name == "__name__" => Some(Value::Str(class.name.clone())),
+            Value::Class(class) if let Some(value) = class_attribute(class, name) => Some(value),
             Value::Class(class) => return class.lookup(name).map(|member| self.as_member(member, owner)).transpose(),
             Value::Module(id) => self.module_attribute(*id, name)?,
-            Value::Function(function) => function
-                .attributes
-                .lock()
-                .get(name)
-                .cloned()
-                .or_else(|| matches!(name, "__name__" | "__qualname__").then(|| function.name().into())),
+            Value::Function(function) => function.attributes.lock().get(name).cloned().or_else(|| match name {
+                "__name__" | "__qualname__" => Some(function.name().into()),
+                "__doc__" => Some(function.code.docstring().map_or(Value::None, Value::Str)),
+                _ => None,
+            }),
             Value::Method(method) => self.optional_attribute(&method.function, name)?,
             Value::Native(native) if name == "__name__" => Some(native.name.into()),
             Value::Native(native) => native.members.iter().find_map(|table| Native::find(table, name)),
@@ -113,6 +106,16 @@ impl Interp {
     }
 
     pub fn set_attribute(&mut self, owner: &Value, name: &str, value: Value) -> Result<()> {
+        match owner {
+            Value::Instance(instance) if let Some(hook) = instance.class.lookup("__setattr__") => {
+                self.call_with(&hook, &[owner.clone(), name.into(), value]).map(drop)
+            }
+            _ => self.set_plain_attribute(owner, name, value),
+        }
+    }
+
+    /// Passes over a class's `__setattr__`.
+    pub(super) fn set_plain_attribute(&mut self, owner: &Value, name: &str, value: Value) -> Result<()> {
         let attributes = match owner {
             Value::Instance(instance) => match instance.class.lookup(name).as_ref().and_then(Value::downcast) {
                 Some(Descriptor::Property { setter: Some(setter), .. }) => {
@@ -172,12 +175,28 @@ impl Interp {
             }
             (_, Value::Class(class)) => matches!(value, Value::Instance(instance) if instance.class.is_a(class)),
             (_, Value::Native(class)) if class.is_type => {
-                let is_own = !matches!(value, Value::Instance(_)) && value.type_name() == class.name;
+                let is_own = match value {
+                    // The library's stand-ins name the built-in type that they derive from in Python.
+                    Value::Instance(instance) => instance
+                        .class
+                        .lookup("__builtin_base__")
+                        .is_some_and(|base| matches!(base, Value::Native(base) if base.name == class.name)),
+                    _ => value.type_name() == class.name,
+                };
                 is_own || class.name == "object" || BUILTIN_SUBTYPES.contains(&(value.type_name(), class.name))
             }
             _ if let Some(OpaqueType(name)) = class.downcast() => value.type_name() == name,
             _ => return Err(class.expected("a class or a tuple of classes")),
         })
+    }
+}
+
+fn native_methods(owner: &Value) -> &'static [Native] {
+    match owner {
+        Value::Object(object) => object.methods(),
+        Value::Matrix(_) => data::MATRIX_METHODS,
+        Value::Place(place) => place.methods(),
+        _ => builtins::methods(owner),
     }
 }
 
@@ -204,30 +223,5 @@ impl Object for OpaqueType {
 
     fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
         Ok((name == "__name__").then(|| self.0.as_str().into()))
-    }
-}
-
-/// What `super()` gives: the members of the classes after `class` in the receiver's lineage.
-pub(crate) struct Super {
-    pub class: Arc<Class>,
-    pub receiver: Value,
-}
-
-impl Object for Super {
-    fn type_name(&self) -> &str {
-        "super"
-    }
-
-    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
-        static OBJECT_INIT: Native = Native::new("__init__", |_, args| args.exactly::<1>().map(|_| Value::None));
-        let actual = match &self.receiver {
-            Value::Instance(instance) => &instance.class,
-            Value::Class(class) => class,
-            other => return Err(other.expected("an instance")),
-        };
-        let mut later = actual.lineage().skip_while(|class| !std::ptr::eq(*class, &*self.class)).skip(1);
-        let member = later.find_map(|class| class.attributes.lock().get(name).cloned());
-        let member = member.or_else(|| (name == OBJECT_INIT.name).then_some(Value::Native(&OBJECT_INIT)));
-        member.map(|member| Ok(interp.as_member(member, &self.receiver)?.bound_to(&self.receiver))).transpose()
     }
 }

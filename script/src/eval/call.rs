@@ -1,13 +1,10 @@
 //! Calls, and the matching of arguments to a function's parameters.
 
-use std::sync::Arc;
-
-use parking_lot::Mutex;
-
+use super::generator::Generator;
 use super::{Flow, Frame, Values};
 use crate::source::{Name, Span};
 use crate::syntax::{Call, ExprKind, ParameterKind};
-use crate::value::{Args, Class, Dict, Function, Instance, Key, Member, Native, Value};
+use crate::value::{Args, Descriptor, Dict, Function, Key, Member, Native, Value};
 use crate::{Error, Interp, Result, bail, error};
 
 impl Interp {
@@ -63,6 +60,9 @@ impl Interp {
                 self.call_on(&method, callee, args)
             }
             Value::Type(ty) => self.with_loaded(args, |interp, args| ty.construct(interp, args)),
+            _ if let Some(Descriptor::Static(function) | Descriptor::Class(function)) = callee.downcast() => {
+                self.deeper(|interp| interp.call(function, args))
+            }
             Value::Object(object) => match object.as_type(self) {
                 Some(ty) => self.call(&Value::Type(ty), args),
                 None => object.call(self, args),
@@ -84,11 +84,16 @@ impl Interp {
 
     /// Calls a special method, if the value is an instance whose class has it.
     pub(crate) fn call_special(&mut self, owner: &Value, name: &str, positional: &[Value]) -> Result<Option<Value>> {
-        let Value::Instance(instance) = owner else { return Ok(None) };
-        instance.class.lookup(name).map(|method| self.call_on(&method, owner, Args::new(positional))).transpose()
+        let method = match owner {
+            Value::Instance(instance) => instance.class.lookup(name).filter(|method| !method.is_none()),
+            // There are no metaclasses: a class has `__class_iter__` and so on, after Python's `__class_getitem__`.
+            Value::Class(class) => class.lookup(&name.replacen("__", "__class_", 1)),
+            _ => None,
+        };
+        method.map(|method| self.call_on(&method, owner, Args::new(positional))).transpose()
     }
 
-    fn call_on(&mut self, function: &Value, receiver: &Value, args: Args) -> Result<Value> {
+    pub(super) fn call_on(&mut self, function: &Value, receiver: &Value, args: Args) -> Result<Value> {
         let positional: Values = [receiver].into_iter().chain(args.positional).cloned().collect();
         self.deeper(|interp| interp.call(function, Args { positional: &positional, ..args }))
     }
@@ -116,6 +121,9 @@ impl Interp {
         for (slot, value) in (0..).zip(match_arguments(function, args, &mut bound)?) {
             frame.replace(slot, Some(value.clone()));
         }
+        if function.code.is_generator {
+            return Ok(Value::object(Generator::new(frame)));
+        }
         match self.enter_call(|interp| interp.run_block(&mut frame, &function.code.body))? {
             Flow::Return(value) => Ok(value),
             _ => Ok(Value::None),
@@ -126,18 +134,6 @@ impl Interp {
     pub(crate) fn enter_call<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let result = if self.is_staging() { self.inlining(|interp| interp.deeper(body)) } else { self.deeper(body) };
         result.map_err(Error::leaving_frame)
-    }
-
-    fn instantiate(&mut self, class: &Arc<Class>, args: Args) -> Result<Value> {
-        let instance = Value::Instance(Arc::new(Instance { class: class.clone(), attributes: Mutex::default() }));
-        if class.exception.is_some() {
-            self.set_attribute(&instance, "args", Value::tuple(args.positional.to_vec()))?;
-        }
-        match class.lookup("__init__") {
-            Some(init) => drop(self.call_on(&init, &instance, args)?),
-            None => drop(Args { callee: &class.name, ..args }.exactly::<0>()?),
-        }
-        Ok(instance)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Subscripts, lengths, membership and iteration.
 
-use crate::value::{Iter, Key, Slice, Value, wrap_index};
+use crate::value::{Iter, Slice, Value, wrap_index};
 use crate::{ErrorKind, Interp, Result, bail, error};
 
 impl Interp {
@@ -26,7 +26,8 @@ impl Interp {
                 }
             }
             (Value::Dict(dict), _) => {
-                let found = dict.lock().get(&Key::new(index.clone())?).cloned();
+                let key = self.key(index)?;
+                let found = dict.lock().get(&key).cloned();
                 found.ok_or_else(|| self.key_error(index))?
             }
             (Value::Matrix(matrix), _) => matrix.item(self, index)?,
@@ -53,7 +54,7 @@ impl Interp {
                 let new = self.collect(&value)?;
                 assign_slice(&mut items.lock(), slice, new)?;
             }
-            (Value::Dict(dict), _) => drop(dict.lock().insert(Key::new(index.clone())?, value)),
+            (Value::Dict(dict), _) => drop(self.key(index).map(|key| dict.lock().insert(key, value))?),
             (Value::Matrix(matrix), _) => matrix.set_part(self, &matrix.shape.part(index)?, &value)?,
             (Value::Place(_), _) => self.item(owner, index).and_then(|part| self.store(&part, value))?,
             (Value::Object(object), _) => object.set_item(self, index, value)?,
@@ -76,7 +77,7 @@ impl Interp {
                 items.retain(|_| kept.next() == Some(true));
             }
             Value::Dict(dict) => {
-                let removed = dict.lock().shift_remove(&Key::new(index.clone())?);
+                let removed = self.key(index).map(|key| dict.lock().shift_remove(&key))?;
                 removed.ok_or_else(|| self.key_error(index))?;
             }
             _ if self.call_special(owner, "__delitem__", std::slice::from_ref(index))?.is_some() => {}
@@ -106,8 +107,8 @@ impl Interp {
     pub(super) fn contains(&mut self, container: &Value, item: &Value) -> Result<bool> {
         match container {
             Value::Str(text) => Ok(text.contains(item.as_str()?)),
-            Value::Dict(dict) => Ok(dict.lock().contains_key(&Key::new(item.clone())?)),
-            Value::Set(set) => Ok(set.lock().contains(&Key::new(item.clone())?)),
+            Value::Dict(dict) => self.key(item).map(|key| dict.lock().contains_key(&key)),
+            Value::Set(set) => self.key(item).map(|key| set.lock().contains(&key)),
             _ if let Some(answer) = self.call_special(container, "__contains__", std::slice::from_ref(item))? => {
                 self.truth(&answer)
             }
@@ -144,6 +145,9 @@ impl Interp {
             Value::Matrix(matrix) => snapshot(matrix.rows()),
             Value::Place(_) => self.load(value.clone()).and_then(|loaded| self.iterate(&loaded))?,
             Value::Object(object) => object.iterate(self)?,
+            Value::Class(_) if let Some(items) = self.call_special(value, "__iter__", &[])? => {
+                self.deeper(|interp| interp.iterate(&items))?
+            }
             Value::Instance(instance) if instance.class.lookup("__iter__").is_some() => {
                 match self.call_method(value, "__iter__", &[])? {
                     iterator @ Value::Instance(_) => {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::generator::Pause;
 use super::{Flow, Frame};
 use crate::syntax::{Expr, Stmt, Try};
 use crate::value::{Args, Attributes, Class, Native, Value};
@@ -23,6 +24,9 @@ pub(super) fn builtin_classes() -> Vec<Arc<Class>> {
 const METHODS: &[Native] = &[
     Native::new("__init__", |interp, args| {
         let (exception, args) = args.first()?;
+        if matches!(exception, Value::Instance(e) if e.class.exception == Some(ErrorKind::SystemExit)) {
+            interp.set_attribute(exception, "code", args.positional.first().cloned().unwrap_or_default())?;
+        }
         interp.set_attribute(exception, "args", Value::tuple(args.variadic()?.to_vec())).map(Value::from)
     }),
     Native::new("__str__", |interp, args| {
@@ -59,7 +63,7 @@ impl Interp {
         exception.and_then(|exception| self.error_from(exception)).unwrap_or_else(|error| error)
     }
 
-    fn error_from(&mut self, exception: Value) -> Result<Error> {
+    pub(super) fn error_from(&mut self, exception: Value) -> Result<Error> {
         let exception = if let Value::Class(_) = exception { self.call_with(&exception, &[])? } else { exception };
         let kind = if let Value::Instance(instance) = &exception { instance.class.exception } else { None };
         let Some(kind) = kind else { bail!(TypeError, "exceptions must derive from BaseException") };
@@ -82,20 +86,40 @@ impl Interp {
     }
 
     pub(super) fn run_try(&mut self, frame: &mut Frame, statement: &Try) -> Result<Flow> {
-        let outcome = match self.run_block(frame, &statement.body) {
-            Ok(Flow::Next) => self.run_block(frame, &statement.otherwise),
-            Ok(flow) => Ok(flow),
-            Err(error) => self.handle(frame, statement, error),
+        let outcome = match frame.pauses.pop() {
+            Some(Pause::Finally(outcome)) => *outcome,
+            Some(Pause::Handler(position, error)) => self.run_handler(frame, statement, position, error),
+            Some(Pause::Otherwise) => self.run_otherwise(frame, statement),
+            _ => match self.run_block(frame, &statement.body) {
+                Ok(Flow::Next) => self.run_otherwise(frame, statement),
+                Err(error) => self.handle(frame, statement, error),
+                flow => frame.pausing(flow, || Pause::At(0)),
+            },
         };
+        if let Ok(Flow::Yield(_)) = outcome {
+            return outcome;
+        }
         match self.run_block(frame, &statement.finally)? {
             Flow::Next => outcome,
-            flow => Ok(flow),
+            flow => frame.pausing(Ok(flow), || Pause::Finally(Box::new(outcome))),
         }
+    }
+
+    fn run_otherwise(&mut self, frame: &mut Frame, statement: &Try) -> Result<Flow> {
+        let flow = self.run_block(frame, &statement.otherwise);
+        frame.pausing(flow, || Pause::Otherwise)
+    }
+
+    fn run_handler(&mut self, frame: &mut Frame, statement: &Try, position: usize, error: Error) -> Result<Flow> {
+        self.handling.push(error.clone());
+        let flow = self.run_block(frame, &statement.handlers[position].body);
+        self.handling.pop();
+        frame.pausing(flow, || Pause::Handler(position, error))
     }
 
     fn handle(&mut self, frame: &mut Frame, statement: &Try, error: Error) -> Result<Flow> {
         let exception = self.exception_object(&error)?;
-        for handler in &statement.handlers {
+        for (position, handler) in statement.handlers.iter().enumerate() {
             if let Some(class) = &handler.class {
                 let class = self.eval(frame, class)?;
                 if !self.is_instance(&exception, &class)? {
@@ -105,10 +129,7 @@ impl Interp {
             if let Some(target) = &handler.target {
                 self.bind(frame, target, exception.clone());
             }
-            self.handling.push(error.with_object(exception));
-            let flow = self.run_block(frame, &handler.body);
-            self.handling.pop();
-            return flow;
+            return self.run_handler(frame, statement, position, error.with_object(exception));
         }
         Err(error)
     }
@@ -120,11 +141,16 @@ impl Interp {
         target: Option<&Expr>,
         body: &[Stmt],
     ) -> Result<Flow> {
-        let manager = self.eval(frame, manager)?;
-        let exit = self.attribute(&manager, "__exit__")?;
-        let entered = self.call_method(&manager, "__enter__", &[])?;
-        let bound = target.map_or(Ok(()), |target| self.assign(frame, target, entered));
+        let (exit, bound) = if let Some(Pause::With(exit)) = frame.pauses.pop() {
+            (exit, Ok(()))
+        } else {
+            let manager = self.eval(frame, manager)?;
+            let exit = self.attribute(&manager, "__exit__")?;
+            let entered = self.call_method(&manager, "__enter__", &[])?;
+            (exit, target.map_or(Ok(()), |target| self.assign(frame, target, entered)))
+        };
         match bound.and_then(|()| self.run_block(frame, body)) {
+            flow @ Ok(Flow::Yield(_)) => frame.pausing(flow, || Pause::With(exit)),
             Ok(flow) => self.call_with(&exit, &[Value::None, Value::None, Value::None]).map(|_| flow),
             Err(error) => {
                 let exception = self.exception_object(&error)?;

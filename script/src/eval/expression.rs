@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Frame;
 use crate::syntax::{Collection, Comparison, Connective, Expr, ExprKind, FStringPart, Literal, Relation};
 use crate::text::Text;
-use crate::value::{Dict, Iter, Key, Marker, Set, Slice, Value};
+use crate::value::{Dict, Iter, Marker, Set, Slice, Value};
 use crate::{Interp, Result, bail, limits};
 
 /// Operands that are few enough to stay on the stack.
@@ -26,7 +26,7 @@ impl Interp {
     #[inline(never)]
     fn eval_loading(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
         let place = self.eval_place(frame, expr)?;
-        frame.locate(expr.span, self.load(place))
+        frame.locate(expr.span, self.load(place.enum_int().map_or(place, Value::Int)))
     }
 
     /// Like [`Self::eval`], but leaves a kernel's variables and cells unloaded.
@@ -155,10 +155,10 @@ impl Interp {
         Ok(match kind {
             Collection::Tuple => Value::tuple(items),
             Collection::List => Value::list(items),
-            Collection::Set => items.map(Key::new).collect::<Result<Set>>()?.into(),
+            Collection::Set => items.map(|item| self.key(&item)).collect::<Result<Set>>()?.into(),
             Collection::Dict => {
                 let entry = |pair| match <[Value; 2]>::try_from(self.collect(&pair)?) {
-                    Ok([key, value]) => Ok((Key::new(key)?, value)),
+                    Ok([key, value]) => Ok((self.key(&key)?, value)),
                     Err(items) => bail!(ValueError, "a dict's entry has a key and a value, not {} items", items.len()),
                 };
                 items.map(entry).collect::<Result<Dict>>()?.into()
@@ -170,7 +170,9 @@ impl Interp {
         let mut dict = Dict::default();
         for (key, value) in entries {
             match key {
-                Some(key) => drop(dict.insert(Key::new(self.eval(frame, key)?)?, self.eval(frame, value)?)),
+                Some(key) => {
+                    drop(dict.insert(self.eval(frame, key).and_then(|key| self.key(&key))?, self.eval(frame, value)?))
+                }
                 None => dict.extend(self.eval_mapping(frame, value)?),
             }
         }
@@ -179,10 +181,22 @@ impl Interp {
 
     /// The operand of `**`.
     pub(super) fn eval_mapping(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Dict> {
-        match &self.eval(frame, expr)? {
-            Value::Dict(dict) => Ok(dict.lock().clone()),
-            other => frame.locate(expr.span, Err(other.expected("a dict"))),
+        let value = self.eval(frame, expr)?;
+        frame.locate(expr.span, self.mapping(&value)?.ok_or_else(|| value.expected("a dict")))
+    }
+
+    /// The entries of a dict, or of any value that has `keys`.
+    pub(crate) fn mapping(&mut self, value: &Value) -> Result<Option<Dict>> {
+        if let Value::Dict(dict) = value {
+            return Ok(Some(dict.lock().clone()));
         }
+        let Some(keys) = self.optional_attribute(value, "keys")? else { return Ok(None) };
+        let keys = self.call_with(&keys, &[])?;
+        self.collect(&keys)?
+            .iter()
+            .map(|key| Ok((self.key(key)?, self.item(value, key)?)))
+            .collect::<Result<_>>()
+            .map(Some)
     }
 
     fn eval_logical(&mut self, frame: &mut Frame, connective: Connective, operands: &[Expr]) -> Result<Value> {

@@ -2,11 +2,14 @@
 
 mod attribute;
 mod call;
+mod class;
 mod comprehension;
 mod container;
 mod exception;
 mod expression;
 mod frame;
+mod generator;
+mod key;
 mod math;
 mod module;
 mod number;
@@ -22,8 +25,8 @@ use std::sync::Arc;
 use fajin_vm::{Runtime, ScalarType};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::attribute::Super;
 pub(crate) use self::call::match_arguments;
+pub(crate) use self::class::{Namespace, OBJECT_METHODS, Super};
 pub(crate) use self::expression::Values;
 pub(crate) use self::frame::Frame;
 pub use self::module::{Library, Module, ModuleId};
@@ -83,6 +86,7 @@ pub struct Interp {
     exception_classes: Vec<Arc<Class>>,
     /// The errors whose `except` clauses are running.
     handling: Vec<Error>,
+    representatives: key::Representatives,
     depth: u32,
 }
 
@@ -105,6 +109,7 @@ impl Interp {
             imported: FxHashMap::default(),
             exception_classes: exception::builtin_classes(),
             handling: Vec::new(),
+            representatives: key::Representatives::default(),
             depth: 0,
         };
         let mut module = Module::new("builtins");

@@ -53,6 +53,11 @@ impl Module {
         natives.iter().for_each(|native| self.set(native.name, Value::Native(native)));
     }
 
+    /// The names that have values.
+    pub(super) fn names(&self) -> impl Iterator<Item = Name> {
+        self.globals.iter().filter(|(_, value)| value.is_some()).map(|(name, _)| name.clone())
+    }
+
     fn slot(&mut self, name: &Name) -> u32 {
         let entry = self.globals.entry(name.clone());
         let slot = entry.index() as u32;
@@ -91,6 +96,7 @@ impl Interp {
 
     fn run_source(&mut self, id: ModuleId, source: Source) -> Result<()> {
         let code = syntax::parse(&Arc::new(source), &mut |name| self.module(id).slot(name))?;
+        self.module(id).set("__doc__", code.docstring().map_or(Value::None, Value::Str));
         // A kernel can be the first to need a library, whose module scope is still plain Python.
         let outer = (self.stage.take(), self.here.take());
         let flow = self.deeper(|interp| interp.run_block(&mut Frame::new(&code, id, &[]), &code.body));
@@ -127,7 +133,7 @@ impl Interp {
             return Ok(id);
         }
         let Some((package, child)) = name.rsplit_once('.') else {
-            return self.load_module(name, name, self.import_path.clone());
+            return self.search_path().and_then(|folders| self.load_module(name, name, folders));
         };
         let package = self.deeper(|interp| interp.import(package))?;
         let id = match self.imported.get(name) {
@@ -139,6 +145,14 @@ impl Interp {
         };
         self.module(package).set(child, Value::Module(id));
         Ok(id)
+    }
+
+    /// `sys.path`, which a program can change once it has imported `sys`.
+    fn search_path(&mut self) -> Result<Vec<PathBuf>> {
+        let Some(path) = self.imported.get("sys").copied().and_then(|sys| self.module(sys).get("path")) else {
+            return Ok(self.import_path.clone());
+        };
+        self.collect(&path)?.iter().map(|folder| folder.as_str().map(PathBuf::from)).collect()
     }
 
     fn load_module(&mut self, name: &str, stem: &str, folders: Vec<PathBuf>) -> Result<ModuleId> {
@@ -157,6 +171,12 @@ impl Interp {
                 let ran = self.run_file(id, &path.to_string_lossy(), text);
                 return ran.map(|()| id).inspect_err(|_| _ = self.imported.remove(name));
             }
+        }
+        // A folder with no `__init__.py` is a package too.
+        if let Some(folder) =
+            folders.iter().map(|folder| folder.join(stem)).find(|base| self.host.read_dir(base).is_ok())
+        {
+            return Ok(self.add_module(Module { folder: Some(folder), ..Module::new(name) }));
         }
         Err(error!(ModuleNotFoundError, "No module named '{name}'")
             .with_help("fajin has no CPython: it imports its own small library and your own `.py` files"))
@@ -192,7 +212,8 @@ impl Interp {
         }
         let module = self.module(from);
         if module.folder.is_none() {
-            bail!(ImportError, "cannot import name '{name}' from '{}'", module.name);
+            return Err(error!(ImportError, "cannot import name '{name}' from '{}'", module.name)
+                .suggesting(name, module.names()));
         }
         let child = format!("{}.{name}", module.name);
         self.import(&child).map(Value::Module)
@@ -202,10 +223,7 @@ impl Interp {
         self.run_deferred(from)?;
         let names = match self.module(from).get("__all__") {
             Some(listed) => self.collect(&listed)?,
-            None => (self.module(from).globals.iter())
-                .filter(|(name, value)| value.is_some() && !name.starts_with('_'))
-                .map(|(name, _)| Value::Str(name.clone()))
-                .collect(),
+            None => self.module(from).names().filter(|name| !name.starts_with('_')).map(Value::Str).collect(),
         };
         for name in &names {
             let value = self.import_name(from, name.as_str()?)?;

@@ -93,6 +93,11 @@ impl Interp {
             (Value::Set(set), _) if let Value::Set(new) = &self.binary(op, &left, right)? => {
                 *set.lock() = new.lock().clone();
             }
+            (Value::Dict(dict), Operator::Or) if let Some(more) = self.mapping(right)? => dict.lock().extend(more),
+            (Value::List(items), Operator::Mul) => {
+                let repeated = self.binary(op, &left, right).and_then(|new| self.collect(&new))?;
+                *items.lock() = repeated;
+            }
             (Value::Instance(_), _) if let Some(new) = self.try_special(&left, op.methods()[2], right)? => {
                 return Ok(new);
             }
@@ -181,6 +186,7 @@ impl Interp {
             _ if let Some(answer) = self.try_special(right, op.mirrored().method(), left)? => return Ok(answer),
             _ if !is_equality => return Err(unsupported(op.symbol(), left, right)),
             _ if let Some(answer) = self.try_special(left, "__eq__", right)? => self.truth(&answer)?,
+            _ if let Some(answer) = self.try_special(right, "__eq__", left)? => self.truth(&answer)?,
             (Dict(a), Dict(b)) => {
                 let a = a.lock().clone();
                 let b = b.lock().clone();

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Frame;
+use super::generator::Pause;
 use crate::syntax::{ClassDef, Expr, ExprKind, FunctionDef, Import, Stmt, StmtKind, Variable};
-use crate::value::{Class, Function, Value};
-use crate::{ErrorKind, Interp, Result, bail, limits};
+use crate::value::{Class, Function, Iter, Value};
+use crate::{ErrorKind, Interp, Result, limits};
 
 /// How a statement ended.
 pub enum Flow {
@@ -15,16 +16,18 @@ pub enum Flow {
     Break,
     Continue,
     Return(Value),
+    Yield(Value),
 }
 
 impl Interp {
     pub(crate) fn run_block(&mut self, frame: &mut Frame, block: &[Stmt]) -> Result<Flow> {
         limits::with_stack(|| {
-            for stmt in block {
+            let first = frame.resume_at().unwrap_or(0);
+            for (stmt, position) in block[first..].iter().zip(first..) {
                 let flow = self.run(frame, &stmt.kind);
                 match frame.locate(stmt.span, flow)? {
                     Flow::Next => {}
-                    flow => return Ok(flow),
+                    flow => return frame.pausing(Ok(flow), || Pause::At(position)),
                 }
             }
             Ok(Flow::Next)
@@ -52,22 +55,26 @@ impl Interp {
             }
             StmtKind::Delete(targets) => targets.iter().try_for_each(|target| self.delete(frame, target))?,
             StmtKind::If { test, then, otherwise } => {
-                let taken = if self.test(frame, test)? { then } else { otherwise };
-                return self.run_block(frame, taken);
+                let arm = frame.resume_at().map_or_else(|| self.test(frame, test).map(usize::from), Ok)?;
+                let flow = self.run_block(frame, [otherwise, then][arm]);
+                return frame.pausing(flow, || Pause::At(arm));
             }
             StmtKind::While { test, body, otherwise } => {
-                return self.run_loop(frame, body, otherwise, |interp, frame| interp.test(frame, test));
+                return self.run_loop(frame, None, body, otherwise, |interp, frame, _| interp.test(frame, test));
             }
             StmtKind::For { target, iterable, body, otherwise } => {
-                let mut items = self.eval_iter(frame, iterable)?;
-                return self.run_loop(frame, body, otherwise, |interp, frame| match items.next(interp)? {
-                    Some(item) => interp.assign(frame, target, item).map(|()| true),
-                    None => Ok(false),
+                return self.run_loop(frame, Some(iterable), body, otherwise, |interp, frame, items| {
+                    match items.next(interp)? {
+                        Some(item) => interp.assign(frame, target, item).map(|()| true),
+                        None => Ok(false),
+                    }
                 });
             }
             StmtKind::Break => return Ok(Flow::Break),
             StmtKind::Continue => return Ok(Flow::Continue),
             StmtKind::Return(value) => return self.eval_optional(frame, value.as_ref()).map(Flow::Return),
+            StmtKind::Yield { target, value } => return self.run_yield(frame, target.as_ref(), value.as_ref()),
+            StmtKind::YieldFrom(iterable) => return self.run_yield_from(frame, iterable),
             StmtKind::Raise(exception) => return Err(self.run_raise(frame, exception.as_ref())?),
             StmtKind::Assert { test, message } => {
                 if !self.test(frame, test)? {
@@ -102,18 +109,29 @@ impl Interp {
     fn run_loop(
         &mut self,
         frame: &mut Frame,
+        iterable: Option<&Expr>,
         body: &[Stmt],
         otherwise: &[Stmt],
-        mut advance: impl FnMut(&mut Self, &mut Frame) -> Result<bool>,
+        mut advance: impl FnMut(&mut Self, &mut Frame, &mut Iter) -> Result<bool>,
     ) -> Result<Flow> {
-        while advance(self, frame)? {
+        let (mut items, mut is_in_body) = match frame.pauses.pop() {
+            Some(Pause::Loop(items)) => (items, true),
+            Some(_) => (Iter::empty(), false),
+            None => {
+                let mut items = iterable.map_or(Ok(Iter::empty()), |iterable| self.eval_iter(frame, iterable))?;
+                let is_entered = advance(self, frame, &mut items)?;
+                (items, is_entered)
+            }
+        };
+        while is_in_body {
             match self.run_block(frame, body)? {
-                Flow::Next | Flow::Continue => {}
+                Flow::Next | Flow::Continue => is_in_body = advance(self, frame, &mut items)?,
                 Flow::Break => return Ok(Flow::Next),
-                flow @ Flow::Return(_) => return Ok(flow),
+                flow => return frame.pausing(Ok(flow), || Pause::Loop(items)),
             }
         }
-        self.run_block(frame, otherwise)
+        let flow = self.run_block(frame, otherwise);
+        frame.pausing(flow, || Pause::Otherwise)
     }
 
     fn run_import(&mut self, frame: &mut Frame, import: &Import) -> Result<()> {
@@ -157,14 +175,8 @@ impl Interp {
     }
 
     fn make_class(&mut self, frame: &mut Frame, target: &Variable, def: &ClassDef) -> Result<Value> {
-        let mut bases = Vec::new();
-        for base in &def.bases {
-            match &self.eval(frame, base)? {
-                Value::Class(class) => bases.push(class.clone()),
-                Value::Native(native) if native.name == "object" => {}
-                other => bail!(TypeError, "fajin does not support classes that derive from {}", self.repr(other)?),
-            }
-        }
+        let bases = def.bases.iter().map(|base| self.eval(frame, base)).collect::<Result<Vec<_>>>()?;
+        let bases = self.base_classes(&bases)?;
         frame.forget(def.class_slot);
         self.run_block(frame, &def.body)?;
         let mut annotations = Vec::new();
@@ -179,6 +191,6 @@ impl Interp {
         let class = Class { annotations, ..Class::new(target.name.clone(), &bases, members.collect())? };
         let class = Value::Class(Arc::new(class));
         frame.replace(def.class_slot, Some(class.clone()));
-        Ok(class)
+        self.announce_subclass(class)
     }
 }

@@ -194,7 +194,7 @@ impl Interp {
             match flow {
                 Flow::Next | Flow::Continue => {}
                 Flow::Break => break,
-                Flow::Return(_) => return Ok(flow),
+                Flow::Return(_) | Flow::Yield(_) => return Ok(flow),
             }
         }
         Ok(Flow::Next)

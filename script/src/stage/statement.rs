@@ -80,6 +80,7 @@ impl Interp {
             StmtKind::Assert { test, message } => self.stage_assertion(frame, test, message.as_ref())?,
             StmtKind::Delete(_) => return python_only("`del`"),
             StmtKind::Raise(_) => return python_only("`raise`"),
+            StmtKind::Yield { .. } | StmtKind::YieldFrom(_) => return python_only("`yield`"),
             StmtKind::Try(_) => return python_only("`try`"),
             StmtKind::With { .. } => return python_only("`with`"),
             StmtKind::Def { .. } | StmtKind::Class { .. } => return python_only("a definition"),

@@ -88,7 +88,7 @@ impl<'a> Lowering<'a> {
                 })?;
                 ExprKind::Lambda(FunctionDef { code, returns: None })
             }
-            E::Yield(_) | E::YieldFrom(_) => return self.unsupported(expr, "`yield`"),
+            E::Yield(_) | E::YieldFrom(_) => return self.unsupported(expr, "`yield` inside a larger expression"),
             E::Await(_) => return self.unsupported(expr, "`await`"),
             E::BytesLiteral(_) => return self.unsupported(expr, "bytes"),
             E::TString(_) => return self.unsupported(expr, "template strings"),

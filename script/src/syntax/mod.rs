@@ -14,7 +14,7 @@ use ruff_python_ast::PySourceType;
 use ruff_text_size::Ranged;
 use rustc_hash::FxHashSet;
 
-use self::scope::Scopes;
+use self::scope::{FunctionScope, Scopes};
 pub use self::tree::*;
 use crate::source::{Location, Name, Source, Span};
 use crate::{Error, ErrorKind, Result, bail, limits};
@@ -69,8 +69,8 @@ impl Lowering<'_> {
 
     /// Closes the innermost function's scope.
     fn finish_code(&mut self, name: Option<Name>, parameters: Vec<Parameter>, body: Vec<Stmt>) -> Arc<Code> {
-        let (slot_count, captures) = self.scopes.leave_function();
-        Arc::new(Code { name, source: self.source.clone(), parameters, slot_count, captures, body })
+        let FunctionScope { slot_count, captures, is_generator, .. } = self.scopes.leave_function();
+        Arc::new(Code { name, source: self.source.clone(), parameters, slot_count, is_generator, captures, body })
     }
 
     fn error(&self, node: impl Ranged, message: impl Into<String>) -> Error {

@@ -22,10 +22,11 @@ pub struct Scopes<'a> {
 }
 
 #[derive(Default)]
-struct FunctionScope {
+pub struct FunctionScope {
     blocks: Vec<Block>,
-    slot_count: u32,
-    captures: Vec<Capture>,
+    pub slot_count: u32,
+    pub is_generator: bool,
+    pub captures: Vec<Capture>,
     open_loops: u32,
 }
 
@@ -47,12 +48,13 @@ impl<'a> Scopes<'a> {
         Self { functions: vec![FunctionScope::default()], global_slot }
     }
 
-    fn function(&mut self) -> &mut FunctionScope {
+    pub fn function(&mut self) -> &mut FunctionScope {
         self.functions.last_mut().expect("the module's scope closes last")
     }
 
-    pub fn in_function(&self) -> bool {
-        self.functions.len() > 1
+    /// False at module scope and in a class body.
+    pub fn in_function_body(&mut self) -> bool {
+        self.functions.len() > 1 && self.function().blocks.len() == 1
     }
 
     pub fn open_loops(&mut self) -> &mut u32 {
@@ -64,10 +66,8 @@ impl<'a> Scopes<'a> {
         self.enter_block(false);
     }
 
-    /// Returns its slot count and captures.
-    pub fn leave_function(&mut self) -> (u32, Vec<Capture>) {
-        let function = self.functions.pop().unwrap_or_default();
-        (function.slot_count, function.captures)
+    pub fn leave_function(&mut self) -> FunctionScope {
+        self.functions.pop().unwrap_or_default()
     }
 
     pub fn enter_block(&mut self, is_class: bool) {

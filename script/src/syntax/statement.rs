@@ -29,6 +29,14 @@ impl Lowering<'_> {
     fn statement(&mut self, stmt: &ast::Stmt) -> Result<StmtKind> {
         use ast::Stmt as S;
         Ok(match stmt {
+            S::Expr(s) if let ast::Expr::Yield(e) = &*s.value => self.yielding(e, None)?,
+            S::Assign(s) if let (ast::Expr::Yield(e), [target]) = (&*s.value, &*s.targets) => {
+                self.yielding(e, Some(target))?
+            }
+            S::Expr(s) if let ast::Expr::YieldFrom(e) = &*s.value => {
+                self.make_generator(e)?;
+                StmtKind::YieldFrom(self.expr(&e.value)?)
+            }
             S::Expr(s) => StmtKind::Expr(self.expr(&s.value)?),
             S::Assign(s) => StmtKind::Assign { targets: self.exprs(&s.targets)?, value: self.expr(&s.value)? },
             S::AnnAssign(s) => StmtKind::Annotated {
@@ -64,7 +72,7 @@ impl Lowering<'_> {
                 }
                 StmtKind::Pass
             }
-            S::Return(_) if !self.scopes.in_function() => {
+            S::Return(_) if !self.scopes.in_function_body() => {
                 return Err(self.error(stmt, "`return` must be inside a function"));
             }
             S::Return(s) => StmtKind::Return(self.optional(&s.value)?),
@@ -106,6 +114,22 @@ impl Lowering<'_> {
             S::TypeAlias(_) => return self.unsupported(stmt, "`type` statements"),
             S::IpyEscapeCommand(_) => return self.unsupported(stmt, "IPython commands"),
         })
+    }
+
+    fn yielding(&mut self, expr: &ast::ExprYield, target: Option<&ast::Expr>) -> Result<StmtKind> {
+        self.make_generator(expr)?;
+        Ok(StmtKind::Yield {
+            target: target.map(|target| self.expr(target)).transpose()?,
+            value: self.optional(&expr.value)?,
+        })
+    }
+
+    fn make_generator(&mut self, node: impl Ranged) -> Result<()> {
+        if !self.scopes.in_function_body() {
+            return Err(self.error(node, "`yield` must be inside a function"));
+        }
+        self.scopes.function().is_generator = true;
+        Ok(())
     }
 
     fn loop_body(&mut self, body: &[ast::Stmt]) -> Result<Vec<Stmt>> {

@@ -14,11 +14,19 @@ pub struct Code {
     /// Parameter `n` lives in slot `n`.
     pub parameters: Vec<Parameter>,
     pub slot_count: u32,
+    pub is_generator: bool,
     pub captures: Vec<Capture>,
     pub body: Vec<Stmt>,
 }
 
 impl Code {
+    pub fn docstring(&self) -> Option<Arc<str>> {
+        match &self.body.first()?.kind {
+            StmtKind::Expr(Expr { kind: ExprKind::Literal(Literal::Str(text)), .. }) => Some(text.clone()),
+            _ => None,
+        }
+    }
+
     pub fn locate(&self, span: Span) -> Location {
         Location { source: self.source.clone(), span, function: self.name.clone() }
     }
@@ -106,6 +114,12 @@ pub enum StmtKind {
     Continue,
     Pass,
     Return(Option<Expr>),
+    /// `target = yield value`
+    Yield {
+        target: Option<Expr>,
+        value: Option<Expr>,
+    },
+    YieldFrom(Expr),
     Raise(Option<Expr>),
     Assert {
         test: Expr,

@@ -11,7 +11,18 @@ type Step = dyn FnMut(&mut Interp) -> Result<Option<Value>> + Send;
 
 pub struct Iter(Box<Step>);
 
+/// Iterators can wrap each other to any depth.
+impl Drop for Iter {
+    fn drop(&mut self) {
+        limits::with_stack(|| self.0 = Box::new(|_| Ok(None)));
+    }
+}
+
 impl Iter {
+    pub fn empty() -> Self {
+        Self::new(|_| Ok(None))
+    }
+
     pub fn new(step: impl FnMut(&mut Interp) -> Result<Option<Value>> + Send + 'static) -> Self {
         Self(Box::new(step))
     }

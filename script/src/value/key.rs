@@ -6,39 +6,32 @@ use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 
 use super::Value;
-use crate::{Result, bail, limits};
 
 /// A hashable value. Numbers of equal value are one key, and objects are keys by identity.
 #[derive(Clone)]
-pub struct Key(Value);
+pub struct Key {
+    value: Value,
+    /// What is hashed and compared in the value's place, if it has a `__hash__` of its own.
+    identity: Option<Box<Value>>,
+}
 
 impl Key {
-    pub fn new(value: Value) -> Result<Self> {
-        check_hashable(&value, 0)?;
-        Ok(Self(value))
+    pub(crate) fn new(value: Value, identity: Option<Value>) -> Self {
+        Self { value, identity: identity.map(Box::new) }
     }
 
     pub fn value(&self) -> &Value {
-        &self.0
+        &self.value
+    }
+
+    fn identity(&self) -> &Value {
+        self.identity.as_deref().unwrap_or(&self.value)
     }
 }
 
 impl From<&str> for Key {
     fn from(text: &str) -> Self {
-        Self(text.into())
-    }
-}
-
-fn check_hashable(value: &Value, depth: u32) -> Result<()> {
-    match value {
-        Value::Tuple(_) if depth > limits::KEY_NESTING => bail!(RecursionError, "this key is nested too deeply"),
-        Value::Tuple(items) => items.iter().try_for_each(|item| check_hashable(item, depth + 1)),
-        Value::List(_) | Value::Dict(_) | Value::Set(_) => bail!(TypeError, "unhashable type: '{}'", value.type_name()),
-        Value::Staged(_) | Value::Place(_) => Err(value.expected("a key")),
-        Value::Instance(instance) if instance.class.lookup("__eq__").is_some() => {
-            bail!(TypeError, "fajin does not support keys whose class defines `__eq__`")
-        }
-        _ => Ok(()),
+        Self::new(text.into(), None)
     }
 }
 
@@ -72,7 +65,7 @@ fn hash(value: &Value, state: &mut impl Hasher) {
 
 impl PartialEq for Key {
     fn eq(&self, other: &Self) -> bool {
-        same(&self.0, &other.0)
+        same(self.identity(), other.identity())
     }
 }
 
@@ -80,6 +73,6 @@ impl Eq for Key {}
 
 impl Hash for Key {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        hash(&self.0, state);
+        hash(self.identity(), state);
     }
 }

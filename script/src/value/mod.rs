@@ -141,8 +141,14 @@ impl Value {
             Self::Int(int) => Ok(int),
             Self::Bool(flag) => Ok(flag.into()),
             Self::BigInt(_) => Err(error!(OverflowError, "this integer does not fit in 64 bits")),
-            _ => Err(self.expected("an integer")),
+            _ => self.enum_int().ok_or_else(|| self.expected("an integer")),
         }
+    }
+
+    /// The integer that a member of an `IntEnum` stands for.
+    pub(crate) fn enum_int(&self) -> Option<i64> {
+        let Self::Instance(instance) = self else { return None };
+        if let Self::Int(int) = instance.attributes.lock().get("_int_")? { Some(*int) } else { None }
     }
 
     pub fn as_big_int(&self) -> Result<BigInt> {
@@ -165,7 +171,7 @@ impl Value {
             Self::Int(_) | Self::Bool(_) => Ok(self.as_int()? as f64),
             Self::BigInt(int) => (int.to_f64().filter(|float| float.is_finite()))
                 .ok_or_else(|| error!(OverflowError, "int too large to convert to float")),
-            _ => Err(self.expected("a number")),
+            _ => self.enum_int().map(|int| int as f64).ok_or_else(|| self.expected("a number")),
         }
     }
 
@@ -250,7 +256,13 @@ impl Drop for Value {
             Self::Tuple(items) => empty(items, |items| items.fill(Self::None)),
             Self::List(items) => empty(items, |items| items.get_mut().clear()),
             Self::Dict(dict) => empty(dict, |dict| dict.get_mut().clear()),
-            Self::Instance(instance) => empty(instance, |instance| instance.attributes.get_mut().clear()),
+            // A key's representative is also held weakly, which rules out `get_mut`.
+            Self::Instance(instance) if Arc::strong_count(instance) == 1 => {
+                limits::with_stack(|| instance.attributes.lock().clear())
+            }
+            Self::Object(object) if Arc::strong_count(object) == 1 => {
+                limits::with_stack(|| *object = Arc::new(Marker { type_name: "", text: "" }))
+            }
             Self::Function(function) => empty(function, |function| function.cells.clear()),
             _ => {}
         }

@@ -82,7 +82,9 @@ impl<'a> Args<'a> {
         }
         for (name, _) in self.keywords {
             match required.iter().chain(&optional).position(|known| **known == **name) {
-                None => bail!(TypeError, "{}() got an unexpected keyword argument '{name}'", self.callee),
+                None => {
+                    return Err(self.unknown_keyword(name, required.iter().chain(&optional).map(|&known| known.into())));
+                }
                 Some(position) if position < self.positional.len() => {
                     bail!(TypeError, "{}() got multiple values for argument '{name}'", self.callee)
                 }
@@ -112,6 +114,10 @@ impl<'a> Args<'a> {
     pub fn receiver<T: Object>(self) -> Result<(&'a T, Self)> {
         let (receiver, rest) = self.first()?;
         Ok((receiver.downcast().ok_or_else(|| receiver.expected("the method's own object"))?, rest))
+    }
+
+    pub fn unknown_keyword(self, name: &str, known: impl IntoIterator<Item = Name>) -> crate::Error {
+        error!(TypeError, "{}() got an unexpected keyword argument '{name}'", self.callee).suggesting(name, known)
     }
 
     pub fn wrong_count(self, wanted: &str) -> crate::Error {

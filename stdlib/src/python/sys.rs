@@ -10,6 +10,7 @@ fn define(interp: &Interp, module: &mut Module) {
     module.set("argv", Value::list(interp.arguments.iter().map(|argument| argument.as_str().into())));
     module.set("stdout", Value::object(Stream::Output));
     module.set("stderr", Value::object(Stream::Errors));
+    module.set("path", Value::list(interp.import_path.iter().map(|folder| folder.display().to_string().into())));
     module.set("maxsize", i64::MAX);
 }
 

@@ -1,0 +1,147 @@
+//! Generator functions.
+//!
+//! A `yield` leaves its statements as a `return` does, and each of them notes where it was.
+//! Resuming enters the same statements again, and each takes its note back instead of starting afresh.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Flow, Frame};
+use crate::syntax::Expr;
+use crate::value::{Args, Iter, Native, Object, Value};
+use crate::{Error, ErrorKind, Interp, Result, bail, error};
+
+/// What one statement needs in order to go on.
+pub(super) enum Pause {
+    /// What the `yield` gives or raises. It is always the innermost.
+    Reply(Result<Value>),
+    /// A statement of a block, or an arm of an `if`.
+    At(usize),
+    Loop(Iter),
+    Otherwise,
+    Handler(usize, Error),
+    /// How the rest of the `try` ended.
+    Finally(Box<Result<Flow>>),
+    /// The manager's `__exit__`.
+    With(Value),
+}
+
+impl Frame {
+    #[inline]
+    pub(super) fn pausing(&mut self, flow: Result<Flow>, pause: impl FnOnce() -> Pause) -> Result<Flow> {
+        if let Ok(Flow::Yield(_)) = flow {
+            self.pauses.push(pause());
+        }
+        flow
+    }
+
+    #[inline]
+    pub(super) fn resume_at(&mut self) -> Option<usize> {
+        if let Pause::At(position) = self.pauses.pop()? { Some(position) } else { None }
+    }
+
+    /// None unless the generator is being resumed.
+    fn take_reply(&mut self) -> Result<Option<Value>> {
+        if let Some(Pause::Reply(reply)) = self.pauses.pop() { reply.map(Some) } else { Ok(None) }
+    }
+
+    fn suspend(&mut self, value: Value) -> Result<Flow> {
+        self.pausing(Ok(Flow::Yield(value)), || Pause::Reply(Ok(Value::None)))
+    }
+}
+
+impl Interp {
+    pub(super) fn run_yield(&mut self, frame: &mut Frame, target: Option<&Expr>, value: Option<&Expr>) -> Result<Flow> {
+        match frame.take_reply()? {
+            Some(reply) => target.map_or(Ok(()), |target| self.assign(frame, target, reply)).map(|()| Flow::Next),
+            None => self.eval_optional(frame, value).and_then(|value| frame.suspend(value)),
+        }
+    }
+
+    pub(super) fn run_yield_from(&mut self, frame: &mut Frame, iterable: &Expr) -> Result<Flow> {
+        let mut items = match frame.pauses.pop() {
+            Some(Pause::Loop(items)) => items,
+            _ => self.eval_iter(frame, iterable)?,
+        };
+        if frame.take_reply()?.is_some_and(|reply| !reply.is_none()) {
+            bail!(NotImplementedError, "fajin does not support `send` through `yield from`");
+        }
+        let flow = items.next(self)?.map_or(Ok(Flow::Next), |item| frame.suspend(item));
+        frame.pausing(flow, || Pause::Loop(items))
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Generator(Arc<Mutex<State>>);
+
+enum State {
+    Waiting(Box<Frame>),
+    Running,
+    Finished,
+}
+
+impl Generator {
+    pub fn new(frame: Frame) -> Self {
+        Self(Arc::new(Mutex::new(State::Waiting(Box::new(frame)))))
+    }
+
+    fn resume(&self, interp: &mut Interp, reply: Result<Value>) -> Result<Option<Value>> {
+        let state = std::mem::replace(&mut *self.0.lock(), State::Running);
+        let (flow, frame) = match state {
+            State::Running => bail!(ValueError, "generator already executing"),
+            State::Finished => (reply.map(|_| Flow::Next), None),
+            State::Waiting(mut frame) => (Self::advance(interp, &mut frame, reply), Some(frame)),
+        };
+        let frame = frame.filter(|_| matches!(flow, Ok(Flow::Yield(_))));
+        *self.0.lock() = frame.map_or(State::Finished, State::Waiting);
+        Ok(if let Flow::Yield(item) = flow? { Some(item) } else { None })
+    }
+
+    fn advance(interp: &mut Interp, frame: &mut Frame, reply: Result<Value>) -> Result<Flow> {
+        match frame.pauses.first_mut() {
+            Some(innermost) => *innermost = Pause::Reply(reply),
+            None if reply?.is_none() => {}
+            None => bail!(TypeError, "can't send non-None value to a just-started generator"),
+        }
+        let code = frame.code.clone();
+        interp.enter_call(|interp| interp.run_block(frame, &code.body)).map_err(|error| match error.kind() {
+            ErrorKind::StopIteration => error!(RuntimeError, "generator raised StopIteration"),
+            _ => error,
+        })
+    }
+}
+
+impl Object for Generator {
+    fn type_name(&self) -> &str {
+        "generator"
+    }
+
+    fn methods(&self) -> &'static [Native] {
+        METHODS
+    }
+
+    fn iterate(&self, _: &mut Interp) -> Result<Iter> {
+        let generator = self.clone();
+        Ok(Iter::new(move |interp| generator.resume(interp, Ok(Value::None))))
+    }
+}
+
+const METHODS: &[Native] = &[
+    Native::new("__next__", |interp, args| step(interp, args, Ok(Value::None))),
+    Native::new("send", |interp, args| step(interp, args, Ok(args.exactly::<2>()?[1].clone()))),
+    Native::new("throw", |interp, args| {
+        let error = interp.error_from(args.exactly::<2>()?[1].clone())?;
+        step(interp, args, Err(error))
+    }),
+    Native::new("close", |interp, args| match step(interp, args, Err(error!(GeneratorExit, ""))) {
+        Ok(_) => bail!(RuntimeError, "generator ignored GeneratorExit"),
+        Err(error) if matches!(error.kind(), ErrorKind::GeneratorExit | ErrorKind::StopIteration) => Ok(Value::None),
+        failed => failed,
+    }),
+];
+
+fn step(interp: &mut Interp, args: Args, reply: Result<Value>) -> Result<Value> {
+    let item = args.receiver::<Generator>()?.0.resume(interp, reply)?;
+    item.ok_or_else(|| interp.raise_builtin(ErrorKind::StopIteration, &[]))
+}

@@ -1,0 +1,49 @@
+"""No class can derive from `dict` or `tuple`, so these hold one instead."""
+
+from dataclasses import dataclass as _dataclass
+from dataclasses import field as _field
+from dataclasses import replace as _replace
+from typing import Any, Callable, Iterable
+
+OrderedDict = dict
+
+
+class defaultdict:
+    __builtin_base__ = dict
+
+    def __init__(self, default_factory: Callable, entries: Iterable = ()) -> None:
+        self.default_factory, self._entries = default_factory, dict(entries)
+
+    def __getitem__(self, key: Any) -> Any:
+        if key not in self._entries:
+            self._entries[key] = self.default_factory()
+        return self._entries[key]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._entries[key] = value
+
+    __getattr__ = lambda self, name: getattr(self._entries, name)
+    __delitem__ = lambda self, key: self._entries.pop(key)
+    __contains__ = lambda self, key: key in self._entries
+    __iter__ = lambda self: iter(self._entries)
+    __len__ = lambda self: len(self._entries)
+    __eq__ = lambda self, other: self._entries == other
+    __repr__ = lambda self: f"defaultdict({self.default_factory!r}, {self._entries!r})"
+
+
+class _Record:
+    __builtin_base__ = tuple
+    __plain__ = lambda self: tuple(vars(self).values())
+    __getitem__ = lambda self, index: self.__plain__()[index]
+    __iter__ = lambda self: iter(self.__plain__())
+    __len__ = lambda self: len(self._fields)
+    __lt__ = lambda self, other: self.__plain__() < tuple(other)
+    _asdict = lambda self: vars(self)
+    _replace = lambda self, **changes: _replace(self, **changes)
+
+
+def namedtuple(typename: str, field_names: str | Iterable[str]) -> type:
+    names = tuple(field_names.replace(",", " ").split() if isinstance(field_names, str) else field_names)
+    members = {"_fields": names, "_members": {name: _field() for name in names}}
+    members["__eq__"] = lambda self, other: self.__plain__() == other
+    return _dataclass(type(typename, (_Record,), members), frozen=True)

@@ -21,6 +21,8 @@ pub const LIBRARIES: &[Library] = &[
     python::ARGPARSE,
     python::BISECT,
     python::COLLECTIONS,
+    python::CONTEXTLIB,
+    python::COPY,
     python::DATACLASSES,
     python::ENUM,
     python::FUNCTOOLS,

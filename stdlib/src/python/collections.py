@@ -22,6 +22,12 @@ class defaultdict:
     def __setitem__(self, key: Any, value: Any) -> None:
         self._entries[key] = value
 
+    def copy(self) -> "defaultdict":
+        new = object.__new__(type(self))
+        new.__dict__.update(vars(self), _entries=dict(self._entries))
+        return new
+
+    __copy__ = copy
     __getattr__ = lambda self, name: getattr(self._entries, name)
     __delitem__ = lambda self, key: self._entries.pop(key)
     __contains__ = lambda self, key: key in self._entries
@@ -29,6 +35,51 @@ class defaultdict:
     __len__ = lambda self: len(self._entries)
     __eq__ = lambda self, other: self._entries == other
     __repr__ = lambda self: f"defaultdict({self.default_factory!r}, {self._entries!r})"
+
+
+class Counter(defaultdict):
+    def __init__(self, items: Iterable = ()) -> None:
+        super().__init__(int)
+        self.update(items)
+
+    def update(self, items: Iterable) -> None:
+        for item in items:
+            self[item] += items[item] if isinstance(items, dict) else 1
+
+    def most_common(self, n: int | None = None) -> list[tuple]:
+        return sorted(self.items(), key=lambda entry: -entry[1])[:n]
+
+    __getitem__ = lambda self, key: self._entries.get(key, 0)
+    __repr__ = lambda self: f"Counter({dict(self.most_common()) or ''})"
+
+
+class deque:
+    def __init__(self, iterable: Iterable = (), maxlen: int | None = None) -> None:
+        self._items, self.maxlen = [], maxlen
+        self.extend(iterable)
+
+    def append(self, item: Any) -> None:
+        self._items.append(item)
+        if self.maxlen is not None and len(self) > self.maxlen:
+            self.popleft()
+
+    def appendleft(self, item: Any) -> None:
+        self._items.insert(0, item)
+        if self.maxlen is not None and len(self) > self.maxlen:
+            self.pop()
+
+    def extend(self, iterable: Iterable) -> None:
+        for item in list(iterable):
+            self.append(item)
+
+    pop = lambda self: self._items.pop()
+    popleft = lambda self: self._items.pop(0)
+    clear = lambda self: self._items.clear()
+    __copy__ = lambda self: deque(self, self.maxlen)
+    __getitem__ = lambda self, index: self._items[index]
+    __len__ = lambda self: len(self._items)
+    __eq__ = lambda self, other: isinstance(other, deque) and self._items == other._items
+    __repr__ = lambda self: f"deque({self._items}" + (")" if self.maxlen is None else f", maxlen={self.maxlen})")
 
 
 class _Record:

@@ -6,7 +6,19 @@ use fajin_script::{Interp, Library, Module, Result, stage};
 pub const LIBRARY: Library = Library { name: "typing", define, source: None };
 
 const GENERICS: &[&str] = &[
-    "Callable", "Dict", "Final", "Iterable", "Iterator", "List", "Mapping", "Optional", "Sequence", "Set", "Type",
+    "Callable",
+    "Dict",
+    "Final",
+    "Generator",
+    "Literal",
+    "Iterable",
+    "Iterator",
+    "List",
+    "Mapping",
+    "Optional",
+    "Sequence",
+    "Set",
+    "Type",
     "Union",
 ];
 

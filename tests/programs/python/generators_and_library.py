@@ -1,6 +1,6 @@
-import argparse, enum, functools, itertools, os, random
+import argparse, contextlib, copy, enum, functools, itertools, os, random
 from abc import ABC, abstractmethod
-from collections import defaultdict, namedtuple
+from collections import Counter, defaultdict, deque, namedtuple
 from dataclasses import dataclass, field
 
 
@@ -69,3 +69,23 @@ print(os.path.splitext(os.path.join("a", "b.c.py")), os.path.normpath("a/../b//c
 print(list(itertools.product("ab", repeat=2)), list(itertools.islice(itertools.permutations(range(3)), 1, 5, 2)))
 fib = functools.lru_cache(lambda n: n if n < 2 else fib(n - 1) + fib(n - 2))
 print(fib(50), functools.reduce(max, deck), functools.partial(pow, 2)(5))
+
+
+@contextlib.contextmanager
+def forgiving():
+    try:
+        yield "in"
+    except ZeroDivisionError:
+        print("forgiven")
+
+
+with forgiving() as word:
+    print(word, 1 / 0)
+nested = {"cells": [Cell(1)], "recent": deque(range(5), maxlen=2)}
+print(copy.deepcopy(nested), copy.copy(nested)["cells"] is nested["cells"], Counter("abb"))
+print(copy.deepcopy(nested)["cells"] is nested["cells"])
+
+chain = iter([])
+for _ in range(30000):
+    chain = enumerate(chain)
+del chain

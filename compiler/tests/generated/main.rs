@@ -1,5 +1,6 @@
 //! Seeded random kernels with divergent control flow, compiled, run, and compared with a direct evaluation.
 
+mod arithmetic;
 mod model;
 mod stage;
 mod tree;

@@ -31,6 +31,16 @@ pub unsafe extern "C" fn execute_by_reference(
     operands: *mut u8,
     lanes: u32,
 ) -> Exit {
+    let task = context.task;
+    if let Inst::Call { function, site, arguments, results, mask: None } = &task.insts()[position as usize] {
+        // Recursion comes through here for every call, so it skips the general gathering of operands.
+        let row = |number: usize| operands.wrapping_add(number * OPERAND_ROW).cast::<u64>();
+        // SAFETY: the caller supplies a row for each argument, and after those for each result.
+        let words = (0..arguments.len()).map(|number| unsafe { row(number).read() });
+        // SAFETY: as above.
+        let deliver = |number, word| unsafe { row(arguments.len() + number).write(word) };
+        return context.call(*function, *site, words, results.len(), deliver);
+    }
     let mut row = 0;
     let rows = |_| {
         row += 1;
@@ -106,7 +116,8 @@ impl Context<'_> {
                 }
             }
             Inst::Call { function, site, arguments, .. } => {
-                return self.call(*function, *site, &inputs[..arguments.len()], outputs);
+                let words = inputs[..arguments.len()].iter().copied();
+                return self.call(*function, *site, words, outputs.len(), |number, word| outputs[number] = word);
             }
             Inst::Fail { cause, site, values, .. } => {
                 return self.fail(Fault::Failed { cause: *cause, site: *site, words: inputs[..values.len()].to_vec() });
@@ -116,7 +127,15 @@ impl Context<'_> {
         Exit::Finished
     }
 
-    fn call(&mut self, function: u32, site: u32, arguments: &[u64], results: &mut [u64]) -> Exit {
+    #[inline(always)]
+    fn call(
+        &mut self,
+        function: u32,
+        site: u32,
+        arguments: impl ExactSizeIterator<Item = u64>,
+        results: usize,
+        mut deliver: impl FnMut(usize, u64),
+    ) -> Exit {
         if self.call_depth == MAX_CALL_DEPTH {
             return self.fail(Fault::TooDeep { site });
         }
@@ -125,10 +144,14 @@ impl Context<'_> {
             return Exit::Stopped;
         }
         const FIRST: usize = FIRST_ARGUMENT_WORD as usize;
-        let mut frame: SmallVec<[u64; 16]> = SmallVec::from_elem(0, FIRST + arguments.len().max(results.len()));
+        let (mut small, mut large, words) = ([0; 16], Vec::new(), FIRST + arguments.len().max(results));
+        let frame = small.get_mut(..words).unwrap_or_else(|| {
+            large.resize(words, 0);
+            &mut large
+        });
         // SAFETY: every frame has this word.
         frame[RANDOM_KEY_WORD as usize] = unsafe { self.frame.add(RANDOM_KEY_WORD as usize).read() };
-        frame[FIRST..][..arguments.len()].copy_from_slice(arguments);
+        frame[FIRST..].iter_mut().zip(arguments).for_each(|(word, argument)| *word = argument);
 
         let (functions, caller) = (self.functions, (self.task, self.frame, self.call_depth));
         (self.task, self.frame, self.call_depth) =
@@ -136,7 +159,7 @@ impl Context<'_> {
         // SAFETY: the verifier matched the counts of arguments and results with the function's, which size its frame.
         let exit = unsafe { functions.run(function, self) };
         (self.task, self.frame, self.call_depth) = caller;
-        results.copy_from_slice(&frame[FIRST..][..results.len()]);
+        (0..results).for_each(|number| deliver(number, frame[FIRST + number]));
         exit
     }
 

@@ -12,27 +12,53 @@ use rustc_hash::FxBuildHasher;
 
 use crate::Program;
 
+/// Far more than a program has in use at once; one that makes new layouts for ever stays within this.
+const CAPACITY: usize = 512;
+
 #[derive(Default)]
 pub struct CodeCache {
     /// The name is part of the key so that statistics are not credited to a twin.
-    kernels: IndexMap<(String, Program), Arc<LoadedKernel>, FxBuildHasher>,
+    kernels: IndexMap<(String, Program), Cached, FxBuildHasher>,
+    loads: u64,
+}
+
+struct Cached {
+    kernel: Arc<LoadedKernel>,
+    last_load: u64,
 }
 
 impl CodeCache {
     pub fn load(&mut self, name: &str, program: Program) -> Result<Arc<LoadedKernel>, VerifyError> {
-        let kernel = match self.kernels.entry((name.to_owned(), program)) {
+        self.loads += 1;
+        let cached = match self.kernels.entry((name.to_owned(), program)) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let started = Instant::now();
                 let bytecode = crate::compile(&entry.key().1)?;
-                entry.insert(Arc::new(LoadedKernel::new(name, bytecode, started.elapsed())))
+                entry.insert(Cached {
+                    kernel: Arc::new(LoadedKernel::new(name, bytecode, started.elapsed())),
+                    last_load: 0,
+                })
             }
         };
-        Ok(Arc::clone(kernel))
+        cached.last_load = self.loads;
+        let kernel = Arc::clone(&cached.kernel);
+        if self.kernels.len() > CAPACITY {
+            self.evict_one();
+        }
+        Ok(kernel)
+    }
+
+    /// Code that is still in use lives on with its users.
+    fn evict_one(&mut self) {
+        let rank = |cached: &Cached| (Arc::strong_count(&cached.kernel) > 1, cached.last_load);
+        let stalest =
+            self.kernels.values().enumerate().min_by_key(|(_, cached)| rank(cached)).map(|(position, _)| position);
+        stalest.and_then(|position| self.kernels.shift_remove_index(position));
     }
 
     /// In the order in which they were compiled.
     pub fn kernels(&self) -> impl Iterator<Item = &Arc<LoadedKernel>> {
-        self.kernels.values()
+        self.kernels.values().map(|cached| &cached.kernel)
     }
 }

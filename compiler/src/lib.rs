@@ -16,7 +16,7 @@ pub use cache::CodeCache;
 use fajin_vm::bytecode::{Verified, VerifyError};
 pub use staged::{
     BinaryOp, Builder, CompareOp, Element, EscapedValue, ForLoop, Function, Label, Local, OpenFunction, Options,
-    Program, Staged, UnaryOp, Value,
+    Program, SparseOp, Staged, UnaryOp, Value,
 };
 
 /// An error means that the kernel is beyond the VM's limits, or that the compiler has a fault.

@@ -4,6 +4,7 @@ use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{
     Access, Axis, Class, Count, Inst, Kernel, Op, Parallel, Reg, Register, Slot, Task, Ty, Verified, encode,
 };
+use fajin_vm::storage::{NodeId, NodeKind, TreePlan};
 use smallvec::smallvec;
 
 const START: Reg = Reg(0);
@@ -28,6 +29,7 @@ fn parts() -> (Kernel, Task, Vec<Inst>) {
         parallel: Some(Parallel { iterations: Count::Fixed(1), reductions: vec![] }),
         registers: registers.map(|(ty, class)| Register { ty, class }).into(),
         accesses: vec![Access {
+            block: None,
             slot: 0,
             cell: ScalarType::F32,
             axes,
@@ -118,6 +120,54 @@ fn refuses_broken_bytecode() {
             verdict.starts_with("invalid bytecode") && verdict.ends_with(problem),
             "wanted {problem:?}, got {verdict:?}"
         );
+    }
+}
+
+#[test]
+fn links_cannot_be_forged_or_written() {
+    const LINK: Reg = Reg(6);
+    /// The 100 floats are now in a block behind a pointer with one cell.
+    fn through_link(change: fn(&mut Task, &mut Vec<Inst>)) -> String {
+        verdict(|kernel, task, insts| {
+            let mut plan = TreePlan::default();
+            let pointer = plan.add(NodeId::ROOT, NodeKind::Pointer, &[]).unwrap();
+            let cells = plan.dense(pointer, &[(0, 100)]).unwrap();
+            let leaf = plan.place(cells, ScalarType::F32, &[]).unwrap();
+            let field = plan.allocate().unwrap().field(leaf);
+            kernel.slots[0] = field.tree().slot().clone();
+            let components = smallvec![field.leaf().gates[0].offset];
+            task.accesses.push(Access {
+                cell: ScalarType::U64,
+                axes: smallvec![],
+                components,
+                ..task.accesses[0].clone()
+            });
+            task.accesses[0].block = Some(1);
+            task.registers.push(Register { ty: Ty::I64, class: Class::Uniform });
+            for inst in insts.iter_mut() {
+                if let Inst::Load { indices, .. } | Inst::Store { indices, .. } = inst {
+                    indices.push(LINK);
+                }
+            }
+            insts.insert(0, Inst::Load { access: 1, dsts: smallvec![LINK], indices: smallvec![], mask: None });
+            change(task, insts);
+        })
+    }
+    assert!(through_link(|_, _| {}).starts_with("task 0"));
+    type Change = fn(&mut Task, &mut Vec<Inst>);
+    let cases: &[(&str, Change)] = &[
+        ("a register is not the right link", |_, insts| insts[0] = Inst::Get { word: 0, dst: LINK }),
+        ("a register is written where it may not be", |_, insts| insts.insert(1, Inst::Get { word: 0, dst: LINK })),
+        ("a link is written", |_, insts| {
+            insts.push(Inst::Store { access: 1, indices: smallvec![], values: smallvec![LINK], mask: None })
+        }),
+        ("an access reaches links that it does not match", |task, _| task.accesses[1].cell = ScalarType::U32),
+        ("an access reaches links that it does not match", |task, _| task.accesses[1].components[0] = 0),
+        ("an access reaches outside its slot", |task, _| task.accesses[0].axes[0].extent = 101),
+        ("no such block", |task, _| task.accesses[0].block = Some(2)),
+    ];
+    for (problem, change) in cases {
+        assert!(through_link(*change).ends_with(problem), "wanted {problem:?}, got {:?}", through_link(*change));
     }
 }
 

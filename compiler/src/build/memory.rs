@@ -2,11 +2,12 @@
 
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{Access, AtomicOp, Axis, Op, Ty};
+use fajin_vm::storage::Leaf;
 use smallvec::{SmallVec, smallvec};
 
 use super::Walk;
 use super::sharing::Demotion;
-use crate::ir::{Graph, Id, Ids, Interval, Kind, Sum};
+use crate::ir::{Graph, Id, Ids, Interval, Kind, RegionId, Sum};
 use crate::staged::{BinaryOp, Cells, Local};
 
 /// More than this many cells of one field are seldom read twice, and each costs a comparison at every load.
@@ -61,10 +62,18 @@ impl KnownCells {
     }
 }
 
-struct Address {
-    access: u32,
-    indices: Ids,
+pub(super) struct Address {
+    pub access: u32,
+    /// With the link, if there is one.
+    pub indices: Ids,
     is_in_range: bool,
+}
+
+/// Where an array lies: in a slot's own memory, or in the block of this type that a link leads to.
+#[derive(Clone, Copy)]
+pub(super) struct Home {
+    pub slot: u32,
+    pub block: Option<(u32, Id)>,
 }
 
 impl Walk<'_, '_> {
@@ -73,16 +82,10 @@ impl Walk<'_, '_> {
         if let Some(values) = self.known.look_up(&cells.fields, &given).filter(|_| cells.choice.is_none()) {
             return values;
         }
-        let address = self.address(cells);
+        let address = self.address(cells, false);
         // A load that cannot fail, from a field that the loop leaves alone, is as good as pure.
-        let unchanging = self.iteration.as_ref().filter(|iteration| {
-            let written = &self.survey.of_label(iteration.label).written_fields;
-            address.is_in_range && cells.fields.iter().all(|field| written.binary_search(field).is_err())
-        });
-        let load = match unchanging {
-            Some(iteration) => {
-                self.graph.float(Kind::Load(address.access), Ty::Bool, &address.indices, iteration.chunk_region)
-            }
+        let load = match self.where_unchanging(&cells.fields).filter(|_| address.is_in_range) {
+            Some(region) => self.graph.float(Kind::Load(address.access), Ty::Bool, &address.indices, region),
             None => self.graph.effect(Kind::Load(address.access), &address.indices),
         };
         let values = self.parts(load, address.access);
@@ -93,7 +96,7 @@ impl Walk<'_, '_> {
     }
 
     pub(super) fn store(&mut self, cells: &Cells, values: &[Id]) {
-        let address = self.address(cells);
+        let address = self.address(cells, true);
         self.graph.effect(Kind::Store(address.access), &[&address.indices, values].concat());
         self.known.forget(&cells.fields);
         // A write out of range is dropped, so the cell would still read zero.
@@ -114,7 +117,7 @@ impl Walk<'_, '_> {
                 stand_ins.iter().zip(values).map(|(&local, &value)| self.update(op, local, value)).collect()
             }
             None => {
-                let address = self.address(cells);
+                let address = self.address(cells, true);
                 self.locked(op, address.access, &[&address.indices, values].concat(), &cells.fields)
             }
         }
@@ -129,7 +132,7 @@ impl Walk<'_, '_> {
         olds
     }
 
-    fn locked(&mut self, op: AtomicOp, access: u32, operands: &[Id], fields: &[u32]) -> Ids {
+    pub(super) fn locked(&mut self, op: AtomicOp, access: u32, operands: &[Id], fields: &[u32]) -> Ids {
         let atomic = self.graph.effect(Kind::Atomic(op, access), operands);
         self.known.forget(fields);
         // It may be a lock, behind which other iterations change other fields.
@@ -145,7 +148,7 @@ impl Walk<'_, '_> {
         self.binary([Add, Mul, Min, Max, And, Or, Xor][op as usize], ty, value, old)
     }
 
-    fn parts(&mut self, whole: Id, access: u32) -> Ids {
+    pub(super) fn parts(&mut self, whole: Id, access: u32) -> Ids {
         let access = &self.graph.accesses[access as usize];
         let (ty, count) = (access.cell, access.components.len() as u32);
         let part = |number| {
@@ -155,40 +158,87 @@ impl Walk<'_, '_> {
         (0..count).map(part).collect()
     }
 
-    fn address(&mut self, cells: &Cells) -> Address {
+    /// The region of the enclosing parallel loop, if that loop writes none of the fields.
+    pub(super) fn where_unchanging(&self, fields: &[u32]) -> Option<RegionId> {
+        let iteration = self.iteration.as_ref()?;
+        let written = &self.survey.of_label(iteration.label).written_fields;
+        fields.iter().all(|field| written.binary_search(field).is_err()).then_some(iteration.chunk_region)
+    }
+
+    /// For a write to a sparse field, this also activates the cell.
+    fn address(&mut self, cells: &Cells, writes: bool) -> Address {
         let fields = &self.program.fields;
         let (slot, leaf) = (fields[cells.fields[0] as usize].slot, &fields[cells.fields[0] as usize].leaf);
         let mut components: SmallVec<_> =
             cells.fields.iter().map(|&field| fields[field as usize].leaf.offset).collect();
-
-        // Peel digits off each index from the inside out. The outermost keeps whatever is out of range.
-        let mut rests = self.all(&cells.indices);
-        rests
-            .iter_mut()
-            .zip(&leaf.origin)
-            .for_each(|(rest, &origin)| *rest = self.graph.with_int(Op::SubI32, *rest, origin));
-        let mut indices: Ids = smallvec![Id::default(); leaf.digits.len()];
-        for (number, digit) in leaf.digits.iter().enumerate().rev() {
-            let rest = &mut rests[digit.axis];
-            let is_outermost = leaf.digits[..number].iter().all(|outer| outer.axis != digit.axis);
-            (*rest, indices[number]) =
-                if is_outermost { (*rest, *rest) } else { self.graph.floor_divide(*rest, digit.extent as i32) };
-        }
-        let mut axes = leaf.digits.iter().map(|digit| Axis { extent: digit.extent, stride: digit.stride }).collect();
+        let (home, digits, is_in_range) = if leaf.gates.is_empty() {
+            let index = self.counted_from_origin(leaf, cells);
+            (Home { slot, block: None }, self.digits(leaf, &index), true)
+        } else {
+            self.block_of(cells, writes)
+        };
+        let first = leaf.last_block().1;
+        let mut axes =
+            leaf.digits[first..].iter().map(|digit| Axis { extent: digit.extent, stride: digit.stride }).collect();
+        let mut indices = Ids::from_slice(&digits[first..]);
         self.merge_axes(&mut axes, &mut indices);
         if let Some(choice) = cells.choice {
             axes.push(Axis { extent: components.len() as u32, stride: components[1] - components[0] });
             indices.push(self.value(choice));
             components.truncate(1);
         }
+        let address = self.address_in(home, leaf.ty, axes, indices, components);
+        Address { is_in_range: is_in_range && address.is_in_range, ..address }
+    }
+
+    pub(super) fn counted_from_origin(&mut self, leaf: &Leaf, cells: &Cells) -> Ids {
+        cells
+            .indices
+            .iter()
+            .zip(&leaf.origin)
+            .map(|(&index, &origin)| self.graph.with_int(Op::SubI32, self.value(index), origin))
+            .collect()
+    }
+
+    /// Peels digits off each index from the inside out. The outermost keeps whatever is out of range.
+    pub(super) fn digits(&mut self, leaf: &Leaf, index: &[Id]) -> Ids {
+        let (mut rests, mut digits): (Ids, Ids) = (index.into(), smallvec![Id::default(); leaf.digits.len()]);
+        for (number, digit) in leaf.digits.iter().enumerate().rev() {
+            let rest = &mut rests[digit.axis];
+            let is_outermost = leaf.digits[..number].iter().all(|outer| outer.axis != digit.axis);
+            (*rest, digits[number]) =
+                if is_outermost { (*rest, *rest) } else { self.graph.floor_divide(*rest, digit.extent as i32) };
+        }
+        digits
+    }
+
+    pub(super) fn address_in(
+        &mut self,
+        home: Home,
+        cell: ScalarType,
+        axes: SmallVec<[Axis; 3]>,
+        mut indices: Ids,
+        components: SmallVec<[u64; 4]>,
+    ) -> Address {
         let is_in_range =
             axes.iter().zip(&indices).all(|(axis, &index)| self.graph[index].interval.is_below(axis.extent));
-        Address { access: self.add_access(slot, leaf.ty, axes, components), indices, is_in_range }
+        let (block, link) = home.block.unzip();
+        indices.extend(link);
+        self.graph.accesses.push(Access {
+            slot: home.slot,
+            block,
+            cell,
+            axes,
+            components,
+            likely_contiguous: false,
+            site: self.site,
+        });
+        Address { access: self.graph.accesses.len() as u32 - 1, indices, is_in_range }
     }
 
     /// Where lanes span short rows, the innermost indices are the digits of one linear counter. Addressing by that
     /// counter keeps the access contiguous.
-    fn merge_axes(&mut self, axes: &mut SmallVec<[Axis; 3]>, indices: &mut Ids) {
+    pub(super) fn merge_axes(&mut self, axes: &mut SmallVec<[Axis; 3]>, indices: &mut Ids) {
         let Some((&innermost, &index)) = axes.last().zip(indices.last()).filter(|_| axes.len() > 1) else { return };
         let (mut sum, mut extent) = (Sum::default(), innermost.extent);
         sum.add(&self.graph, index, 1, true);
@@ -215,17 +265,6 @@ impl Walk<'_, '_> {
             indices.truncate(outer);
             indices.push(sum.build(&mut self.graph));
         }
-    }
-
-    fn add_access(
-        &mut self,
-        slot: u32,
-        cell: ScalarType,
-        axes: SmallVec<[Axis; 3]>,
-        components: SmallVec<[u64; 4]>,
-    ) -> u32 {
-        self.graph.accesses.push(Access { slot, cell, axes, components, likely_contiguous: false, site: self.site });
-        self.graph.accesses.len() as u32 - 1
     }
 
     pub(super) fn read(&mut self, local: Local) -> Id {
@@ -257,13 +296,12 @@ impl Walk<'_, '_> {
         self.iteration.as_ref()?.cells.iter().find(|(shared, _)| *shared == local).map(|&(_, byte)| byte)
     }
 
+    pub(super) fn scratch(&self) -> Home {
+        Home { slot: self.program.trees.len() as u32, block: None }
+    }
+
     fn scratch_access(&mut self, local: Local, byte: u64) -> u32 {
-        self.add_access(
-            self.program.tree_bytes.len() as u32,
-            self.type_of_local(local),
-            SmallVec::new(),
-            smallvec![byte],
-        )
+        self.address_in(self.scratch(), self.type_of_local(local), SmallVec::new(), Ids::new(), smallvec![byte]).access
     }
 
     pub(super) fn load_scratch(&mut self, local: Local, byte: u64) -> Id {

@@ -7,6 +7,7 @@ mod memory;
 mod numeric;
 mod parallel;
 mod sharing;
+mod sparse;
 mod survey;
 
 use bumpalo::Bump;
@@ -23,7 +24,7 @@ pub(crate) fn build<'a>(program: &Program, arena: &'a Bump) -> Module<'a> {
     let survey = Survey::of(program);
     let mut main = Walk::new(program, &survey, arena);
     main.region();
-    let mut slots: Vec<_> = program.tree_bytes.iter().map(|&bytes| Slot::Tree { bytes }).collect();
+    let mut slots = program.trees.clone();
     slots.extend((main.scratch_bytes > 0).then_some(Slot::Scratch { bytes: main.scratch_bytes }));
     let functions = program.functions.iter().map(|signature| Walk::new(program, &survey, arena).function(signature));
     Module { main: main.finish(program.parameters.clone(), &program.results), functions: functions.collect(), slots }
@@ -147,6 +148,7 @@ impl<'p, 'a> Walk<'p, 'a> {
                 let olds = self.atomic(*op, cells, &self.all(values));
                 self.define(step.result, &olds);
             }
+            Action::Sparse(op, cells) => self.sparse(*op, cells, step.result),
             Action::Print(values) => {
                 let operands = self.first_and_all(self.identity.order, values);
                 self.graph.effect(Kind::Print { site: self.site }, &operands);

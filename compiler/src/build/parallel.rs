@@ -5,6 +5,8 @@
 
 use fajin_vm::bytecode::{AtomicOp, Op, RANDOM_KEY_WORD, Ty};
 
+use rustc_hash::FxHashMap;
+
 use super::sharing::{Demotion, Sharing};
 use super::{Flow, Identity, Walk};
 use crate::ir::{ConstructId, Id, Ids, Kind, RegionId, Shape};
@@ -14,6 +16,8 @@ use crate::staged::{Action, CompareOp, Label, Local, Space, Value};
 const LONG_ROW: i64 = 32;
 /// Once lanes span rows anyway, they may as well span enough of them for a whole batch.
 const LONG_FUSED_ROW: i64 = 128;
+/// Blocks of fewer cells are better spread across the lanes.
+const FEWEST_CELLS_FOR_ROW: u64 = 8;
 /// So few iterations run faster as scalar code.
 const TOO_FEW_FOR_LANES: u64 = 2;
 
@@ -25,6 +29,10 @@ pub(super) struct Iteration<'p> {
     pub chunk_region: RegionId,
     /// The byte in scratch memory of each local that iterations share.
     pub cells: Vec<(Local, u64)>,
+    /// For a loop over a sparse field that deactivates nothing, that field and the indices at which it is active.
+    pub active_cell: Option<(u32, &'p [Value])>,
+    /// The links that float, by where they are loaded from.
+    pub links: FxHashMap<(u32, Option<u32>, u64, Ids), Id>,
 }
 
 #[derive(Clone, Copy)]
@@ -46,11 +54,16 @@ struct Rows<'s> {
 }
 
 impl<'p> Walk<'p, '_> {
-    pub(super) fn parallel_loop(&mut self, label: Label, first_index: Value, space: &Space) {
+    pub(super) fn parallel_loop(&mut self, label: Label, first_index: Value, space: &'p Space) {
         let sharing = &self.survey.sharing[&label];
-        let axes: Vec<_> =
+        let mut axes: Vec<_> =
             space.bounds.iter().map(|&(start, end)| self.axis(self.value(start), self.value(end))).collect();
         let count = self.product(&axes);
+        let listing = space.field.and_then(|field| self.listing(field, self.graph.as_constant(count)?));
+        if listing.is_some() {
+            let (start, end) = (self.graph.int(0), self.graph.int(i32::MAX));
+            axes.insert(0, self.axis(start, end));
+        }
         let reductions: Vec<_> = sharing.locals.iter().filter_map(|&(local, op)| Some((local, op?))).collect();
         let (operands, cells) = self.share_locals(count, sharing);
         self.known.forget_all();
@@ -58,15 +71,29 @@ impl<'p> Walk<'p, '_> {
         let construct = self.graph.open(Shape::Parallel, self.site);
         self.graph[construct].reductions =
             reductions.iter().map(|&(local, op)| (op, self.type_of_local(local))).collect();
+        self.graph[construct].listing = listing;
         let chunk_region = self.graph.region;
-        let one_lane =
-            sharing.may_wait || self.graph.as_constant(count).is_some_and(|count| count <= TOO_FEW_FOR_LANES);
-        let (rows, serial) = (self.rows(&axes, one_lane), self.identity);
+        let one_lane = sharing.may_wait
+            || self.graph.as_constant(count).is_some_and(|count| count <= TOO_FEW_FOR_LANES && listing.is_none());
+        // Lanes that stay in one block share its link.
+        let outermost_lead =
+            usize::from(listing.is_some_and(|listing| listing.iterations_per_block >= FEWEST_CELLS_FOR_ROW));
+        let (rows, serial) = (self.rows(&axes, outermost_lead, one_lane), self.identity);
         self.walk_chunk(&rows, |walk, indices, in_chunk, in_loop| {
-            walk.iteration = Some(Iteration { label, sharing, chunk_region, cells: cells.clone() });
+            let active_cell = space.field.filter(|_| !sharing.may_deactivate).map(|field| (field, &space.identity[..]));
+            walk.iteration = Some(Iteration {
+                label,
+                sharing,
+                chunk_region,
+                cells: cells.clone(),
+                active_cell,
+                links: FxHashMap::default(),
+            });
             walk.identity =
                 Identity { order: in_chunk, iteration: in_loop, stream: walk.graph.int(label.0 as i32 + 1) };
-            walk.define(first_index, indices);
+            let indices =
+                listing.map_or_else(|| indices.into(), |listing| walk.listed_digits(listing, indices, chunk_region));
+            walk.define(first_index, &indices);
             walk.body(&reductions)
         });
         (self.iteration, self.identity) = (None, serial);
@@ -156,10 +183,10 @@ impl<'p> Walk<'p, '_> {
         axes.iter().fold(one, |product, axis| self.graph.compute(Op::MulI64, &[product, axis.length]))
     }
 
-    fn rows<'s>(&mut self, axes: &'s [Axis], one_lane: bool) -> Rows<'s> {
+    fn rows<'s>(&mut self, axes: &'s [Axis], outermost_lead: usize, one_lane: bool) -> Rows<'s> {
         let (mut lead, mut tail_length) = (axes.len() - 1, 1);
         while let Some(length) =
-            self.graph.as_constant(axes[lead].length).filter(|&length| lead > 0 && length > 0 && !one_lane)
+            self.graph.as_constant(axes[lead].length).filter(|&length| lead > outermost_lead && length > 0 && !one_lane)
         {
             let row = tail_length * length as i64;
             let is_long = if tail_length == 1 { row >= LONG_ROW || row % 16 == 0 } else { row >= LONG_FUSED_ROW };

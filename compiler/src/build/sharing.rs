@@ -7,7 +7,7 @@ use fajin_vm::bytecode::AtomicOp;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::staged::{Action, BinaryOp, Cells, Label, Local, LocalInfo, Program, Step, Value};
+use crate::staged::{Action, BinaryOp, Cells, Label, Local, LocalInfo, Program, SparseOp, Step, Value};
 
 #[derive(Default)]
 pub(super) struct Sharing {
@@ -20,6 +20,7 @@ pub(super) struct Sharing {
     /// Whether a `while` holds an atomic whose result is used, as a spin lock does. A lane that waited for its
     /// neighbour would wait for ever.
     pub may_wait: bool,
+    pub may_deactivate: bool,
 }
 
 pub(super) enum Demotion {
@@ -102,6 +103,8 @@ impl Sharing {
             }
             sharing.may_wait |= result_is_used && open.iter().any(|action| matches!(action, Action::Loop(_)));
         }
+        let mut actions = body.steps().map(|(_, step)| &step.action).chain(program.actions_of_functions());
+        sharing.may_deactivate = actions.any(|action| matches!(action, Action::Sparse(SparseOp::Deactivate, _)));
         sharing.locals = body.assigned.iter().map(|local| (*local, local_ops[&local.0])).collect();
         sharing.demote_atomics(&body, locals);
         sharing
@@ -113,7 +116,8 @@ impl Sharing {
         // For each field that is written: on which axis every write has each of the loop's indices.
         let mut owners: FxHashMap<u32, Option<SmallVec<[usize; 4]>>> = FxHashMap::default();
         if body.steps().any(|(_, step)| matches!(step.action, Action::Call(..))) {
-            for field in body.program.fields_of_functions(|_| true) {
+            for &field in body.program.actions_of_functions().filter_map(Action::cells).flat_map(|cells| &cells.fields)
+            {
                 field_ops.insert(field, None);
                 owners.insert(field, None);
             }
@@ -131,7 +135,7 @@ impl Sharing {
             let axes = body.axes_of_indices(cells);
             for &field in &cells.fields {
                 note_mention(&mut field_ops, field, reduction);
-                if !matches!(step.action, Action::Load(_)) {
+                if matches!(step.action, Action::Store(..) | Action::Atomic(..)) {
                     owners
                         .entry(field)
                         .and_modify(|agreed| _ = agreed.take_if(|known| Some(&*known) != axes.as_ref()))

@@ -31,7 +31,10 @@ impl Survey {
             locals: program.locals.clone(),
             constructs: vec![Extent::default(); labels.unwrap_or(0)],
             sharing: FxHashMap::default(),
-            written_by_calls: program.fields_of_functions(|action| !matches!(action, Action::Load(_))).collect(),
+            written_by_calls: program
+                .actions_of_functions()
+                .flat_map(|action| program.fields_written_by(action))
+                .collect(),
         };
         let mut open: Vec<Label> = Vec::new();
         let mut facts = None;
@@ -45,7 +48,9 @@ impl Survey {
                     survey.sharing.insert(label, Sharing::plan(program, facts, position, &mut survey.locals));
                 }
                 Action::Set(local, _) | Action::Update(_, local, _) => extent.assigned.push(*local),
-                Action::Store(cells, _) => extent.written_fields.extend(&cells.fields),
+                Action::Store(..) | Action::Sparse(..) => {
+                    extent.written_fields.extend(program.fields_written_by(&step.action))
+                }
                 Action::Atomic(_, cells, _) => {
                     match survey.sharing.get(&open[0]).and_then(|sharing| sharing.atomics.get(&position)) {
                         Some(Demotion::Reduced(stand_ins)) => extent.assigned.extend(stand_ins),

@@ -31,6 +31,11 @@ impl Emitter<'_> {
                 let olds = parts.filter(|_| is_used).map(|part| self.define_part(id, part)).collect();
                 self.push(Inst::Atomic { op, access, olds, indices, values, mask: self.mask() });
             }
+            Kind::Restructure { change, node, access } => {
+                let mask = self.mask().filter(|_| !self.lanes.is_uniform(id));
+                let (access, indices, _) = self.element(self.graph.accesses[access as usize].clone(), operands);
+                self.push(Inst::Restructure { change, node, access, indices, mask });
+            }
             Kind::Reduce(reduction) => {
                 let value = self.by_lane(operands[0]);
                 self.push(Inst::Reduce { reduction, value, mask: self.mask() });
@@ -106,7 +111,7 @@ impl Emitter<'_> {
 
     /// Adds an access to the task, and splits `operands` into its indices and its values.
     fn element(&mut self, mut access: Access, operands: &[Id]) -> (u32, Regs, Regs) {
-        let (indices, values) = operands.split_at(access.axes.len());
+        let (indices, values) = operands.split_at(access.index_count());
         access.likely_contiguous = indices.iter().any(|&index| self.lanes.is_nearly_linear(index));
         self.task.accesses.push(access);
         (

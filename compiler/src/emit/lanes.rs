@@ -135,7 +135,7 @@ impl Lanes {
                 node.operands
             }
             Kind::Store(access) | Kind::Atomic(_, access) => {
-                &node.operands[graph.accesses[access as usize].axes.len()..]
+                &node.operands[graph.accesses[access as usize].index_count()..]
             }
             Kind::Reduce(_) | Kind::Call { .. } | Kind::Print { .. } | Kind::Fail { .. } => node.operands,
             Kind::Exit(target) if self.is_divergent(target) => node.operands,

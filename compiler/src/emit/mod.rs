@@ -149,7 +149,10 @@ impl Emitter<'_> {
             self.push(Inst::Set { word, src });
             Reduction { op, ty, word }
         });
-        let parallel = Parallel { iterations, reductions: reductions.collect() };
+        let parallel = Parallel {
+            iterations: construct.listing.map_or(iterations, Count::Listed),
+            reductions: reductions.collect(),
+        };
         self.next_task();
         (self.task.parallel, self.task.loop_site) = (Some(parallel), Some(construct.site));
         self.region(construct.regions[0]);

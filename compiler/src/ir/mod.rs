@@ -16,7 +16,7 @@ use std::ops::{Index, IndexMut};
 
 use bumpalo::Bump;
 use fajin_vm::ScalarType;
-use fajin_vm::bytecode::{Access, AtomicOp, Cause, Op, Slot, Ty};
+use fajin_vm::bytecode::{Access, AtomicOp, Cause, Change, Listing, Op, Slot, Ty};
 pub(crate) use interval::Interval;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -89,6 +89,11 @@ pub(crate) enum Kind {
     Load(u32),
     Store(u32),
     Atomic(AtomicOp, u32),
+    Restructure {
+        change: Change,
+        node: u32,
+        access: u32,
+    },
     Reduce(u32),
     Call {
         function: u32,
@@ -147,6 +152,7 @@ pub(crate) struct Construct {
     pub exits: Ids,
     pub repeat: Option<Id>,
     pub reductions: Vec<(AtomicOp, ScalarType)>,
+    pub listing: Option<Listing>,
 }
 
 pub(crate) struct Graph<'a> {
@@ -254,6 +260,7 @@ impl<'a> Graph<'a> {
             exits,
             repeat: None,
             reductions,
+            listing: None,
         });
         let construct = ConstructId(self.constructs.len() as u32 - 1);
         self.enter_next_region(construct, self.region);

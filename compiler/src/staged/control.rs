@@ -2,9 +2,9 @@
 
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::Cause;
-use fajin_vm::storage::ScalarField;
+use fajin_vm::storage::{GateKind, ScalarField};
 
-use super::{Action, BinaryOp, Builder, CompareOp, Label, Local, Space, UnaryOp, Value};
+use super::{Action, BinaryOp, Builder, CompareOp, Label, Local, Space, SparseOp, UnaryOp, Value};
 
 /// A `for` loop that is being recorded.
 pub struct ForLoop {
@@ -60,20 +60,24 @@ impl Builder {
 
     /// Opens a loop over the product of half-open ranges, the last fastest. Bounds are cast to `i32`.
     pub fn begin_for(&mut self, bounds: &[(Value, Value)], parallel: bool) -> ForLoop {
-        let bounds: Vec<_> = bounds.iter().map(|&(start, end)| (self.index(start), self.index(end))).collect();
+        let bounds = bounds.iter().map(|&(start, end)| (self.index(start), self.index(end))).collect();
+        self.begin_space(Space { bounds, identity: Vec::new(), field: None }, 0, parallel)
+    }
+
+    /// `listed` is the count of indices that come from a list of blocks.
+    fn begin_space(&mut self, space: Space, listed: usize, parallel: bool) -> ForLoop {
         let whole = self.begin_block();
-        let indices = if parallel && !bounds.is_empty() {
+        let count = (listed + space.bounds.len()) as u32;
+        let indices = if parallel && count > 0 {
             assert!(self.can_run_in_parallel());
-            let count = bounds.len() as u32;
-            let (_, first) =
-                self.begin(|label| Action::Parallel(label, Space { bounds, identity: Vec::new() }), count as usize);
+            let (_, first) = self.begin(|label| Action::Parallel(label, space), count as usize);
             let zero = self.int(ScalarType::U32, 0);
             let draws = self.local(zero);
             let outer_draws = std::mem::replace(&mut self.draws, draws);
             self.open.last_mut().expect("it was just opened").outer_draws = Some(outer_draws);
             (first.0..first.0 + count).map(Value).collect()
         } else {
-            bounds.iter().map(|&(start, end)| self.begin(|label| Action::Range(label, start, end), 1).1).collect()
+            space.bounds.iter().map(|&(start, end)| self.begin(|label| Action::Range(label, start, end), 1).1).collect()
         };
         let iteration = self.begin_block();
         self.identify_by(ForLoop { indices, whole, iteration })
@@ -100,20 +104,37 @@ impl Builder {
         self.identify_by(numbered)
     }
 
-    /// Opens a loop over every index of `field`, in the order of its memory.
+    /// Opens a loop over the active cells of `field`, in the order of its memory. A parallel one visits only the
+    /// blocks that are active when it starts; a serial one tests every cell.
     pub fn begin_field_for(&mut self, field: &ScalarField, parallel: bool) -> ForLoop {
         let leaf = field.leaf();
-        let zero = self.int(ScalarType::I32, 0);
-        let bounds: Vec<_> =
-            leaf.digits.iter().map(|digit| (zero, self.int(ScalarType::I32, digit.extent.into()))).collect();
-        let by_digits = self.begin_for(&bounds, parallel);
+        let is_listed = parallel && !leaf.gates.is_empty() && !leaf.digits.is_empty();
+        let (zero, listed) = (self.int(ScalarType::I32, 0), if is_listed { leaf.last_block().1 } else { 0 });
+        let bounds =
+            leaf.digits[listed..].iter().map(|digit| (zero, self.int(ScalarType::I32, digit.extent.into()))).collect();
+        let space = Space { bounds, identity: Vec::new(), field: is_listed.then(|| self.field_number(field)) };
+        let by_digits = self.begin_space(space, listed, parallel);
         let mut indices: Vec<_> = leaf.origin.iter().map(|&origin| self.int(ScalarType::I32, origin.into())).collect();
         for (digit, &position) in leaf.digits.iter().zip(&by_digits.indices) {
             let weight = self.int(ScalarType::I32, digit.weight.into());
             let term = self.binary(BinaryOp::Mul, position, weight);
             indices[digit.axis] = self.binary(BinaryOp::Add, indices[digit.axis], term);
         }
-        self.identify_by(ForLoop { indices, ..by_digits })
+        let links_say_all = matches!(leaf.gates.last().map(|gate| gate.kind), Some(GateKind::Link { .. }))
+            && !leaf.gates.iter().any(|gate| matches!(gate.kind, GateKind::Length { .. }));
+        let opened = self.identify_by(ForLoop { indices, ..by_digits });
+        if !leaf.gates.is_empty() && !(is_listed && links_say_all) {
+            // The cells that pad a list's last chunk are out of range, and asking about them would be reported.
+            for ((&index, &origin), &extent) in opened.indices.iter().zip(&leaf.origin).zip(&leaf.shape) {
+                let end = self.int(ScalarType::I32, i128::from(origin) + i128::from(extent) - 1);
+                let is_padding = self.compare(CompareOp::Gt, index, end);
+                self.exit_if(is_padding, opened.iteration);
+            }
+            let is_active = self.sparse(SparseOp::IsActive, field, &opened.indices).expect("it gives a value");
+            let is_inactive = self.unary(UnaryOp::BitNot, is_active);
+            self.exit_if(is_inactive, opened.iteration);
+        }
+        opened
     }
 
     /// If the loop that was just opened is parallel, records its indices as what tells its iterations apart.

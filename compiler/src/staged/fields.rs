@@ -88,10 +88,10 @@ impl Builder {
         self.get(result)
     }
 
-    fn field_number(&mut self, field: &ScalarField) -> u32 {
+    pub(super) fn field_number(&mut self, field: &ScalarField) -> u32 {
         let slot = self.trees.iter().position(|tree| Arc::ptr_eq(tree, field.tree())).unwrap_or_else(|| {
             self.trees.push(Arc::clone(field.tree()));
-            self.program.tree_bytes.push(field.tree().bytes());
+            self.program.trees.push(field.tree().slot().clone());
             self.trees.len() - 1
         }) as u32;
         let fields = &mut self.program.fields;
@@ -109,7 +109,11 @@ fn group_by_layout(fields: &[ScalarField]) -> SmallVec<[Positions; 1]> {
     for (position, field) in fields.iter().enumerate() {
         let alike = |other: &ScalarField| {
             let (a, b) = (field.leaf(), other.leaf());
-            Arc::ptr_eq(field.tree(), other.tree()) && a.ty == b.ty && a.digits == b.digits && a.origin == b.origin
+            Arc::ptr_eq(field.tree(), other.tree())
+                && a.ty == b.ty
+                && a.digits == b.digits
+                && a.origin == b.origin
+                && a.gates == b.gates
         };
         match groups.iter_mut().find(|group| alike(&fields[group[0]])) {
             Some(group) => group.push(position),

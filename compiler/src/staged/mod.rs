@@ -7,12 +7,13 @@ mod builder;
 mod control;
 mod fields;
 mod functions;
+mod sparse;
 
 use std::sync::Arc;
 
 pub use builder::{Builder, EscapedValue};
 pub use control::ForLoop;
-use fajin_vm::bytecode::{AtomicOp, Cause};
+use fajin_vm::bytecode::{AtomicOp, Cause, Slot};
 use fajin_vm::storage::{Leaf, Tree};
 use fajin_vm::{Scalar, ScalarType};
 pub use fields::Element;
@@ -116,7 +117,7 @@ pub struct Program {
     pub(crate) options: Options,
     pub(crate) parameters: Vec<ScalarType>,
     pub(crate) results: Vec<Value>,
-    pub(crate) tree_bytes: Vec<u64>,
+    pub(crate) trees: Vec<Slot>,
     pub(crate) fields: Vec<Field>,
     pub(crate) locals: Vec<LocalInfo>,
     pub(crate) types: Vec<ScalarType>,
@@ -164,6 +165,9 @@ pub(crate) struct Space {
     pub bounds: Vec<(Value, Value)>,
     /// The indices that the program sees. No two iterations agree on all of them.
     pub identity: Vec<Value>,
+    /// The sparse field whose active cells these are. The digits that lead to its active blocks are then the first
+    /// of the loop's indices, and `bounds` has the rest.
+    pub field: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -172,6 +176,19 @@ pub(crate) struct Step {
     /// The first of the values that the step makes; the others follow it.
     pub result: Value,
     pub site: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SparseOp {
+    /// Gives a `u1`.
+    IsActive,
+    Activate,
+    Deactivate,
+    /// On the lists of a dynamic node. Gives an `i32`.
+    Length,
+    /// On the lists of a dynamic node: makes one longer, and gives the `i32` position of the new cell, which the caller
+    /// then stores to. In a full list that position is out of range.
+    Append,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -206,6 +223,8 @@ pub(crate) enum Action {
     Store(Cells, Values),
     /// Makes the old values.
     Atomic(AtomicOp, Cells, Values),
+    /// On the cells of a node.
+    Sparse(SparseOp, Cells),
     /// Makes the results.
     Call(Function, Values),
     Print(Values),
@@ -230,14 +249,20 @@ pub(crate) enum Action {
 }
 
 impl Program {
-    /// The fields in those accesses of all functions that `wanted` picks.
-    pub(crate) fn fields_of_functions(&self, wanted: fn(&Action) -> bool) -> impl Iterator<Item = u32> {
-        let actions =
-            self.steps.iter().map(|step| &step.action).skip_while(|action| !matches!(action, Action::Function(_)));
-        actions
-            .filter(move |action| wanted(action))
-            .filter_map(Action::cells)
-            .flat_map(|cells| cells.fields.iter().copied())
+    pub(crate) fn actions_of_functions(&self) -> impl Iterator<Item = &Action> {
+        self.steps.iter().map(|step| &step.action).skip_while(|action| !matches!(action, Action::Function(_)))
+    }
+
+    /// The fields whose values an action may change, calls aside.
+    pub(crate) fn fields_written_by(&self, action: &Action) -> SmallVec<[u32; 4]> {
+        match action {
+            Action::Store(cells, _) | Action::Atomic(_, cells, _) => cells.fields.clone(),
+            Action::Sparse(SparseOp::Deactivate, cells) => {
+                let slot = self.fields[cells.fields[0] as usize].slot;
+                (0..).zip(&self.fields).filter(|(_, field)| field.slot == slot).map(|(number, _)| number).collect()
+            }
+            _ => SmallVec::new(),
+        }
     }
 }
 
@@ -261,14 +286,16 @@ impl Action {
                 all(values);
             }
             Self::Parallel(_, space) => space.bounds.iter().for_each(|&(start, end)| all(&[start, end])),
-            Self::Constant(_) | Self::Parameter(_) | Self::Get(_) | Self::Load(_) => {}
+            Self::Constant(_) | Self::Parameter(_) | Self::Get(_) | Self::Load(_) | Self::Sparse(..) => {}
             Self::Function(_) | Self::Block(_) | Self::Else | Self::Loop(_) | Self::End | Self::Exit(_) => {}
         }
     }
 
     pub fn cells(&self) -> Option<&Cells> {
         match self {
-            Self::Load(cells) | Self::Store(cells, _) | Self::Atomic(_, cells, _) => Some(cells),
+            Self::Load(cells) | Self::Store(cells, _) | Self::Atomic(_, cells, _) | Self::Sparse(_, cells) => {
+                Some(cells)
+            }
             _ => None,
         }
     }

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod model;
+mod sparse;
 mod stage;
 mod tree;
 
@@ -37,7 +38,7 @@ fn check(seed: u64, runtime: &mut Runtime) {
     let (rows, columns) = (i64::from(kernel.rows), i64::from(kernel.columns));
     let output = field(&[&[(0, rows), (1, columns)]]);
     let bins = field(&[&[(0, 1), (1, COLUMNS.into())]]);
-    let table = if seed.is_multiple_of(2) {
+    let table = if seed % 7 < 4 {
         field(&[&[(0, 12), (1, COLUMNS.into())]])
     } else {
         field(&[&[(0, 4), (1, 5)], &[(0, 3), (1, 8)]])
@@ -66,13 +67,27 @@ fn check(seed: u64, runtime: &mut Runtime) {
     );
 }
 
+/// Each tier, alone and with small chunks on several threads. Where there is no JIT, only the interpreter.
+fn runtimes() -> Vec<Runtime> {
+    let tiers = [Tier::Interpreter].into_iter().chain(fajin_jit::for_host().map(|_| Tier::Jit));
+    let settings =
+        tiers.flat_map(|tier| [(1, None), (1, Some(37)), (3, Some(5))].map(|(threads, chunk)| (tier, threads, chunk)));
+    let runtime = |(tier, threads, chunk)| {
+        let config = Config { tier, threads, timed: false, tuning: Tuning { chunk, ..Tuning::default() } };
+        Runtime::new(config, fajin_jit::for_host())
+    };
+    settings.map(runtime).collect()
+}
+
+/// Runs `count` cases, or `FAJIN_SEED_FACTOR` times as many, on the runtimes in turn.
+fn for_seeds(count: u64, check: fn(u64, &mut Runtime)) {
+    let factor: u64 = std::env::var("FAJIN_SEED_FACTOR").map_or(1, |factor| factor.parse().unwrap());
+    let mut runtimes = runtimes();
+    let turns = runtimes.len();
+    (0..count * factor).for_each(|seed| check(seed, &mut runtimes[seed as usize % turns]));
+}
+
 #[test]
 fn random_kernels_agree_with_the_model() {
-    let count = std::env::var("FAJIN_KERNELS").map_or(1500, |count| count.parse().unwrap());
-    let runtime = |threads, chunk| {
-        let tuning = Tuning { chunk, ..Tuning::default() };
-        Runtime::new(Config { tier: Tier::Interpreter, threads, timed: false, tuning }, Err("not wanted".into()))
-    };
-    let mut runtimes = [runtime(1, None), runtime(1, Some(37)), runtime(3, Some(5))];
-    (0..count).for_each(|seed| check(seed, &mut runtimes[seed as usize % 3]));
+    for_seeds(1500, check);
 }

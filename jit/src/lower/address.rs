@@ -1,10 +1,11 @@
 //! Turns an access's indices into addresses and range checks. Nothing else reads an `Axis`.
 //!
 //! Invariant: an address is used only where a check here has passed, or was made from indices that were clamped
-//! into range, or is used under a mask of the lanes that are in range.
+//! into range, or is used under a mask of the lanes that are in range. For a write, an inactive link counts as
+//! out of range; a read may follow it, to the tree's block of zeros.
 
 use fajin_vm::ScalarType;
-use fajin_vm::bytecode::{Access, Axis, Class, Op, Reg, Ty};
+use fajin_vm::bytecode::{Access, Axis, Class, Inst, Op, Reg, Ty};
 use smallvec::SmallVec;
 
 use super::Lowering;
@@ -27,6 +28,10 @@ pub struct Site<'a> {
 }
 
 impl Site<'_> {
+    fn link(self) -> Option<Reg> {
+        self.indices.get(self.access.axes.len()).copied()
+    }
+
     fn axes(self) -> impl Iterator<Item = (Reg, Axis)> {
         self.indices.iter().copied().zip(self.access.axes.iter().copied())
     }
@@ -80,21 +85,27 @@ impl Lane {
     }
 }
 
-/// An address for each lane: `origin`, plus each term's lane times its stride.
+/// An address for each lane: `origin`, plus its link, plus each term's lane times its stride.
 pub struct Scatter {
     origin: Address,
+    /// The row in which varying links are stored.
+    links: Option<Address>,
     /// The rows in which the terms are stored, with their strides.
     terms: SmallVec<[(Address, u64); 1]>,
 }
 
 impl Scatter {
-    /// How many rows the terms take, from the first on.
+    /// How many rows the terms and the links take, from the first on.
     pub fn rows(&self) -> usize {
-        self.terms.len()
+        self.terms.len() + usize::from(self.links.is_some())
     }
 
     pub fn lane<S: Select>(&self, isa: &mut S, lane: Lane) -> Address {
-        self.terms.iter().fold(self.origin, |address, &(row, stride)| {
+        let block = self.links.map_or(self.origin, |row| {
+            let link = isa.load(ScalarType::U64, lane.in_row(row, 8));
+            Address { base: scalar_op(isa, Op::AddI64, &[link, self.origin.base]), ..self.origin }
+        });
+        self.terms.iter().fold(block, |address, &(row, stride)| {
             let term = isa.load(ScalarType::U32, lane.in_row(row, 4));
             advance(isa, address, term, stride)
         })
@@ -139,7 +150,7 @@ impl<'a, S: Select> Lowering<'a, S> {
     pub(super) fn runs(&self, access: &Access) -> SmallVec<[(Run, u64); 4]> {
         let size = access.cell.size() as u64;
         let reach: u64 = access.axes.iter().map(|axis| u64::from(axis.extent - 1) * axis.stride).sum();
-        let room = self.task.slots()[access.slot as usize].bytes() - reach;
+        let room = self.task.room(access) - reach;
         let runs = access.components.chunk_by(|a, b| a + size == *b).map(|run| {
             let padded = run[0] + (run.len() as u64 + 1) * size <= room;
             (Run { cell: raw(access.cell), count: run.len(), padded }, run[0])
@@ -147,7 +158,19 @@ impl<'a, S: Select> Lowering<'a, S> {
         runs.collect()
     }
 
+    /// The site's link, if its class is or is not uniform as asked.
+    fn link(&self, site: Site<'_>, is_uniform: bool) -> Option<Reg> {
+        site.link().filter(|&link| self.class(link).is_uniform() == is_uniform)
+    }
+
+    fn link_written_through(&self, site: Site<'_>, is_uniform: bool) -> Option<Reg> {
+        self.link(site, is_uniform).filter(|_| !matches!(self.inst(), Inst::Load { .. }))
+    }
+
     pub(super) fn pattern(&self, site: Site<'_>) -> Pattern {
+        if self.link(site, false).is_some() {
+            return Pattern::Scattered;
+        }
         let mut moving = site.axes().filter(|&(index, _)| !self.class(index).is_uniform());
         let Some((index, axis)) = moving.next() else { return Pattern::Single };
         let (rise, is_certain) = match self.class(index) {
@@ -171,6 +194,9 @@ impl<'a, S: Select> Lowering<'a, S> {
                 checks.push(!Test::compare(Op::LtU32, self.scalar(index), self.int(axis.extent)));
             }
         }
+        if let Some(link) = self.link_written_through(site, true) {
+            checks.push(Test::compare(Op::EqI64, self.scalar(link), self.int(0u32)));
+        }
         checks
     }
 
@@ -183,6 +209,9 @@ impl<'a, S: Select> Lowering<'a, S> {
     /// The address that the uniform indices give, with the others at zero.
     pub(super) fn uniform_address(&mut self, site: Site<'_>, clamp: bool) -> Address {
         let mut address = Address::at(self.bases[site.access.slot as usize], 0);
+        if let Some(link) = self.link(site, true).map(|link| self.scalar(link)) {
+            address.base = self.op(Op::AddI64, &[address.base, link]);
+        }
         for (index, axis) in site.axes() {
             if self.class(index).is_uniform() {
                 let mut value = self.scalar(index);
@@ -246,6 +275,11 @@ impl<'a, S: Select> Lowering<'a, S> {
                 in_range = Some(in_range.map_or(fits, |others| self.vector_op(Op::AndBool, &[others, fits])));
             }
         }
+        if let Some(link) = self.link_written_through(site, false) {
+            let operands = [self.vector(link, site.group), self.vector_constant(Ty::I64, 0u32)];
+            let is_active = self.vector_op(Op::NeI64, &operands);
+            in_range = Some(in_range.map_or(is_active, |others| self.vector_op(Op::AndBool, &[others, is_active])));
+        }
         in_range
     }
 
@@ -269,11 +303,16 @@ impl<'a, S: Select> Lowering<'a, S> {
             terms.extend(sum.map(|sum| (sum, unit)));
         }
         let origin = self.uniform_address(site, true);
+        let links = self.link(site, false).map(|link| {
+            let (row, links) = (self.row(terms.len()), self.vector(link, site.group));
+            self.isa.store_vector(Ty::I64, row, links);
+            row
+        });
         let terms = terms.into_iter().enumerate().map(|(number, (term, stride))| {
             let row = self.row(number);
             self.isa.store_vector(Ty::I32, row, term);
             (row, stride)
         });
-        Scatter { terms: terms.collect(), origin: without_index(&mut self.isa, origin) }
+        Scatter { terms: terms.collect(), links, origin: without_index(&mut self.isa, origin) }
     }
 }

@@ -137,7 +137,7 @@ impl<'a, S: Select> Lowering<'a, S> {
                 self.store(self.site(access, indices, mask), Some(op), values, olds);
             }
             Inst::Reduce { reduction, value, mask } => self.reduce(reduction, value, mask),
-            Inst::Print { mask, .. } => self.print(mask),
+            Inst::Print { mask, .. } | Inst::Restructure { mask, .. } => self.effect_by_reference(mask),
             Inst::Call { ref results, mask, .. } => self.call_function(results, mask),
             Inst::Fail { when, .. } => self.fail(when),
             Inst::Block {} => self.open_block(),

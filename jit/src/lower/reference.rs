@@ -11,7 +11,7 @@ use crate::mir::Parts;
 use crate::target::{Address, Element, FRAME_HEADER, Question, Select, Test};
 
 impl<'a, S: Select> Lowering<'a, S> {
-    fn inst(&self) -> &'a Inst {
+    pub(super) fn inst(&self) -> &'a Inst {
         &self.task.insts()[self.position as usize]
     }
 
@@ -52,7 +52,7 @@ impl<'a, S: Select> Lowering<'a, S> {
         results.collect()
     }
 
-    pub(super) fn print(&mut self, mask: Option<Reg>) {
+    pub(super) fn effect_by_reference(&mut self, mask: Option<Reg>) {
         match mask {
             Some(_) => self.groups().for_each(|group| drop(self.by_reference(Some(group)))),
             None => drop(self.by_reference(None)),
@@ -73,7 +73,7 @@ impl<'a, S: Select> Lowering<'a, S> {
 
     pub(super) fn fail(&mut self, when: Reg) {
         let (test, mask) = (self.is_true(when), (self.class(when) == Class::Varying).then_some(when));
-        self.rarely(test, |this| this.print(mask));
+        self.rarely(test, |this| this.effect_by_reference(mask));
     }
 
     /// Reports an access whose indices are out of range, in the lanes of `strays` if it has a mask. Those lanes

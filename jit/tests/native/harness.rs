@@ -159,6 +159,7 @@ impl Program {
     pub fn access(&mut self, region: Region, axes: &[(u32, u32)], components: &[u32]) -> u32 {
         let (number, size) = (self.task.accesses.len() as u32, region.cell.size() as u64);
         self.task.accesses.push(Access {
+            block: None,
             slot: 0,
             cell: region.cell,
             axes: axes.iter().map(|&(extent, stride)| Axis { extent, stride: u64::from(stride) * size }).collect(),
@@ -246,6 +247,7 @@ impl Program {
 
     pub fn verified(&self) -> Verified {
         let kernel = Kernel {
+            functions: Vec::new(),
             parameters: Vec::new(),
             results: self.results.clone(),
             frame_words: FIRST_ARGUMENT_WORD + self.results.len() as u32,

@@ -203,7 +203,7 @@ fn fill(interp: &mut Interp, args: Args) -> Result<Value> {
         return interp.stage_fill(field, value).map(Value::from);
     }
     for (leaf, value) in field.leaves.iter().zip(field.ty.flatten(interp, value)?) {
-        leaf.fill(value.to_scalar(leaf.ty())?);
+        leaf.fill(value.to_scalar(leaf.ty())?)?;
     }
     Ok(Value::None)
 }
@@ -275,7 +275,9 @@ impl Element {
         if matches!(value, Value::Float(_)) && !field.ty().is_float() {
             bail!(TypeError, "cannot store a float in a field of {}", field.ty());
         }
-        field.set(&self.index, value.to_scalar(field.ty())?);
-        Ok(())
+        match field.set(&self.index, value.to_scalar(field.ty())?) {
+            Err(StorageError::OutOfRange) => Ok(()),
+            outcome => Ok(outcome?),
+        }
     }
 }

@@ -140,6 +140,8 @@ fn explain(sites: &Sites, fault: Fault) -> Error {
         }
         Fault::TooDeep { site } => error!(TaichiRuntimeError, "recursion went more than {MAX_CALL_DEPTH} calls deep")
             .with_trace(sites.trace(site)),
+        Fault::Storage { site, error } => Error::from(error).with_trace(sites.trace(site)),
+        Fault::Destroyed { .. } => error!(TaichiRuntimeError, "the kernel uses a field that has been destroyed"),
         Fault::Interrupted => error!(KeyboardInterrupt, "the kernel was interrupted"),
         Fault::NoNativeCode(reason) => error!(TaichiRuntimeError, "cannot run the kernel as native code: {reason}"),
         Fault::Mismatch => error!(TaichiRuntimeError, "the kernel was compiled for other arguments or fields"),
@@ -156,7 +158,7 @@ fn describe_report(sites: &Sites, report: &OutOfRange) -> String {
 fn describe(field: &ScalarField, index: &[i64]) -> String {
     let (shape, origin) = (field.shape(), field.origin());
     let offset = if origin.iter().any(|&first| first != 0) { format!(" and offset {origin:?}") } else { String::new() };
-    if field.get(index).is_some() {
+    if field.get(index).is_ok() {
         return format!("the index of a vector or matrix is out of range, in the field's element {index:?}");
     }
     format!("index {index:?} is out of range for a field of shape {shape:?}{offset}")

@@ -13,6 +13,10 @@ use crate::{Scalar, ScalarType};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub slot: u32,
+    /// In a sparse tree, the type of the block that the array lies in, unless that is the root. The instruction
+    /// then gives a link after its indices: a register that only a load of such a link has written. If the link is
+    /// inactive, a read gives zero and a write is dropped, with no report.
+    pub block: Option<u32>,
     pub cell: ScalarType,
     pub axes: SmallVec<[Axis; 3]>,
     pub components: SmallVec<[u64; 4]>,
@@ -30,6 +34,11 @@ pub struct Axis {
 }
 
 impl Access {
+    /// How many registers an instruction gives to address an element.
+    pub fn index_count(&self) -> usize {
+        self.axes.len() + usize::from(self.block.is_some())
+    }
+
     /// The byte offset to add to each component's, unless an index is out of range.
     #[inline]
     pub fn locate(&self, indices: impl IntoIterator<Item = u32>) -> Option<u64> {

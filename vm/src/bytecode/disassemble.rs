@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use super::{Class, Count, Inst, Reg, Ty, Verified, VerifiedTask};
+use super::{Class, Count, Inst, Listing, Reg, Ty, Verified, VerifiedTask};
 
 impl Display for Verified {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -22,6 +22,9 @@ impl Display for VerifiedTask {
             None => write!(f, "serial")?,
             Some(Count::Fixed(count)) => write!(f, "parallel, {count} iterations")?,
             Some(Count::Frame(word)) => write!(f, "parallel, frame[{word}] iterations")?,
+            Some(Count::Listed(Listing { tree, block, iterations_per_block, .. })) => {
+                write!(f, "parallel, {iterations_per_block} iterations for each block{block} of slot{tree}")?;
+            }
         }
         writeln!(f, ", {} bytes", self.code_bytes())?;
         let mut indent = 2;
@@ -55,6 +58,9 @@ impl VerifiedTask {
             }
             Inst::Atomic { op, access, indices, values, .. } => {
                 (Some(op.name()), format!("{}, {}", self.element(*access, indices), self.list(values)))
+            }
+            Inst::Restructure { change, node, access, indices, .. } => {
+                (None, format!("{change:?} slot{} node{node}[{}]", self.access(*access).slot, self.list(indices)))
             }
             Inst::Reduce { reduction, value, .. } => {
                 let reduction = self.reductions()[*reduction as usize];
@@ -99,6 +105,9 @@ impl VerifiedTask {
     fn element(&self, access: u32, indices: &[Reg]) -> String {
         let access = self.access(access);
         let mut text = format!("{} slot{}", access.cell, access.slot);
+        if let Some(block) = access.block {
+            let _ = write!(text, " block{block}@{}", self.name(indices[access.axes.len()]));
+        }
         for (axis, &index) in access.axes.iter().zip(indices) {
             let _ = write!(text, "[{}<{} *{}]", self.name(index), axis.extent, axis.stride);
         }

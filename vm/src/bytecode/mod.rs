@@ -17,13 +17,16 @@ pub(crate) mod ops;
 mod verify;
 
 pub use access::{Access, AtomicOp, Axis};
-pub use inst::{Cause, Depth, Inst, encode};
+pub use inst::{Cause, Change, Depth, Inst, encode};
 pub use lifetimes::Lifetime;
 pub use operand::{Reg, Regs};
 pub use ops::{Op, Ty};
 pub use verify::{Verified, VerifiedTask, VerifyError};
 
+use std::sync::Arc;
+
 use crate::ScalarType;
+use crate::storage::BlockType;
 
 /// The frame word that holds the launch's random key, an `i64`. The arguments follow it.
 pub const RANDOM_KEY_WORD: u32 = 0;
@@ -55,18 +58,32 @@ pub struct Function {
 }
 
 /// Memory whose address arrives at launch, aligned to 8 bytes at least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Slot {
-    /// The next of the launch's trees, which must have at least this size.
+    /// The next of the launch's trees, which must be dense and have at least this size.
     Tree { bytes: u64 },
-    /// Zeroed memory that lasts for the launch: locals that the iterations of a parallel loop share.
+    /// The next of the launch's trees, which must have exactly these types of block.
+    Sparse(Arc<[BlockType]>),
+    /// Zeroed memory that lasts for the launch: locals that a parallel loop shares, and lists of blocks.
     Scratch { bytes: u64 },
 }
 
 impl Slot {
-    pub fn bytes(self) -> u64 {
-        let (Self::Tree { bytes } | Self::Scratch { bytes }) = self;
-        bytes
+    pub(crate) fn can_serve_as(&self, declared: &Self) -> bool {
+        match (self, declared) {
+            (Self::Tree { bytes }, Self::Tree { bytes: needed }) => bytes >= needed,
+            _ => self == declared,
+        }
+    }
+
+    /// The size of the slot's own memory, or of one of its blocks. `None` if it has no such block.
+    pub fn bytes(&self, block: Option<u32>) -> Option<u64> {
+        match (self, block) {
+            (Self::Tree { bytes } | Self::Scratch { bytes }, None) => Some(*bytes),
+            (Self::Sparse(blocks), None) => blocks.first().map(|root| root.bytes),
+            (Self::Sparse(blocks), Some(block @ 1..)) => blocks.get(block as usize).map(|block| block.bytes),
+            _ => None,
+        }
     }
 }
 
@@ -94,6 +111,19 @@ pub enum Count {
     Fixed(u64),
     /// The `i64` in this frame word; a negative one means none.
     Frame(u32),
+    Listed(Listing),
+}
+
+/// Iterations for each block that is active when the loop starts. The loop runs once for each *page* of blocks,
+/// which lies in scratch memory as the `i32` digits that lead to each, in ascending order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Listing {
+    pub tree: u32,
+    pub block: u32,
+    pub iterations_per_block: u64,
+    pub scratch: u32,
+    pub offset: u64,
+    pub blocks_per_page: u32,
 }
 
 /// Values that [`Inst::Reduce`] gathers from every iteration. When the loop ends they are combined, partials

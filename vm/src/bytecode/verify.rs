@@ -2,11 +2,16 @@
 //!
 //! - every register, frame word, slot, access, reduction and jump target exists;
 //! - types and classes agree with each instruction, and a register's first write dominates its every mention;
-//! - an access whose indices are in range stays inside its slot and is aligned.
+//! - an access whose indices are in range stays inside its slot, or its block, and is aligned;
+//! - nothing writes a link, and a block is reached only through a link to a block of its type.
 
 use std::sync::Arc;
 
-use super::{Access, Class, Count, FIRST_ARGUMENT_WORD, Inst, Kernel, Op, Parallel, Reg, Register, Slot, Task, Ty};
+use rustc_hash::FxHashMap;
+
+use super::{
+    Access, Class, Count, FIRST_ARGUMENT_WORD, Inst, Kernel, Listing, Op, Parallel, Reg, Register, Slot, Task, Ty,
+};
 
 /// Far above what the compiler emits; they keep every offset that a tier computes within 32 bits.
 const MAX_REGISTERS: usize = 1 << 20;
@@ -126,6 +131,16 @@ impl VerifiedTask {
         &self.slots
     }
 
+    /// The size of the slot or the block that one of the task's accesses lies in.
+    pub fn room(&self, access: &Access) -> u64 {
+        self.slots[access.slot as usize].bytes(access.block).unwrap_or(0)
+    }
+
+    /// Whether one of the task's accesses loads links. A tier must then leave a link or zero in every lane.
+    pub fn loads_links(&self, access: &Access) -> bool {
+        matches!(check_access(access, &self.slots), Ok(Some(_)))
+    }
+
     pub fn parallel(&self) -> Option<&Parallel> {
         self.task.parallel.as_ref()
     }
@@ -160,13 +175,16 @@ fn check_header(kernel: &Kernel) -> Result<(), Problem> {
     require(kernel.functions.iter().all(|function| function.body.parallel.is_none()), "a function is parallel")?;
     let fits = |slot: &Slot| match *slot {
         Slot::Tree { bytes } => bytes <= MAX_SLOT_BYTES,
+        Slot::Sparse(ref blocks) => blocks.iter().all(|block| block.bytes <= MAX_SLOT_BYTES),
         Slot::Scratch { bytes } => bytes <= MAX_SCRATCH_BYTES,
     };
     require(kernel.slots.iter().all(fits), "a slot is too large")
 }
 
-fn check_access(access: &Access, slots: &[Slot]) -> Result<(), Problem> {
+/// Gives the type of block that the access loads a link to, if it does.
+fn check_access(access: &Access, slots: &[Slot]) -> Result<Option<u32>, Problem> {
     let slot = slots.get(access.slot as usize).ok_or("no such slot")?;
+    let room = slot.bytes(access.block).ok_or("no such block")?;
     let size = access.cell.size() as u64;
     let last_component = *access.components.iter().max().ok_or("an access has no component")?;
     let extents_fit = access.axes.iter().all(|axis| (1..=i32::MAX as u32).contains(&axis.extent));
@@ -176,7 +194,33 @@ fn check_access(access: &Access, slots: &[Slot]) -> Result<(), Problem> {
     require(distances.all(|distance| distance % size == 0), "an access is not aligned")?;
     let reach: u128 = access.axes.iter().map(|axis| u128::from(axis.extent - 1) * u128::from(axis.stride)).sum();
     let end = reach + u128::from(last_component) + u128::from(size);
-    require(end <= u128::from(slot.bytes()), "an access reaches outside its slot")
+    require(end <= u128::from(room), "an access reaches outside its slot")?;
+
+    let Slot::Sparse(blocks) = slot else { return Ok(None) };
+    let block = &blocks[access.block.unwrap_or(0) as usize];
+    if access.components.iter().all(|&component| component >= block.writable_from) {
+        return Ok(None);
+    }
+    let is_link = access.cell == crate::ScalarType::U64 && access.components.len() == 1;
+    let links = block
+        .links
+        .iter()
+        .find(|links| is_link && links.bytes.start <= last_component && end as u64 <= links.bytes.end);
+    links.map(|links| Some(links.block)).ok_or("an access reaches links that it does not match")
+}
+
+fn check_listing(listing: Listing, slots: &[Slot]) -> Result<(), Problem> {
+    let (Some(Slot::Sparse(blocks)), Some(&Slot::Scratch { bytes })) =
+        (slots.get(listing.tree as usize), slots.get(listing.scratch as usize))
+    else {
+        return Err("no such slot");
+    };
+    let width = blocks.get(listing.block as usize).ok_or("no such block")?.extents.len() as u128;
+    let end = u128::from(listing.offset) + 4 * width * u128::from(listing.blocks_per_page);
+    require(
+        listing.blocks_per_page > 0 && listing.offset.is_multiple_of(4) && end <= bytes.into(),
+        "a page of blocks does not fit",
+    )
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -200,6 +244,10 @@ struct Checker<'a> {
     insts: Vec<Inst>,
     partners: Vec<u32>,
     states: Vec<State>,
+    /// For each access, the type of block that it loads links to.
+    link_types: Vec<Option<u32>>,
+    /// The slot and the type of block of each register that holds a link.
+    links: FxHashMap<Reg, (u32, u32)>,
     born: Vec<Reg>,
     open: Vec<Construct>,
     /// The index in `open` of the enclosing `Lanes`.
@@ -220,6 +268,8 @@ impl<'a> Checker<'a> {
             insts: vec![],
             partners: vec![],
             states,
+            link_types: vec![],
+            links: FxHashMap::default(),
             born: vec![],
             open: vec![],
             lanes: None,
@@ -241,7 +291,7 @@ impl<'a> Checker<'a> {
         require(self.open.is_empty(), "a construct has no end")
     }
 
-    fn check_tables(&self) -> Result<(), Problem> {
+    fn check_tables(&mut self) -> Result<(), Problem> {
         require(self.task.registers.len() <= MAX_REGISTERS, "there are too many registers")?;
         for register in &self.task.registers {
             match (register.class, register.ty) {
@@ -255,10 +305,17 @@ impl<'a> Checker<'a> {
                 _ => {}
             }
         }
-        self.task.accesses.iter().try_for_each(|access| check_access(access, &self.kernel.slots))?;
+        self.link_types = self
+            .task
+            .accesses
+            .iter()
+            .map(|access| check_access(access, &self.kernel.slots))
+            .collect::<Result<_, _>>()?;
         let Some(parallel) = &self.task.parallel else { return Ok(()) };
-        if let Count::Frame(word) = parallel.iterations {
-            self.check_word(word)?;
+        match parallel.iterations {
+            Count::Fixed(_) => {}
+            Count::Frame(word) => self.check_word(word)?,
+            Count::Listed(listing) => check_listing(listing, &self.kernel.slots)?,
         }
         parallel.reductions.iter().try_for_each(|reduction| {
             require(reduction.ty.bits() >= 32 && reduction.op.accepts(reduction.ty), "a reduction has a wrong type")?;
@@ -290,16 +347,23 @@ impl<'a> Checker<'a> {
     }
 
     fn record_writes(&mut self, inst: &Inst) -> Result<(), Problem> {
-        let is_lanes = matches!(inst, Inst::Lanes { .. });
+        let link = match *inst {
+            Inst::Load { access, .. } => {
+                self.link_types[access as usize].map(|block| (self.task.accesses[access as usize].slot, block))
+            }
+            _ => None,
+        };
+        let is_final = matches!(inst, Inst::Lanes { .. }) || link.is_some();
         let (mut writable, mut in_place) = (true, true);
         inst.each_write(|reg| {
             in_place &= self.lanes.is_some() || self.task.registers[reg.index()].class.is_uniform();
             let state = &mut self.states[reg.index()];
             if *state == State::Unborn {
-                *state = if is_lanes { State::ReadOnly } else { State::Writable };
+                *state = if is_final { State::ReadOnly } else { State::Writable };
                 self.born.push(reg);
+                self.links.extend(link.map(|link| (reg, link)));
             } else {
-                writable &= *state == State::Writable && !is_lanes;
+                writable &= *state == State::Writable && !is_final;
             }
         });
         require(writable, "a register is written where it may not be")?;
@@ -353,10 +417,19 @@ impl<'a> Checker<'a> {
             require(regs.len() == access.components.len(), "the count of components is wrong")?;
             regs.iter().try_for_each(|&reg| self.expect(reg, Ty::of(access.cell), class))
         };
-        let indexed = |access: u32, indices: &[Reg]| {
-            let access = self.task.accesses.get(access as usize).ok_or("no such access")?;
-            require(indices.len() == access.axes.len(), "the count of indices is wrong")?;
+        let indexed = |number: u32, indices: &[Reg]| {
+            let access = self.task.accesses.get(number as usize).ok_or("no such access")?;
+            require(indices.len() == access.index_count(), "the count of indices is wrong")?;
+            let (indices, link) = indices.split_at(access.axes.len());
             indices.iter().try_for_each(|&reg| self.expect(reg, Ty::I32, |class| masked || class.is_uniform()))?;
+            for (link, block) in link.iter().zip(access.block) {
+                require(self.links.get(link) == Some(&(access.slot, block)), "a register is not the right link")?;
+                self.expect(*link, Ty::I64, value)?;
+            }
+            require(
+                matches!(inst, Inst::Load { .. }) || self.link_types[number as usize].is_none(),
+                "a link is written",
+            )?;
             Ok::<_, Problem>(access)
         };
         if let Some(mask) = inst.mask() {
@@ -388,6 +461,7 @@ impl<'a> Checker<'a> {
                 }
                 element(values, access, &value)
             }
+            Inst::Restructure { access, indices, .. } => indexed(*access, indices).map(drop),
             Inst::Reduce { reduction, value: reg, .. } => {
                 let reduction = self.task.parallel.as_ref().and_then(|p| p.reductions.get(*reduction as usize));
                 self.expect(*reg, Ty::of(reduction.ok_or("no such reduction")?.ty), value)

@@ -1,10 +1,12 @@
 //! The state that a running task sees. Native code reads the public fields at their `repr(C)` offsets.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::{Events, Functions};
 use crate::Scalar;
 use crate::bytecode::{PARTIALS, Reduction, VerifiedTask};
+use crate::storage::Arena;
 
 #[repr(C)]
 pub struct Context<'a> {
@@ -25,6 +27,9 @@ pub struct Context<'a> {
     /// Whether other threads run this task too. If not, an atomic needs no lock.
     pub concurrent: bool,
     pub(crate) task: &'a VerifiedTask,
+    /// By slot.
+    pub(crate) arenas: &'a [Option<Arc<Arena>>],
+    pub(crate) in_parallel_loop: bool,
     pub(crate) functions: &'a dyn Functions,
     pub(crate) call_depth: u32,
     pub(crate) events: Events<'a>,

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::bytecode::{Access, Axis, Cause};
+use crate::storage::StorageError;
 
 /// Set in the site of a print that is a warning, which may recur at every iteration. A thread hands over only
 /// its first in each task, and without this bit.
@@ -48,6 +49,15 @@ pub enum Fault {
     /// Calls were nested more than [`MAX_CALL_DEPTH`](super::MAX_CALL_DEPTH) deep.
     TooDeep {
         site: u32,
+    },
+    /// A cell could not be activated.
+    Storage {
+        site: u32,
+        error: StorageError,
+    },
+    /// The launch's tree with this number has been destroyed. Nothing has run.
+    Destroyed {
+        tree: usize,
     },
     Interrupted,
     /// Native code was demanded and there can be none.

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
 use smallvec::SmallVec;
 
 use super::{Context, Exit, Fault, Line, OutOfRange, WARNING_SITE};
-use crate::bytecode::{Access, AtomicOp, Class, FIRST_ARGUMENT_WORD, Inst, RANDOM_KEY_WORD, Register};
+use crate::bytecode::{Access, AtomicOp, Change, Class, FIRST_ARGUMENT_WORD, Inst, RANDOM_KEY_WORD, Register};
+use crate::storage::NodeId;
 use crate::{Scalar, ScalarType};
 
 /// The bytes for each register in the operand buffer of [`execute_by_reference`]: 16 lanes of 64 bits.
@@ -15,12 +16,12 @@ pub const OPERAND_ROW: usize = 128;
 /// Deeper recursion is taken to be endless.
 pub const MAX_CALL_DEPTH: u32 = 10_000;
 
-/// Runs the instruction at `position` for native code: a `Compute`, `Load`, `Store`, `Atomic`, `Call`, `Print`
-/// or `Fail`, or a `Reduce` without a mask. On [`Exit::Stopped`] the caller must return that at once.
+/// Runs the instruction at `position` for native code: a `Compute`, `Load`, `Store`, `Atomic`,
+/// `Restructure`, `Call`, `Print` or `Fail`, or a `Reduce` without a mask. On [`Exit::Stopped`] the caller must return that at once.
 ///
 /// `operands` has a row for each register that the instruction reads, in the order of [`Inst::each_read`], and
 /// then one for each that it writes. A varying register's row holds `lanes` packed lanes, booleans as 32 bits.
-/// Any other row, a constant's too, holds one scalar. Lanes that the mask leaves out are not written.
+/// Any other row, a constant's too, holds one scalar. Lanes that the mask leaves out get zero.
 ///
 /// # Safety
 /// `context` must be the one that the code was run with, and `operands` must have those rows, aligned to 8
@@ -82,6 +83,7 @@ impl Context<'_> {
             // SAFETY: the caller vouches for every row.
             unsafe {
                 if mask.is_some_and(|mask| mask.read(lane) as i32 >= 0) {
+                    writes.iter().for_each(|row| row.write(lane, 0));
                     continue;
                 }
                 reads.iter().zip(&mut inputs).for_each(|(row, input)| *input = row.read(lane));
@@ -99,6 +101,9 @@ impl Context<'_> {
             Inst::Compute { op, .. } => outputs[0] = op.evaluate([inputs[0], inputs[1], inputs[2]]),
             Inst::Load { access, .. } | Inst::Store { access, .. } | Inst::Atomic { access, .. } => {
                 return self.access_element(inst, self.task.access(*access), inputs, outputs);
+            }
+            Inst::Restructure { change, node, access, .. } => {
+                return self.restructure(*change, NodeId(*node), self.task.access(*access), inputs);
             }
             Inst::Reduce { reduction, .. } => {
                 // SAFETY: the context has an accumulator for each reduction, and the verifier checked the number.
@@ -164,17 +169,24 @@ impl Context<'_> {
     }
 
     fn access_element(&mut self, inst: &Inst, access: &Access, inputs: &[u64], outputs: &mut [u64]) -> Exit {
-        let (indices, values) = inputs.split_at(access.axes.len());
+        let (indices, values) = inputs.split_at(access.index_count());
+        let link = access.block.map(|_| indices[access.axes.len()]);
         let indices = indices.iter().map(|&index| index as u32);
         let Some(offset) = access.locate(indices.clone()) else {
             outputs.fill(0);
             return self.stray(access, indices);
         };
+        if link == Some(0) {
+            outputs.fill(0);
+            return Exit::Finished;
+        }
+        let offset = offset.wrapping_add(link.unwrap_or(0));
         for (number, component) in access.components.iter().enumerate() {
             let value = || Scalar::from_word(access.cell, values[number]);
             // SAFETY: the indices are in range, so by the verifier's proof the cell is aligned and inside its slot.
             unsafe {
-                let cell = (*self.bases.add(access.slot as usize)).add((offset + component) as usize);
+                let cell =
+                    (*self.bases.add(access.slot as usize)).wrapping_add(offset.wrapping_add(*component) as usize);
                 match inst {
                     Inst::Load { .. } => outputs[number] = read_cell(cell, access.cell).word(),
                     Inst::Atomic { op, .. } => {
@@ -184,6 +196,23 @@ impl Context<'_> {
                     _ => write_cell(cell, value()),
                 }
             }
+        }
+        Exit::Finished
+    }
+
+    fn restructure(&mut self, change: Change, node: NodeId, access: &Access, inputs: &[u64]) -> Exit {
+        let index: SmallVec<[u32; 4]> = inputs[..access.axes.len()].iter().map(|&index| index as u32).collect();
+        let (Some(arena), Some(_)) = (&self.arenas[access.slot as usize], access.locate(index.iter().copied())) else {
+            return self.stray(access, index.into_iter());
+        };
+        if change == Change::Activate {
+            let activated = arena.activate(node, &index);
+            return activated
+                .map_or_else(|error| self.fail(Fault::Storage { site: access.site, error }), |()| Exit::Finished);
+        }
+        arena.deactivate(node, &index);
+        if !self.in_parallel_loop {
+            arena.recycle();
         }
         Exit::Finished
     }

@@ -20,6 +20,7 @@ pub(super) const MOST_INTERLEAVED: usize = 4;
 pub(super) struct Plan {
     access: Access,
     slot_bytes: u64,
+    link: Option<Source>,
     /// The offset and class of each index.
     indices: SmallVec<[(u32, Class); 3]>,
     /// What is stored, for each component.
@@ -35,10 +36,18 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn new(access: &Access, slot_bytes: u64, indices: SmallVec<[(u32, Class); 3]>) -> Self {
+    pub fn new(
+        access: &Access,
+        slot_bytes: u64,
+        indices: SmallVec<[(u32, Class); 3]>,
+        link: Option<Source>,
+        loads_links: bool,
+    ) -> Self {
+        // Moving a block whole may leave any of the slot's bytes in a masked lane, which would not do for a link.
+        let may_move_whole = !loads_links && link.is_none_or(|link| !link.varying);
         let count = access.components.len();
-        let element_bytes =
-            (access.is_packed() && count <= MOST_INTERLEAVED).then_some((count * access.cell.size()) as u32);
+        let element_bytes = (may_move_whole && access.is_packed() && count <= MOST_INTERLEAVED)
+            .then_some((count * access.cell.size()) as u32);
         let mut moving = (0..indices.len()).filter(|&axis| !indices[axis].1.is_uniform());
         let walking_axis = moving.next().filter(|&axis| {
             let steps_by_element = Some(access.axes[axis].stride) == element_bytes.map(u64::from);
@@ -48,6 +57,7 @@ impl Plan {
         Self {
             access: access.clone(),
             slot_bytes,
+            link,
             indices,
             values,
             results,
@@ -61,6 +71,20 @@ impl Plan {
     /// For an access with a walking axis, how many components it has.
     pub fn walking_components(&self) -> Option<usize> {
         self.walking_axis.map(|_| self.access.components.len())
+    }
+
+    /// The link of one lane, unless the plan's address has it already.
+    #[inline(always)]
+    unsafe fn own_link(&self, file: File, lane: usize) -> usize {
+        // SAFETY: the caller gives a lane of the batch.
+        self.link.filter(|link| link.varying).map_or(0, |link| unsafe { file.lane::<u64>(link, lane) } as usize)
+    }
+
+    /// Whether all lanes share one link, and it is inactive.
+    #[inline(always)]
+    unsafe fn is_inactive(&self, file: File) -> bool {
+        // SAFETY: a uniform link has a word.
+        self.link.is_some_and(|link| !link.varying && unsafe { file.word::<u64>(link.offset) } == 0)
     }
 
     /// The offset that block 0 would have, if every active lane is in range and all of `blocks` lie in the slot.
@@ -118,12 +142,15 @@ struct Targets {
 }
 
 impl<'m> Machine<'m, '_> {
-    /// A plan and its slot's address.
+    /// A plan and its slot's address, or its block's if the link is uniform.
     #[inline(always)]
     unsafe fn plan(&self, number: u32) -> (&'m Plan, *mut u8) {
         let plan = &self.program.plans[number as usize];
-        // SAFETY: the context has an address for each slot, and the verifier checked the number.
-        (plan, unsafe { *self.context.bases.add(plan.access.slot as usize) })
+        // SAFETY: the context has an address for each slot, the verifier checked the number, and a uniform link has a word.
+        unsafe {
+            let link = plan.link.filter(|link| !link.varying).map_or(0, |link| self.file().word::<u64>(link.offset));
+            (plan, (*self.context.bases.add(plan.access.slot as usize)).wrapping_add(link as usize))
+        }
     }
 
     /// `None` if an index out of range ends the launch.
@@ -147,6 +174,11 @@ impl<'m> Machine<'m, '_> {
             if self.context.stray(&plan.access, indices) == Exit::Stopped {
                 return None;
             }
+        }
+        if let Some(link) = plan.link {
+            // SAFETY: as above.
+            let links = unsafe { file.source::<u64>(link, block) };
+            reached = lanes(|lane| Mask(reached[lane].0 & Mask::of(links[lane] != 0).0));
         }
         let mut contiguous = None;
         if let Some(size) = plan.element_bytes.filter(|_| strays == 0) {
@@ -250,7 +282,7 @@ handler! {
     /// As `WalkingLoad`.
     WalkingStore [C: Cell, const N: usize] [C, N] C, |machine, step, [number, ..]| {
         let (file, (plan, base)) = (machine.file(), machine.plan(number));
-        let Some(offset) = plan.walk(file, machine.blocks()) else { return step.add(1) };
+        let Some(offset) = plan.walk(file, machine.blocks()).filter(|_| !plan.is_inactive(file)) else { return step.add(1) };
         store_blocks::<C, N>(file, plan, base.wrapping_offset(offset), machine.blocks());
         step.add(2)
     }
@@ -267,9 +299,16 @@ handler! {
                 interleaved!(plan, load_blocks::<C>(file, plan, origin(plan, base, start, block), block..block + 1));
                 continue;
             }
+            let links = plan.link.filter(|link| link.varying).map(|link| file.block::<u64>(link.offset, block));
             for (&row, &component) in plan.results.iter().zip(&plan.access.components) {
-                let first = base.add(component as usize);
-                let cells = lanes(|lane| first.add(targets.offsets[lane] as usize).cast::<C>().read().widen());
+                let read = |lane: usize, link: u64| {
+                    let cell = base.wrapping_add(link as usize).add(component as usize + targets.offsets[lane] as usize);
+                    cell.cast::<C>().read().widen()
+                };
+                let cells = match &links {
+                    Some(links) => lanes(|lane| read(lane, links[lane])),
+                    None => lanes(|lane| read(lane, 0)),
+                };
                 file.set_block(row, block, lanes(|lane| targets.reached[lane].pick(cells[lane], Default::default())));
             }
         }
@@ -286,6 +325,7 @@ handler! {
             };
             for (&source, &component) in plan.values.iter().zip(&plan.access.components) {
                 each_lane(bits(targets.reached), |lane| {
+                    let base = base.wrapping_add(plan.own_link(file, block * BLOCK + lane));
                     let cell = base.add(component as usize + targets.offsets[lane] as usize).cast::<C>();
                     cell.write(C::narrow(file.lane(source, block * BLOCK + lane)));
                 });
@@ -304,8 +344,9 @@ handler! {
             };
             let reached = bits(targets.reached);
             for (number, (&source, &component)) in plan.values.iter().zip(&plan.access.components).enumerate() {
-                let (first, value) = (base.add(component as usize), |lane| file.lane::<T>(source, block * BLOCK + lane));
-                let cell = |lane: usize| first.add(targets.offsets[lane] as usize).cast::<T>();
+                let value = |lane| file.lane::<T>(source, block * BLOCK + lane);
+                let first = |lane| base.wrapping_add(plan.own_link(file, block * BLOCK + lane)).add(component as usize);
+                let cell = |lane: usize| first(lane).add(targets.offsets[lane] as usize).cast::<T>();
                 if plan.op == AtomicOp::Add && plan.results.is_empty() && !concurrent {
                     each_lane(reached, |lane| cell(lane).write(cell(lane).read().combine(AtomicOp::Add, value(lane))));
                     continue;
@@ -326,10 +367,11 @@ handler! {
 }
 
 handler! {
-    /// A scalar load or store. It skips the next step, which serves an index out of range.
+    /// A scalar load or store. It skips the next step, which serves an index out of range or a dropped write.
     Single [C: Cell] [C] C, |machine, step, [number, ..]| {
         let (file, (plan, base)) = (machine.file(), machine.plan(number));
-        let Some(offset) = plan.access.locate(plan.indices.iter().map(|&(word, _)| file.word(word))) else {
+        let offset = plan.access.locate(plan.indices.iter().map(|&(word, _)| file.word(word)));
+        let Some(offset) = offset.filter(|_| plan.values.is_empty() || !plan.is_inactive(file)) else {
             return step.add(1);
         };
         let cells = || plan.access.components.iter().map(|component| base.add((offset + component) as usize).cast::<C>());

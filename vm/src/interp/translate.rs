@@ -170,7 +170,9 @@ impl Translator<'_> {
                 with_number!(self.task.reductions()[reduction as usize].ty, |T| self
                     .push::<compute::Reduce<T>>(&operands));
             }
-            Inst::Reduce { .. } | Inst::Call { .. } | Inst::Print { .. } => self.by_reference(position, inst),
+            Inst::Restructure { .. } | Inst::Reduce { .. } | Inst::Call { .. } | Inst::Print { .. } => {
+                self.by_reference(position, inst)
+            }
             Inst::Fail { when, .. } => {
                 self.push::<control::SkipUnlessAny>(&[self.at(when), self.is_varying(when).into()]);
                 self.by_reference(position, inst);
@@ -219,9 +221,11 @@ impl Translator<'_> {
 
     fn access(&mut self, position: u32, inst: &Inst, access: u32, indices: &[Reg]) {
         let access = self.task.access(access);
-        let slot_bytes = self.task.slots()[access.slot as usize].bytes();
+        let slot_bytes = self.task.room(access);
+        let (indices, link) = indices.split_at(access.axes.len());
+        let link = link.first().map(|&reg| Source { offset: self.at(reg), varying: self.is_varying(reg) });
         let indices = indices.iter().map(|&index| (self.at(index), self.task.register(index).class)).collect();
-        let mut plan = Plan::new(access, slot_bytes, indices);
+        let mut plan = Plan::new(access, slot_bytes, indices, link, self.task.loads_links(access));
         inst.each_write(|reg| plan.results.push(self.at(reg)));
         plan.mask = inst.mask().map_or(0, |mask| self.at(mask));
         if let Inst::Store { values, .. } | Inst::Atomic { values, .. } = inst {

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use crate::bytecode::{Slot, Verified, VerifiedTask};
+use crate::bytecode::{Change, Inst, Slot, Verified, VerifiedTask};
 use crate::exec::NativeTask;
 use crate::interp::Program;
 
@@ -14,6 +14,7 @@ pub struct LoadedKernel {
     pub(super) tasks: Vec<Arc<LoadedTask>>,
     pub(super) functions: Vec<Arc<LoadedTask>>,
     pub(super) scratch_words: usize,
+    pub(super) deactivates: bool,
     compile_time: Duration,
     launches: AtomicU64,
     nanoseconds: AtomicU64,
@@ -91,12 +92,17 @@ impl LoadedKernel {
                 grain,
             })
         };
-        let scratch = bytecode.slots().iter().filter(|slot| matches!(slot, Slot::Scratch { .. }));
+        let scratch = bytecode
+            .slots()
+            .iter()
+            .filter_map(|slot| if let Slot::Scratch { bytes } = slot { Some(bytes) } else { None });
+        let mut insts = bytecode.tasks().iter().chain(bytecode.functions()).flat_map(|task| task.insts());
         Self {
             name: name.to_owned(),
             tasks: bytecode.tasks().iter().map(load).collect(),
             functions: bytecode.functions().iter().map(load).collect(),
-            scratch_words: scratch.map(|slot| slot.bytes().div_ceil(8) as usize).sum(),
+            scratch_words: scratch.map(|bytes| bytes.div_ceil(8) as usize).sum(),
+            deactivates: insts.any(|inst| matches!(inst, Inst::Restructure { change: Change::Deactivate, .. })),
             bytecode,
             compile_time,
             launches: AtomicU64::new(0),

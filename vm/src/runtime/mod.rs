@@ -19,7 +19,7 @@ use scheduler::Pool;
 use crate::Scalar;
 use crate::bytecode::{FIRST_ARGUMENT_WORD, RANDOM_KEY_WORD, Slot, VerifiedTask};
 use crate::exec::{Context, Events, Fault, Jit, Observer};
-use crate::storage::Tree;
+use crate::storage::{Arena, Tree};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tier {
@@ -83,6 +83,9 @@ pub struct Runtime {
     frame: Vec<u64>,
     scratch: Vec<u64>,
     bases: Vec<Address>,
+    /// By slot: what keeps the trees' memory alive during a launch.
+    arenas: Vec<Option<Arc<Arena>>>,
+    listed: Vec<u32>,
     totals: Vec<std::sync::atomic::AtomicU64>,
 }
 
@@ -100,6 +103,7 @@ unsafe impl Sync for Address {}
 struct Launch<'a> {
     frame: Address,
     bases: &'a [Address],
+    arenas: &'a [Option<Arc<Arena>>],
     stop: &'a AtomicU8,
     kernel: &'a LoadedKernel,
     promoter: &'a Promoter,
@@ -118,6 +122,8 @@ impl Launch<'_> {
             resume_loop: 0,
             concurrent: false,
             task,
+            arenas: self.arenas,
+            in_parallel_loop: task.parallel().is_some(),
             functions: self,
             call_depth: 0,
             events,
@@ -137,6 +143,8 @@ impl Runtime {
             frame: Vec::new(),
             scratch: Vec::new(),
             bases: Vec::new(),
+            arenas: Vec::new(),
+            listed: Vec::new(),
             totals: Vec::new(),
             config,
         };
@@ -179,16 +187,8 @@ impl Runtime {
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
         let started = self.config.timed.then(Instant::now);
-        self.bind(kernel, trees, arguments).ok_or(Fault::Mismatch)?;
-        kernel.functions.iter().try_for_each(|function| self.promoter.before_task(function))?;
-        let outcome = kernel.tasks.iter().try_for_each(|task| {
-            self.promoter.before_task(task)?;
-            if task.bytecode.parallel().is_some() {
-                self.run_parallel(kernel, task, observer)
-            } else {
-                self.run_serial(kernel, task, observer)
-            }
-        });
+        let outcome = self.bind(kernel, trees, arguments).and_then(|()| self.run_tasks(kernel, observer));
+        self.arenas.clear();
         if let Err(fault) = &outcome {
             let keep = if *fault == Fault::Interrupted { 0 } else { INTERRUPTED };
             self.stop.fetch_and(keep, Ordering::Relaxed);
@@ -197,16 +197,28 @@ impl Runtime {
         outcome
     }
 
+    fn run_tasks(&mut self, kernel: &LoadedKernel, observer: &mut dyn Observer) -> Result<(), Fault> {
+        kernel.functions.iter().try_for_each(|function| self.promoter.before_task(function))?;
+        kernel.tasks.iter().try_for_each(|task| {
+            self.promoter.before_task(task)?;
+            if task.bytecode.parallel().is_some() {
+                self.run_parallel(kernel, task, observer)
+            } else {
+                self.run_serial(kernel, task, observer)
+            }
+        })
+    }
+
     /// What `kernel` returned, if it was the last to be launched and did not fault.
     pub fn results<'a>(&'a self, kernel: &'a LoadedKernel) -> impl Iterator<Item = Scalar> + 'a {
         kernel.bytecode().results().iter().map(|&(ty, word)| Scalar::from_word(ty, self.frame[word as usize]))
     }
 
     /// Fills the frame and the table of addresses. Each slot's size is checked here; the verifier did the rest.
-    fn bind(&mut self, kernel: &LoadedKernel, trees: &[Arc<Tree>], arguments: &[Scalar]) -> Option<()> {
+    fn bind(&mut self, kernel: &LoadedKernel, trees: &[Arc<Tree>], arguments: &[Scalar]) -> Result<(), Fault> {
         let bytecode = kernel.bytecode();
         if !arguments.iter().map(|argument| argument.ty()).eq(bytecode.parameters().iter().copied()) {
-            return None;
+            return Err(Fault::Mismatch);
         }
         self.frame.clear();
         self.frame.resize(bytecode.frame_words(), 0);
@@ -218,17 +230,21 @@ impl Runtime {
         self.scratch.clear();
         self.scratch.resize(kernel.scratch_words, 0);
         self.bases.clear();
-        let (mut trees, mut scratch) = (trees.iter(), self.scratch.as_mut_ptr());
+        let (mut trees, mut scratch) = (trees.iter().enumerate(), self.scratch.as_mut_ptr());
         for slot in bytecode.slots() {
-            self.bases.push(Address(match *slot {
-                Slot::Tree { bytes } => trees.next().filter(|tree| tree.bytes() >= bytes)?.base(),
-                Slot::Scratch { bytes } => {
-                    let rest = scratch.wrapping_add(bytes.div_ceil(8) as usize);
-                    std::mem::replace(&mut scratch, rest).cast()
-                }
-            }));
+            let (base, arena) = if let Slot::Scratch { bytes } = slot {
+                let rest = scratch.wrapping_add(bytes.div_ceil(8) as usize);
+                (std::mem::replace(&mut scratch, rest).cast(), None)
+            } else {
+                let (number, tree) =
+                    trees.next().filter(|(_, tree)| tree.slot().can_serve_as(slot)).ok_or(Fault::Mismatch)?;
+                let arena = tree.pin().ok_or(Fault::Destroyed { tree: number })?;
+                (arena.base(), Some(arena))
+            };
+            self.bases.push(Address(base));
+            self.arenas.push(arena);
         }
-        Some(())
+        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Instant;
 use super::kernel::LoadedTask;
 use super::{Address, FAULTED, Launch, LoadedKernel, Runtime};
 use crate::Scalar;
-use crate::bytecode::{Count, Inst, VerifiedTask};
+use crate::bytecode::{Count, Inst, Listing, RANDOM_KEY_WORD, VerifiedTask};
 use crate::exec::{Accumulator, Events, Exit, Fault, Line, Observer, OutOfRange};
 use crate::interp::{Outcome, Registers, StepNumber};
 
@@ -76,12 +76,54 @@ impl Runtime {
         task: &Arc<LoadedTask>,
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
-        let reductions = task.bytecode.reductions();
-        let count = match task.bytecode.parallel().map(|parallel| parallel.iterations) {
-            Some(Count::Fixed(count)) => count.min(i64::MAX as u64),
-            Some(Count::Frame(word)) => (self.frame[word as usize] as i64).max(0) as u64,
-            None => 0,
+        let outcome = match task.bytecode.parallel().map(|parallel| parallel.iterations) {
+            Some(Count::Fixed(count)) => self.run_iterations(kernel, task, count, observer),
+            Some(Count::Frame(word)) => {
+                self.run_iterations(kernel, task, (self.frame[word as usize] as i64).max(0) as u64, observer)
+            }
+            Some(Count::Listed(listing)) => self.run_pages(kernel, task, listing, observer),
+            None => Ok(()),
         };
+        if kernel.deactivates {
+            self.arenas.iter().flatten().for_each(|arena| arena.recycle());
+        }
+        outcome
+    }
+
+    fn run_pages(
+        &mut self,
+        kernel: &LoadedKernel,
+        task: &Arc<LoadedTask>,
+        listing: Listing,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Fault> {
+        self.listed.clear();
+        let blocks =
+            self.arenas[listing.tree as usize].as_ref().map_or(0, |arena| arena.list(listing.block, &mut self.listed));
+        let (width, page_length) = (self.listed.len() / blocks.max(1), listing.blocks_per_page as usize);
+        for first in (0..blocks).step_by(page_length) {
+            let length = page_length.min(blocks - first);
+            let digits = &self.listed[first * width..][..length * width];
+            // SAFETY: the verifier has checked that a page of such blocks fits in the scratch slot, aligned.
+            unsafe {
+                let page = self.bases[listing.scratch as usize].0.add(listing.offset as usize);
+                page.cast::<u32>().copy_from_nonoverlapping(digits.as_ptr(), digits.len());
+            }
+            self.run_iterations(kernel, task, listing.iterations_per_block.saturating_mul(length as u64), observer)?;
+            // Each page numbers its iterations from 0, so each needs a key of its own.
+            self.frame[RANDOM_KEY_WORD as usize] = super::mix(self.frame[RANDOM_KEY_WORD as usize]);
+        }
+        Ok(())
+    }
+
+    fn run_iterations(
+        &mut self,
+        kernel: &LoadedKernel,
+        task: &Arc<LoadedTask>,
+        count: u64,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Fault> {
+        let (reductions, count) = (task.bytecode.reductions(), count.min(i64::MAX as u64));
         if count == 0 {
             return Ok(());
         }
@@ -98,6 +140,7 @@ impl Runtime {
         let launch = Launch {
             frame: Address(self.frame.as_mut_ptr().cast()),
             bases: &self.bases,
+            arenas: &self.arenas,
             stop: &self.stop,
             kernel,
             promoter: &self.promoter,

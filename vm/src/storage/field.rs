@@ -1,36 +1,14 @@
-//! One scalar of a tree, as a field: its layout, and access from the host.
+//! One scalar of a tree as a field, and access to it from the host.
 
 use std::sync::Arc;
 
-use super::Tree;
+use smallvec::SmallVec;
+
+use super::path::Position;
+use super::{Digit, Leaf, Node, StorageError, Tree};
 use crate::exec::{read_cell, write_cell};
 use crate::{OutOfRange, Scalar, ScalarType};
 
-/// Where the cells of a field lie in its tree. Fields with equal leaves can share compiled code.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Leaf {
-    pub ty: ScalarType,
-    /// The first cell's byte.
-    pub offset: u64,
-    /// Outermost in memory first.
-    pub digits: Vec<Digit>,
-    pub shape: Vec<u32>,
-    /// The first cell's index.
-    pub origin: Vec<i32>,
-}
-
-/// The part of an index that one node consumes: `(index[axis] - origin[axis]) / weight % extent`.
-/// Nested dense nodes are thus one strided array, with an axis for each digit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Digit {
-    pub axis: usize,
-    pub extent: u32,
-    pub weight: u32,
-    /// In bytes.
-    pub stride: u64,
-}
-
-/// A handle that keeps its tree alive.
 #[derive(Clone)]
 pub struct ScalarField {
     tree: Arc<Tree>,
@@ -50,6 +28,11 @@ impl ScalarField {
         &self.leaf
     }
 
+    /// The node in whose cells it was placed.
+    pub fn node(&self) -> Node {
+        self.tree.node(self.leaf.node)
+    }
+
     pub fn ty(&self) -> ScalarType {
         self.leaf.ty
     }
@@ -62,27 +45,48 @@ impl ScalarField {
         &self.leaf.origin
     }
 
-    /// `None` if the index is out of range or has the wrong length.
-    pub fn get(&self, index: &[i64]) -> Option<Scalar> {
-        // SAFETY: `cell` gives only aligned cells of the tree, which `self` keeps alive.
-        self.cell(index).map(|cell| unsafe { read_cell(cell, self.ty()) })
+    /// An inactive cell reads zero, and stays inactive.
+    pub fn get(&self, index: &[i64]) -> Result<Scalar, StorageError> {
+        self.with_values(|arena| {
+            let cell = arena.find(&self.leaf, &self.position(index)?);
+            // SAFETY: `find` gives an aligned cell of the arena, which is held.
+            Ok(unsafe { read_cell(cell, self.ty()) })
+        })
     }
 
-    /// Casts `value` to the field's type. `None`, and no write, if the index is out of range or has the wrong length.
-    pub fn set(&self, index: &[i64], value: Scalar) -> Option<()> {
-        // SAFETY: as in `get`.
-        self.cell(index).map(|cell| unsafe { write_cell(cell, value.cast(self.ty())) })
+    /// Casts `value` to the field's type, and activates the cell.
+    pub fn set(&self, index: &[i64], value: Scalar) -> Result<(), StorageError> {
+        self.with_values(|arena| {
+            let cell = arena.open(&self.leaf, &self.position(index)?)?;
+            // SAFETY: `open` gives an aligned, active cell of the arena, which is held.
+            unsafe { write_cell(cell, value.cast(self.ty())) };
+            Ok(())
+        })
     }
 
-    pub fn fill(&self, value: Scalar) {
-        let value = value.cast(self.ty());
-        // SAFETY: the digits of a leaf reach only aligned cells of the tree, which `self` keeps alive.
-        each_cell(self.first_cell(), &self.leaf.digits, &mut |cell| unsafe { write_cell(cell, value) });
+    /// Sets the cells that are active.
+    pub fn fill(&self, value: Scalar) -> Result<(), StorageError> {
+        let (leaf, value) = (&*self.leaf, value.cast(self.ty()));
+        // SAFETY: it is given only aligned, active cells of the arena, which is held.
+        let mut write = |cell| unsafe { write_cell(cell, value) };
+        self.with_values(|arena| {
+            if leaf.gates.is_empty() {
+                each_cell(arena.base().wrapping_add(leaf.offset as usize), &leaf.digits, &mut write);
+            } else {
+                arena.each_active(leaf, |position| arena.open(leaf, position).into_iter().for_each(&mut write));
+            }
+            Ok(())
+        })
     }
 
     /// The program's index in a report about this field.
     pub fn index_of(&self, report: &OutOfRange) -> Vec<i64> {
         let mut index: Vec<i64> = self.origin().iter().map(|&origin| origin.into()).collect();
+        if !self.leaf.gates.is_empty() {
+            // A sparse access is reported by a check of the whole index.
+            index.iter_mut().zip(&report.indices).for_each(|(index, &(value, _))| *index += i64::from(value));
+            return index;
+        }
         let mut digits = self.leaf.digits.iter();
         for &(value, axis) in &report.indices {
             // An axis of an access spans several digits when the compiler has merged neighbours.
@@ -99,21 +103,22 @@ impl ScalarField {
         index
     }
 
-    fn first_cell(&self) -> *mut u8 {
-        self.tree.base().wrapping_add(self.leaf.offset as usize)
+    pub(super) fn position(&self, index: &[i64]) -> Result<Position, StorageError> {
+        let relative = index
+            .iter()
+            .zip(self.origin())
+            .map(|(index, &origin)| u32::try_from(index.checked_sub(origin.into())?).ok());
+        let relative: Option<SmallVec<[u32; 4]>> = relative.collect();
+        relative
+            .filter(|_| index.len() == self.shape().len())
+            .and_then(|relative| self.leaf.position(&relative))
+            .ok_or(StorageError::OutOfRange)
     }
 
-    fn cell(&self, index: &[i64]) -> Option<*mut u8> {
-        let leaf = &*self.leaf;
-        let relative = |axis: usize| u32::try_from(index[axis].checked_sub(leaf.origin[axis].into())?).ok();
-        let inside = |axis: usize| relative(axis).is_some_and(|relative| relative < leaf.shape[axis]);
-        if index.len() != leaf.shape.len() || !(0..index.len()).all(inside) {
-            return None;
-        }
-        leaf.digits.iter().try_fold(self.first_cell(), |cell, digit| {
-            let position = relative(digit.axis)? / digit.weight % digit.extent;
-            Some(cell.wrapping_add(position as usize * digit.stride as usize))
-        })
+    /// The cells of a node have no values, and may have no bytes.
+    fn with_values<T>(&self, work: impl FnOnce(&super::Arena) -> Result<T, StorageError>) -> Result<T, StorageError> {
+        let is_node = Arc::ptr_eq(&self.leaf, &self.tree.layout.nodes[self.leaf.node.index()].path);
+        if is_node { Err(StorageError::OutOfRange) } else { self.tree.with_arena(work) }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Zeroed memory for a tree.
+//! Zeroed memory for the root of a tree.
 
 use std::alloc::{self, Layout};
 
@@ -20,7 +20,8 @@ unsafe impl Send for Memory {}
 unsafe impl Sync for Memory {}
 
 impl Memory {
-    pub fn zeroed(len: usize) -> Option<Self> {
+    /// `will_be_filled` says that the memory is not expected to stay mostly untouched.
+    pub fn zeroed(len: usize, will_be_filled: bool) -> Option<Self> {
         if len < MAP_FROM {
             // SAFETY: the layout is not empty.
             let base = unsafe { alloc::alloc_zeroed(Self::heap_layout(len)) };
@@ -30,7 +31,9 @@ impl Memory {
         let mapping = MmapRaw::from(MmapOptions::new().len(len.checked_add(PAGE)?).map_anon().ok()?);
         // Huge pages make first touch several times faster. They are only advice, so a refusal is no error.
         #[cfg(target_os = "linux")]
-        let _ = mapping.advise(memmap2::Advice::HugePage);
+        let _ = mapping.advise(if will_be_filled { memmap2::Advice::HugePage } else { memmap2::Advice::NoHugePage });
+        #[cfg(not(target_os = "linux"))]
+        let _ = will_be_filled;
         // Fields of one shape are walked in step. Starting each at another place in its page keeps them from
         // competing for the same cache sets.
         let page_number = (mapping.as_ptr().addr() / PAGE) as u64;

@@ -1,80 +1,135 @@
-//! Describes a tree and lays it out. A node is an array of cells, and a cell holds the node's children in the
-//! order in which they were added, each aligned to its widest scalar.
+//! Describes a tree. A node is an array of cells, and a cell holds the node's children.
 
 use std::sync::Arc;
 
-use super::{Digit, Leaf, Memory, StorageError, Tree};
+use parking_lot::RwLock;
+
+use super::layout::Layout;
+use super::{Arena, Budget, StorageError, Tree};
 use crate::ScalarType;
 
 /// The axes `i` to `t` are numbered from 0.
 pub const MAX_AXES: usize = 12;
 
-/// Room after the last cell, so that native code can load an element of three floats as one vector of four.
-const SLACK_BYTES: u128 = 16;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct NodeId(usize);
+pub struct NodeId(pub u32);
 
 impl NodeId {
     pub const ROOT: Self = Self(0);
+
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LeafId(pub(super) usize);
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum NodeKind {
+    #[default]
+    Dense,
+    Pointer,
+    Bitmasked,
+    /// A list along one axis, allocated at least `chunk` cells at a time.
+    Dynamic {
+        chunk: u32,
+    },
+}
+
 #[derive(Clone)]
-enum Child {
+pub(super) enum Child {
     Node(NodeId),
     Leaf { id: LeafId, ty: ScalarType, origin: Vec<i32> },
 }
 
+/// A dynamic node is three of these: a pointer with no axes and a length, its *head*; a pointer to each chunk; and
+/// the dense chunk.
 #[derive(Clone, Default)]
-struct Node {
+pub(super) struct PlannedNode {
+    pub kind: NodeKind,
+    pub parent: Option<NodeId>,
     /// Axis and extent, outermost in memory first.
-    axes: Vec<(usize, u32)>,
+    pub axes: Vec<(usize, u32)>,
     /// The product of the extents from the root to here; 0 for an axis that none of those nodes has.
-    totals: [u32; MAX_AXES],
-    children: Vec<Child>,
+    pub totals: [u32; MAX_AXES],
+    /// The capacity of the list along each axis that has one, else 0.
+    pub capacities: [u32; MAX_AXES],
+    /// For the head of a list, its axis.
+    pub list_axis: Option<usize>,
+    pub children: Vec<Child>,
 }
 
 #[derive(Clone)]
 pub struct TreePlan {
-    nodes: Vec<Node>,
-    leaves: usize,
+    pub(super) nodes: Vec<PlannedNode>,
+    pub(super) leaves: usize,
+    budget: Arc<Budget>,
 }
 
+/// With no memory cap.
 impl Default for TreePlan {
     fn default() -> Self {
-        Self { nodes: vec![Node::default()], leaves: 0 }
+        Self::new(Arc::default())
     }
 }
 
-#[derive(Clone, Copy)]
-struct Extent {
-    bytes: u128,
-    alignment: u128,
-}
-
 impl TreePlan {
-    /// Adds a dense array with these axes and extents, outermost in memory first.
+    pub fn new(budget: Arc<Budget>) -> Self {
+        Self { nodes: vec![PlannedNode::default()], leaves: 0, budget }
+    }
+
+    /// Adds a node with these axes and extents, outermost in memory first. After an error the plan is as it was.
+    pub fn add(&mut self, parent: NodeId, kind: NodeKind, axes: &[(usize, i64)]) -> Result<NodeId, StorageError> {
+        let node = self.check(parent, kind, axes)?;
+        let NodeKind::Dynamic { chunk } = kind else { return Ok(self.push(node)) };
+        let (&[(axis, capacity)], true) =
+            (&node.axes[..], self.nodes[parent.index()].totals[node.axes.first().map_or(0, |first| first.0)] == 0)
+        else {
+            return Err(StorageError::SharedDynamicAxis);
+        };
+        // A list that is touched gets a link for each chunk that it could have, so chunks grow to balance that.
+        let chunk = chunk.max(capacity.isqrt()).min(capacity);
+        let chunks = capacity.div_ceil(chunk);
+        self.check(parent, kind, &[(axis, i64::from(chunks) * i64::from(chunk))])?;
+        let mut head = self.check(parent, NodeKind::Pointer, &[])?;
+        head.list_axis = Some(axis);
+        let head = self.push(head);
+        let table = self.add(head, NodeKind::Pointer, &[(axis, chunks.into())])?;
+        let cells = self.add(table, NodeKind::Dense, &[(axis, chunk.into())])?;
+        self.nodes[cells.index()].capacities[axis] = capacity;
+        Ok(cells)
+    }
+
     pub fn dense(&mut self, parent: NodeId, axes: &[(usize, i64)]) -> Result<NodeId, StorageError> {
-        let mut node = Node { totals: self.nodes[parent.0].totals, ..Node::default() };
+        self.add(parent, NodeKind::Dense, axes)
+    }
+
+    fn check(&self, parent: NodeId, kind: NodeKind, axes: &[(usize, i64)]) -> Result<PlannedNode, StorageError> {
+        let PlannedNode { totals, capacities, .. } = self.nodes[parent.index()];
+        let mut node = PlannedNode { kind, parent: Some(parent), totals, capacities, ..PlannedNode::default() };
         for &(axis, extent) in axes {
             let total = node.totals.get_mut(axis).ok_or(StorageError::TooManyAxes)?;
             let product = i128::from(extent) * i128::from((*total).max(1));
             if !(1..=i128::from(i32::MAX)).contains(&product) {
                 return Err(StorageError::BadExtent(if extent < 1 { extent.into() } else { product }));
-            }
-            if node.axes.iter().any(|&(earlier, _)| earlier == axis) {
+            } else if node.axes.iter().any(|&(earlier, _)| earlier == axis) {
                 return Err(StorageError::RepeatedAxis);
+            } else if capacities[axis] != 0 {
+                return Err(StorageError::SharedDynamicAxis);
             }
             *total = product as u32;
             node.axes.push((axis, extent as u32));
         }
-        let id = NodeId(self.nodes.len());
+        let cells = node.totals.iter().try_fold(1u128, |cells, &total| cells.checked_mul(total.max(1).into()));
+        cells.filter(|cells| cells >> 120 == 0).map(|_| node).ok_or(StorageError::TooManyCells)
+    }
+
+    fn push(&mut self, node: PlannedNode) -> NodeId {
+        let id = NodeId(self.nodes.len() as u32);
+        node.parent.inspect(|parent| self.nodes[parent.index()].children.push(Child::Node(id)));
         self.nodes.push(node);
-        self.nodes[parent.0].children.push(Child::Node(id));
-        Ok(id)
+        id
     }
 
     /// Puts a scalar in each cell of `node`. `origin` is the field's first index, or empty for zeros.
@@ -86,69 +141,26 @@ impl TreePlan {
         let origin = if origin.is_empty() { vec![0; axes] } else { origin.to_vec() };
         let id = LeafId(self.leaves);
         self.leaves += 1;
-        self.nodes[node.0].children.push(Child::Leaf { id, ty, origin });
+        self.nodes[node.index()].children.push(Child::Leaf { id, ty, origin });
         Ok(id)
     }
 
     /// The shape of the fields that are placed in `node`.
     pub fn shape(&self, node: NodeId) -> Vec<u32> {
-        self.nodes[node.0].totals.into_iter().filter(|&total| total != 0).collect()
+        let PlannedNode { totals, capacities, .. } = self.nodes[node.index()];
+        let extents =
+            totals.into_iter().zip(capacities).map(|(total, capacity)| if capacity == 0 { total } else { capacity });
+        extents.filter(|&extent| extent != 0).collect()
+    }
+
+    /// Which of the axes `i` to `t` each index of `node` runs along.
+    pub fn axes(&self, node: NodeId) -> Vec<usize> {
+        (0..MAX_AXES).filter(|&axis| self.nodes[node.index()].totals[axis] != 0).collect()
     }
 
     pub fn allocate(&self) -> Result<Arc<Tree>, StorageError> {
-        // A child comes after its parent, so going backwards measures children first.
-        let mut cells = vec![Extent { bytes: 0, alignment: 1 }; self.nodes.len()];
-        for id in (0..self.nodes.len()).rev() {
-            cells[id] = self.lay_out_cell(NodeId(id), &cells, |_, _| {});
-        }
-        let bytes = cells[0].bytes + SLACK_BYTES;
-        let memory = usize::try_from(bytes).ok().and_then(Memory::zeroed).ok_or(StorageError::OutOfMemory(bytes))?;
-
-        let mut leaves = vec![None; self.leaves];
-        let mut pending = vec![(NodeId::ROOT, 0, Vec::new())];
-        while let Some((id, start, mut path)) = pending.pop() {
-            let node = &self.nodes[id.0];
-            let mut stride = self.array_bytes(id, &cells);
-            for &(axis, extent) in &node.axes {
-                stride /= u128::from(extent);
-                path.push((axis, extent, stride as u64, node.totals[axis]));
-            }
-            self.lay_out_cell(id, &cells, |child, offset| match child {
-                Child::Node(child) => pending.push((*child, start + offset as u64, path.clone())),
-                Child::Leaf { id: leaf, ty, origin } => {
-                    let digits = path.iter().map(|&(axis, extent, stride, total)| Digit {
-                        axis: node.totals[..axis].iter().filter(|&&total| total != 0).count(),
-                        extent,
-                        weight: node.totals[axis] / total,
-                        stride,
-                    });
-                    let (digits, shape, origin) = (digits.collect(), self.shape(id), origin.clone());
-                    leaves[leaf.0] =
-                        Some(Arc::new(Leaf { ty: *ty, offset: start + offset as u64, digits, shape, origin }));
-                }
-            });
-        }
-        Ok(Arc::new(Tree { memory, leaves: leaves.into_iter().flatten().collect() }))
-    }
-
-    fn array_bytes(&self, node: NodeId, cells: &[Extent]) -> u128 {
-        let extents = self.nodes[node.0].axes.iter().map(|&(_, extent)| u128::from(extent));
-        // Far more than can be allocated, and small enough for sums not to overflow.
-        extents.fold(cells[node.0].bytes, |bytes, extent| (bytes * extent).min(1 << 90))
-    }
-
-    /// Measures one cell of `node`, and tells `placed` where in it each child starts.
-    fn lay_out_cell(&self, node: NodeId, cells: &[Extent], mut placed: impl FnMut(&Child, u128)) -> Extent {
-        let mut cell = Extent { bytes: 0, alignment: 1 };
-        for child in &self.nodes[node.0].children {
-            let part = match child {
-                Child::Node(id) => Extent { bytes: self.array_bytes(*id, cells), alignment: cells[id.0].alignment },
-                Child::Leaf { ty, .. } => Extent { bytes: ty.size() as u128, alignment: ty.size() as u128 },
-            };
-            let offset = cell.bytes.next_multiple_of(part.alignment);
-            placed(child, offset);
-            cell = Extent { bytes: offset + part.bytes, alignment: cell.alignment.max(part.alignment) };
-        }
-        Extent { bytes: cell.bytes.next_multiple_of(cell.alignment), ..cell }
+        let layout = Arc::new(Layout::of(self)?);
+        let arena = Arena::new(Arc::clone(&layout), &self.budget)?;
+        Ok(Arc::new(Tree { arena: RwLock::new(Some(Arc::new(arena))), layout }))
     }
 }

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use fajin_script::Interp;
 use fajin_script::value::Value;
+use fajin_script::{Interp, Name};
+use fajin_vm::storage::{Budget, Usage};
 use fajin_vm::{LoadedKernel, Runtime};
 
 use crate::host::Adapter;
@@ -25,6 +26,7 @@ impl Engine {
         let runtime = Runtime::new(options.runtime_config(), jit);
         let mut interp = Interp::new(Box::new(Adapter(host)), runtime, fajin_stdlib::LIBRARIES);
         interp.has_fixed_threads = options.threads.is_some();
+        interp.trees.budget = Budget::new(options.max_memory);
         Self { interp, options }
     }
 
@@ -53,6 +55,12 @@ impl Engine {
     #[doc(hidden)]
     pub fn kernels(&self) -> impl Iterator<Item = &LoadedKernel> {
         self.interp.loaded_kernels().map(|kernel| &**kernel)
+    }
+
+    /// The fields and the size of each tree that is alive, oldest first.
+    #[doc(hidden)]
+    pub fn trees(&self) -> impl Iterator<Item = (&[Name], Usage)> {
+        self.interp.trees.usage()
     }
 
     /// The JIT's instruction set, or why there is no JIT.

@@ -14,6 +14,8 @@ pub struct Options {
     /// The threads that share a parallel loop, the calling thread among them.
     /// With none, there is one for each CPU, or as many as the program's `ti.init` asks for.
     pub threads: Option<NonZeroUsize>,
+    /// The most bytes that all fields together may take. Past it, an allocation raises `TaichiRuntimeError`.
+    pub max_memory: Option<u64>,
     /// What follows the program's name in `sys.argv`.
     pub arguments: Vec<String>,
     /// Where `import` looks for modules after the program's own folder.

@@ -8,6 +8,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use bytesize::ByteSize;
 use clap::{Args, Parser, ValueEnum};
 use fajin::{Engine, Error, Host, Options, Tier};
 
@@ -29,7 +30,10 @@ struct Program {
     /// Threads for parallel loops [default: one for each CPU]
     #[arg(long, value_name = "N", env = "TI_CPU_MAX_NUM_THREADS", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// Show each kernel's launches, time, size and tier on standard error
+    /// The most memory that fields may take, such as 512MiB or 2GB
+    #[arg(long, value_name = "SIZE")]
+    max_memory: Option<ByteSize>,
+    /// Show each kernel's launches, time, size and tier, and each tree's memory, on standard error
     #[arg(long)]
     stats: bool,
     /// The program's source
@@ -58,6 +62,7 @@ impl Program {
             TierName::Jit => Tier::Jit,
         };
         options.threads = self.threads.and_then(|threads| NonZeroUsize::new(threads.into()));
+        options.max_memory = self.max_memory.map(|size| size.as_u64());
         options.arguments = self.args.clone();
         options.import_path = std::env::var_os("PYTHONPATH").iter().flat_map(std::env::split_paths).collect();
         options.time_launches = self.stats;

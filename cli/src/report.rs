@@ -21,6 +21,15 @@ pub fn stats(engine: &Engine, out: &mut impl Write) -> io::Result<()> {
         figures.iter().zip(&widths[1..]).try_for_each(|(figure, width)| write!(out, "  {figure:>width$}"))?;
         writeln!(out, "  {tier}")?;
     }
+    for (fields, usage) in engine.trees() {
+        writeln!(
+            out,
+            "tree of {}: {} B live, {} B reserved",
+            fields.join(", "),
+            usage.live_bytes,
+            usage.reserved_bytes
+        )?;
+    }
     match engine.instruction_set() {
         Ok(name) => writeln!(out, "instruction set: {name}"),
         Err(reason) => writeln!(out, "no native code: {reason}"),

@@ -31,3 +31,6 @@ pub fn check_length(length: usize) -> Result<usize> {
 pub(crate) fn with_stack<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(128 << 10, 4 << 20, level)
 }
+
+/// How deep the nodes of a layout nest.
+pub const LAYOUT_NESTING: u32 = 64;

@@ -1,42 +1,54 @@
-//! Fields: an element type, and one scalar field of the VM for each of its leaves.
+//! Fields: an element type, and a place in a tree for each of its leaves.
 
-use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use fajin_vm::storage::{NodeId, ScalarField, StorageError, TreePlan};
-use fajin_vm::{Scalar, ScalarType};
-use smallvec::SmallVec;
+use fajin_vm::ScalarType;
+use fajin_vm::storage::NodeKind;
 
-use super::{Matrix, Shape, Struct, Type, count_indices, spread_index};
+use super::element::Index;
+use super::node::{Node, Role, origin, shape_tuple};
+use super::sparse::List;
+use super::{Element, Shape, Stored, Type, count_indices, spread_index, storage_error};
 use crate::eval::Values;
-use crate::source::Name;
+use crate::source::{Location, Name};
 use crate::value::{Args, Marker, Native, Object, Value};
-use crate::{Error, ErrorKind, Interp, Result, bail, builtins, error};
+use crate::{Interp, Result, bail, builtins, error};
 
 pub struct Field {
     pub ty: Type,
-    pub leaves: Arc<[ScalarField]>,
+    pub(super) name: Name,
+    /// One for each leaf, shared with the fields of its members and entries.
+    pub(super) components: Box<[Arc<Component>]>,
+    /// Filled at its first use.
+    stored: OnceLock<Arc<Stored>>,
     /// For structs, a field of each member. They are made once, so that they have identities.
     members: Vec<(Name, Value)>,
 }
 
+pub(super) struct Component {
+    pub ty: ScalarType,
+    /// Its own node, once it is placed.
+    pub node: OnceLock<Arc<Node>>,
+}
+
 impl Field {
-    fn new(ty: Type, leaves: Arc<[ScalarField]>) -> Self {
+    fn new(ty: Type, name: Name, components: Box<[Arc<Component>]>) -> Self {
         let mut members = Vec::new();
         if let Type::Struct(layout) = &ty {
-            for (name, _) in &layout.members {
-                let part = layout.member(name).filter(|(.., range)| !range.is_empty());
-                let part = part.map(|(_, ty, range)| Self::new(ty.clone(), leaves[range].into()));
-                members.extend(part.map(|field| (name.clone(), Value::object(field))));
+            for (member, _) in &layout.members {
+                let part = layout.member(member).filter(|(.., range)| !range.is_empty());
+                let name = format!("{name}.{member}").into();
+                let part = part.map(|(_, ty, range)| Self::new(ty.clone(), name, components[range].into()));
+                members.extend(part.map(|field| (member.clone(), Value::object(field))));
             }
         }
-        Self { ty, leaves, members }
+        Self { ty, name, components, stored: OnceLock::new(), members }
     }
 
-    /// Makes a dense field in a tree of its own, from the options that every `field()` takes.
+    /// Makes a field from the options that every `field()` takes. With a shape, it is dense in a tree of its own.
     pub fn create(interp: &mut Interp, ty: Type, options: Args) -> Result<Value> {
         let names = ["shape", "order", "name", "offset", "needs_grad", "needs_dual", "layout"];
-        let ([], [shape, order, _name, offset, needs_grad, needs_dual, layout]) = options.bind([], names)?;
+        let ([], [shape, order, name, offset, needs_grad, needs_dual, layout]) = options.bind([], names)?;
         if interp.is_staging() {
             bail!(SyntaxError, "a field cannot be made inside a kernel");
         }
@@ -51,29 +63,65 @@ impl Field {
                 bail!(NotImplementedError, "fajin does not support gradients");
             }
         }
-        if offset.is_some() && shape.is_none() {
-            bail!(TaichiSyntaxError, "a field with an `offset` needs a `shape`");
-        }
-        let shape =
-            shape.ok_or_else(|| error!(NotImplementedError, "fajin does not support fields without `shape`"))?;
-        let axes = memory_order(&integers(shape)?, order)?;
-        let origin = offset.map_or(Ok(Index::new()), integers)?.into_iter().map(i32::try_from);
-        let origin: Vec<_> =
-            origin.collect::<Result<_, _>>().map_err(|_| error!(ValueError, "the offset is too large"))?;
+        let name = match name.map(Value::as_str).transpose()? {
+            Some(name) if !name.is_empty() => name.into(),
+            _ => interp.location().map_or_else(|| ty.to_string().into(), |call| name_in_source(&call)),
+        };
+        let components = ty.leaves().into_iter().map(|ty| Arc::new(Component { ty, node: OnceLock::new() })).collect();
+        let field = Self::new(ty, name, components);
+        let Some(shape) = shape else {
+            if offset.or(order).is_some() {
+                bail!(TaichiSyntaxError, "a field with an `offset` or an `order` needs a `shape`");
+            }
+            return Ok(Value::object(field));
+        };
+        let (axes, origin) = (memory_order(&integers(shape)?, order)?, origin(offset)?);
         if offset.is_some() && origin.len() != axes.len() {
             bail!(TaichiSyntaxError, "the shape has {} axes, but the offset has {}", axes.len(), origin.len());
         }
         let is_split = layout.and_then(Value::downcast::<Marker>).is_some_and(|layout| layout.text == "Layout.SOA");
-        let leaves = allocate(&ty.leaves(), &axes, &origin, is_split)?;
-        Ok(Value::object(Self::new(ty, leaves)))
+        let (root, count) = (Node::root(interp, true)?, field.components.len());
+        let side_by_side = if is_split { 1 } else { count };
+        for first in (0..count).step_by(side_by_side) {
+            root.add(interp, NodeKind::Dense, &axes)?.place(interp, &field, first..first + side_by_side, &origin)?;
+        }
+        root.layout.finalize(interp)?;
+        Ok(Value::object(field))
     }
 
-    pub fn shape(&self) -> &[u32] {
-        self.leaves[0].shape()
+    /// Its `snode`: the node of its first leaf.
+    pub(super) fn node(&self) -> Result<&Arc<Node>> {
+        self.node_of(&self.components[0])
     }
 
-    fn indices(&self, index: &Value) -> Result<Values> {
-        let (indices, rank) = (spread_index(index), self.shape().len());
+    fn node_of<'a>(&self, component: &'a Component) -> Result<&'a Arc<Node>> {
+        component.node.get().ok_or_else(|| {
+            error!(TaichiRuntimeError, "the field `{}` has not been placed", self.name)
+                .with_help("give it a `shape`, or place it in a node, as in `ti.root.dense(ti.i, 8).place(x)`")
+        })
+    }
+
+    /// Its memory, which must be alive. This finalises what is pending in `ti.root`, if the field is there.
+    pub fn stored(&self, interp: &mut Interp) -> Result<&Arc<Stored>> {
+        let stored = self.stored_unchecked(interp)?;
+        stored.check_alive().map(|()| stored)
+    }
+
+    #[inline]
+    fn stored_unchecked(&self, interp: &mut Interp) -> Result<&Arc<Stored>> {
+        if let Some(stored) = self.stored.get() {
+            return Ok(stored);
+        }
+        let leaves = self.components.iter().map(|component| self.node_of(component)?.cells(interp));
+        let leaves = leaves.collect::<Result<Box<[_]>>>()?;
+        if leaves.iter().any(|leaf| (leaf.shape(), leaf.origin()) != (leaves[0].shape(), leaves[0].origin())) {
+            bail!(TaichiRuntimeError, "the parts of the field `{}` have different shapes or offsets", self.name);
+        }
+        Ok(self.stored.get_or_init(|| Arc::new(Stored { name: self.name.clone(), leaves })))
+    }
+
+    fn indices(&self, stored: &Stored, index: &Value) -> Result<Values> {
+        let (indices, rank) = (spread_index(index), stored.leaves[0].shape().len());
         if indices.len() != rank {
             let error = error!(TaichiIndexError, "this field takes {}, not {}", count_indices(rank), indices.len());
             return Err(if rank == 0 { error.with_help("its one element is `[None]`") } else { error });
@@ -81,25 +129,41 @@ impl Field {
         Ok(indices)
     }
 
-    /// An element at module scope. One that is out of range is reported, reads zero and ignores writes.
+    /// An element at module scope. Its reads and writes find out whether the field is alive.
     fn element(&self, interp: &mut Interp, index: &Value) -> Result<Element> {
+        let stored = self.stored_unchecked(interp)?;
         let index = match *index {
-            Value::Int(only) if self.shape().len() == 1 => Index::from_slice(&[only]),
-            _ => self.indices(index)?.iter().map(Value::as_int).collect::<Result<_>>()?,
+            Value::Int(only) if stored.leaves[0].shape().len() == 1 => Index::from_slice(&[only]),
+            _ => self.indices(stored, index)?.iter().map(Value::as_int).collect::<Result<_>>()?,
         };
-        let (first, shape) = (self.leaves[0].origin(), self.shape());
-        let is_inside = |axis: usize| (0..shape[axis].into()).contains(&index[axis].saturating_sub(first[axis].into()));
-        if !(0..index.len()).all(is_inside) {
-            interp.stray_on_host(&self.leaves[0], &index)?;
-        }
-        Ok(Element { fields: self.leaves.clone(), range: 0..self.leaves.len(), index })
+        stored.clone().element(interp, index)
+    }
+
+    fn cell(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
+        let indices = self.indices(self.stored(interp)?, index)?;
+        interp.cell(self, &indices).map(Value::from)
+    }
+
+    /// The list that a subscript names, if the field is in a dynamic node and one index is left out.
+    fn list(&self, interp: &mut Interp, index: &Value) -> Result<Option<List>> {
+        let node = self.node()?;
+        let Role::List(_) = node.holder().role else { return Ok(None) };
+        let (stored, indices) = (self.stored(interp)?.clone(), spread_index(index));
+        let is_list = indices.len() + 1 == stored.leaves[0].shape().len();
+        Ok(is_list.then(|| List { node: node.clone(), ty: self.ty.clone(), stored, indices }))
     }
 }
 
-type Index = SmallVec<[i64; 4]>;
+/// The `x` of `x = ti.field(...)`, or else the text of the call.
+fn name_in_source(call: &Location) -> Name {
+    let before = call.source.text[..call.span.start as usize].rsplit('\n').next().unwrap_or_default();
+    let is_plain = |target: &&str| target.chars().all(|c| c.is_alphanumeric() || "_.[]".contains(c));
+    let target = before.trim().strip_suffix('=').map(str::trim_end).filter(is_plain);
+    target.map_or_else(|| Vec::from_iter(call.text().split_whitespace()).join(" ").into(), Name::from)
+}
 
 /// A shape or an offset: one integer, or several.
-fn integers(value: &Value) -> Result<Index> {
+pub(super) fn integers(value: &Value) -> Result<Index> {
     spread_index(value).iter().map(Value::as_int).collect()
 }
 
@@ -112,30 +176,6 @@ fn memory_order(shape: &[i64], order: Option<&Value>) -> Result<Vec<(usize, i64)
         .ok_or_else(|| error!(ValueError, "`order` must name each of the {} axes once, from `i` on", shape.len()))
 }
 
-/// Places the leaves side by side in each cell, or if `is_split`, each in an array of its own.
-fn allocate(
-    leaves: &[ScalarType],
-    axes: &[(usize, i64)],
-    origin: &[i32],
-    is_split: bool,
-) -> Result<Arc<[ScalarField]>> {
-    let (mut plan, mut placed) = (TreePlan::default(), Vec::new());
-    for group in leaves.chunks(if is_split { 1 } else { leaves.len() }) {
-        let node = plan.dense(NodeId::ROOT, axes)?;
-        for &scalar in group {
-            placed.push(plan.place(node, scalar, origin)?);
-        }
-    }
-    let tree = plan.allocate()?;
-    Ok(placed.into_iter().map(|leaf| tree.field(leaf)).collect())
-}
-
-impl From<StorageError> for Error {
-    fn from(error: StorageError) -> Self {
-        Self::new(ErrorKind::TaichiRuntimeError, error.to_string())
-    }
-}
-
 impl Object for Field {
     fn type_name(&self) -> &str {
         match self.ty {
@@ -146,7 +186,10 @@ impl Object for Field {
     }
 
     fn repr(&self, _: &mut Interp) -> Result<String> {
-        Ok(format!("<field of {} with shape {:?}>", self.ty, self.shape()))
+        Ok(match self.node() {
+            Ok(node) => format!("<field of {} with shape {:?}>", self.ty, node.shape()),
+            Err(_) => format!("<field of {}, not yet placed>", self.ty),
+        })
     }
 
     fn methods(&self) -> &'static [Native] {
@@ -164,26 +207,32 @@ impl Object for Field {
         METHODS
     }
 
-    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
         Ok(match (name, &self.ty) {
-            ("shape", _) => Some(Value::tuple(self.shape().iter().map(|&extent| Value::Int(extent.into())))),
+            ("shape", _) => Some(shape_tuple(&self.node()?.shape())),
+            _ if let Some((_, field)) = self.members.iter().find(|(member, _)| **member == *name) => {
+                Some(field.clone())
+            }
+            ("snode", _) => Some(Value::Object(self.node()?.clone())),
+            ("parent", _) => Some(interp.attribute(&Value::Object(self.node()?.clone()), name)?),
             ("dtype", Type::Scalar(scalar) | Type::Matrix(_, scalar)) => Some((*scalar).into()),
             (_, Type::Matrix(shape, _)) => shape.attribute(name),
-            ("keys", Type::Struct(layout)) if layout.member(name).is_none() => Some(layout.keys()),
-            _ => self.members.iter().find(|(member, _)| **member == *name).map(|(_, field)| field.clone()),
+            ("keys", Type::Struct(layout)) => Some(layout.keys()),
+            _ => None,
         })
     }
 
     fn item(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
-        if interp.is_staging() {
-            return interp.cell(self, &self.indices(index)?).map(Value::from);
+        match self.list(interp, index)? {
+            Some(list) => Ok(Value::object(list)),
+            None if interp.is_staging() => self.cell(interp, index),
+            None => self.element(interp, index)?.read(&self.ty),
         }
-        Ok(self.element(interp, index)?.into_value(&self.ty))
     }
 
     fn set_item(&self, interp: &mut Interp, index: &Value, value: Value) -> Result<()> {
         if interp.is_staging() {
-            return self.item(interp, index).and_then(|cell| interp.store(&cell, value));
+            return self.cell(interp, index).and_then(|cell| interp.store(&cell, value));
         }
         match (self.element(interp, index)?, &self.ty) {
             (element, Type::Scalar(_)) if value.is_number() => element.set_leaf(0, &value),
@@ -202,8 +251,8 @@ fn fill(interp: &mut Interp, args: Args) -> Result<Value> {
     if interp.is_staging() {
         return interp.stage_fill(field, value).map(Value::from);
     }
-    for (leaf, value) in field.leaves.iter().zip(field.ty.flatten(interp, value)?) {
-        leaf.fill(value.to_scalar(leaf.ty())?)?;
+    for (leaf, value) in field.stored(interp)?.leaves.iter().zip(field.ty.flatten(interp, value)?) {
+        leaf.fill(value.to_scalar(leaf.ty())?).map_err(|error| storage_error(&field.name, error))?;
     }
     Ok(Value::None)
 }
@@ -219,65 +268,24 @@ fn scalar_field(_: &mut Interp, args: Args) -> Result<Value> {
         (_, indices) => indices,
     };
     let position = shape.part(&Value::tuple(indices.to_vec()))?.positions[0];
-    Ok(Value::object(Field::new(Type::Scalar(scalar), field.leaves[position..=position].into())))
+    Ok(Value::object(Field::new(
+        Type::Scalar(scalar),
+        field.name.clone(),
+        field.components[position..=position].into(),
+    )))
 }
 
 fn copy_from(interp: &mut Interp, args: Args) -> Result<Value> {
     let (target, rest) = args.receiver::<Field>()?;
     let ([other], []) = rest.bind(["other"], [])?;
     let source = other.downcast::<Field>().ok_or_else(|| other.expected("a field"))?;
+    let (source, target) = (&source.stored(interp)?.leaves[0], &target.stored(interp)?.leaves[0]);
     if source.shape() != target.shape() {
         bail!(ValueError, "cannot copy a field of shape {:?} into one of {:?}", source.shape(), target.shape());
     }
     let kernel =
         interp.import(super::FIELD_KERNELS.name).and_then(|id| interp.attribute(&Value::Module(id), "copy_from"))?;
-    let shift = source.leaves[0].origin().iter().zip(target.leaves[0].origin());
+    let shift = source.origin().iter().zip(target.origin());
     let shift = Value::tuple(shift.map(|(&from, &to)| Value::Int(i64::from(from) - i64::from(to))));
     interp.call_with(&kernel, &[args.positional[0].clone(), other.clone(), shift])
-}
-
-/// One element of a field, or a member of one, as module scope sees it.
-pub struct Element {
-    fields: Arc<[ScalarField]>,
-    range: Range<usize>,
-    index: Index,
-}
-
-impl Element {
-    pub(super) fn part(&self, leaves: Range<usize>) -> Self {
-        let range = self.range.start + leaves.start..self.range.start + leaves.end;
-        Self { fields: self.fields.clone(), range, index: self.index.clone() }
-    }
-
-    /// A scalar is read now. Anything larger becomes a view.
-    pub(super) fn into_value(self, ty: &Type) -> Value {
-        match ty {
-            Type::Scalar(_) => self.get(&self.fields[self.range.start]),
-            Type::Matrix(shape, _) => Matrix::viewing(*shape, self).into(),
-            Type::Struct(layout) => Struct::viewing(layout, self),
-        }
-    }
-
-    fn get(&self, field: &ScalarField) -> Value {
-        field.get(&self.index).unwrap_or(Scalar::from_int(field.ty(), 0)).into()
-    }
-
-    pub(super) fn leaves(&self) -> Values {
-        self.fields[self.range.clone()].iter().map(|field| self.get(field)).collect()
-    }
-
-    pub(super) fn set(&self, leaves: &[Value]) -> Result<()> {
-        leaves.iter().enumerate().try_for_each(|(leaf, value)| self.set_leaf(leaf, value))
-    }
-
-    pub(super) fn set_leaf(&self, leaf: usize, value: &Value) -> Result<()> {
-        let field = &self.fields[self.range.start + leaf];
-        if matches!(value, Value::Float(_)) && !field.ty().is_float() {
-            bail!(TypeError, "cannot store a float in a field of {}", field.ty());
-        }
-        match field.set(&self.index, value.to_scalar(field.ty())?) {
-            Err(StorageError::OutOfRange) => Ok(()),
-            outcome => Ok(outcome?),
-        }
-    }
 }

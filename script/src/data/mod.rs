@@ -1,19 +1,28 @@
-//! The kernel language's data as values: types, matrices, structs and fields. Each works in both scopes.
+//! The kernel language's data as values: types, matrices, structs, fields and layouts. Each works in both scopes.
 
 mod algebra;
+mod element;
 mod field;
 mod matrix;
+mod node;
 mod shape;
+mod sparse;
 mod structure;
+mod tree;
 mod types;
 
 pub use self::algebra::{MATRIX_METHODS, matmul, on_entries};
-use self::field::Element;
+use self::element::Element;
+pub use self::element::Stored;
 pub use self::field::Field;
 pub use self::matrix::Matrix;
+pub(crate) use self::node::Node;
+pub use self::node::define_layouts;
 pub use self::shape::Shape;
 pub(crate) use self::shape::{Part, count_indices, spread_index};
 pub use self::structure::{Struct, StructType};
+pub use self::tree::Trees;
+pub(crate) use self::tree::storage_error;
 pub use self::types::Type;
 use crate::Library;
 

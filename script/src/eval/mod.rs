@@ -32,6 +32,7 @@ pub(crate) use self::frame::Frame;
 pub use self::module::{Library, Module, ModuleId};
 pub use self::number::truncate;
 pub(crate) use self::statement::Flow;
+use crate::data::Trees;
 use crate::kernel::Kernels;
 use crate::source::{Location, Name, Span};
 use crate::stage::Stage;
@@ -63,6 +64,7 @@ pub struct Interp {
     pub host: Box<dyn Host>,
     pub runtime: Runtime,
     pub settings: Settings,
+    pub trees: Trees,
     /// `sys.argv`
     pub arguments: Vec<String>,
     /// The folders in which `import` looks for a program's own modules.
@@ -96,6 +98,7 @@ impl Interp {
             host,
             runtime,
             settings: Settings::default(),
+            trees: Trees::default(),
             arguments: Vec::new(),
             import_path: Vec::new(),
             has_fixed_threads: false,

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Instance;
-use crate::data::Type;
+use crate::data::{Type, storage_error};
 use crate::source::Location;
 use crate::stage::{Detail, STRAY_ACCESS, Signature, Sites};
 use crate::value::Value;
@@ -140,7 +140,11 @@ fn explain(sites: &Sites, fault: Fault) -> Error {
         }
         Fault::TooDeep { site } => error!(TaichiRuntimeError, "recursion went more than {MAX_CALL_DEPTH} calls deep")
             .with_trace(sites.trace(site)),
-        Fault::Storage { site, error } => Error::from(error).with_trace(sites.trace(site)),
+        Fault::Storage { site, error } => match sites.detail(site) {
+            Detail::Access(_, name) => storage_error(name, error),
+            _ => error.into(),
+        }
+        .with_trace(sites.trace(site)),
         Fault::Destroyed { .. } => error!(TaichiRuntimeError, "the kernel uses a field that has been destroyed"),
         Fault::Interrupted => error!(KeyboardInterrupt, "the kernel was interrupted"),
         Fault::NoNativeCode(reason) => error!(TaichiRuntimeError, "cannot run the kernel as native code: {reason}"),
@@ -150,7 +154,7 @@ fn explain(sites: &Sites, fault: Fault) -> Error {
 
 fn describe_report(sites: &Sites, report: &OutOfRange) -> String {
     match sites.detail(report.site) {
-        Detail::Access(field) => describe(field, &field.index_of(report)),
+        Detail::Access(field, _) => describe(field, &field.index_of(report)),
         _ => "an index is out of range".into(),
     }
 }

@@ -22,10 +22,14 @@ use crate::stage::{Passing, Signature, StageId};
 use crate::value::{Args, Function, Object, Value};
 use crate::{Interp, Result, bail, error};
 
+/// How many instances are checked, on average, for each new one.
+const SWEPT_PER_INSTANCE: usize = 32;
+
 #[derive(Default)]
 pub struct Kernels {
     /// By the hash of the kernel and its template arguments.
     instances: FxHashMap<u64, Vec<Entry>>,
+    added_since_sweep: usize,
     code: CodeCache,
     last_stage: StageId,
     warned: WarnedLines,
@@ -75,12 +79,10 @@ impl Kernel {
 
     #[cold]
     fn add_instance(&self, interp: &mut Interp, arguments: &[Value], hash: u64) -> Result<Arc<Instance>> {
-        // An instance keeps its fields alive, so those that no call can reach again must go.
-        interp.kernels.instances.retain(|_, entries| {
-            entries
-                .retain(|entry| entry.kernel.strong_count() > 0 && entry.templates.iter().all(TemplateKey::is_alive));
-            !entries.is_empty()
-        });
+        interp.kernels.added_since_sweep += 1;
+        if interp.kernels.added_since_sweep * SWEPT_PER_INSTANCE >= interp.kernels.instances.len() {
+            interp.drop_unreachable_instances();
+        }
         let instance = Arc::new(Instance::stage(interp, &self.signature, arguments)?);
         let entry = Entry {
             kernel: Arc::downgrade(&self.signature.function),
@@ -122,7 +124,17 @@ impl Object for Kernel {
 impl Interp {
     /// Makes every kernel stage again at its next call, and so look its globals up again.
     pub fn forget_instances(&mut self) {
-        self.kernels.instances.clear();
+        self.kernels.instances = FxHashMap::default();
+    }
+
+    /// An instance keeps its fields alive, so those that no call can reach again must go.
+    pub(crate) fn drop_unreachable_instances(&mut self) {
+        self.kernels.added_since_sweep = 0;
+        self.kernels.instances.retain(|_, entries| {
+            entries
+                .retain(|entry| entry.kernel.strong_count() > 0 && entry.templates.iter().all(TemplateKey::is_alive));
+            !entries.is_empty()
+        });
     }
 
     /// All the code that has been compiled, in order.

@@ -4,7 +4,7 @@ use super::Signature;
 use super::func::Func;
 use super::loops::{Grouped, NdRange};
 use super::real_func::{RealFunc, Reference};
-use crate::data::Field;
+use crate::data::{Field, Node};
 use crate::eval::Module;
 use crate::value::{Args, Native, Value};
 use crate::{Interp, Result, bail, kernel};
@@ -25,10 +25,14 @@ const FUNCTIONS: &[Native] = &[
     }),
     Native::new("ndrange", ndrange),
     Native::new("grouped", |_, args| match args.exactly()? {
-        [domain] if domain.downcast::<Field>().is_some() || domain.downcast::<NdRange>().is_some() => {
+        [domain]
+            if domain.downcast::<Field>().is_some()
+                || domain.downcast::<Node>().is_some()
+                || domain.downcast::<NdRange>().is_some() =>
+        {
             Ok(Value::object(Grouped(domain.clone())))
         }
-        [other] => Err(other.expected("a field or an ndrange")),
+        [other] => Err(other.expected("a field, a node or an ndrange")),
     }),
     Native::new("loop_config", loop_config),
 ];

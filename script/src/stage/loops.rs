@@ -4,7 +4,7 @@ use fajin_compiler::{ForLoop, Label};
 
 use super::Detail;
 use super::statement::{is_live, plain_name};
-use crate::data::{Field, Matrix, Shape, count_indices};
+use crate::data::{Field, Matrix, Node, Shape, count_indices};
 use crate::eval::{Flow, Frame, Values};
 use crate::syntax::{Expr, ExprKind, Stmt};
 use crate::value::{Iter, Object, Range, Value};
@@ -59,7 +59,7 @@ impl Object for NdRange {
     }
 }
 
-/// `ti.grouped`: the indices of a field or an ndrange, as one vector.
+/// `ti.grouped`: the indices of a field, a node or an ndrange, as one vector.
 pub struct Grouped(pub Value);
 
 impl Object for Grouped {
@@ -135,7 +135,12 @@ impl Interp {
         let serialize = std::mem::take(&mut self.stage().serialize_next_loop);
         let parallel = !serialize && self.builder().can_run_in_parallel();
         if let Some(field) = domain.downcast::<Field>() {
-            return Ok(self.builder().begin_field_for(&field.leaves[0], parallel));
+            let cells = &field.stored(self)?.leaves[0];
+            return Ok(self.builder().begin_field_for(cells, parallel));
+        }
+        if let Some(node) = domain.downcast::<Node>() {
+            let cells = node.cells(self)?;
+            return Ok(self.builder().begin_field_for(&cells, parallel));
         }
         if let Some(NdRange(axes)) = domain.downcast() {
             let bounds = |[start, stop]: &[Value; 2]| Ok((self.stage_scalar(start)?, self.stage_scalar(stop)?));

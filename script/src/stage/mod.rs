@@ -96,6 +96,14 @@ impl Interp {
         Ok(())
     }
 
+    /// For what makes sense only at module scope.
+    pub fn require_host(&self, action: &str) -> Result<()> {
+        if self.is_staging() {
+            bail!(SyntaxError, "a kernel cannot {action}");
+        }
+        Ok(())
+    }
+
     /// The caller must know that a kernel is being staged, for example because it has just staged an operand.
     pub(crate) fn stage(&mut self) -> &mut Stage {
         self.stage.as_mut().expect("a kernel is being staged")

@@ -160,8 +160,9 @@ impl Interp {
     /// The element of a field at these indices, which are as many as it has axes.
     pub(crate) fn cell(&mut self, field: &Field, indices: &[Value]) -> Result<Place> {
         let indices = indices.iter().map(|index| self.stage_integer(index, "an index")).collect::<Result<_>>()?;
-        let site = self.site(Detail::Access(field.leaves[0].clone()));
-        let leaves = Leaves::Cells { fields: field.leaves.to_vec(), indices, site };
+        let stored = field.stored(self)?;
+        let site = self.site(Detail::Access(stored.leaves[0].clone(), stored.name.clone()));
+        let leaves = Leaves::Cells { fields: stored.leaves.to_vec(), indices, site };
         Ok(Place { ty: field.ty.clone(), leaves, choice: None, stage: self.stage().id })
     }
 
@@ -319,7 +320,8 @@ impl Interp {
     pub(crate) fn stage_fill(&mut self, field: &Field, value: &Value) -> Result<()> {
         let value = field.ty.convert(self, value, Self::cast_exactly)?;
         let parallel = self.builder().can_run_in_parallel();
-        let each = self.builder().begin_field_for(&field.leaves[0], parallel);
+        let cells = &field.stored(self)?.leaves[0];
+        let each = self.builder().begin_field_for(cells, parallel);
         let indices: Values = each.indices.iter().map(|&index| self.emit(|_| index)).collect();
         let stored = self.cell(field, &indices).and_then(|cell| self.store(&cell.into(), value));
         self.builder().end(each.whole);

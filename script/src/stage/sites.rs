@@ -4,7 +4,7 @@ use fajin_vm::storage::ScalarField;
 
 use super::Message;
 use crate::Interp;
-use crate::source::Location;
+use crate::source::{Location, Name};
 
 #[derive(Default)]
 pub struct Sites {
@@ -22,7 +22,8 @@ struct Site {
 /// What the host needs in order to word a report from a site.
 pub enum Detail {
     None,
-    Access(ScalarField),
+    /// With the field's name.
+    Access(ScalarField, Name),
     /// Of a `print` or an `assert`.
     Message(Message),
     /// Of a check that fails without `debug`, with its help.

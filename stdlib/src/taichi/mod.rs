@@ -11,13 +11,14 @@ pub mod types;
 mod unsupported;
 
 use fajin_script::value::{Marker, Native, Value};
-use fajin_script::{ErrorKind, Interp, Library, Module, bail, stage};
+use fajin_script::{ErrorKind, Interp, Library, Module, bail, data, stage};
 
 pub const LIBRARY: Library = Library { name: "taichi", define, source: Some(include_str!("utilities.py")) };
 
 fn define(interp: &Interp, module: &mut Module) {
     unsupported::define(module, unsupported::IN_TAICHI);
     stage::define_language(module);
+    data::define_layouts(interp, module);
     types::define_scalars(module);
     session::define(module);
     for table in [COMPILE_TIME, atomics::FUNCTIONS, containers::FUNCTIONS, functions::COMMON, functions::TAICHI_ONLY] {

@@ -120,9 +120,8 @@ fn lacks_cpu(arch: &Value) -> Result<bool> {
 }
 
 fn restart(interp: &mut Interp, settings: Settings) -> Result<Value> {
-    if interp.is_staging() {
-        bail!(SyntaxError, "a kernel cannot restart Taichi");
-    }
+    interp.require_host("restart Taichi")?;
+    interp.trees.destroy_all();
     interp.settings = settings;
     interp.forget_instances();
     Ok(Value::None)

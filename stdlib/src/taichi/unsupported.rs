@@ -7,8 +7,7 @@ use fajin_script::{Error, Interp, Module, Result, error};
 type Feature = (&'static str, &'static str);
 
 pub const IN_TAICHI: &[Feature] = &[
-    ("layout trees", "FieldsBuilder SNode root axes i j k l ij ik il jk jl kl ijk ijl ikl jkl ijkl get_addr"),
-    ("sparse fields", "activate append deactivate deactivate_all_snodes is_active length no_activate rescale_index"),
+    ("addresses of cells", "get_addr"),
     ("ndarrays", "ndarray Ndarray ScalarNdarray VectorNdarray MatrixNdarray"),
     ("gradients", "ad stop_grad"),
     ("windows or images", "GUI ui tools"),

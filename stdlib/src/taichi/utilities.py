@@ -38,6 +38,10 @@ def block_local(*fields: _Any) -> None:
     """A hint about a GPU's caches."""
 
 
+def no_activate(*nodes: _Any) -> None:
+    """A promise that the cells which a kernel writes are already active."""
+
+
 def cache_read_only(*fields: _Any) -> None:
     """A hint about a GPU's caches."""
 

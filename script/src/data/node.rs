@@ -1,0 +1,273 @@
+//! The nodes of a layout as values: `ti.root`, `ti.FieldsBuilder`, what their methods make, and the axes.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use fajin_vm::storage::{LeafId, MAX_AXES, NodeId, NodeKind, ScalarField, StorageError};
+
+use super::field::integers;
+use super::tree::{Layout, TreeHandle};
+use super::{Field, sparse, storage_error};
+use crate::value::{Args, Native, Object, Value};
+use crate::{Interp, Module, Result, bail, error, limits};
+
+/// The least chunk of a dynamic node that names none.
+const DEFAULT_CHUNK: i64 = 32;
+
+pub fn define_layouts(interp: &Interp, module: &mut Module) {
+    module.add(FUNCTIONS);
+    module.add(sparse::FUNCTIONS);
+    module.set("root", interp.trees.root.clone());
+    for name in "i j k l ij ik il jk jl kl ijk ijl ikl jkl ijkl".split(' ') {
+        module.set(name, Value::list(name.bytes().map(|letter| Value::object(Axis((letter - b'i').into())))));
+    }
+}
+
+const FUNCTIONS: &[Native] = &[
+    Native::new("FieldsBuilder", |interp, args| {
+        let [] = args.exactly()?;
+        Ok(Value::Object(Node::root(interp, false)?))
+    })
+    .with_members(&[]),
+    Native::new("SNode", crate::builtins::unsupported).with_members(&[]),
+    Native::new("axes", |_, args| {
+        let axis = |number: &Value| match number.as_size()? {
+            number @ ..MAX_AXES => Ok(Value::object(Axis(number))),
+            _ => Err(StorageError::TooManyAxes.into()),
+        };
+        args.variadic()?.iter().map(axis).collect::<Result<Vec<_>>>().map(Value::list)
+    }),
+];
+
+/// `ti.ij` is a list of two of these.
+struct Axis(usize);
+
+impl Object for Axis {
+    fn type_name(&self) -> &str {
+        "Axis"
+    }
+}
+
+/// A root node is its tree's `FieldsBuilder`.
+pub struct Node {
+    pub(super) layout: Arc<Layout>,
+    pub(super) id: NodeId,
+    pub(super) role: Role,
+    parent: Option<Arc<Node>>,
+    depth: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    Cells,
+    /// A dynamic node, and which of its indices runs along the list.
+    List(usize),
+    /// `field.snode`: one scalar in the cells of its parent, whose `id` it shares.
+    Leaf(LeafId),
+}
+
+impl Node {
+    pub(super) fn root(interp: &Interp, is_implicit: bool) -> Result<Arc<Self>> {
+        let layout = Layout::new(interp, is_implicit)?;
+        Ok(Arc::new(Self { layout, id: NodeId::ROOT, role: Role::Cells, parent: None, depth: 0 }))
+    }
+
+    /// The node that a value stands for. A field stands for its `snode`.
+    pub(super) fn of(interp: &mut Interp, value: &Value) -> Result<Arc<Self>> {
+        match value {
+            _ if let Some(field) = value.downcast::<Field>() => field.node().cloned(),
+            _ if value.downcast::<Root>().is_some() => {
+                let root = interp.trees.pending.take().map_or_else(|| Self::root(interp, true), Ok)?;
+                Ok(interp.trees.pending.insert(root).clone())
+            }
+            Value::Object(object) if let Ok(node) = (object.clone() as Arc<dyn Any + Send + Sync>).downcast() => {
+                Ok(node)
+            }
+            _ => Err(value.expected("a node of a layout")),
+        }
+    }
+
+    fn child(self: &Arc<Self>, id: NodeId, role: Role) -> Arc<Self> {
+        Arc::new(Self { layout: self.layout.clone(), id, role, parent: Some(self.clone()), depth: self.depth + 1 })
+    }
+
+    pub(super) fn add(self: &Arc<Self>, interp: &Interp, kind: NodeKind, axes: &[(usize, i64)]) -> Result<Arc<Self>> {
+        self.check_can_hold()?;
+        let mut draft = self.layout.edit(interp)?;
+        let id = draft.plan.add(self.id, kind, axes)?;
+        draft.edges.push((self.id, id));
+        let role = match kind {
+            NodeKind::Dynamic { .. } => Role::List(draft.plan.axes(id).partition_point(|&axis| axis < axes[0].0)),
+            _ => Role::Cells,
+        };
+        Ok(self.child(id, role))
+    }
+
+    /// Puts some of a field's scalars in each cell. `origin` is their first index, or empty for zeros.
+    pub(super) fn place(
+        self: &Arc<Self>,
+        interp: &Interp,
+        field: &Field,
+        scalars: std::ops::Range<usize>,
+        origin: &[i32],
+    ) -> Result<()> {
+        self.check_can_hold()?;
+        let mut draft = self.layout.edit(interp)?;
+        let components = &field.components[scalars];
+        if components.iter().any(|component| component.node.get().is_some()) {
+            bail!(TaichiRuntimeError, "the field `{}` has already been placed", field.name);
+        }
+        for component in components {
+            let leaf = draft.plan.place(self.id, component.ty, origin)?;
+            draft.leaves.push((self.id, leaf));
+            component.node.get_or_init(|| self.child(self.id, Role::Leaf(leaf)));
+        }
+        draft.fields.insert(field.name.clone());
+        Ok(())
+    }
+
+    fn check_can_hold(&self) -> Result<()> {
+        if let Role::Leaf(_) = self.role {
+            return Err(error!(TaichiRuntimeError, "a field's own node cannot hold anything")
+                .with_help("the node that holds the field is its `parent()`"));
+        } else if self.depth >= limits::LAYOUT_NESTING {
+            bail!(TaichiRuntimeError, "the nodes of a layout nest at most {} deep", limits::LAYOUT_NESTING);
+        }
+        Ok(())
+    }
+
+    /// The node itself, or for a field's own node, the one that holds the field.
+    pub(super) fn holder(&self) -> &Self {
+        self.parent.as_deref().filter(|_| matches!(self.role, Role::Leaf(_))).unwrap_or(self)
+    }
+
+    pub(super) fn shape(&self) -> Vec<u32> {
+        self.layout.draft().plan.shape(self.id)
+    }
+
+    /// What a loop over it visits. Only a field's own node has the field's offset; the others count from zero.
+    pub(crate) fn cells(&self, interp: &mut Interp) -> Result<ScalarField> {
+        let tree = self.layout.tree(interp)?;
+        tree.usage().ok_or_else(|| storage_error(&self.layout.name(), StorageError::Destroyed))?;
+        Ok(if let Role::Leaf(leaf) = self.role { tree.field(leaf) } else { tree.node(self.id).cells() })
+    }
+}
+
+impl Object for Node {
+    fn type_name(&self) -> &str {
+        if self.parent.is_none() { "FieldsBuilder" } else { "SNode" }
+    }
+
+    fn repr(&self, _: &mut Interp) -> Result<String> {
+        Ok(format!("<{} with shape {:?}>", self.type_name(), self.shape()))
+    }
+
+    fn methods(&self) -> &'static [Native] {
+        if self.parent.is_none() { METHODS } else { &METHODS[1..] }
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok((name == "shape").then(|| shape_tuple(&self.shape())))
+    }
+}
+
+/// `ti.root`, which stands for the root of a new tree each time that the last one has been used.
+pub(super) struct Root;
+
+impl Object for Root {
+    fn type_name(&self) -> &str {
+        "SNode"
+    }
+
+    fn repr(&self, _: &mut Interp) -> Result<String> {
+        Ok("ti.root".into())
+    }
+
+    fn methods(&self) -> &'static [Native] {
+        &METHODS[1..]
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok((name == "shape").then(|| shape_tuple(&[])))
+    }
+}
+
+pub(super) fn shape_tuple(shape: &[u32]) -> Value {
+    Value::tuple(shape.iter().map(|&extent| Value::Int(extent.into())))
+}
+
+/// Only a `FieldsBuilder` has the first.
+const METHODS: &[Native] = &[
+    Native::new("finalize", |interp, args| {
+        let (root, rest) = args.receiver::<Node>()?;
+        rest.bind([], ["raise_warning"])?;
+        drop(root.layout.edit(interp)?);
+        Ok(Value::object(TreeHandle(root.layout.finalize(interp)?)))
+    }),
+    Native::new("dense", |interp, args| grid(interp, args, NodeKind::Dense)),
+    Native::new("pointer", |interp, args| grid(interp, args, NodeKind::Pointer)),
+    Native::new("bitmasked", |interp, args| grid(interp, args, NodeKind::Bitmasked)),
+    Native::new("dynamic", |interp, args| {
+        let ([parent, axis, capacity], [chunk]) = args.bind(["self", "axis", "dimension"], ["chunk_size"])?;
+        let chunk = chunk.map_or(Ok(DEFAULT_CHUNK), Value::as_int)?;
+        let chunk =
+            u32::try_from(chunk).ok().filter(|&chunk| chunk > 0).ok_or(StorageError::BadExtent(chunk.into()))?;
+        add(interp, parent, NodeKind::Dynamic { chunk }, axis, capacity)
+    }),
+    Native::new("place", place),
+    Native::new("parent", parent),
+    Native::new("deactivate_all", sparse::deactivate_all),
+    Native::new("lazy_grad", |_, _| bail!(NotImplementedError, "fajin does not support gradients")),
+    Native::new("lazy_dual", |_, _| bail!(NotImplementedError, "fajin does not support gradients")),
+    Native::new("quant_array", |_, _| bail!(NotImplementedError, "fajin does not support quantised types")),
+];
+
+fn grid(interp: &mut Interp, args: Args, kind: NodeKind) -> Result<Value> {
+    // A builder and a node name their axes differently in Taichi.
+    let axes_name = if args.keyword("indices").is_some() { "indices" } else { "axes" };
+    let ([parent, axes, extents], []) = args.bind(["self", axes_name, "dimensions"], [])?;
+    add(interp, parent, kind, axes, extents)
+}
+
+fn add(interp: &mut Interp, parent: &Value, kind: NodeKind, axes: &Value, extents: &Value) -> Result<Value> {
+    let numbers =
+        axes.as_sequence().and_then(|axes| axes.iter().map(|axis| Some(axis.downcast::<Axis>()?.0)).collect());
+    let numbers: Vec<_> = numbers.ok_or_else(|| axes.expected("axes such as `ti.ij`"))?;
+    let extents = integers(extents)?;
+    if extents.len() != 1 && extents.len() != numbers.len() {
+        bail!(TaichiRuntimeError, "the node has {} axes, but {} sizes", numbers.len(), extents.len());
+    }
+    let mut axes = Vec::from_iter(numbers.into_iter().zip(extents.iter().copied().cycle()));
+    axes.sort_unstable();
+    Ok(Value::Object(Node::of(interp, parent)?.add(interp, kind, &axes)?))
+}
+
+fn place(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (this, rest) = args.first()?;
+    let (node, [offset]) = (Node::of(interp, this)?, rest.options(["offset"])?);
+    let origin = origin(offset)?;
+    for group in rest.positional {
+        for value in group.as_sequence().as_deref().unwrap_or(std::slice::from_ref(group)) {
+            let field = value.downcast::<Field>().ok_or_else(|| value.expected("a field"))?;
+            node.place(interp, field, 0..field.components.len(), &origin)?;
+        }
+    }
+    Ok(this.clone())
+}
+
+/// The first index that an `offset` gives, or nothing.
+pub(super) fn origin(offset: Option<&Value>) -> Result<Vec<i32>> {
+    let origin = offset.map(integers).transpose()?.into_iter().flatten().map(i32::try_from);
+    origin.collect::<Result<_, _>>().map_err(|_| error!(ValueError, "the offset is too large"))
+}
+
+/// The root of every tree is given as `ti.root`, and above that there is `None`.
+fn parent(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([this], [steps]) = args.bind(["self"], ["n"])?;
+    let mut ancestors = std::iter::successors(Some(Node::of(interp, this)?), |node| node.parent.clone());
+    Ok(match ancestors.nth(steps.map_or(Ok(1), Value::as_size)?) {
+        Some(node) if node.parent.is_none() => interp.trees.root.clone(),
+        Some(node) => Value::Object(node),
+        None => Value::None,
+    })
+}

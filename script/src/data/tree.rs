@@ -1,0 +1,178 @@
+//! A tree from its first node to its end, and the engine's register of the trees that are alive.
+
+use std::sync::{Arc, OnceLock, Weak};
+
+use fajin_vm::storage::{Budget, LeafId, NodeId, StorageError, Tree, TreePlan, Usage};
+use indexmap::IndexSet;
+use parking_lot::{Mutex, MutexGuard};
+
+use super::node::{Node, Root};
+use crate::source::Name;
+use crate::value::{Native, Object, Value};
+use crate::{Error, ErrorKind, Interp, Result, bail, error};
+
+/// What a program has said about a tree, and the tree itself once it is finalised.
+pub(super) struct Layout {
+    draft: Mutex<Draft>,
+    tree: OnceLock<Arc<Tree>>,
+    /// Whether its first use finalises it, as for `ti.root`.
+    is_implicit: bool,
+    /// The count of restarts before it was begun.
+    session: u64,
+}
+
+pub(super) struct Draft {
+    pub plan: TreePlan,
+    /// Each node after its parent.
+    pub edges: Vec<(NodeId, NodeId)>,
+    pub leaves: Vec<(NodeId, LeafId)>,
+    pub fields: IndexSet<Name>,
+}
+
+impl Layout {
+    pub fn new(interp: &Interp, is_implicit: bool) -> Result<Arc<Self>> {
+        if !interp.settings.is_initialised {
+            bail!(TaichiRuntimeError, "call `ti.init()` before laying out fields");
+        }
+        let plan = TreePlan::new(interp.trees.budget.clone());
+        let draft = Mutex::new(Draft { plan, edges: Vec::new(), leaves: Vec::new(), fields: IndexSet::new() });
+        Ok(Arc::new(Self { draft, tree: OnceLock::new(), is_implicit, session: interp.trees.session }))
+    }
+
+    pub fn draft(&self) -> MutexGuard<'_, Draft> {
+        self.draft.lock()
+    }
+
+    /// The draft, if it can still change.
+    pub fn edit(&self, interp: &Interp) -> Result<MutexGuard<'_, Draft>> {
+        interp.require_host("change a layout")?;
+        match (self.tree.get(), self.is_implicit) {
+            (None, _) => Ok(self.draft()),
+            (_, false) => bail!(TaichiRuntimeError, "this tree has already been finalised"),
+            (_, true) => Err(error!(TaichiRuntimeError, "this node's tree was finalised when it was first used")
+                .with_help("start again from `ti.root`, which begins a new tree")),
+        }
+    }
+
+    /// The names of its fields, for a message.
+    pub fn name(&self) -> Name {
+        const SHOWN: usize = 8;
+        let fields = &self.draft().fields;
+        let names = fields.iter().take(SHOWN).map(|name| &**name).chain((fields.len() > SHOWN).then_some("..."));
+        Vec::from_iter(names).join(", ").into()
+    }
+
+    /// The tree, for a use of it. It may have been destroyed.
+    pub fn tree(&self, interp: &mut Interp) -> Result<Arc<Tree>> {
+        match self.tree.get() {
+            Some(tree) => Ok(tree.clone()),
+            None if self.is_implicit => self.finalize(interp),
+            None => Err(error!(TaichiRuntimeError, "the tree of `{}` has not been finalised", self.name())
+                .with_help("call `finalize()` on its `FieldsBuilder` first")),
+        }
+    }
+
+    pub fn finalize(&self, interp: &mut Interp) -> Result<Arc<Tree>> {
+        if self.session != interp.trees.session {
+            return Err(storage_error(&self.name(), StorageError::Destroyed));
+        }
+        // Even if this tree does not fit, the next one of `ti.root` may.
+        interp.trees.pending.take_if(|root| std::ptr::eq(&*root.layout, self));
+        let allocate = || self.draft().plan.allocate();
+        let allocated = allocate().or_else(|_| {
+            interp.drop_unreachable_instances();
+            allocate()
+        });
+        let tree = allocated.map_err(|error| storage_error(&self.name(), error))?;
+        interp.trees.register(&tree, self.draft().fields.iter().cloned().collect());
+        Ok(self.tree.get_or_init(|| tree).clone())
+    }
+}
+
+/// Words a failure to use or allocate the fields of this name.
+#[cold]
+pub(crate) fn storage_error(name: &str, error: StorageError) -> Error {
+    match error {
+        StorageError::Destroyed => error!(TaichiRuntimeError, "cannot use `{name}`: {error}")
+            .with_help("a field ends with its tree's `destroy()`, or with the next `ti.init()` or `ti.reset()`"),
+        _ => error!(TaichiRuntimeError, "cannot allocate `{name}`: {error}"),
+    }
+}
+
+impl From<StorageError> for Error {
+    fn from(error: StorageError) -> Self {
+        Self::new(ErrorKind::TaichiRuntimeError, error.to_string())
+    }
+}
+
+/// What `finalize()` returns.
+pub(super) struct TreeHandle(pub Arc<Tree>);
+
+impl Object for TreeHandle {
+    fn type_name(&self) -> &str {
+        "SNodeTree"
+    }
+
+    fn methods(&self) -> &'static [Native] {
+        const METHODS: &[Native] = &[Native::new("destroy", |interp, args| {
+            let (TreeHandle(tree), rest) = args.receiver()?;
+            let [] = rest.exactly()?;
+            interp.require_host("destroy a tree")?;
+            tree.destroy().map_err(|_| error!(TaichiRuntimeError, "this tree has already been destroyed"))?;
+            interp.forget_instances();
+            Ok(Value::None)
+        })];
+        METHODS
+    }
+}
+
+/// An engine's trees. It keeps none alive, so one that nothing can reach gives its memory back.
+pub struct Trees {
+    pub budget: Arc<Budget>,
+    /// `ti.root`
+    pub(super) root: Value,
+    /// The root node that `ti.root` stands for, until its tree is used.
+    pub(super) pending: Option<Arc<Node>>,
+    registered: Vec<(Weak<Tree>, Box<[Name]>)>,
+    /// The length at which the dead are next removed from `registered`.
+    next_sweep: usize,
+    session: u64,
+}
+
+impl Default for Trees {
+    fn default() -> Self {
+        let (budget, root) = (Arc::default(), Value::object(Root));
+        Self { budget, root, pending: None, registered: Vec::new(), next_sweep: 0, session: 0 }
+    }
+}
+
+impl Trees {
+    fn register(&mut self, tree: &Arc<Tree>, fields: Box<[Name]>) {
+        if self.registered.len() >= self.next_sweep {
+            self.registered.retain(|(tree, _)| tree.upgrade().is_some_and(|tree| tree.usage().is_some()));
+            self.next_sweep = 2 * self.registered.len();
+        }
+        self.registered.push((Arc::downgrade(tree), fields));
+    }
+
+    /// The fields and the size of each tree that is alive, oldest first.
+    pub fn usage(&self) -> impl Iterator<Item = (&[Name], Usage)> {
+        self.registered.iter().filter_map(|(tree, fields)| Some((&**fields, tree.upgrade()?.usage()?)))
+    }
+
+    /// Passes over the trees that have been destroyed, which is the only way for `work` to fail.
+    fn for_each(&self, work: impl Fn(&Arc<Tree>) -> Result<(), StorageError>) {
+        self.registered.iter().filter_map(|(tree, _)| tree.upgrade()).for_each(|tree| _ = work(&tree));
+    }
+
+    pub(super) fn deactivate_all(&self) {
+        self.for_each(|tree| tree.node(NodeId::ROOT).deactivate_all());
+    }
+
+    /// Also ends the trees that have not been finalised.
+    pub fn destroy_all(&mut self) {
+        self.for_each(|tree| tree.destroy());
+        (self.registered, self.pending, self.next_sweep) = (Vec::new(), None, 0);
+        self.session += 1;
+    }
+}

@@ -61,6 +61,16 @@ fn stats_go_to_standard_error() {
 }
 
 #[test]
+fn memory_is_capped_and_reported() {
+    let source = "import taichi as ti\nti.init()\nsmall = ti.field(ti.u8, 100)\nlarge = ti.field(ti.u8, 1 << 20)";
+    let (status, _, errors) = fajin("cap.py", source, &["run", "--stats", "--max-memory", "64KiB", "cap.py"]);
+    assert_eq!(status, 1);
+    for part in ["tree of small: ", "cannot allocate `large`", "cap of 65536 bytes"] {
+        assert!(errors.contains(part), "{errors}");
+    }
+}
+
+#[test]
 fn dis_prints_bytecode_after_the_output() {
     let (status, output, _) = fajin("dis.py", KERNEL, &["dis", "dis.py"]);
     assert_eq!(status, 0);

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `syntax` | Source text to a tree |
 //! | [`value`] | Python's values, and the trait of library objects |
-//! | [`data`] | The kernel language's types, matrices, structs and fields |
+//! | [`data`] | The kernel language's types, matrices, structs, fields and layouts |
 //! | `eval` | Expressions for both scopes; statements and imports for module scope |
 //! | [`stage`] | The statements of kernels, recorded with the compiler's builder |
 //! | `kernel` | Instances of kernels, and their launches |

@@ -5,3 +5,4 @@ mod harness;
 mod programs;
 mod promotion;
 mod snapshots;
+mod storage;

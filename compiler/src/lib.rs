@@ -15,8 +15,8 @@ mod staged;
 pub use cache::CodeCache;
 use fajin_vm::bytecode::{Verified, VerifyError};
 pub use staged::{
-    BinaryOp, Builder, CompareOp, Element, EscapedValue, ForLoop, Function, Label, Local, OpenFunction, Options,
-    Program, SparseOp, Staged, UnaryOp, Value,
+    Array, ArrayType, BinaryOp, Builder, CompareOp, Element, EscapedValue, Fields, ForLoop, Function, Label, Local,
+    OpenFunction, Options, Program, SparseOp, Staged, UnaryOp, Value,
 };
 
 /// An error means that the kernel is beyond the VM's limits, or that the compiler has a fault.

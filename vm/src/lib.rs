@@ -8,5 +8,7 @@ mod scalar;
 pub mod storage;
 
 pub use exec::{Fault, Observer, OutOfRange, WARNING_SITE};
-pub use runtime::{Config, Interrupter, KernelStats, LoadedKernel, Runtime, TaskStats, TaskTier, Tier, Tuning};
+pub use runtime::{
+    Arguments, Config, Interrupter, KernelStats, LoadedKernel, Runtime, TaskStats, TaskTier, Tier, Tuning,
+};
 pub use scalar::{Scalar, ScalarType};

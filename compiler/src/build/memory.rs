@@ -16,6 +16,8 @@ const MOST_KNOWN_CELLS: usize = 64;
 /// The values that cells are known to hold at this point of the walk.
 pub(super) struct KnownCells {
     by_field: Vec<Vec<KnownCell>>,
+    /// Whether a write to one field may change another.
+    aliased: bool,
 }
 
 struct KnownCell {
@@ -26,11 +28,14 @@ struct KnownCell {
 }
 
 impl KnownCells {
-    pub fn new(fields: usize) -> Self {
-        Self { by_field: (0..fields).map(|_| Vec::new()).collect() }
+    pub fn new(fields: usize, aliased: bool) -> Self {
+        Self { by_field: (0..fields).map(|_| Vec::new()).collect(), aliased }
     }
 
     pub fn forget(&mut self, fields: &[u32]) {
+        if self.aliased && !fields.is_empty() {
+            self.forget_all();
+        }
         fields.iter().for_each(|&field| self.by_field[field as usize].clear());
     }
 
@@ -162,7 +167,9 @@ impl Walk<'_, '_> {
     pub(super) fn where_unchanging(&self, fields: &[u32]) -> Option<RegionId> {
         let iteration = self.iteration.as_ref()?;
         let written = &self.survey.of_label(iteration.label).written_fields;
-        fields.iter().all(|field| written.binary_search(field).is_err()).then_some(iteration.chunk_region)
+        let is_written =
+            |field| written.binary_search(field).is_ok() || (self.program.options.aliased && !written.is_empty());
+        (!fields.iter().any(is_written)).then_some(iteration.chunk_region)
     }
 
     /// For a write to a sparse field, this also activates the cell.
@@ -173,7 +180,7 @@ impl Walk<'_, '_> {
             cells.fields.iter().map(|&field| fields[field as usize].leaf.offset).collect();
         let (home, digits, is_in_range) = if leaf.gates.is_empty() {
             let index = self.counted_from_origin(leaf, cells);
-            (Home { slot, block: None }, self.digits(leaf, &index), true)
+            (Home { slot, block: None }, self.digits(leaf, &index), self.program.slots[slot as usize].dimensions() == 0)
         } else {
             self.block_of(cells, writes)
         };
@@ -297,7 +304,7 @@ impl Walk<'_, '_> {
     }
 
     pub(super) fn scratch(&self) -> Home {
-        Home { slot: self.program.trees.len() as u32, block: None }
+        Home { slot: self.program.slots.len() as u32, block: None }
     }
 
     fn scratch_access(&mut self, local: Local, byte: u64) -> u32 {

@@ -24,7 +24,7 @@ pub(crate) fn build<'a>(program: &Program, arena: &'a Bump) -> Module<'a> {
     let survey = Survey::of(program);
     let mut main = Walk::new(program, &survey, arena);
     main.region();
-    let mut slots = program.trees.clone();
+    let mut slots = program.slots.clone();
     slots.extend((main.scratch_bytes > 0).then_some(Slot::Scratch { bytes: main.scratch_bytes }));
     let functions = program.functions.iter().map(|signature| Walk::new(program, &survey, arena).function(signature));
     Module { main: main.finish(program.parameters.clone(), &program.results), functions: functions.collect(), slots }
@@ -82,7 +82,7 @@ impl<'p, 'a> Walk<'p, 'a> {
             values: vec![zero; program.types.len()],
             locals: vec![None; survey.locals.len()],
             constructs: vec![ConstructId::default(); survey.constructs.len()],
-            known: KnownCells::new(program.fields.len()),
+            known: KnownCells::new(program.fields.len(), program.options.aliased),
             iteration: None,
             identity: Identity { order: zero, iteration: zero, stream: zero },
             in_function: false,
@@ -167,6 +167,7 @@ impl<'p, 'a> Walk<'p, 'a> {
                 let argument = self.graph.numbered(Kind::Argument(FIRST_ARGUMENT_WORD + number), Ty::of(ty), &[]);
                 self.assume_type(argument, ty)
             }
+            Action::Extent(dimension) => self.graph.numbered(Kind::Extent(dimension), Ty::I32, &[]),
             Action::Unary(op, a) => self.unary(op, ty, self.value(a)),
             Action::Binary(op, a, b) => self.binary(op, ty, self.value(a), self.value(b)),
             Action::Fused(fusion, operands) => self.fused(fusion, ty, &self.all(&operands)),

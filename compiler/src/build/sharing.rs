@@ -106,7 +106,9 @@ impl Sharing {
         let mut actions = body.steps().map(|(_, step)| &step.action).chain(program.actions_of_functions());
         sharing.may_deactivate = actions.any(|action| matches!(action, Action::Sparse(SparseOp::Deactivate, _)));
         sharing.locals = body.assigned.iter().map(|local| (*local, local_ops[&local.0])).collect();
-        sharing.demote_atomics(&body, locals);
+        if !program.options.aliased {
+            sharing.demote_atomics(&body, locals);
+        }
         sharing
     }
 
@@ -222,7 +224,7 @@ impl<'a> Body<'a> {
         };
         for (_, step) in self.steps() {
             let holds = match step.action {
-                Action::Constant(_) => true,
+                Action::Constant(_) | Action::Extent(_) => true,
                 Action::Get(local) => self.is_outside(local) && !self.assigned.contains(&local),
                 Action::Cast(a) => is_invariant(&inside, a),
                 Action::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, a, b) => {

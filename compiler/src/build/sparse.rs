@@ -107,7 +107,7 @@ impl<'p> Walk<'p, '_> {
 
     /// An access that checks the program's index, and is never made when that is in range.
     fn whole_index(&mut self, target: &Target<'_>) -> Address {
-        let first_writable = match &self.program.trees[target.slot as usize] {
+        let first_writable = match &self.program.slots[target.slot as usize] {
             Slot::Sparse(blocks) => blocks[0].writable_from,
             _ => 0,
         };
@@ -255,7 +255,7 @@ impl<'p> Walk<'p, '_> {
 
     /// Replaces the first of a loop's indices, a block's number in the page, by the digits that lead to that block.
     pub(super) fn listed_digits(&mut self, listing: Listing, indices: &[Id], region: RegionId) -> Ids {
-        let Slot::Sparse(blocks) = &self.program.trees[listing.tree as usize] else { unreachable!("it has links") };
+        let Slot::Sparse(blocks) = &self.program.slots[listing.tree as usize] else { unreachable!("it has links") };
         let (extents, mut digits) = (&blocks[listing.block as usize].extents, Ids::new());
         if !extents.is_empty() {
             let axes = smallvec![Axis { extent: listing.blocks_per_page, stride: 4 * extents.len() as u64 }];

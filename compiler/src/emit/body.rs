@@ -14,6 +14,10 @@ impl Emitter<'_> {
         let operands = self.graph[id].operands;
         match self.graph[id].kind {
             Kind::Compute(op) => self.compute(id, op, operands),
+            Kind::Extent(dimension) => {
+                let dst = self.define(id);
+                self.push(Inst::Extent { dimension, dst });
+            }
             Kind::Chunk => {
                 let (begin, end) = (self.define(part(id, 0)), self.define(part(id, 1)));
                 self.push(Inst::Chunk { begin, end });

@@ -60,6 +60,7 @@ impl Graph<'_> {
         let shift = (b.low == b.high).then_some(b.low & 31);
         let exact = match kind {
             Kind::Constant(word) => Interval::new((word as i32).into(), (word as i32).into()),
+            Kind::Extent(_) => Interval::new(0, i32::MAX.into()),
             Kind::Compute(op) => match (op, shift) {
                 (Op::AddI32, _) => a.plus(b),
                 (Op::SubI32, _) => a.plus(b.times(-1)),

@@ -76,6 +76,8 @@ pub(crate) enum Kind {
     Constant(u64),
     /// A frame word that is set before the kernel starts.
     Argument(u32),
+    /// Of the dimension with this number.
+    Extent(u32),
     Compute(Op),
     /// One of the values that its operand, a load, an atomic, a call or a chunk, makes.
     Part(u32),

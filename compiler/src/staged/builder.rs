@@ -1,15 +1,15 @@
-//! Records a kernel step by step. This file has values, locals and output; `arithmetic`, `fields`, `control`
-//! and `functions` have the rest.
+//! Records a kernel step by step. This file has values, locals and output; its siblings have the rest.
 //!
 //! Operands are cast to the type that their use needs: a condition to `u1`, an index to `i32`, a stored value to
 //! its cell's type. Refusing what the language refuses, such as a float index, is up to the front end.
 
 use std::sync::Arc;
 
-use fajin_vm::bytecode::{AtomicOp, Cause};
+use fajin_vm::bytecode::{AtomicOp, Cause, Slot};
 use fajin_vm::storage::Tree;
 use fajin_vm::{Scalar, ScalarType};
 
+use super::arrays::ArrayParameter;
 use super::control::Open;
 use super::{Action, Label, Local, LocalInfo, Options, Program, Staged, Step, Value};
 
@@ -30,7 +30,9 @@ pub(super) struct Origin {
 
 pub struct Builder {
     pub(super) program: Program,
-    pub(super) trees: Vec<Arc<Tree>>,
+    /// With their slots.
+    pub(super) trees: Vec<(Arc<Tree>, u32)>,
+    pub(super) arrays: Vec<ArrayParameter>,
     pub(super) origins: Vec<Origin>,
     /// Whether each scope is still open. Scope 0 is the kernel's.
     pub(super) scopes: Vec<bool>,
@@ -49,6 +51,7 @@ impl Builder {
         Self {
             program: Program { options, locals: vec![draws], ..Program::default() },
             trees: Vec::new(),
+            arrays: Vec::new(),
             origins: Vec::new(),
             scopes: vec![true],
             open: Vec::new(),
@@ -67,7 +70,11 @@ impl Builder {
         self.program.results = results.to_vec();
         self.record(Action::End, []);
         self.program.steps.append(&mut self.function_steps);
-        self.escaped.map_or(Ok(Staged { program: self.program, trees: self.trees }), Err)
+        let views =
+            self.program.slots.iter().filter_map(|slot| if let Slot::View(view) = slot { Some(view) } else { None });
+        let written_arrays = views.map(|view| view.is_written).collect();
+        let trees = self.trees.into_iter().map(|(tree, _)| tree).collect();
+        self.escaped.map_or(Ok(Staged { program: self.program, trees, written_arrays }), Err)
     }
 
     /// Sets the place in the source of the steps that follow. Faults, reports and printed messages carry it back.

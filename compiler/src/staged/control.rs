@@ -123,7 +123,8 @@ impl Builder {
         let links_say_all = matches!(leaf.gates.last().map(|gate| gate.kind), Some(GateKind::Link { .. }))
             && !leaf.gates.iter().any(|gate| matches!(gate.kind, GateKind::Length { .. }));
         let opened = self.identify_by(ForLoop { indices, ..by_digits });
-        if !leaf.gates.is_empty() && !(is_listed && links_say_all) {
+        let all_are_active = leaf.gates.is_empty() || (is_listed && links_say_all);
+        if !all_are_active {
             // The cells that pad a list's last chunk are out of range, and asking about them would be reported.
             for ((&index, &origin), &extent) in opened.indices.iter().zip(&leaf.origin).zip(&leaf.shape) {
                 let end = self.int(ScalarType::I32, i128::from(origin) + i128::from(extent) - 1);

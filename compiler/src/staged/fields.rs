@@ -1,27 +1,43 @@
-//! Records accesses to fields, keeping the cells of an element together wherever their layout allows.
+//! Records accesses to fields and arrays, keeping the cells of an element together wherever their layout allows.
 
 use std::sync::Arc;
 
 use fajin_vm::ScalarType;
-use fajin_vm::bytecode::AtomicOp;
+use fajin_vm::bytecode::{AtomicOp, Slot};
 use fajin_vm::storage::ScalarField;
 use smallvec::SmallVec;
 
-use super::{Action, Builder, Cells, CompareOp, Field, Value, Values};
+use super::{Action, Array, Builder, Cells, CompareOp, Field, Value, Values};
 
-/// The cells at one index of some fields: the components of a vector, a matrix or a struct, or some of them.
+/// The cells at one index: the components of a vector, a matrix or a struct, or some of them.
 #[derive(Clone, Copy)]
 pub struct Element<'a> {
-    pub fields: &'a [ScalarField],
-    /// One for each axis of the fields.
+    pub fields: Fields<'a>,
+    /// One for each axis.
     pub indices: &'a [Value],
-    /// Narrows the element to one cell, of the field with this position, as `x[i][k]` does for a run-time `k`.
-    /// The fields must have one type. With no such field, a read gives zero and a write is dropped.
+    /// Narrows the element to the one cell with this position, as `x[i][k]` does for a run-time `k`.
+    /// The cells must have one type. With no such cell, a read gives zero and a write is dropped.
     pub choice: Option<Value>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Fields<'a> {
+    Placed(&'a [ScalarField]),
+    /// The components of the array's element with these positions, counted with its last axis fastest.
+    OfArray(Array, &'a [usize]),
+}
+
+/// One cell of an element.
+pub(super) struct Component {
+    pub field: u32,
+    /// Further indices, in an array whose elements are not packed.
+    pub inner_indices: SmallVec<[usize; 2]>,
 }
 
 /// Which of an element's cells one step covers.
 type Positions = SmallVec<[usize; 4]>;
+
+type MakeAction<'a> = &'a dyn Fn(Cells, Values) -> Action;
 
 impl Builder {
     /// A value for each cell.
@@ -39,49 +55,68 @@ impl Builder {
         self.access(element, values, &|cells, values| Action::Atomic(op, cells, values))
     }
 
-    fn access(
-        &mut self,
-        element: Element<'_>,
-        values: &[Value],
-        action: &dyn Fn(Cells, Values) -> Action,
-    ) -> Vec<Value> {
-        assert!(element.fields.iter().all(|field| field.shape().len() == element.indices.len()));
-        let groups = group_by_layout(element.fields);
-        if let Some(choice) = element.choice
-            && !(groups.len() == 1 && evenly_spaced(element.fields))
-        {
-            return vec![self.access_by_cases(element, choice, values, action)];
+    fn access(&mut self, element: Element<'_>, values: &[Value], action: MakeAction<'_>) -> Vec<Value> {
+        let placed = |field| Component { field: self.field_number(field), inner_indices: SmallVec::new() };
+        let components: SmallVec<[Component; 4]> = match element.fields {
+            Fields::Placed(fields) => fields.iter().map(placed).collect(),
+            Fields::OfArray(array, positions) => {
+                positions.iter().map(|&position| self.array_component(array, position)).collect()
+            }
+        };
+        let slot = self.field(&components[0]).slot;
+        if let Slot::View(view) = &mut self.program.slots[slot as usize] {
+            view.is_written |= !values.is_empty();
         }
         let indices: Values = element.indices.iter().map(|&index| self.index(index)).collect();
-        let choice = element.choice.map(|choice| self.index(choice));
-        let mut results = vec![Value(0); if choice.is_some() { 1 } else { element.fields.len() }];
-        for mut group in groups {
-            let ty = element.fields[group[0]].ty();
-            let fields = group.iter().map(|&position| self.field_number(&element.fields[position])).collect();
+        match element.choice.map(|choice| self.index(choice)) {
+            Some(choice) if !self.are_evenly_spaced(&components) => {
+                vec![self.access_by_cases(&components, &indices, choice, values, action)]
+            }
+            choice => self.access_groups(&components, &indices, choice, values, action),
+        }
+    }
+
+    fn access_groups(
+        &mut self,
+        components: &[Component],
+        indices: &[Value],
+        choice: Option<Value>,
+        values: &[Value],
+        action: MakeAction<'_>,
+    ) -> Vec<Value> {
+        let mut results = vec![Value(0); if choice.is_some() { 1 } else { components.len() }];
+        for mut group in self.group_by_layout(components) {
+            let first = &components[group[0]];
+            let (ty, rank) = (self.field(first).leaf.ty, self.field(first).leaf.shape.len());
+            let inner = first.inner_indices.iter().map(|&index| self.int(ScalarType::I32, index as i128));
+            let indices: Values = indices.iter().copied().chain(inner).collect();
+            assert_eq!(indices.len(), rank);
+            let fields = group.iter().map(|&position| components[position].field).collect();
             group.retain(|position| *position < results.len());
             let operands = group.iter().filter_map(|&position| values.get(position)).map(|&value| self.cast(value, ty));
-            let step = action(Cells { fields, indices: indices.clone(), choice }, operands.collect());
+            let step = action(Cells { fields, indices, choice }, operands.collect());
             let first = self.record(step, group.iter().map(|_| ty));
             (first.0..).zip(group).for_each(|(result, position)| results[position] = Value(result));
         }
         results
     }
 
-    /// Chooses among fields that no stride connects, with a branch for each.
+    /// Chooses among cells that no stride connects, with a branch for each.
     fn access_by_cases(
         &mut self,
-        element: Element<'_>,
+        components: &[Component],
+        indices: &[Value],
         choice: Value,
         values: &[Value],
-        action: &dyn Fn(Cells, Values) -> Action,
+        action: MakeAction<'_>,
     ) -> Value {
-        let zero = self.int(element.fields[0].ty(), 0);
+        let zero = self.int(self.field(&components[0]).leaf.ty, 0);
         let result = self.local(zero);
-        for (position, fields) in (0..).zip(element.fields.chunks(1)) {
+        for (position, component) in (0..).zip(components.chunks(1)) {
             let position = self.int(ScalarType::I32, position);
             let is_chosen = self.compare(CompareOp::Eq, choice, position);
             let branch = self.begin_if(is_chosen);
-            let value = self.access(Element { fields, choice: None, ..element }, values, action)[0];
+            let value = self.access_groups(component, indices, None, values, action)[0];
             self.set(result, value);
             self.end(branch);
         }
@@ -89,41 +124,49 @@ impl Builder {
     }
 
     pub(super) fn field_number(&mut self, field: &ScalarField) -> u32 {
-        let slot = self.trees.iter().position(|tree| Arc::ptr_eq(tree, field.tree())).unwrap_or_else(|| {
-            self.trees.push(Arc::clone(field.tree()));
-            self.program.trees.push(field.tree().slot().clone());
-            self.trees.len() - 1
-        }) as u32;
+        let known = self.trees.iter().find(|(tree, _)| Arc::ptr_eq(tree, field.tree())).map(|&(_, slot)| slot);
+        let slot = known.unwrap_or_else(|| {
+            let slot = self.program.slots.len() as u32;
+            self.trees.push((Arc::clone(field.tree()), slot));
+            self.program.slots.push(field.tree().slot().clone());
+            slot
+        });
+        self.number_of(Field { slot, leaf: Arc::clone(field.leaf()) })
+    }
+
+    pub(super) fn number_of(&mut self, field: Field) -> u32 {
         let fields = &mut self.program.fields;
-        fields.iter().position(|known| known.slot == slot && Arc::ptr_eq(&known.leaf, field.leaf())).unwrap_or_else(
-            || {
-                fields.push(Field { slot, leaf: Arc::clone(field.leaf()) });
-                fields.len() - 1
-            },
-        ) as u32
+        fields.iter().position(|known| *known == field).unwrap_or_else(|| {
+            fields.push(field);
+            fields.len() - 1
+        }) as u32
     }
-}
 
-fn group_by_layout(fields: &[ScalarField]) -> SmallVec<[Positions; 1]> {
-    let mut groups: SmallVec<[Positions; 1]> = SmallVec::new();
-    for (position, field) in fields.iter().enumerate() {
-        let alike = |other: &ScalarField| {
-            let (a, b) = (field.leaf(), other.leaf());
-            Arc::ptr_eq(field.tree(), other.tree())
-                && a.ty == b.ty
-                && a.digits == b.digits
-                && a.origin == b.origin
-                && a.gates == b.gates
-        };
-        match groups.iter_mut().find(|group| alike(&fields[group[0]])) {
-            Some(group) => group.push(position),
-            None => groups.push([position].into_iter().collect()),
+    fn field(&self, component: &Component) -> &Field {
+        &self.program.fields[component.field as usize]
+    }
+
+    fn group_by_layout(&self, components: &[Component]) -> SmallVec<[Positions; 1]> {
+        let mut groups: SmallVec<[Positions; 1]> = SmallVec::new();
+        for (position, component) in components.iter().enumerate() {
+            let alike = |other: &Component| {
+                let (Field { slot, leaf: a }, Field { slot: other_slot, leaf: b }) =
+                    (self.field(component), self.field(other));
+                let is_same_place = slot == other_slot && component.inner_indices == other.inner_indices;
+                is_same_place && a.ty == b.ty && a.digits == b.digits && a.origin == b.origin && a.gates == b.gates
+            };
+            match groups.iter_mut().find(|group| alike(&components[group[0]])) {
+                Some(group) => group.push(position),
+                None => groups.push([position].into_iter().collect()),
+            }
         }
+        groups
     }
-    groups
-}
 
-fn evenly_spaced(fields: &[ScalarField]) -> bool {
-    let mut gaps = fields.windows(2).map(|pair| pair[1].leaf().offset.checked_sub(pair[0].leaf().offset));
-    gaps.next().flatten().is_some_and(|first| gaps.all(|gap| gap == Some(first)))
+    fn are_evenly_spaced(&self, components: &[Component]) -> bool {
+        let offset = |component| self.field(component).leaf.offset;
+        let mut gaps = components.windows(2).map(|pair| offset(&pair[1]).checked_sub(offset(&pair[0])));
+        let is_even = gaps.next().flatten().is_some_and(|first| gaps.all(|gap| gap == Some(first)));
+        is_even && self.group_by_layout(components).len() == 1
+    }
 }

@@ -3,6 +3,7 @@
 //! compiled code is cached.
 
 mod arithmetic;
+mod arrays;
 mod builder;
 mod control;
 mod fields;
@@ -11,12 +12,13 @@ mod sparse;
 
 use std::sync::Arc;
 
+pub use arrays::{Array, ArrayType};
 pub use builder::{Builder, EscapedValue};
 pub use control::ForLoop;
 use fajin_vm::bytecode::{AtomicOp, Cause, Slot};
 use fajin_vm::storage::{Leaf, Tree};
 use fajin_vm::{Scalar, ScalarType};
-pub use fields::Element;
+pub use fields::{Element, Fields};
 pub use functions::{Function, OpenFunction};
 use smallvec::SmallVec;
 
@@ -40,6 +42,8 @@ pub struct Options {
     pub fast_math: bool,
     /// Makes an index out of range a fault.
     pub strict: bool,
+    /// Says that array arguments may overlap each other, or fields that the kernel uses.
+    pub aliased: bool,
 }
 
 /// The operand and the result have one type.
@@ -110,6 +114,8 @@ pub enum CompareOp {
 pub struct Staged {
     pub program: Program,
     pub trees: Vec<Arc<Tree>>,
+    /// For each array parameter, whether the kernel may write to it.
+    pub written_arrays: Vec<bool>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -117,7 +123,7 @@ pub struct Program {
     pub(crate) options: Options,
     pub(crate) parameters: Vec<ScalarType>,
     pub(crate) results: Vec<Value>,
-    pub(crate) trees: Vec<Slot>,
+    pub(crate) slots: Vec<Slot>,
     pub(crate) fields: Vec<Field>,
     pub(crate) locals: Vec<LocalInfo>,
     pub(crate) types: Vec<ScalarType>,
@@ -205,6 +211,8 @@ pub(crate) enum Fusion {
 pub(crate) enum Action {
     Constant(Scalar),
     Parameter(u32),
+    /// Of the dimension with this number.
+    Extent(u32),
     Unary(UnaryOp, Value),
     Binary(BinaryOp, Value, Value),
     Fused(Fusion, [Value; 3]),
@@ -286,7 +294,12 @@ impl Action {
                 all(values);
             }
             Self::Parallel(_, space) => space.bounds.iter().for_each(|&(start, end)| all(&[start, end])),
-            Self::Constant(_) | Self::Parameter(_) | Self::Get(_) | Self::Load(_) | Self::Sparse(..) => {}
+            Self::Constant(_)
+            | Self::Parameter(_)
+            | Self::Extent(_)
+            | Self::Get(_)
+            | Self::Load(_)
+            | Self::Sparse(..) => {}
             Self::Function(_) | Self::Block(_) | Self::Else | Self::Loop(_) | Self::End | Self::Exit(_) => {}
         }
     }

@@ -3,9 +3,9 @@
 
 use std::slice;
 
-use fajin_compiler::{BinaryOp, Builder, CompareOp, Element, Options, UnaryOp, Value};
+use fajin_compiler::{BinaryOp, Builder, CompareOp, Element, Fields, Options, UnaryOp, Value};
 use fajin_vm::storage::{NodeId, ScalarField, TreePlan};
-use fajin_vm::{Config, LoadedKernel, Runtime, Scalar, ScalarType, Tier};
+use fajin_vm::{Arguments, Config, LoadedKernel, Runtime, Scalar, ScalarType, Tier};
 
 use crate::Printed;
 
@@ -44,7 +44,7 @@ fn check(
         [inputs, &vec![other; inputs.len()], &unwritten, &unwritten].map(field_of);
     let mut builder = Builder::new(Options::default());
     let each = builder.begin_field_for(&firsts, true);
-    let at = |field| Element { fields: slice::from_ref(field), indices: &each.indices, choice: None };
+    let at = |field| Element { fields: Fields::Placed(slice::from_ref(field)), indices: &each.indices, choice: None };
     let (first, loaded, constant) =
         (builder.load(at(&firsts))[0], builder.load(at(&seconds))[0], builder.constant(other));
     for (second, results) in [(constant, &by_constant), (loaded, &by_value)] {
@@ -56,7 +56,9 @@ fn check(
     let staged = builder.finish(&[]).unwrap();
     let kernel = LoadedKernel::new(name, fajin_compiler::compile(&staged.program).unwrap(), Default::default());
     let config = Config { tier: Tier::Interpreter, threads: 1, timed: false, tuning: Default::default() };
-    Runtime::new(config, Err(String::new())).launch(&kernel, &staged.trees, &[], &mut Printed::default()).unwrap();
+    Runtime::new(config, Err(String::new()))
+        .launch(&kernel, Arguments { trees: &staged.trees, ..Arguments::default() }, &mut Printed::default())
+        .unwrap();
 
     for (index, (input, expected)) in (0..).zip(inputs.iter().zip(expected)) {
         for seen in [&by_constant, &by_value].map(|results| results.get(&[index]).unwrap()) {

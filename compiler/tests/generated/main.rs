@@ -5,9 +5,10 @@ mod model;
 mod sparse;
 mod stage;
 mod tree;
+mod views;
 
 use fajin_vm::storage::{NodeId, ScalarField, TreePlan};
-use fajin_vm::{Config, Observer, OutOfRange, Runtime, Scalar, ScalarType, Tier, Tuning};
+use fajin_vm::{Arguments, Config, Observer, OutOfRange, Runtime, Scalar, ScalarType, Tier, Tuning};
 use tree::{COLUMNS, Kernel};
 
 #[derive(Default)]
@@ -49,13 +50,13 @@ fn check(seed: u64, runtime: &mut Runtime) {
             .unwrap();
     }
 
-    let staged = stage::stage(&kernel, &stage::Fields { output: &output, bins: &bins, table: &table });
+    let staged = stage::stage(&kernel, &stage::Targets { output: &output, bins: &bins, table: &table });
     let bytecode =
         fajin_compiler::compile(&staged.program).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{kernel:#?}"));
     let loaded = fajin_vm::LoadedKernel::new("generated", bytecode, Default::default());
     let mut printed = Printed::default();
     let arguments = [kernel.argument, kernel.rows].map(|value| Scalar::from_int(ScalarType::I32, value.into()));
-    runtime.launch(&loaded, &staged.trees, &arguments, &mut printed).unwrap();
+    runtime.launch(&loaded, Arguments { scalars: &arguments, trees: &staged.trees, views: &[] }, &mut printed).unwrap();
 
     let total = runtime.results(&loaded).next().unwrap().to_int() as i32;
     let seen = model::Outcome { output: cells(&output), bins: cells(&bins), total, printed: printed.0 };

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::slice;
 
-use fajin_compiler::{BinaryOp, Builder, Element, Options, SparseOp, Value};
+use fajin_compiler::{BinaryOp, Builder, Element, Fields, Options, SparseOp, Value};
 use fajin_vm::ScalarType::I32;
 use fajin_vm::bytecode::AtomicOp;
 use fajin_vm::storage::{Budget, Node, NodeId, NodeKind, ScalarField, StorageError, TreePlan};
-use fajin_vm::{Fault, LoadedKernel, Runtime, Scalar};
+use fajin_vm::{Arguments, Fault, LoadedKernel, Runtime, Scalar};
 use fastrand::Rng;
 
 use crate::{Printed, field};
@@ -119,7 +119,7 @@ impl World {
     }
 
     fn at<'a>(&'a self, indices: &'a [Value]) -> Element<'a> {
-        Element { fields: slice::from_ref(&self.field), indices, choice: None }
+        Element { fields: Fields::Placed(slice::from_ref(&self.field)), indices, choice: None }
     }
 }
 
@@ -132,7 +132,7 @@ fn launch(runtime: &mut Runtime, record: impl FnOnce(&mut Builder) -> Option<Val
     let result = record(&mut builder);
     let staged = builder.finish(result.as_slice()).unwrap();
     let kernel = LoadedKernel::new("sparse", fajin_compiler::compile(&staged.program).unwrap(), Default::default());
-    runtime.launch(&kernel, &staged.trees, &[], &mut Printed::default())?;
+    runtime.launch(&kernel, Arguments { trees: &staged.trees, ..Arguments::default() }, &mut Printed::default())?;
     Ok(runtime.results(&kernel).next().map(|result| result.to_int() as i32))
 }
 
@@ -155,7 +155,8 @@ fn for_each(
         let (total, each) = (builder.local(zero), builder.begin_for(&[(zero, count)], parallel));
         let mut load = |&axis: &usize| {
             let indices = [each.indices[0], builder.int(I32, axis as i128)];
-            builder.load(Element { fields: slice::from_ref(&table), indices: &indices, choice: None })[0]
+            builder.load(Element { fields: Fields::Placed(slice::from_ref(&table)), indices: &indices, choice: None })
+                [0]
         };
         let index: Vec<_> = axes.iter().map(&mut load).collect();
         body(builder, &index).map(|value| builder.update(AtomicOp::Add, total, value));

@@ -2,14 +2,14 @@
 
 use std::slice;
 
-use fajin_compiler::{BinaryOp, Builder, CompareOp, Element, Label, Local, Options, Staged, Value};
+use fajin_compiler::{BinaryOp, Builder, CompareOp, Element, Fields, Label, Local, Options, Staged, Value};
 use fajin_vm::ScalarType::I32;
 use fajin_vm::bytecode::AtomicOp;
 use fajin_vm::storage::ScalarField;
 
 use crate::tree::{Expression, Kernel, LOCALS, Statement};
 
-pub struct Fields<'a> {
+pub struct Targets<'a> {
     pub output: &'a ScalarField,
     pub bins: &'a ScalarField,
     pub table: &'a ScalarField,
@@ -17,7 +17,7 @@ pub struct Fields<'a> {
 
 struct Stager<'a> {
     builder: Builder,
-    fields: &'a Fields<'a>,
+    fields: &'a Targets<'a>,
     argument: Value,
     total: Local,
     locals: Vec<Local>,
@@ -25,7 +25,7 @@ struct Stager<'a> {
     labels: Vec<Label>,
 }
 
-pub fn stage(kernel: &Kernel, fields: &Fields<'_>) -> Staged {
+pub fn stage(kernel: &Kernel, fields: &Targets<'_>) -> Staged {
     let mut builder = Builder::new(Options::default());
     let (argument, given_rows) = (builder.parameter(I32), builder.parameter(I32));
     let [zero, rows, columns] = [0, kernel.rows, kernel.columns].map(|value| builder.int(I32, value.into()));
@@ -45,7 +45,7 @@ pub fn stage(kernel: &Kernel, fields: &Fields<'_>) -> Staged {
 }
 
 fn element<'a>(field: &'a ScalarField, indices: &'a [Value]) -> Element<'a> {
-    Element { fields: slice::from_ref(field), indices, choice: None }
+    Element { fields: Fields::Placed(slice::from_ref(field)), indices, choice: None }
 }
 
 impl Stager<'_> {

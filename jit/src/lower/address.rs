@@ -4,8 +4,11 @@
 //! into range, or is used under a mask of the lanes that are in range. For a write, an inactive link counts as
 //! out of range; a read may follow it, to the tree's block of zeros.
 
+use std::mem::offset_of;
+
 use fajin_vm::ScalarType;
-use fajin_vm::bytecode::{Access, Axis, Class, Inst, Op, Reg, Ty};
+use fajin_vm::bytecode::{Access, Class, Inst, Op, Reg, Slot, Ty};
+use fajin_vm::exec::Dimension;
 use smallvec::SmallVec;
 
 use super::Lowering;
@@ -31,10 +34,38 @@ impl Site<'_> {
     fn link(self) -> Option<Reg> {
         self.indices.get(self.access.axes.len()).copied()
     }
+}
 
-    fn axes(self) -> impl Iterator<Item = (Reg, Axis)> {
-        self.indices.iter().copied().zip(self.access.axes.iter().copied())
+/// A view's [`Dimension`], loaded when the task starts.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub extent: VReg,
+    limit: VReg,
+    last: VReg,
+    stride: VReg,
+}
+
+impl Bounds {
+    pub fn load<S: Select>(isa: &mut S, table: VReg, number: usize) -> Self {
+        let mut field = |cell, offset| isa.load(cell, Address::at(table, number * size_of::<Dimension>() + offset));
+        Self {
+            extent: field(ScalarType::U32, offset_of!(Dimension, extent)),
+            limit: field(ScalarType::U32, offset_of!(Dimension, limit)),
+            last: field(ScalarType::U32, offset_of!(Dimension, last)),
+            stride: field(ScalarType::U64, offset_of!(Dimension, stride)),
+        }
     }
+}
+
+/// An axis with its index. What is known when compiling is a constant register.
+#[derive(Clone, Copy)]
+struct Axis {
+    index: Reg,
+    limit: VReg,
+    last: VReg,
+    stride: VReg,
+    is_uniform: bool,
+    needs_check: bool,
 }
 
 /// How the lanes' elements lie in memory.
@@ -49,7 +80,6 @@ pub enum Pattern {
 /// One index rises steadily from lane to lane, or is likely to, and the others are uniform.
 #[derive(Clone, Copy)]
 pub struct Progression {
-    index: Reg,
     axis: Axis,
     rise: u32,
     /// The bytes from one lane's element to the next.
@@ -91,7 +121,7 @@ pub struct Scatter {
     /// The row in which varying links are stored.
     links: Option<Address>,
     /// The rows in which the terms are stored, with their strides.
-    terms: SmallVec<[(Address, u64); 1]>,
+    terms: SmallVec<[(Address, VReg); 1]>,
 }
 
 impl Scatter {
@@ -113,7 +143,11 @@ impl Scatter {
 }
 
 /// Adds `index * stride`, where `index` is 64 bits wide.
-fn advance<S: Select>(isa: &mut S, address: Address, index: VReg, stride: u64) -> Address {
+fn advance<S: Select>(isa: &mut S, address: Address, index: VReg, stride: VReg) -> Address {
+    let Some(stride) = isa.code().word_of(stride) else {
+        let bytes = scalar_op(isa, Op::MulI64, &[index, stride]);
+        return without_index(isa, address).indexed(bytes, 1);
+    };
     if let Some(word) = isa.code().word_of(index) {
         return displace(isa, address, word.wrapping_mul(stride));
     }
@@ -149,13 +183,43 @@ impl<'a, S: Select> Lowering<'a, S> {
     /// Splits an element where its components are not neighbours. Gives each run with its offset.
     pub(super) fn runs(&self, access: &Access) -> SmallVec<[(Run, u64); 4]> {
         let size = access.cell.size() as u64;
-        let reach: u64 = access.axes.iter().map(|axis| u64::from(axis.extent - 1) * axis.stride).sum();
+        let slot: &Slot = &self.task.slots()[access.slot as usize];
+        let reach: u64 =
+            access.axes[slot.dimensions()..].iter().map(|axis| u64::from(axis.extent - 1) * axis.stride).sum();
         let room = self.task.room(access) - reach;
         let runs = access.components.chunk_by(|a, b| a + size == *b).map(|run| {
             let padded = run[0] + (run.len() as u64 + 1) * size <= room;
             (Run { cell: raw(access.cell), count: run.len(), padded }, run[0])
         });
         runs.collect()
+    }
+
+    fn axes(&mut self, site: Site<'_>) -> SmallVec<[Axis; 3]> {
+        let axes = site.indices.iter().zip(&site.access.axes).enumerate().map(|(number, (&index, axis))| {
+            let (is_uniform, stride) = (self.class(index).is_uniform(), self.int(axis.stride));
+            match self.task.dimension(site.access, number).map(|number| self.dimensions[number]) {
+                Some(Bounds { limit, last, stride: given, .. }) => Axis {
+                    index,
+                    limit,
+                    last,
+                    stride: if axis.stride == 0 { given } else { stride },
+                    is_uniform,
+                    needs_check: true,
+                },
+                None => {
+                    let (limit, last) = (self.int(axis.extent), self.int(axis.extent - 1));
+                    Axis {
+                        index,
+                        limit,
+                        last,
+                        stride,
+                        is_uniform,
+                        needs_check: !self.analysis.is_below(index, axis.extent),
+                    }
+                }
+            }
+        });
+        axes.collect()
     }
 
     /// The site's link, if its class is or is not uniform as asked.
@@ -167,32 +231,31 @@ impl<'a, S: Select> Lowering<'a, S> {
         self.link(site, is_uniform).filter(|_| !matches!(self.inst(), Inst::Load { .. }))
     }
 
-    pub(super) fn pattern(&self, site: Site<'_>) -> Pattern {
+    pub(super) fn pattern(&mut self, site: Site<'_>) -> Pattern {
         if self.link(site, false).is_some() {
             return Pattern::Scattered;
         }
-        let mut moving = site.axes().filter(|&(index, _)| !self.class(index).is_uniform());
-        let Some((index, axis)) = moving.next() else { return Pattern::Single };
-        let (rise, is_certain) = match self.class(index) {
+        let mut moving = self.axes(site).into_iter().filter(|axis| !axis.is_uniform);
+        let Some(axis) = moving.next() else { return Pattern::Single };
+        let (rise, is_certain) = match self.class(axis.index) {
             Class::Linear { stride } if stride > 0 => (stride as u32, true),
             Class::Varying if site.access.likely_contiguous => (1, false),
             _ => return Pattern::Scattered,
         };
-        let step = axis.stride.saturating_mul(rise.into());
-        let fits_a_group = u64::from(rise) * (S::LANES as u64 - 1) < u64::from(axis.extent);
+        let step = self.code().word_of(axis.stride).unwrap_or(0).saturating_mul(rise.into());
+        let fits_a_group =
+            u64::from(rise) * (S::LANES as u64 - 1) < self.code().word_of(axis.limit).unwrap_or(i32::MAX as u64);
         if moving.next().is_some() || !fits_a_group || !(1..=NEAR / S::LANES as u64).contains(&step) {
             return Pattern::Scattered;
         }
-        Pattern::Even(Progression { index, axis, rise, step: step as usize, is_certain })
+        Pattern::Even(Progression { axis, rise, step: step as usize, is_certain })
     }
 
     /// Tests that hold if a uniform index is out of range.
     pub(super) fn uniform_checks(&mut self, site: Site<'_>) -> SmallVec<[Test; 3]> {
         let mut checks = SmallVec::new();
-        for (index, axis) in site.axes() {
-            if self.class(index).is_uniform() && !self.analysis.is_below(index, axis.extent) {
-                checks.push(!Test::compare(Op::LtU32, self.scalar(index), self.int(axis.extent)));
-            }
+        for axis in self.axes(site).into_iter().filter(|axis| axis.is_uniform && axis.needs_check) {
+            checks.push(!Test::compare(Op::LtU32, self.scalar(axis.index), axis.limit));
         }
         if let Some(link) = self.link_written_through(site, true) {
             checks.push(Test::compare(Op::EqI64, self.scalar(link), self.int(0u32)));
@@ -201,8 +264,8 @@ impl<'a, S: Select> Lowering<'a, S> {
     }
 
     /// `value` if every uniform index is in range, and otherwise zero.
-    fn if_uniforms_fit(&mut self, site: Site<'_>, value: u32) -> VReg {
-        let (value, zero) = (self.int(value), self.int(0u32));
+    fn if_uniforms_fit(&mut self, site: Site<'_>, value: VReg) -> VReg {
+        let zero = self.int(0u32);
         self.uniform_checks(site).into_iter().fold(value, |value, stray| self.isa.choose(stray, Ty::I32, zero, value))
     }
 
@@ -212,14 +275,12 @@ impl<'a, S: Select> Lowering<'a, S> {
         if let Some(link) = self.link(site, true).map(|link| self.scalar(link)) {
             address.base = self.op(Op::AddI64, &[address.base, link]);
         }
-        for (index, axis) in site.axes() {
-            if self.class(index).is_uniform() {
-                let mut value = self.scalar(index);
-                if clamp && !self.analysis.is_below(index, axis.extent) {
-                    value = self.op_with(Op::MinU32, value, axis.extent - 1);
-                }
-                address = advance(&mut self.isa, address, value, axis.stride);
+        for axis in self.axes(site).into_iter().filter(|axis| axis.is_uniform) {
+            let mut value = self.scalar(axis.index);
+            if clamp && axis.needs_check {
+                value = self.op(Op::MinU32, &[value, axis.last]);
             }
+            address = advance(&mut self.isa, address, value, axis.stride);
         }
         address
     }
@@ -227,7 +288,7 @@ impl<'a, S: Select> Lowering<'a, S> {
     /// The first lane's address, and a test that holds unless all lanes progress as expected and are in range.
     /// It is one comparison, with a limit that is zero if a uniform index is out of range.
     pub(super) fn progression_start(&mut self, site: Site<'_>, progression: Progression) -> (Address, Test) {
-        let Progression { index, axis, rise, .. } = progression;
+        let Progression { axis: axis @ Axis { index, .. }, rise, .. } = progression;
         let first = if progression.is_certain {
             self.scalar_in(index, site.group)
         } else {
@@ -240,7 +301,9 @@ impl<'a, S: Select> Lowering<'a, S> {
             let beyond = self.int(u32::MAX);
             self.isa.choose(Test::that(Question::AnyLaneOutside(all.low(), agree.low())), Ty::I32, beyond, first)
         };
-        let limit = self.if_uniforms_fit(site, axis.extent - rise * (S::LANES as u32 - 1));
+        let starts = self.op_with(Op::SubI32, axis.limit, rise * (S::LANES as u32 - 1));
+        let starts = self.op_with(Op::MaxI32, starts, 0u32);
+        let limit = self.if_uniforms_fit(site, starts);
         let row = self.uniform_address(site, false);
         (advance(&mut self.isa, row, first, axis.stride), !Test::compare(Op::LtU32, first, limit))
     }
@@ -249,31 +312,35 @@ impl<'a, S: Select> Lowering<'a, S> {
     pub(super) fn ragged_start(&mut self, site: Site<'_>, progression: Progression) -> Address {
         // A lane in range lies less than 2^31 above the first, so read as signed the first has not wrapped,
         // unless it is just below 2^31; and then every lane that follows is too large or negative.
-        let first = self.scalar_in(progression.index, site.group);
+        let first = self.scalar_in(progression.axis.index, site.group);
         let (first, row) = (self.op(Op::I32ToI64, &[first]), self.uniform_address(site, false));
         advance(&mut self.isa, row, first, progression.axis.stride)
     }
 
-    fn clamped(&mut self, site: Site<'_>, index: Reg, axis: Axis) -> Parts {
-        let lanes = self.vector(index, site.group);
-        if self.analysis.is_below(index, axis.extent) {
+    fn clamped(&mut self, site: Site<'_>, axis: Axis) -> Parts {
+        let lanes = self.vector(axis.index, site.group);
+        if !axis.needs_check {
             return lanes;
         }
-        let last = self.vector_constant(Ty::I32, axis.extent - 1);
+        let last = self.isa.spread(Ty::I32, axis.last);
         self.vector_op(Op::MinU32, &[lanes, last])
     }
 
     /// The lanes whose indices are all in range, or `None` if that is known of every lane.
     pub(super) fn lanes_in_range(&mut self, site: Site<'_>) -> Option<Parts> {
-        let uniforms_fit = self.if_uniforms_fit(site, u32::MAX);
+        let all = self.int(u32::MAX);
+        let uniforms_fit = self.if_uniforms_fit(site, all);
         let is_known = self.code().word_of(uniforms_fit) == Some(u32::MAX.into());
         let mut in_range = (!is_known).then(|| self.isa.spread(Ty::Bool, uniforms_fit));
-        for (index, axis) in site.axes() {
-            if !self.class(index).is_uniform() && !self.analysis.is_below(index, axis.extent) {
-                let operands = [self.clamped(site, index, axis), self.vector(index, site.group)];
-                let fits = self.vector_op(Op::EqI32, &operands);
-                in_range = Some(in_range.map_or(fits, |others| self.vector_op(Op::AndBool, &[others, fits])));
-            }
+        for axis in self.axes(site).into_iter().filter(|axis| !axis.is_uniform && axis.needs_check) {
+            let lanes = self.vector(axis.index, site.group);
+            // Clamping is needed anyway, but cannot tell index 0 from the others in a view with no cells.
+            let (op, other) = match self.code().word_of(axis.limit) {
+                Some(_) => (Op::EqI32, self.clamped(site, axis)),
+                None => (Op::LtU32, self.isa.spread(Ty::I32, axis.limit)),
+            };
+            let fits = self.vector_op(op, &[lanes, other]);
+            in_range = Some(in_range.map_or(fits, |others| self.vector_op(Op::AndBool, &[others, fits])));
         }
         if let Some(link) = self.link_written_through(site, false) {
             let operands = [self.vector(link, site.group), self.vector_constant(Ty::I64, 0u32)];
@@ -285,22 +352,24 @@ impl<'a, S: Select> Lowering<'a, S> {
 
     /// Every lane's address, with indices clamped into range. Overwrites the first rows.
     pub(super) fn scatter(&mut self, site: Site<'_>) -> Scatter {
-        let moving: SmallVec<[_; 3]> = site.axes().filter(|&(index, _)| !self.class(index).is_uniform()).collect();
-        let unit = 1 << moving.iter().map(|(_, axis)| axis.stride.trailing_zeros()).fold(3, u32::min);
-        let reach: u64 = moving.iter().map(|(_, axis)| u64::from(axis.extent - 1) * axis.stride).sum();
-        let mut terms: SmallVec<[(Parts, u64); 3]> =
-            moving.iter().map(|&(index, axis)| (self.clamped(site, index, axis), axis.stride)).collect();
-        // In all but enormous fields, one 32-bit term does for every axis.
-        if reach / unit <= u32::MAX.into() {
-            let mut sum = None;
-            for (mut term, stride) in terms.drain(..) {
-                if stride != unit {
-                    let factor = self.vector_constant(Ty::I32, (stride / unit) as u32);
-                    term = self.vector_op(Op::MulI32, &[term, factor]);
+        let moving: SmallVec<[_; 3]> = self.axes(site).into_iter().filter(|axis| !axis.is_uniform).collect();
+        let mut terms: SmallVec<[(Parts, VReg); 3]> =
+            moving.iter().map(|&axis| (self.clamped(site, axis), axis.stride)).collect();
+        let known = moving.iter().map(|axis| self.code().word_of(axis.last).zip(self.code().word_of(axis.stride)));
+        if let Some(known) = known.collect::<Option<SmallVec<[_; 3]>>>() {
+            let unit = 1 << known.iter().map(|(_, stride)| stride.trailing_zeros()).fold(3, u32::min);
+            // In all but enormous fields, one 32-bit term does for every axis.
+            if known.iter().map(|(last, stride)| last * stride).sum::<u64>() / unit <= u32::MAX.into() {
+                let mut sum = None;
+                for ((mut term, _), (_, stride)) in terms.drain(..).zip(known) {
+                    if stride != unit {
+                        let factor = self.vector_constant(Ty::I32, (stride / unit) as u32);
+                        term = self.vector_op(Op::MulI32, &[term, factor]);
+                    }
+                    sum = Some(sum.map_or(term, |sum| self.vector_op(Op::AddI32, &[sum, term])));
                 }
-                sum = Some(sum.map_or(term, |sum| self.vector_op(Op::AddI32, &[sum, term])));
+                terms.extend(sum.map(|sum| (sum, self.int(unit))));
             }
-            terms.extend(sum.map(|sum| (sum, unit)));
         }
         let origin = self.uniform_address(site, true);
         let links = self.link(site, false).map(|link| {

@@ -17,7 +17,7 @@ mod values;
 use std::mem::offset_of;
 
 use fajin_vm::ScalarType;
-use fajin_vm::bytecode::{Inst, Reg, VerifiedTask};
+use fajin_vm::bytecode::{Inst, Reg, Slot, VerifiedTask};
 use fajin_vm::exec::{Context, Exit, OPERAND_ROW};
 
 use crate::mir::{Builder, Function, Label, VReg};
@@ -60,6 +60,7 @@ struct Lowering<'a, S: Select> {
     /// The entries for resuming at each `Loop` still to come, the last loop's first.
     resumptions: Vec<Label>,
     bases: Vec<VReg>,
+    dimensions: Vec<address::Bounds>,
     frame: VReg,
     accumulators: VReg,
     stop_flag: VReg,
@@ -76,6 +77,9 @@ impl<'a, S: Select> Lowering<'a, S> {
         let table = isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, bases)));
         let bases = (0..task.slots().len()).map(|slot| isa.load(ScalarType::U64, Address::at(table, slot * 8)));
         let bases = bases.collect();
+        let table = isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, dimensions)));
+        let dimensions = 0..task.slots().iter().map(Slot::dimensions).sum();
+        let dimensions = dimensions.map(|number| address::Bounds::load(&mut isa, table, number)).collect();
         let flags_end = FRAME_HEADER + task.accesses().len() as u32;
         for offset in (FRAME_HEADER..flags_end).step_by(8) {
             let zero = isa.code().int(0);
@@ -93,6 +97,7 @@ impl<'a, S: Select> Lowering<'a, S> {
             batch: None,
             resumptions: Vec::new(),
             bases,
+            dimensions,
             frame: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, frame))),
             accumulators: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, accumulators))),
             stop_flag: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, stop))),
@@ -119,6 +124,9 @@ impl<'a, S: Select> Lowering<'a, S> {
             Inst::Declare { dst } => self.declare(dst),
             Inst::Merge { dst, src, mask } => self.merge(dst, src, mask),
             Inst::Get { word, dst } => self.load_register(dst, self.frame_word(word)),
+            Inst::Extent { dimension, dst } => {
+                self.define(dst, Value::Scalar(self.dimensions[dimension as usize].extent))
+            }
             Inst::Set { word, src } => {
                 let (address, value) = (self.frame_word(word), self.scalar(src));
                 self.isa.store(cells::cell_of(self.ty(src)), address, value);

@@ -271,7 +271,8 @@ impl Program {
         let mut runtime =
             Runtime::new(Config { tier, threads, tuning, timed: false }, fajin_jit::for_host_with(options));
         let (kernel, mut outcome) = (LoadedKernel::new("test", self.verified(), Duration::ZERO), Outcome::default());
-        outcome.fault = runtime.launch(&kernel, &[tree], &[], &mut outcome).err();
+        outcome.fault =
+            runtime.launch(&kernel, fajin_vm::Arguments { trees: &[tree], ..Default::default() }, &mut outcome).err();
         if outcome.fault.is_some() {
             return Outcome { fault: outcome.fault, ..Outcome::default() };
         }

@@ -257,5 +257,12 @@ fn an_endless_loop_can_be_interrupted() {
         std::thread::sleep(Duration::from_millis(20));
         interrupter.interrupt();
     });
-    assert_eq!(runtime.launch(&kernel, &[tree], &[], &mut crate::harness::Outcome::default()), Err(Fault::Interrupted));
+    assert_eq!(
+        runtime.launch(
+            &kernel,
+            fajin_vm::Arguments { trees: &[tree], ..Default::default() },
+            &mut crate::harness::Outcome::default()
+        ),
+        Err(Fault::Interrupted)
+    );
 }

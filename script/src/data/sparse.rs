@@ -101,7 +101,9 @@ impl<'a> Target<'a> {
                 let indices = staged_indices(interp, &own)?;
                 let values = values.iter().map(|value| interp.stage_scalar(value)).collect::<Result<Vec<_>>>()?;
                 interp.site(Detail::Access(group[0].clone(), stored.name.clone()));
-                interp.builder().store(ir::Element { fields: group, indices: &indices, choice: None }, &values);
+                interp
+                    .builder()
+                    .store(ir::Element { fields: ir::Fields::Placed(group), indices: &indices, choice: None }, &values);
             } else {
                 stored.element(interp, own.iter().map(Value::as_int).collect::<Result<_>>()?)?.set(values)?;
             }

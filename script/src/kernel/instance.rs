@@ -32,7 +32,7 @@ impl Instance {
         let results = signature.result_types(interp)?;
 
         interp.kernels.last_stage.0 = interp.kernels.last_stage.0.wrapping_add(1);
-        let options = Options { fast_math: interp.settings.fast_math, strict: interp.settings.debug };
+        let options = Options { fast_math: interp.settings.fast_math, strict: interp.settings.debug, aliased: false };
         interp.stage = Some(Box::new(Stage::new(interp.kernels.last_stage, options)));
         let caller = interp.here.take();
         let returned = record(interp, signature, &parameters, &results, arguments);

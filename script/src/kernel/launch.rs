@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fajin_vm::bytecode::Cause;
 use fajin_vm::exec::MAX_CALL_DEPTH;
 use fajin_vm::storage::ScalarField;
-use fajin_vm::{Fault, Observer, OutOfRange, Scalar, ScalarType};
+use fajin_vm::{Arguments, Fault, Observer, OutOfRange, Scalar, ScalarType};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -40,7 +40,7 @@ impl Instance {
             printed: Ok(()),
         };
         runtime
-            .launch(&self.code, &self.trees, &scalars, &mut reporter)
+            .launch(&self.code, Arguments { scalars: &scalars, trees: &self.trees, views: &[] }, &mut reporter)
             .map_err(|fault| explain(&self.sites, fault))?;
         reporter.printed?;
 
@@ -146,6 +146,7 @@ fn explain(sites: &Sites, fault: Fault) -> Error {
         }
         .with_trace(sites.trace(site)),
         Fault::Destroyed { .. } => error!(TaichiRuntimeError, "the kernel uses a field that has been destroyed"),
+        Fault::DestroyedView => error!(TaichiRuntimeError, "an argument is a view of a field that has been destroyed"),
         Fault::Interrupted => error!(KeyboardInterrupt, "the kernel was interrupted"),
         Fault::NoNativeCode(reason) => error!(TaichiRuntimeError, "cannot run the kernel as native code: {reason}"),
         Fault::Mismatch => error!(TaichiRuntimeError, "the kernel was compiled for other arguments or fields"),

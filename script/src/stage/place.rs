@@ -129,11 +129,20 @@ impl Place {
         match (&self.leaves, self.choice) {
             (Leaves::Cells { fields, indices, site }, None) => {
                 builder.set_site(*site);
-                on_cells(builder, Element { fields, indices, choice: None }, 0..fields.len()).into()
+                on_cells(
+                    builder,
+                    Element { fields: ir::Fields::Placed(fields), indices, choice: None },
+                    0..fields.len(),
+                )
+                .into()
             }
             (Leaves::Cells { fields, indices, site }, Some(Choice { position, options })) => {
                 builder.set_site(*site);
-                let elements = fields.chunks(options).map(|fields| Element { fields, indices, choice: Some(position) });
+                let elements = fields.chunks(options).map(|fields| Element {
+                    fields: ir::Fields::Placed(fields),
+                    indices,
+                    choice: Some(position),
+                });
                 elements.enumerate().flat_map(|(at, element)| on_cells(builder, element, at..at + 1)).collect()
             }
             (Leaves::Locals(locals), None) => (0..locals.len()).map(|at| on_local(builder, locals[at], at)).collect(),

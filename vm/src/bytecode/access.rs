@@ -39,15 +39,6 @@ impl Access {
         self.axes.len() + usize::from(self.block.is_some())
     }
 
-    /// The byte offset to add to each component's, unless an index is out of range.
-    #[inline]
-    pub fn locate(&self, indices: impl IntoIterator<Item = u32>) -> Option<u64> {
-        self.axes
-            .iter()
-            .zip(indices)
-            .try_fold(0, |offset, (axis, index)| (index < axis.extent).then(|| offset + u64::from(index) * axis.stride))
-    }
-
     /// Whether the components follow each other in memory with no gap.
     pub fn is_packed(&self) -> bool {
         self.components.windows(2).all(|pair| pair[1] == pair[0] + self.cell.size() as u64)

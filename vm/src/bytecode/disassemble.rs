@@ -51,6 +51,7 @@ impl VerifiedTask {
             Inst::Move { src, .. } | Inst::Merge { src, .. } => (None, self.name(*src)),
             Inst::Declare { dst } => (Some(self.register(*dst).ty.name()), String::new()),
             Inst::Get { word, dst } => (Some(self.register(*dst).ty.name()), format!("frame[{word}]")),
+            Inst::Extent { dimension, .. } => (None, format!("dimension{dimension}")),
             Inst::Set { word, src } => (None, format!("frame[{word}], {}", self.name(*src))),
             Inst::Load { access, indices, .. } => (None, self.element(*access, indices)),
             Inst::Store { access, indices, values, .. } => {
@@ -108,8 +109,12 @@ impl VerifiedTask {
         if let Some(block) = access.block {
             let _ = write!(text, " block{block}@{}", self.name(indices[access.axes.len()]));
         }
-        for (axis, &index) in access.axes.iter().zip(indices) {
-            let _ = write!(text, "[{}<{} *{}]", self.name(index), axis.extent, axis.stride);
+        for (number, (axis, &index)) in access.axes.iter().zip(indices).enumerate() {
+            let _ = match self.dimension(access, number) {
+                Some(dimension) if axis.stride == 0 => write!(text, "[{}<dimension{dimension}]", self.name(index)),
+                Some(dimension) => write!(text, "[{}<dimension{dimension} *{}]", self.name(index), axis.stride),
+                None => write!(text, "[{}<{} *{}]", self.name(index), axis.extent, axis.stride),
+            };
         }
         if access.components[..] != [0] {
             let offsets: Vec<_> = access.components.iter().map(u64::to_string).collect();

@@ -104,6 +104,8 @@ instructions! {
     Merge "merge" () [dst: Reg] <- [src: Reg, mask: Reg];
     /// Reads a frame word into a uniform register.
     Get "get" (word: u32) [dst: Reg] <- [];
+    /// The extent of a view's dimension, as a uniform `i32`. Dimensions are numbered through all slots.
+    Extent "extent" (dimension: u32) [dst: Reg] <- [];
     /// Writes a frame word. Only a serial task may.
     Set "set" (word: u32) [] <- [src: Reg];
     /// The first iteration of the chunk that a parallel task was called for, and the one after its last, as

@@ -15,6 +15,7 @@ mod lifetimes;
 mod operand;
 pub(crate) mod ops;
 mod verify;
+mod view_type;
 
 pub use access::{Access, AtomicOp, Axis};
 pub use inst::{Cause, Change, Depth, Inst, encode};
@@ -22,6 +23,7 @@ pub use lifetimes::Lifetime;
 pub use operand::{Reg, Regs};
 pub use ops::{Op, Ty};
 pub use verify::{Verified, VerifiedTask, VerifyError};
+pub use view_type::ViewType;
 
 use std::sync::Arc;
 
@@ -64,6 +66,8 @@ pub enum Slot {
     Tree { bytes: u64 },
     /// The next of the launch's trees, which must have exactly these types of block.
     Sparse(Arc<[BlockType]>),
+    /// The next of the launch's views. Its address is that of the element whose indices are all zero.
+    View(ViewType),
     /// Zeroed memory that lasts for the launch: locals that a parallel loop shares, and lists of blocks.
     Scratch { bytes: u64 },
 }
@@ -76,10 +80,16 @@ impl Slot {
         }
     }
 
-    /// The size of the slot's own memory, or of one of its blocks. `None` if it has no such block.
+    /// How many of an access's first axes have their extents given at launch.
+    pub fn dimensions(&self) -> usize {
+        if let Self::View(view) = self { view.strides.len() } else { 0 }
+    }
+
+    /// The size of the slot's own memory, of one of its blocks, or of a view's element. `None` if it has no such block.
     pub fn bytes(&self, block: Option<u32>) -> Option<u64> {
         match (self, block) {
             (Self::Tree { bytes } | Self::Scratch { bytes }, None) => Some(*bytes),
+            (Self::View(view), None) => Some(view.element_bytes),
             (Self::Sparse(blocks), None) => blocks.first().map(|root| root.bytes),
             (Self::Sparse(blocks), Some(block @ 1..)) => blocks.get(block as usize).map(|block| block.bytes),
             _ => None,

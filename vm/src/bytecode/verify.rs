@@ -136,6 +136,13 @@ impl VerifiedTask {
         self.slots[access.slot as usize].bytes(access.block).unwrap_or(0)
     }
 
+    /// If an axis of one of the task's accesses is a view's, the number of its
+    /// [`Dimension`](crate::exec::Dimension). That has its extent, and its stride unless the axis gives one.
+    pub fn dimension(&self, access: &Access, axis: usize) -> Option<usize> {
+        let (earlier, slot) = (&self.slots[..access.slot as usize], &self.slots[access.slot as usize]);
+        (axis < slot.dimensions()).then(|| earlier.iter().map(Slot::dimensions).sum::<usize>() + axis)
+    }
+
     /// Whether one of the task's accesses loads links. A tier must then leave a link or zero in every lane.
     pub fn loads_links(&self, access: &Access) -> bool {
         matches!(check_access(access, &self.slots), Ok(Some(_)))
@@ -176,6 +183,7 @@ fn check_header(kernel: &Kernel) -> Result<(), Problem> {
     let fits = |slot: &Slot| match *slot {
         Slot::Tree { bytes } => bytes <= MAX_SLOT_BYTES,
         Slot::Sparse(ref blocks) => blocks.iter().all(|block| block.bytes <= MAX_SLOT_BYTES),
+        Slot::View(ref view) => view.element_bytes <= MAX_SCRATCH_BYTES,
         Slot::Scratch { bytes } => bytes <= MAX_SCRATCH_BYTES,
     };
     require(kernel.slots.iter().all(fits), "a slot is too large")
@@ -192,7 +200,12 @@ fn check_access(access: &Access, slots: &[Slot]) -> Result<Option<u32>, Problem>
     require(access.axes.iter().all(|axis| axis.stride <= MAX_SLOT_BYTES), "a stride is too large")?;
     let mut distances = access.axes.iter().map(|axis| &axis.stride).chain(&access.components);
     require(distances.all(|distance| distance % size == 0), "an access is not aligned")?;
-    let reach: u128 = access.axes.iter().map(|axis| u128::from(axis.extent - 1) * u128::from(axis.stride)).sum();
+    if let Slot::View(view) = slot {
+        let starts_right = view.axes().eq(access.axes.iter().copied().take(view.strides.len()));
+        require(starts_right && size == view.cell_bytes, "an access does not match its view")?;
+    }
+    let reach: u128 =
+        access.axes[slot.dimensions()..].iter().map(|axis| u128::from(axis.extent - 1) * u128::from(axis.stride)).sum();
     let end = reach + u128::from(last_component) + u128::from(size);
     require(end <= u128::from(room), "an access reaches outside its slot")?;
 
@@ -430,6 +443,8 @@ impl<'a> Checker<'a> {
                 matches!(inst, Inst::Load { .. }) || self.link_types[number as usize].is_none(),
                 "a link is written",
             )?;
+            let is_read_only = matches!(&self.kernel.slots[access.slot as usize], Slot::View(view) if !view.is_written);
+            require(matches!(inst, Inst::Load { .. }) || !is_read_only, "a read-only view is written")?;
             Ok::<_, Problem>(access)
         };
         if let Some(mask) = inst.mask() {
@@ -443,6 +458,13 @@ impl<'a> Checker<'a> {
             }
             Inst::Merge { dst, src, .. } => self.expect(*dst, ty(src), varying).and(self.expect(*src, ty(dst), value)),
             Inst::Get { word, dst } => self.check_word(*word).and(self.expect(*dst, ty(dst), result)),
+            Inst::Extent { dimension, dst } => {
+                require(
+                    (*dimension as usize) < self.kernel.slots.iter().map(Slot::dimensions).sum(),
+                    "no such dimension",
+                )?;
+                self.expect(*dst, Ty::I32, result)
+            }
             Inst::Set { word, src } => {
                 require(self.task.parallel.is_none(), "a parallel task writes the frame")?;
                 self.check_word(*word).and(self.expect(*src, ty(src), value))

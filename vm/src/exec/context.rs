@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::{Events, Functions};
 use crate::Scalar;
-use crate::bytecode::{PARTIALS, Reduction, VerifiedTask};
+use crate::bytecode::{Access, PARTIALS, Reduction, VerifiedTask};
 use crate::storage::Arena;
 
 #[repr(C)]
@@ -14,6 +14,8 @@ pub struct Context<'a> {
     pub frame: *mut u64,
     /// The address of each slot.
     pub bases: *const *mut u8,
+    /// Those of all the views, in order.
+    pub dimensions: *const Dimension,
     pub chunk_begin: i64,
     pub chunk_end: i64,
     /// One for each of the task's reductions. Code combines into what they already hold.
@@ -29,13 +31,51 @@ pub struct Context<'a> {
     pub(crate) task: &'a VerifiedTask,
     /// By slot.
     pub(crate) arenas: &'a [Option<Arc<Arena>>],
+    /// By slot.
+    pub(crate) spans: &'a [Span],
     pub(crate) in_parallel_loop: bool,
     pub(crate) functions: &'a dyn Functions,
     pub(crate) call_depth: u32,
     pub(crate) events: Events<'a>,
 }
 
+/// One axis of a view.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Dimension {
+    pub extent: u32,
+    /// Indices below this are in range. It is zero on every axis of a view with no cells.
+    pub limit: u32,
+    /// An index to clamp to, which can be read even in a view with no cells.
+    pub last: u32,
+    /// In bytes.
+    pub stride: i64,
+}
+
+/// The memory that can be read around a view's address.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Span {
+    pub bytes_before: u64,
+    pub bytes: u64,
+}
+
 impl Context<'_> {
+    pub(crate) fn dimension(&self, access: &Access, axis: usize) -> Option<Dimension> {
+        // SAFETY: the launch has an entry for each dimension of each slot.
+        self.task.dimension(access, axis).map(|number| unsafe { self.dimensions.add(number).read() })
+    }
+
+    /// The byte offset to add to each component's, wrapping, unless an index is out of range.
+    #[inline]
+    pub(crate) fn locate(&self, access: &Access, indices: impl Iterator<Item = u32>) -> Option<u64> {
+        access.axes.iter().zip(indices).enumerate().try_fold(0u64, |offset, (number, (axis, index))| {
+            let (limit, stride) = self
+                .dimension(access, number)
+                .map_or((axis.extent, axis.stride), |given| (given.limit, given.stride as u64));
+            (index < limit).then(|| offset.wrapping_add(u64::from(index).wrapping_mul(stride)))
+        })
+    }
+
     pub(crate) fn must_stop(&self) -> bool {
         self.stop.load(Ordering::Relaxed) != 0
     }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::bytecode::{Access, Axis, Cause};
+use crate::bytecode::{Axis, Cause};
 use crate::storage::StorageError;
 
 /// Set in the site of a print that is a warning, which may recur at every iteration. A thread hands over only
@@ -22,18 +22,9 @@ pub trait Observer {
 #[derive(Clone, Debug, PartialEq)]
 pub struct OutOfRange {
     pub site: u32,
-    /// The index along each axis of the access, with that axis.
+    /// The index along each axis of the access, with that axis, which for a view has its real extent.
     /// [`ScalarField::index_of`](crate::storage::ScalarField::index_of) turns them into the program's index.
     pub indices: SmallVec<[(i32, Axis); 3]>,
-}
-
-impl OutOfRange {
-    pub(crate) fn new(access: &Access, indices: impl Iterator<Item = u32>) -> Self {
-        Self {
-            site: access.site,
-            indices: indices.zip(&access.axes).map(|(index, &axis)| (index as i32, axis)).collect(),
-        }
-    }
 }
 
 /// Why a launch ended early. What it was writing is then unspecified.
@@ -59,6 +50,8 @@ pub enum Fault {
     Destroyed {
         tree: usize,
     },
+    /// A view is of a field whose tree has been destroyed. Nothing has run.
+    DestroyedView,
     Interrupted,
     /// Native code was demanded and there can be none.
     NoNativeCode(String),

@@ -4,7 +4,8 @@ mod context;
 mod events;
 mod reference;
 
-pub use context::{Accumulator, Context, Exit};
+pub(crate) use context::Span;
+pub use context::{Accumulator, Context, Dimension, Exit};
 pub(crate) use events::{Events, Line};
 pub use events::{Fault, Observer, OutOfRange, WARNING_SITE};
 pub use reference::{MAX_CALL_DEPTH, OPERAND_ROW, execute_by_reference};

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
 use smallvec::SmallVec;
 
 use super::{Context, Exit, Fault, Line, OutOfRange, WARNING_SITE};
-use crate::bytecode::{Access, AtomicOp, Change, Class, FIRST_ARGUMENT_WORD, Inst, RANDOM_KEY_WORD, Register};
+use crate::bytecode::{Access, AtomicOp, Axis, Change, Class, FIRST_ARGUMENT_WORD, Inst, RANDOM_KEY_WORD, Register};
 use crate::storage::NodeId;
 use crate::{Scalar, ScalarType};
 
@@ -172,7 +172,7 @@ impl Context<'_> {
         let (indices, values) = inputs.split_at(access.index_count());
         let link = access.block.map(|_| indices[access.axes.len()]);
         let indices = indices.iter().map(|&index| index as u32);
-        let Some(offset) = access.locate(indices.clone()) else {
+        let Some(offset) = self.locate(access, indices.clone()) else {
             outputs.fill(0);
             return self.stray(access, indices);
         };
@@ -202,7 +202,8 @@ impl Context<'_> {
 
     fn restructure(&mut self, change: Change, node: NodeId, access: &Access, inputs: &[u64]) -> Exit {
         let index: SmallVec<[u32; 4]> = inputs[..access.axes.len()].iter().map(|&index| index as u32).collect();
-        let (Some(arena), Some(_)) = (&self.arenas[access.slot as usize], access.locate(index.iter().copied())) else {
+        let (Some(arena), Some(_)) = (&self.arenas[access.slot as usize], self.locate(access, index.iter().copied()))
+        else {
             return self.stray(access, index.into_iter());
         };
         if change == Change::Activate {
@@ -221,12 +222,20 @@ impl Context<'_> {
     #[cold]
     pub(crate) fn stray(&mut self, access: &Access, indices: impl Iterator<Item = u32>) -> Exit {
         if self.task.is_strict() {
-            return self.fail(Fault::OutOfRange(OutOfRange::new(access, indices)));
+            return self.fail(Fault::OutOfRange(self.describe(access, indices)));
         }
         if self.events.strays.iter().all(|stray| stray.site != access.site) {
-            self.events.strays.push(OutOfRange::new(access, indices));
+            let report = self.describe(access, indices);
+            self.events.strays.push(report);
         }
         Exit::Finished
+    }
+
+    fn describe(&self, access: &Access, indices: impl Iterator<Item = u32>) -> OutOfRange {
+        let axes = access.axes.iter().enumerate().map(|(number, &axis)| {
+            self.dimension(access, number).map_or(axis, |given| Axis { extent: given.extent, ..axis })
+        });
+        OutOfRange { site: access.site, indices: indices.map(|index| index as i32).zip(axes).collect() }
     }
 
     fn fail(&mut self, fault: Fault) -> Exit {

@@ -118,6 +118,14 @@ handler! {
 }
 
 handler! {
+    /// The destination's word, and the dimension's number.
+    Extent, |machine, step, [dst, dimension, ..]| {
+        machine.file().set_word(dst, (*machine.context.dimensions.add(dimension as usize)).extent);
+        step.add(1)
+    }
+}
+
+handler! {
     /// The source's word, and the frame word.
     Set, |machine, step, [src, word, ..]| {
         machine.context.frame.add(word as usize).write(machine.file().word(src));

@@ -11,15 +11,18 @@ use super::cell::{Cell, Number};
 use super::vector_unit::handler;
 use super::{ALL_LANES, BLOCK, Block, File, Machine, Source, bits, each_lane, lanes, linear_block};
 use crate::bytecode::ops::Mask;
-use crate::bytecode::{Access, AtomicOp, Class};
-use crate::exec::Exit;
+use crate::bytecode::{Access, AtomicOp, Class, Slot, VerifiedTask};
+use crate::exec::{Context, Exit, Span};
 
 /// Elements with more components than this are gathered.
 pub(super) const MOST_INTERLEAVED: usize = 4;
 
 pub(super) struct Plan {
     access: Access,
-    slot_bytes: u64,
+    /// `None` for a view, whose span is known only at launch.
+    span: Option<Span>,
+    /// The numbers of the dimensions that the first axes are.
+    dimensions: Range<usize>,
     link: Option<Source>,
     /// The offset and class of each index.
     indices: SmallVec<[(u32, Class); 3]>,
@@ -37,14 +40,13 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(
+        task: &VerifiedTask,
         access: &Access,
-        slot_bytes: u64,
         indices: SmallVec<[(u32, Class); 3]>,
         link: Option<Source>,
-        loads_links: bool,
     ) -> Self {
         // Moving a block whole may leave any of the slot's bytes in a masked lane, which would not do for a link.
-        let may_move_whole = !loads_links && link.is_none_or(|link| !link.varying);
+        let may_move_whole = !task.loads_links(access) && link.is_none_or(|link| !link.varying);
         let count = access.components.len();
         let element_bytes = (may_move_whole && access.is_packed() && count <= MOST_INTERLEAVED)
             .then_some((count * access.cell.size()) as u32);
@@ -53,10 +55,13 @@ impl Plan {
             let steps_by_element = Some(access.axes[axis].stride) == element_bytes.map(u64::from);
             steps_by_element && indices[axis].1.stride() == Some(1) && moving.next().is_none()
         });
+        let slot = &task.slots()[access.slot as usize];
+        let first_dimension = task.dimension(access, 0).unwrap_or(0);
         let (values, results) = Default::default();
         Self {
             access: access.clone(),
-            slot_bytes,
+            span: (!matches!(slot, Slot::View(_))).then(|| Span { bytes_before: 0, bytes: task.room(access) }),
+            dimensions: first_dimension..first_dimension + slot.dimensions(),
             link,
             indices,
             values,
@@ -71,6 +76,22 @@ impl Plan {
     /// For an access with a walking axis, how many components it has.
     pub fn walking_components(&self) -> Option<usize> {
         self.walking_axis.map(|_| self.access.components.len())
+    }
+
+    #[inline(always)]
+    fn span(&self, context: &Context<'_>) -> Span {
+        self.span.unwrap_or_else(|| context.spans[self.access.slot as usize])
+    }
+
+    /// The limit and the stride of each axis.
+    #[inline(always)]
+    fn axes(&self, context: &Context<'_>) -> impl Iterator<Item = (u32, i64)> + use<'_> {
+        let (dimensions, mut numbers) = (context.dimensions, self.dimensions.clone());
+        self.access.axes.iter().map(move |axis| {
+            // SAFETY: the context has an entry for each dimension of each slot.
+            let given = numbers.next().map(|number| unsafe { dimensions.add(number).read() });
+            given.map_or((axis.extent, axis.stride as i64), |given| (given.limit, given.stride))
+        })
     }
 
     /// The link of one lane, unless the plan's address has it already.
@@ -89,13 +110,14 @@ impl Plan {
 
     /// The offset that block 0 would have, if every active lane is in range and all of `blocks` lie in the slot.
     #[inline(always)]
-    unsafe fn walk(&self, file: File, blocks: Range<usize>) -> Option<isize> {
+    unsafe fn walk(&self, machine: &Machine<'_, '_>) -> Option<isize> {
+        let (file, blocks, span) = (machine.file(), machine.blocks(), self.span(machine.context));
         let (first_lane, end_lane) = ((blocks.start * BLOCK) as i64, (blocks.end * BLOCK) as i64);
-        let mut offset = self.access.components[0] as i64;
-        for (number, (axis, &(word, _))) in self.access.axes.iter().zip(&self.indices).enumerate() {
+        let mut offset = (span.bytes_before + self.access.components[0]) as i64;
+        for (number, ((limit, stride), &(word, _))) in self.axes(machine.context).zip(&self.indices).enumerate() {
             // SAFETY: with a walking axis no index is varying, so each has a word.
-            let (index, extent) = (i64::from(unsafe { file.word::<i32>(word) }), i64::from(axis.extent));
-            offset = offset.wrapping_add(index.wrapping_mul(axis.stride as i64));
+            let (index, extent) = (i64::from(unsafe { file.word::<i32>(word) }), i64::from(limit));
+            offset = offset.wrapping_add(index.wrapping_mul(stride));
             let is_inside = if Some(number) == self.walking_axis {
                 let block_is_inside = |block: usize| {
                     let lanes_below = |limit: i64| (1 << (limit - (block * BLOCK) as i64).clamp(0, BLOCK as i64)) - 1;
@@ -114,8 +136,7 @@ impl Plan {
             }
         }
         let size = i64::from(self.element_bytes?);
-        (offset + first_lane * size >= 0 && offset + end_lane * size <= self.slot_bytes as i64)
-            .then_some(offset as isize)
+        (offset + first_lane * size >= 0 && offset + end_lane * size <= span.bytes as i64).then_some(offset as isize)
     }
 
     #[inline(always)]
@@ -142,14 +163,18 @@ struct Targets {
 }
 
 impl<'m> Machine<'m, '_> {
-    /// A plan and its slot's address, or its block's if the link is uniform.
+    /// A plan and the start of its span: of its slot, or of its block if the link is uniform.
     #[inline(always)]
     unsafe fn plan(&self, number: u32) -> (&'m Plan, *mut u8) {
         let plan = &self.program.plans[number as usize];
         // SAFETY: the context has an address for each slot, the verifier checked the number, and a uniform link has a word.
         unsafe {
             let link = plan.link.filter(|link| !link.varying).map_or(0, |link| self.file().word::<u64>(link.offset));
-            (plan, (*self.context.bases.add(plan.access.slot as usize)).wrapping_add(link as usize))
+            (
+                plan,
+                (*self.context.bases.add(plan.access.slot as usize))
+                    .wrapping_add(link.wrapping_sub(plan.span(self.context).bytes_before) as usize),
+            )
         }
     }
 
@@ -159,12 +184,13 @@ impl<'m> Machine<'m, '_> {
         let file = self.file();
         // SAFETY: the plan's registers are in the file, and the block is one of the batch.
         let active = unsafe { file.block::<Mask>(plan.mask, block) };
-        let (mut offsets, mut reached) = ([0u32; BLOCK], active);
-        for (number, axis) in plan.access.axes.iter().enumerate() {
+        let span = plan.span(self.context);
+        let (mut offsets, mut reached) = ([span.bytes_before as u32; BLOCK], active);
+        for (number, (limit, stride)) in plan.axes(self.context).enumerate() {
             // SAFETY: as above.
             let index = unsafe { plan.index_block(file, number, block) };
-            offsets = lanes(|lane| offsets[lane].wrapping_add(index[lane].wrapping_mul(axis.stride as u32)));
-            reached = lanes(|lane| Mask(reached[lane].0 & Mask::of(index[lane] < axis.extent).0));
+            offsets = lanes(|lane| offsets[lane].wrapping_add(index[lane].wrapping_mul(stride as u32)));
+            reached = lanes(|lane| Mask(reached[lane].0 & Mask::of(index[lane] < limit).0));
         }
         let strays = bits(active) & !bits(reached);
         if strays != 0 {
@@ -185,7 +211,7 @@ impl<'m> Machine<'m, '_> {
             let expected = linear_block(offsets[0], size, 0);
             let start = u64::from(offsets[0]) + plan.access.components[0];
             let in_step = bits(lanes(|lane| Mask(reached[lane].0 & Mask::of(offsets[lane] != expected[lane]).0))) == 0;
-            let fits = start + u64::from(size) * BLOCK as u64 <= plan.slot_bytes;
+            let fits = start + u64::from(size) * BLOCK as u64 <= span.bytes;
             contiguous = (in_step && fits).then_some(start as usize);
         }
         Some(Targets { offsets: lanes(|lane| offsets[lane] & reached[lane].0 as u32), reached, contiguous })
@@ -272,7 +298,7 @@ handler! {
     /// Does a load with a walking axis and skips the next step, which serves the batches that this cannot.
     WalkingLoad [C: Cell, const N: usize] [C, N] C, |machine, step, [number, ..]| {
         let (file, (plan, base)) = (machine.file(), machine.plan(number));
-        let Some(offset) = plan.walk(file, machine.blocks()) else { return step.add(1) };
+        let Some(offset) = plan.walk(machine) else { return step.add(1) };
         load_blocks::<C, N>(file, plan, base.wrapping_offset(offset), machine.blocks());
         step.add(2)
     }
@@ -282,7 +308,7 @@ handler! {
     /// As `WalkingLoad`.
     WalkingStore [C: Cell, const N: usize] [C, N] C, |machine, step, [number, ..]| {
         let (file, (plan, base)) = (machine.file(), machine.plan(number));
-        let Some(offset) = plan.walk(file, machine.blocks()).filter(|_| !plan.is_inactive(file)) else { return step.add(1) };
+        let Some(offset) = plan.walk(machine).filter(|_| !plan.is_inactive(file)) else { return step.add(1) };
         store_blocks::<C, N>(file, plan, base.wrapping_offset(offset), machine.blocks());
         step.add(2)
     }
@@ -370,7 +396,11 @@ handler! {
     /// A scalar load or store. It skips the next step, which serves an index out of range or a dropped write.
     Single [C: Cell] [C] C, |machine, step, [number, ..]| {
         let (file, (plan, base)) = (machine.file(), machine.plan(number));
-        let offset = plan.access.locate(plan.indices.iter().map(|&(word, _)| file.word(word)));
+        let mut axes = plan.axes(machine.context).zip(&plan.indices);
+        let offset = axes.try_fold(plan.span(machine.context).bytes_before, |offset, ((limit, stride), &(word, _))| {
+            let index = file.word::<u32>(word);
+            (index < limit).then(|| offset.wrapping_add_signed(i64::from(index) * stride))
+        });
         let Some(offset) = offset.filter(|_| plan.values.is_empty() || !plan.is_inactive(file)) else {
             return step.add(1);
         };

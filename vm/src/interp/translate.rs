@@ -4,7 +4,7 @@ use super::cell::{Cell, with_cell, with_number};
 use super::memory::Plan;
 use super::vector_unit::{Body, VectorUnit};
 use super::{BLOCK, Handler, Source, Step, compute, control, memory};
-use crate::bytecode::{Class, Inst, Op, Reg, VerifiedTask};
+use crate::bytecode::{Class, Inst, Op, Reg, Slot, VerifiedTask};
 
 /// The rows should fit in the L1 cache, beside the data that streams through it.
 const ROW_BUDGET_BYTES: usize = 20 << 10;
@@ -160,6 +160,7 @@ impl Translator<'_> {
             Inst::Move { dst, src } => self.copy(dst, src),
             Inst::Declare { .. } => {}
             Inst::Get { word, dst } => self.push::<control::Get>(&[self.at(dst), word]),
+            Inst::Extent { dimension, dst } => self.push::<control::Extent>(&[self.at(dst), dimension]),
             Inst::Set { word, src } => self.push::<control::Set>(&[self.at(src), word]),
             Inst::Chunk { begin, end } => self.push::<control::Chunk>(&[self.at(begin), self.at(end)]),
             Inst::Load { access, ref indices, .. }
@@ -221,11 +222,14 @@ impl Translator<'_> {
 
     fn access(&mut self, position: u32, inst: &Inst, access: u32, indices: &[Reg]) {
         let access = self.task.access(access);
-        let slot_bytes = self.task.room(access);
+        let is_huge = match &self.task.slots()[access.slot as usize] {
+            Slot::View(view) => view.is_huge,
+            _ => self.task.room(access) > u32::MAX.into(),
+        };
         let (indices, link) = indices.split_at(access.axes.len());
         let link = link.first().map(|&reg| Source { offset: self.at(reg), varying: self.is_varying(reg) });
         let indices = indices.iter().map(|&index| (self.at(index), self.task.register(index).class)).collect();
-        let mut plan = Plan::new(access, slot_bytes, indices, link, self.task.loads_links(access));
+        let mut plan = Plan::new(self.task, access, indices, link);
         inst.each_write(|reg| plan.results.push(self.at(reg)));
         plan.mask = inst.mask().map_or(0, |mask| self.at(mask));
         if let Inst::Store { values, .. } | Inst::Atomic { values, .. } = inst {
@@ -236,7 +240,7 @@ impl Translator<'_> {
         let handler = match (inst, inst.mask()) {
             (Inst::Atomic { .. }, None) => None,
             (_, None) => Some(with_cell!(access.cell, |C| unit.handler::<memory::Single<C>>())),
-            _ if slot_bytes > u64::from(u32::MAX) => None,
+            _ if is_huge => None,
             (Inst::Atomic { op, .. }, _) => {
                 plan.op = *op;
                 with_number!(access.cell, |T| unit.handler::<memory::Atomic<T>>())

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use crate::bytecode::{Change, Inst, Slot, Verified, VerifiedTask};
+use crate::bytecode::{Change, Inst, Verified, VerifiedTask};
 use crate::exec::NativeTask;
 use crate::interp::Program;
 
@@ -13,7 +13,6 @@ pub struct LoadedKernel {
     bytecode: Verified,
     pub(super) tasks: Vec<Arc<LoadedTask>>,
     pub(super) functions: Vec<Arc<LoadedTask>>,
-    pub(super) scratch_words: usize,
     pub(super) deactivates: bool,
     compile_time: Duration,
     launches: AtomicU64,
@@ -92,16 +91,11 @@ impl LoadedKernel {
                 grain,
             })
         };
-        let scratch = bytecode
-            .slots()
-            .iter()
-            .filter_map(|slot| if let Slot::Scratch { bytes } = slot { Some(bytes) } else { None });
         let mut insts = bytecode.tasks().iter().chain(bytecode.functions()).flat_map(|task| task.insts());
         Self {
             name: name.to_owned(),
             tasks: bytecode.tasks().iter().map(load).collect(),
             functions: bytecode.functions().iter().map(load).collect(),
-            scratch_words: scratch.map(|bytes| bytes.div_ceil(8) as usize).sum(),
             deactivates: insts.any(|inst| matches!(inst, Inst::Restructure { change: Change::Deactivate, .. })),
             bytecode,
             compile_time,

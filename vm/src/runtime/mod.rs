@@ -1,5 +1,6 @@
 //! Launches kernels: runs their tasks in order, each on the best tier that is ready and on as many threads as pay.
 
+mod bindings;
 mod kernel;
 mod parallel;
 mod promotion;
@@ -10,6 +11,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::Instant;
 
+pub use bindings::Arguments;
+use bindings::{Address, Bindings};
 pub use kernel::{KernelStats, LoadedKernel, TaskStats, TaskTier};
 use parallel::Workspace;
 use parking_lot::Mutex;
@@ -17,9 +20,8 @@ use promotion::Promoter;
 use scheduler::Pool;
 
 use crate::Scalar;
-use crate::bytecode::{FIRST_ARGUMENT_WORD, RANDOM_KEY_WORD, Slot, VerifiedTask};
+use crate::bytecode::VerifiedTask;
 use crate::exec::{Context, Events, Fault, Jit, Observer};
-use crate::storage::{Arena, Tree};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tier {
@@ -80,30 +82,16 @@ pub struct Runtime {
     stop: Arc<AtomicU8>,
     random_state: u64,
     // Kept between launches so that a warm one allocates nothing.
-    frame: Vec<u64>,
-    scratch: Vec<u64>,
-    bases: Vec<Address>,
-    /// By slot: what keeps the trees' memory alive during a launch.
-    arenas: Vec<Option<Arc<Arena>>>,
+    bound: Bindings,
     listed: Vec<u32>,
     totals: Vec<std::sync::atomic::AtomicU64>,
 }
-
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-struct Address(*mut u8);
-
-// SAFETY: an address is used only during the launch that wrote it, which borrows the memory behind it.
-unsafe impl Send for Address {}
-// SAFETY: as above.
-unsafe impl Sync for Address {}
 
 /// What every thread of one launch shares.
 #[derive(Clone, Copy)]
 struct Launch<'a> {
     frame: Address,
-    bases: &'a [Address],
-    arenas: &'a [Option<Arc<Arena>>],
+    bound: &'a Bindings,
     stop: &'a AtomicU8,
     kernel: &'a LoadedKernel,
     promoter: &'a Promoter,
@@ -113,7 +101,8 @@ impl Launch<'_> {
     fn context<'a>(&'a self, task: &'a VerifiedTask, events: Events<'a>) -> Context<'a> {
         Context {
             frame: self.frame.0.cast(),
-            bases: self.bases.as_ptr().cast(),
+            bases: self.bound.bases.as_ptr().cast(),
+            dimensions: self.bound.dimensions.as_ptr(),
             chunk_begin: 0,
             chunk_end: 0,
             accumulators: std::ptr::null_mut(),
@@ -122,7 +111,8 @@ impl Launch<'_> {
             resume_loop: 0,
             concurrent: false,
             task,
-            arenas: self.arenas,
+            arenas: &self.bound.arenas,
+            spans: &self.bound.spans,
             in_parallel_loop: task.parallel().is_some(),
             functions: self,
             call_depth: 0,
@@ -140,10 +130,7 @@ impl Runtime {
             workspaces: Vec::new(),
             stop: Arc::default(),
             random_state: 0,
-            frame: Vec::new(),
-            scratch: Vec::new(),
-            bases: Vec::new(),
-            arenas: Vec::new(),
+            bound: Bindings::default(),
             listed: Vec::new(),
             totals: Vec::new(),
             config,
@@ -182,13 +169,14 @@ impl Runtime {
     pub fn launch(
         &mut self,
         kernel: &LoadedKernel,
-        trees: &[Arc<Tree>],
-        arguments: &[Scalar],
+        arguments: Arguments<'_>,
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
         let started = self.config.timed.then(Instant::now);
-        let outcome = self.bind(kernel, trees, arguments).and_then(|()| self.run_tasks(kernel, observer));
-        self.arenas.clear();
+        self.random_state = self.random_state.wrapping_add(GOLDEN_RATIO);
+        let outcome =
+            self.bound.bind(kernel, arguments, mix(self.random_state)).and_then(|()| self.run_tasks(kernel, observer));
+        self.bound.arenas.clear();
         if let Err(fault) = &outcome {
             let keep = if *fault == Fault::Interrupted { 0 } else { INTERRUPTED };
             self.stop.fetch_and(keep, Ordering::Relaxed);
@@ -211,40 +199,7 @@ impl Runtime {
 
     /// What `kernel` returned, if it was the last to be launched and did not fault.
     pub fn results<'a>(&'a self, kernel: &'a LoadedKernel) -> impl Iterator<Item = Scalar> + 'a {
-        kernel.bytecode().results().iter().map(|&(ty, word)| Scalar::from_word(ty, self.frame[word as usize]))
-    }
-
-    /// Fills the frame and the table of addresses. Each slot's size is checked here; the verifier did the rest.
-    fn bind(&mut self, kernel: &LoadedKernel, trees: &[Arc<Tree>], arguments: &[Scalar]) -> Result<(), Fault> {
-        let bytecode = kernel.bytecode();
-        if !arguments.iter().map(|argument| argument.ty()).eq(bytecode.parameters().iter().copied()) {
-            return Err(Fault::Mismatch);
-        }
-        self.frame.clear();
-        self.frame.resize(bytecode.frame_words(), 0);
-        self.random_state = self.random_state.wrapping_add(GOLDEN_RATIO);
-        self.frame[RANDOM_KEY_WORD as usize] = mix(self.random_state);
-        let words = &mut self.frame[FIRST_ARGUMENT_WORD as usize..];
-        words.iter_mut().zip(arguments).for_each(|(word, argument)| *word = argument.word());
-
-        self.scratch.clear();
-        self.scratch.resize(kernel.scratch_words, 0);
-        self.bases.clear();
-        let (mut trees, mut scratch) = (trees.iter().enumerate(), self.scratch.as_mut_ptr());
-        for slot in bytecode.slots() {
-            let (base, arena) = if let Slot::Scratch { bytes } = slot {
-                let rest = scratch.wrapping_add(bytes.div_ceil(8) as usize);
-                (std::mem::replace(&mut scratch, rest).cast(), None)
-            } else {
-                let (number, tree) =
-                    trees.next().filter(|(_, tree)| tree.slot().can_serve_as(slot)).ok_or(Fault::Mismatch)?;
-                let arena = tree.pin().ok_or(Fault::Destroyed { tree: number })?;
-                (arena.base(), Some(arena))
-            };
-            self.bases.push(Address(base));
-            self.arenas.push(arena);
-        }
-        Ok(())
+        kernel.bytecode().results().iter().map(|&(ty, word)| Scalar::from_word(ty, self.bound.frame[word as usize]))
     }
 }
 

@@ -79,13 +79,13 @@ impl Runtime {
         let outcome = match task.bytecode.parallel().map(|parallel| parallel.iterations) {
             Some(Count::Fixed(count)) => self.run_iterations(kernel, task, count, observer),
             Some(Count::Frame(word)) => {
-                self.run_iterations(kernel, task, (self.frame[word as usize] as i64).max(0) as u64, observer)
+                self.run_iterations(kernel, task, (self.bound.frame[word as usize] as i64).max(0) as u64, observer)
             }
             Some(Count::Listed(listing)) => self.run_pages(kernel, task, listing, observer),
             None => Ok(()),
         };
         if kernel.deactivates {
-            self.arenas.iter().flatten().for_each(|arena| arena.recycle());
+            self.bound.arenas.iter().flatten().for_each(|arena| arena.recycle());
         }
         outcome
     }
@@ -98,20 +98,21 @@ impl Runtime {
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
         self.listed.clear();
-        let blocks =
-            self.arenas[listing.tree as usize].as_ref().map_or(0, |arena| arena.list(listing.block, &mut self.listed));
+        let blocks = self.bound.arenas[listing.tree as usize]
+            .as_ref()
+            .map_or(0, |arena| arena.list(listing.block, &mut self.listed));
         let (width, page_length) = (self.listed.len() / blocks.max(1), listing.blocks_per_page as usize);
         for first in (0..blocks).step_by(page_length) {
             let length = page_length.min(blocks - first);
             let digits = &self.listed[first * width..][..length * width];
             // SAFETY: the verifier has checked that a page of such blocks fits in the scratch slot, aligned.
             unsafe {
-                let page = self.bases[listing.scratch as usize].0.add(listing.offset as usize);
+                let page = self.bound.bases[listing.scratch as usize].0.add(listing.offset as usize);
                 page.cast::<u32>().copy_from_nonoverlapping(digits.as_ptr(), digits.len());
             }
             self.run_iterations(kernel, task, listing.iterations_per_block.saturating_mul(length as u64), observer)?;
             // Each page numbers its iterations from 0, so each needs a key of its own.
-            self.frame[RANDOM_KEY_WORD as usize] = super::mix(self.frame[RANDOM_KEY_WORD as usize]);
+            self.bound.frame[RANDOM_KEY_WORD as usize] = super::mix(self.bound.frame[RANDOM_KEY_WORD as usize]);
         }
         Ok(())
     }
@@ -138,9 +139,8 @@ impl Runtime {
         self.totals.resize_with(self.totals.len().max(total_count), AtomicU64::default);
 
         let launch = Launch {
-            frame: Address(self.frame.as_mut_ptr().cast()),
-            bases: &self.bases,
-            arenas: &self.arenas,
+            frame: Address(self.bound.frame.as_mut_ptr().cast()),
+            bound: &self.bound,
             stop: &self.stop,
             kernel,
             promoter: &self.promoter,
@@ -162,7 +162,7 @@ impl Runtime {
 
         self.report(if concurrent { threads } else { 1 }, observer)?;
         for (number, reduction) in reductions.iter().enumerate() {
-            let word = &mut self.frame[reduction.word as usize];
+            let word = &mut self.bound.frame[reduction.word as usize];
             let totals = self.totals[number..total_count].iter().step_by(reductions.len());
             let totals = totals.map(|total| Scalar::from_word(reduction.ty, total.load(Ordering::Relaxed)));
             *word =

@@ -20,15 +20,8 @@ impl Runtime {
         task: &Arc<LoadedTask>,
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
-        let frame = Address(self.frame.as_mut_ptr().cast());
-        let launch = Launch {
-            frame,
-            bases: &self.bases,
-            arenas: &self.arenas,
-            stop: &self.stop,
-            kernel,
-            promoter: &self.promoter,
-        };
+        let frame = Address(self.bound.frame.as_mut_ptr().cast());
+        let launch = Launch { frame, bound: &self.bound, stop: &self.stop, kernel, promoter: &self.promoter };
         let mut context =
             launch.context(&task.bytecode, Events { observer: Some(&mut *observer), ..Events::default() });
         // SAFETY: `bind` made the frame and the addresses for the kernel that this task is part of.

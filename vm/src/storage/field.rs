@@ -116,9 +116,12 @@ impl ScalarField {
     }
 
     /// The cells of a node have no values, and may have no bytes.
+    pub(super) fn has_values(&self) -> bool {
+        !Arc::ptr_eq(&self.leaf, &self.tree.layout.nodes[self.leaf.node.index()].path)
+    }
+
     fn with_values<T>(&self, work: impl FnOnce(&super::Arena) -> Result<T, StorageError>) -> Result<T, StorageError> {
-        let is_node = Arc::ptr_eq(&self.leaf, &self.tree.layout.nodes[self.leaf.node.index()].path);
-        if is_node { Err(StorageError::OutOfRange) } else { self.tree.with_arena(work) }
+        if self.has_values() { self.tree.with_arena(work) } else { Err(StorageError::OutOfRange) }
     }
 }
 

@@ -19,6 +19,7 @@ mod memory;
 mod node;
 mod path;
 mod plan;
+mod view;
 
 use std::sync::Arc;
 
@@ -31,6 +32,7 @@ pub use node::Node;
 use parking_lot::RwLock;
 pub use path::{Digit, Gate, GateKind, Leaf};
 pub use plan::{LeafId, MAX_AXES, NodeId, NodeKind, TreePlan};
+pub use view::View;
 
 use crate::bytecode::Slot;
 
@@ -54,6 +56,8 @@ pub enum StorageError {
     OverBudget { wanted: u128, limit: u64 },
     #[error("the index is out of range")]
     OutOfRange,
+    #[error("the view is read-only")]
+    ReadOnly,
     #[error("its tree has been destroyed")]
     Destroyed,
 }

@@ -1,0 +1,63 @@
+//! What compiled code assumes of a view. Extents are never part of it, so a new size needs no new code.
+
+use smallvec::SmallVec;
+
+use super::Axis;
+use crate::storage::View;
+
+/// A view's leading axes are its *dimensions*, whose extents arrive at launch. Any others are packed, and make up
+/// its element.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ViewType {
+    pub cell_bytes: u64,
+    pub element_bytes: u64,
+    /// For each dimension, its stride in bytes, or 0 if that too arrives at launch.
+    pub strides: SmallVec<[u64; 4]>,
+    /// Whether it may span 4 GiB or more.
+    pub is_huge: bool,
+    pub is_written: bool,
+}
+
+impl ViewType {
+    /// For a view whose last `element_rank` axes are meant as its element. If those are not packed, they are
+    /// dimensions like the others. Only a stride of one element is compiled in.
+    pub fn of(view: &View, element_rank: usize) -> Self {
+        let outer = view.shape().len() - element_rank;
+        let dimensions = if view.is_packed_from(outer) { outer } else { view.shape().len() };
+        let (cell_bytes, element_bytes) = (view.ty().size() as u64, element_bytes(view, dimensions));
+        let is_unit = |&axis: &usize| view.strides()[axis] == element_bytes as i64 && view.shape()[axis] > 1;
+        let unit_axis =
+            (0..dimensions).rfind(is_unit).or(dimensions.checked_sub(1).filter(|&last| view.shape()[last] <= 1));
+        let strides = (0..dimensions).map(|axis| if Some(axis) == unit_axis { element_bytes } else { 0 }).collect();
+        Self { cell_bytes, element_bytes, strides, is_huge: is_huge(view), is_written: false }
+    }
+
+    /// How an access gives its first axes.
+    pub fn axes(&self) -> impl Iterator<Item = Axis> {
+        self.strides.iter().map(|&stride| Axis { extent: i32::MAX as u32, stride })
+    }
+
+    pub(crate) fn accepts(&self, view: &View) -> bool {
+        let dimensions = self.strides.len();
+        let dimension_fits = |axis: usize| {
+            let (extent, fixed) = (view.shape()[axis], self.strides[axis]);
+            extent <= i32::MAX as usize && (fixed == 0 || extent <= 1 || view.strides()[axis] == fixed as i64)
+        };
+        dimensions <= view.shape().len()
+            && (0..dimensions).all(dimension_fits)
+            && view.is_packed_from(dimensions)
+            && (view.ty().size() as u64, element_bytes(view, dimensions)) == (self.cell_bytes, self.element_bytes)
+            && (self.is_huge || !is_huge(view))
+            && !(self.is_written && view.is_read_only())
+    }
+}
+
+fn element_bytes(view: &View, dimensions: usize) -> u64 {
+    view.shape()[dimensions..]
+        .iter()
+        .fold(view.ty().size() as u64, |bytes, &extent| bytes.saturating_mul(extent as u64))
+}
+
+fn is_huge(view: &View) -> bool {
+    view.span().end - view.span().start > u32::MAX.into()
+}

@@ -1,0 +1,104 @@
+//! The tables through which one launch reaches its arguments and its memory.
+//! Each slot is checked against what it is given here; the verifier did the rest.
+
+use std::sync::Arc;
+
+use super::LoadedKernel;
+use crate::Scalar;
+use crate::bytecode::{FIRST_ARGUMENT_WORD, RANDOM_KEY_WORD, Slot, ViewType};
+use crate::exec::{Dimension, Fault, Span};
+use crate::storage::{Arena, Tree, View};
+
+/// What a kernel is launched with, each kind in the order in which it was staged.
+#[derive(Clone, Copy, Default)]
+pub struct Arguments<'a> {
+    pub scalars: &'a [Scalar],
+    pub trees: &'a [Arc<Tree>],
+    pub views: &'a [View],
+}
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Address(pub *mut u8);
+
+// SAFETY: an address is used only during the launch that wrote it, which holds the memory behind it.
+unsafe impl Send for Address {}
+// SAFETY: as above.
+unsafe impl Sync for Address {}
+
+#[derive(Default)]
+pub(super) struct Bindings {
+    pub frame: Vec<u64>,
+    scratch: Vec<u64>,
+    pub dimensions: Vec<Dimension>,
+    // By slot.
+    pub bases: Vec<Address>,
+    pub spans: Vec<Span>,
+    pub arenas: Vec<Option<Arc<Arena>>>,
+}
+
+impl Bindings {
+    pub fn bind(&mut self, kernel: &LoadedKernel, arguments: Arguments<'_>, random_key: u64) -> Result<(), Fault> {
+        let bytecode = kernel.bytecode();
+        if !arguments.scalars.iter().map(|argument| argument.ty()).eq(bytecode.parameters().iter().copied()) {
+            return Err(Fault::Mismatch);
+        }
+        self.frame.clear();
+        self.frame.resize(bytecode.frame_words(), 0);
+        self.frame[RANDOM_KEY_WORD as usize] = random_key;
+        let words = &mut self.frame[FIRST_ARGUMENT_WORD as usize..];
+        words.iter_mut().zip(arguments.scalars).for_each(|(word, argument)| *word = argument.word());
+
+        self.scratch.clear();
+        self.scratch.resize(bytecode.slots().iter().map(scratch_words).sum(), 0);
+        self.dimensions.clear();
+        self.bases.clear();
+        self.spans.clear();
+        let (mut trees, mut views) = (arguments.trees.iter().enumerate(), arguments.views.iter());
+        let mut scratch = self.scratch.as_mut_ptr();
+        for slot in bytecode.slots() {
+            let (base, span, arena) = match slot {
+                Slot::Scratch { .. } => (scratch.cast(), Span::default(), None),
+                Slot::View(ty) => {
+                    let view = views.next().filter(|view| ty.accepts(view)).ok_or(Fault::Mismatch)?;
+                    let arena = view.tree().pin().ok_or(Fault::DestroyedView)?;
+                    let (base, span) = self.describe(view, ty, arena.base(), scratch.cast());
+                    (base, span, Some(arena))
+                }
+                Slot::Tree { .. } | Slot::Sparse(_) => {
+                    let (number, tree) =
+                        trees.next().filter(|(_, tree)| tree.slot().can_serve_as(slot)).ok_or(Fault::Mismatch)?;
+                    let arena = tree.pin().ok_or(Fault::Destroyed { tree: number })?;
+                    (arena.base(), Span::default(), Some(arena))
+                }
+            };
+            scratch = scratch.wrapping_add(scratch_words(slot));
+            self.bases.push(Address(base));
+            self.spans.push(span);
+            self.arenas.push(arena);
+        }
+        Ok(())
+    }
+
+    /// A view with no cells points at `spare`, so that a load whose indices were clamped has something to read.
+    fn describe(&mut self, view: &View, ty: &ViewType, tree: *mut u8, spare: *mut u8) -> (*mut u8, Span) {
+        let axes = view.shape().iter().zip(view.strides()).take(ty.strides.len());
+        self.dimensions.extend(axes.map(|(&extent, &stride)| {
+            let limit = if view.is_empty() { 0 } else { extent as u32 };
+            Dimension { extent: extent as u32, limit, last: limit.saturating_sub(1), stride }
+        }));
+        if view.is_empty() {
+            return (spare, Span { bytes_before: 0, bytes: ty.element_bytes });
+        }
+        let span = view.span();
+        let span = Span { bytes_before: (view.offset() - span.start) as u64, bytes: (span.end - span.start) as u64 };
+        (tree.wrapping_offset(view.offset() as isize), span)
+    }
+}
+
+fn scratch_words(slot: &Slot) -> usize {
+    match slot {
+        Slot::Scratch { bytes } | Slot::View(ViewType { element_bytes: bytes, .. }) => bytes.div_ceil(8) as usize,
+        Slot::Tree { .. } | Slot::Sparse(_) => 0,
+    }
+}

@@ -2,6 +2,7 @@
 
 use parking_lot::Mutex;
 
+use super::array::{NumpyArray, cell_value, cells};
 use super::{Element, Part, Shape};
 use crate::eval::{Values, truncate};
 use crate::value::Value;
@@ -50,9 +51,18 @@ impl Matrix {
         Self { shape, contents: Contents::Element(element) }
     }
 
-    /// The shape and entries of a matrix, a list of scalars or a list of rows. None for anything else.
+    /// The shape and entries of a matrix, an array, a list of scalars or a list of rows. None for anything else.
     pub fn parts_of(value: &Value) -> Result<Option<(Shape, Values)>> {
+        if let Some(NumpyArray { view }) = value.downcast() {
+            let shape = match *view.shape() {
+                [length] => Shape::new(length, None)?,
+                [rows, columns] => Shape::new(rows, Some(columns))?,
+                _ => return Ok(None),
+            };
+            return Ok(Some((shape, cells(view)?.into_iter().map(cell_value).collect())));
+        }
         let row_of = |value: &Value| match value {
+            Value::Object(_) => value.downcast::<NumpyArray>().and_then(|row| row.entries()),
             Value::Matrix(matrix) => Some(matrix.entries()),
             _ => value.as_sequence().map(|items| items.iter().cloned().collect()),
         };

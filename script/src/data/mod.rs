@@ -1,6 +1,7 @@
 //! The kernel language's data as values: types, matrices, structs, fields and layouts. Each works in both scopes.
 
 mod algebra;
+pub mod array;
 mod element;
 mod field;
 mod matrix;

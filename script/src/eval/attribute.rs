@@ -58,9 +58,10 @@ impl Interp {
             Value::Type(ty) => return Ok(ty.member(name)),
             Value::Matrix(matrix) => matrix.attribute(name)?,
             Value::Place(place) => return place.member(self, owner, name),
-            Value::Object(object) if let Some(ty) = object.as_type(self) => {
-                self.optional_attribute(&Value::Type(ty), name)?
-            }
+            Value::Object(object) if let Some(ty) = object.as_type(self) => match object.attribute(self, name)? {
+                None => self.optional_attribute(&Value::Type(ty), name)?,
+                own => own,
+            },
             Value::Object(_) if let Some(method) = data::Struct::method(owner, name) => {
                 return self.as_member(method, owner).map(Some);
             }

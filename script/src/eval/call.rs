@@ -82,12 +82,13 @@ impl Interp {
         }
     }
 
-    /// Calls a special method, if the value is an instance whose class has it.
+    /// Calls a special method, if the value has it.
     pub(crate) fn call_special(&mut self, owner: &Value, name: &str, positional: &[Value]) -> Result<Option<Value>> {
         let method = match owner {
             Value::Instance(instance) => instance.class.lookup(name).filter(|method| !method.is_none()),
             // There are no metaclasses: a class has `__class_iter__` and so on, after Python's `__class_getitem__`.
             Value::Class(class) => class.lookup(&name.replacen("__", "__class_", 1)),
+            Value::Object(object) => Native::find(object.methods(), name),
             _ => None,
         };
         method.map(|method| self.call_on(&method, owner, Args::new(positional))).transpose()

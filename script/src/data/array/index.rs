@@ -1,0 +1,226 @@
+//! Subscripts. Integers and slices give views; index arrays and masks give copies.
+
+use fajin_vm::storage::View;
+use fajin_vm::{Scalar, ScalarType};
+
+use super::convert::to_cell;
+use super::{NumpyArray, array_or_number, cells, from_cells, shape_text, to_view};
+use crate::value::{Marker, Range, Slice, Value};
+use crate::{Interp, Result, bail, error};
+
+/// Applies integers, slices, `None` and `...` to the first `rank` axes. Also gives, for each of those axes in the
+/// result, the axis that it came from.
+pub fn subscript(view: &View, rank: usize, index: &Value) -> Result<(View, Vec<Option<usize>>)> {
+    let parts = parts(index);
+    let skipped = skipped_axes(parts, rank)?;
+    let (mut view, mut sources, mut source) = (view.clone(), Vec::new(), 0);
+    for part in parts {
+        let axis = sources.len();
+        if part.is_none() {
+            view = view.with_axis(axis);
+            sources.push(None);
+        } else if is_ellipsis(part) {
+            sources.extend((source..source + skipped).map(Some));
+            source += skipped;
+        } else if let Some(slice) = part.downcast::<Slice>() {
+            let range = slice.select(view.shape()[axis])?;
+            view = view.sliced(axis, range.start.max(0) as usize, range.step, range.count());
+            sources.push(Some(source));
+            source += 1;
+        } else {
+            view = view.picked(axis, position(part.as_int()?.into(), source, view.shape()[axis])?);
+            source += 1;
+        }
+    }
+    sources.extend((source..rank).map(Some));
+    Ok((view, sources))
+}
+
+fn parts(index: &Value) -> &[Value] {
+    if let Value::Tuple(parts) = index { parts } else { std::slice::from_ref(index) }
+}
+
+fn is_ellipsis(part: &Value) -> bool {
+    part.downcast::<Marker>().is_some_and(|marker| marker.type_name == "ellipsis")
+}
+
+fn is_array(part: &Value) -> bool {
+    matches!(part, Value::List(_) | Value::Tuple(_) | Value::Matrix(_))
+        || part.downcast::<NumpyArray>().is_some()
+        || part.downcast::<Range>().is_some()
+}
+
+/// How many axes `...` stands for.
+fn skipped_axes(parts: &[Value], rank: usize) -> Result<usize> {
+    if parts.iter().filter(|part| is_ellipsis(part)).count() > 1 {
+        bail!(IndexError, "an index can only have a single ellipsis ('...')");
+    }
+    let used = parts.iter().filter(|part| !part.is_none() && !is_ellipsis(part)).count();
+    rank.checked_sub(used).ok_or_else(|| {
+        error!(IndexError, "too many indices for array: array is {rank}-dimensional, but {used} were indexed")
+    })
+}
+
+fn position(index: i128, axis: usize, extent: usize) -> Result<usize> {
+    (usize::try_from(if index < 0 { index + extent as i128 } else { index }).ok().filter(|&at| at < extent))
+        .ok_or_else(|| error!(IndexError, "index {index} is out of bounds for axis {axis} with size {extent}"))
+}
+
+pub(super) fn read(interp: &mut Interp, view: &View, index: &Value) -> Result<Value> {
+    if interp.is_run_time(index) {
+        return Err(index.expected("an index").with_help("pass the array to the kernel as a `ti.types.ndarray()`"));
+    }
+    if !parts(index).iter().any(is_array) {
+        let part = subscript(view, view.shape().len(), index)?.0;
+        return if parts(index).iter().any(is_ellipsis) { Ok(part.into()) } else { array_or_number(part) };
+    }
+    let selection = Selection::new(interp, view, parts(index))?;
+    let result = View::zeros(view.ty(), &selection.shape, &interp.trees.budget)?;
+    selection.pair_with(&result, |own, other| Ok(other.copy_from(own, &interp.trees.budget)?))?;
+    array_or_number(result)
+}
+
+pub(super) fn write(interp: &mut Interp, view: &View, index: &Value, value: &Value) -> Result<()> {
+    if !parts(index).iter().any(is_array) {
+        return assign(interp, &subscript(view, view.shape().len(), index)?.0, value);
+    }
+    check_writable(interp, view)?;
+    let selection = Selection::new(interp, view, parts(index))?;
+    // A copy, because the value may be a view of the same array.
+    let source = to_view(interp, value, Some(view.ty()))?.packed_copy(view.ty(), &interp.trees.budget)?;
+    selection
+        .pair_with(&spread(source, &selection.shape)?, |own, other| Ok(own.copy_from(other, &interp.trees.budget)?))
+}
+
+/// `view[...] = value`
+pub(super) fn assign(interp: &mut Interp, view: &View, value: &Value) -> Result<()> {
+    check_writable(interp, view)?;
+    if value.is_number() {
+        let cell = to_cell(value, view.ty())?;
+        return Ok(view.write(|| cell)?);
+    }
+    let source = spread(to_view(interp, value, Some(view.ty()))?, view.shape())?;
+    Ok(view.copy_from(&source, &interp.trees.budget)?)
+}
+
+fn check_writable(interp: &Interp, view: &View) -> Result<()> {
+    if interp.is_staging() {
+        return Err(error!(TypeError, "a kernel cannot write to a numpy array that is not its argument")
+            .with_help("pass the array to the kernel as a `ti.types.ndarray()`"));
+    }
+    if view.is_read_only() {
+        bail!(ValueError, "assignment destination is read-only");
+    }
+    Ok(())
+}
+
+fn spread(mut source: View, shape: &[usize]) -> Result<View> {
+    while source.shape().len() > shape.len() && source.shape()[0] == 1 {
+        source = source.picked(0, 0);
+    }
+    source.broadcast_to(shape).ok_or_else(|| {
+        let (from, into) = (shape_text(source.shape()), shape_text(shape));
+        error!(ValueError, "could not broadcast input array from shape {from} into shape {into}")
+    })
+}
+
+/// Repeats the cells of each view until all have one shape.
+pub fn broadcast(views: &[View]) -> Result<Vec<View>> {
+    let mut shape = vec![1; views.iter().map(|view| view.shape().len()).max().unwrap_or_default()];
+    for view in views {
+        let extents = shape.iter_mut().rev().zip(view.shape().iter().rev());
+        extents.filter(|(common, _)| **common == 1).for_each(|(common, own)| *common = *own);
+    }
+    views.iter().map(|view| view.broadcast_to(&shape)).collect::<Option<_>>().ok_or_else(|| {
+        let shapes = Vec::from_iter(views.iter().map(|view| shape_text(view.shape()))).join(" ");
+        error!(ValueError, "operands could not be broadcast together with shapes {shapes}")
+    })
+}
+
+/// The blocks of an array that index arrays pick.
+struct Selection {
+    /// With the indexed axes first.
+    view: View,
+    /// For each indexed axis, the position of each block.
+    positions: Vec<Vec<usize>>,
+    /// Of the result.
+    shape: Vec<usize>,
+    /// The axes of the result that the index arrays make.
+    made: std::ops::Range<usize>,
+}
+
+impl Selection {
+    fn new(interp: &mut Interp, view: &View, given: &[Value]) -> Result<Self> {
+        // Each index array stands for a whole axis at first. A mask is one index array for each of its axes.
+        let (mut basic, mut arrays) = (Vec::new(), Vec::new());
+        for part in given {
+            if part.is_none() || is_ellipsis(part) || part.downcast::<Slice>().is_some() {
+                basic.push(part.clone());
+                continue;
+            }
+            for (array, mask_extent) in index_arrays(interp, part)? {
+                arrays.push((basic.len(), array, mask_extent));
+                basic.push(Value::object(Slice(Default::default())));
+            }
+        }
+        let skipped = skipped_axes(&basic, view.shape().len())?;
+        let axis_of = |part: usize| basic[..part].iter().map(|p| if is_ellipsis(p) { skipped } else { 1 }).sum();
+        let axes: Vec<usize> = arrays.iter().map(|array| axis_of(array.0)).collect();
+        let view = subscript(view, view.shape().len(), &Value::tuple(basic.clone()))?.0;
+        let indices = broadcast(&Vec::from_iter(arrays.iter().map(|array| array.1.clone())))?;
+
+        let mut positions = Vec::new();
+        for ((&axis, indices), (.., mask_extent)) in axes.iter().zip(&indices).zip(&arrays) {
+            let extent = view.shape()[axis];
+            if let Some(found) = mask_extent.filter(|&found| found != extent) {
+                bail!(IndexError, "a mask of size {found} does not match axis {axis}, which has size {extent}");
+            }
+            positions
+                .push(cells(indices)?.iter().map(|at| position(at.to_int(), axis, extent)).collect::<Result<_>>()?);
+        }
+        let others = (0..view.shape().len()).filter(|axis| !axes.contains(axis));
+        let view = view.permuted(&Vec::from_iter(axes.iter().copied().chain(others)));
+        let first = if arrays.windows(2).all(|pair| pair[0].0 + 1 == pair[1].0) { axes[0] } else { 0 };
+        let (before, after) = view.shape()[axes.len()..].split_at(first);
+        let shape = [before, indices[0].shape(), after].concat();
+        Ok(Self { view, positions, shape, made: first..first + indices[0].shape().len() })
+    }
+
+    /// Visits each block with its counterpart in an array of the result's shape.
+    fn pair_with(&self, other: &View, mut visit: impl FnMut(&View, &View) -> Result<()>) -> Result<()> {
+        for block in 0..self.positions[0].len() {
+            let own = self.positions.iter().fold(self.view.clone(), |view, along| view.picked(0, along[block]));
+            let (other, _) = self.made.clone().rev().fold((other.clone(), block), |(view, rest), axis| {
+                (view.picked(axis, rest % self.shape[axis]), rest / self.shape[axis])
+            });
+            visit(&own, &other)?;
+        }
+        Ok(())
+    }
+}
+
+/// The index arrays that a part of a subscript means, each with the extent of the mask's axis that it came from.
+fn index_arrays(interp: &mut Interp, part: &Value) -> Result<Vec<(View, Option<usize>)>> {
+    let array = to_view(interp, part, None)?;
+    match array.ty() {
+        ScalarType::U1 if !array.shape().is_empty() => {
+            Ok(nonzero(interp, &array)?.into_iter().zip(array.shape().iter().copied().map(Some)).collect())
+        }
+        ty if ty.is_float() && !array.is_empty() => {
+            bail!(IndexError, "arrays used as indices must be of integer (or boolean) type")
+        }
+        _ => Ok(vec![(array, None)]),
+    }
+}
+
+/// For each axis, the indices of the cells that are not zero.
+pub fn nonzero(interp: &Interp, view: &View) -> Result<Vec<View>> {
+    let is_set = |cell: Scalar| cell.to_float() != 0.0;
+    let found: Vec<usize> = (0..).zip(cells(view)?).filter(|&(_, cell)| is_set(cell)).map(|(at, _)| at).collect();
+    let along = |axis: usize| {
+        let index = |at: usize| at / view.shape()[axis + 1..].iter().product::<usize>() % view.shape()[axis];
+        let indices = found.iter().map(|&at| Scalar::from_int(ScalarType::I64, index(at) as i128));
+        from_cells(interp, ScalarType::I64, &[found.len()], indices)
+    };
+    (0..view.shape().len()).map(along).collect()
+}

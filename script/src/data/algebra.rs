@@ -5,7 +5,7 @@ use crate::eval::Values;
 use crate::syntax::Operator::{self, Add, Div, Mul, Sub};
 use crate::syntax::{Comparison, UnaryOperator};
 use crate::value::{Args, Native, Value};
-use crate::{Interp, Result, bail, builtins};
+use crate::{Interp, Result, bail};
 
 pub const MATRIX_METHODS: &[Native] = &[
     Native::new("dot", |interp, args| vectors(args).and_then(|(a, b)| dot(interp, &a, &b))),
@@ -48,7 +48,7 @@ pub const MATRIX_METHODS: &[Native] = &[
     Native::new("fill", fill).taking_places(),
     Native::new("get_shape", |_, args| Ok(Value::tuple(only(args)?.shape.extents().into_iter().map(Value::from)))),
     Native::new("to_list", |interp, args| interp.collect(&args.exactly::<1>()?[0]).map(Value::list)),
-    Native::new("to_numpy", builtins::unsupported),
+    Native::new("to_numpy", super::ndarray::transfer::matrix_to_numpy),
 ];
 
 /// Expanding by cofactors takes a factorial number of steps.

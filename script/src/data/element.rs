@@ -1,17 +1,17 @@
-//! The memory of a field, and its elements as module scope sees them.
+//! The memory of a field, and the elements of fields and ndarrays as module scope sees them.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use fajin_vm::Scalar;
-use fajin_vm::storage::{ScalarField, StorageError};
+use fajin_vm::{Scalar, ScalarType};
+use fajin_vm::storage::{ScalarField, StorageError, View};
 use smallvec::SmallVec;
 
 use super::{Matrix, Struct, Type, storage_error};
 use crate::eval::Values;
 use crate::source::Name;
 use crate::value::Value;
-use crate::{Interp, Result, bail};
+use crate::{Error, Interp, Result, bail, error};
 
 pub(super) type Index = SmallVec<[i64; 4]>;
 
@@ -38,46 +38,113 @@ impl Stored {
             self.check_alive()?;
             interp.stray_on_host(&self.leaves[0], &index)?;
         }
-        Ok(Element { range: 0..self.leaves.len(), stored: self, index })
+        Ok(Element { range: 0..self.leaves.len(), cells: Cells::Field(self, index) })
     }
 }
 
-/// One element of a field, or a member of one, as module scope sees it.
+/// One element of a field or an ndarray, or a member of one, as module scope sees it.
 pub struct Element {
-    stored: Arc<Stored>,
+    cells: Cells,
+    /// Which of the whole element's leaves it has.
     range: Range<usize>,
-    index: Index,
+}
+
+#[derive(Clone)]
+enum Cells {
+    Field(Arc<Stored>, Index),
+    Array(Arc<View>, ArrayIndex),
+}
+
+type ArrayIndex = SmallVec<[usize; 4]>;
+
+/// The index in `view` of one leaf of the element at `outer`.
+fn leaf_index(view: &View, outer: &[usize], leaf: usize) -> ArrayIndex {
+    let mut index = ArrayIndex::from_slice(outer);
+    match view.shape()[outer.len()..] {
+        [] => {}
+        [_, columns] => index.extend([leaf / columns, leaf % columns]),
+        _ => index.push(leaf),
+    }
+    index
+}
+
+#[cold]
+pub(super) fn array_error(error: StorageError) -> Error {
+    match error {
+        StorageError::ReadOnly => error!(ValueError, "cannot write to a read-only or broadcast view"),
+        StorageError::Destroyed => error!(TaichiRuntimeError, "cannot use a view of a field that has been destroyed"),
+        _ => error.into(),
+    }
+}
+
+impl Cells {
+    fn ty(&self, leaf: usize) -> ScalarType {
+        match self {
+            Self::Field(stored, _) => stored.leaves[leaf].ty(),
+            Self::Array(view, _) => view.ty(),
+        }
+    }
+
+    #[inline]
+    fn get(&self, leaf: usize) -> Result<Scalar, StorageError> {
+        match self {
+            Self::Field(stored, index) => stored.leaves[leaf].get(index),
+            Self::Array(view, index) => view.get(&leaf_index(view, index, leaf)),
+        }
+    }
+
+    #[inline]
+    fn set(&self, leaf: usize, value: Scalar) -> Result<()> {
+        match self {
+            Self::Field(stored, index) => match stored.leaves[leaf].set(index, value) {
+                Err(StorageError::OutOfRange) => Ok(()),
+                outcome => outcome.map_err(|error| storage_error(&stored.name, error)),
+            },
+            Self::Array(view, index) => view.set(&leaf_index(view, index, leaf), value).map_err(array_error),
+        }
+    }
 }
 
 impl Element {
-    pub(super) fn part(&self, leaves: Range<usize>) -> Self {
-        let range = self.range.start + leaves.start..self.range.start + leaves.end;
-        Self { stored: self.stored.clone(), range, index: self.index.clone() }
+    /// The axes that `index` leaves over are the element's.
+    pub(super) fn of_array(view: Arc<View>, index: ArrayIndex) -> Self {
+        Self { range: 0..view.shape()[index.len()..].iter().product(), cells: Cells::Array(view, index) }
     }
 
-    /// Like [`Self::into_value`], but an error if the field has been destroyed.
-    pub(super) fn read(self, ty: &Type) -> Result<Value> {
-        if let (Type::Scalar(_), Ok(scalar)) = (ty, self.stored.leaves[self.range.start].get(&self.index)) {
-            return Ok(scalar.into());
+    pub(super) fn part(&self, leaves: Range<usize>) -> Self {
+        Self { cells: self.cells.clone(), range: self.range.start + leaves.start..self.range.start + leaves.end }
+    }
+
+    pub(super) fn check_alive(&self) -> Result<()> {
+        match &self.cells {
+            Cells::Field(stored, _) => stored.check_alive(),
+            Cells::Array(view, _) => view.tree().usage().map(drop).ok_or_else(|| array_error(StorageError::Destroyed)),
         }
-        self.stored.check_alive().map(|()| self.into_value(ty))
     }
 
     /// A scalar is read now. Anything larger becomes a view.
+    pub(super) fn read(self, ty: &Type) -> Result<Value> {
+        if let (Type::Scalar(_), Ok(scalar)) = (ty, self.cells.get(self.range.start)) {
+            return Ok(scalar.into());
+        }
+        self.check_alive().map(|()| self.into_value(ty))
+    }
+
+    /// Like [`Self::read`], with no check that the memory is alive.
     pub(super) fn into_value(self, ty: &Type) -> Value {
         match ty {
-            Type::Scalar(_) => self.get(&self.stored.leaves[self.range.start]),
+            Type::Scalar(_) => self.get(self.range.start),
             Type::Matrix(shape, _) => Matrix::viewing(*shape, self).into(),
             Type::Struct(layout) => Struct::viewing(layout, self),
         }
     }
 
-    fn get(&self, field: &ScalarField) -> Value {
-        field.get(&self.index).unwrap_or(Scalar::from_int(field.ty(), 0)).into()
+    fn get(&self, leaf: usize) -> Value {
+        self.cells.get(leaf).unwrap_or_else(|_| Scalar::from_int(self.cells.ty(leaf), 0)).into()
     }
 
     pub(super) fn leaves(&self) -> Values {
-        self.stored.leaves[self.range.clone()].iter().map(|field| self.get(field)).collect()
+        self.range.clone().map(|leaf| self.get(leaf)).collect()
     }
 
     pub(super) fn set(&self, leaves: &[Value]) -> Result<()> {
@@ -85,13 +152,11 @@ impl Element {
     }
 
     pub(super) fn set_leaf(&self, leaf: usize, value: &Value) -> Result<()> {
-        let field = &self.stored.leaves[self.range.start + leaf];
-        if matches!(value, Value::Float(_)) && !field.ty().is_float() {
-            bail!(TypeError, "cannot store a float in a field of {}", field.ty());
+        let (leaf, ty) = (self.range.start + leaf, self.cells.ty(self.range.start + leaf));
+        if matches!(value, Value::Float(_)) && !ty.is_float() {
+            let holder = if let Cells::Field(..) = self.cells { "a field" } else { "an array" };
+            bail!(TypeError, "cannot store a float in {holder} of {ty}");
         }
-        match field.set(&self.index, value.to_scalar(field.ty())?) {
-            Err(StorageError::OutOfRange) => Ok(()),
-            outcome => outcome.map_err(|error| storage_error(&self.stored.name, error)),
-        }
+        self.cells.set(leaf, value.to_scalar(ty)?)
     }
 }

@@ -6,13 +6,14 @@ use fajin_vm::ScalarType;
 use fajin_vm::storage::NodeKind;
 
 use super::element::Index;
+use super::ndarray::{ArrayKind, Names, Ndarray, has_slice, refuse_gradients, transfer};
 use super::node::{Node, Role, origin, shape_tuple};
 use super::sparse::List;
 use super::{Element, Shape, Stored, Type, count_indices, spread_index, storage_error};
 use crate::eval::Values;
 use crate::source::{Location, Name};
 use crate::value::{Args, Marker, Native, Object, Value};
-use crate::{Interp, Result, bail, builtins, error};
+use crate::{Interp, Result, bail, error};
 
 pub struct Field {
     pub ty: Type,
@@ -22,7 +23,9 @@ pub struct Field {
     /// Filled at its first use.
     stored: OnceLock<Arc<Stored>>,
     /// For structs, a field of each member. They are made once, so that they have identities.
-    members: Vec<(Name, Value)>,
+    pub(super) members: Vec<(Name, Value)>,
+    /// Of its axes, which a field with no `shape` has only once it is placed.
+    names: Option<Names>,
 }
 
 pub(super) struct Component {
@@ -32,23 +35,23 @@ pub(super) struct Component {
 }
 
 impl Field {
-    fn new(ty: Type, name: Name, components: Box<[Arc<Component>]>) -> Self {
+    fn new(ty: Type, name: Name, components: Box<[Arc<Component>]>, names: Option<Names>) -> Self {
         let mut members = Vec::new();
         if let Type::Struct(layout) = &ty {
             for (member, _) in &layout.members {
                 let part = layout.member(member).filter(|(.., range)| !range.is_empty());
                 let name = format!("{name}.{member}").into();
-                let part = part.map(|(_, ty, range)| Self::new(ty.clone(), name, components[range].into()));
+                let part = part.map(|(_, ty, range)| Self::new(ty.clone(), name, components[range].into(), names.clone()));
                 members.extend(part.map(|field| (member.clone(), Value::object(field))));
             }
         }
-        Self { ty, name, components, stored: OnceLock::new(), members }
+        Self { ty, name, components, stored: OnceLock::new(), members, names }
     }
 
     /// Makes a field from the options that every `field()` takes. With a shape, it is dense in a tree of its own.
     pub fn create(interp: &mut Interp, ty: Type, options: Args) -> Result<Value> {
-        let names = ["shape", "order", "name", "offset", "needs_grad", "needs_dual", "layout"];
-        let ([], [shape, order, name, offset, needs_grad, needs_dual, layout]) = options.bind([], names)?;
+        let names = ["shape", "order", "name", "offset", "needs_grad", "needs_dual", "layout", "names"];
+        let ([], [shape, order, name, offset, needs_grad, needs_dual, layout, names]) = options.bind([], names)?;
         if interp.is_staging() {
             bail!(SyntaxError, "a field cannot be made inside a kernel");
         }
@@ -58,17 +61,14 @@ impl Field {
         if !interp.settings.is_initialised {
             bail!(TaichiRuntimeError, "call `ti.init()` before making a field");
         }
-        for flag in needs_grad.into_iter().chain(needs_dual) {
-            if interp.truth(flag)? {
-                bail!(NotImplementedError, "fajin does not support gradients");
-            }
-        }
+        refuse_gradients(interp, needs_grad)?;
+        refuse_gradients(interp, needs_dual)?;
         let name = match name.map(Value::as_str).transpose()? {
             Some(name) if !name.is_empty() => name.into(),
             _ => interp.location().map_or_else(|| ty.to_string().into(), |call| name_in_source(&call)),
         };
         let components = ty.leaves().into_iter().map(|ty| Arc::new(Component { ty, node: OnceLock::new() })).collect();
-        let field = Self::new(ty, name, components);
+        let field = Self::new(ty, name, components, names.map(Names::of).transpose()?);
         let Some(shape) = shape else {
             if offset.or(order).is_some() {
                 bail!(TaichiSyntaxError, "a field with an `offset` or an `order` needs a `shape`");
@@ -76,6 +76,7 @@ impl Field {
             return Ok(Value::object(field));
         };
         let (axes, origin) = (memory_order(&integers(shape)?, order)?, origin(offset)?);
+        field.names_for(axes.len())?;
         if offset.is_some() && origin.len() != axes.len() {
             bail!(TaichiSyntaxError, "the shape has {} axes, but the offset has {}", axes.len(), origin.len());
         }
@@ -87,6 +88,19 @@ impl Field {
         }
         root.layout.finalize(interp)?;
         Ok(Value::object(field))
+    }
+
+    pub(super) fn names(&self) -> Result<Names> {
+        self.names_for(self.node()?.shape().len())
+    }
+
+    fn names_for(&self, rank: usize) -> Result<Names> {
+        self.names.clone().map_or(Ok(Names::unnamed(rank)), |names| names.for_rank(rank))
+    }
+
+    /// What it is as an array.
+    pub(super) fn kind(&self) -> Result<ArrayKind> {
+        ArrayKind::new(&self.ty, self.names()?)
     }
 
     /// Its `snode`: the node of its first leaf.
@@ -195,14 +209,23 @@ impl Object for Field {
     fn methods(&self) -> &'static [Native] {
         const METHODS: &[Native] = &[
             Native::new("fill", fill),
-            Native::new("copy_from", copy_from),
+            Native::new("copy_from", transfer::copy_from),
             Native::new("get_scalar_field", scalar_field),
             Native::new("get_member_field", |interp, args| {
                 let ([field, name], []) = args.bind(["self", "key"], [])?;
                 interp.attribute(field, name.as_str()?)
             }),
-            Native::new("to_numpy", builtins::unsupported),
-            Native::new("from_numpy", builtins::unsupported),
+            Native::new("to_numpy", transfer::to_numpy),
+            Native::new("from_numpy", transfer::from_numpy),
+            Native::new("rename", |_, args| {
+                let (field, names) = args.receiver::<Field>()?;
+                let names = Some(field.names()?.renamed(names)?);
+                Ok(Value::object(Field::new(field.ty.clone(), field.name.clone(), field.components.clone(), names)))
+            }),
+            Native::new("align_to", |interp, args| {
+                let (field, names) = args.receiver::<Field>()?;
+                Ndarray::viewing(interp, field)?.aligned(interp, names)
+            }),
         ];
         METHODS
     }
@@ -213,6 +236,8 @@ impl Object for Field {
             _ if let Some((_, field)) = self.members.iter().find(|(member, _)| **member == *name) => {
                 Some(field.clone())
             }
+            ("names", _) => Some(self.names()?.to_value()),
+            ("T", Type::Scalar(_) | Type::Matrix(..)) => Some(Ndarray::viewing(interp, self)?.transposed(interp)?),
             ("snode", _) => Some(Value::Object(self.node()?.clone())),
             ("parent", _) => Some(interp.attribute(&Value::Object(self.node()?.clone()), name)?),
             ("dtype", Type::Scalar(scalar) | Type::Matrix(_, scalar)) => Some((*scalar).into()),
@@ -226,6 +251,7 @@ impl Object for Field {
         match self.list(interp, index)? {
             Some(list) => Ok(Value::object(list)),
             None if interp.is_staging() => self.cell(interp, index),
+            None if has_slice(index) => Ndarray::viewing(interp, self)?.item(interp, index),
             None => self.element(interp, index)?.read(&self.ty),
         }
     }
@@ -233,6 +259,9 @@ impl Object for Field {
     fn set_item(&self, interp: &mut Interp, index: &Value, value: Value) -> Result<()> {
         if interp.is_staging() {
             return self.cell(interp, index).and_then(|cell| interp.store(&cell, value));
+        }
+        if has_slice(index) {
+            return Ndarray::viewing(interp, self)?.set_item(interp, index, value);
         }
         match (self.element(interp, index)?, &self.ty) {
             (element, Type::Scalar(_)) if value.is_number() => element.set_leaf(0, &value),
@@ -271,21 +300,6 @@ fn scalar_field(_: &mut Interp, args: Args) -> Result<Value> {
     Ok(Value::object(Field::new(
         Type::Scalar(scalar),
         field.name.clone(),
-        field.components[position..=position].into(),
+        field.components[position..=position].into(), field.names.clone(),
     )))
-}
-
-fn copy_from(interp: &mut Interp, args: Args) -> Result<Value> {
-    let (target, rest) = args.receiver::<Field>()?;
-    let ([other], []) = rest.bind(["other"], [])?;
-    let source = other.downcast::<Field>().ok_or_else(|| other.expected("a field"))?;
-    let (source, target) = (&source.stored(interp)?.leaves[0], &target.stored(interp)?.leaves[0]);
-    if source.shape() != target.shape() {
-        bail!(ValueError, "cannot copy a field of shape {:?} into one of {:?}", source.shape(), target.shape());
-    }
-    let kernel =
-        interp.import(super::FIELD_KERNELS.name).and_then(|id| interp.attribute(&Value::Module(id), "copy_from"))?;
-    let shift = source.origin().iter().zip(target.origin());
-    let shift = Value::tuple(shift.map(|(&from, &to)| Value::Int(i64::from(from) - i64::from(to))));
-    interp.call_with(&kernel, &[args.positional[0].clone(), other.clone(), shift])
 }

@@ -1,10 +1,11 @@
-//! The kernel language's data as values: types, matrices, structs, fields and layouts. Each works in both scopes.
+//! The kernel language's data as values: types, matrices, structs, fields, arrays and layouts. Each works in both scopes.
 
 mod algebra;
 pub mod array;
 mod element;
 mod field;
 mod matrix;
+mod ndarray;
 mod node;
 mod shape;
 mod sparse;
@@ -17,6 +18,8 @@ use self::element::Element;
 pub use self::element::Stored;
 pub use self::field::Field;
 pub use self::matrix::Matrix;
+pub use self::ndarray::{ArrayAnnotation, ElementPattern, Ndarray, tensor};
+pub(crate) use self::ndarray::{ArrayKind, Order, has_slice};
 pub(crate) use self::node::Node;
 pub use self::node::define_layouts;
 pub use self::shape::Shape;

@@ -78,14 +78,20 @@ impl Layout {
         }
         // Even if this tree does not fit, the next one of `ti.root` may.
         interp.trees.pending.take_if(|root| std::ptr::eq(&*root.layout, self));
-        let allocate = || self.draft().plan.allocate();
-        let allocated = allocate().or_else(|_| {
-            interp.drop_unreachable_instances();
-            allocate()
-        });
+        let allocated = interp.allocate(|_| self.draft().plan.allocate());
         let tree = allocated.map_err(|error| storage_error(&self.name(), error))?;
         interp.trees.register(&tree, self.draft().fields.iter().cloned().collect());
         Ok(self.tree.get_or_init(|| tree).clone())
+    }
+}
+
+impl Interp {
+    /// Tries once more after dropping the instances that hold memory to no purpose.
+    pub(super) fn allocate<T>(&mut self, attempt: impl Fn(&Self) -> Result<T, StorageError>) -> Result<T, StorageError> {
+        attempt(self).or_else(|_| {
+            self.drop_unreachable_instances();
+            attempt(self)
+        })
     }
 }
 

@@ -208,6 +208,9 @@ const BUILTIN_SUBTYPES: &[(&str, &str)] = &[
     ("ScalarField", "Field"),
     ("MatrixField", "Field"),
     ("StructField", "Field"),
+    ("ScalarNdarray", "Ndarray"),
+    ("VectorNdarray", "Ndarray"),
+    ("MatrixNdarray", "Ndarray"),
 ];
 
 /// The type of a value that no builtin constructs.

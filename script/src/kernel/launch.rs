@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fajin_vm::bytecode::Cause;
 use fajin_vm::exec::MAX_CALL_DEPTH;
-use fajin_vm::storage::ScalarField;
+use fajin_vm::storage::{ScalarField, View};
 use fajin_vm::{Arguments, Fault, Observer, OutOfRange, Scalar, ScalarType};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -21,12 +21,12 @@ type Scalars = SmallVec<[Scalar; 8]>;
 
 impl Instance {
     #[inline]
-    pub fn launch(&self, interp: &mut Interp, signature: &Signature, arguments: &[Value]) -> Result<Value> {
+    pub fn launch(&self, interp: &mut Interp, signature: &Signature, arguments: &[Value], views: &[View]) -> Result<Value> {
         let mut scalars = Scalars::new();
         for (position, (ty, argument)) in self.parameters.iter().zip(arguments).enumerate() {
             let Some(ty) = ty else { continue };
             convert(interp, ty, argument, &mut scalars).map_err(|error| {
-                let name = &signature.function.code.parameters[position].name;
+                let name = signature.parameter_name(position);
                 error!(TaichiRuntimeTypeError, "the argument `{name}` must be {ty}: {}", error.message())
             })?;
         }
@@ -40,7 +40,7 @@ impl Instance {
             printed: Ok(()),
         };
         runtime
-            .launch(&self.code, Arguments { scalars: &scalars, trees: &self.trees, views: &[] }, &mut reporter)
+            .launch(&self.code, Arguments { scalars: &scalars, trees: &self.trees, views }, &mut reporter)
             .map_err(|fault| explain(&self.sites, fault))?;
         reporter.printed?;
 
@@ -156,8 +156,18 @@ fn explain(sites: &Sites, fault: Fault) -> Error {
 fn describe_report(sites: &Sites, report: &OutOfRange) -> String {
     match sites.detail(report.site) {
         Detail::Access(field, _) => describe(field, &field.index_of(report)),
+        Detail::ArrayAccess { parameter, rank } => describe_in_array(parameter.as_deref(), *rank, report),
         _ => "an index is out of range".into(),
     }
+}
+
+fn describe_in_array(parameter: Option<&str>, rank: usize, report: &OutOfRange) -> String {
+    let (index, shape): (Vec<_>, Vec<_>) = report.indices.iter().take(rank).map(|(at, axis)| (*at, axis.extent)).unzip();
+    let array = parameter.map_or("an array".into(), |name| format!("the array `{name}`"));
+    if index.iter().zip(&shape).all(|(&at, &extent)| u32::try_from(at).is_ok_and(|at| at < extent)) {
+        return format!("the index of a vector or matrix is out of range, in element {index:?} of {array}");
+    }
+    format!("index {index:?} is out of range for {array} of shape {shape:?}")
 }
 
 fn describe(field: &ScalarField, index: &[i64]) -> String {

@@ -1,19 +1,22 @@
 //! `@ti.kernel`: a call finds or stages the instance for its template arguments, and launches it.
 //!
-//! There are two caches. An *instance* belongs to one kernel and the identities of its template arguments, and
-//! freezes the globals that staging read. *Code* is keyed by what was staged, so instances share it.
+//! There are two caches. An *instance* belongs to one kernel, the identities of its template arguments and the
+//! types of its arrays, and freezes the globals that staging read. *Code* is keyed by what was staged, so instances
+//! share it.
 
+mod arrays;
 mod instance;
 mod launch;
 mod template;
 
-use std::hash::Hasher;
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Weak};
 
 use fajin_compiler::CodeCache;
 use fajin_vm::LoadedKernel;
 use rustc_hash::{FxHashMap, FxHasher};
 
+use self::arrays::{ArrayKey, Arrays, is_array};
 use self::instance::Instance;
 use self::launch::WarnedLines;
 use self::template::TemplateKey;
@@ -27,7 +30,7 @@ const SWEPT_PER_INSTANCE: usize = 32;
 
 #[derive(Default)]
 pub struct Kernels {
-    /// By the hash of the kernel and its template arguments.
+    /// By the hash of the kernel, its template arguments and its arrays' keys.
     instances: FxHashMap<u64, Vec<Entry>>,
     added_since_sweep: usize,
     code: CodeCache,
@@ -38,7 +41,15 @@ pub struct Kernels {
 struct Entry {
     kernel: Weak<Function>,
     templates: Vec<TemplateKey>,
+    arrays: Vec<ArrayKey>,
+    is_aliased: bool,
     instance: Arc<Instance>,
+}
+
+impl Entry {
+    fn has_its_captures(&self) -> bool {
+        self.instance.captures.iter().all(|view| view.strong_count() > 0)
+    }
 }
 
 struct Kernel {
@@ -59,34 +70,36 @@ pub fn define(signature: Signature) -> Result<Value> {
 impl Kernel {
     fn templates<'a>(&'a self, arguments: &'a [Value]) -> impl Iterator<Item = &'a Value> {
         let paired = arguments.iter().zip(&self.signature.parameters);
-        paired.filter_map(|(argument, passing)| matches!(passing, Passing::Template).then_some(argument))
+        paired.filter_map(|(argument, passing)| (matches!(passing, Passing::Template) && !is_array(argument)).then_some(argument))
     }
 
     #[inline]
-    fn instance(&self, interp: &mut Interp, arguments: &[Value]) -> Result<Arc<Instance>> {
+    fn instance(&self, interp: &mut Interp, arguments: &[Value], arrays: &Arrays) -> Result<Arc<Instance>> {
         let kernel = Arc::as_ptr(&self.signature.function);
         let mut hasher = FxHasher::with_seed(kernel.addr());
         self.templates(arguments).try_for_each(|argument| TemplateKey::hash(argument, &mut hasher, 0))?;
+        arrays.keys.hash(&mut hasher);
         let fits = |entry: &&Entry| {
             let mut pairs = entry.templates.iter().zip(self.templates(arguments));
-            entry.kernel.as_ptr() == kernel && pairs.all(|(key, argument)| key.matches(argument))
+            entry.kernel.as_ptr() == kernel && entry.is_aliased == arrays.are_aliased && entry.arrays == arrays.keys && pairs.all(|(key, argument)| key.matches(argument)) && entry.has_its_captures()
         };
         match interp.kernels.instances.get(&hasher.finish()).and_then(|entries| entries.iter().find(fits)) {
             Some(entry) => Ok(entry.instance.clone()),
-            None => self.add_instance(interp, arguments, hasher.finish()),
+            None => self.add_instance(interp, arguments, arrays, hasher.finish()),
         }
     }
 
     #[cold]
-    fn add_instance(&self, interp: &mut Interp, arguments: &[Value], hash: u64) -> Result<Arc<Instance>> {
+    fn add_instance(&self, interp: &mut Interp, arguments: &[Value], arrays: &Arrays, hash: u64) -> Result<Arc<Instance>> {
         interp.kernels.added_since_sweep += 1;
         if interp.kernels.added_since_sweep * SWEPT_PER_INSTANCE >= interp.kernels.instances.len() {
             interp.drop_unreachable_instances();
         }
-        let instance = Arc::new(Instance::stage(interp, &self.signature, arguments)?);
+        let instance = Arc::new(Instance::stage(interp, &self.signature, arguments, arrays)?);
         let entry = Entry {
             kernel: Arc::downgrade(&self.signature.function),
             templates: self.templates(arguments).map(TemplateKey::of).collect(),
+arrays: arrays.keys.clone(), is_aliased: arrays.are_aliased,
             instance: instance.clone(),
         };
         interp.kernels.instances.entry(hash).or_default().push(entry);
@@ -117,7 +130,16 @@ impl Object for Kernel {
         }
         let mut spare = Values::new();
         let arguments = self.signature.arguments(args, &mut spare)?;
-        self.instance(interp, arguments)?.launch(interp, &self.signature, arguments)
+        let mut arrays = Arrays::of(interp, &self.signature, arguments)?;
+        // Only an instance knows its fields and captures, so a second one may be needed.
+        loop {
+            let (instance, is_aliased) = (self.instance(interp, arguments, &arrays)?, arrays.are_aliased);
+            arrays.complete(&instance)?;
+            if is_aliased == arrays.are_aliased {
+                arrays.check_writes(&instance, &self.signature)?;
+                return instance.launch(interp, &self.signature, arguments, &arrays.views);
+            }
+        }
     }
 }
 
@@ -132,7 +154,7 @@ impl Interp {
         self.kernels.added_since_sweep = 0;
         self.kernels.instances.retain(|_, entries| {
             entries
-                .retain(|entry| entry.kernel.strong_count() > 0 && entry.templates.iter().all(TemplateKey::is_alive));
+                .retain(|entry| entry.kernel.strong_count() > 0 && entry.has_its_captures() && entry.templates.iter().all(TemplateKey::is_alive));
             !entries.is_empty()
         });
     }

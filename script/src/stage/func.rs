@@ -8,7 +8,7 @@ use super::language::{ANY, is_template};
 use super::loops::Loop;
 use super::merge::Merge;
 use super::real_func::Reference;
-use crate::data::Type;
+use crate::data::{ArrayAnnotation, Type};
 use crate::eval::{Flow, Frame, Values, match_arguments};
 use crate::source::Name;
 use crate::syntax::ParameterKind;
@@ -56,6 +56,8 @@ pub enum Passing {
     Copy(Option<Value>),
     /// A place of this type.
     Reference(Value),
+    /// An array that fits the annotation. The name is the parameter's, for messages.
+    Array(Name, ArrayAnnotation),
 }
 
 impl Passing {
@@ -63,6 +65,7 @@ impl Passing {
     pub(super) fn pass(&self, interp: &mut Interp, argument: &Value) -> Result<Value> {
         match self {
             Self::Template => Ok(argument.clone()),
+            Self::Array(name, annotation) => interp.pass_array(annotation, name, argument),
             Self::Copy(annotation) => match (interp.load(argument.clone())?, annotation) {
                 (value, Some(annotation)) => interp.declare_as(interp.to_type(annotation)?, &value),
                 (value, None) => interp.declare(&value),
@@ -90,6 +93,9 @@ impl Signature {
                 Some(ref annotation) if let Some(Reference(to)) = annotation.downcast() => {
                     Ok(Passing::Reference(to.clone()))
                 }
+                Some(ref annotation) if let Some(array) = annotation.downcast::<ArrayAnnotation>() => {
+                    Ok(Passing::Array(parameter.name.clone(), array.clone()))
+                }
                 Some(annotation) => interp.to_type(&annotation).map(|_| Passing::Copy(Some(annotation))),
             };
             let located = |error: crate::Error| {
@@ -105,6 +111,10 @@ impl Signature {
     #[inline]
     pub fn arguments<'a>(&self, args: Args<'a>, spare: &'a mut Values) -> Result<&'a [Value]> {
         match_arguments(&self.function, args, spare).map_err(|error| error.with_kind(ErrorKind::TaichiSyntaxError))
+    }
+
+    pub fn parameter_name(&self, position: usize) -> &Name {
+        &self.function.code.parameters[position].name
     }
 
     pub fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {

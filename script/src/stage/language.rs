@@ -1,10 +1,11 @@
 //! The functions of `taichi` that are the kernel language's syntax in all but form.
 
 use super::Signature;
+use super::array::StagedArray;
 use super::func::Func;
 use super::loops::{Grouped, NdRange};
 use super::real_func::{RealFunc, Reference};
-use crate::data::{Field, Node};
+use crate::data::{Field, Ndarray, Node};
 use crate::eval::Module;
 use crate::value::{Args, Native, Value};
 use crate::{Interp, Result, bail, kernel};
@@ -27,12 +28,14 @@ const FUNCTIONS: &[Native] = &[
     Native::new("grouped", |_, args| match args.exactly()? {
         [domain]
             if domain.downcast::<Field>().is_some()
+                || domain.downcast::<StagedArray>().is_some()
+|| domain.downcast::<Ndarray>().is_some()
                 || domain.downcast::<Node>().is_some()
                 || domain.downcast::<NdRange>().is_some() =>
         {
             Ok(Value::object(Grouped(domain.clone())))
         }
-        [other] => Err(other.expected("a field, a node or an ndrange")),
+        [other] => Err(other.expected("a field, an array, a node or an ndrange")),
     }),
     Native::new("loop_config", loop_config),
 ];

@@ -59,7 +59,7 @@ impl Object for NdRange {
     }
 }
 
-/// `ti.grouped`: the indices of a field, a node or an ndrange, as one vector.
+/// `ti.grouped`: the indices of a field, an array, a node or an ndrange, as one vector.
 pub struct Grouped(pub Value);
 
 impl Object for Grouped {
@@ -138,6 +138,9 @@ impl Interp {
             let cells = &field.stored(self)?.leaves[0];
             return Ok(self.builder().begin_field_for(cells, parallel));
         }
+        if let Some(array) = self.staged_array(domain) {
+            return array.begin_for(self, parallel);
+        }
         if let Some(node) = domain.downcast::<Node>() {
             let cells = node.cells(self)?;
             return Ok(self.builder().begin_field_for(&cells, parallel));
@@ -152,7 +155,7 @@ impl Interp {
             (_, Some(range)) => [&range.start, &range.stop, &range.step].map(Value::clone),
             _ => {
                 return Err(error!(TypeError, "a kernel cannot loop over a `{}` at run time", domain.type_name())
-                    .with_help("loop over a range, an ndrange or a field, or unroll the loop with `ti.static(...)`"));
+                    .with_help("loop over a range, an ndrange, a field or an array, or unroll the loop with `ti.static(...)`"));
             }
         };
         let (start, stop) = (self.stage_scalar(&start)?, self.stage_scalar(&stop)?);

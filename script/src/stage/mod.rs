@@ -9,6 +9,7 @@
 //!
 //! Invariant: everything that the builder would refuse is checked here first, and is an error of the program.
 
+mod array;
 mod func;
 mod language;
 mod loops;
@@ -23,6 +24,7 @@ mod statement;
 use fajin_compiler::{self as ir, Builder};
 use fajin_vm::ScalarType;
 
+pub(crate) use self::array::Captures;
 pub(crate) use self::func::{Activation, Passing, Signature};
 pub use self::language::{ANY, REF, TEMPLATE, define_language};
 pub(crate) use self::loops::RunTimeRange;
@@ -48,6 +50,7 @@ pub(crate) struct StageId(pub u32);
 pub(crate) struct Stage {
     pub builder: Builder,
     pub sites: Sites,
+    pub captures: Captures,
     id: StageId,
     /// The kernel and the funcs that are being inlined into it, innermost last.
     activations: Vec<Activation>,
@@ -63,6 +66,7 @@ impl Stage {
         Self {
             builder,
             sites,
+            captures: Captures::new(),
             id,
             activations: Vec::new(),
             serialize_next_loop: false,

@@ -1,4 +1,4 @@
-//! Places: a kernel's variables, the cells of fields, and parts of either.
+//! Places: a kernel's variables, the cells of fields and arrays, and parts of either.
 
 use std::ops::Range;
 
@@ -34,7 +34,38 @@ struct Choice {
 #[derive(Clone)]
 enum Leaves {
     Locals(SmallVec<[Local; 4]>),
-    Cells { fields: Vec<ScalarField>, indices: SmallVec<[ir::Value; 4]>, site: u32 },
+    Cells { fields: Fields, indices: Operands, site: u32 },
+}
+
+/// Where each leaf of an element is kept.
+#[derive(Clone)]
+enum Fields {
+    Placed(Vec<ScalarField>),
+    /// By their positions in the array's element.
+    OfArray(ir::Array, Vec<usize>),
+}
+
+impl Fields {
+    fn len(&self) -> usize {
+        match self {
+            Self::Placed(fields) => fields.len(),
+            Self::OfArray(_, positions) => positions.len(),
+        }
+    }
+
+    fn picked(&self, leaves: impl Iterator<Item = usize>) -> Self {
+        match self {
+            Self::Placed(fields) => Self::Placed(leaves.map(|at| fields[at].clone()).collect()),
+            Self::OfArray(array, positions) => Self::OfArray(*array, leaves.map(|at| positions[at]).collect()),
+        }
+    }
+
+    fn part(&self, leaves: Range<usize>) -> ir::Fields<'_> {
+        match self {
+            Self::Placed(fields) => ir::Fields::Placed(&fields[leaves]),
+            Self::OfArray(array, positions) => ir::Fields::OfArray(*array, &positions[leaves]),
+        }
+    }
 }
 
 type Operands = SmallVec<[ir::Value; 4]>;
@@ -110,7 +141,7 @@ impl Place {
         let leaves = match &self.leaves {
             Leaves::Locals(locals) => Leaves::Locals(positions.map(|at| locals[at]).collect()),
             Leaves::Cells { fields, indices, site } => Leaves::Cells {
-                fields: positions.map(|at| fields[at].clone()).collect(),
+                fields: fields.picked(positions),
                 indices: indices.clone(),
                 site: *site,
             },
@@ -129,21 +160,16 @@ impl Place {
         match (&self.leaves, self.choice) {
             (Leaves::Cells { fields, indices, site }, None) => {
                 builder.set_site(*site);
-                on_cells(
-                    builder,
-                    Element { fields: ir::Fields::Placed(fields), indices, choice: None },
-                    0..fields.len(),
-                )
-                .into()
+                let all = 0..fields.len();
+                on_cells(builder, Element { fields: fields.part(all.clone()), indices, choice: None }, all).into()
             }
             (Leaves::Cells { fields, indices, site }, Some(Choice { position, options })) => {
                 builder.set_site(*site);
-                let elements = fields.chunks(options).map(|fields| Element {
-                    fields: ir::Fields::Placed(fields),
-                    indices,
-                    choice: Some(position),
-                });
-                elements.enumerate().flat_map(|(at, element)| on_cells(builder, element, at..at + 1)).collect()
+                let entry = |at: usize| {
+                    let fields = fields.part(at * options..(at + 1) * options);
+                    on_cells(builder, Element { fields, indices, choice: Some(position) }, at..at + 1)
+                };
+                (0..fields.len() / options).flat_map(entry).collect()
             }
             (Leaves::Locals(locals), None) => (0..locals.len()).map(|at| on_local(builder, locals[at], at)).collect(),
             (Leaves::Locals(locals), Some(Choice { position, options })) => {
@@ -171,8 +197,13 @@ impl Interp {
         let indices = indices.iter().map(|index| self.stage_integer(index, "an index")).collect::<Result<_>>()?;
         let stored = field.stored(self)?;
         let site = self.site(Detail::Access(stored.leaves[0].clone(), stored.name.clone()));
-        let leaves = Leaves::Cells { fields: stored.leaves.to_vec(), indices, site };
+        let leaves = Leaves::Cells { fields: Fields::Placed(stored.leaves.to_vec()), indices, site };
         Ok(Place { ty: field.ty.clone(), leaves, choice: None, stage: self.stage().id })
+    }
+
+    pub(super) fn array_cell(&mut self, array: ir::Array, ty: Type, indices: Operands, site: u32) -> Place {
+        let fields = Fields::OfArray(array, (0..ty.leaves().len()).collect());
+        Place { ty, leaves: Leaves::Cells { fields, indices, site }, choice: None, stage: self.stage().id }
     }
 
     /// Numbers the combinations of some indices, each given with its extent, and says whether all are in range.

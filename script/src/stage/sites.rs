@@ -24,6 +24,8 @@ pub enum Detail {
     None,
     /// With the field's name.
     Access(ScalarField, Name),
+    /// With the name of the kernel's parameter, if the array is one.
+    ArrayAccess { parameter: Option<Name>, rank: usize },
     /// Of a `print` or an `assert`.
     Message(Message),
     /// Of a check that fails without `debug`, with its help.

@@ -1,6 +1,6 @@
-//! The constructors of vectors, matrices, structs and fields.
+//! The constructors of vectors, matrices, structs, fields and ndarrays.
 
-use fajin_script::data::{Field, MATRIX_METHODS, Matrix, Shape, StructType, Type};
+use fajin_script::data::{self, Field, MATRIX_METHODS, Matrix, Ndarray, Shape, StructType, Type};
 use fajin_script::value::{Args, Native, Value};
 use fajin_script::{Interp, Result, bail, builtins};
 use fajin_vm::ScalarType;
@@ -8,29 +8,35 @@ use fajin_vm::ScalarType;
 use super::types::struct_type;
 
 pub const FUNCTIONS: &[Native] = &[
-    Native::new("field", |interp, args| field(interp, args, ["dtype"], |interp, [dtype]| interp.to_type(dtype))),
-    Native::new("Vector", literal).with_members(&[VECTOR_FIELD, CONSTRUCTORS, MATRIX_METHODS]),
-    Native::new("Matrix", literal).with_members(&[MATRIX_FIELD, CONSTRUCTORS, MATRIX_METHODS]),
+    Native::new("field", |interp, args| of_dtype(interp, args, Field::create)),
+    Native::new("ndarray", |interp, args| of_dtype(interp, args, Ndarray::create)),
+    Native::new("tensor", data::tensor),
+    Native::new("Vector", literal).with_members(&[OF_VECTORS, CONSTRUCTORS, MATRIX_METHODS]),
+    Native::new("Matrix", literal).with_members(&[OF_MATRICES, CONSTRUCTORS, MATRIX_METHODS]),
     Native::new("Struct", struct_literal).with_members(&[STRUCT_FIELD]),
     Native::new("Field", builtins::unsupported).with_members(&[]),
     Native::new("ScalarField", builtins::unsupported).with_members(&[]),
     Native::new("MatrixField", builtins::unsupported).with_members(&[]),
     Native::new("StructField", builtins::unsupported).with_members(&[]),
+    Native::new("Ndarray", builtins::unsupported).with_members(&[]),
+    Native::new("ScalarNdarray", |interp, args| of_dtype(interp, args, Ndarray::create)).with_members(&[]),
+    Native::new("VectorNdarray", |interp, args| of_vectors(interp, args, Ndarray::create)).with_members(&[]),
+    Native::new("MatrixNdarray", |interp, args| of_matrices(interp, args, Ndarray::create)).with_members(&[]),
     Native::new("dataclass", dataclass),
 ];
 
-const VECTOR_FIELD: &[Native] = &[Native::new("field", |interp, args| {
-    field(interp, args, ["n", "dtype"], |i, [n, dtype]| Ok(Type::Matrix(Shape::of(n, None)?, i.to_scalar_type(dtype)?)))
-})];
+const OF_VECTORS: &[Native] = &[
+    Native::new("field", |interp, args| of_vectors(interp, args, Field::create)),
+    Native::new("ndarray", |interp, args| of_vectors(interp, args, Ndarray::create)),
+];
 
-const MATRIX_FIELD: &[Native] = &[Native::new("field", |interp, args| {
-    field(interp, args, ["n", "m", "dtype"], |interp, [n, m, dtype]| {
-        Ok(Type::Matrix(Shape::of(n, Some(m))?, interp.to_scalar_type(dtype)?))
-    })
-})];
+const OF_MATRICES: &[Native] = &[
+    Native::new("field", |interp, args| of_matrices(interp, args, Field::create)),
+    Native::new("ndarray", |interp, args| of_matrices(interp, args, Ndarray::create)),
+];
 
 const STRUCT_FIELD: &[Native] = &[Native::new("field", |interp, args| {
-    field(interp, args, ["members"], |interp, [members]| struct_type(interp, &named_members(members)?))
+    container(interp, args, Field::create, ["members"], |interp, [members]| struct_type(interp, &named_members(members)?))
 })];
 
 const CONSTRUCTORS: &[Native] = &[
@@ -54,17 +60,36 @@ const CONSTRUCTORS: &[Native] = &[
         let entry = |_: &mut Interp, row, column| Ok(if row == column { value.clone() } else { Value::Int(0) });
         Matrix::from_fn(interp, Shape::of(n, Some(n))?, entry).and_then(|matrix| typed(interp, &matrix, None))
     }),
-    Native::new("ndarray", builtins::unsupported),
     Native::new("rows", |interp, args| typed(interp, &args.exactly::<1>()?[0], None)),
     Native::new("cols", |interp, args| {
         typed(interp, &args.exactly::<1>()?[0], None).and_then(|rows| interp.call_method(&rows, "transpose", &[]))
     }),
 ];
 
-/// A `field()` whose first parameters give the element's type. The rest are the same for all.
-fn field<const N: usize>(
+/// Makes a field or an ndarray from its element's type and its other options.
+type Create = fn(&mut Interp, Type, Args) -> Result<Value>;
+
+fn of_dtype(interp: &mut Interp, args: Args, create: Create) -> Result<Value> {
+    container(interp, args, create, ["dtype"], |interp, [dtype]| interp.to_type(dtype))
+}
+
+fn of_vectors(interp: &mut Interp, args: Args, create: Create) -> Result<Value> {
+    container(interp, args, create, ["n", "dtype"], |interp, [n, dtype]| {
+        Ok(Type::Matrix(Shape::of(n, None)?, interp.to_scalar_type(dtype)?))
+    })
+}
+
+fn of_matrices(interp: &mut Interp, args: Args, create: Create) -> Result<Value> {
+    container(interp, args, create, ["n", "m", "dtype"], |interp, [n, m, dtype]| {
+        Ok(Type::Matrix(Shape::of(n, Some(m))?, interp.to_scalar_type(dtype)?))
+    })
+}
+
+/// The parameters in `names` come first and give the element's type. The rest go to `create`.
+fn container<const N: usize>(
     interp: &mut Interp,
     args: Args,
+    create: Create,
     names: [&str; N],
     element: fn(&mut Interp, [&Value; N]) -> Result<Type>,
 ) -> Result<Value> {
@@ -73,7 +98,7 @@ fn field<const N: usize>(
         args.keywords.iter().cloned().partition(|(name, _)| names.contains(&&**name));
     let (values, []) = Args { positional: own, keywords: &own_keywords, ..args }.bind(names, [])?;
     let ty = element(interp, values)?;
-    Field::create(interp, ty, Args { positional: shared, keywords: &shared_keywords, ..args })
+    create(interp, ty, Args { positional: shared, keywords: &shared_keywords, ..args })
 }
 
 fn literal(interp: &mut Interp, args: Args) -> Result<Value> {

@@ -1,8 +1,8 @@
 //! `taichi.types`, and the names of the scalar types.
 
-use fajin_script::data::{Shape, StructType, Type};
+use fajin_script::data::{ArrayAnnotation, ElementPattern, Shape, StructType, Type};
 use fajin_script::value::{Args, Native, Object, Value};
-use fajin_script::{Interp, Library, Module, Name, Result, Settings, stage};
+use fajin_script::{Interp, Library, Module, Name, Result, Settings, bail, stage};
 use fajin_vm::ScalarType;
 
 use super::unsupported;
@@ -16,6 +16,9 @@ fn define(_: &Interp, module: &mut Module) {
     unsupported::define(module, unsupported::IN_TYPES);
     define_scalars(module);
     module.add(FUNCTIONS);
+    for name in ["ndarray", "NDArray"] {
+        module.set(name, Value::object(ArrayAnnotation::default()));
+    }
     module.add(std::slice::from_ref(&stage::REF));
     module.add(std::slice::from_ref(&stage::TEMPLATE));
 }
@@ -37,13 +40,14 @@ pub fn define_scalars(module: &mut Module) {
 
 const FUNCTIONS: &[Native] = &[
     Native::new("vector", |interp, args| {
-        let ([n, dtype], []) = args.bind(["n", "dtype"], [])?;
-        Ok(Value::Type(Type::Matrix(Shape::of(n, None)?, interp.to_scalar_type(dtype)?)))
+        let ([], [n, dtype]) = args.bind([], ["n", "dtype"])?;
+        element_type(interp, dtype, Some(1), [n, None])
     }),
     Native::new("matrix", |interp, args| {
-        let ([n, m, dtype], []) = args.bind(["n", "m", "dtype"], [])?;
-        Ok(Value::Type(Type::Matrix(Shape::of(n, Some(m))?, interp.to_scalar_type(dtype)?)))
+        let ([], [n, m, dtype]) = args.bind([], ["n", "m", "dtype"])?;
+        element_type(interp, dtype, Some(2), [n, m])
     }),
+    Native::new("tensor", tensor),
     Native::new("struct", |interp, args| {
         let [] = Args { keywords: &[], ..args }.exactly()?;
         struct_type(interp, args.keywords).map(Value::Type)
@@ -55,6 +59,24 @@ const FUNCTIONS: &[Native] = &[
         Ok(matches!(interp.to_type(&args.exactly::<1>()?[0])?, Type::Matrix(..)).into())
     }),
 ];
+
+/// A type, or a partial one for `ti.types.ndarray` if something is left out.
+fn element_type(interp: &Interp, dtype: Option<&Value>, rank: Option<usize>, extents: [Option<&Value>; 2]) -> Result<Value> {
+    let [rows, columns] = extents.map(|extent| extent.filter(|extent| !extent.is_none()).map(Value::as_size).transpose());
+    let scalar = dtype.map(|dtype| interp.to_scalar_type(dtype)).transpose()?;
+    ElementPattern { scalar, rank, extents: [rows?, columns?] }.into_value()
+}
+
+fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([], [shape, dtype, ndim]) = args.bind([], ["shape", "dtype", "ndim"])?;
+    let ndim = ndim.map(Value::as_size).transpose()?;
+    let Some(shape) = shape else { return element_type(interp, dtype, ndim, [None; 2]) };
+    let extents = shape.as_sequence().ok_or_else(|| shape.expected("a tuple of sizes"))?;
+    if let Some(ndim) = ndim.filter(|&ndim| ndim != extents.len()) {
+        bail!(ValueError, "`ndim` is {ndim}, but `shape` has {} axes", extents.len());
+    }
+    element_type(interp, dtype, Some(extents.len()), [extents.first(), extents.get(1)])
+}
 
 fn classify(interp: &mut Interp, args: Args, test: fn(ScalarType) -> bool) -> Result<Value> {
     Ok(test(interp.to_scalar_type(&args.exactly::<1>()?[0])?).into())

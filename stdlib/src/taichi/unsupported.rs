@@ -8,7 +8,6 @@ type Feature = (&'static str, &'static str);
 
 pub const IN_TAICHI: &[Feature] = &[
     ("addresses of cells", "get_addr"),
-    ("ndarrays", "ndarray Ndarray ScalarNdarray VectorNdarray MatrixNdarray"),
     ("gradients", "ad stop_grad"),
     ("windows or images", "GUI ui tools"),
     ("sparse matrices", "linalg sparse sparse_matrix_builder"),
@@ -23,12 +22,11 @@ pub const IN_TAICHI: &[Feature] = &[
 ];
 
 pub const IN_TYPES: &[Feature] = &[
-    ("ndarrays", "ndarray ndarray_type"),
     ("sparse matrices", "sparse_matrix_builder"),
     ("quantised types", "quant"),
     ("argument packs", "argpack"),
     ("textures", "texture rw_texture texture_type"),
-    ("Taichi's internals", "annotations compound_types utils"),
+    ("Taichi's internals", "annotations compound_types ndarray_type utils"),
 ];
 
 pub fn define(module: &mut Module, features: &[Feature]) {

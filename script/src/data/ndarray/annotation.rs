@@ -1,0 +1,216 @@
+//! `ti.types.ndarray(...)` and the partial element types that it takes, and what each accepts.
+
+use std::fmt;
+
+use fajin_vm::ScalarType;
+use fajin_vm::storage::View;
+
+use super::{ArrayKind, Names, Ndarray, Order, as_tuple, element_shape};
+use crate::data::array::NumpyArray;
+use crate::data::{Field, Shape, Type};
+use crate::value::{Args, Object, Value};
+use crate::{Error, ErrorKind, Interp, Result, bail, error};
+
+/// An element type of which any part may be left open, such as `ti.types.vector()`.
+#[derive(Clone, Copy, Default)]
+pub struct ElementPattern {
+    pub scalar: Option<ScalarType>,
+    pub rank: Option<usize>,
+    /// The rows and the columns.
+    pub extents: [Option<usize>; 2],
+}
+
+impl ElementPattern {
+    fn of(interp: &Interp, dtype: &Value) -> Result<Self> {
+        if let Some(&pattern) = dtype.downcast() {
+            return Ok(pattern);
+        }
+        let (shape, scalar) = element_shape(&interp.to_type(dtype)?)?;
+        Ok(Self::shaped(Some(scalar), &shape.map(Shape::extents).unwrap_or_default()))
+    }
+
+    pub fn shaped(scalar: Option<ScalarType>, extents: &[usize]) -> Self {
+        Self { scalar, rank: Some(extents.len()), extents: [0, 1].map(|axis| extents.get(axis).copied()) }
+    }
+
+    /// A type, if nothing is left open.
+    pub fn into_value(self) -> Result<Value> {
+        Ok(match (self.scalar, self.rank, self.extents) {
+            (_, Some(rank @ 3..), _) => bail!(ValueError, "an element has at most 2 axes, not {rank}"),
+            (Some(scalar), Some(0), _) => scalar.into(),
+            (Some(scalar), Some(1), [Some(rows), columns]) | (Some(scalar), _, [Some(rows), columns @ Some(_)]) => {
+                Value::Type(Type::Matrix(Shape::new(rows, columns)?, scalar))
+            }
+            _ => Value::object(self),
+        })
+    }
+
+    fn fits(&self, extents: &[usize]) -> bool {
+        self.rank.is_none_or(|rank| rank == extents.len())
+            && self.extents.iter().zip(extents).all(|(wanted, found)| wanted.is_none_or(|wanted| wanted == *found))
+    }
+}
+
+impl fmt::Display for ElementPattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [rows, columns] = self.extents.map(|extent| extent.map_or("any".into(), |extent| extent.to_string()));
+        let scalar = self.scalar.map_or("any", ScalarType::name);
+        match self.rank {
+            Some(0) => f.write_str(self.scalar.map_or("scalars", ScalarType::name)),
+            Some(1) => write!(f, "vector({rows}, {scalar})"),
+            Some(2) => write!(f, "matrix({rows}, {columns}, {scalar})"),
+            _ => write!(f, "tensor({scalar})"),
+        }
+    }
+}
+
+impl Object for ElementPattern {
+    fn type_name(&self) -> &str {
+        "partial type"
+    }
+
+    fn repr(&self, _: &mut Interp) -> Result<String> {
+        Ok(self.to_string())
+    }
+}
+
+/// The default is `ti.types.ndarray` itself, which accepts any array. Calling it makes another.
+#[derive(Clone, Default)]
+pub struct ArrayAnnotation {
+    /// It stays a value, since `float` means what the latest `ti.init` said.
+    dtype: Option<Value>,
+    ndim: Option<usize>,
+    names: Option<Names>,
+    /// Whether an index out of range means the nearest element.
+    pub(crate) clamps: bool,
+}
+
+impl ArrayAnnotation {
+    fn new(interp: &mut Interp, args: Args) -> Result<Self> {
+        let options = ["dtype", "ndim", "element_dim", "element_shape", "field_dim", "needs_grad", "boundary", "names"];
+        let ([], [dtype, ndim, element_dim, element_shape, field_dim, needs_grad, boundary, names]) =
+            args.bind([], options)?;
+        super::refuse_gradients(interp, needs_grad)?;
+        let names = names.map(Names::of).transpose()?;
+        let [ndim, field_dim, element_dim] = [ndim, field_dim, element_dim].map(|n| n.map(Value::as_size).transpose());
+        let ranks = Vec::from_iter([ndim?, field_dim?, names.as_ref().map(Names::rank)].into_iter().flatten());
+        if let Some(other) = ranks.iter().find(|&&rank| rank != ranks[0]) {
+            bail!(ValueError, "`ndim`, `field_dim` and `names` must agree, but give {} and {other} axes", ranks[0]);
+        }
+        let clamps = match boundary.map(Value::as_str).transpose()? {
+            None | Some("unsafe") => false,
+            Some("clamp") => true,
+            Some(other) => bail!(ValueError, "`boundary` must be 'unsafe' or 'clamp', not '{other}'"),
+        };
+        let mut dtype = dtype.map(|dtype| ElementPattern::of(interp, dtype).map(|_| dtype.clone())).transpose()?;
+        let by_rank = element_dim?.map(|rank| ElementPattern { rank: Some(rank), ..ElementPattern::default() });
+        let by_shape = element_shape.map(super::extents).transpose()?.map(|all| ElementPattern::shaped(None, &all));
+        for (option, older) in [("element_dim", by_rank), ("element_shape", by_shape)] {
+            dtype = older.map(|older| narrowed(interp, dtype.as_ref(), option, older)).transpose()?.or(dtype);
+        }
+        Ok(Self { dtype, ndim: ranks.first().copied(), names, clamps })
+    }
+
+    fn element(&self, interp: &Interp) -> Result<Option<ElementPattern>> {
+        self.dtype.as_ref().map(|dtype| ElementPattern::of(interp, dtype)).transpose()
+    }
+
+    /// The argument of a kernel's parameter, with its axes in the order that the annotation names.
+    pub(crate) fn accept(&self, interp: &mut Interp, parameter: &str, argument: &Value) -> Result<Ndarray> {
+        let array = if let Some(NumpyArray { view }) = argument.downcast() {
+            self.divide(interp, parameter, view)?
+        } else if let Some(array) = argument.downcast::<Ndarray>() {
+            array.clone()
+        } else if let Some(field) = argument.downcast::<Field>() {
+            Ndarray::viewing(interp, field)?
+        } else {
+            let found = format!("is of type `{}`", argument.type_name());
+            return Err(self.mismatch(interp, ErrorKind::TaichiRuntimeTypeError, parameter, &found));
+        };
+        Ok(match self.check(interp, parameter, &array.kind)? {
+            Some((order, names)) => array.permuted(&order).named(names),
+            None => array,
+        })
+    }
+
+    /// Gives the trailing axes of plain memory to the element.
+    fn divide(&self, interp: &Interp, parameter: &str, view: &View) -> Result<Ndarray> {
+        let (axes, found) = (view.shape().len(), || format!("has the shape {}", as_tuple(view.shape())));
+        let element_rank = match (self.element(interp)?.map_or(Some(0), |element| element.rank), self.ndim) {
+            (Some(rank), _) => rank,
+            (None, Some(ndim)) => axes.saturating_sub(ndim),
+            (None, None) if axes == 0 => 0,
+            (None, None) => {
+                let problem = "it is ambiguous which axes belong to the element";
+                return Err(error!(ValueError, "the argument `{parameter}` {}, and {problem}", found())
+                    .with_help("give `ndim` to `ti.types.ndarray` or to `ti.types.tensor`"));
+            }
+        };
+        if element_rank > axes || self.ndim.is_some_and(|ndim| ndim != axes - element_rank) {
+            return Err(self.mismatch(interp, ErrorKind::ValueError, parameter, &found()));
+        }
+        Ndarray::over(view.clone(), element_rank)
+            .map_err(|error| error!(ValueError, "the argument `{parameter}` {}, but {}", found(), error.message()))
+    }
+
+    /// If the annotation names axes, gives the order that lines the array up, and its names in that order.
+    pub(crate) fn check(&self, interp: &Interp, parameter: &str, kind: &ArrayKind) -> Result<Option<(Order, Names)>> {
+        let element = self.element(interp)?.unwrap_or_default();
+        let refuse = |class| Err(self.mismatch(interp, class, parameter, &format!("is {kind}")));
+        if !element.fits(&kind.element_extents()) || self.ndim.is_some_and(|ndim| ndim != kind.rank()) {
+            return refuse(ErrorKind::ValueError);
+        }
+        if element.scalar.is_some_and(|scalar| scalar != kind.scalar) {
+            return refuse(ErrorKind::TaichiRuntimeTypeError);
+        }
+        let Some(wanted) = &self.names else { return Ok(None) };
+        let Some(order) = kind.names.order_for(wanted) else { return refuse(ErrorKind::ValueError) };
+        let names = wanted.or(&kind.names.picked(order.iter().copied().map(Some)));
+        Ok(Some((order, names)))
+    }
+
+    #[cold]
+    pub(crate) fn mismatch(&self, interp: &Interp, class: ErrorKind, parameter: &str, found: &str) -> Error {
+        Error::new(class, format!("the argument `{parameter}` must be {}, but {found}", self.describe(interp)))
+    }
+
+    fn describe(&self, interp: &Interp) -> String {
+        let mut text = self.ndim.map_or("an array".into(), |ndim| format!("a {ndim}-D array"));
+        text.extend(self.element(interp).ok().flatten().map(|element| format!(" of {element}")));
+        text.extend(self.names.as_ref().map(|names| format!(" with the axes {names}")));
+        text
+    }
+}
+
+/// Adds to `dtype` what an option in the older spelling says. That spelling gives the scalar type as `dtype`.
+fn narrowed(interp: &Interp, dtype: Option<&Value>, option: &str, older: ElementPattern) -> Result<Value> {
+    let given = dtype.map(|dtype| ElementPattern::of(interp, dtype)).transpose()?.unwrap_or_default();
+    let is_scalar_type = dtype.is_some_and(|dtype| interp.to_scalar_type(dtype).is_ok());
+    let mut pairs = [(given.rank.filter(|_| !is_scalar_type), older.rank)]
+        .into_iter()
+        .chain(given.extents.into_iter().zip(older.extents));
+    if pairs.any(|pair| matches!(pair, (Some(given), Some(older)) if given != older)) {
+        bail!(ValueError, "`{option}` asks for {older}, which contradicts the `dtype` {given}");
+    }
+    let extents = [0, 1].map(|axis| given.extents[axis].or(older.extents[axis]));
+    ElementPattern { scalar: given.scalar, rank: older.rank, extents }.into_value()
+}
+
+impl Object for ArrayAnnotation {
+    fn type_name(&self) -> &str {
+        "NdarrayType"
+    }
+
+    fn repr(&self, interp: &mut Interp) -> Result<String> {
+        Ok(format!("<annotation for {}>", self.describe(interp)))
+    }
+
+    fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
+        Self::new(interp, Args { callee: "ndarray", ..args }).map(Value::object)
+    }
+
+    /// `NDArray[ti.f32, 2]`
+    fn item(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
+        self.call(interp, Args::new(&index.as_sequence().unwrap_or_else(|| [index.clone()].into())))
+    }
+}

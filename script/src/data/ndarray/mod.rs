@@ -1,0 +1,299 @@
+//! Ndarrays: a view of memory, the shape of its elements, and names for its axes.
+//!
+//! A slice or a transpose of an ndarray, or of a dense field, is another ndarray over the same memory.
+
+mod annotation;
+mod names;
+pub(super) mod transfer;
+
+use std::fmt;
+use std::sync::Arc;
+
+use fajin_vm::ScalarType;
+use fajin_vm::storage::View;
+use smallvec::SmallVec;
+
+pub use self::annotation::{ArrayAnnotation, ElementPattern};
+pub(crate) use self::names::{Names, Order};
+pub use self::transfer::tensor;
+use super::array::subscript;
+use super::{Element, Field, Shape, Type, count_indices, spread_index};
+use crate::value::{Args, Iter, Marker, Native, Object, Slice, Value, wrap_index};
+use crate::{Interp, Result, bail, error};
+
+type Extents = SmallVec<[usize; 4]>;
+
+/// All that is static about an array in a kernel.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct ArrayKind {
+    pub scalar: ScalarType,
+    /// None for scalars.
+    pub element: Option<Shape>,
+    pub names: Names,
+}
+
+impl ArrayKind {
+    pub fn new(ty: &Type, names: Names) -> Result<Self> {
+        element_shape(ty).map(|(element, scalar)| Self { scalar, element, names })
+    }
+
+    /// Without the element's axes.
+    pub fn rank(&self) -> usize {
+        self.names.rank()
+    }
+
+    pub fn element_type(&self) -> Type {
+        Type::shaped(self.element, self.scalar)
+    }
+
+    pub fn element_extents(&self) -> SmallVec<[usize; 2]> {
+        self.element.map(Shape::extents).unwrap_or_default()
+    }
+
+    pub fn type_name(&self) -> &'static str {
+        match self.element {
+            None => "ScalarNdarray",
+            Some(Shape::Vector(_)) => "VectorNdarray",
+            Some(Shape::Matrix(..)) => "MatrixNdarray",
+        }
+    }
+
+    pub fn attribute(&self, name: &str) -> Result<Option<Value>> {
+        Ok(match name {
+            "dtype" => Some(self.scalar.into()),
+            "element_type" => Some(Value::Type(self.element_type())),
+            "element_shape" => Some(Value::tuple(self.element_extents().into_iter().map(Value::from))),
+            "names" => Some(self.names.to_value()),
+            "grad" => bail!(NotImplementedError, "fajin does not support gradients"),
+            _ => self.element.and_then(|shape| shape.attribute(name)),
+        })
+    }
+
+    pub fn check_index_count(&self, count: usize) -> Result<()> {
+        if count != self.rank() {
+            let error = error!(TaichiIndexError, "this array takes {}, not {count}", count_indices(self.rank()));
+            return Err(if self.rank() == 0 { error.with_help("its one element is `[None]`") } else { error });
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for ArrayKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a {}-D array of {}", self.rank(), self.element_type())?;
+        if self.names == Names::unnamed(self.rank()) { Ok(()) } else { write!(f, " with the axes {}", self.names) }
+    }
+}
+
+#[derive(Clone)]
+pub struct Ndarray {
+    /// Its last axes are the element's. A kernel that reaches the array as a global holds this weakly.
+    pub(crate) view: Arc<View>,
+    pub(crate) kind: ArrayKind,
+}
+
+impl Ndarray {
+    /// Makes an array of zeros from the options that every `ndarray()` takes.
+    pub fn create(interp: &mut Interp, ty: Type, options: Args) -> Result<Value> {
+        let ([shape], [needs_grad, names]) = options.bind(["shape"], ["needs_grad", "names"])?;
+        refuse_gradients(interp, needs_grad)?;
+        if !interp.settings.is_initialised {
+            bail!(TaichiRuntimeError, "call `ti.init()` before making an ndarray");
+        }
+        let shape = extents(shape)?;
+        let names = names.map_or(Ok(Names::unnamed(shape.len())), |names| Names::of(names)?.for_rank(shape.len()))?;
+        Self::zeros(interp, ArrayKind::new(&ty, names)?, &shape).map(Value::object)
+    }
+
+    fn zeros(interp: &mut Interp, kind: ArrayKind, shape: &[usize]) -> Result<Self> {
+        interp.require_host("make an array")?;
+        let shape = [shape, &kind.element_extents()].concat();
+        let view = interp.allocate(|interp| View::zeros(kind.scalar, &shape, &interp.trees.budget));
+        let view = view.map_err(|error| {
+            error!(TaichiRuntimeError, "cannot allocate an array of shape {}: {error}", as_tuple(&shape))
+        })?;
+        Ok(Self { view: Arc::new(view), kind })
+    }
+
+    /// Takes the last `element_rank` axes of a view, which must have that many, as the element.
+    pub(crate) fn over(view: View, element_rank: usize) -> Result<Self> {
+        let rank = view.shape().len() - element_rank;
+        let element = match view.shape()[rank..] {
+            [] => None,
+            [rows] => Some(Shape::new(rows, None)?),
+            [rows, columns] => Some(Shape::new(rows, Some(columns))?),
+            _ => bail!(ValueError, "an element has at most 2 axes, not {element_rank}"),
+        };
+        Ok(Self { kind: ArrayKind { scalar: view.ty(), element, names: Names::unnamed(rank) }, view: Arc::new(view) })
+    }
+
+    /// The field's own memory, indexed from zero. None if strides cannot describe it.
+    fn of_field(interp: &mut Interp, field: &Field) -> Result<Option<Self>> {
+        let (view, kind) = (View::of_fields(&field.stored(interp)?.leaves), field.kind()?);
+        Ok(view.map(|view| Self { view: Arc::new(view.split_last(&kind.element_extents())), kind }))
+    }
+
+    /// An array with the field's memory and the field's indices.
+    pub(super) fn viewing(interp: &mut Interp, field: &Field) -> Result<Self> {
+        let has_offset = field.stored(interp)?.leaves[0].origin().iter().any(|&first| first != 0);
+        Self::of_field(interp, field)?.filter(|_| !has_offset).ok_or_else(|| {
+            error!(TypeError, "the field `{}` is sparse, blocked or has an offset, so it is not an array", field.name)
+                .with_help("copy it with `ti.tensor(...)`, or pass it to a kernel as a `ti.template()`")
+        })
+    }
+
+    fn shape(&self) -> &[usize] {
+        &self.view.shape()[..self.kind.rank()]
+    }
+
+    fn with_view(&self, view: View, names: Names) -> Self {
+        Self { view: Arc::new(view), kind: ArrayKind { names, ..self.kind } }
+    }
+
+    fn named(&self, names: Names) -> Self {
+        self.with_view((*self.view).clone(), names)
+    }
+
+    fn permuted(&self, order: &[usize]) -> Self {
+        let all: Order = order.iter().copied().chain(order.len()..self.view.shape().len()).collect();
+        self.with_view(self.view.permuted(&all), self.kind.names.picked(order.iter().copied().map(Some)))
+    }
+
+    pub(super) fn transposed(&self, interp: &Interp) -> Result<Value> {
+        interp.require_host(MAKE_A_VIEW)?;
+        Ok(Value::object(self.permuted(&Order::from_iter((0..self.kind.rank()).rev()))))
+    }
+
+    pub(super) fn aligned(&self, interp: &Interp, names: Args) -> Result<Value> {
+        interp.require_host(MAKE_A_VIEW)?;
+        Ok(Value::object(self.permuted(&self.kind.names.aligned(names)?)))
+    }
+
+    fn sliced(&self, index: &Value) -> Result<Self> {
+        let (view, axes) = subscript(&self.view, self.kind.rank(), index)?;
+        let rank = view.shape().len() - self.kind.element_extents().len();
+        Ok(self.with_view(view, self.kind.names.picked(axes.into_iter().take(rank))))
+    }
+
+    fn element(&self, index: &Value) -> Result<Element> {
+        let indices = spread_index(index);
+        self.kind.check_index_count(indices.len())?;
+        let position = |(index, &extent)| wrap_index(index, extent, "array");
+        Ok(Element::of_array(self.view.clone(), indices.iter().zip(self.shape()).map(position).collect::<Result<_>>()?))
+    }
+
+    /// Whether a subscript means several elements.
+    fn is_sliced_by(&self, index: &Value) -> bool {
+        has_slice(index) || (!index.is_none() && spread_index(index).len() < self.kind.rank())
+    }
+
+    fn fill(&self, interp: &mut Interp, value: &Value) -> Result<()> {
+        let leaves = self.kind.element_type().flatten(interp, value)?;
+        let leaves = leaves.iter().map(|leaf| leaf.to_scalar(self.kind.scalar)).collect::<Result<Vec<_>>>()?;
+        let mut leaves = leaves.iter().cycle();
+        self.view.write(|| *leaves.next().expect("an element is never empty")).map_err(super::element::array_error)
+    }
+}
+
+const MAKE_A_VIEW: &str = "make a view of an array; pass the view as an argument";
+
+/// Whether a subscript has a slice or `...` in it.
+pub(crate) fn has_slice(index: &Value) -> bool {
+    let is_slice = |part: &Value| part.downcast::<Slice>().is_some() || part.downcast::<Marker>().is_some();
+    if let Value::Tuple(parts) = index { parts.iter().any(is_slice) } else { is_slice(index) }
+}
+
+fn element_shape(ty: &Type) -> Result<(Option<Shape>, ScalarType)> {
+    match *ty {
+        Type::Scalar(scalar) => Ok((None, scalar)),
+        Type::Matrix(shape, scalar) => Ok((Some(shape), scalar)),
+        Type::Struct(_) => bail!(TypeError, "an array holds scalars, vectors or matrices, not structs"),
+    }
+}
+
+fn extents(shape: &Value) -> Result<Extents> {
+    spread_index(shape).iter().map(Value::as_size).collect()
+}
+
+pub(super) fn refuse_gradients(interp: &mut Interp, flag: Option<&Value>) -> Result<()> {
+    if flag.map_or(Ok(false), |flag| interp.truth(flag))? {
+        bail!(NotImplementedError, "fajin does not support gradients");
+    }
+    Ok(())
+}
+
+/// As Python prints one.
+fn as_tuple(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let items = Vec::from_iter(items.into_iter().map(|item| item.to_string()));
+    format!("({}{})", items.join(", "), if items.len() == 1 { "," } else { "" })
+}
+
+impl Object for Ndarray {
+    fn type_name(&self) -> &str {
+        self.kind.type_name()
+    }
+
+    fn repr(&self, _: &mut Interp) -> Result<String> {
+        Ok(format!("<ndarray of {} with shape {}>", self.kind.element_type(), as_tuple(self.shape())))
+    }
+
+    fn methods(&self) -> &'static [Native] {
+        const METHODS: &[Native] = &[
+            Native::new("fill", |interp, args| {
+                let (array, args) = args.receiver::<Ndarray>()?;
+                let ([value], []) = args.bind(["val"], [])?;
+                if interp.is_staging() {
+                    return interp.capture(array).fill(interp, value).map(Value::from);
+                }
+                array.fill(interp, value).map(Value::from)
+            }),
+            Native::new("rename", |interp, args| {
+                let (array, names) = args.receiver::<Ndarray>()?;
+                interp.require_host(MAKE_A_VIEW)?;
+                Ok(Value::object(array.named(array.kind.names.renamed(names)?)))
+            }),
+            Native::new("align_to", |interp, args| {
+                args.receiver::<Ndarray>().and_then(|(array, names)| array.aligned(interp, names))
+            }),
+            Native::new("copy_from", transfer::copy_from),
+            Native::new("from_numpy", transfer::from_numpy),
+            Native::new("to_numpy", transfer::to_numpy),
+        ];
+        METHODS
+    }
+
+    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        match name {
+            "shape" => Ok(Some(Value::tuple(self.shape().iter().map(|&extent| extent.into())))),
+            "T" => self.transposed(interp).map(Some),
+            _ => self.kind.attribute(name),
+        }
+    }
+
+    fn item(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
+        if interp.is_staging() {
+            interp.capture(self).item(interp, index)
+        } else if self.is_sliced_by(index) {
+            self.sliced(index).map(Value::object)
+        } else {
+            self.element(index)?.read(&self.kind.element_type())
+        }
+    }
+
+    fn set_item(&self, interp: &mut Interp, index: &Value, value: Value) -> Result<()> {
+        if interp.is_staging() {
+            interp.capture(self).set_item(interp, index, value)
+        } else if !self.is_sliced_by(index) {
+            self.element(index)?.set(&self.kind.element_type().flatten(interp, &value)?)
+        } else if value.is_number() || matches!(value, Value::Matrix(_)) {
+            self.sliced(index)?.fill(interp, &value)
+        } else {
+            transfer::copy(interp, &Value::object(self.sliced(index)?), &value)
+        }
+    }
+
+    fn iterate(&self, _: &mut Interp) -> Result<Iter> {
+        Err(error!(TypeError, "only a `for` statement in a kernel can loop over an ndarray")
+            .with_help("loop over its `to_numpy()` instead"))
+    }
+}

@@ -1,0 +1,189 @@
+//! Copies between fields, ndarrays and NumPy arrays.
+//!
+//! Memory that strides describe is copied directly. A sparse or blocked field goes through a kernel, which visits
+//! its active cells.
+
+use fajin_vm::ScalarType;
+use fajin_vm::storage::View;
+
+use super::{ArrayKind, Extents, Names, Ndarray, as_tuple, element_shape};
+use crate::data::array::{NumpyArray, to_view};
+use crate::data::element::array_error;
+use crate::data::{FIELD_KERNELS, Field, Shape, Type};
+use crate::value::{Args, Dict, Key, Value};
+use crate::{Interp, Result, bail, error};
+
+/// `ti.tensor(data, dtype=None, names=None)`
+pub fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([data], [dtype, names]) = args.bind(["data"], ["dtype", "names"])?;
+    let wanted = dtype.map(|dtype| element_shape(&interp.to_type(dtype)?)).transpose()?;
+    let mut source = read(interp, data, wanted.map(|(_, scalar)| scalar))?;
+    if let Some((Some(shape), _)) = wanted.filter(|&(element, _)| element != source.kind.element) {
+        if source.kind.element.is_some() || !source.shape().ends_with(&shape.extents()) {
+            bail!(ValueError, "data of shape {} does not end in a {shape}", as_tuple(source.view.shape()));
+        }
+        let divided = Ndarray::over((*source.view).clone(), shape.extents().len())?;
+        source = divided.named(source.kind.names.padded(divided.kind.rank()));
+    }
+    let own = &source.kind.names;
+    let names = names.map_or(Ok(own.clone()), |names| Names::of(names)?.for_rank(own.rank()))?;
+    if !own.are_kept_by(&names) {
+        return Err(error!(ValueError, "a copy cannot change the names {own} to {names}").with_help("use `rename`"));
+    }
+    let is_typed = matches!(data, Value::Object(_)) && data.downcast::<crate::value::Range>().is_none();
+    let scalar = match (wanted, source.kind.scalar) {
+        (Some((_, scalar)), _) => scalar,
+        (None, ScalarType::F64) if !is_typed => interp.settings.default_float,
+        (None, ScalarType::I64) if !is_typed => interp.settings.default_int,
+        (None, scalar) => scalar,
+    };
+    duplicate(interp, &source, ArrayKind { scalar, names, ..source.kind }).map(Value::object)
+}
+
+fn duplicate(interp: &mut Interp, source: &Ndarray, kind: ArrayKind) -> Result<Ndarray> {
+    let copy = Ndarray::zeros(interp, kind, source.shape())?;
+    copy.view.copy_from(&source.view, &interp.trees.budget).map_err(array_error).map(|()| copy)
+}
+
+/// Any data as an array, which shares the memory where it can. `scalar` is the type for Python's numbers.
+fn read(interp: &mut Interp, data: &Value, scalar: Option<ScalarType>) -> Result<Ndarray> {
+    interp.require_host("copy a whole field or array")?;
+    if let Some(array) = data.downcast::<Ndarray>() {
+        return Ok(array.clone());
+    }
+    if let Some(NumpyArray { view }) = data.downcast() {
+        return Ndarray::over(view.clone(), 0);
+    }
+    let Some(field) = data.downcast::<Field>() else { return Ndarray::over(to_view(interp, data, scalar)?, 0) };
+    if let Some(array) = Ndarray::of_field(interp, field)? {
+        return Ok(array);
+    }
+    let shape = shape_of(interp, field)?;
+    let copy = Ndarray::zeros(interp, field.kind()?, &shape)?;
+    run_kernel(interp, "copy_to", data, &Value::object(copy.clone())).map(|()| copy)
+}
+
+fn shape_of(interp: &mut Interp, field: &Field) -> Result<Extents> {
+    Ok(field.stored(interp)?.leaves[0].shape().iter().map(|&extent| extent as usize).collect())
+}
+
+/// Runs a kernel of `field_kernels.py`, which loops over `field`.
+fn run_kernel(interp: &mut Interp, name: &str, field: &Value, other: &Value) -> Result<()> {
+    let mut origin = |value: &Value| match value.downcast::<Field>() {
+        Some(field) => field.stored(interp).map(|stored| stored.leaves[0].origin().to_vec()),
+        None => Ok(Vec::new()),
+    };
+    let (from, to) = (origin(field)?, origin(other)?);
+    let shift = |(axis, &from): (usize, &i32)| Value::Int(to.get(axis).map_or(0, |&to| i64::from(to)) - i64::from(from));
+    let kernel = interp.import(FIELD_KERNELS.name).and_then(|id| interp.attribute(&Value::Module(id), name))?;
+    interp.call_with(&kernel, &[field.clone(), other.clone(), Value::tuple(from.iter().enumerate().map(shift))]).map(drop)
+}
+
+pub(in crate::data) fn to_numpy(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (this, options) = args.first()?;
+    let field = this.downcast::<Field>();
+    let (keep_dims, dtype) = match field.map(|field| &field.ty) {
+        Some(Type::Matrix(..)) => options.bind([], ["keep_dims", "dtype"]).map(|([], [keep, dtype])| (keep, dtype))?,
+        _ => options.bind([], ["dtype"]).map(|([], [dtype])| (None, dtype))?,
+    };
+    if let Some(field) = field.filter(|field| matches!(field.ty, Type::Struct(_))) {
+        let mut arrays = Dict::default();
+        for (name, member) in &field.members {
+            let member = [member.clone()];
+            let keywords = Vec::from_iter(dtype.map(|dtype| ("dtype".into(), dtype.clone())));
+            let array = interp.deeper(|i| to_numpy(i, Args { positional: &member, keywords: &keywords, ..args }))?;
+            arrays.insert(Key::from(&**name), array);
+        }
+        return Ok(arrays.into());
+    }
+    let source = read(interp, this, None)?;
+    let scalar = dtype.map_or(Ok(source.kind.scalar), |dtype| interp.to_scalar_type(dtype))?;
+    let copy = duplicate(interp, &source, ArrayKind { scalar, ..source.kind.clone() })?.view;
+    let keeps_dims = keep_dims.map_or(Ok(false), |flag| interp.truth(flag))?;
+    // Taichi's fields make no difference between a vector and a matrix of one column.
+    Ok(match source.kind.element.filter(|_| field.is_some()) {
+        Some(Shape::Vector(_)) if keeps_dims => copy.with_axis(copy.shape().len()),
+        Some(Shape::Matrix(_, 1)) if !keeps_dims => copy.picked(copy.shape().len() - 1, 0),
+        _ => (*copy).clone(),
+    }
+    .into())
+}
+
+pub(in crate::data) fn from_numpy(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([target, source], []) = args.bind(["self", "arr"], [])?;
+    copy(interp, target, source).map(Value::from)
+}
+
+pub(in crate::data) fn copy_from(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([target, source], []) = args.bind(["self", "other"], [])?;
+    copy(interp, target, source).map(Value::from)
+}
+
+/// Copies any data into an ndarray or a field.
+pub(super) fn copy(interp: &mut Interp, target: &Value, source: &Value) -> Result<()> {
+    interp.require_host("copy a whole field or array")?;
+    let Some(field) = target.downcast::<Field>() else {
+        let array = target.downcast::<Ndarray>().ok_or_else(|| target.expected("a field or an ndarray"))?;
+        let view = lined_up(interp, source, &array.kind, array.shape())?;
+        return array.view.copy_from(&view, &interp.trees.budget).map_err(array_error);
+    };
+    let shape = shape_of(interp, field)?;
+    if let Some(other) = source.downcast::<Field>()
+        && (shape_of(interp, other)?, &other.ty, other.names()?) == (shape.clone(), &field.ty, field.names()?)
+    {
+        return run_kernel(interp, "copy_from", target, source);
+    }
+    if let Type::Struct(_) = field.ty {
+        return copy_members(interp, field, source);
+    }
+    let kind = field.kind()?;
+    let view = lined_up(interp, source, &kind, &shape)?;
+    match Ndarray::of_field(interp, field)? {
+        Some(array) => array.view.copy_from(&view, &interp.trees.budget).map_err(array_error),
+        None => {
+            let source = Ndarray::over(view, kind.element_extents().len())?;
+            run_kernel(interp, "copy_from", target, &Value::object(source))
+        }
+    }
+}
+
+/// From a struct field or a dict.
+fn copy_members(interp: &mut Interp, target: &Field, source: &Value) -> Result<()> {
+    let part = |name: &str| match (source, source.downcast::<Field>()) {
+        (Value::Dict(dict), _) => Ok(dict.lock().get(&Key::from(name)).cloned()),
+        (_, Some(field)) => Ok(field.members.iter().find(|(own, _)| **own == *name).map(|(_, part)| part.clone())),
+        _ => Err(source.expected("a struct field, or a dict with an array for each member")),
+    };
+    let parts = target.members.iter().map(|(name, member)| {
+        let missing = || error!(ValueError, "the source has nothing for the member `{name}` of `{}`", target.name);
+        Ok((member, part(name)?.ok_or_else(missing)?))
+    });
+    let parts = parts.collect::<Result<Vec<_>>>()?;
+    parts.iter().try_for_each(|(member, part)| interp.deeper(|interp| copy(interp, member, part)))
+}
+
+/// A view of `source` that has the axes of the target, those of its elements included.
+fn lined_up(interp: &mut Interp, source: &Value, kind: &ArrayKind, shape: &[usize]) -> Result<View> {
+    let source = read(interp, source, Some(kind.scalar))?;
+    let (wanted, mut view) = ([shape, &kind.element_extents()].concat(), (*source.view).clone());
+    match (kind.element, view.shape()) {
+        (Some(Shape::Matrix(_, 1)), found) if found.len() + 1 == wanted.len() => view = view.with_axis(found.len()),
+        (Some(Shape::Vector(_)), [rest @ .., 1]) if rest.len() == wanted.len() => view = view.picked(rest.len(), 0),
+        _ => {}
+    }
+    if view.shape().len() == wanted.len() {
+        let (from, to) = (&source.kind.names, &kind.names);
+        let order = from.padded(wanted.len()).order_for(&to.padded(wanted.len()));
+        view = view.permuted(&order.ok_or_else(|| error!(ValueError, "cannot copy the axes {from} into {to}"))?);
+    }
+    if view.shape() != wanted {
+        bail!(ValueError, "cannot copy data of shape {} into a shape of {}", as_tuple(view.shape()), as_tuple(&wanted));
+    }
+    Ok(view)
+}
+
+/// `to_numpy` of a vector or matrix.
+pub(in crate::data) fn matrix_to_numpy(interp: &mut Interp, args: Args) -> Result<Value> {
+    interp.require_host("make an array")?;
+    to_view(interp, &args.exactly::<1>()?[0], None).map(Value::from)
+}

@@ -1,5 +1,6 @@
 //! Tests of whole programs, run in this process through the `fajin` crate.
 
+mod arrays;
 mod engine;
 mod harness;
 mod programs;

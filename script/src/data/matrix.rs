@@ -20,6 +20,13 @@ pub(super) enum Contents {
     Element(Element),
 }
 
+impl Contents {
+    /// An element cannot be read once its field has been destroyed.
+    pub(super) fn check_alive(&self) -> Result<()> {
+        if let Self::Element(element) = self { element.check_alive() } else { Ok(()) }
+    }
+}
+
 impl Matrix {
     /// Brings the entries to one type.
     pub fn new(interp: &mut Interp, shape: Shape, mut entries: Values) -> Result<Self> {
@@ -68,7 +75,7 @@ impl Matrix {
         };
         let Some(items) = row_of(value) else { return Ok(None) };
         if let Value::Matrix(matrix) = value {
-            return Ok(Some((matrix.shape, items)));
+            return matrix.check_alive().map(|()| Some((matrix.shape, items)));
         }
         let Some(rows) = items.iter().map(row_of).collect::<Option<Vec<_>>>().filter(|rows| !rows.is_empty()) else {
             return Ok(Some((Shape::new(items.len(), None)?, items)));
@@ -77,6 +84,10 @@ impl Matrix {
             bail!(ValueError, "the rows of a matrix must all have the same length");
         }
         Ok(Some((Shape::new(rows.len(), Some(rows[0].len()))?, rows.into_iter().flatten().collect())))
+    }
+
+    pub(crate) fn check_alive(&self) -> Result<()> {
+        self.contents.check_alive()
     }
 
     pub fn entries(&self) -> Values {
@@ -95,10 +106,12 @@ impl Matrix {
     }
 
     pub(crate) fn attribute(&self, name: &str) -> Result<Option<Value>> {
+        self.check_alive()?;
         Ok(self.shape.attribute(name).or(self.shape.swizzle(name)?.map(|part| self.part(&part))))
     }
 
     pub(crate) fn item(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
+        self.check_alive()?;
         if interp.is_run_time(index) {
             let copy = interp.declare(&Self::of_one_type(self.shape, self.entries()).into())?;
             return interp.item(&copy, index).and_then(|entry| interp.load(entry));

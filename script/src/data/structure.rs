@@ -146,12 +146,14 @@ impl Object for Struct {
     }
 
     fn repr(&self, interp: &mut Interp) -> Result<String> {
+        self.contents.check_alive()?;
         interp.repr(&self.entries())
     }
 
     fn methods(&self) -> &'static [Native] {
         const METHODS: &[Native] = &[Native::new("to_dict", |_, args| {
             let (this, rest) = args.receiver::<Struct>()?;
+            this.contents.check_alive()?;
             rest.exactly().map(|[]| this.to_dict())
         })];
         METHODS
@@ -162,10 +164,12 @@ impl Object for Struct {
     }
 
     fn iterate(&self, interp: &mut Interp) -> Result<Iter> {
+        self.contents.check_alive()?;
         interp.iterate(&Value::list(self.members().map(|(_, value)| value).collect::<Vec<_>>()))
     }
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        self.contents.check_alive()?;
         Ok(match (self.get(name), name) {
             (None, "keys") => Some(self.layout.keys()),
             (None, "entries") => Some(self.entries()),
@@ -187,6 +191,7 @@ impl Object for Struct {
 
     fn item(&self, _: &mut Interp, name: &Value) -> Result<Value> {
         let name = name.as_str()?;
+        self.contents.check_alive()?;
         self.get(name).ok_or_else(|| no_member(name))
     }
 

@@ -142,7 +142,7 @@ impl Interp {
             Value::Str(text) => snapshot(text.chars().map(|c| c.to_string().into()).collect()),
             Value::Dict(dict) => snapshot(dict.lock().keys().map(|key| key.value().clone()).collect()),
             Value::Set(set) => snapshot(set.lock().iter().map(|key| key.value().clone()).collect()),
-            Value::Matrix(matrix) => snapshot(matrix.rows()),
+            Value::Matrix(matrix) => matrix.check_alive().map(|()| snapshot(matrix.rows()))?,
             Value::Place(_) => self.load(value.clone()).and_then(|loaded| self.iterate(&loaded))?,
             Value::Object(object) => object.iterate(self)?,
             Value::Class(_) if let Some(items) = self.call_special(value, "__iter__", &[])? => {

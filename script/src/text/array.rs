@@ -8,6 +8,7 @@ use crate::value::Value;
 const PRECISION: usize = 8;
 
 pub fn print(matrix: &Matrix) -> Result<String> {
+    matrix.check_alive()?;
     let entries = matrix.entries();
     let cells: Vec<String> = match entries[0] {
         Value::Float(_) => floats(&entries.iter().map(Value::as_float).collect::<Result<Vec<_>>>()?),

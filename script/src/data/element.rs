@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use fajin_vm::{Scalar, ScalarType};
 use fajin_vm::storage::{ScalarField, StorageError, View};
+use fajin_vm::{Scalar, ScalarType};
 use smallvec::SmallVec;
 
 use super::{Matrix, Struct, Type, storage_error};

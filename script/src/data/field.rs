@@ -41,7 +41,8 @@ impl Field {
             for (member, _) in &layout.members {
                 let part = layout.member(member).filter(|(.., range)| !range.is_empty());
                 let name = format!("{name}.{member}").into();
-                let part = part.map(|(_, ty, range)| Self::new(ty.clone(), name, components[range].into(), names.clone()));
+                let part =
+                    part.map(|(_, ty, range)| Self::new(ty.clone(), name, components[range].into(), names.clone()));
                 members.extend(part.map(|field| (member.clone(), Value::object(field))));
             }
         }
@@ -300,6 +301,7 @@ fn scalar_field(_: &mut Interp, args: Args) -> Result<Value> {
     Ok(Value::object(Field::new(
         Type::Scalar(scalar),
         field.name.clone(),
-        field.components[position..=position].into(), field.names.clone(),
+        field.components[position..=position].into(),
+        field.names.clone(),
     )))
 }

@@ -37,7 +37,11 @@ impl Instance {
         let results = signature.result_types(interp)?;
 
         interp.kernels.last_stage.0 = interp.kernels.last_stage.0.wrapping_add(1);
-        let options = Options { fast_math: interp.settings.fast_math, strict: interp.settings.debug, aliased: arrays.are_aliased };
+        let options = Options {
+            fast_math: interp.settings.fast_math,
+            strict: interp.settings.debug,
+            aliased: arrays.are_aliased,
+        };
         interp.stage = Some(Box::new(Stage::new(interp.kernels.last_stage, options)));
         let caller = interp.here.take();
         let returned = record(interp, signature, &parameters, &results, arguments, &arrays.keys);
@@ -50,7 +54,15 @@ impl Instance {
         let loaded = interp.kernels.code.load(signature.function.name(), staged.program);
         let code = loaded.map_err(|error| error!(TaichiCompilationError, "cannot compile the kernel: {error}"))?;
         let captures = captures.into_iter().map(|(view, _)| view).collect();
-        Ok(Self { code, trees: staged.trees, captures, written_arrays: staged.written_arrays, sites, parameters, results })
+        Ok(Self {
+            code,
+            trees: staged.trees,
+            captures,
+            written_arrays: staged.written_arrays,
+            sites,
+            parameters,
+            results,
+        })
     }
 }
 

@@ -21,7 +21,13 @@ type Scalars = SmallVec<[Scalar; 8]>;
 
 impl Instance {
     #[inline]
-    pub fn launch(&self, interp: &mut Interp, signature: &Signature, arguments: &[Value], views: &[View]) -> Result<Value> {
+    pub fn launch(
+        &self,
+        interp: &mut Interp,
+        signature: &Signature,
+        arguments: &[Value],
+        views: &[View],
+    ) -> Result<Value> {
         let mut scalars = Scalars::new();
         for (position, (ty, argument)) in self.parameters.iter().zip(arguments).enumerate() {
             let Some(ty) = ty else { continue };
@@ -162,7 +168,8 @@ fn describe_report(sites: &Sites, report: &OutOfRange) -> String {
 }
 
 fn describe_in_array(parameter: Option<&str>, rank: usize, report: &OutOfRange) -> String {
-    let (index, shape): (Vec<_>, Vec<_>) = report.indices.iter().take(rank).map(|(at, axis)| (*at, axis.extent)).unzip();
+    let (index, shape): (Vec<_>, Vec<_>) =
+        report.indices.iter().take(rank).map(|(at, axis)| (*at, axis.extent)).unzip();
     let array = parameter.map_or("an array".into(), |name| format!("the array `{name}`"));
     if index.iter().zip(&shape).all(|(&at, &extent)| u32::try_from(at).is_ok_and(|at| at < extent)) {
         return format!("the index of a vector or matrix is out of range, in element {index:?} of {array}");

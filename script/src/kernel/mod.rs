@@ -70,7 +70,9 @@ pub fn define(signature: Signature) -> Result<Value> {
 impl Kernel {
     fn templates<'a>(&'a self, arguments: &'a [Value]) -> impl Iterator<Item = &'a Value> {
         let paired = arguments.iter().zip(&self.signature.parameters);
-        paired.filter_map(|(argument, passing)| (matches!(passing, Passing::Template) && !is_array(argument)).then_some(argument))
+        paired.filter_map(|(argument, passing)| {
+            (matches!(passing, Passing::Template) && !is_array(argument)).then_some(argument)
+        })
     }
 
     #[inline]
@@ -81,7 +83,11 @@ impl Kernel {
         arrays.keys.hash(&mut hasher);
         let fits = |entry: &&Entry| {
             let mut pairs = entry.templates.iter().zip(self.templates(arguments));
-            entry.kernel.as_ptr() == kernel && entry.is_aliased == arrays.are_aliased && entry.arrays == arrays.keys && pairs.all(|(key, argument)| key.matches(argument)) && entry.has_its_captures()
+            entry.kernel.as_ptr() == kernel
+                && entry.is_aliased == arrays.are_aliased
+                && entry.arrays == arrays.keys
+                && pairs.all(|(key, argument)| key.matches(argument))
+                && entry.has_its_captures()
         };
         match interp.kernels.instances.get(&hasher.finish()).and_then(|entries| entries.iter().find(fits)) {
             Some(entry) => Ok(entry.instance.clone()),
@@ -90,7 +96,13 @@ impl Kernel {
     }
 
     #[cold]
-    fn add_instance(&self, interp: &mut Interp, arguments: &[Value], arrays: &Arrays, hash: u64) -> Result<Arc<Instance>> {
+    fn add_instance(
+        &self,
+        interp: &mut Interp,
+        arguments: &[Value],
+        arrays: &Arrays,
+        hash: u64,
+    ) -> Result<Arc<Instance>> {
         interp.kernels.added_since_sweep += 1;
         if interp.kernels.added_since_sweep * SWEPT_PER_INSTANCE >= interp.kernels.instances.len() {
             interp.drop_unreachable_instances();
@@ -99,7 +111,8 @@ impl Kernel {
         let entry = Entry {
             kernel: Arc::downgrade(&self.signature.function),
             templates: self.templates(arguments).map(TemplateKey::of).collect(),
-arrays: arrays.keys.clone(), is_aliased: arrays.are_aliased,
+            arrays: arrays.keys.clone(),
+            is_aliased: arrays.are_aliased,
             instance: instance.clone(),
         };
         interp.kernels.instances.entry(hash).or_default().push(entry);
@@ -153,8 +166,11 @@ impl Interp {
     pub(crate) fn drop_unreachable_instances(&mut self) {
         self.kernels.added_since_sweep = 0;
         self.kernels.instances.retain(|_, entries| {
-            entries
-                .retain(|entry| entry.kernel.strong_count() > 0 && entry.has_its_captures() && entry.templates.iter().all(TemplateKey::is_alive));
+            entries.retain(|entry| {
+                entry.kernel.strong_count() > 0
+                    && entry.has_its_captures()
+                    && entry.templates.iter().all(TemplateKey::is_alive)
+            });
             !entries.is_empty()
         });
     }

@@ -43,7 +43,9 @@ impl StagedArray {
     fn cell(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
         interp.check_stage(self.stage)?;
         if has_slice(index) {
-            return Err(error!(SyntaxError, "a kernel cannot slice an array").with_help("pass the slice as an argument"));
+            return Err(
+                error!(SyntaxError, "a kernel cannot slice an array").with_help("pass the slice as an argument")
+            );
         }
         let given = spread_index(index);
         self.kind.check_index_count(given.len())?;
@@ -64,9 +66,12 @@ impl StagedArray {
     fn clamped(&self, interp: &mut Interp, axis: usize, index: &Value) -> Result<Value> {
         let extent = self.extent(interp, axis);
         let last = interp.binary(Operator::Sub, &extent, &Value::Int(1))?;
-        [(Comparison::Gt, last), (Comparison::Lt, Value::Int(0))].iter().try_fold(index.clone(), |index, (past, bound)| {
-            interp.compare(*past, &index, bound).and_then(|is_past| interp.select(&is_past, bound, &index))
-        })
+        [(Comparison::Gt, last), (Comparison::Lt, Value::Int(0))].iter().try_fold(
+            index.clone(),
+            |index, (past, bound)| {
+                interp.compare(*past, &index, bound).and_then(|is_past| interp.select(&is_past, bound, &index))
+            },
+        )
     }
 
     pub(crate) fn fill(&self, interp: &mut Interp, value: &Value) -> Result<()> {

@@ -29,7 +29,7 @@ const FUNCTIONS: &[Native] = &[
         [domain]
             if domain.downcast::<Field>().is_some()
                 || domain.downcast::<StagedArray>().is_some()
-|| domain.downcast::<Ndarray>().is_some()
+                || domain.downcast::<Ndarray>().is_some()
                 || domain.downcast::<Node>().is_some()
                 || domain.downcast::<NdRange>().is_some() =>
         {

@@ -155,7 +155,9 @@ impl Interp {
             (_, Some(range)) => [&range.start, &range.stop, &range.step].map(Value::clone),
             _ => {
                 return Err(error!(TypeError, "a kernel cannot loop over a `{}` at run time", domain.type_name())
-                    .with_help("loop over a range, an ndrange, a field or an array, or unroll the loop with `ti.static(...)`"));
+                    .with_help(
+                        "loop over a range, an ndrange, a field or an array, or unroll the loop with `ti.static(...)`",
+                    ));
             }
         };
         let (start, stop) = (self.stage_scalar(&start)?, self.stage_scalar(&stop)?);

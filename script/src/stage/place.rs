@@ -140,11 +140,9 @@ impl Place {
         let positions = positions.flat_map(|entry| entry * options..(entry + 1) * options);
         let leaves = match &self.leaves {
             Leaves::Locals(locals) => Leaves::Locals(positions.map(|at| locals[at]).collect()),
-            Leaves::Cells { fields, indices, site } => Leaves::Cells {
-                fields: fields.picked(positions),
-                indices: indices.clone(),
-                site: *site,
-            },
+            Leaves::Cells { fields, indices, site } => {
+                Leaves::Cells { fields: fields.picked(positions), indices: indices.clone(), site: *site }
+            }
         };
         Self { ty, leaves, choice: self.choice, stage: self.stage }
     }

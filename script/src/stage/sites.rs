@@ -25,7 +25,10 @@ pub enum Detail {
     /// With the field's name.
     Access(ScalarField, Name),
     /// With the name of the kernel's parameter, if the array is one.
-    ArrayAccess { parameter: Option<Name>, rank: usize },
+    ArrayAccess {
+        parameter: Option<Name>,
+        rank: usize,
+    },
     /// Of a `print` or an `assert`.
     Message(Message),
     /// Of a check that fails without `debug`, with its help.

@@ -36,7 +36,9 @@ const OF_MATRICES: &[Native] = &[
 ];
 
 const STRUCT_FIELD: &[Native] = &[Native::new("field", |interp, args| {
-    container(interp, args, Field::create, ["members"], |interp, [members]| struct_type(interp, &named_members(members)?))
+    container(interp, args, Field::create, ["members"], |interp, [members]| {
+        struct_type(interp, &named_members(members)?)
+    })
 })];
 
 const CONSTRUCTORS: &[Native] = &[

@@ -61,8 +61,14 @@ const FUNCTIONS: &[Native] = &[
 ];
 
 /// A type, or a partial one for `ti.types.ndarray` if something is left out.
-fn element_type(interp: &Interp, dtype: Option<&Value>, rank: Option<usize>, extents: [Option<&Value>; 2]) -> Result<Value> {
-    let [rows, columns] = extents.map(|extent| extent.filter(|extent| !extent.is_none()).map(Value::as_size).transpose());
+fn element_type(
+    interp: &Interp,
+    dtype: Option<&Value>,
+    rank: Option<usize>,
+    extents: [Option<&Value>; 2],
+) -> Result<Value> {
+    let [rows, columns] =
+        extents.map(|extent| extent.filter(|extent| !extent.is_none()).map(Value::as_size).transpose());
     let scalar = dtype.map(|dtype| interp.to_scalar_type(dtype)).transpose()?;
     ElementPattern { scalar, rank, extents: [rows?, columns?] }.into_value()
 }

@@ -74,9 +74,12 @@ fn run_kernel(interp: &mut Interp, name: &str, field: &Value, other: &Value) -> 
         None => Ok(Vec::new()),
     };
     let (from, to) = (origin(field)?, origin(other)?);
-    let shift = |(axis, &from): (usize, &i32)| Value::Int(to.get(axis).map_or(0, |&to| i64::from(to)) - i64::from(from));
+    let shift =
+        |(axis, &from): (usize, &i32)| Value::Int(to.get(axis).map_or(0, |&to| i64::from(to)) - i64::from(from));
     let kernel = interp.import(FIELD_KERNELS.name).and_then(|id| interp.attribute(&Value::Module(id), name))?;
-    interp.call_with(&kernel, &[field.clone(), other.clone(), Value::tuple(from.iter().enumerate().map(shift))]).map(drop)
+    interp
+        .call_with(&kernel, &[field.clone(), other.clone(), Value::tuple(from.iter().enumerate().map(shift))])
+        .map(drop)
 }
 
 pub(in crate::data) fn to_numpy(interp: &mut Interp, args: Args) -> Result<Value> {

@@ -30,6 +30,12 @@ pub trait Host: Send {
         Err(io::ErrorKind::PermissionDenied.into())
     }
 
+    /// Writes a whole file, as `np.save` does. If it fails, the old file should be left as it was.
+    /// By default it calls [`Host::write_file`].
+    fn replace_file(&mut self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        self.write_file(path, bytes, false)
+    }
+
     /// Deletes a file. Refused by default.
     fn remove_file(&mut self, _path: &Path) -> io::Result<()> {
         Err(io::ErrorKind::PermissionDenied.into())
@@ -83,6 +89,10 @@ impl<H: Host> fajin_script::Host for Adapter<H> {
 
     fn write_file(&mut self, path: &Path, bytes: &[u8], append: bool) -> io::Result<()> {
         self.0.write_file(path, bytes, append)
+    }
+
+    fn replace_file(&mut self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        self.0.replace_file(path, bytes)
     }
 
     fn remove_file(&mut self, path: &Path) -> io::Result<()> {

@@ -8,6 +8,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use atomic_write_file::AtomicWriteFile;
 use bytesize::ByteSize;
 use clap::{Args, Parser, ValueEnum};
 use fajin::{Engine, Error, Host, Options, Tier};
@@ -92,6 +93,12 @@ impl Host for Process {
 
     fn write_file(&mut self, path: &Path, bytes: &[u8], append: bool) -> io::Result<()> {
         File::options().create(true).write(true).append(append).truncate(!append).open(path)?.write_all(bytes)
+    }
+
+    fn replace_file(&mut self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let mut file = AtomicWriteFile::open(path)?;
+        file.write_all(bytes)?;
+        file.commit()
     }
 
     fn remove_file(&mut self, path: &Path) -> io::Result<()> {

@@ -19,6 +19,8 @@ pub trait Host: Send {
 
     fn write_file(&mut self, path: &Path, bytes: &[u8], append: bool) -> io::Result<()>;
 
+    fn replace_file(&mut self, path: &Path, bytes: &[u8]) -> io::Result<()>;
+
     fn remove_file(&mut self, path: &Path) -> io::Result<()>;
 
     fn create_dir(&mut self, path: &Path) -> io::Result<()>;

@@ -1,10 +1,11 @@
-//! The modules that a program imports: `taichi`, and the small part of Python's library that such programs use.
+//! The modules that a program imports: `taichi`, a small `numpy`, and the small part of Python's library that such programs use.
 //!
 //! A module is tables of native functions. What is ordinary kernel code is written in the kernel language
 //! instead, in a `.py` file beside the tables, and is parsed when a program first needs it.
 
 #![forbid(unsafe_code)]
 
+mod numpy;
 mod python;
 mod taichi;
 
@@ -17,6 +18,10 @@ pub const LIBRARIES: &[Library] = &[
     taichi::math::LIBRARY,
     taichi::types::LIBRARY,
     taichi::types::PRIMITIVES,
+    numpy::LIBRARY,
+    numpy::LINALG,
+    numpy::RANDOM,
+    numpy::TESTING,
     python::ABC,
     python::ARGPARSE,
     python::BISECT,

@@ -30,6 +30,7 @@ pub(crate) use self::class::{Namespace, OBJECT_METHODS, Super};
 pub(crate) use self::expression::Values;
 pub(crate) use self::frame::Frame;
 pub use self::module::{Library, Module, ModuleId};
+pub(crate) use self::number::modulo;
 pub use self::number::truncate;
 pub(crate) use self::statement::Flow;
 use crate::data::Trees;

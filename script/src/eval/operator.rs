@@ -101,6 +101,9 @@ impl Interp {
             (Value::Instance(_), _) if let Some(new) = self.try_special(&left, op.methods()[2], right)? => {
                 return Ok(new);
             }
+            _ if let Some(data::array::NumpyArray { view }) = left.downcast() => {
+                data::array::update(self, op, view, right)?
+            }
             (Value::Place(_), _) => return self.load(left).and_then(|left| self.binary(op, &left, right)),
             _ => return self.binary(op, &left, right),
         }

@@ -5,6 +5,7 @@ mod repr;
 mod spec;
 mod template;
 
+pub(crate) use self::array::{FloatStyle, shortest_decimal};
 pub use self::spec::Spec;
 pub use self::template::{brace_format, percent_format};
 use crate::value::{Object, Value};

@@ -176,6 +176,6 @@ fn with_padded_exponent(text: &str) -> String {
     format!("{}e{:+03}", text.split('e').next().unwrap_or_default(), exponent_of(text))
 }
 
-fn exponent_of(text: &str) -> i32 {
+pub(super) fn exponent_of(text: &str) -> i32 {
     text.split_once('e').and_then(|(_, exponent)| exponent.parse().ok()).unwrap_or_default()
 }

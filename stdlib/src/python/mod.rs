@@ -14,7 +14,7 @@ use fajin_script::value::Value;
 pub const FUTURE: Library =
     Library { name: "__future__", define: |_, module| module.set("annotations", Value::None), source: None };
 
-const fn in_python(name: &'static str, source: &'static str) -> Library {
+pub const fn in_python(name: &'static str, source: &'static str) -> Library {
     Library { name, define: |_, _| {}, source: Some(source) }
 }
 

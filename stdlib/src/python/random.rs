@@ -23,13 +23,21 @@ struct Twister {
     position: usize,
 }
 
+fn spread(word: u32, factor: u32) -> u32 {
+    (word ^ (word >> 30)).wrapping_mul(factor)
+}
+
 impl Twister {
-    fn new(key: &[u32]) -> Self {
-        let spread = |word: u32, factor: u32| (word ^ (word >> 30)).wrapping_mul(factor);
-        let mut state = [19_650_218; WORDS];
+    fn from_word(seed: u32) -> Self {
+        let mut state = [seed; WORDS];
         for n in 1..WORDS {
             state[n] = spread(state[n - 1], 1_812_433_253).wrapping_add(n as u32);
         }
+        Self { state, position: 0 }
+    }
+
+    fn new(key: &[u32]) -> Self {
+        let mut state = Self::from_word(19_650_218).state;
         let keyed_steps = WORDS.max(key.len());
         for (step, n) in (1..WORDS).cycle().take(keyed_steps + WORDS - 1).enumerate() {
             let at = step % key.len();
@@ -66,7 +74,14 @@ impl Object for Shared {
     }
 
     fn methods(&self) -> &'static [Native] {
-        const { &[Native::new("seed", seed), Native::new("random", random), Native::new("getrandbits", bits)] }
+        const {
+            &[
+                Native::new("seed", seed),
+                Native::new("seed_as_numpy", seed_as_numpy),
+                Native::new("random", random),
+                Native::new("getrandbits", bits),
+            ]
+        }
     }
 }
 
@@ -77,6 +92,15 @@ fn seed(_: &mut Interp, args: Args) -> Result<Value> {
     let mut key = seed.magnitude().to_u32_digits();
     key.resize(key.len().max(1), 0);
     *twister.lock() = Twister::new(&key);
+    Ok(Value::None)
+}
+
+fn seed_as_numpy(_: &mut Interp, args: Args) -> Result<Value> {
+    let (Shared(twister), args) = args.receiver()?;
+    let Ok(seed) = args.exactly::<1>()?[0].as_int()?.try_into() else {
+        bail!(ValueError, "Seed must be between 0 and 2**32 - 1")
+    };
+    *twister.lock() = Twister::from_word(seed);
     Ok(Value::None)
 }
 

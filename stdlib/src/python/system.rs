@@ -41,7 +41,11 @@ const FUNCTIONS: &[Native] = &[
 ];
 
 /// Names the path in an error.
-fn at_path<T>(interp: &mut Interp, path: &Value, act: impl FnOnce(&mut dyn Host, &Path) -> io::Result<T>) -> Result<T> {
+pub fn at_path<T>(
+    interp: &mut Interp,
+    path: &Value,
+    act: impl FnOnce(&mut dyn Host, &Path) -> io::Result<T>,
+) -> Result<T> {
     let path = path.as_str()?;
     let done = act(&mut *interp.host, path.as_ref()).map_err(Error::from);
     done.map_err(|error| Error::new(error.kind(), format!("{}: '{path}'", error.message())))

@@ -44,7 +44,7 @@ fn is_ellipsis(part: &Value) -> bool {
     part.downcast::<Marker>().is_some_and(|marker| marker.type_name == "ellipsis")
 }
 
-fn is_array(part: &Value) -> bool {
+pub(super) fn is_array(part: &Value) -> bool {
     matches!(part, Value::List(_) | Value::Tuple(_) | Value::Matrix(_))
         || part.downcast::<NumpyArray>().is_some()
         || part.downcast::<Range>().is_some()
@@ -124,17 +124,26 @@ fn spread(mut source: View, shape: &[usize]) -> Result<View> {
     })
 }
 
+/// The shape to which all of these broadcast.
+pub(super) fn common_shape(shapes: &[&[usize]]) -> Result<Vec<usize>> {
+    let mut common = vec![1; shapes.iter().map(|shape| shape.len()).max().unwrap_or_default()];
+    for shape in shapes {
+        for (common, &own) in common.iter_mut().rev().zip(shape.iter().rev()) {
+            if *common == 1 {
+                *common = own;
+            } else if own != 1 && own != *common {
+                let shapes = Vec::from_iter(shapes.iter().map(|shape| shape_text(shape))).join(" ");
+                bail!(ValueError, "operands could not be broadcast together with shapes {shapes}");
+            }
+        }
+    }
+    Ok(common)
+}
+
 /// Repeats the cells of each view until all have one shape.
 pub fn broadcast(views: &[View]) -> Result<Vec<View>> {
-    let mut shape = vec![1; views.iter().map(|view| view.shape().len()).max().unwrap_or_default()];
-    for view in views {
-        let extents = shape.iter_mut().rev().zip(view.shape().iter().rev());
-        extents.filter(|(common, _)| **common == 1).for_each(|(common, own)| *common = *own);
-    }
-    views.iter().map(|view| view.broadcast_to(&shape)).collect::<Option<_>>().ok_or_else(|| {
-        let shapes = Vec::from_iter(views.iter().map(|view| shape_text(view.shape()))).join(" ");
-        error!(ValueError, "operands could not be broadcast together with shapes {shapes}")
-    })
+    let shape = common_shape(&Vec::from_iter(views.iter().map(View::shape)))?;
+    views.iter().map(|view| spread(view.clone(), &shape)).collect()
 }
 
 /// The blocks of an array that index arrays pick.

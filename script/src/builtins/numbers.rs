@@ -30,7 +30,11 @@ pub const FUNCTIONS: &[Native] = &[
     Native::new("bin", |interp, args| Ok(interp.format(&args.exactly::<1>()?[0], "#b")?.into())),
 ];
 
+/// The cells of a numpy array are plain numbers, and programs call this on them.
+const ITEM: Native = Native::new("item", |_, args| Ok(args.exactly::<1>()?[0].clone()));
+
 pub const INT_METHODS: &[Native] = &[
+    ITEM,
     Native::new("bit_length", |_, args| Ok((args.exactly::<1>()?[0].as_big_int()?.bits() as i64).into())),
     Native::new("bit_count", |_, args| {
         Ok((args.exactly::<1>()?[0].as_big_int()?.magnitude().count_ones() as i64).into())
@@ -38,7 +42,7 @@ pub const INT_METHODS: &[Native] = &[
 ];
 
 pub const FLOAT_METHODS: &[Native] =
-    &[Native::new("is_integer", |_, args| Ok((args.exactly::<1>()?[0].as_float()?.fract() == 0.0).into()))];
+    &[ITEM, Native::new("is_integer", |_, args| Ok((args.exactly::<1>()?[0].as_float()?.fract() == 0.0).into()))];
 
 fn int(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([], [value, base]) = args.bind([], ["x", "base"])?;

@@ -60,12 +60,20 @@ fn a_bad_file_is_refused_with_its_cause() {
     for (name, bytes) in files {
         fs::write(folder.join(name), bytes).unwrap();
     }
-    let output = output_of(&mut Command::new(FAJIN), &folder, &["empty", "head", "data", "text", "complex.npy"]);
+    let huge = "{'descr': '<i4', 'fortran_order': False, 'shape': (8589934592, 8589934592)}";
+    for (name, header) in [("deep", "(".repeat(9000)), ("huge", huge.into())] {
+        fs::write(folder.join(name), [&whole[..8], &(header.len() as u16).to_le_bytes(), header.as_bytes()].concat())
+            .unwrap();
+    }
+    let names = ["empty", "head", "data", "text", "deep", "huge", "complex.npy"];
+    let output = output_of(&mut Command::new(FAJIN), &folder, &names);
     let expected = [
         "cannot load 'empty': the file is empty",
         "cannot load 'head': the file is truncated within its header",
         "cannot load 'data': the file is truncated: the shape (2, 3) needs 24 bytes of data, and it has 12",
         "cannot load 'text': it is not a .npy file",
+        "cannot load 'deep': its header is not that of an array of numbers",
+        "cannot load 'huge': the shape (8589934592, 8589934592) is too large for an array",
         "cannot load 'complex.npy': fajin does not support its data type, '<c16'",
     ];
     assert_eq!(Vec::from_iter(output.lines()), expected);

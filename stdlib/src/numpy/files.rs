@@ -15,6 +15,8 @@ use crate::python::system::at_path;
 pub const FUNCTIONS: &[Native] = &[Native::new("save", save), Native::new("load", load)];
 
 const MAGIC: &[u8] = b"\x93NUMPY";
+/// The parser of headers recurses and backtracks without limit. A plain header has two brackets.
+const MAX_BRACKETS: usize = 8;
 
 fn save(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([file, array], [_]) = args.bind(["file", "arr"], ["allow_pickle"])?;
@@ -49,11 +51,23 @@ fn load(interp: &mut Interp, args: Args) -> Result<Value> {
     loaded.map_err(|error| fajin_script::Error::new(error.kind(), format!("cannot load '{path}': {}", error.message())))
 }
 
+fn header_brackets(file: &[u8]) -> usize {
+    let (length, text) = match file[MAGIC.len()..] {
+        [1, _, a, b, ref text @ ..] => ([a, b, 0, 0], text),
+        [_, _, a, b, c, d, ref text @ ..] => ([a, b, c, d], text),
+        _ => return 0,
+    };
+    text.iter().take(u32::from_le_bytes(length) as usize).filter(|byte| b"([{".contains(byte)).count()
+}
+
 fn decode(interp: &Interp, mut bytes: &[u8]) -> Result<View> {
     match bytes {
         [] => bail!(EOFError, "the file is empty"),
         [b'P', b'K', ..] => bail!(ValueError, "it is a zip archive such as a .npz file, which fajin does not read"),
         _ if !bytes.starts_with(MAGIC) => bail!(ValueError, "it is not a .npy file"),
+        _ if header_brackets(bytes) > MAX_BRACKETS => {
+            bail!(ValueError, "its header is not that of an array of numbers")
+        }
         _ => {}
     }
     let header = NpyHeader::from_reader(&mut bytes).map_err(|error| match error.kind() {

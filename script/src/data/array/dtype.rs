@@ -70,7 +70,7 @@ impl Object for Dtype {
     fn methods(&self) -> &'static [Native] {
         const METHODS: &[Native] = &[
             Native::new("__eq__", equals),
-            Native::new("__hash__", |_, args| Ok((args.receiver::<Dtype>()?.0.0 as i64).into())),
+            Native::new("__plain__", |_, args| Ok(dtype_name(args.receiver::<Dtype>()?.0.0).into())),
             Native::new("__str__", |_, args| Ok(dtype_name(args.receiver::<Dtype>()?.0.0).into())),
         ];
         METHODS

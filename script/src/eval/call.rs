@@ -2,6 +2,7 @@
 
 use super::generator::Generator;
 use super::{Flow, Frame, Values};
+use crate::data::array::Dtype;
 use crate::source::{Name, Span};
 use crate::syntax::{Call, ExprKind, ParameterKind};
 use crate::value::{Args, Descriptor, Dict, Function, Key, Member, Native, Value};
@@ -64,8 +65,11 @@ impl Interp {
                 self.deeper(|interp| interp.call(function, args))
             }
             Value::Object(object) => match object.as_type(self) {
-                Some(ty) => self.call(&Value::Type(ty), args),
-                None => object.call(self, args),
+                // At module scope, NumPy's types make arrays rather than matrices.
+                Some(ty) if self.is_staging() || callee.downcast::<Dtype>().is_none() => {
+                    self.call(&Value::Type(ty), args)
+                }
+                _ => object.call(self, args),
             },
             _ => bail!(TypeError, "'{}' object is not callable", callee.type_name()),
         }

@@ -23,7 +23,7 @@ fn define(_: &Interp, module: &mut Module) {
     for table in [arrays::FUNCTIONS, files::FUNCTIONS, functions::FUNCTIONS, functions::HELPERS] {
         module.add(table);
     }
-    for ty in ScalarType::ALL.into_iter().filter(|&ty| ty != ScalarType::U1) {
+    for ty in ScalarType::ALL.into_iter() {
         module.set(&dtype_name(ty), Dtype::value(ty));
     }
     let aliases = [

@@ -4,6 +4,32 @@ import builtins as _python
 import math as _math
 from typing import Any, Callable, Sequence
 
+# A cell of an array is one of Python's numbers.
+integer, floating = int, float
+
+
+class iinfo:
+    def __init__(self, int_type: Any) -> None:
+        self.dtype = dtype(int_type)
+        if self.dtype.kind not in "iu":
+            raise ValueError(f"{self.dtype} is not an integer type")
+        self.bits = 8 * self.dtype.itemsize
+        self.min = -(2 ** (self.bits - 1)) if self.dtype.kind == "i" else 0
+        self.max = self.min + 2**self.bits - 1
+
+
+class finfo:
+    def __init__(self, float_type: Any) -> None:
+        self.dtype = dtype(float_type)
+        if self.dtype.kind != "f":
+            raise ValueError(f"{self.dtype} is not a float type")
+        self.bits = 8 * self.dtype.itemsize
+        fraction_bits, most_exponent = {16: (10, 15), 32: (23, 127), 64: (52, 1023)}[self.bits]
+        self.eps, self.tiny = 2.0**-fraction_bits, 2.0 ** (1 - most_exponent)
+        self.max = (2 - self.eps) * 2.0**most_exponent
+        self.min = -self.max
+
+
 # Making arrays
 
 
@@ -48,7 +74,7 @@ def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype:
     result = _count_to(num).reshape((num,) + (1,) * ndim(step)) * step + start
     if endpoint and num > 1:
         result[-1] = stop
-    return (floor(result) if dtype and zeros(0, dtype).dtype.kind in "iu" else result).astype(dtype or float64)
+    return (floor(result) if dtype and asarray(0, dtype).dtype.kind in "iu" else result).astype(dtype or float64)
 
 
 def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = None) -> ndarray:
@@ -441,7 +467,7 @@ def set_printoptions(
     _precision = _precision if precision is None else precision
     _threshold = _threshold if threshold is None else threshold
     _linewidth = _linewidth if linewidth is None else linewidth
-    _suppress = _suppress if suppress is None else bool(suppress)
+    _suppress = _suppress if suppress is None else _python.bool(suppress)
 
 
 class _Flags:
@@ -495,9 +521,3 @@ class _ArrayMembers:
         if self.size != 1:
             raise ValueError("can only convert an array of size 1 to a Python scalar")
         return ravel(self)[0]
-
-    def __copy__(self) -> ndarray:
-        return array(self)
-
-    def __deepcopy__(self, memo: dict) -> ndarray:
-        return array(self)

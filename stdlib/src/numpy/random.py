@@ -76,6 +76,15 @@ class RandomState:
             order[last], order[other] = order[other], order[last]
         return _np.array(order, int) if isinstance(x, int) else _np.take(x, order, 0)
 
+    def choice(self, a: Any, size: Any = None, replace: bool = True) -> Any:
+        items = _np.arange(a) if isinstance(a, int) else _np.asarray(a)
+        if replace:
+            return items[self.randint(len(items), size=size)]
+        shape = () if size is None else size
+        if (count := _np.prod(shape, dtype=int)) > len(items):
+            raise ValueError("cannot take a larger sample than the population without replacement")
+        return items[self.permutation(len(items))[:count].reshape(shape)]
+
     def shuffle(self, x: Any) -> None:
         x[:] = [x[at] for at in self.permutation(len(x))]
 
@@ -83,4 +92,4 @@ class RandomState:
 _shared = RandomState()
 seed, random, random_sample, rand, uniform = _shared.seed, _shared.random, _shared.random, _shared.rand, _shared.uniform
 randn, normal, standard_normal = _shared.randn, _shared.normal, _shared.standard_normal
-randint, permutation, shuffle = _shared.randint, _shared.permutation, _shared.shuffle
+randint, choice, permutation, shuffle = _shared.randint, _shared.choice, _shared.permutation, _shared.shuffle

@@ -1,7 +1,7 @@
 from enum import Enum as _Enum
 from typing import Any, Callable
 
-_IMMUTABLE = "NoneType bool int float str range type function method builtin_function_or_method DataType".split()
+_IMMUTABLE = "NoneType bool int float str range type function method builtin_function_or_method DataType dtype".split()
 
 
 def _rebuild(x: Any, part: Callable, memo: dict) -> Any:
@@ -15,6 +15,8 @@ def _rebuild(x: Any, part: Callable, memo: dict) -> Any:
         return kind(map(part, x))
     if kind.__name__ in ("Vector", "Matrix"):
         return x * 1
+    if kind.__name__ == "ndarray":
+        return x.copy()
     if kind not in (list, dict) and not hasattr(kind, "__mro__"):
         raise NotImplementedError(f"fajin does not support copying a {kind.__name__!r}")
     new = kind() if kind in (list, dict) else object.__new__(kind)

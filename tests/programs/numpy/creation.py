@@ -28,6 +28,9 @@ show(np.tile([1, 2], (2, 2)), np.concatenate([a, a * 0.5], 1), np.stack([a[0], a
 show(np.vstack([a, [7, 8, 9]]), np.hstack([a[0], [4]]), np.column_stack([a[0], a[1]]), np.broadcast_to(a[0], (2, 3)))
 print(np.moveaxis(np.zeros((2, 3, 4)), 0, -1).shape, np.expand_dims(a, 1).shape)
 show(np.array([300, -1]).astype(np.uint8), np.array([0.0, 0.5]).astype(bool))
+show(np.float32([1, 2]), np.int8(a))
+print(np.int32(2.7), np.bool_(2), np.iinfo(np.int16).min, np.iinfo("u1").max, isinstance(a[0, 0], np.integer))
+print([float(limit) for info in map(np.finfo, ("f2", "f4", "f8")) for limit in (info.eps, info.tiny, info.max)])
 
 view, copies = a.reshape(6), [a.copy(), np.array(a), a.astype(int), copy.copy(a), copy.deepcopy([a])[0]]
 view[0] = 9

@@ -21,6 +21,7 @@ for number, mistake in enumerate((
     lambda: a[np.array([0.5])],
     lambda: a[[True, False, True]],
     lambda: a[..., ...],
+    lambda: a[1.5],
     lambda: a + [1, 2],
     lambda: a @ a,
     lambda: a**-1,

@@ -8,3 +8,4 @@ print(np.random.randn(3), np.random.normal(5, 2, 2), np.random.uniform([0, 10], 
 rows = np.arange(8).reshape(4, 2)
 np.random.shuffle(rows)
 print(np.random.permutation(6), rows, np.random.RandomState(7).rand(2))
+print(np.random.choice(9), np.random.choice([2, 4, 6], 4), np.random.choice(9, (2, 2), replace=False))

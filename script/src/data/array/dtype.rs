@@ -2,6 +2,7 @@
 
 use fajin_vm::ScalarType::{self, F64, I64, U1};
 
+use super::{array_or_number, to_view};
 use crate::data::Type;
 use crate::value::{Args, Native, Object, Value};
 use crate::{Interp, Result, error};
@@ -84,6 +85,11 @@ impl Object for Dtype {
             "type" => Some(Self::value(self.0)),
             _ => None,
         })
+    }
+
+    fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
+        let value = args.with_default::<0>()?.1.cloned().unwrap_or(Value::Int(0));
+        array_or_number(to_view(interp, &value, Some(self.0))?)
     }
 
     fn as_type(&self, _: &Interp) -> Option<Type> {

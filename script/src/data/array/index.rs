@@ -27,6 +27,8 @@ pub fn subscript(view: &View, rank: usize, index: &Value) -> Result<(View, Vec<O
             view = view.sliced(axis, range.start.max(0) as usize, range.step, range.count());
             sources.push(Some(source));
             source += 1;
+        } else if let Value::Bool(_) | Value::Float(_) | Value::Str(_) = part {
+            bail!(IndexError, "an array cannot be indexed by a `{}`", part.type_name());
         } else {
             view = view.picked(axis, position(part.as_int()?.into(), source, view.shape()[axis])?);
             source += 1;
@@ -215,7 +217,7 @@ fn index_arrays(interp: &mut Interp, part: &Value) -> Result<Vec<(View, Option<u
         ScalarType::U1 if !array.shape().is_empty() => {
             Ok(nonzero(interp, &array)?.into_iter().zip(array.shape().iter().copied().map(Some)).collect())
         }
-        ty if ty.is_float() && !array.is_empty() => {
+        ty if (ty.is_float() || ty == ScalarType::U1) && !array.is_empty() => {
             bail!(IndexError, "arrays used as indices must be of integer (or boolean) type")
         }
         _ => Ok(vec![(array, None)]),

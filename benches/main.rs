@@ -1,4 +1,5 @@
-//! Criterion benchmarks over the programs in `workloads/`, each of which defines `setup()` and `step()`.
+//! Criterion benchmarks over the programs in `workloads/`, each of which defines `setup()` and `step()`,
+//! and over `arrays.py`.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -21,6 +22,17 @@ impl Host for Console {
     }
 }
 
+const TIERS: [(&str, Tier); 2] = [("interp", Tier::Interpreter), ("jit", Tier::Jit)];
+
+/// An engine on one thread that has run the program's module scope.
+fn loaded(name: &str, source: &str, tier: Tier) -> Engine {
+    let mut options = Options::default();
+    (options.tier, options.threads) = (tier, Some(NonZeroUsize::MIN));
+    let mut engine = Engine::new(options, Console);
+    engine.run_source(name, source).unwrap();
+    engine
+}
+
 struct Workload {
     name: String,
     source: String,
@@ -38,12 +50,9 @@ impl Workload {
         paths.iter().map(|path| read(path)).collect()
     }
 
-    /// An engine on one thread, after the workload's first step.
+    /// An engine after the workload's first step.
     fn started(&self, tier: Tier) -> Engine {
-        let mut options = Options::default();
-        (options.tier, options.threads) = (tier, Some(NonZeroUsize::MIN));
-        let mut engine = Engine::new(options, Console);
-        engine.run_source(&self.name, &self.source).unwrap();
+        let mut engine = loaded(&self.name, &self.source, tier);
         engine.call("setup").unwrap();
         engine.call("step").unwrap();
         engine
@@ -53,11 +62,23 @@ impl Workload {
 fn tiers(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("step");
     for workload in Workload::all() {
-        for (name, tier) in [("interp", Tier::Interpreter), ("jit", Tier::Jit)] {
+        for (name, tier) in TIERS {
             let mut engine = None;
             group.bench_function(BenchmarkId::new(&workload.name, name), |bencher| {
                 let engine = engine.get_or_insert_with(|| workload.started(tier));
                 bencher.iter(|| engine.call("step").unwrap());
+            });
+        }
+    }
+}
+
+fn arrays(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("arrays");
+    for (name, tier) in TIERS {
+        let mut engine = loaded("arrays.py", include_str!("arrays.py"), tier);
+        for holder in ["field", "ndarray", "transposed_view"] {
+            group.bench_function(BenchmarkId::new(holder, name), |bencher| {
+                bencher.iter(|| engine.call(holder).unwrap())
             });
         }
     }
@@ -88,6 +109,6 @@ fn compile_time(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(20).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = tiers, compile_time
+    targets = tiers, arrays, compile_time
 }
 criterion_main!(benches);

@@ -19,6 +19,11 @@ pub use staged::{
     OpenFunction, Options, Program, SparseOp, Staged, UnaryOp, Value,
 };
 
+/// Runs one level of a walk over constructs, which a program may nest to any depth.
+fn with_stack<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 4 << 20, level)
+}
+
 /// An error means that the kernel is beyond the VM's limits, or that the compiler has a fault.
 pub fn compile(program: &Program) -> Result<Verified, VerifyError> {
     let arena = bumpalo::Bump::new();

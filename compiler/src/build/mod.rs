@@ -110,7 +110,9 @@ impl<'p, 'a> Walk<'p, 'a> {
             if matches!(step.action, Action::Else | Action::End) {
                 break;
             }
-            if self.step(step) == Flow::Left {
+            let flow =
+                if step.action.label().is_some() { crate::with_stack(|| self.step(step)) } else { self.step(step) };
+            if flow == Flow::Left {
                 self.skip_region();
                 return Flow::Left;
             }

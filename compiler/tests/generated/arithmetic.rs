@@ -129,8 +129,8 @@ fn unary_operations_are_exact() {
         check_unary(UnaryOp::LeadingZeros, ty, &|a| wrapped(ty, (bits(a).leading_zeros() + ty.bits() - 128).into()));
     }
     for ty in [ScalarType::F16, ScalarType::F32, ScalarType::F64] {
-        let functions: [(_, fn(f64) -> f64); _] = [
-            (UnaryOp::Round, f64::round),
+        let functions = [
+            (UnaryOp::Round, f64::round as fn(f64) -> f64),
             (UnaryOp::Floor, f64::floor),
             (UnaryOp::Ceil, f64::ceil),
             (UnaryOp::Sqrt, f64::sqrt),

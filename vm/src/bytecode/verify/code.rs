@@ -1,240 +1,10 @@
-//! The verifier. The tiers take only its [`Verified`] kernels, and rely on what it has proved:
-//!
-//! - every register, frame word, slot, access, reduction and jump target exists;
-//! - types and classes agree with each instruction, and a register's first write dominates its every mention;
-//! - an access whose indices are in range stays inside its slot, or its block, and is aligned;
-//! - nothing writes a link, and a block is reached only through a link to a block of its type.
-
-use std::sync::Arc;
+//! Checks a task's instructions, one after another, as it decodes them.
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    Access, Class, Count, FIRST_ARGUMENT_WORD, Inst, Kernel, Listing, Op, Parallel, Reg, Register, Slot, Task, Ty,
-};
-
-/// Far above what the compiler emits; they keep every offset that a tier computes within 32 bits.
-const MAX_REGISTERS: usize = 1 << 20;
-const MAX_FRAME_WORDS: u32 = 1 << 20;
-const MAX_OPERANDS: usize = 1 << 12;
-const MAX_SCRATCH_BYTES: u64 = 1 << 24;
-const MAX_SLOT_BYTES: u64 = 1 << 47;
-
-#[derive(Debug, thiserror::Error)]
-#[error("invalid bytecode{place}: {problem}")]
-pub struct VerifyError {
-    place: String,
-    problem: Problem,
-}
-
-type Problem = &'static str;
-
-fn require(holds: bool, problem: Problem) -> Result<(), Problem> {
-    holds.then_some(()).ok_or(problem)
-}
-
-/// A kernel that is safe to run.
-#[derive(Debug)]
-pub struct Verified {
-    /// Without its tasks.
-    kernel: Kernel,
-    tasks: Vec<Arc<VerifiedTask>>,
-    functions: Vec<Arc<VerifiedTask>>,
-}
-
-impl Verified {
-    pub fn new(mut kernel: Kernel) -> Result<Self, VerifyError> {
-        check_header(&kernel).map_err(|problem| VerifyError { place: String::new(), problem })?;
-        let tasks = std::mem::take(&mut kernel.tasks);
-        let verify = |kind: &str, number: usize, task: Task, frame_words: u32| {
-            let mut checker = Checker::new(&kernel, &task, frame_words);
-            if let Err(problem) = checker.check_task() {
-                let place = format!(" in {kind} {number} at instruction {}", checker.insts.len());
-                return Err(VerifyError { place, problem });
-            }
-            let Checker { insts, partners, .. } = checker;
-            let (slots, strict, is_function) = (kernel.slots.clone(), kernel.strict, kind == "function");
-            Ok(Arc::new(VerifiedTask { task, insts, partners, slots, strict, is_function }))
-        };
-        let tasks =
-            tasks.into_iter().enumerate().map(|(number, task)| verify("task", number, task, kernel.frame_words));
-        let functions = kernel.functions.iter().enumerate().map(|(number, function)| {
-            let words = FIRST_ARGUMENT_WORD as usize + function.parameters.len().max(function.results.len());
-            verify("function", number, function.body.clone(), words.min(MAX_OPERANDS) as u32)
-        });
-        Ok(Self { tasks: tasks.collect::<Result<_, _>>()?, functions: functions.collect::<Result<_, _>>()?, kernel })
-    }
-
-    pub fn parameters(&self) -> &[crate::ScalarType] {
-        &self.kernel.parameters
-    }
-
-    pub fn results(&self) -> &[(crate::ScalarType, u32)] {
-        &self.kernel.results
-    }
-
-    pub fn frame_words(&self) -> usize {
-        self.kernel.frame_words as usize
-    }
-
-    pub fn slots(&self) -> &[Slot] {
-        &self.kernel.slots
-    }
-
-    pub fn tasks(&self) -> &[Arc<VerifiedTask>] {
-        &self.tasks
-    }
-
-    pub fn functions(&self) -> &[Arc<VerifiedTask>] {
-        &self.functions
-    }
-}
-
-#[derive(Debug)]
-pub struct VerifiedTask {
-    task: Task,
-    insts: Vec<Inst>,
-    partners: Vec<u32>,
-    slots: Vec<Slot>,
-    strict: bool,
-    is_function: bool,
-}
-
-impl VerifiedTask {
-    pub fn insts(&self) -> &[Inst] {
-        &self.insts
-    }
-
-    /// For an instruction that opens a construct, the position of its `End`. For an `End`, a `Leave` or a
-    /// `Guard`, the position at which the construct that it ends or leaves was opened.
-    pub fn partner(&self, position: u32) -> u32 {
-        self.partners[position as usize]
-    }
-
-    pub fn registers(&self) -> &[Register] {
-        &self.task.registers
-    }
-
-    pub fn register(&self, reg: Reg) -> Register {
-        self.task.registers[reg.index()]
-    }
-
-    pub fn accesses(&self) -> &[Access] {
-        &self.task.accesses
-    }
-
-    pub fn access(&self, access: u32) -> &Access {
-        &self.task.accesses[access as usize]
-    }
-
-    pub fn slots(&self) -> &[Slot] {
-        &self.slots
-    }
-
-    /// The size of the slot or the block that one of the task's accesses lies in.
-    pub fn room(&self, access: &Access) -> u64 {
-        self.slots[access.slot as usize].bytes(access.block).unwrap_or(0)
-    }
-
-    /// If an axis of one of the task's accesses is a view's, the number of its
-    /// [`Dimension`](crate::exec::Dimension). That has its extent, and its stride unless the axis gives one.
-    pub fn dimension(&self, access: &Access, axis: usize) -> Option<usize> {
-        let (earlier, slot) = (&self.slots[..access.slot as usize], &self.slots[access.slot as usize]);
-        (axis < slot.dimensions()).then(|| earlier.iter().map(Slot::dimensions).sum::<usize>() + axis)
-    }
-
-    /// Whether one of the task's accesses loads links. A tier must then leave a link or zero in every lane.
-    pub fn loads_links(&self, access: &Access) -> bool {
-        matches!(check_access(access, &self.slots), Ok(Some(_)))
-    }
-
-    pub fn parallel(&self) -> Option<&Parallel> {
-        self.task.parallel.as_ref()
-    }
-
-    pub fn reductions(&self) -> &[super::Reduction] {
-        self.parallel().map_or(&[], |parallel| &parallel.reductions)
-    }
-
-    /// Whether other threads may be running the same kernel's code, as `Context::concurrent` then tells.
-    pub fn may_be_concurrent(&self) -> bool {
-        self.is_function || self.task.parallel.is_some()
-    }
-
-    pub fn is_strict(&self) -> bool {
-        self.strict
-    }
-
-    pub fn site(&self) -> u32 {
-        self.task.site
-    }
-
-    pub fn code_bytes(&self) -> usize {
-        self.task.code.len()
-    }
-}
-
-fn check_header(kernel: &Kernel) -> Result<(), Problem> {
-    let arguments_end = FIRST_ARGUMENT_WORD as usize + kernel.parameters.len();
-    require(kernel.frame_words <= MAX_FRAME_WORDS, "the frame is too large")?;
-    require(arguments_end <= kernel.frame_words as usize, "the arguments do not fit in the frame")?;
-    require(kernel.results.iter().all(|&(_, word)| word < kernel.frame_words), "a result lies outside the frame")?;
-    require(kernel.functions.iter().all(|function| function.body.parallel.is_none()), "a function is parallel")?;
-    let fits = |slot: &Slot| match *slot {
-        Slot::Tree { bytes } => bytes <= MAX_SLOT_BYTES,
-        Slot::Sparse(ref blocks) => blocks.iter().all(|block| block.bytes <= MAX_SLOT_BYTES),
-        Slot::View(ref view) => view.element_bytes <= MAX_SCRATCH_BYTES,
-        Slot::Scratch { bytes } => bytes <= MAX_SCRATCH_BYTES,
-    };
-    require(kernel.slots.iter().all(fits), "a slot is too large")
-}
-
-/// Gives the type of block that the access loads a link to, if it does.
-fn check_access(access: &Access, slots: &[Slot]) -> Result<Option<u32>, Problem> {
-    let slot = slots.get(access.slot as usize).ok_or("no such slot")?;
-    let room = slot.bytes(access.block).ok_or("no such block")?;
-    let size = access.cell.size() as u64;
-    let last_component = *access.components.iter().max().ok_or("an access has no component")?;
-    let extents_fit = access.axes.iter().all(|axis| (1..=i32::MAX as u32).contains(&axis.extent));
-    require(extents_fit, "an axis is empty or too long")?;
-    require(access.axes.iter().all(|axis| axis.stride <= MAX_SLOT_BYTES), "a stride is too large")?;
-    let mut distances = access.axes.iter().map(|axis| &axis.stride).chain(&access.components);
-    require(distances.all(|distance| distance % size == 0), "an access is not aligned")?;
-    if let Slot::View(view) = slot {
-        let starts_right = view.axes().eq(access.axes.iter().copied().take(view.strides.len()));
-        require(starts_right && size == view.cell_bytes, "an access does not match its view")?;
-    }
-    let reach: u128 =
-        access.axes[slot.dimensions()..].iter().map(|axis| u128::from(axis.extent - 1) * u128::from(axis.stride)).sum();
-    let end = reach + u128::from(last_component) + u128::from(size);
-    require(end <= u128::from(room), "an access reaches outside its slot")?;
-
-    let Slot::Sparse(blocks) = slot else { return Ok(None) };
-    let block = &blocks[access.block.unwrap_or(0) as usize];
-    if access.components.iter().all(|&component| component >= block.writable_from) {
-        return Ok(None);
-    }
-    let is_link = access.cell == crate::ScalarType::U64 && access.components.len() == 1;
-    let links = block
-        .links
-        .iter()
-        .find(|links| is_link && links.bytes.start <= last_component && end as u64 <= links.bytes.end);
-    links.map(|links| Some(links.block)).ok_or("an access reaches links that it does not match")
-}
-
-fn check_listing(listing: Listing, slots: &[Slot]) -> Result<(), Problem> {
-    let (Some(Slot::Sparse(blocks)), Some(&Slot::Scratch { bytes })) =
-        (slots.get(listing.tree as usize), slots.get(listing.scratch as usize))
-    else {
-        return Err("no such slot");
-    };
-    let width = blocks.get(listing.block as usize).ok_or("no such block")?.extents.len() as u128;
-    let end = u128::from(listing.offset) + 4 * width * u128::from(listing.blocks_per_page);
-    require(
-        listing.blocks_per_page > 0 && listing.offset.is_multiple_of(4) && end <= bytes.into(),
-        "a page of blocks does not fit",
-    )
-}
+use super::tables::{check_access, check_listing};
+use super::{MAX_OPERANDS, MAX_REGISTERS, Problem, require};
+use crate::bytecode::{Access, Class, Count, Inst, Kernel, Op, Reg, Register, Slot, Task, Ty};
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -250,12 +20,12 @@ struct Construct {
     born_before: usize,
 }
 
-struct Checker<'a> {
+pub(super) struct Checker<'a> {
     kernel: &'a Kernel,
     task: &'a Task,
     frame_words: u32,
-    insts: Vec<Inst>,
-    partners: Vec<u32>,
+    pub insts: Vec<Inst>,
+    pub partners: Vec<u32>,
     states: Vec<State>,
     /// For each access, the type of block that it loads links to.
     link_types: Vec<Option<u32>>,
@@ -268,7 +38,7 @@ struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    fn new(kernel: &'a Kernel, task: &'a Task, frame_words: u32) -> Self {
+    pub fn new(kernel: &'a Kernel, task: &'a Task, frame_words: u32) -> Self {
         let state = |register: &Register| match register.class {
             Class::Constant(_) => State::ReadOnly,
             _ => State::Unborn,
@@ -289,7 +59,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn check_task(&mut self) -> Result<(), Problem> {
+    pub fn check_task(&mut self) -> Result<(), Problem> {
         self.check_tables()?;
         let mut code = &self.task.code[..];
         while !code.is_empty() {

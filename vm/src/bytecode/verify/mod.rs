@@ -1,0 +1,177 @@
+//! The verifier. The tiers take only its [`Verified`] kernels, and rely on what it has proved:
+//!
+//! - every register, frame word, slot, access, reduction and jump target exists;
+//! - types and classes agree with each instruction, and a register's first write dominates its every mention;
+//! - an access whose indices are in range stays inside its slot, or its block, and is aligned;
+//! - nothing writes a link, and a block is reached only through a link to a block of its type.
+
+mod code;
+mod tables;
+
+use std::sync::Arc;
+
+use code::Checker;
+use tables::{check_access, check_header};
+
+use super::{Access, FIRST_ARGUMENT_WORD, Inst, Kernel, Parallel, Reg, Register, Slot, Task};
+
+/// Far above what the compiler emits; they keep every offset that a tier computes within 32 bits.
+const MAX_REGISTERS: usize = 1 << 20;
+const MAX_FRAME_WORDS: u32 = 1 << 20;
+const MAX_OPERANDS: usize = 1 << 12;
+const MAX_SCRATCH_BYTES: u64 = 1 << 24;
+const MAX_SLOT_BYTES: u64 = 1 << 47;
+
+#[derive(Debug, thiserror::Error)]
+#[error("invalid bytecode{place}: {problem}")]
+pub struct VerifyError {
+    place: String,
+    problem: Problem,
+}
+
+type Problem = &'static str;
+
+fn require(holds: bool, problem: Problem) -> Result<(), Problem> {
+    holds.then_some(()).ok_or(problem)
+}
+
+/// A kernel that is safe to run.
+#[derive(Debug)]
+pub struct Verified {
+    /// Without its tasks.
+    kernel: Kernel,
+    tasks: Vec<Arc<VerifiedTask>>,
+    functions: Vec<Arc<VerifiedTask>>,
+}
+
+impl Verified {
+    pub fn new(mut kernel: Kernel) -> Result<Self, VerifyError> {
+        check_header(&kernel).map_err(|problem| VerifyError { place: String::new(), problem })?;
+        let tasks = std::mem::take(&mut kernel.tasks);
+        let verify = |kind: &str, number: usize, task: Task, frame_words: u32| {
+            let mut checker = Checker::new(&kernel, &task, frame_words);
+            if let Err(problem) = checker.check_task() {
+                let place = format!(" in {kind} {number} at instruction {}", checker.insts.len());
+                return Err(VerifyError { place, problem });
+            }
+            let Checker { insts, partners, .. } = checker;
+            let (slots, strict, is_function) = (kernel.slots.clone(), kernel.strict, kind == "function");
+            Ok(Arc::new(VerifiedTask { task, insts, partners, slots, strict, is_function }))
+        };
+        let tasks =
+            tasks.into_iter().enumerate().map(|(number, task)| verify("task", number, task, kernel.frame_words));
+        let functions = kernel.functions.iter().enumerate().map(|(number, function)| {
+            let words = FIRST_ARGUMENT_WORD as usize + function.parameters.len().max(function.results.len());
+            verify("function", number, function.body.clone(), words.min(MAX_OPERANDS) as u32)
+        });
+        Ok(Self { tasks: tasks.collect::<Result<_, _>>()?, functions: functions.collect::<Result<_, _>>()?, kernel })
+    }
+
+    pub fn parameters(&self) -> &[crate::ScalarType] {
+        &self.kernel.parameters
+    }
+
+    pub fn results(&self) -> &[(crate::ScalarType, u32)] {
+        &self.kernel.results
+    }
+
+    pub fn frame_words(&self) -> usize {
+        self.kernel.frame_words as usize
+    }
+
+    pub fn slots(&self) -> &[Slot] {
+        &self.kernel.slots
+    }
+
+    pub fn tasks(&self) -> &[Arc<VerifiedTask>] {
+        &self.tasks
+    }
+
+    pub fn functions(&self) -> &[Arc<VerifiedTask>] {
+        &self.functions
+    }
+}
+
+#[derive(Debug)]
+pub struct VerifiedTask {
+    task: Task,
+    insts: Vec<Inst>,
+    partners: Vec<u32>,
+    slots: Vec<Slot>,
+    strict: bool,
+    is_function: bool,
+}
+
+impl VerifiedTask {
+    pub fn insts(&self) -> &[Inst] {
+        &self.insts
+    }
+
+    /// For an instruction that opens a construct, the position of its `End`. For an `End`, a `Leave` or a
+    /// `Guard`, the position at which the construct that it ends or leaves was opened.
+    pub fn partner(&self, position: u32) -> u32 {
+        self.partners[position as usize]
+    }
+
+    pub fn registers(&self) -> &[Register] {
+        &self.task.registers
+    }
+
+    pub fn register(&self, reg: Reg) -> Register {
+        self.task.registers[reg.index()]
+    }
+
+    pub fn accesses(&self) -> &[Access] {
+        &self.task.accesses
+    }
+
+    pub fn access(&self, access: u32) -> &Access {
+        &self.task.accesses[access as usize]
+    }
+
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    /// The size of the slot or the block that one of the task's accesses lies in.
+    pub fn room(&self, access: &Access) -> u64 {
+        self.slots[access.slot as usize].bytes(access.block).unwrap_or(0)
+    }
+
+    /// If an axis of one of the task's accesses is a view's, the number of its
+    /// [`Dimension`](crate::exec::Dimension). That has its extent, and its stride unless the axis gives one.
+    pub fn dimension(&self, access: &Access, axis: usize) -> Option<usize> {
+        let (earlier, slot) = (&self.slots[..access.slot as usize], &self.slots[access.slot as usize]);
+        (axis < slot.dimensions()).then(|| earlier.iter().map(Slot::dimensions).sum::<usize>() + axis)
+    }
+
+    /// Whether one of the task's accesses loads links. A tier must then leave a link or zero in every lane.
+    pub fn loads_links(&self, access: &Access) -> bool {
+        matches!(check_access(access, &self.slots), Ok(Some(_)))
+    }
+
+    pub fn parallel(&self) -> Option<&Parallel> {
+        self.task.parallel.as_ref()
+    }
+
+    pub fn reductions(&self) -> &[super::Reduction] {
+        self.parallel().map_or(&[], |parallel| &parallel.reductions)
+    }
+
+    /// Whether other threads may be running the same kernel's code, as `Context::concurrent` then tells.
+    pub fn may_be_concurrent(&self) -> bool {
+        self.is_function || self.task.parallel.is_some()
+    }
+
+    pub fn is_strict(&self) -> bool {
+        self.strict
+    }
+
+    pub fn site(&self) -> u32 {
+        self.task.site
+    }
+
+    pub fn code_bytes(&self) -> usize {
+        self.task.code.len()
+    }
+}

@@ -26,7 +26,7 @@ pub struct Context<'a> {
     /// each register, by number, and the code goes on from the start of the `Loop` at position `resume_loop`.
     pub resume_registers: *const u64,
     pub resume_loop: u32,
-    /// Whether other threads run this task too. If not, an atomic needs no lock.
+    /// Whether other threads' atomics may meet this one's. If not, they need no lock.
     pub concurrent: bool,
     pub(crate) task: &'a VerifiedTask,
     /// By slot.

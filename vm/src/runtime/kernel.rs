@@ -27,6 +27,7 @@ pub(super) struct LoadedTask {
     pub requested: AtomicBool,
     pub compiled: OnceLock<Compiled>,
     pub grain: super::parallel::Grain,
+    pub scatter: Option<super::scatter::Scatter>,
     /// The bits of an `f32`: what one iteration took in the last launch that was timed.
     pub iteration_nanoseconds: AtomicU32,
 }
@@ -89,6 +90,7 @@ impl LoadedKernel {
                 compiled: OnceLock::new(),
                 iteration_nanoseconds: grain.guessed_nanoseconds().to_bits().into(),
                 grain,
+                scatter: super::scatter::Scatter::of(task),
             })
         };
         let mut insts = bytecode.tasks().iter().chain(bytecode.functions()).flat_map(|task| task.insts());

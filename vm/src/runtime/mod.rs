@@ -4,6 +4,7 @@ mod bindings;
 mod kernel;
 mod parallel;
 mod promotion;
+mod scatter;
 mod scheduler;
 mod serial;
 

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use super::kernel::LoadedTask;
+use super::scatter::{Copies, Scatter};
 use super::{Address, FAULTED, Launch, LoadedKernel, Runtime};
 use crate::Scalar;
 use crate::bytecode::{Count, Inst, Listing, RANDOM_KEY_WORD, VerifiedTask};
@@ -52,6 +53,7 @@ impl Grain {
 pub(super) struct Workspace {
     pub registers: Registers,
     accumulators: Vec<Accumulator>,
+    copies: Copies,
     lines: Vec<Line>,
     strays: Vec<OutOfRange>,
     /// With the chunk in which it happened.
@@ -65,6 +67,8 @@ struct Job<'a> {
     count: u64,
     chunk: u64,
     concurrent: bool,
+    /// Present if the workers add into copies of their own.
+    scatter: Option<&'a Scatter>,
     /// For each chunk, a word for each reduction.
     totals: &'a [AtomicU64],
 }
@@ -146,14 +150,19 @@ impl Runtime {
             promoter: &self.promoter,
         };
         let (concurrent, totals) = (threads > 1 && chunks > 1, &self.totals[..total_count]);
-        let job = Job { launch, task, count, chunk, concurrent, totals };
+        let scatter = task.scatter.as_ref().filter(|scatter| concurrent && scatter.pays(count, threads));
+        let job = Job { launch, task, count, chunk, concurrent, scatter, totals };
         let worth_timing = self.config.threads > 1 && (estimate > TIME_FROM_NANOSECONDS || task.grain.has_inner_loop);
         let started = worth_timing.then(Instant::now);
         if concurrent {
             let workspaces = &self.workspaces;
-            self.pool.run(chunks, &|thread, chunks| job.run(&mut workspaces[thread].lock(), chunks, None));
+            self.pool.run(chunks, &|thread, chunks| job.run(thread, &mut workspaces[thread].lock(), chunks, None));
+            for (scatter, workspace) in scatter.into_iter().cycle().zip(&mut self.workspaces[1..]) {
+                // SAFETY: these are the launch's addresses, and the pool has waited for its workers.
+                unsafe { scatter.merge(&mut workspace.get_mut().copies, &self.bound.bases) };
+            }
         } else {
-            job.run(self.workspaces[0].get_mut(), &mut (0..chunks), Some(observer));
+            job.run(0, self.workspaces[0].get_mut(), &mut (0..chunks), Some(observer));
         }
         if let Some(started) = started {
             let nanoseconds = started.elapsed().as_nanos() as f32 * threads.min(chunks as usize) as f32;
@@ -200,13 +209,17 @@ impl Job<'_> {
     /// One thread's share. With an `observer`, chunks come in order and their messages need not wait.
     fn run(
         &self,
+        thread: usize,
         workspace: &mut Workspace,
         chunks: &mut dyn Iterator<Item = u64>,
         mut observer: Option<&mut dyn Observer>,
     ) {
         let (task, reductions) = (self.task, self.task.bytecode.reductions());
         let mut context = self.launch.context(&task.bytecode, Events::default());
-        context.concurrent = self.concurrent;
+        context.concurrent = self.concurrent && self.scatter.is_none();
+        if let Some(scatter) = self.scatter.filter(|_| thread > 0) {
+            context.bases = scatter.redirect(&mut workspace.copies, &self.launch.bound.bases);
+        }
         let mut prepared = false;
         for number in chunks {
             context.chunk_begin = (number * self.chunk) as i64;

@@ -22,6 +22,7 @@ for number, mistake in enumerate((
     lambda: a[[True, False, True]],
     lambda: a[..., ...],
     lambda: a[1.5],
+    lambda: a[[0, 1], [0, 1, 2]],
     lambda: a + [1, 2],
     lambda: a @ a,
     lambda: a**-1,

@@ -178,7 +178,8 @@ impl Selection {
         let axis_of = |part: usize| basic[..part].iter().map(|p| if is_ellipsis(p) { skipped } else { 1 }).sum();
         let axes: Vec<usize> = arrays.iter().map(|array| axis_of(array.0)).collect();
         let view = subscript(view, view.shape().len(), &Value::tuple(basic.clone()))?.0;
-        let indices = broadcast(&Vec::from_iter(arrays.iter().map(|array| array.1.clone())))?;
+        let indices = broadcast(&Vec::from_iter(arrays.iter().map(|array| array.1.clone())))
+            .map_err(|error| error!(IndexError, "the index arrays do not match: {}", error.message()))?;
 
         let mut positions = Vec::new();
         for ((&axis, indices), (.., mask_extent)) in axes.iter().zip(&indices).zip(&arrays) {

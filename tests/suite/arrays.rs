@@ -27,7 +27,7 @@ def noted(a: ti.types.ndarray(), b: ti.template()):
     ti.static_print('staged')
 
 for n in range(20):
-    a = ti.Vector.ndarray(3, ti.f32, (n, 20 - n))
+    a = ti.Vector.ndarray(3, ti.f32, (n, 21 - n))
     bump(a), double(a), noted(a, a[:0])";
     let run = interpret(&format!("{PRELUDE}{program}"));
     run.result.unwrap();

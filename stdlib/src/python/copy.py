@@ -17,6 +17,10 @@ def _rebuild(x: Any, part: Callable, memo: dict) -> Any:
         return x * 1
     if kind.__name__ == "ndarray":
         return x.copy()
+    if kind.__name__ in ("ScalarNdarray", "VectorNdarray", "MatrixNdarray"):
+        from taichi import tensor
+
+        return tensor(x)
     if kind not in (list, dict) and not hasattr(kind, "__mro__"):
         raise NotImplementedError(f"fajin does not support copying a {kind.__name__!r}")
     new = kind() if kind in (list, dict) else object.__new__(kind)

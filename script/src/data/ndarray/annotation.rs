@@ -5,8 +5,8 @@ use std::fmt;
 use fajin_vm::ScalarType;
 use fajin_vm::storage::View;
 
-use super::{ArrayKind, Names, Ndarray, Order, as_tuple, element_shape};
-use crate::data::array::NumpyArray;
+use super::{ArrayKind, Names, Ndarray, Order, element_shape};
+use crate::data::array::{NumpyArray, shape_text};
 use crate::data::{Field, Shape, Type};
 use crate::value::{Args, Object, Value};
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
@@ -135,7 +135,7 @@ impl ArrayAnnotation {
 
     /// Gives the trailing axes of plain memory to the element.
     fn divide(&self, interp: &Interp, parameter: &str, view: &View) -> Result<Ndarray> {
-        let (axes, found) = (view.shape().len(), || format!("has the shape {}", as_tuple(view.shape())));
+        let (axes, found) = (view.shape().len(), || format!("has the shape {}", shape_text(view.shape())));
         let element_rank = match (self.element(interp)?.map_or(Some(0), |element| element.rank), self.ndim) {
             (Some(rank), _) => rank,
             (None, Some(ndim)) => axes.saturating_sub(ndim),

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 pub use self::annotation::{ArrayAnnotation, ElementPattern};
 pub(crate) use self::names::{Names, Order};
 pub use self::transfer::tensor;
-use super::array::subscript;
+use super::array::{shape_text, subscript};
 use super::{Element, Field, Shape, Type, count_indices, spread_index};
 use crate::value::{Args, Iter, Marker, Native, Object, Slice, Value, wrap_index};
 use crate::{Interp, Result, bail, error};
@@ -110,7 +110,7 @@ impl Ndarray {
         let shape = [shape, &kind.element_extents()].concat();
         let view = interp.allocate(|interp| View::zeros(kind.scalar, &shape, &interp.trees.budget));
         let view = view.map_err(|error| {
-            error!(TaichiRuntimeError, "cannot allocate an array of shape {}: {error}", as_tuple(&shape))
+            error!(TaichiRuntimeError, "cannot allocate an array of shape {}: {error}", shape_text(&shape))
         })?;
         Ok(Self { view: Arc::new(view), kind })
     }
@@ -222,19 +222,13 @@ pub(super) fn refuse_gradients(interp: &mut Interp, flag: Option<&Value>) -> Res
     Ok(())
 }
 
-/// As Python prints one.
-fn as_tuple(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let items = Vec::from_iter(items.into_iter().map(|item| item.to_string()));
-    format!("({}{})", items.join(", "), if items.len() == 1 { "," } else { "" })
-}
-
 impl Object for Ndarray {
     fn type_name(&self) -> &str {
         self.kind.type_name()
     }
 
     fn repr(&self, _: &mut Interp) -> Result<String> {
-        Ok(format!("<ndarray of {} with shape {}>", self.kind.element_type(), as_tuple(self.shape())))
+        Ok(format!("<ndarray of {} with shape {}>", self.kind.element_type(), shape_text(self.shape())))
     }
 
     fn methods(&self) -> &'static [Native] {

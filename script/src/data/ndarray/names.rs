@@ -127,6 +127,6 @@ fn optional_name(name: &Value) -> Result<Option<Name>> {
 impl fmt::Display for Names {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = self.0.iter().map(|name| name.as_ref().map_or("None".into(), |name| format!("'{name}'")));
-        f.write_str(&super::as_tuple(names))
+        write!(f, "({}{})", Vec::from_iter(names).join(", "), if self.rank() == 1 { "," } else { "" })
     }
 }

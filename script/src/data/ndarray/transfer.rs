@@ -6,8 +6,8 @@
 use fajin_vm::ScalarType;
 use fajin_vm::storage::View;
 
-use super::{ArrayKind, Extents, Names, Ndarray, as_tuple, element_shape};
-use crate::data::array::{NumpyArray, to_view};
+use super::{ArrayKind, Extents, Names, Ndarray, element_shape};
+use crate::data::array::{NumpyArray, shape_text, to_view};
 use crate::data::element::array_error;
 use crate::data::{FIELD_KERNELS, Field, Shape, Type};
 use crate::value::{Args, Dict, Key, Value};
@@ -20,7 +20,7 @@ pub fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
     let mut source = read(interp, data, wanted.map(|(_, scalar)| scalar))?;
     if let Some((Some(shape), _)) = wanted.filter(|&(element, _)| element != source.kind.element) {
         if source.kind.element.is_some() || !source.shape().ends_with(&shape.extents()) {
-            bail!(ValueError, "data of shape {} does not end in a {shape}", as_tuple(source.view.shape()));
+            bail!(ValueError, "data of shape {} does not end in a {shape}", shape_text(source.view.shape()));
         }
         let divided = Ndarray::over((*source.view).clone(), shape.extents().len())?;
         source = divided.named(source.kind.names.padded(divided.kind.rank()));
@@ -30,7 +30,9 @@ pub fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
     if !own.are_kept_by(&names) {
         return Err(error!(ValueError, "a copy cannot change the names {own} to {names}").with_help("use `rename`"));
     }
-    let is_typed = matches!(data, Value::Object(_)) && data.downcast::<crate::value::Range>().is_none();
+    let is_typed = data.downcast::<Ndarray>().is_some()
+        || data.downcast::<NumpyArray>().is_some()
+        || data.downcast::<Field>().is_some();
     let scalar = match (wanted, source.kind.scalar) {
         (Some((_, scalar)), _) => scalar,
         (None, ScalarType::F64) if !is_typed => interp.settings.default_float,
@@ -180,7 +182,12 @@ fn lined_up(interp: &mut Interp, source: &Value, kind: &ArrayKind, shape: &[usiz
         view = view.permuted(&order.ok_or_else(|| error!(ValueError, "cannot copy the axes {from} into {to}"))?);
     }
     if view.shape() != wanted {
-        bail!(ValueError, "cannot copy data of shape {} into a shape of {}", as_tuple(view.shape()), as_tuple(&wanted));
+        bail!(
+            ValueError,
+            "cannot copy data of shape {} into a shape of {}",
+            shape_text(view.shape()),
+            shape_text(&wanted)
+        );
     }
     Ok(view)
 }

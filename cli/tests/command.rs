@@ -93,3 +93,11 @@ print(ti.field(float, 1).dtype, ti.field(int, 1).dtype)
     assert_eq!(output.stdout, b"f64 i32\n");
     assert_eq!(output.stderr, b"note: fajin runs kernels on the CPU, whatever `arch` asks for\n");
 }
+
+#[test]
+fn the_examples_on_arrays_run() {
+    let blocks = include_str!("../../docs/arrays.md").split("```python\n").skip(1);
+    let source: String = blocks.map(|block| block.split_once("```").unwrap().0).collect();
+    let run = fajin("arrays.py", &(source + "print(smoke[5, 1])"), &["run", "arrays.py"]);
+    assert_eq!(run, (0, "2.5\n".into(), String::new()));
+}

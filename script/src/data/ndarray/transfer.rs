@@ -17,7 +17,8 @@ use crate::{Interp, Result, bail, error};
 pub fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([data], [dtype, names]) = args.bind(["data"], ["dtype", "names"])?;
     let wanted = dtype.map(|dtype| element_shape(&interp.to_type(dtype)?)).transpose()?;
-    let mut source = read(interp, data, wanted.map(|(_, scalar)| scalar))?;
+    let scalar = wanted.map_or_else(|| default_type(interp, data), |(_, scalar)| Ok(Some(scalar)))?;
+    let mut source = read(interp, data, scalar)?;
     if let Some((Some(shape), _)) = wanted.filter(|&(element, _)| element != source.kind.element) {
         if source.kind.element.is_some() || !source.shape().ends_with(&shape.extents()) {
             bail!(ValueError, "data of shape {} does not end in a {shape}", shape_text(source.view.shape()));
@@ -30,16 +31,23 @@ pub fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
     if !own.are_kept_by(&names) {
         return Err(error!(ValueError, "a copy cannot change the names {own} to {names}").with_help("use `rename`"));
     }
-    let is_typed = data.downcast::<Ndarray>().is_some()
-        || data.downcast::<NumpyArray>().is_some()
-        || data.downcast::<Field>().is_some();
-    let scalar = match (wanted, source.kind.scalar) {
-        (Some((_, scalar)), _) => scalar,
-        (None, ScalarType::F64) if !is_typed => interp.settings.default_float,
-        (None, ScalarType::I64) if !is_typed => interp.settings.default_int,
-        (None, scalar) => scalar,
-    };
+    let scalar = scalar.unwrap_or(source.kind.scalar);
     duplicate(interp, &source, ArrayKind { scalar, names, ..source.kind }).map(Value::object)
+}
+
+/// The type for Python's numbers and lists of them. None for data that has a type of its own.
+fn default_type(interp: &mut Interp, data: &Value) -> Result<Option<ScalarType>> {
+    if data.downcast::<Ndarray>().is_some()
+        || data.downcast::<NumpyArray>().is_some()
+        || data.downcast::<Field>().is_some()
+    {
+        return Ok(None);
+    }
+    Ok(match to_view(interp, data, None)?.ty() {
+        ScalarType::F64 => Some(interp.settings.default_float),
+        ScalarType::I64 => Some(interp.settings.default_int),
+        _ => None,
+    })
 }
 
 fn duplicate(interp: &mut Interp, source: &Ndarray, kind: ArrayKind) -> Result<Ndarray> {

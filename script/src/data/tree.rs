@@ -18,7 +18,7 @@ pub(super) struct Layout {
     /// Whether its first use finalises it, as for `ti.root`.
     is_implicit: bool,
     /// The count of restarts before it was begun.
-    session: u64,
+    epoch: u64,
 }
 
 pub(super) struct Draft {
@@ -36,7 +36,7 @@ impl Layout {
         }
         let plan = TreePlan::new(interp.trees.budget.clone());
         let draft = Mutex::new(Draft { plan, edges: Vec::new(), leaves: Vec::new(), fields: IndexSet::new() });
-        Ok(Arc::new(Self { draft, tree: OnceLock::new(), is_implicit, session: interp.trees.session }))
+        Ok(Arc::new(Self { draft, tree: OnceLock::new(), is_implicit, epoch: interp.trees.epoch }))
     }
 
     pub fn draft(&self) -> MutexGuard<'_, Draft> {
@@ -73,7 +73,7 @@ impl Layout {
     }
 
     pub fn finalize(&self, interp: &mut Interp) -> Result<Arc<Tree>> {
-        if self.session != interp.trees.session {
+        if self.epoch != interp.trees.epoch {
             return Err(storage_error(&self.name(), StorageError::Destroyed));
         }
         // Even if this tree does not fit, the next one of `ti.root` may.
@@ -145,13 +145,13 @@ pub struct Trees {
     registered: Vec<(Weak<Tree>, Box<[Name]>)>,
     /// The length at which the dead are next removed from `registered`.
     next_sweep: usize,
-    session: u64,
+    epoch: u64,
 }
 
 impl Default for Trees {
     fn default() -> Self {
         let (budget, root) = (Arc::default(), Value::object(Root));
-        Self { budget, root, pending: None, registered: Vec::new(), next_sweep: 0, session: 0 }
+        Self { budget, root, pending: None, registered: Vec::new(), next_sweep: 0, epoch: 0 }
     }
 }
 
@@ -182,6 +182,6 @@ impl Trees {
     pub fn destroy_all(&mut self) {
         self.for_each(|tree| tree.destroy());
         (self.registered, self.pending, self.next_sweep) = (Vec::new(), None, 0);
-        self.session += 1;
+        self.epoch += 1;
     }
 }

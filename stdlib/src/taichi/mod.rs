@@ -4,9 +4,9 @@ pub mod algorithms;
 mod atomics;
 mod containers;
 mod functions;
+mod init;
 pub mod linalg;
 pub mod math;
-mod session;
 pub mod types;
 mod unsupported;
 
@@ -20,7 +20,7 @@ fn define(interp: &Interp, module: &mut Module) {
     stage::define_language(module);
     data::define_layouts(interp, module);
     types::define_scalars(module);
-    session::define(module);
+    init::define(module);
     for table in [COMPILE_TIME, atomics::FUNCTIONS, containers::FUNCTIONS, functions::COMMON, functions::TAICHI_ONLY] {
         module.add(table);
     }

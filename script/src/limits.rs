@@ -14,6 +14,8 @@ pub const INLINING: usize = 256;
 pub const STAGED_STATEMENTS: u32 = 1_000_000;
 /// Entries of one vector or matrix.
 pub const MATRIX_ENTRIES: usize = 4096;
+/// Axes of an array's element.
+pub const ELEMENT_AXES: usize = 6;
 /// Items of a list or bytes of a string that one operation makes.
 pub const LENGTH: usize = 1 << 28;
 /// Bits of an integer.

@@ -23,7 +23,7 @@ pub const MATRIX_METHODS: &[Native] = &[
     }),
     Native::new("transpose", |interp, args| {
         let a = only(args)?;
-        let shape = Shape::new(a.shape.columns(), Some(a.shape.rows()))?;
+        let shape = Shape::new(a.shape.flat()?.columns(), Some(a.shape.rows()))?;
         Matrix::from_fn(interp, shape, |_, row, column| Ok(a.at(column, row).clone()))
     }),
     Native::new("trace", |interp, args| {
@@ -71,7 +71,7 @@ impl Operand {
 
     /// The size of a square matrix.
     fn order(&self, most: usize) -> Result<usize> {
-        match self.shape.rows() {
+        match self.shape.flat()?.rows() {
             rows if rows != self.shape.columns() => {
                 bail!(TypeError, "expected a square matrix, found a {}", self.shape)
             }
@@ -215,6 +215,9 @@ pub fn matmul(interp: &mut Interp, a: &Matrix, b: &Matrix) -> Result<Value> {
         (Shape::Vector(inner), Shape::Matrix(_, columns)) => (inner, Shape::Vector(columns)),
         (Shape::Vector(_), Shape::Vector(_)) if a.shape == b.shape => return dot(interp, &a.entries(), &b.entries()),
         (Shape::Vector(inner), Shape::Vector(_)) => (inner, a.shape),
+        (Shape::Tensor(_), _) | (_, Shape::Tensor(_)) => {
+            bail!(TypeError, "cannot multiply a {} by a {}", a.shape, b.shape)
+        }
     };
     if usize::from(inner) != b.shape.rows() {
         bail!(TypeError, "cannot multiply a {} by a {}", a.shape, b.shape);

@@ -58,12 +58,11 @@ enum Cells {
 type ArrayIndex = SmallVec<[usize; 4]>;
 
 /// The index in `view` of one leaf of the element at `outer`.
-fn leaf_index(view: &View, outer: &[usize], leaf: usize) -> ArrayIndex {
+fn leaf_index(view: &View, outer: &[usize], mut leaf: usize) -> ArrayIndex {
     let mut index = ArrayIndex::from_slice(outer);
-    match view.shape()[outer.len()..] {
-        [] => {}
-        [_, columns] => index.extend([leaf / columns, leaf % columns]),
-        _ => index.push(leaf),
+    for &extent in view.shape()[outer.len()..].iter().rev() {
+        index.insert(outer.len(), leaf % extent);
+        leaf /= extent;
     }
     index
 }

@@ -61,11 +61,7 @@ impl Matrix {
     /// The shape and entries of a matrix, an array, a list of scalars or a list of rows. None for anything else.
     pub fn parts_of(value: &Value) -> Result<Option<(Shape, Values)>> {
         if let Some(NumpyArray { view }) = value.downcast() {
-            let shape = match *view.shape() {
-                [length] => Shape::new(length, None)?,
-                [rows, columns] => Shape::new(rows, Some(columns))?,
-                _ => return Ok(None),
-            };
+            let Some(shape) = Shape::with_extents(view.shape())? else { return Ok(None) };
             return Ok(Some((shape, cells(view)?.into_iter().map(cell_value).collect())));
         }
         let row_of = |value: &Value| match value {
@@ -99,10 +95,9 @@ impl Matrix {
 
     /// What iterating gives: a vector's entries, or a list for each row of a matrix.
     pub fn rows(&self) -> Vec<Value> {
-        match self.shape {
-            Shape::Vector(_) => self.entries().into_vec(),
-            Shape::Matrix(..) => self.entries().chunks(self.shape.columns()).map(|r| Value::list(r.to_vec())).collect(),
-        }
+        let nest =
+            |items: Vec<Value>, &extent: &usize| items.chunks(extent).map(|row| Value::list(row.to_vec())).collect();
+        self.shape.extents()[1..].iter().rev().fold(self.entries().into_vec(), nest)
     }
 
     pub(crate) fn attribute(&self, name: &str) -> Result<Option<Value>> {

@@ -1,8 +1,8 @@
-//! The shape of a vector or matrix, and the parts of it that subscripts and swizzles select.
+//! The shape of a vector, a matrix or an array's element, and the parts of it that subscripts and swizzles select.
 
 use std::fmt;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::eval::Values;
 use crate::value::{Slice, Value};
@@ -13,6 +13,8 @@ use crate::{Result, bail, error, limits};
 pub enum Shape {
     Vector(u16),
     Matrix(u16, u16),
+    /// The element of an array, with three axes or more. Zeros follow its extents.
+    Tensor([u16; limits::ELEMENT_AXES]),
 }
 
 /// Some entries of a vector or matrix.
@@ -31,18 +33,43 @@ impl Shape {
         Ok(columns.map_or(Self::Vector(rows as u16), |columns| Self::Matrix(rows as u16, columns as u16)))
     }
 
+    /// None for a scalar.
+    pub fn with_extents(extents: &[usize]) -> Result<Option<Self>> {
+        let Some((&rows, inner)) = extents.split_first() else { return Ok(None) };
+        let flat = Self::new(rows, inner.iter().copied().reduce(usize::saturating_mul))?;
+        match check_rank(extents.len())? {
+            ..=2 => Ok(Some(flat)),
+            _ => {
+                Ok(Some(Self::Tensor(std::array::from_fn(|axis| extents.get(axis).map_or(0, |&extent| extent as u16)))))
+            }
+        }
+    }
+
+    /// For what only linear algebra defines.
+    pub fn flat(self) -> Result<Self> {
+        if let Self::Tensor(_) = self {
+            bail!(TypeError, "this needs a vector or a matrix, not a {self}");
+        }
+        Ok(self)
+    }
+
     /// From a program's `n` and `m`.
     pub fn of(rows: &Value, columns: Option<&Value>) -> Result<Self> {
         Self::new(rows.as_size()?, columns.map(Value::as_size).transpose()?)
     }
 
     pub fn rows(self) -> usize {
-        let (Self::Vector(rows) | Self::Matrix(rows, _)) = self;
+        let (Self::Vector(rows) | Self::Matrix(rows, _) | Self::Tensor([rows, ..])) = self;
         rows.into()
     }
 
+    /// The entries in each row.
     pub fn columns(self) -> usize {
-        if let Self::Matrix(_, columns) = self { columns.into() } else { 1 }
+        match self {
+            Self::Vector(_) => 1,
+            Self::Matrix(_, columns) => columns.into(),
+            Self::Tensor(_) => self.extents()[1..].iter().product(),
+        }
     }
 
     pub fn count(self) -> usize {
@@ -50,8 +77,11 @@ impl Shape {
     }
 
     pub fn extents(self) -> SmallVec<[usize; 2]> {
-        let rank = if let Self::Vector(_) = self { 1 } else { 2 };
-        [self.rows(), self.columns()].into_iter().take(rank).collect()
+        match self {
+            Self::Vector(length) => smallvec![length.into()],
+            Self::Matrix(rows, columns) => smallvec![rows.into(), columns.into()],
+            Self::Tensor(extents) => extents.into_iter().map(usize::from).filter(|&extent| extent > 0).collect(),
+        }
     }
 
     pub fn type_name(self) -> &'static str {
@@ -62,7 +92,7 @@ impl Shape {
     pub fn attribute(self, name: &str) -> Option<Value> {
         match name {
             "n" => Some(self.rows().into()),
-            "m" => Some(self.columns().into()),
+            "m" => Some(self.extents().get(1).copied().unwrap_or(1).into()),
             "ndim" => Some(self.extents().len().into()),
             _ => None,
         }
@@ -102,8 +132,7 @@ impl Shape {
             kept.extend(index.downcast::<Slice>().map(|_| chosen.len()));
             positions = positions.iter().flat_map(|outer| chosen.iter().map(move |at| outer * extent + at)).collect();
         }
-        let shape = kept.first().map(|&rows| Self::new(rows, kept.get(1).copied())).transpose()?;
-        Ok(Part { shape, positions })
+        Ok(Part { shape: Self::with_extents(&kept)?, positions })
     }
 
     fn position(self, index: i64, extent: usize) -> Result<usize> {
@@ -117,8 +146,16 @@ impl fmt::Display for Shape {
         match self {
             Self::Vector(length) => write!(f, "vector of {length}"),
             Self::Matrix(rows, columns) => write!(f, "{rows}x{columns} matrix"),
+            Self::Tensor(_) => write!(f, "tensor of shape {:?}", self.extents()),
         }
     }
+}
+
+pub(crate) fn check_rank(rank: usize) -> Result<usize> {
+    if rank > limits::ELEMENT_AXES {
+        bail!(ValueError, "an element has at most {} axes, not {rank}", limits::ELEMENT_AXES);
+    }
+    Ok(rank)
 }
 
 /// The separate indices of a subscript. A vector or a list stands for its entries, and `None` for no index.

@@ -130,6 +130,7 @@ impl fmt::Display for Type {
             Self::Scalar(scalar) => write!(f, "{scalar}"),
             Self::Matrix(Shape::Vector(length), scalar) => write!(f, "vector({length}, {scalar})"),
             Self::Matrix(Shape::Matrix(rows, columns), scalar) => write!(f, "matrix({rows}, {columns}, {scalar})"),
+            Self::Matrix(shape @ Shape::Tensor(_), scalar) => write!(f, "tensor({:?}, {scalar})", shape.extents()),
             Self::Struct(layout) => {
                 let members = Vec::from_iter(layout.members.iter().map(|(name, ty)| format!("{name}={ty}")));
                 write!(f, "struct({})", members.join(", "))

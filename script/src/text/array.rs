@@ -4,7 +4,7 @@ use fajin_vm::{Scalar, ScalarType};
 
 use super::spec::exponent_of;
 use crate::Result;
-use crate::data::{Matrix, Shape};
+use crate::data::Matrix;
 use crate::value::Value;
 
 const DEFAULT_STYLE: FloatStyle = FloatStyle { precision: 8, suppress: false };
@@ -22,10 +22,13 @@ pub fn print(matrix: &Matrix) -> Result<String> {
     let width = cells.iter().map(String::len).max().unwrap_or_default();
     let row =
         |cells: &[String]| format!("[{}]", Vec::from_iter(cells.iter().map(|c| format!("{c:>width$}"))).join(" "));
-    Ok(match matrix.shape {
-        Shape::Vector(_) => row(&cells),
-        Shape::Matrix(..) => format!("[{}]", Vec::from_iter(cells.chunks(matrix.shape.columns()).map(row)).join("\n ")),
-    })
+    let extents = matrix.shape.extents();
+    let mut parts: Vec<String> = cells.chunks(extents[extents.len() - 1]).map(row).collect();
+    for (axis, &extent) in extents.iter().enumerate().rev().skip(1) {
+        let gap = "\n".repeat(extents.len() - 1 - axis) + &" ".repeat(axis + 1);
+        parts = parts.chunks(extent).map(|parts| format!("[{}]", parts.join(&gap))).collect();
+    }
+    Ok(parts.concat())
 }
 
 /// How NumPy prints the floats of one array.

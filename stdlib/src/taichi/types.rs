@@ -41,11 +41,11 @@ pub fn define_scalars(module: &mut Module) {
 const FUNCTIONS: &[Native] = &[
     Native::new("vector", |interp, args| {
         let ([], [n, dtype]) = args.bind([], ["n", "dtype"])?;
-        element_type(interp, dtype, Some(1), [n, None])
+        element_type(interp, dtype, Some(1), &[n])
     }),
     Native::new("matrix", |interp, args| {
         let ([], [n, m, dtype]) = args.bind([], ["n", "m", "dtype"])?;
-        element_type(interp, dtype, Some(2), [n, m])
+        element_type(interp, dtype, Some(2), &[n, m])
     }),
     Native::new("tensor", tensor),
     Native::new("struct", |interp, args| {
@@ -65,23 +65,25 @@ fn element_type(
     interp: &Interp,
     dtype: Option<&Value>,
     rank: Option<usize>,
-    extents: [Option<&Value>; 2],
+    sizes: &[Option<&Value>],
 ) -> Result<Value> {
-    let [rows, columns] =
-        extents.map(|extent| extent.filter(|extent| !extent.is_none()).map(Value::as_size).transpose());
+    let mut extents = [None; _];
+    for (extent, size) in extents.iter_mut().zip(sizes) {
+        *extent = size.filter(|size| !size.is_none()).map(Value::as_size).transpose()?;
+    }
     let scalar = dtype.map(|dtype| interp.to_scalar_type(dtype)).transpose()?;
-    ElementPattern { scalar, rank, extents: [rows?, columns?] }.into_value()
+    ElementPattern { scalar, rank, extents }.into_value()
 }
 
 fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([], [shape, dtype, ndim]) = args.bind([], ["shape", "dtype", "ndim"])?;
     let ndim = ndim.map(Value::as_size).transpose()?;
-    let Some(shape) = shape else { return element_type(interp, dtype, ndim, [None; 2]) };
+    let Some(shape) = shape else { return element_type(interp, dtype, ndim, &[]) };
     let extents = shape.as_sequence().ok_or_else(|| shape.expected("a tuple of sizes"))?;
     if let Some(ndim) = ndim.filter(|&ndim| ndim != extents.len()) {
         bail!(ValueError, "`ndim` is {ndim}, but `shape` has {} axes", extents.len());
     }
-    element_type(interp, dtype, Some(extents.len()), [extents.first(), extents.get(1)])
+    element_type(interp, dtype, Some(extents.len()), &Vec::from_iter(extents.iter().map(Some)))
 }
 
 fn classify(interp: &mut Interp, args: Args, test: fn(ScalarType) -> bool) -> Result<Value> {

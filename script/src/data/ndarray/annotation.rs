@@ -7,7 +7,9 @@ use fajin_vm::storage::View;
 
 use super::{ArrayKind, Names, Ndarray, Order, element_shape};
 use crate::data::array::{NumpyArray, shape_text};
+use crate::data::shape::check_rank;
 use crate::data::{Field, Shape, Type};
+use crate::limits::ELEMENT_AXES;
 use crate::value::{Args, Object, Value};
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
 
@@ -17,7 +19,7 @@ pub struct ElementPattern {
     pub scalar: Option<ScalarType>,
     pub rank: Option<usize>,
     /// The rows and the columns.
-    pub extents: [Option<usize>; 2],
+    pub extents: [Option<usize>; ELEMENT_AXES],
 }
 
 impl ElementPattern {
@@ -30,18 +32,16 @@ impl ElementPattern {
     }
 
     pub fn shaped(scalar: Option<ScalarType>, extents: &[usize]) -> Self {
-        Self { scalar, rank: Some(extents.len()), extents: [0, 1].map(|axis| extents.get(axis).copied()) }
+        Self { scalar, rank: Some(extents.len()), extents: std::array::from_fn(|axis| extents.get(axis).copied()) }
     }
 
     /// A type, if nothing is left open.
     pub fn into_value(self) -> Result<Value> {
-        Ok(match (self.scalar, self.rank, self.extents) {
-            (_, Some(rank @ 3..), _) => bail!(ValueError, "an element has at most 2 axes, not {rank}"),
-            (Some(scalar), Some(0), _) => scalar.into(),
-            (Some(scalar), Some(1), [Some(rows), columns]) | (Some(scalar), _, [Some(rows), columns @ Some(_)]) => {
-                Value::Type(Type::Matrix(Shape::new(rows, columns)?, scalar))
-            }
-            _ => Value::object(self),
+        let rank = self.rank.map(check_rank).transpose()?;
+        let extents = rank.and_then(|rank| self.extents[..rank].iter().copied().collect::<Option<Vec<_>>>());
+        Ok(match self.scalar.zip(extents) {
+            Some((scalar, extents)) => Value::Type(Type::shaped(Shape::with_extents(&extents)?, scalar)),
+            None => Value::object(self),
         })
     }
 
@@ -53,13 +53,15 @@ impl ElementPattern {
 
 impl fmt::Display for ElementPattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [rows, columns] = self.extents.map(|extent| extent.map_or("any".into(), |extent| extent.to_string()));
+        let extents = self.extents.map(|extent| extent.map_or("any".into(), |extent| extent.to_string()));
+        let [rows, columns, ..] = &extents;
         let scalar = self.scalar.map_or("any", ScalarType::name);
         match self.rank {
             Some(0) => f.write_str(self.scalar.map_or("scalars", ScalarType::name)),
             Some(1) => write!(f, "vector({rows}, {scalar})"),
             Some(2) => write!(f, "matrix({rows}, {columns}, {scalar})"),
-            _ => write!(f, "tensor({scalar})"),
+            Some(rank) => write!(f, "tensor([{}], {scalar})", extents[..rank.min(ELEMENT_AXES)].join(", ")),
+            None => write!(f, "tensor({scalar})"),
         }
     }
 }
@@ -192,7 +194,7 @@ fn narrowed(interp: &Interp, dtype: Option<&Value>, option: &str, older: Element
     if pairs.any(|pair| matches!(pair, (Some(given), Some(older)) if given != older)) {
         bail!(ValueError, "`{option}` asks for {older}, which contradicts the `dtype` {given}");
     }
-    let extents = [0, 1].map(|axis| given.extents[axis].or(older.extents[axis]));
+    let extents = std::array::from_fn(|axis| given.extents[axis].or(older.extents[axis]));
     ElementPattern { scalar: given.scalar, rank: older.rank, extents }.into_value()
 }
 

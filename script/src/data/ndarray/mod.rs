@@ -55,6 +55,7 @@ impl ArrayKind {
             None => "ScalarNdarray",
             Some(Shape::Vector(_)) => "VectorNdarray",
             Some(Shape::Matrix(..)) => "MatrixNdarray",
+            Some(Shape::Tensor(_)) => "Ndarray",
         }
     }
 
@@ -118,12 +119,7 @@ impl Ndarray {
     /// Takes the last `element_rank` axes of a view, which must have that many, as the element.
     pub(crate) fn over(view: View, element_rank: usize) -> Result<Self> {
         let rank = view.shape().len() - element_rank;
-        let element = match view.shape()[rank..] {
-            [] => None,
-            [rows] => Some(Shape::new(rows, None)?),
-            [rows, columns] => Some(Shape::new(rows, Some(columns))?),
-            _ => bail!(ValueError, "an element has at most 2 axes, not {element_rank}"),
-        };
+        let element = Shape::with_extents(&view.shape()[rank..])?;
         Ok(Self { kind: ArrayKind { scalar: view.ty(), element, names: Names::unnamed(rank) }, view: Arc::new(view) })
     }
 

@@ -27,6 +27,7 @@ impl Engine {
         let mut interp = Interp::new(Box::new(Adapter(host)), runtime, fajin_stdlib::LIBRARIES);
         interp.has_fixed_threads = options.threads.is_some();
         interp.trees.budget = Budget::new(options.max_memory);
+        interp.runtime.set_budget(interp.trees.budget.clone());
         Self { interp, options }
     }
 

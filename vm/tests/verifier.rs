@@ -2,7 +2,7 @@
 
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{
-    Access, Axis, Class, Count, Inst, Kernel, Op, Parallel, Reg, Register, Slot, Task, Ty, Verified, encode,
+    Access, Axis, Class, Count, Function, Inst, Kernel, Op, Parallel, Reg, Register, Slot, Task, Ty, Verified, encode,
 };
 use fajin_vm::storage::{NodeId, NodeKind, TreePlan};
 use smallvec::smallvec;
@@ -26,7 +26,7 @@ fn parts() -> (Kernel, Task, Vec<Inst>) {
     ];
     let axes = smallvec![Axis { extent: 100, stride: 4 }];
     let task = Task {
-        parallel: Some(Parallel { iterations: Count::Fixed(1), reductions: vec![] }),
+        parallel: Some(Parallel { iterations: Count::Fixed(1), reductions: vec![], in_order: false }),
         registers: registers.map(|(ty, class)| Register { ty, class }).into(),
         accesses: vec![Access {
             block: None,
@@ -109,6 +109,20 @@ fn refuses_broken_bytecode() {
         ("a serial task has no lanes", |_, task, _| task.parallel = None),
         ("no such frame word", |_, task, _| task.parallel.as_mut().unwrap().iterations = Count::Frame(1)),
         ("no such reduction", |_, _, insts| insts.push(Inst::Reduce { reduction: 0, value: END, mask: None })),
+        ("the tape is used without a mask inside `lanes`", |_, _, insts| {
+            insts.insert(1, Inst::Keep { site: 0, position: START, value: END, mask: None })
+        }),
+        ("a register has the wrong class", |_, _, insts| {
+            insts[1] = Inst::Recall { dst: VALUE, position: INDEX, mask: Some(MASK) }
+        }),
+        ("a register has the wrong type", |_, _, insts| {
+            insts.insert(2, Inst::Keep { site: 0, position: VALUE, value: END, mask: Some(MASK) })
+        }),
+        ("a function uses the tape", |kernel, task, _| {
+            let code = encode(&[Inst::Keep { site: 0, position: START, value: END, mask: None }]);
+            let body = Task { registers: task.registers.clone(), code, ..Task::default() };
+            kernel.functions.push(Function { parameters: vec![], results: vec![], body });
+        }),
         ("the arguments do not fit in the frame", |kernel, _, _| kernel.parameters.push(ScalarType::I32)),
         ("a result lies outside the frame", |kernel, _, _| kernel.results.push((ScalarType::I32, 1))),
         ("it cannot be decoded", |_, task, _| task.code.push(0xFF)),

@@ -9,6 +9,9 @@ mod parallel;
 mod sharing;
 mod sparse;
 mod survey;
+mod tape;
+#[cfg(test)]
+mod tests;
 
 use bumpalo::Bump;
 use fajin_vm::bytecode::{FIRST_ARGUMENT_WORD, Slot, Ty};
@@ -141,6 +144,7 @@ impl<'p, 'a> Walk<'p, 'a> {
             Action::Parallel(label, bounds) => self.parallel_loop(*label, step.result, bounds),
 
             Action::Set(local, value) => self.assign(*local, self.value(*value)),
+            Action::Push(top, value) => self.push(*top, self.value(*value)),
             Action::Store(cells, values) => self.store(cells, &self.all(values)),
             Action::Load(cells) => {
                 let loaded = self.load(cells);
@@ -181,6 +185,7 @@ impl<'p, 'a> Walk<'p, 'a> {
             Action::BitCast(a) => self.bit_cast(self.value(a), self.type_of(a), ty),
             Action::Random(draw) => self.random(self.value(draw)),
             Action::Get(local) => self.read(local),
+            Action::Pop(top) => self.pop(top, ty),
             Action::Update(op, local, value) => self.update(op, local, self.value(value)),
             _ => unreachable!("{action:?} is a statement"),
         }

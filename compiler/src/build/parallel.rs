@@ -72,8 +72,10 @@ impl<'p> Walk<'p, '_> {
         self.graph[construct].reductions =
             reductions.iter().map(|&(local, op)| (op, self.type_of_local(local))).collect();
         self.graph[construct].listing = listing;
+        self.graph[construct].in_order = space.in_order;
         let chunk_region = self.graph.region;
-        let one_lane = sharing.may_wait
+        let one_lane = space.in_order
+            || sharing.may_wait
             || self.graph.as_constant(count).is_some_and(|count| count <= TOO_FEW_FOR_LANES && listing.is_none());
         // Lanes that stay in one block share its link.
         let outermost_lead =
@@ -90,7 +92,7 @@ impl<'p> Walk<'p, '_> {
                 links: FxHashMap::default(),
             });
             walk.identity =
-                Identity { order: in_chunk, iteration: in_loop, stream: walk.graph.int(label.0 as i32 + 1) };
+                Identity { order: in_chunk, iteration: in_loop, stream: walk.graph.int(space.stream as i32) };
             let indices =
                 listing.map_or_else(|| indices.into(), |listing| walk.listed_digits(listing, indices, chunk_region));
             walk.define(first_index, &indices);

@@ -44,7 +44,7 @@ impl Facts {
         let mut assignments = vec![0u32; program.locals.len()];
         for step in &program.steps {
             step.action.each_operand(|value| used[value.0 as usize] = true);
-            if let Action::Set(local, _) | Action::Update(_, local, _) = step.action {
+            if let Some(local) = step.action.assigned_local() {
                 assignments[local.0 as usize] += 1;
             }
         }
@@ -91,7 +91,9 @@ impl Sharing {
         for (_, step) in body.steps() {
             let mut result_is_used = false;
             match step.action {
-                Action::Get(local) | Action::Set(local, _) => note_mention(&mut local_ops, local.0, None),
+                Action::Get(local) | Action::Set(local, _) | Action::Push(local, _) | Action::Pop(local) => {
+                    note_mention(&mut local_ops, local.0, None)
+                }
                 Action::Update(op, local, _) if body.is_outside(local) => {
                     result_is_used = facts.uses_results(step, 1);
                     let reducible = !result_is_used && locals[local.0 as usize].ty.bits() >= 32;
@@ -196,7 +198,7 @@ impl<'a> Body<'a> {
             assigned: Vec::new(),
         };
         for (_, step) in body.steps() {
-            if let Action::Set(local, _) | Action::Update(_, local, _) = step.action
+            if let Some(local) = step.action.assigned_local()
                 && body.is_outside(local)
                 && !body.assigned.contains(&local)
             {

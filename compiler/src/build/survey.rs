@@ -42,12 +42,12 @@ impl Survey {
             open.extend(step.action.label());
             let Some(&label) = open.last() else { continue };
             let extent = &mut survey.constructs[label.0 as usize];
+            extent.assigned.extend(step.action.assigned_local());
             match &step.action {
                 Action::Parallel(..) => {
                     let facts = facts.get_or_insert_with(|| super::sharing::Facts::of(program));
                     survey.sharing.insert(label, Sharing::plan(program, facts, position, &mut survey.locals));
                 }
-                Action::Set(local, _) | Action::Update(_, local, _) => extent.assigned.push(*local),
                 Action::Store(..) | Action::Sparse(..) => {
                     extent.written_fields.extend(program.fields_written_by(&step.action))
                 }

@@ -44,6 +44,14 @@ impl Emitter<'_> {
                 let value = self.by_lane(operands[0]);
                 self.push(Inst::Reduce { reduction, value, mask: self.mask() });
             }
+            Kind::Keep { site } => {
+                let (position, value) = (self.by_lane(operands[0]), self.by_lane(operands[1]));
+                self.push(Inst::Keep { site, position, value, mask: self.mask() });
+            }
+            Kind::Recall => {
+                let (position, dst) = (self.by_lane(operands[0]), self.define(id));
+                self.push(Inst::Recall { dst, position, mask: self.mask() });
+            }
             Kind::Call { function, site } => {
                 let is_result = |&part: &Id| {
                     self.graph

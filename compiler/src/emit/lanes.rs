@@ -112,7 +112,7 @@ impl Lanes {
                 let known = sources(graph, id).filter(|&source| source < id || !is_first_pass);
                 known.map(|source| self.class(source).stride()).reduce(|a, b| a.filter(|_| a == b)).unwrap_or(Some(0))
             }
-            Kind::Atomic(..) | Kind::Call { .. } => None,
+            Kind::Atomic(..) | Kind::Call { .. } | Kind::Recall => None,
             Kind::Compute(Op::AddI32) => stride(0).zip(stride(1)).map(|(a, b)| a.wrapping_add(b)),
             Kind::Compute(Op::SubI32) => stride(0).zip(stride(1)).map(|(a, b)| a.wrapping_sub(b)),
             Kind::Compute(Op::MulI32) if let Some(factor) = graph.as_constant(operands[1]) => {
@@ -138,6 +138,7 @@ impl Lanes {
                 &node.operands[graph.accesses[access as usize].index_count()..]
             }
             Kind::Reduce(_) | Kind::Call { .. } | Kind::Print { .. } | Kind::Fail { .. } => node.operands,
+            Kind::Keep { .. } | Kind::Recall => node.operands,
             Kind::Exit(target) if self.is_divergent(target) => node.operands,
             _ => &[],
         };

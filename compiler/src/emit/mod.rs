@@ -152,6 +152,7 @@ impl Emitter<'_> {
         let parallel = Parallel {
             iterations: construct.listing.map_or(iterations, Count::Listed),
             reductions: reductions.collect(),
+            in_order: construct.in_order,
         };
         self.next_task();
         (self.task.parallel, self.task.loop_site) = (Some(parallel), Some(construct.site));

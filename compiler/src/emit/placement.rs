@@ -66,7 +66,7 @@ fn find_live(function: &Function<'_>) -> Vec<bool> {
     let has_effect = |&id: &Id| match graph[id].kind {
         // A strict kernel must notice an index out of range even if it ignores the value.
         Kind::Load(_) => function.strict && graph[id].pinned,
-        Kind::Carried(..) | Kind::Result(..) => false,
+        Kind::Carried(..) | Kind::Result(..) | Kind::Recall => false,
         _ => graph[id].pinned,
     };
     let mut pending: Vec<Id> =

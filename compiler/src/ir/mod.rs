@@ -97,6 +97,12 @@ pub(crate) enum Kind {
         access: u32,
     },
     Reduce(u32),
+    /// Operands: the position on the tape, and the value.
+    Keep {
+        site: u32,
+    },
+    /// Operand: the position on the tape.
+    Recall,
     Call {
         function: u32,
         site: u32,
@@ -155,6 +161,7 @@ pub(crate) struct Construct {
     pub repeat: Option<Id>,
     pub reductions: Vec<(AtomicOp, ScalarType)>,
     pub listing: Option<Listing>,
+    pub in_order: bool,
 }
 
 pub(crate) struct Graph<'a> {
@@ -263,6 +270,7 @@ impl<'a> Graph<'a> {
             repeat: None,
             reductions,
             listing: None,
+            in_order: false,
         });
         let construct = ConstructId(self.constructs.len() as u32 - 1);
         self.enter_next_region(construct, self.region);

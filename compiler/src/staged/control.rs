@@ -61,7 +61,7 @@ impl Builder {
     /// Opens a loop over the product of half-open ranges, the last fastest. Bounds are cast to `i32`.
     pub fn begin_for(&mut self, bounds: &[(Value, Value)], parallel: bool) -> ForLoop {
         let bounds = bounds.iter().map(|&(start, end)| (self.index(start), self.index(end))).collect();
-        self.begin_space(Space { bounds, identity: Vec::new(), field: None }, 0, parallel)
+        self.begin_space(Space { bounds, ..Space::default() }, 0, parallel)
     }
 
     /// `listed` is the count of indices that come from a list of blocks.
@@ -70,7 +70,8 @@ impl Builder {
         let count = (listed + space.bounds.len()) as u32;
         let indices = if parallel && count > 0 {
             assert!(self.can_run_in_parallel());
-            let (_, first) = self.begin(|label| Action::Parallel(label, space), count as usize);
+            let (_, first) =
+                self.begin(|label| Action::Parallel(label, Space { stream: label.0 + 1, ..space }), count as usize);
             let zero = self.int(ScalarType::U32, 0);
             let draws = self.local(zero);
             let outer_draws = std::mem::replace(&mut self.draws, draws);
@@ -112,7 +113,7 @@ impl Builder {
         let (zero, listed) = (self.int(ScalarType::I32, 0), if is_listed { leaf.last_block().1 } else { 0 });
         let bounds =
             leaf.digits[listed..].iter().map(|digit| (zero, self.int(ScalarType::I32, digit.extent.into()))).collect();
-        let space = Space { bounds, identity: Vec::new(), field: is_listed.then(|| self.field_number(field)) };
+        let space = Space { bounds, field: is_listed.then(|| self.field_number(field)), ..Space::default() };
         let by_digits = self.begin_space(space, listed, parallel);
         let mut indices: Vec<_> = leaf.origin.iter().map(|&origin| self.int(ScalarType::I32, origin.into())).collect();
         for (digit, &position) in leaf.digits.iter().zip(&by_digits.indices) {

@@ -9,6 +9,7 @@ mod control;
 mod fields;
 mod functions;
 mod sparse;
+mod tape;
 
 use std::sync::Arc;
 
@@ -165,7 +166,7 @@ pub(crate) struct Cells {
 }
 
 /// The iterations of a parallel loop.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Space {
     /// The last is the innermost in memory.
     pub bounds: Vec<(Value, Value)>,
@@ -174,6 +175,10 @@ pub(crate) struct Space {
     /// The sparse field whose active cells these are. The digits that lead to its active blocks are then the first
     /// of the loop's indices, and `bounds` has the rest.
     pub field: Option<u32>,
+    /// Whether each iteration must see what those before it did. They then run one at a time, in ascending order.
+    pub in_order: bool,
+    /// Tells the loop's random numbers from those of the kernel's other loops, and from its serial code's, which has 0.
+    pub stream: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -227,6 +232,10 @@ pub(crate) enum Action {
     Set(Local, Value),
     /// Makes the old value.
     Update(AtomicOp, Local, Value),
+    /// Keeps the value on the tape, at the position that the `i32` local holds, and adds one to the local.
+    Push(Local, Value),
+    /// Subtracts one from the local, and makes the value that was kept there.
+    Pop(Local),
     Load(Cells),
     Store(Cells, Values),
     /// Makes the old values.
@@ -283,7 +292,7 @@ impl Action {
         }
         match self {
             Self::Unary(_, a) | Self::Cast(a) | Self::BitCast(a) | Self::Random(a) => all(&[*a]),
-            Self::Set(_, a) | Self::Update(_, _, a) | Self::If(_, a) => all(&[*a]),
+            Self::Set(_, a) | Self::Update(_, _, a) | Self::Push(_, a) | Self::If(_, a) => all(&[*a]),
             Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Range(_, a, b) => all(&[*a, *b]),
             Self::Fused(_, values) | Self::Select(values) => all(values),
             Self::Store(_, values) | Self::Atomic(_, _, values) | Self::Call(_, values) | Self::Print(values) => {
@@ -298,9 +307,17 @@ impl Action {
             | Self::Parameter(_)
             | Self::Extent(_)
             | Self::Get(_)
+            | Self::Pop(_)
             | Self::Load(_)
             | Self::Sparse(..) => {}
             Self::Function(_) | Self::Block(_) | Self::Else | Self::Loop(_) | Self::End | Self::Exit(_) => {}
+        }
+    }
+
+    pub fn assigned_local(&self) -> Option<Local> {
+        match *self {
+            Self::Set(local, _) | Self::Update(_, local, _) | Self::Push(local, _) | Self::Pop(local) => Some(local),
+            _ => None,
         }
     }
 

@@ -4,6 +4,7 @@ mod arithmetic;
 mod model;
 mod sparse;
 mod stage;
+mod tape;
 mod tree;
 mod views;
 

@@ -20,8 +20,14 @@ pub fn run(kernel: &Kernel) -> Outcome {
     let mut outcome = Outcome { bins: vec![0; COLUMNS as usize], ..Outcome::default() };
     for n in 0..kernel.rows * kernel.columns {
         let indices = vec![n / kernel.columns, n % kernel.columns];
-        let mut iteration =
-            Iteration { argument: kernel.argument, indices, locals: [0, 1, 2, 3], own: 0, outcome: &mut outcome };
+        let mut iteration = Iteration {
+            argument: kernel.argument,
+            indices,
+            locals: [0, 1, 2, 3],
+            own: 0,
+            tape: vec![],
+            outcome: &mut outcome,
+        };
         let _ = iteration.block(&kernel.body, 0);
         let own = iteration.own;
         outcome.output.push(own);
@@ -34,6 +40,7 @@ struct Iteration<'a> {
     indices: Vec<i32>,
     locals: [i32; LOCALS],
     own: i32,
+    tape: Vec<i32>,
     outcome: &'a mut Outcome,
 }
 
@@ -63,6 +70,8 @@ impl Iteration<'_> {
             }
             Statement::AddToTotal(value) => self.outcome.total = self.outcome.total.wrapping_add(self.value(value)),
             Statement::Print(value) => self.outcome.printed.push(self.value(value)),
+            Statement::Push(value) => self.tape.push(self.value(value)),
+            Statement::Pop(local) => self.locals[*local] = self.tape.pop().unwrap_or(self.locals[*local]),
             Statement::If(condition, yes, no) => {
                 return if self.value(condition) != 0 { yes } else { no }
                     .iter()

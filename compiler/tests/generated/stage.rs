@@ -20,6 +20,7 @@ struct Stager<'a> {
     fields: &'a Targets<'a>,
     argument: Value,
     total: Local,
+    top: Local,
     locals: Vec<Local>,
     indices: Vec<Value>,
     labels: Vec<Label>,
@@ -32,8 +33,9 @@ pub fn stage(kernel: &Kernel, fields: &Targets<'_>) -> Staged {
     let total = builder.local(zero);
     let rows = if kernel.rows_are_static { rows } else { given_rows };
     let outer = builder.begin_for(&[(zero, rows), (zero, columns)], kernel.parallel);
+    let top = builder.local(zero);
     let mut stager =
-        Stager { builder, fields, argument, total, locals: vec![], indices: outer.indices, labels: vec![] };
+        Stager { builder, fields, argument, total, top, locals: vec![], indices: outer.indices, labels: vec![] };
     for first in 0..LOCALS {
         let first = stager.int(first as i32);
         stager.locals.push(stager.builder.local(first));
@@ -80,6 +82,17 @@ impl Stager<'_> {
             Statement::Print(value) => {
                 let value = self.value(value);
                 self.builder.print(&[value]);
+            }
+            Statement::Push(value) => {
+                let value = self.value(value);
+                self.builder.push(self.top, value);
+            }
+            Statement::Pop(local) => {
+                let top = self.builder.get(self.top);
+                let unless_empty = self.builder.begin_if(top);
+                let value = self.builder.pop(self.top, I32);
+                self.builder.set(self.locals[*local], value);
+                self.builder.end(unless_empty);
             }
             Statement::If(condition, yes, no) => {
                 let condition = self.value(condition);

@@ -39,6 +39,9 @@ pub enum Statement {
     AddToBin(Expression, Expression),
     AddToTotal(Expression),
     Print(Expression),
+    Push(Expression),
+    /// Into a local, unless the tape is empty.
+    Pop(usize),
     If(Expression, Vec<Statement>, Vec<Statement>),
     Block(Vec<Statement>),
     /// Both bounds are taken modulo 5. It has two labels: `break` and then `continue`.
@@ -60,6 +63,7 @@ impl Kernel {
     pub fn generate(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let mut body = statements(rng, Scope { indices: 2, labels: 1, depth: 4 });
+        body.extend((0..LOCALS / 2).map(Statement::Pop));
         body.extend((0..LOCALS).map(|local| Statement::AddToOwnCell(Expression::Local(local))));
         let columns = rng.choice([1, 3, 7, 16, 33, COLUMNS, 150, 300]).unwrap();
         Self {
@@ -88,20 +92,22 @@ fn statement(rng: &mut Rng, scope: Scope) -> Statement {
         depth: scope.depth - 1,
     };
     let value = |rng: &mut Rng| expression(rng, scope, 2);
-    match rng.u8(..if scope.depth == 0 { 9 } else { 17 }) {
+    match rng.u8(..if scope.depth == 0 { 12 } else { 21 }) {
         0..5 => Statement::Assign(rng.usize(..LOCALS), value(rng)),
         5 => Statement::AddToOwnCell(value(rng)),
         6 => Statement::AddToBin(value(rng), value(rng)),
         7 => Statement::AddToTotal(value(rng)),
         8 => Statement::Print(value(rng)),
-        9..12 => Statement::If(
+        9 | 10 => Statement::Push(value(rng)),
+        11 => Statement::Pop(rng.usize(..LOCALS)),
+        12..16 => Statement::If(
             condition(rng, scope),
             statements(rng, inner(0, 0)),
             if rng.bool() { statements(rng, inner(0, 0)) } else { vec![] },
         ),
-        12 => Statement::If(condition(rng, scope), vec![Statement::Exit(rng.usize(..scope.labels))], vec![]),
-        13 => Statement::Block(statements(rng, inner(0, 1))),
-        14 | 15 => Statement::For(expression(rng, scope, 0), value(rng), statements(rng, inner(1, 2))),
+        16 => Statement::If(condition(rng, scope), vec![Statement::Exit(rng.usize(..scope.labels))], vec![]),
+        17 => Statement::Block(statements(rng, inner(0, 1))),
+        18 | 19 => Statement::For(expression(rng, scope, 0), value(rng), statements(rng, inner(1, 2))),
         _ => Statement::While(condition(rng, scope), statements(rng, inner(0, 2))),
     }
 }

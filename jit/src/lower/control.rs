@@ -159,6 +159,10 @@ impl<'a, S: Select> Lowering<'a, S> {
         self.isa.branch(!test, self.exit_of(depth));
     }
 
+    pub(super) fn is_batch_mask(&self, mask: Reg) -> bool {
+        self.batch.is_some_and(|batch| batch.mask == mask)
+    }
+
     /// Whether some lane of a group is clear in `mask`.
     pub(super) fn is_partial(&mut self, mask: Reg, group: usize) -> Test {
         if let Some(batch) = self.batch.filter(|batch| batch.mask == mask) {

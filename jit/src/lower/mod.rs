@@ -12,6 +12,7 @@ mod compute;
 mod control;
 mod pairing;
 mod reference;
+mod tape;
 mod values;
 
 use std::mem::offset_of;
@@ -64,6 +65,7 @@ struct Lowering<'a, S: Select> {
     frame: VReg,
     accumulators: VReg,
     stop_flag: VReg,
+    tape: VReg,
     is_concurrent: VReg,
     stopped: Label,
     first_row: u32,
@@ -101,6 +103,7 @@ impl<'a, S: Select> Lowering<'a, S> {
             frame: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, frame))),
             accumulators: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, accumulators))),
             stop_flag: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, stop))),
+            tape: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, tape))),
             is_concurrent: isa.load(ScalarType::U8, Address::at(context, offset_of!(Context, concurrent))),
             stopped: isa.code().label(),
             first_row: flags_end.next_multiple_of(64),
@@ -145,6 +148,8 @@ impl<'a, S: Select> Lowering<'a, S> {
                 self.store(self.site(access, indices, mask), Some(op), values, olds);
             }
             Inst::Reduce { reduction, value, mask } => self.reduce(reduction, value, mask),
+            Inst::Keep { position, value, mask, .. } => self.keep(position, value, mask),
+            Inst::Recall { dst, position, mask } => self.recall(dst, position, mask),
             Inst::Print { mask, .. } | Inst::Restructure { mask, .. } => self.effect_by_reference(mask),
             Inst::Call { ref results, mask, .. } => self.call_function(results, mask),
             Inst::Fail { when, .. } => self.fail(when),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fajin_vm::bytecode::Cause;
 use fajin_vm::exec::MAX_CALL_DEPTH;
-use fajin_vm::storage::{ScalarField, View};
+use fajin_vm::storage::{ScalarField, StorageError, View};
 use fajin_vm::{Arguments, Fault, Observer, OutOfRange, Scalar, ScalarType};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -149,6 +149,14 @@ fn explain(sites: &Sites, fault: Fault) -> Error {
         Fault::Storage { site, error } => match sites.detail(site) {
             Detail::Access(_, name) => storage_error(name, error),
             _ => error.into(),
+        }
+        .with_trace(sites.trace(site)),
+        Fault::Tape { site, error } => match error {
+            StorageError::OverBudget { limit, .. } => {
+                error!(TaichiRuntimeError, "the gradient tape has reached the memory cap of {limit} bytes")
+            }
+            StorageError::OutOfRange => error!(TaichiRuntimeError, "the gradient tape cannot hold 2**31 values"),
+            _ => error!(TaichiRuntimeError, "the gradient tape cannot grow: {error}"),
         }
         .with_trace(sites.trace(site)),
         Fault::Destroyed { .. } => error!(TaichiRuntimeError, "the kernel uses a field that has been destroyed"),

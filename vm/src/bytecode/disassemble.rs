@@ -26,6 +26,9 @@ impl Display for VerifiedTask {
                 write!(f, "parallel, {iterations_per_block} iterations for each block{block} of slot{tree}")?;
             }
         }
+        if self.parallel().is_some_and(|parallel| parallel.in_order) {
+            write!(f, ", in order")?;
+        }
         writeln!(f, ", {} bytes", self.code_bytes())?;
         let mut indent = 2;
         for (position, inst) in (0..).zip(self.insts()) {
@@ -69,6 +72,13 @@ impl VerifiedTask {
                     Some(reduction.op.name()),
                     format!("{} frame[{}], {}", reduction.ty, reduction.word, self.name(*value)),
                 )
+            }
+            Inst::Keep { position, value, .. } => (
+                Some(self.register(*value).ty.name()),
+                format!("tape[{}], {}", self.name(*position), self.name(*value)),
+            ),
+            Inst::Recall { dst, position, .. } => {
+                (Some(self.register(*dst).ty.name()), format!("tape[{}]", self.name(*position)))
             }
             Inst::Print { values, .. } => (None, format!("({})", self.list(values))),
             Inst::Call { function, arguments, .. } => (None, format!("function{function}({})", self.list(arguments))),

@@ -123,6 +123,12 @@ instructions! {
     /// Combines `value` into a partial of the task's reduction: partial `n % PARTIALS` for the `n`th iteration
     /// of the enclosing `Lanes`, and partial 0 without a mask.
     Reduce "reduce" (reduction: u32) [] <- [value: Reg, mask: Option<Reg>];
+    /// Writes the lane's cell of the [`Tape`](crate::exec::Tape) at an `i32` position. The tape grows as needed, and
+    /// the launch ends if it cannot. In a parallel task cells last for one batch, or one chunk if there are no
+    /// `Lanes`. The serial tasks share a tape for the whole launch, and a function has none.
+    Keep "keep" (site: u32) [] <- [position: Reg, value: Reg, mask: Option<Reg>];
+    /// Reads such a cell. The result is unspecified unless the lane has kept a value of that size there.
+    Recall "recall" () [dst: Reg] <- [position: Reg, mask: Option<Reg>];
     /// Hands `values` to the host. Within a chunk, messages are sorted by `order`, an `i32`, which keeps
     /// those of one iteration together.
     Print "print" (site: u32) [] <- [values: Regs, order: Reg, mask: Option<Reg>];
@@ -159,11 +165,17 @@ impl Inst {
             | Self::Atomic { mask, .. }
             | Self::Restructure { mask, .. }
             | Self::Reduce { mask, .. }
+            | Self::Keep { mask, .. }
+            | Self::Recall { mask, .. }
             | Self::Call { mask, .. }
             | Self::Print { mask, .. } => mask,
             Self::Merge { mask, .. } | Self::Fail { when: mask, .. } => Some(mask),
             _ => None,
         }
+    }
+
+    pub fn uses_tape(&self) -> bool {
+        matches!(self, Self::Keep { .. } | Self::Recall { .. })
     }
 
     pub fn opens_construct(&self) -> bool {

@@ -114,6 +114,8 @@ pub struct Task {
 pub struct Parallel {
     pub iterations: Count,
     pub reductions: Vec<Reduction>,
+    /// Whether the chunks must run in ascending order, on the launching thread.
+    pub in_order: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

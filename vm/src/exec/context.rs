@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
-use super::{Events, Functions};
+use super::{Events, Functions, Tape};
 use crate::Scalar;
 use crate::bytecode::{Access, PARTIALS, Reduction, VerifiedTask};
-use crate::storage::Arena;
+use crate::storage::{Arena, Budget};
 
 #[repr(C)]
 pub struct Context<'a> {
@@ -28,6 +28,9 @@ pub struct Context<'a> {
     pub resume_loop: u32,
     /// Whether other threads' atomics may meet this one's. If not, they need no lock.
     pub concurrent: bool,
+    pub tape: &'a mut Tape,
+    /// What the tape's growth counts against.
+    pub(crate) budget: &'a Arc<Budget>,
     pub(crate) task: &'a VerifiedTask,
     /// By slot.
     pub(crate) arenas: &'a [Option<Arc<Arena>>],

@@ -46,6 +46,11 @@ pub enum Fault {
         site: u32,
         error: StorageError,
     },
+    /// The tape could not grow. The error is `OutOfRange` if the position was negative, as after 2^31 cells.
+    Tape {
+        site: u32,
+        error: StorageError,
+    },
     /// The launch's tree with this number has been destroyed. Nothing has run.
     Destroyed {
         tree: usize,

@@ -3,6 +3,7 @@
 mod context;
 mod events;
 mod reference;
+mod tape;
 
 pub(crate) use context::Span;
 pub use context::{Accumulator, Context, Dimension, Exit};
@@ -10,6 +11,8 @@ pub(crate) use events::{Events, Line};
 pub use events::{Fault, Observer, OutOfRange, WARNING_SITE};
 pub use reference::{MAX_CALL_DEPTH, OPERAND_ROW, execute_by_reference};
 pub(crate) use reference::{read_cell, write_cell};
+pub(crate) use tape::Column;
+pub use tape::Tape;
 
 use crate::bytecode::VerifiedTask;
 
@@ -37,7 +40,7 @@ pub trait NativeTask: Send + Sync {
     ///
     /// # Safety
     /// `context` must have been made for the task that this code was compiled from. The code may then touch
-    /// the frame's words, each slot's bytes, the task's accumulators, and nothing else.
+    /// the frame's words, each slot's bytes, the task's accumulators, the tape, and nothing else.
     unsafe fn run(&self, context: &mut Context<'_>) -> Exit;
 
     fn code(&self) -> &[u8];

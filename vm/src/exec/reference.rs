@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
 
 use smallvec::SmallVec;
 
-use super::{Context, Exit, Fault, Line, OutOfRange, WARNING_SITE};
+use super::{Column, Context, Exit, Fault, Line, OutOfRange, WARNING_SITE};
 use crate::bytecode::{Access, AtomicOp, Axis, Change, Class, FIRST_ARGUMENT_WORD, Inst, RANDOM_KEY_WORD, Register};
 use crate::storage::NodeId;
 use crate::{Scalar, ScalarType};
@@ -17,7 +17,8 @@ pub const OPERAND_ROW: usize = 128;
 pub const MAX_CALL_DEPTH: u32 = 10_000;
 
 /// Runs the instruction at `position` for native code: a `Compute`, `Load`, `Store`, `Atomic`,
-/// `Restructure`, `Call`, `Print` or `Fail`, or a `Reduce` without a mask. On [`Exit::Stopped`] the caller must return that at once.
+/// `Restructure`, `Keep`, `Recall`, `Call`, `Print` or `Fail`, or a `Reduce` without a mask. On [`Exit::Stopped`] the
+/// caller must return that at once.
 ///
 /// `operands` has a row for each register that the instruction reads, in the order of [`Inst::each_read`], and
 /// then one for each that it writes. A varying register's row holds `lanes` packed lanes, booleans as 32 bits.
@@ -25,7 +26,8 @@ pub const MAX_CALL_DEPTH: u32 = 10_000;
 ///
 /// # Safety
 /// `context` must be the one that the code was run with, and `operands` must have those rows, aligned to 8
-/// bytes. `lanes` is at most 16, and is 1 for a scalar instruction.
+/// bytes. `lanes` is at most 16, and is 1 for a scalar instruction. A masked `Keep` or `Recall` needs the tape's
+/// `lanes` and `first_lane` to be those of the batch.
 pub unsafe extern "C" fn execute_by_reference(
     context: &mut Context<'_>,
     position: u32,
@@ -87,7 +89,7 @@ impl Context<'_> {
                     continue;
                 }
                 reads.iter().zip(&mut inputs).for_each(|(row, input)| *input = row.read(lane));
-                if self.execute_lane(inst, &inputs, &mut outputs) == Exit::Stopped {
+                if self.execute_lane(inst, lane, &inputs, &mut outputs) == Exit::Stopped {
                     return Exit::Stopped;
                 }
                 writes.iter().zip(&outputs).for_each(|(row, &output)| row.write(lane, output));
@@ -96,7 +98,7 @@ impl Context<'_> {
         Exit::Finished
     }
 
-    fn execute_lane(&mut self, inst: &Inst, inputs: &[u64], outputs: &mut [u64]) -> Exit {
+    fn execute_lane(&mut self, inst: &Inst, lane: usize, inputs: &[u64], outputs: &mut [u64]) -> Exit {
         match inst {
             Inst::Compute { op, .. } => outputs[0] = op.evaluate([inputs[0], inputs[1], inputs[2]]),
             Inst::Load { access, .. } | Inst::Store { access, .. } | Inst::Atomic { access, .. } => {
@@ -109,6 +111,19 @@ impl Context<'_> {
                 // SAFETY: the context has an accumulator for each reduction, and the verifier checked the number.
                 let accumulator = unsafe { &mut *self.accumulators.add(*reduction as usize) };
                 accumulator.combine_into_first(&self.task.reductions()[*reduction as usize], inputs[0]);
+            }
+            Inst::Keep { site, value, .. } => {
+                let (position, column) = (inputs[0] as i32, self.tape_column(inst, lane));
+                if !self.tape.holds(position, column.lanes)
+                    && let Err(error) = self.tape.grow(position, column.lanes, self.budget)
+                {
+                    return self.fail(Fault::Tape { site: *site, error });
+                }
+                self.tape.write(position, column, self.task.register(*value).ty.size(), inputs[1]);
+            }
+            Inst::Recall { dst, .. } => {
+                let size = self.task.register(*dst).ty.size();
+                outputs[0] = self.tape.read(inputs[0] as i32, self.tape_column(inst, lane), size);
             }
             Inst::Print { site, .. } if self.events.warned_sites.contains(site) => {}
             Inst::Print { site, values, .. } => {
@@ -130,6 +145,11 @@ impl Context<'_> {
             _ => unreachable!("`{}` has no reference semantics for one lane", inst.name()),
         }
         Exit::Finished
+    }
+
+    fn tape_column(&self, inst: &Inst, lane: usize) -> Column {
+        let in_batch = Column { lane: self.tape.first_lane as usize + lane, lanes: self.tape.lanes as usize };
+        inst.mask().map_or(Column::SCALAR, |_| in_batch)
     }
 
     #[inline(always)]

@@ -99,6 +99,8 @@ impl Machine<'_, '_> {
         unsafe {
             let (file, count) = (self.file(), self.batch_lanes(index, end));
             self.blocks = (0, count.div_ceil(BLOCK).max(1) as u32);
+            let tape = &mut *self.context.tape;
+            (tape.lanes, tape.first_lane) = (self.blocks.1.next_power_of_two() * BLOCK as u32, 0);
             for block in self.blocks() {
                 let left = count as i32 - (block * BLOCK) as i32;
                 file.set_block(mask, block, lanes(|lane| Mask::of((lane as i32) < left)));

@@ -11,6 +11,7 @@ mod cell;
 mod compute;
 mod control;
 mod memory;
+mod tape;
 mod translate;
 mod vector_unit;
 

@@ -3,7 +3,7 @@
 use super::cell::{Cell, with_cell, with_number};
 use super::memory::Plan;
 use super::vector_unit::{Body, VectorUnit};
-use super::{BLOCK, Handler, Source, Step, compute, control, memory};
+use super::{BLOCK, Handler, Source, Step, compute, control, memory, tape};
 use crate::bytecode::{Class, Inst, Op, Reg, Slot, VerifiedTask};
 
 /// The rows should fit in the L1 cache, beside the data that streams through it.
@@ -29,7 +29,14 @@ impl Program {
         let narrowing: Vec<u32> =
             (0..).zip(task.insts()).filter(|(_, inst)| is_narrowing(inst)).map(|(at, _)| at).collect();
         let has_divergent_loop = narrowing.iter().any(|&at| task.insts()[task.partner(at) as usize] == Inst::Loop {});
-        let most_lanes = if has_divergent_loop { DIVERGENT_BATCH_LANES } else { *BATCH_LANES.end() };
+        let most_lanes = if task.insts().iter().any(Inst::uses_tape) {
+            // Each lane has a tape, which may be long.
+            *BATCH_LANES.start()
+        } else if has_divergent_loop {
+            DIVERGENT_BATCH_LANES
+        } else {
+            *BATCH_LANES.end()
+        };
 
         let (rows, lane_bytes) = pack_rows(task);
         let batch = (ROW_BUDGET_BYTES / lane_bytes.max(1) / BLOCK * BLOCK).clamp(*BATCH_LANES.start(), most_lanes);
@@ -119,10 +126,10 @@ struct Translator<'a> {
 
 /// Pushes a handler that is generic in the width of a register's lanes.
 macro_rules! push_sized {
-    ($translator:expr, $handler:ident, $reg:expr, $operands:expr) => {
+    ($translator:expr, $module:ident::$handler:ident, $reg:expr, $operands:expr) => {
         match $translator.task.register($reg).ty.size() {
-            4 => $translator.push::<compute::$handler<u32>>($operands),
-            _ => $translator.push::<compute::$handler<u64>>($operands),
+            4 => $translator.push::<$module::$handler<u32>>($operands),
+            _ => $translator.push::<$module::$handler<u64>>($operands),
         }
     };
 }
@@ -174,6 +181,21 @@ impl Translator<'_> {
             Inst::Restructure { .. } | Inst::Reduce { .. } | Inst::Call { .. } | Inst::Print { .. } => {
                 self.by_reference(position, inst)
             }
+            Inst::Keep { position: at, value, mask, .. } => {
+                let operands = self.tape_operands(at, value, mask);
+                match mask {
+                    Some(_) => push_sized!(self, tape::Keep, value, &operands),
+                    None => push_sized!(self, tape::KeepWord, value, &operands),
+                }
+                self.by_reference(position, inst);
+            }
+            Inst::Recall { dst, position: at, mask } => {
+                let operands = self.tape_operands(at, dst, mask);
+                match mask {
+                    Some(_) => push_sized!(self, tape::Recall, dst, &operands),
+                    None => push_sized!(self, tape::RecallWord, dst, &operands),
+                }
+            }
             Inst::Fail { when, .. } => {
                 self.push::<control::SkipUnlessAny>(&[self.at(when), self.is_varying(when).into()]);
                 self.by_reference(position, inst);
@@ -201,7 +223,7 @@ impl Translator<'_> {
             varying |= u8::from(self.is_varying(arg)) << number;
         }
         if op.mends_rare_lanes() && varying == 0b111 {
-            push_sized!(self, SkipMending, dst, &[operands[0], operands[1], operands[3]]);
+            push_sized!(self, compute::SkipMending, dst, &[operands[0], operands[1], operands[3]]);
         }
         self.push_handler(compute::for_op(self.unit, op, varying), &operands);
     }
@@ -212,8 +234,14 @@ impl Translator<'_> {
             _ if to == from => {}
             _ if !self.is_varying(dst) => self.push::<compute::CopyWord>(&[to, from]),
             Class::Linear { stride } => self.push::<compute::Spread>(&[to, from, stride as u32]),
-            _ => push_sized!(self, CopyRow, dst, &[to, from, self.is_varying(src).into()]),
+            _ => push_sized!(self, compute::CopyRow, dst, &[to, from, self.is_varying(src).into()]),
         }
+    }
+
+    fn tape_operands(&self, position: Reg, value: Reg, mask: Option<Reg>) -> [u32; 4] {
+        let flag = |reg, flag| if self.is_varying(reg) { flag } else { 0 };
+        let varying = flag(position, tape::POSITION_VARIES) | flag(value, tape::VALUE_VARIES);
+        [self.at(position), self.at(value), mask.map_or(0, |mask| self.at(mask)), varying]
     }
 
     fn by_reference(&mut self, position: u32, inst: &Inst) {

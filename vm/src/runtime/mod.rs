@@ -22,7 +22,8 @@ use scheduler::Pool;
 
 use crate::Scalar;
 use crate::bytecode::VerifiedTask;
-use crate::exec::{Context, Events, Fault, Jit, Observer};
+use crate::exec::{Context, Events, Fault, Jit, Observer, Tape};
+use crate::storage::Budget;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tier {
@@ -82,9 +83,12 @@ pub struct Runtime {
     workspaces: Vec<Mutex<Workspace>>,
     stop: Arc<AtomicU8>,
     random_state: u64,
+    budget: Arc<Budget>,
     // Kept between launches so that a warm one allocates nothing.
     bound: Bindings,
     listed: Vec<u32>,
+    /// That of the serial tasks.
+    tape: Tape,
     totals: Vec<std::sync::atomic::AtomicU64>,
 }
 
@@ -96,10 +100,11 @@ struct Launch<'a> {
     stop: &'a AtomicU8,
     kernel: &'a LoadedKernel,
     promoter: &'a Promoter,
+    budget: &'a Arc<Budget>,
 }
 
 impl Launch<'_> {
-    fn context<'a>(&'a self, task: &'a VerifiedTask, events: Events<'a>) -> Context<'a> {
+    fn context<'a>(&'a self, task: &'a VerifiedTask, tape: &'a mut Tape, events: Events<'a>) -> Context<'a> {
         Context {
             frame: self.frame.0.cast(),
             bases: self.bound.bases.as_ptr().cast(),
@@ -111,6 +116,8 @@ impl Launch<'_> {
             resume_registers: std::ptr::null(),
             resume_loop: 0,
             concurrent: false,
+            tape,
+            budget: self.budget,
             task,
             arenas: &self.bound.arenas,
             spans: &self.bound.spans,
@@ -131,8 +138,10 @@ impl Runtime {
             workspaces: Vec::new(),
             stop: Arc::default(),
             random_state: 0,
+            budget: Arc::default(),
             bound: Bindings::default(),
             listed: Vec::new(),
+            tape: Tape::default(),
             totals: Vec::new(),
             config,
         };
@@ -150,6 +159,11 @@ impl Runtime {
             self.pool = Pool::new(self.config.threads);
             self.workspaces.resize_with(self.config.threads, Mutex::default);
         }
+    }
+
+    /// Sets the cap that tapes grow under. At first there is none.
+    pub fn set_budget(&mut self, budget: Arc<Budget>) {
+        self.budget = budget;
     }
 
     /// Restarts the sequence of `ti.random`.
@@ -178,6 +192,10 @@ impl Runtime {
         let outcome =
             self.bound.bind(kernel, arguments, mix(self.random_state)).and_then(|()| self.run_tasks(kernel, observer));
         self.bound.arenas.clear();
+        if kernel.uses_tape {
+            self.tape.release();
+            self.workspaces.iter_mut().for_each(|workspace| workspace.get_mut().tape.release());
+        }
         if let Err(fault) = &outcome {
             let keep = if *fault == Fault::Interrupted { 0 } else { INTERRUPTED };
             self.stop.fetch_and(keep, Ordering::Relaxed);

@@ -10,7 +10,7 @@ use super::scatter::{Copies, Scatter};
 use super::{Address, FAULTED, Launch, LoadedKernel, Runtime};
 use crate::Scalar;
 use crate::bytecode::{Count, Inst, Listing, RANDOM_KEY_WORD, VerifiedTask};
-use crate::exec::{Accumulator, Events, Exit, Fault, Line, Observer, OutOfRange};
+use crate::exec::{Accumulator, Events, Exit, Fault, Line, Observer, OutOfRange, Tape};
 use crate::interp::{Outcome, Registers, StepNumber};
 
 /// A loop that would take less than this stays on the calling thread.
@@ -52,6 +52,7 @@ impl Grain {
 #[derive(Default)]
 pub(super) struct Workspace {
     pub registers: Registers,
+    pub tape: Tape,
     accumulators: Vec<Accumulator>,
     copies: Copies,
     lines: Vec<Line>,
@@ -134,7 +135,9 @@ impl Runtime {
         }
         let estimate = f32::from_bits(task.iteration_nanoseconds.load(Ordering::Relaxed)) * count as f32;
         let forced_chunk = self.config.tuning.chunk;
-        let threads = if estimate > SHARE_FROM_NANOSECONDS || forced_chunk.is_some() { self.config.threads } else { 1 };
+        let in_order = task.bytecode.parallel().is_some_and(|parallel| parallel.in_order);
+        let is_shared = !in_order && (estimate > SHARE_FROM_NANOSECONDS || forced_chunk.is_some());
+        let threads = if is_shared { self.config.threads } else { 1 };
         // Chunk boundaries decide how floats are summed, so then they may depend on the count alone.
         let sharers = if reductions.iter().any(|reduction| reduction.ty.is_float()) { 8 } else { threads as u64 };
         let chunk = forced_chunk.map_or_else(|| task.grain.chunk(count, sharers), |chunk| chunk.clamp(1, 1 << 30));
@@ -148,6 +151,7 @@ impl Runtime {
             stop: &self.stop,
             kernel,
             promoter: &self.promoter,
+            budget: &self.budget,
         };
         let (concurrent, totals) = (threads > 1 && chunks > 1, &self.totals[..total_count]);
         let scatter = task.scatter.as_ref().filter(|scatter| concurrent && scatter.pays(count, threads));
@@ -215,7 +219,7 @@ impl Job<'_> {
         mut observer: Option<&mut dyn Observer>,
     ) {
         let (task, reductions) = (self.task, self.task.bytecode.reductions());
-        let mut context = self.launch.context(&task.bytecode, Events::default());
+        let mut context = self.launch.context(&task.bytecode, &mut workspace.tape, Events::default());
         context.concurrent = self.concurrent && self.scatter.is_none();
         if let Some(scatter) = self.scatter.filter(|_| thread > 0) {
             context.bases = scatter.redirect(&mut workspace.copies, &self.launch.bound.bases);

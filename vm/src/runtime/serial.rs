@@ -21,9 +21,16 @@ impl Runtime {
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
         let frame = Address(self.bound.frame.as_mut_ptr().cast());
-        let launch = Launch { frame, bound: &self.bound, stop: &self.stop, kernel, promoter: &self.promoter };
-        let mut context =
-            launch.context(&task.bytecode, Events { observer: Some(&mut *observer), ..Events::default() });
+        let launch = Launch {
+            frame,
+            bound: &self.bound,
+            stop: &self.stop,
+            kernel,
+            promoter: &self.promoter,
+            budget: &self.budget,
+        };
+        let events = Events { observer: Some(&mut *observer), ..Events::default() };
+        let mut context = launch.context(&task.bytecode, &mut self.tape, events);
         // SAFETY: `bind` made the frame and the addresses for the kernel that this task is part of.
         let exit = unsafe { launch.run_scalar(task, &mut context, &mut self.workspaces[0].get_mut().registers) };
         let Events { strays, fault, .. } = context.events;

@@ -1,4 +1,4 @@
-//! The cap on the memory of all of an engine's fields.
+//! The cap on the memory of all of an engine's fields and tapes.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -22,7 +22,7 @@ impl Budget {
 }
 
 /// Bytes of a budget, which go back to it when this is dropped.
-pub(super) struct Charge {
+pub(crate) struct Charge {
     budget: Arc<Budget>,
     bytes: u64,
 }

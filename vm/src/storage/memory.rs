@@ -1,4 +1,4 @@
-//! Zeroed memory for the root of a tree.
+//! Zeroed memory for the root of a tree, or for a tape.
 
 use std::alloc::{self, Layout};
 
@@ -8,7 +8,7 @@ use memmap2::{MmapOptions, MmapRaw};
 const MAP_FROM: usize = 128 << 10;
 const ALIGNMENT: usize = 64;
 
-pub(super) struct Memory {
+pub(crate) struct Memory {
     base: *mut u8,
     len: usize,
     mapping: Option<MmapRaw>,

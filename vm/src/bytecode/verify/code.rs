@@ -24,6 +24,7 @@ pub(super) struct Checker<'a> {
     kernel: &'a Kernel,
     task: &'a Task,
     frame_words: u32,
+    is_function: bool,
     pub insts: Vec<Inst>,
     pub partners: Vec<u32>,
     states: Vec<State>,
@@ -38,7 +39,7 @@ pub(super) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(kernel: &'a Kernel, task: &'a Task, frame_words: u32) -> Self {
+    pub fn new(kernel: &'a Kernel, task: &'a Task, frame_words: u32, is_function: bool) -> Self {
         let state = |register: &Register| match register.class {
             Class::Constant(_) => State::ReadOnly,
             _ => State::Unborn,
@@ -48,6 +49,7 @@ impl<'a> Checker<'a> {
             kernel,
             task,
             frame_words,
+            is_function,
             insts: vec![],
             partners: vec![],
             states,
@@ -220,6 +222,10 @@ impl<'a> Checker<'a> {
         if let Some(mask) = inst.mask() {
             self.expect(mask, Ty::Bool, |class| varying(class) || matches!(inst, Inst::Fail { .. }))?;
         }
+        if inst.uses_tape() {
+            require(!self.is_function, "a function uses the tape")?;
+            require(masked == self.lanes.is_some(), "the tape is used without a mask inside `lanes`")?;
+        }
         match inst {
             Inst::Compute { op, dst, args } => self.check_compute(*op, *dst, args),
             Inst::Move { dst, src } => {
@@ -257,6 +263,12 @@ impl<'a> Checker<'a> {
             Inst::Reduce { reduction, value: reg, .. } => {
                 let reduction = self.task.parallel.as_ref().and_then(|p| p.reductions.get(*reduction as usize));
                 self.expect(*reg, Ty::of(reduction.ok_or("no such reduction")?.ty), value)
+            }
+            Inst::Keep { position, value: kept, .. } => {
+                self.expect(*position, Ty::I32, value).and(self.expect(*kept, ty(kept), value))
+            }
+            Inst::Recall { dst, position, .. } => {
+                self.expect(*position, Ty::I32, value).and(self.expect(*dst, ty(dst), result))
             }
             Inst::Print { values, order, .. } => {
                 self.expect(*order, Ty::I32, value)?;

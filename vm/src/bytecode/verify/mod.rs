@@ -49,13 +49,14 @@ impl Verified {
         check_header(&kernel).map_err(|problem| VerifyError { place: String::new(), problem })?;
         let tasks = std::mem::take(&mut kernel.tasks);
         let verify = |kind: &str, number: usize, task: Task, frame_words: u32| {
-            let mut checker = Checker::new(&kernel, &task, frame_words);
+            let is_function = kind == "function";
+            let mut checker = Checker::new(&kernel, &task, frame_words, is_function);
             if let Err(problem) = checker.check_task() {
                 let place = format!(" in {kind} {number} at instruction {}", checker.insts.len());
                 return Err(VerifyError { place, problem });
             }
             let Checker { insts, partners, .. } = checker;
-            let (slots, strict, is_function) = (kernel.slots.clone(), kernel.strict, kind == "function");
+            let (slots, strict) = (kernel.slots.clone(), kernel.strict);
             Ok(Arc::new(VerifiedTask { task, insts, partners, slots, strict, is_function }))
         };
         let tasks =

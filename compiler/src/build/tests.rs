@@ -1,0 +1,48 @@
+//! What the public `Builder` cannot ask for.
+
+use fajin_vm::ScalarType::I32;
+use fajin_vm::{Arguments, Config, LoadedKernel, Observer, OutOfRange, Runtime, Tier, Tuning};
+
+use crate::staged::Action;
+use crate::{BinaryOp, Builder, Options};
+
+struct Silent;
+
+impl Observer for Silent {
+    fn print(&mut self, _: u32, _: &[u64]) {}
+
+    fn out_of_range(&mut self, _: &OutOfRange) {}
+}
+
+#[test]
+fn iterations_in_order_see_each_other() {
+    let mut builder = Builder::new(Options::default());
+    let [zero, factor, rows, columns] = [0, 31, 300, 70].map(|value| builder.int(I32, value));
+    let hash = builder.local(zero);
+    let each = builder.begin_for(&[(zero, rows), (zero, columns)], true);
+    for &index in &each.indices {
+        let old = builder.get(hash);
+        let scaled = builder.binary(BinaryOp::Mul, old, factor);
+        let new = builder.binary(BinaryOp::Add, scaled, index);
+        builder.set(hash, new);
+    }
+    builder.end(each.whole);
+    let hash = builder.get(hash);
+    let mut program = builder.finish(&[hash]).unwrap().program;
+    for step in &mut program.steps {
+        if let Action::Parallel(_, space) = &mut step.action {
+            space.in_order = true;
+        }
+    }
+
+    let indices = (0..300).flat_map(|row| (0..70).flat_map(move |column| [row, column]));
+    let expected = indices.fold(0i32, |hash, index| hash.wrapping_mul(31).wrapping_add(index));
+    for tier in [Tier::Interpreter, Tier::Auto] {
+        let config =
+            Config { tier, threads: 3, timed: false, tuning: Tuning { chunk: Some(5), instant_promotion: true } };
+        let mut runtime = Runtime::new(config, fajin_jit::for_host());
+        let kernel = LoadedKernel::new("hash", crate::compile(&program).unwrap(), Default::default());
+        runtime.launch(&kernel, Arguments::default(), &mut Silent).unwrap();
+        assert_eq!(runtime.results(&kernel).next().unwrap().to_int(), expected.into());
+    }
+}

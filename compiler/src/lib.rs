@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod autodiff;
 mod build;
 mod cache;
 mod emit;
@@ -12,6 +13,7 @@ mod ir;
 mod math;
 mod staged;
 
+pub use autodiff::{Derivative, Mode, Overwrite, Reason, Refusal};
 pub use cache::CodeCache;
 use fajin_vm::bytecode::{Verified, VerifyError};
 pub use staged::{

@@ -161,7 +161,7 @@ impl<'p, 'a> Walk<'p, 'a> {
             }
             Action::Fail { cause, when, values } => self.fail(*cause, &self.first_and_all(self.value(*when), values)),
             Action::Call(function, arguments) => self.call(*function, arguments, step.result),
-            Action::Constant(_) | Action::Function(_) | Action::Else | Action::End => {}
+            Action::Constant(_) | Action::StopGradient(_) | Action::Function(_) | Action::Else | Action::End => {}
             action => self.values[step.result.0 as usize] = self.expression(action, self.type_of(step.result)),
         }
         Flow::Continues

@@ -31,6 +31,7 @@ impl ArrayType {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Array(usize);
 
+#[derive(Clone)]
 pub(super) struct ArrayParameter {
     ty: ArrayType,
     slot: u32,
@@ -66,6 +67,22 @@ impl Builder {
             opened.indices[axis] = index;
         }
         opened
+    }
+
+    pub(super) fn slot_of(&self, array: Array) -> u32 {
+        self.arrays[array.0].slot
+    }
+
+    pub(super) fn rank_of(&self, array: Array) -> usize {
+        self.arrays[array.0].ty.rank
+    }
+
+    /// The inverse of [`Self::array_component`].
+    pub(super) fn array_position(&self, array: Array, field: u32, inner_indices: &[Value]) -> usize {
+        let ArrayType { ty, element, .. } = &self.arrays[array.0].ty;
+        let inner = inner_indices.iter().map(|&index| self.as_constant(index).expect("it is static").to_int() as usize);
+        let unpacked = inner.zip(element).fold(0, |position, (index, extent)| position * extent + index);
+        unpacked + self.program.fields[field as usize].leaf.offset as usize / ty.size()
     }
 
     /// `position` counts the element's components with its last axis fastest.

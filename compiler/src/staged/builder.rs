@@ -11,10 +11,11 @@ use fajin_vm::{Scalar, ScalarType};
 
 use super::arrays::ArrayParameter;
 use super::control::Open;
+use super::derivatives::Derivatives;
 use super::{Action, Label, Local, LocalInfo, Options, Program, Staged, Step, Value};
 
 /// A value was used after the branch or loop that made it had ended, for example through a Python list.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("a value is used outside the branch or loop that computes it")]
 pub struct EscapedValue {
     pub site: u32,
@@ -28,8 +29,9 @@ pub(super) struct Origin {
     pub factors: Option<[Value; 2]>,
 }
 
+#[derive(Clone)]
 pub struct Builder {
-    pub(super) program: Program,
+    pub(crate) program: Program,
     /// With their slots.
     pub(super) trees: Vec<(Arc<Tree>, u32)>,
     pub(super) arrays: Vec<ArrayParameter>,
@@ -37,10 +39,11 @@ pub struct Builder {
     /// Whether each scope is still open. Scope 0 is the kernel's.
     pub(super) scopes: Vec<bool>,
     pub(super) open: Vec<Open>,
-    pub(super) next_label: Label,
+    pub(crate) next_label: Label,
     /// Counts the random draws of the kernel's serial code, or of the current parallel iteration.
     pub(super) draws: Local,
-    pub(super) function_steps: Vec<Step>,
+    pub(crate) function_steps: Vec<Step>,
+    pub(super) derivatives: Derivatives,
     site: u32,
     escaped: Option<EscapedValue>,
 }
@@ -58,6 +61,7 @@ impl Builder {
             next_label: Label(0),
             draws: Local(0),
             function_steps: Vec::new(),
+            derivatives: Derivatives::default(),
             site: 0,
             escaped: None,
         }
@@ -65,8 +69,7 @@ impl Builder {
 
     /// Ends the kernel, whose constructs must all have ended, with these results.
     pub fn finish(mut self, results: &[Value]) -> Result<Staged, EscapedValue> {
-        assert!(self.open.is_empty(), "a construct was left open");
-        self.check_scopes(&Action::Print(results.into()));
+        self.check_results(results)?;
         self.program.results = results.to_vec();
         self.record(Action::End, []);
         self.program.steps.append(&mut self.function_steps);
@@ -74,7 +77,13 @@ impl Builder {
             self.program.slots.iter().filter_map(|slot| if let Slot::View(view) = slot { Some(view) } else { None });
         let written_arrays = views.map(|view| view.is_written).collect();
         let trees = self.trees.into_iter().map(|(tree, _)| tree).collect();
-        self.escaped.map_or(Ok(Staged { program: self.program, trees, written_arrays }), Err)
+        Ok(Staged { program: self.program, trees, written_arrays })
+    }
+
+    pub(crate) fn check_results(&mut self, results: &[Value]) -> Result<(), EscapedValue> {
+        assert!(self.open.is_empty(), "a construct was left open");
+        self.check_scopes(&Action::Print(results.into()));
+        self.escaped.map_or(Ok(()), Err)
     }
 
     /// Sets the place in the source of the steps that follow. Faults, reports and printed messages carry it back.
@@ -165,18 +174,24 @@ impl Builder {
         self.record(Action::Fail { cause, when, values: values.into() }, []);
     }
 
-    pub(super) fn record_value(&mut self, action: Action, ty: ScalarType) -> Value {
+    pub(crate) fn record_value(&mut self, action: Action, ty: ScalarType) -> Value {
         self.record(action, [ty])
     }
 
     /// Appends a step that makes values of these types, and returns the first.
-    pub(super) fn record(&mut self, action: Action, types: impl IntoIterator<Item = ScalarType>) -> Value {
+    pub(crate) fn record(&mut self, action: Action, types: impl IntoIterator<Item = ScalarType>) -> Value {
         self.check_scopes(&action);
-        let result = Value(self.program.types.len() as u32);
-        self.program.types.extend(types);
-        self.origins.resize(self.program.types.len(), Origin { scope: self.scope(), constant: None, factors: None });
+        let result = self.new_values(types);
         self.program.steps.push(Step { action, result, site: self.site });
         result
+    }
+
+    /// Numbers values of these types, and returns the first.
+    pub(crate) fn new_values(&mut self, types: impl IntoIterator<Item = ScalarType>) -> Value {
+        let first = Value(self.program.types.len() as u32);
+        self.program.types.extend(types);
+        self.origins.resize(self.program.types.len(), Origin { scope: self.scope(), constant: None, factors: None });
+        first
     }
 
     pub(super) fn check_scopes(&mut self, action: &Action) {

@@ -16,6 +16,7 @@ pub struct ForLoop {
     pub iteration: Label,
 }
 
+#[derive(Clone)]
 pub(super) struct Open {
     label: Label,
     /// The position of the opening step and the scope inside. A block has none until something exits it, so
@@ -61,27 +62,30 @@ impl Builder {
     /// Opens a loop over the product of half-open ranges, the last fastest. Bounds are cast to `i32`.
     pub fn begin_for(&mut self, bounds: &[(Value, Value)], parallel: bool) -> ForLoop {
         let bounds = bounds.iter().map(|&(start, end)| (self.index(start), self.index(end))).collect();
-        self.begin_space(Space { bounds, ..Space::default() }, 0, parallel)
+        self.begin_space(Space { bounds, ..Space::default() }, parallel)
     }
 
-    /// `listed` is the count of indices that come from a list of blocks.
-    fn begin_space(&mut self, space: Space, listed: usize, parallel: bool) -> ForLoop {
+    fn begin_space(&mut self, space: Space, parallel: bool) -> ForLoop {
         let whole = self.begin_block();
-        let count = (listed + space.bounds.len()) as u32;
-        let indices = if parallel && count > 0 {
-            assert!(self.can_run_in_parallel());
-            let (_, first) =
-                self.begin(|label| Action::Parallel(label, Space { stream: label.0 + 1, ..space }), count as usize);
-            let zero = self.int(ScalarType::U32, 0);
-            let draws = self.local(zero);
-            let outer_draws = std::mem::replace(&mut self.draws, draws);
-            self.open.last_mut().expect("it was just opened").outer_draws = Some(outer_draws);
-            (first.0..first.0 + count).map(Value).collect()
+        let indices = if parallel && self.program.index_count(&space) > 0 {
+            self.begin_parallel(Space { stream: self.next_label.0 + 1, ..space }).1
         } else {
             space.bounds.iter().map(|&(start, end)| self.begin(|label| Action::Range(label, start, end), 1).1).collect()
         };
         let iteration = self.begin_block();
         self.identify_by(ForLoop { indices, whole, iteration })
+    }
+
+    /// Gives the loop's indices too.
+    pub(crate) fn begin_parallel(&mut self, space: Space) -> (Label, Vec<Value>) {
+        assert!(self.can_run_in_parallel());
+        let count = self.program.index_count(&space);
+        let (label, first) = self.begin(|label| Action::Parallel(label, space), count);
+        let zero = self.int(ScalarType::U32, 0);
+        let draws = self.local(zero);
+        let outer_draws = std::mem::replace(&mut self.draws, draws);
+        self.open.last_mut().expect("it was just opened").outer_draws = Some(outer_draws);
+        (label, (first.0..).take(count).map(Value).collect())
     }
 
     /// Opens a loop over `range(start, end, step)`. A step of zero is a fault.
@@ -114,7 +118,7 @@ impl Builder {
         let bounds =
             leaf.digits[listed..].iter().map(|digit| (zero, self.int(ScalarType::I32, digit.extent.into()))).collect();
         let space = Space { bounds, field: is_listed.then(|| self.field_number(field)), ..Space::default() };
-        let by_digits = self.begin_space(space, listed, parallel);
+        let by_digits = self.begin_space(space, parallel);
         let mut indices: Vec<_> = leaf.origin.iter().map(|&origin| self.int(ScalarType::I32, origin.into())).collect();
         for (digit, &position) in leaf.digits.iter().zip(&by_digits.indices) {
             let weight = self.int(ScalarType::I32, digit.weight.into());
@@ -141,12 +145,16 @@ impl Builder {
 
     /// If the loop that was just opened is parallel, records its indices as what tells its iterations apart.
     fn identify_by(&mut self, opened: ForLoop) -> ForLoop {
-        if let Some((position, _)) = self.open[self.depth_of(opened.whole) + 1].recorded
-            && let Action::Parallel(_, space) = &mut self.program.steps[position].action
-        {
-            space.identity.clone_from(&opened.indices);
+        if let Some((position, _)) = self.open[self.depth_of(opened.whole) + 1].recorded {
+            self.set_identity(position, opened.indices.clone());
         }
         opened
+    }
+
+    pub(crate) fn set_identity(&mut self, position: usize, identity: Vec<Value>) {
+        if let Action::Parallel(_, space) = &mut self.program.steps[position].action {
+            space.identity = identity;
+        }
     }
 
     /// Closes the construct `label`, and any that are still open inside it.
@@ -202,7 +210,7 @@ impl Builder {
         self.cast(value, ScalarType::I32)
     }
 
-    fn new_label(&mut self) -> Label {
+    pub(crate) fn new_label(&mut self) -> Label {
         self.next_label.0 += 1;
         Label(self.next_label.0 - 1)
     }

@@ -6,8 +6,11 @@ mod arithmetic;
 mod arrays;
 mod builder;
 mod control;
+mod derivatives;
 mod fields;
 mod functions;
+mod operands;
+mod rewriting;
 mod sparse;
 mod tape;
 
@@ -16,6 +19,7 @@ use std::sync::Arc;
 pub use arrays::{Array, ArrayType};
 pub use builder::{Builder, EscapedValue};
 pub use control::ForLoop;
+pub(crate) use derivatives::Shadow;
 use fajin_vm::bytecode::{AtomicOp, Cause, Slot};
 use fajin_vm::storage::{Leaf, Tree};
 use fajin_vm::{Scalar, ScalarType};
@@ -245,6 +249,8 @@ pub(crate) enum Action {
     /// Makes the results.
     Call(Function, Values),
     Print(Values),
+    /// Of the field with this number. Only differentiation heeds it.
+    StopGradient(u32),
     Fail {
         cause: Cause,
         when: Value,
@@ -284,36 +290,6 @@ impl Program {
 }
 
 impl Action {
-    pub fn each_operand(&self, mut visit: impl FnMut(Value)) {
-        let mut all = |values: &[Value]| values.iter().copied().for_each(&mut visit);
-        if let Some(cells) = self.cells() {
-            all(&cells.indices);
-            all(cells.choice.as_slice());
-        }
-        match self {
-            Self::Unary(_, a) | Self::Cast(a) | Self::BitCast(a) | Self::Random(a) => all(&[*a]),
-            Self::Set(_, a) | Self::Update(_, _, a) | Self::Push(_, a) | Self::If(_, a) => all(&[*a]),
-            Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Range(_, a, b) => all(&[*a, *b]),
-            Self::Fused(_, values) | Self::Select(values) => all(values),
-            Self::Store(_, values) | Self::Atomic(_, _, values) | Self::Call(_, values) | Self::Print(values) => {
-                all(values)
-            }
-            Self::Fail { when, values, .. } => {
-                all(&[*when]);
-                all(values);
-            }
-            Self::Parallel(_, space) => space.bounds.iter().for_each(|&(start, end)| all(&[start, end])),
-            Self::Constant(_)
-            | Self::Parameter(_)
-            | Self::Extent(_)
-            | Self::Get(_)
-            | Self::Pop(_)
-            | Self::Load(_)
-            | Self::Sparse(..) => {}
-            Self::Function(_) | Self::Block(_) | Self::Else | Self::Loop(_) | Self::End | Self::Exit(_) => {}
-        }
-    }
-
     pub fn assigned_local(&self) -> Option<Local> {
         match *self {
             Self::Set(local, _) | Self::Update(_, local, _) | Self::Push(local, _) | Self::Pop(local) => Some(local),

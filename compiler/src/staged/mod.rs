@@ -229,6 +229,8 @@ pub(crate) enum Action {
     Select([Value; 3]),
     Cast(Value),
     BitCast(Value),
+    /// The same value, with no derivative.
+    Detach(Value),
     /// 32 random bits. The operand counts the draws that this iteration has made.
     Random(Value),
 

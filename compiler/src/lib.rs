@@ -13,7 +13,7 @@ mod ir;
 mod math;
 mod staged;
 
-pub use autodiff::{Derivative, Mode, Overwrite, Reason, Refusal};
+pub use autodiff::{Derivative, Mode, Overwrite, Probe, Reason, Refusal, Watched};
 pub use cache::CodeCache;
 use fajin_vm::bytecode::{Verified, VerifyError};
 pub use staged::{

@@ -85,6 +85,7 @@ error_kinds! {
     TypeError(Exception)
     ValueError(Exception)
     TaichiCompilationError(Exception)
+    TaichiGradientError(TaichiCompilationError, RuntimeError)
     TaichiIndexError(TaichiCompilationError, IndexError)
     TaichiNameError(TaichiCompilationError, NameError)
     TaichiSyntaxError(TaichiCompilationError, SyntaxError)

@@ -10,7 +10,7 @@
 //! | [`data`] | The kernel language's types, matrices, structs, fields and layouts |
 //! | `eval` | Expressions for both scopes; statements and imports for module scope |
 //! | [`stage`] | The statements of kernels, recorded with the compiler's builder |
-//! | `kernel` | Instances of kernels, and their launches |
+//! | `kernel` | Instances of kernels, their launches and their gradients |
 //! | [`text`], [`builtins`] | Formatting, and Python's builtins |
 
 #![forbid(unsafe_code)]
@@ -31,5 +31,6 @@ pub mod value;
 pub use error::{Error, ErrorKind, Result};
 pub use eval::{Interp, Library, Module, Settings, truncate};
 pub use host::{Host, Warning};
+pub use kernel::define_gradients;
 pub use source::{Location, Name, Source, Span};
 pub use syntax::{Comparison, Operator};

@@ -13,6 +13,8 @@ use fajin_script::Library;
 
 pub const LIBRARIES: &[Library] = &[
     taichi::LIBRARY,
+    taichi::AD,
+    taichi::GRAD_CHECK,
     taichi::algorithms::LIBRARY,
     taichi::linalg::LIBRARY,
     taichi::math::LIBRARY,

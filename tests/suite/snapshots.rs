@@ -112,3 +112,10 @@ fn the_wind_tunnel_draws_a_wake() {
     run.result.unwrap();
     insta::assert_snapshot!("wind_tunnel", run.warnings + &run.output);
 }
+
+#[test]
+fn the_trick_shot_finds_the_cup() {
+    let run = run(options(Tier::Auto, 2), include_str!("../../examples/trick_shot.py"));
+    run.result.unwrap();
+    insta::assert_snapshot!("trick_shot", run.warnings + &run.output);
+}

@@ -147,3 +147,36 @@ assert after[7] == 2";
         }
     }
 }
+
+#[test]
+fn a_gradient_that_outgrows_the_cap_is_an_error_and_leaves_the_engine_usable() {
+    let program = "
+import taichi as ti
+ti.init()
+x, loss = (ti.field(ti.f32, shape=(), needs_grad=True) for _ in range(2))
+
+@ti.kernel
+def squash(rounds: int):
+    value, done = x[None], 0
+    while done < rounds:
+        value = ti.sin(value)
+        done += 1
+    loss[None] = value
+
+for rounds in (1 << 19, 100):
+    try:
+        with ti.ad.Tape(loss):
+            squash(rounds)
+        print(x.grad[None])
+    except ti.TaichiRuntimeError as error:
+        print(error)";
+    for tier in [Tier::Interpreter, Tier::Auto] {
+        let mut options = options(tier, 1);
+        (options.max_memory, options.tuning.instant_promotion) = (Some(1 << 20), true);
+        let run = run(options, program);
+        run.result.unwrap();
+        let (refusal, gradient) = run.output.split_once('\n').unwrap();
+        assert!(refusal.contains("gradient") && refusal.ends_with("the memory cap of 1048576 bytes"), "{refusal}");
+        assert_eq!(gradient, "1.0\n");
+    }
+}

@@ -2,7 +2,7 @@
 
 use fajin_vm::ScalarType;
 
-use crate::staged::{Action, Builder, Local, Step, Value};
+use crate::staged::{Action, BinaryOp, Builder, Local, Step, Value};
 
 pub(super) struct Activity {
     /// An integer is marked if it holds bits of a float that varies.
@@ -45,6 +45,7 @@ impl Activity {
                         Action::Call(..) => is_float(result) && (operand_varies || functions_read),
                         Action::Cast(operand) => operand_varies && is_float(*operand) == is_float(result),
                         Action::Select([_, yes, no]) => activity.varies(*yes) || activity.varies(*no),
+                        Action::Binary(BinaryOp::DifferentiatedAs, _, model) => activity.varies(*model),
                         Action::Unary(..) | Action::Binary(..) | Action::Fused(..) | Action::BitCast(_) => {
                             operand_varies && program.types[result.0 as usize] != ScalarType::U1
                         }

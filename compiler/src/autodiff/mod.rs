@@ -11,10 +11,12 @@ mod prune;
 mod reverse;
 mod rules;
 mod sweep;
+mod watch;
 
 use activity::Activity;
 use flow::Flow;
 pub use overwrites::Overwrite;
+pub use watch::{Probe, Watched};
 
 use crate::staged::{Action, Builder, EscapedValue, Staged, Value};
 
@@ -91,8 +93,7 @@ impl Builder {
 }
 
 /// The positions of the steps that read something which the backward pass reads again, in ascending order.
-#[allow(dead_code)]
-pub(crate) fn needed_loads(builder: &Builder) -> Result<Vec<usize>, Refusal> {
+fn needed_loads(builder: &Builder) -> Result<Vec<usize>, Refusal> {
     let (_, needs) = record_reverse(&mut builder.clone())?;
     let mut positions: Vec<_> = needs.into_keys().collect();
     positions.sort_unstable();

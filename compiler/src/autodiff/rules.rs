@@ -104,7 +104,8 @@ impl Rule<'_> {
     fn binary(&mut self, op: BinaryOp, [a, b]: [Value; 2], result: Value, operand: usize) -> Option<Seed> {
         use BinaryOp::*;
         let term = match (op, operand) {
-            (Add, _) | (Sub | Rem | Mod, 0) => return Some(self.seed),
+            (DifferentiatedAs, 0) => return None,
+            (Add | DifferentiatedAs, _) | (Sub | Rem | Mod, 0) => return Some(self.seed),
             (Sub, _) => return Some(self.negated()),
             (Mul, _) => return Some(self.product([b, a][operand])),
             (Div, 0) => return Some(self.guarded(Div, b)),

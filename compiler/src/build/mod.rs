@@ -183,7 +183,6 @@ impl<'p, 'a> Walk<'p, 'a> {
             }
             Action::Cast(a) => self.cast(self.value(a), self.type_of(a), ty),
             Action::BitCast(a) => self.bit_cast(self.value(a), self.type_of(a), ty),
-            Action::Detach(a) => self.value(a),
             Action::Random(draw) => self.random(self.value(draw)),
             Action::Get(local) => self.read(local),
             Action::Pop(top) => self.pop(top, ty),

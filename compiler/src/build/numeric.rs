@@ -211,6 +211,7 @@ impl Walk<'_, '_> {
             BinaryOp::Max => (MaxF32, MaxF64),
             BinaryOp::Pow => return math::expand(&mut self.graph, Function::Pow, Ty::of(ty), &[a, b]),
             BinaryOp::Atan2 => return math::expand(&mut self.graph, Function::Atan2, Ty::of(ty), &[a, b]),
+            BinaryOp::DifferentiatedAs => return a,
             BinaryOp::FloorDiv => {
                 let quotient = self.binary(BinaryOp::Div, ty, a, b);
                 return self.float_unary(UnaryOp::Floor, ty, quotient);
@@ -291,7 +292,7 @@ impl Walk<'_, '_> {
             BinaryOp::Max => MaxI32,
             BinaryOp::Div | BinaryOp::FloorDiv => return self.divide(ty, a, b, op == BinaryOp::FloorDiv).0,
             BinaryOp::Rem | BinaryOp::Mod => return self.divide(ty, a, b, op == BinaryOp::Mod).1,
-            BinaryOp::Pow | BinaryOp::Atan2 => unreachable!("{op:?} on {ty}"),
+            BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::DifferentiatedAs => unreachable!("{op:?} on {ty}"),
         };
         self.op(op, [a, b])
     }

@@ -33,7 +33,7 @@ pub(super) struct Origin {
 pub struct Builder {
     pub(crate) program: Program,
     /// With their slots.
-    pub(super) trees: Vec<(Arc<Tree>, u32)>,
+    pub(crate) trees: Vec<(Arc<Tree>, u32)>,
     pub(super) arrays: Vec<ArrayParameter>,
     pub(super) origins: Vec<Origin>,
     /// Whether each scope is still open. Scope 0 is the kernel's.

@@ -54,11 +54,6 @@ impl Builder {
         self.record(Action::StopGradient(field), []);
     }
 
-    /// The same value, as a constant for differentiation.
-    pub fn detach(&mut self, value: Value) -> Value {
-        self.record_value(Action::Detach(value), self.type_of(value))
-    }
-
     pub(crate) fn has_derivative(&self, field: u32) -> bool {
         self.derivatives.of_fields.contains_key(&field) || self.arrays_of(field).is_some()
     }

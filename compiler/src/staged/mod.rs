@@ -95,6 +95,8 @@ pub enum BinaryOp {
     Max,
     /// Floats only.
     Atan2,
+    /// Floats only. It is its first operand, but has the derivative of its second, which is otherwise never computed.
+    DifferentiatedAs,
     // Integers only.
     And,
     Or,
@@ -229,8 +231,6 @@ pub(crate) enum Action {
     Select([Value; 3]),
     Cast(Value),
     BitCast(Value),
-    /// The same value, with no derivative.
-    Detach(Value),
     /// 32 random bits. The operand counts the draws that this iteration has made.
     Random(Value),
 

@@ -27,9 +27,7 @@ impl Program {
 macro_rules! visit_operands {
     ($action:expr, $visit:ident, $iter:ident) => {
         match $action {
-            Action::Unary(_, a) | Action::Cast(a) | Action::BitCast(a) | Action::Detach(a) | Action::Random(a) => {
-                $visit(a)
-            }
+            Action::Unary(_, a) | Action::Cast(a) | Action::BitCast(a) | Action::Random(a) => $visit(a),
             Action::Set(_, a) | Action::Update(_, _, a) | Action::Push(_, a) | Action::If(_, a) => $visit(a),
             Action::Binary(_, a, b) | Action::Compare(_, a, b) | Action::Range(_, a, b) => {
                 [a, b].into_iter().for_each($visit)

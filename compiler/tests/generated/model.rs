@@ -142,6 +142,6 @@ fn binary(op: BinaryOp, (a, b): (i32, i32)) -> i32 {
         BinaryOp::Shl => a.wrapping_shl(b as u32),
         BinaryOp::Shr => a.wrapping_shr(b as u32),
         BinaryOp::LogicalShr => (a as u32).wrapping_shr(b as u32) as i32,
-        BinaryOp::Pow | BinaryOp::Atan2 => unreachable!("it is not generated"),
+        BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::DifferentiatedAs => unreachable!("it is not generated"),
     }
 }

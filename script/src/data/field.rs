@@ -2,14 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use fajin_vm::ScalarType;
-use fajin_vm::storage::NodeKind;
-
+use super::derivative::DenseLayout;
 use super::element::Index;
-use super::ndarray::{ArrayKind, Names, Ndarray, has_slice, refuse_gradients, transfer};
+use super::ndarray::{ArrayKind, Names, Ndarray, has_slice, transfer};
 use super::node::{Node, Role, origin, shape_tuple};
 use super::sparse::List;
-use super::{Element, Shape, Stored, Type, count_indices, spread_index, storage_error};
+use super::{Component, Derivative, Element, Shape, Stored, Type, count_indices, spread_index, storage_error};
 use crate::eval::Values;
 use crate::source::{Location, Name};
 use crate::value::{Args, Marker, Native, Object, Value};
@@ -17,21 +15,17 @@ use crate::{Interp, Result, bail, error};
 
 pub struct Field {
     pub ty: Type,
-    pub(super) name: Name,
+    pub(crate) name: Name,
     /// One for each leaf, shared with the fields of its members and entries.
-    pub(super) components: Box<[Arc<Component>]>,
+    pub(crate) components: Box<[Arc<Component>]>,
     /// Filled at its first use.
     stored: OnceLock<Arc<Stored>>,
     /// For structs, a field of each member. They are made once, so that they have identities.
     pub(super) members: Vec<(Name, Value)>,
     /// Of its axes, which a field with no `shape` has only once it is placed.
     names: Option<Names>,
-}
-
-pub(super) struct Component {
-    pub ty: ScalarType,
-    /// Its own node, once it is placed.
-    pub node: OnceLock<Arc<Node>>,
+    /// Its `grad` and its `dual`, each made at its first use.
+    derivatives: [OnceLock<Value>; 2],
 }
 
 impl Field {
@@ -46,7 +40,7 @@ impl Field {
                 members.extend(part.map(|field| (member.clone(), Value::object(field))));
             }
         }
-        Self { ty, name, components, stored: OnceLock::new(), members, names }
+        Self { ty, name, components, stored: OnceLock::new(), members, names, derivatives: Default::default() }
     }
 
     /// Makes a field from the options that every `field()` takes. With a shape, it is dense in a tree of its own.
@@ -62,13 +56,20 @@ impl Field {
         if !interp.settings.is_initialised {
             bail!(TaichiRuntimeError, "call `ti.init()` before making a field");
         }
-        refuse_gradients(interp, needs_grad)?;
-        refuse_gradients(interp, needs_dual)?;
+        let mut is_set = |flag: Option<&Value>| flag.map_or(Ok(false), |flag| interp.truth(flag));
+        let (needs, is_real) = ([is_set(needs_grad)?, is_set(needs_dual)?], is_real(&ty));
+        if !is_real && needs.contains(&true) {
+            bail!(
+                TaichiRuntimeError,
+                "{ty} is not supported for a field with `needs_grad` or `needs_dual`: only floats are"
+            );
+        }
         let name = match name.map(Value::as_str).transpose()? {
             Some(name) if !name.is_empty() => name.into(),
             _ => interp.location().map_or_else(|| ty.to_string().into(), |call| name_in_source(&call)),
         };
-        let components = ty.leaves().into_iter().map(|ty| Arc::new(Component { ty, node: OnceLock::new() })).collect();
+        let components =
+            ty.leaves().into_iter().map(|ty| Component::primal(ty, &name, is_real.then_some(needs))).collect();
         let field = Self::new(ty, name, components, names.map(Names::of).transpose()?);
         let Some(shape) = shape else {
             if offset.or(order).is_some() {
@@ -82,13 +83,31 @@ impl Field {
             bail!(TaichiSyntaxError, "the shape has {} axes, but the offset has {}", axes.len(), origin.len());
         }
         let is_split = layout.and_then(Value::downcast::<Marker>).is_some_and(|layout| layout.text == "Layout.SOA");
-        let (root, count) = (Node::root(interp, true)?, field.components.len());
-        let side_by_side = if is_split { 1 } else { count };
-        for first in (0..count).step_by(side_by_side) {
-            root.add(interp, NodeKind::Dense, &axes)?.place(interp, &field, first..first + side_by_side, &origin)?;
+        let layout = DenseLayout { axes, origin, is_split };
+        layout.place(interp, &field.components)?;
+        for kind in Derivative::ALL.into_iter().filter(|&kind| needs[kind as usize]) {
+            layout.place_derivatives(interp, &field.components, kind)?;
         }
-        root.layout.finalize(interp)?;
+        if is_real {
+            interp.trees.shaped.add(layout, &field.components);
+        }
         Ok(Value::object(field))
+    }
+
+    /// Its `grad` or its `dual`, placed or not. Integers and derivatives have none.
+    fn derivative(&self, kind: Derivative) -> Option<&Value> {
+        let made = &self.derivatives[kind as usize];
+        if made.get().is_none() && is_real(&self.ty) {
+            let components = self.components.iter().map(|own| own.derivative(kind).cloned()).collect::<Option<_>>()?;
+            made.get_or_init(|| {
+                Value::object(Self::new(self.ty.clone(), kind.name_for(&self.name), components, self.names.clone()))
+            });
+        }
+        made.get()
+    }
+
+    pub(super) fn placed_derivative(&self, kind: Derivative) -> Option<Value> {
+        self.components.iter().any(|own| own.has_placed(kind)).then(|| self.derivative(kind).cloned())?
     }
 
     pub(super) fn names(&self) -> Result<Names> {
@@ -111,6 +130,9 @@ impl Field {
 
     fn node_of<'a>(&self, component: &'a Component) -> Result<&'a Arc<Node>> {
         component.node.get().ok_or_else(|| {
+            if let Some(kind) = component.kind {
+                return kind.not_placed(&self.name);
+            }
             error!(TaichiRuntimeError, "the field `{}` has not been placed", self.name)
                 .with_help("give it a `shape`, or place it in a node, as in `ti.root.dense(ti.i, 8).place(x)`")
         })
@@ -167,6 +189,10 @@ impl Field {
         let is_list = indices.len() + 1 == stored.leaves[0].shape().len();
         Ok(is_list.then(|| List { node: node.clone(), ty: self.ty.clone(), stored, indices }))
     }
+}
+
+fn is_real(ty: &Type) -> bool {
+    ty.leaves().iter().any(|leaf| leaf.is_float())
 }
 
 /// The `x` of `x = ti.field(...)`, or else the text of the call.
@@ -237,6 +263,7 @@ impl Object for Field {
             _ if let Some((_, field)) = self.members.iter().find(|(member, _)| **member == *name) => {
                 Some(field.clone())
             }
+            _ if let Some(kind) = Derivative::named(name) => Some(self.derivative(kind).cloned().unwrap_or_default()),
             ("names", _) => Some(self.names()?.to_value()),
             ("T", Type::Scalar(_) | Type::Matrix(..)) => Some(Ndarray::viewing(interp, self)?.transposed(interp)?),
             ("snode", _) => Some(Value::Object(self.node()?.clone())),
@@ -276,15 +303,15 @@ impl Object for Field {
 }
 
 fn fill(interp: &mut Interp, args: Args) -> Result<Value> {
-    let (field, args) = args.receiver::<Field>()?;
-    let ([value], []) = args.bind(["val"], [])?;
+    let (field, rest) = args.receiver::<Field>()?;
+    let ([value], []) = rest.bind(["val"], [])?;
     if interp.is_staging() {
         return interp.stage_fill(field, value).map(Value::from);
     }
     for (leaf, value) in field.stored(interp)?.leaves.iter().zip(field.ty.flatten(interp, value)?) {
         leaf.fill(value.to_scalar(leaf.ty())?).map_err(|error| storage_error(&field.name, error))?;
     }
-    Ok(Value::None)
+    transfer::note_filled(interp, &args.positional[0], value).map(Value::from)
 }
 
 /// One entry of every element of a matrix field, as a field that shares its memory.

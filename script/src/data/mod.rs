@@ -2,6 +2,7 @@
 
 mod algebra;
 pub mod array;
+mod derivative;
 mod element;
 mod field;
 mod matrix;
@@ -14,6 +15,8 @@ mod tree;
 mod types;
 
 pub use self::algebra::{MATRIX_METHODS, matmul, on_entries};
+pub(crate) use self::derivative::Component;
+pub use self::derivative::Derivative;
 use self::element::Element;
 pub use self::element::Stored;
 pub use self::field::Field;

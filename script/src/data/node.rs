@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use fajin_vm::storage::{LeafId, MAX_AXES, NodeId, NodeKind, ScalarField, StorageError};
 
+use super::derivative::place_lazily;
 use super::field::integers;
-use super::tree::{Layout, TreeHandle};
-use super::{Field, sparse, storage_error};
+use super::tree::{Layout, Placed, TreeHandle};
+use super::{Component, Derivative, Field, sparse, storage_error};
+use crate::source::Name;
 use crate::value::{Args, Native, Object, Value};
 use crate::{Interp, Module, Result, bail, error, limits};
 
@@ -53,7 +55,7 @@ pub struct Node {
     pub(super) layout: Arc<Layout>,
     pub(super) id: NodeId,
     pub(super) role: Role,
-    parent: Option<Arc<Node>>,
+    pub(super) parent: Option<Arc<Node>>,
     depth: u32,
 }
 
@@ -107,22 +109,22 @@ impl Node {
     pub(super) fn place(
         self: &Arc<Self>,
         interp: &Interp,
-        field: &Field,
-        scalars: std::ops::Range<usize>,
+        field: &Name,
+        components: &[Arc<Component>],
         origin: &[i32],
     ) -> Result<()> {
         self.check_can_hold()?;
         let mut draft = self.layout.edit(interp)?;
-        let components = &field.components[scalars];
-        if components.iter().any(|component| component.node.get().is_some()) {
-            bail!(TaichiRuntimeError, "the field `{}` has already been placed", field.name);
+        if components.iter().any(|component| component.is_placed()) {
+            bail!(TaichiRuntimeError, "the field `{field}` has already been placed");
         }
         for component in components {
             let leaf = draft.plan.place(self.id, component.ty, origin)?;
-            draft.leaves.push((self.id, leaf));
+            let (kind, origin) = (component.kind, origin.into());
+            draft.leaves.push(Placed { node: self.id, id: leaf, component: Arc::downgrade(component), kind, origin });
             component.node.get_or_init(|| self.child(self.id, Role::Leaf(leaf)));
         }
-        draft.fields.insert(field.name.clone());
+        draft.fields.insert(field.clone());
         Ok(())
     }
 
@@ -217,8 +219,8 @@ const METHODS: &[Native] = &[
     Native::new("place", place),
     Native::new("parent", parent),
     Native::new("deactivate_all", sparse::deactivate_all),
-    Native::new("lazy_grad", |_, _| bail!(NotImplementedError, "fajin does not support gradients")),
-    Native::new("lazy_dual", |_, _| bail!(NotImplementedError, "fajin does not support gradients")),
+    Native::new("lazy_grad", |interp, args| place_lazily(interp, args, Derivative::Grad)),
+    Native::new("lazy_dual", |interp, args| place_lazily(interp, args, Derivative::Dual)),
     Native::new("quant_array", |_, _| bail!(NotImplementedError, "fajin does not support quantised types")),
 ];
 
@@ -249,7 +251,7 @@ fn place(interp: &mut Interp, args: Args) -> Result<Value> {
     for group in rest.positional {
         for value in group.as_sequence().as_deref().unwrap_or(std::slice::from_ref(group)) {
             let field = value.downcast::<Field>().ok_or_else(|| value.expected("a field"))?;
-            node.place(interp, field, 0..field.components.len(), &origin)?;
+            node.place(interp, &field.name, &field.components, &origin)?;
         }
     }
     Ok(this.clone())

@@ -70,6 +70,9 @@ impl<'a> Target<'a> {
     /// An `Append` only finds the end of the list, which the write that follows moves.
     fn apply_now(&self, interp: &mut Interp, op: SparseOp) -> Result<Value> {
         let index = self.indices.iter().map(Value::as_int).collect::<Result<Vec<_>>>()?;
+        if op == SparseOp::Deactivate {
+            interp.check_deactivation(Some(self.stored.cells().tree()))?;
+        }
         let (outcome, if_stray) = match op {
             SparseOp::IsActive => (self.stored.is_active(&index).map(Value::from), Value::Bool(false)),
             SparseOp::Activate => (self.stored.activate(&index).map(Value::from), Value::None),
@@ -90,6 +93,11 @@ impl<'a> Target<'a> {
         let mut indices = self.indices.clone();
         if let Role::List(axis) = self.node.holder().role {
             indices.insert(axis, position.clone());
+        }
+        if interp.is_staging() {
+            let placed = self.node.layout.draft().leaves.clone();
+            let in_list = placed.iter().filter(|leaf| leaf.node == self.node.id);
+            interp.note_use(&Vec::from_iter(in_list.filter_map(|leaf| leaf.component.upgrade())));
         }
         let mut rest = values;
         for group in fields.chunk_by(|one, next| one.origin() == next.origin()) {
@@ -137,7 +145,9 @@ fn append_to_node(interp: &mut Interp, args: Args) -> Result<Value> {
         _ => Values::from_elem(value.clone(), 1),
     };
     let (tree, placed) = (node.layout.tree(interp)?, node.layout.draft().leaves.clone());
-    let fields = Vec::from_iter(placed.iter().filter(|(holder, _)| *holder == node.id).map(|&(_, id)| tree.field(id)));
+    let fields = Vec::from_iter(
+        placed.iter().filter(|leaf| leaf.node == node.id && leaf.kind.is_none()).map(|leaf| tree.field(leaf.id)),
+    );
     if fields.len() != values.len() {
         bail!(TaichiTypeError, "a cell of this list holds {} scalars, not {}", fields.len(), values.len());
     }
@@ -188,6 +198,7 @@ pub(super) fn deactivate_all(interp: &mut Interp, args: Args) -> Result<Value> {
     let node = Node::of(interp, this)?;
     let cells = node.cells(interp)?;
     if !interp.is_staging() {
+        interp.check_deactivation(Some(cells.tree()))?;
         return Ok(cells.node().deactivate_all()?.into());
     }
     // A cell takes all that is below it along, so a loop over each outermost sparse node is enough.
@@ -210,6 +221,7 @@ pub(super) fn deactivate_all(interp: &mut Interp, args: Args) -> Result<Value> {
 
 fn deactivate_every_tree(interp: &mut Interp) -> Result<Value> {
     interp.require_host("deactivate every tree")?;
+    interp.check_deactivation(None)?;
     interp.trees.deactivate_all();
     Ok(Value::None)
 }

@@ -2,11 +2,14 @@
 
 use std::sync::{Arc, OnceLock, Weak};
 
+use fajin_vm::Scalar;
 use fajin_vm::storage::{Budget, LeafId, NodeId, StorageError, Tree, TreePlan, Usage};
 use indexmap::IndexSet;
 use parking_lot::{Mutex, MutexGuard};
 
+use super::derivative::ShapedFields;
 use super::node::{Node, Root};
+use super::{Component, Derivative};
 use crate::source::Name;
 use crate::value::{Native, Object, Value};
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
@@ -25,8 +28,19 @@ pub(super) struct Draft {
     pub plan: TreePlan,
     /// Each node after its parent.
     pub edges: Vec<(NodeId, NodeId)>,
-    pub leaves: Vec<(NodeId, LeafId)>,
+    pub leaves: Vec<Placed>,
     pub fields: IndexSet<Name>,
+}
+
+/// One scalar of a field in a tree.
+#[derive(Clone)]
+pub(super) struct Placed {
+    pub node: NodeId,
+    pub id: LeafId,
+    /// Weak, since it holds the layout.
+    pub component: Weak<Component>,
+    pub kind: Option<Derivative>,
+    pub origin: Box<[i32]>,
 }
 
 impl Layout {
@@ -80,7 +94,7 @@ impl Layout {
         interp.trees.pending.take_if(|root| std::ptr::eq(&*root.layout, self));
         let allocated = interp.allocate(|_| self.draft().plan.allocate());
         let tree = allocated.map_err(|error| storage_error(&self.name(), error))?;
-        interp.trees.register(&tree, self.draft().fields.iter().cloned().collect());
+        interp.trees.register(&tree, &self.draft());
         Ok(self.tree.get_or_init(|| tree).clone())
     }
 }
@@ -142,36 +156,72 @@ pub struct Trees {
     pub(super) root: Value,
     /// The root node that `ti.root` stands for, until its tree is used.
     pub(super) pending: Option<Arc<Node>>,
-    registered: Vec<(Weak<Tree>, Box<[Name]>)>,
+    pub(super) shaped: ShapedFields,
+    registered: Vec<Registered>,
     /// The length at which the dead are next removed from `registered`.
     next_sweep: usize,
     epoch: u64,
 }
 
+struct Registered {
+    tree: Weak<Tree>,
+    fields: Box<[Name]>,
+    derivatives: Box<[(Derivative, LeafId)]>,
+    /// The kind of derivative that all its fields are, if there is one.
+    only_kind: Option<Derivative>,
+}
+
 impl Default for Trees {
     fn default() -> Self {
         let (budget, root) = (Arc::default(), Value::object(Root));
-        Self { budget, root, pending: None, registered: Vec::new(), next_sweep: 0, epoch: 0 }
+        Self {
+            budget,
+            root,
+            pending: None,
+            shaped: ShapedFields::default(),
+            registered: Vec::new(),
+            next_sweep: 0,
+            epoch: 0,
+        }
     }
 }
 
 impl Trees {
-    fn register(&mut self, tree: &Arc<Tree>, fields: Box<[Name]>) {
+    fn register(&mut self, tree: &Arc<Tree>, draft: &Draft) {
         if self.registered.len() >= self.next_sweep {
-            self.registered.retain(|(tree, _)| tree.upgrade().is_some_and(|tree| tree.usage().is_some()));
+            self.registered.retain(|entry| entry.tree.upgrade().is_some_and(|tree| tree.usage().is_some()));
             self.next_sweep = 2 * self.registered.len();
         }
-        self.registered.push((Arc::downgrade(tree), fields));
+        let is_all = |kind: &Derivative| draft.leaves.iter().all(|leaf| leaf.kind == Some(*kind));
+        self.registered.push(Registered {
+            tree: Arc::downgrade(tree),
+            fields: draft.fields.iter().cloned().collect(),
+            derivatives: draft.leaves.iter().filter_map(|leaf| Some((leaf.kind?, leaf.id))).collect(),
+            only_kind: draft.leaves.first().and_then(|leaf| leaf.kind).filter(is_all),
+        });
     }
 
     /// The fields and the size of each tree that is alive, oldest first.
     pub fn usage(&self) -> impl Iterator<Item = (&[Name], Usage)> {
-        self.registered.iter().filter_map(|(tree, fields)| Some((&**fields, tree.upgrade()?.usage()?)))
+        self.registered.iter().filter_map(|entry| Some((&*entry.fields, entry.tree.upgrade()?.usage()?)))
     }
 
     /// Passes over the trees that have been destroyed, which is the only way for `work` to fail.
     fn for_each(&self, work: impl Fn(&Arc<Tree>) -> Result<(), StorageError>) {
-        self.registered.iter().filter_map(|(tree, _)| tree.upgrade()).for_each(|tree| _ = work(&tree));
+        self.registered.iter().filter_map(|entry| entry.tree.upgrade()).for_each(|tree| _ = work(&tree));
+    }
+
+    /// Sets every field's `grad`, or its `dual`, to zero. A tree that has been destroyed has nothing to clear.
+    pub(crate) fn clear_derivatives(&self, kind: Derivative) {
+        for entry in self.registered.iter().filter(|entry| !entry.derivatives.is_empty()) {
+            let Some(tree) = entry.tree.upgrade() else { continue };
+            if entry.only_kind == Some(kind) {
+                _ = tree.zero();
+                continue;
+            }
+            let fields = entry.derivatives.iter().filter(|(of, _)| *of == kind).map(|&(_, leaf)| tree.field(leaf));
+            fields.for_each(|field| _ = field.fill(Scalar::from_int(field.ty(), 0)));
+        }
     }
 
     pub(super) fn deactivate_all(&self) {
@@ -182,6 +232,7 @@ impl Trees {
     pub fn destroy_all(&mut self) {
         self.for_each(|tree| tree.destroy());
         (self.registered, self.pending, self.next_sweep) = (Vec::new(), None, 0);
+        self.shaped = ShapedFields::default();
         self.epoch += 1;
     }
 }

@@ -3,7 +3,7 @@
 use super::BUILTINS;
 use super::class::{Namespace, class_attribute};
 use crate::value::{Descriptor, Member, Native, Object, Value};
-use crate::{Error, ErrorKind, Interp, Result, bail, builtins, data, error};
+use crate::{Error, ErrorKind, Interp, Result, bail, builtins, data, error, kernel};
 
 impl Interp {
     pub fn attribute(&mut self, owner: &Value, name: &str) -> Result<Value> {
@@ -52,7 +52,9 @@ impl Interp {
                 "__doc__" => Some(function.code.docstring().map_or(Value::None, Value::Str)),
                 _ => None,
             }),
-            Value::Method(method) => self.optional_attribute(&method.function, name)?,
+            Value::Method(method) => self.optional_attribute(&method.function, name)?.map(|found| {
+                if kernel::is_gradient(&found) { Member::Method(found).bound_to(&method.receiver) } else { found }
+            }),
             Value::Native(native) if name == "__name__" => Some(native.name.into()),
             Value::Native(native) => native.members.iter().find_map(|table| Native::find(table, name)),
             Value::Type(ty) => return Ok(ty.member(name)),

@@ -7,7 +7,7 @@ use fajin_vm::storage::View;
 
 use super::Instance;
 use crate::data::array::NumpyArray;
-use crate::data::{ArrayAnnotation, ArrayKind, Ndarray};
+use crate::data::{ArrayAnnotation, ArrayKind, Derivative, Ndarray};
 use crate::stage::{Passing, Signature};
 use crate::value::Value;
 use crate::{Interp, Result, bail, error};
@@ -19,6 +19,8 @@ pub struct ArrayKey {
     pub position: usize,
     pub ty: ArrayType,
     pub kind: ArrayKind,
+    /// What it is of the argument, if it is not the argument itself. The derivatives follow their argument.
+    pub derivative: Option<Derivative>,
 }
 
 #[derive(Default)]
@@ -47,11 +49,20 @@ impl Arrays {
                 }
                 _ => continue,
             };
-            let ty = ArrayType::of(&array.view, array.kind.element_extents().len());
-            arrays.keys.push(ArrayKey { position, ty, kind: array.kind });
-            arrays.add(Arc::unwrap_or_clone(array.view));
+            let derivatives = Derivative::ALL.map(|kind| array.derivative(kind));
+            arrays.add_argument(position, array, None);
+            for (kind, derivative) in Derivative::ALL.into_iter().zip(derivatives) {
+                derivative.into_iter().for_each(|derivative| arrays.add_argument(position, derivative, Some(kind)));
+            }
         }
         Ok(arrays)
+    }
+
+    #[inline]
+    fn add_argument(&mut self, position: usize, array: Ndarray, derivative: Option<Derivative>) {
+        let ty = ArrayType::of(&array.view, array.kind.element_extents().len());
+        self.keys.push(ArrayKey { position, ty, kind: array.kind, derivative });
+        self.add(Arc::unwrap_or_clone(array.view));
     }
 
     fn add(&mut self, view: View) {
@@ -67,14 +78,14 @@ impl Arrays {
             let gone = || error!(TaichiRuntimeError, "the kernel uses an array that nothing refers to any more");
             self.add(Arc::unwrap_or_clone(capture.upgrade().ok_or_else(gone)?));
         }
-        let is_in_a_field = |view: &View| instance.trees.iter().any(|tree| Arc::ptr_eq(tree, view.tree()));
+        let is_in_a_field = |view: &View| instance.primal.trees.iter().any(|tree| Arc::ptr_eq(tree, view.tree()));
         self.are_aliased |= self.views.iter().any(is_in_a_field);
         Ok(())
     }
 
     #[inline]
     pub fn check_writes(&self, instance: &Instance, signature: &Signature) -> Result<()> {
-        let mut pairs = self.views.iter().zip(&instance.written_arrays);
+        let mut pairs = self.views.iter().zip(&instance.primal.written_arrays);
         let Some(refused) = pairs.position(|(view, &is_written)| is_written && view.is_read_only()) else {
             return Ok(());
         };

@@ -1,5 +1,6 @@
 //! Makes an instance: stages a kernel for some template arguments and types of array, and loads the code.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Weak};
 
 use fajin_compiler::{self as ir, Options};
@@ -7,19 +8,36 @@ use fajin_vm::LoadedKernel;
 use fajin_vm::storage::{Tree, View};
 
 use super::arrays::{ArrayKey, Arrays};
+use super::gradient::Variants;
 use crate::data::Type;
 use crate::eval::Values;
 use crate::stage::{Activation, Passing, Signature, Sites, Stage};
 use crate::value::Value;
 use crate::{Error, ErrorKind, Interp, Result, error};
 
-pub struct Instance {
+/// Code, with what it is launched on.
+pub struct Compiled {
     pub code: Arc<LoadedKernel>,
     pub trees: Vec<Arc<Tree>>,
-    /// The arrays that it reaches other than as arguments. It lasts no longer than they do.
-    pub captures: Vec<Weak<View>>,
     /// For each array argument and each capture.
     pub written_arrays: Vec<bool>,
+}
+
+impl Compiled {
+    pub fn load(interp: &mut Interp, name: &str, staged: ir::Staged) -> Result<Self> {
+        let loaded = interp.kernels.code.load(name, staged.program);
+        let code = loaded.map_err(|error| error!(TaichiCompilationError, "cannot compile the kernel: {error}"))?;
+        Ok(Self { code, trees: staged.trees, written_arrays: staged.written_arrays })
+    }
+}
+
+pub struct Instance {
+    pub primal: Compiled,
+    pub(super) variants: Variants,
+    /// Where the sequence of `ti.random` stood at its latest call.
+    pub random_position: AtomicU64,
+    /// The arrays that it reaches other than as arguments. It lasts no longer than they do.
+    pub captures: Vec<Weak<View>>,
     pub sites: Sites,
     /// None for a template or an array.
     pub parameters: Vec<Option<Type>>,
@@ -46,19 +64,19 @@ impl Instance {
         let caller = interp.here.take();
         let returned = record(interp, signature, &parameters, &results, arguments, &arrays.keys);
         interp.here = caller;
-        let Stage { builder, sites, captures, .. } = *interp.stage.take().expect("the stage outlives the body");
+        let Stage { builder, sites, captures, differentiable, .. } =
+            *interp.stage.take().expect("the stage outlives the body");
 
-        let staged = builder.finish(&returned.map_err(as_compilation_error)?);
+        let returned = returned.map_err(as_compilation_error)?;
+        let staged = builder.clone().finish(&returned);
         let staged =
             staged.map_err(|escaped| error!(TaichiNameError, "{escaped}").with_trace(sites.trace(escaped.site)))?;
-        let loaded = interp.kernels.code.load(signature.function.name(), staged.program);
-        let code = loaded.map_err(|error| error!(TaichiCompilationError, "cannot compile the kernel: {error}"))?;
-        let captures = captures.into_iter().map(|(view, _)| view).collect();
+        let name = signature.function.name();
         Ok(Self {
-            code,
-            trees: staged.trees,
-            captures,
-            written_arrays: staged.written_arrays,
+            primal: Compiled::load(interp, name, staged)?,
+            variants: Variants::new(name, builder, returned, differentiable),
+            random_position: interp.runtime.random_position().into(),
+            captures: captures.into_iter().map(|(view, _)| view).collect(),
             sites,
             parameters,
             results,
@@ -81,10 +99,15 @@ fn record(
             ty.assemble(&mut ty.leaves().into_iter().map(|scalar| interp.emit(|builder| builder.parameter(scalar))))
         }));
     }
-    for ArrayKey { position, ty, kind } in arrays {
+    for keys in arrays.chunk_by(|_, next| next.derivative.is_some()) {
+        let ArrayKey { position, ty, kind, .. } = &keys[0];
         let clamps = matches!(&signature.parameters[*position], Passing::Array(_, annotation) if annotation.clamps);
         let name = signature.parameter_name(*position).clone();
-        staged[*position] = Value::object(interp.array_parameter(Some(name), ty, kind, clamps));
+        let mut array = interp.array_parameter(Some(name), ty, kind, clamps);
+        for (kind, ty) in keys.iter().filter_map(|key| Some((key.derivative?, &key.ty))) {
+            array.add_derivative(interp, kind, ty);
+        }
+        staged[*position] = Value::object(array);
     }
     let (returned, _) = interp.stage_body(signature, staged, Activation::default())?;
     let returned = if signature.returns_tuple() { interp.collect(&returned)? } else { vec![returned] };

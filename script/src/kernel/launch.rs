@@ -10,24 +10,19 @@ use fajin_vm::{Arguments, Fault, Observer, OutOfRange, Scalar, ScalarType};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::Instance;
+use super::gradient::Watcher;
+use super::instance::{Compiled, Instance};
 use crate::data::{Type, storage_error};
 use crate::source::Location;
 use crate::stage::{Detail, STRAY_ACCESS, Signature, Sites};
 use crate::value::Value;
 use crate::{Error, Host, Interp, Result, Warning, bail, error};
 
-type Scalars = SmallVec<[Scalar; 8]>;
+pub type Scalars = SmallVec<[Scalar; 8]>;
 
 impl Instance {
     #[inline]
-    pub fn launch(
-        &self,
-        interp: &mut Interp,
-        signature: &Signature,
-        arguments: &[Value],
-        views: &[View],
-    ) -> Result<Value> {
+    pub fn scalars(&self, interp: &mut Interp, signature: &Signature, arguments: &[Value]) -> Result<Scalars> {
         let mut scalars = Scalars::new();
         for (position, (ty, argument)) in self.parameters.iter().zip(arguments).enumerate() {
             let Some(ty) = ty else { continue };
@@ -36,6 +31,19 @@ impl Instance {
                 error!(TaichiRuntimeTypeError, "the argument `{name}` must be {ty}: {}", error.message())
             })?;
         }
+        Ok(scalars)
+    }
+
+    /// Launches the instance's own code, or a variant of it.
+    #[inline]
+    pub(super) fn run(
+        &self,
+        interp: &mut Interp,
+        compiled: &Compiled,
+        scalars: &[Scalar],
+        views: &[View],
+        watcher: Option<&mut Watcher>,
+    ) -> Result<()> {
         let Interp { host, runtime, kernels, here, .. } = interp;
         let caller = || here.as_ref().map(|(code, span)| code.locate(*span));
         let mut reporter = Reporter {
@@ -43,16 +51,21 @@ impl Instance {
             host: &mut **host,
             warned: &mut kernels.warned,
             caller: &caller,
+            watcher,
             printed: Ok(()),
         };
         runtime
-            .launch(&self.code, Arguments { scalars: &scalars, trees: &self.trees, views }, &mut reporter)
+            .launch(&compiled.code, Arguments { scalars, trees: &compiled.trees, views }, &mut reporter)
             .map_err(|fault| explain(&self.sites, fault))?;
-        reporter.printed?;
+        Ok(reporter.printed?)
+    }
 
-        let mut leaves = runtime.results(&self.code).map(Value::from);
+    /// What the launch that has just ended returned.
+    #[inline]
+    pub fn results(&self, interp: &Interp, compiled: &Compiled, signature: &Signature) -> Value {
+        let mut leaves = interp.runtime.results(&compiled.code).map(Value::from);
         let mut results = self.results.iter().map(|ty| ty.assemble(&mut leaves));
-        Ok(if signature.returns_tuple() { Value::tuple(results) } else { results.next().unwrap_or_default() })
+        if signature.returns_tuple() { Value::tuple(results) } else { results.next().unwrap_or_default() }
     }
 }
 
@@ -69,17 +82,22 @@ fn convert(interp: &mut Interp, ty: &Type, argument: &Value, scalars: &mut Scala
     }
 }
 
-struct Reporter<'a> {
+struct Reporter<'a, 'w> {
     sites: &'a Sites,
     host: &'a mut dyn Host,
     warned: &'a mut WarnedLines,
     caller: &'a dyn Fn() -> Option<Location>,
+    /// It gets the prints whose sites come after the instance's own.
+    watcher: Option<&'a mut Watcher<'w>>,
     /// The first failure to print. The launch still runs to its end.
     printed: io::Result<()>,
 }
 
-impl Observer for Reporter<'_> {
+impl Observer for Reporter<'_, '_> {
     fn print(&mut self, site: u32, words: &[u64]) {
+        if let Some((watcher, probe)) = self.watcher.as_mut().zip(site.checked_sub(self.sites.count())) {
+            return watcher.observe(probe as usize, words);
+        }
         match self.sites.detail(site) {
             Detail::Message(message) if self.printed.is_ok() => self.printed = self.host.print(&message.render(words)),
             Detail::Warning(message, help) => self.warn(site, help, || message.render(words)),
@@ -92,7 +110,7 @@ impl Observer for Reporter<'_> {
     }
 }
 
-impl Reporter<'_> {
+impl Reporter<'_, '_> {
     fn warn(&mut self, site: u32, help: &'static str, message: impl FnOnce() -> String) {
         let trace = self.sites.trace(site).into_iter().chain((self.caller)()).collect();
         self.warned.warn_once(self.host, trace, help, message);
@@ -120,6 +138,10 @@ impl WarnedLines {
 }
 
 impl Interp {
+    pub(super) fn warn_once(&mut self, trace: Vec<Location>, help: &'static str, message: &str) {
+        self.kernels.warned.warn_once(&mut *self.host, trace, help, || message.into());
+    }
+
     /// Reports an index that is out of range at module scope, as a kernel's would be.
     pub(crate) fn stray_on_host(&mut self, field: &ScalarField, index: &[i64]) -> Result<()> {
         if self.settings.debug {

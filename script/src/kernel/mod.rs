@@ -5,25 +5,30 @@
 //! share it.
 
 mod arrays;
+mod gradient;
 mod instance;
 mod launch;
 mod template;
 
 use std::hash::{Hash, Hasher};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use fajin_compiler::CodeCache;
 use fajin_vm::LoadedKernel;
+use fajin_vm::storage::View;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use self::arrays::{ArrayKey, Arrays, is_array};
+use self::gradient::Recording;
+pub use self::gradient::define_gradients;
 use self::instance::Instance;
 use self::launch::WarnedLines;
 use self::template::TemplateKey;
 use crate::eval::Values;
 use crate::stage::{Passing, Signature, StageId};
 use crate::value::{Args, Function, Object, Value};
-use crate::{Interp, Result, bail, error};
+use crate::{Interp, Result, error};
 
 /// How many instances are checked, on average, for each new one.
 const SWEPT_PER_INSTANCE: usize = 32;
@@ -36,6 +41,7 @@ pub struct Kernels {
     code: CodeCache,
     last_stage: StageId,
     warned: WarnedLines,
+    recording: Option<Box<Recording>>,
 }
 
 struct Entry {
@@ -53,7 +59,14 @@ impl Entry {
 }
 
 struct Kernel {
-    signature: Signature,
+    signature: Arc<Signature>,
+    /// Whether this is the kernel's `grad`, which shares its instances.
+    is_gradient: bool,
+}
+
+/// Whether a value is `kernel.grad`, which is bound to whatever its kernel is bound to.
+pub(crate) fn is_gradient(value: &Value) -> bool {
+    value.downcast::<Kernel>().is_some_and(|kernel| kernel.is_gradient)
 }
 
 pub fn define(signature: Signature) -> Result<Value> {
@@ -64,7 +77,7 @@ pub fn define(signature: Signature) -> Result<Value> {
             .with_help("annotate it with a type such as `ti.f32`, or with `ti.template()`")
             .at(|| code.locate(bare.span)));
     }
-    Ok(Value::object(Kernel { signature }))
+    Ok(Value::object(Kernel { signature: Arc::new(signature), is_gradient: false }))
 }
 
 impl Kernel {
@@ -93,6 +106,29 @@ impl Kernel {
             Some(entry) => Ok(entry.instance.clone()),
             None => self.add_instance(interp, arguments, arrays, hasher.finish()),
         }
+    }
+
+    #[inline]
+    fn launch(
+        &self,
+        interp: &mut Interp,
+        instance: &Arc<Instance>,
+        arguments: &[Value],
+        views: Vec<View>,
+    ) -> Result<Value> {
+        let scalars = instance.scalars(interp, &self.signature, arguments)?;
+        if self.is_gradient {
+            let position = instance.random_position.load(Ordering::Relaxed);
+            return instance.run_backwards(interp, &scalars, &views, position).map(Value::from);
+        }
+        instance.random_position.store(interp.runtime.random_position(), Ordering::Relaxed);
+        if interp.kernels.recording.is_some() {
+            let variant = instance.record(interp, scalars, views)?;
+            let compiled = variant.as_ref().map_or(&instance.primal, |variant| &variant.compiled);
+            return Ok(instance.results(interp, compiled, &self.signature));
+        }
+        instance.run(interp, &instance.primal, &scalars, &views, None)?;
+        Ok(instance.results(interp, &instance.primal, &self.signature))
     }
 
     #[cold]
@@ -127,7 +163,8 @@ impl Object for Kernel {
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
         if name == "grad" {
-            bail!(NotImplementedError, "fajin does not support gradients");
+            let gradient = || Value::object(Self { signature: self.signature.clone(), is_gradient: true });
+            return Ok((!self.is_gradient).then(gradient));
         }
         self.signature.attribute(interp, name)
     }
@@ -150,7 +187,7 @@ impl Object for Kernel {
             arrays.complete(&instance)?;
             if is_aliased == arrays.are_aliased {
                 arrays.check_writes(&instance, &self.signature)?;
-                return instance.launch(interp, &self.signature, arguments, &arrays.views);
+                return self.launch(interp, &instance, arguments, arrays.views);
             }
         }
     }

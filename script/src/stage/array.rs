@@ -6,7 +6,7 @@ use fajin_compiler::{self as ir, ArrayType, ForLoop};
 use fajin_vm::storage::View;
 
 use super::{Detail, StageId};
-use crate::data::{ArrayAnnotation, ArrayKind, Field, Ndarray, Order, has_slice, spread_index};
+use crate::data::{ArrayAnnotation, ArrayKind, Derivative, Field, Ndarray, Order, has_slice, spread_index};
 use crate::eval::Values;
 use crate::source::Name;
 use crate::syntax::{Comparison, Operator};
@@ -17,6 +17,8 @@ use crate::{ErrorKind, Interp, Result, bail, error};
 #[derive(Clone)]
 pub struct StagedArray {
     array: ir::Array,
+    /// By kind.
+    derivatives: [Option<ir::Array>; 2],
     kind: ArrayKind,
     /// Which axis of the kernel's argument each of its own is. A func's annotation may rearrange them.
     axes: Order,
@@ -74,6 +76,28 @@ impl StagedArray {
         )
     }
 
+    /// Declares the kernel's next view as one of this array's derivatives.
+    pub(crate) fn add_derivative(&mut self, interp: &mut Interp, kind: Derivative, ty: &ArrayType) {
+        let derivative = interp.builder().array_parameter(ty);
+        self.set_derivative(interp, kind, derivative);
+    }
+
+    fn set_derivative(&mut self, interp: &mut Interp, kind: Derivative, derivative: ir::Array) {
+        self.derivatives[kind as usize] = Some(derivative);
+        interp.stage().differentiable.arrays.push((kind, self.array, derivative));
+    }
+
+    fn derivative(&self, interp: &mut Interp, kind: Derivative) -> Result<Self> {
+        interp.check_stage(self.stage)?;
+        let Some(array) = self.derivatives[kind as usize] else {
+            bail!(TaichiCompilationError, "this array has no `{0}`: make it with `needs_{0}=True`", kind.name());
+        };
+        let site = interp.site(Detail::None);
+        interp.stage().differentiable.used_array_derivatives.push((kind, site));
+        let parameter = self.parameter.as_ref().map(|name| format!("{name}.{}", kind.name()).into());
+        Ok(Self { array, derivatives: [None, None], parameter, ..self.clone() })
+    }
+
     pub(crate) fn fill(&self, interp: &mut Interp, value: &Value) -> Result<()> {
         interp.check_stage(self.stage)?;
         let value = self.kind.element_type().convert(interp, value, Interp::cast_exactly)?;
@@ -99,6 +123,9 @@ impl Object for StagedArray {
     }
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        if let Some(kind) = Derivative::named(name) {
+            return self.derivative(interp, kind).map(|derivative| Some(Value::object(derivative)));
+        }
         if name != "shape" {
             return self.kind.attribute(name);
         }
@@ -129,7 +156,15 @@ impl Interp {
         clamps: bool,
     ) -> StagedArray {
         let (array, axes) = (self.builder().array_parameter(ty), (0..kind.rank()).collect());
-        StagedArray { array, kind: kind.clone(), axes, clamps, parameter, stage: self.stage().id }
+        StagedArray {
+            array,
+            derivatives: [None, None],
+            kind: kind.clone(),
+            axes,
+            clamps,
+            parameter,
+            stage: self.stage().id,
+        }
     }
 
     /// An ndarray that is not an argument.
@@ -139,7 +174,9 @@ impl Interp {
             return known.clone();
         }
         let ty = ArrayType::of(&array.view, array.kind.element_extents().len());
-        let staged = self.array_parameter(None, &ty, &array.kind, false);
+        let derivatives = Derivative::ALL.map(|kind| Some((kind, self.capture(&array.derivative(kind)?).array)));
+        let mut staged = self.array_parameter(None, &ty, &array.kind, false);
+        derivatives.into_iter().flatten().for_each(|(kind, derivative)| staged.set_derivative(self, kind, derivative));
         self.stage().captures.push((view, staged.clone()));
         staged
     }

@@ -38,6 +38,7 @@ const FUNCTIONS: &[Native] = &[
         [other] => Err(other.expected("a field, an array, a node or an ndrange")),
     }),
     Native::new("loop_config", loop_config),
+    Native::new("stop_grad", super::differentiable::stop_grad),
 ];
 
 /// It only checks and returns its arguments. The statements that hold a call of it give it its meaning.

@@ -10,6 +10,7 @@
 //! Invariant: everything that the builder would refuse is checked here first, and is an error of the program.
 
 mod array;
+mod differentiable;
 mod func;
 mod language;
 mod loops;
@@ -25,6 +26,7 @@ use fajin_compiler::{self as ir, Builder};
 use fajin_vm::ScalarType;
 
 pub(crate) use self::array::Captures;
+pub(crate) use self::differentiable::Differentiable;
 pub(crate) use self::func::{Activation, Passing, Signature};
 pub use self::language::{ANY, REF, TEMPLATE, define_language};
 pub(crate) use self::loops::RunTimeRange;
@@ -51,6 +53,7 @@ pub(crate) struct Stage {
     pub builder: Builder,
     pub sites: Sites,
     pub captures: Captures,
+    pub differentiable: Differentiable,
     id: StageId,
     /// The kernel and the funcs that are being inlined into it, innermost last.
     activations: Vec<Activation>,
@@ -67,6 +70,7 @@ impl Stage {
             builder,
             sites,
             captures: Captures::new(),
+            differentiable: Differentiable::default(),
             id,
             activations: Vec::new(),
             serialize_next_loop: false,

@@ -194,6 +194,7 @@ impl Interp {
     pub(crate) fn cell(&mut self, field: &Field, indices: &[Value]) -> Result<Place> {
         let indices = indices.iter().map(|index| self.stage_integer(index, "an index")).collect::<Result<_>>()?;
         let stored = field.stored(self)?;
+        self.note_use(&field.components);
         let site = self.site(Detail::Access(stored.leaves[0].clone(), stored.name.clone()));
         let leaves = Leaves::Cells { fields: Fields::Placed(stored.leaves.to_vec()), indices, site };
         Ok(Place { ty: field.ty.clone(), leaves, choice: None, stage: self.stage().id })

@@ -40,6 +40,26 @@ impl Sites {
         self.sites.get(site as usize).map_or(&Detail::None, |site| &site.detail)
     }
 
+    pub fn count(&self) -> u32 {
+        self.sites.len() as u32
+    }
+
+    /// Names the field or the array of an access, for a message.
+    pub fn accessed(&self, site: u32) -> String {
+        match self.detail(site) {
+            Detail::Access(_, name) => format!("`{name}`"),
+            Detail::ArrayAccess { parameter: Some(name), .. } => format!("the array `{name}`"),
+            Detail::ArrayAccess { .. } => "an array".into(),
+            _ => "a field".into(),
+        }
+    }
+
+    /// The file and the line of a site in the program's own code, for a message.
+    pub fn line(&self, site: u32) -> String {
+        let own = self.trace(site).into_iter().find(|location| !location.source.is_library);
+        own.map_or("a library function".into(), |location| format!("{}:{}", location.source.path, location.line()))
+    }
+
     /// The site, then the calls that led to it.
     pub fn trace(&self, site: u32) -> Vec<Location> {
         let chain = std::iter::successors(self.sites.get(site as usize), |site| self.sites.get(site.caller? as usize));
@@ -64,6 +84,7 @@ impl Interp {
         let outer = self.stage().sites.caller.replace(call);
         let result = body(self);
         (self.stage().sites.caller, self.here) = (outer, here);
+        self.builder().set_site(call);
         result
     }
 }

@@ -23,6 +23,8 @@ def parallel_sort(keys: _ti.Field, values: _ti.Field = None) -> None:
     length = _length(keys)
     if values is not None and _length(values) != length:
         raise ValueError(f"there are {length} keys, but {_length(values)} values")
+    if _ti.ad._is_on_tape() and any(_ti.ad._placed(field, "grad") is not None for field in (keys, values)):
+        raise _ti.TaichiRuntimeError("a sort overwrites its input, so a tape cannot differentiate it")
     run = 1
     while run < length:
         _exchange(keys, values, run, 2 * run - 1)

@@ -2,6 +2,9 @@
 
 No path depends on the data, so a loop around one of these vectorises. Each first scales its input to a largest
 entry of one, so that squares cannot overflow and what underflows is negligible.
+
+An iteration is not differentiated, since its derivative is wrong where it has nothing to do, as for the identity. It
+works on a `constant` matrix, and `differentiated_as(value, model)` gives each result its first-order change instead.
 """
 
 from typing import Any
@@ -20,6 +23,16 @@ def tiny() -> float:
 def sweeps() -> int:
     """How many rounds of Jacobi rotations bring a 3x3 matrix down to rounding error."""
     return 5 if is_double() else 4
+
+
+def least_gap() -> float:
+    """Two singular values or eigenvalues that are closer than this, for their size, count as equal."""
+    return 1e-9 if is_double() else 1e-4
+
+
+@ti.func
+def constant(x: Any) -> Any:
+    return differentiated_as(x, 0.0)
 
 
 @ti.func
@@ -97,17 +110,50 @@ def polar_decompose2(matrix: Any) -> Any:
 
 
 @ti.func
+def turn_between(values: Any, i: ti.template(), j: ti.template(), coupling: Any) -> Any:
+    """The angle by which a small `coupling` turns the axes of two values, and what is left of it if they are equal."""
+    gap = values[j] - values[i]
+    are_equal = abs(gap) <= least_gap() * abs(values).max()
+    return coupling * ti.select(are_equal, 0.0, 1.0 / gap), ti.select(are_equal, coupling, 0.0)
+
+
+@ti.func
+def svd_with_derivative(matrix: Any, u: Any, values: Any, v: Any) -> Any:
+    """Equal values have no axes of their own, so a change that couples them goes off the diagonal of the middle factor."""
+    change = u.transpose() @ matrix @ v
+    u_turn, v_turn = ti.zero(u), ti.zero(v)
+    for i, j in ti.static([(i, j) for i, j in PLANES if j < u.n]):
+        total = values[i] + values[j]
+        apart = 0.5 * (change[i, j] - change[j, i]) * ti.select(total > 0.0, 1.0 / total, 0.0)
+        together, rest = turn_between(values, i, j, 0.5 * (change[i, j] + change[j, i]))
+        u_turn[i, j], v_turn[i, j], change[i, j] = together + apart, together - apart, rest
+        u_turn[j, i], v_turn[j, i], change[j, i] = -u_turn[i, j], -v_turn[i, j], rest
+    return differentiated_as(u, u @ u_turn), differentiated_as(diagonal(values), change), differentiated_as(v, v @ v_turn)
+
+
+@ti.func
+def sym_eig_with_derivative(matrix: Any, values: Any, vectors: Any) -> Any:
+    change = vectors.transpose() @ matrix @ vectors
+    turn = ti.zero(vectors)
+    for i, j in ti.static([(i, j) for i, j in PLANES if j < values.n]):
+        angle, _ = turn_between(values, i, j, change[i, j])
+        turn[i, j], turn[j, i] = angle, -angle
+    along = ti.Vector([change[i, i] for i in range(values.n)])
+    return differentiated_as(values, along), differentiated_as(vectors, vectors @ turn)
+
+
+@ti.func
 def svd2(matrix: Any) -> Any:
-    a, scale = scaled(matrix)
+    a, scale = scaled(constant(matrix))
     r = nearest_orthogonal(a)
     values, v = symmetric_axes(r.transpose() @ a)
-    return r @ v, diagonal(max(values, 0.0) * scale), v
+    return svd_with_derivative(matrix, r @ v, max(values, 0.0) * scale, v)
 
 
 @ti.func
 def svd3(matrix: Any) -> Any:
     """One-sided Jacobi: V turns the columns until they are orthogonal, and then U turns them onto the axes."""
-    b, scale = scaled(matrix)
+    b, scale = scaled(constant(matrix))
     v = eye(3)
     # A `for` loop would be parallel at the top of a kernel.
     sweep = 0
@@ -128,7 +174,7 @@ def svd3(matrix: Any) -> Any:
         turn_columns(u, i, j, turn)
     # Rounding must not put equal values out of order.
     second = clamp(rows[1, 1], 0.0, rows[0, 0])
-    return u, diagonal(vec3(rows[0, 0], second, clamp(rows[2, 2], -second, second)) * scale), v
+    return svd_with_derivative(matrix, u, vec3(rows[0, 0], second, clamp(rows[2, 2], -second, second)) * scale, v)
 
 
 @ti.func
@@ -139,14 +185,14 @@ def polar_decompose3(matrix: Any) -> Any:
 
 @ti.func
 def sym_eig2(matrix: Any) -> Any:
-    a, scale = scaled(matrix)
+    a, scale = scaled(constant(matrix))
     values, vectors = symmetric_axes(a)
-    return values * scale, vectors
+    return sym_eig_with_derivative(mat2(matrix[0, :], matrix[0, 1], matrix[1, 1]), values * scale, vectors)
 
 
 @ti.func
 def sym_eig3(matrix: Any) -> Any:
-    a, scale = scaled(matrix)
+    a, scale = scaled(constant(matrix))
     vectors = eye(3)
     sweep = 0
     while sweep < sweeps():
@@ -162,7 +208,7 @@ def sym_eig3(matrix: Any) -> Any:
     for i, j in ti.static(PLANES):
         swap_columns_if(values[i] > values[j], vectors, i, j)
         values[i], values[j] = min(values[i], values[j]), max(values[i], values[j])
-    return values * scale, vectors
+    return sym_eig_with_derivative(symmetric_part(matrix), values * scale, vectors)
 
 
 @ti.func
@@ -221,9 +267,10 @@ def frexp(x: Any) -> Any:
     bits_type, width, bias = ti.static((ti.i64, 52, 1022) if is_double() else (ti.i32, 23, 126))
     # A subnormal has no exponent to read until it is lifted.
     is_subnormal = abs(x) < 2.0**-bias
-    bits = ti.bit_cast(ti.select(is_subnormal, x * 2.0**width, x), bits_type)
+    bits = ti.bit_cast(constant(ti.select(is_subnormal, x * 2.0**width, x)), bits_type)
     mask = bits_type((2 * bias + 3) << width)
     fraction = ti.bit_cast(bits & ~mask | bits_type(bias << width), float)
+    fraction = differentiated_as(fraction, x * (fraction / constant(x)))
     exponent = ti.i32((bits & mask) >> width) - bias - ti.select(is_subnormal, width, 0)
     is_special = x == 0.0 or (bits & mask) == mask
     return ti.select(is_special, x, fraction), ti.i32(ti.select(is_special, 0, exponent))

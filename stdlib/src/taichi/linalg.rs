@@ -1,5 +1,6 @@
 //! The entry points of `linalg.py`. They check shapes and settle the float type, so that it need not.
 
+use fajin_compiler::BinaryOp;
 use fajin_script::data::{Shape, Type};
 use fajin_script::value::{Args, Native, Value};
 use fajin_script::{Interp, Library, Module, Result, bail};
@@ -8,8 +9,13 @@ use fajin_vm::ScalarType;
 pub const LIBRARY: Library = Library { name: "_taichi_linalg", define, source: Some(include_str!("linalg.py")) };
 
 fn define(_: &Interp, module: &mut Module) {
-    const HELPERS: &[Native] =
-        &[Native::new("is_double", |interp, _| Ok((interp.settings.default_float == ScalarType::F64).into()))];
+    const HELPERS: &[Native] = &[
+        Native::new("is_double", |interp, _| Ok((interp.settings.default_float == ScalarType::F64).into())),
+        Native::new("differentiated_as", |interp, args| {
+            let both = args.exactly()?.each_ref();
+            interp.elementwise(both, |interp, [value, model]| interp.stage_op(BinaryOp::DifferentiatedAs, value, model))
+        }),
+    ];
     module.add(HELPERS);
 }
 

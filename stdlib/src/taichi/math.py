@@ -207,7 +207,8 @@ def cpow(z: _Any, n: _Any) -> _Any:
 @_ti.pyfunc
 def csqrt(z: _Any) -> _Any:
     """The principal root. The larger part comes from a sum, so that nothing cancels."""
-    larger = sqrt(0.5 * (z.norm() + abs(z.x)))
-    smaller = abs(z.y) / _ti.select(larger == 0.0, 1.0, 2.0 * larger)
-    root = _ti.select(z.x < 0.0, vec2(smaller, larger), vec2(larger, smaller))
-    return _ti.select(z.y < 0.0, cconj(root), root)
+    # `abs` would have no slope on the axes.
+    larger = sqrt(0.5 * (z.norm() + _ti.select(z.x < 0.0, -z.x, z.x)))
+    smaller = z.y / _ti.select(larger == 0.0, 1.0, 2.0 * larger)
+    on_the_left = _ti.select(z.y < 0.0, -1.0, 1.0) * vec2(smaller, larger)
+    return _ti.select(z.x < 0.0, on_the_left, vec2(larger, smaller))

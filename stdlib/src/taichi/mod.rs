@@ -15,6 +15,15 @@ use fajin_script::{ErrorKind, Interp, Library, Module, bail, data, stage};
 
 pub const LIBRARY: Library = Library { name: "taichi", define, source: Some(include_str!("utilities.py")) };
 
+pub const AD: Library = Library {
+    name: "taichi.ad",
+    define: |_, module| fajin_script::define_gradients(module),
+    source: Some(include_str!("ad.py")),
+};
+
+pub const GRAD_CHECK: Library =
+    Library { name: "_taichi_grad_check", define: |_, _| {}, source: Some(include_str!("grad_check.py")) };
+
 fn define(interp: &Interp, module: &mut Module) {
     unsupported::define(module, unsupported::IN_TAICHI);
     stage::define_language(module);

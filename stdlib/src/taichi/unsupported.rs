@@ -8,7 +8,6 @@ type Feature = (&'static str, &'static str);
 
 pub const IN_TAICHI: &[Feature] = &[
     ("addresses of cells", "get_addr"),
-    ("gradients", "ad stop_grad"),
     ("windows or images", "GUI ui tools"),
     ("sparse matrices", "linalg sparse sparse_matrix_builder"),
     ("meshes", "Mesh MeshInstance mesh_local mesh_patch_idx"),

@@ -171,6 +171,15 @@ impl Runtime {
         self.random_state = mix(seed);
     }
 
+    /// How far the sequence of `ti.random` has come. Launches that start from one position draw the same numbers.
+    pub fn random_position(&self) -> u64 {
+        self.random_state
+    }
+
+    pub fn set_random_position(&mut self, position: u64) {
+        self.random_state = position;
+    }
+
     /// The JIT's instruction set, or why there is no JIT.
     pub fn instruction_set(&self) -> Result<&'static str, &str> {
         self.promoter.instruction_set()

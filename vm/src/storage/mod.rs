@@ -19,6 +19,7 @@ mod memory;
 mod node;
 mod path;
 mod plan;
+mod snapshot;
 mod view;
 
 use std::sync::Arc;
@@ -34,6 +35,7 @@ pub use node::Node;
 use parking_lot::RwLock;
 pub use path::{Digit, Gate, GateKind, Leaf};
 pub use plan::{LeafId, MAX_AXES, NodeId, NodeKind, TreePlan};
+pub use snapshot::Snapshot;
 pub use view::View;
 
 use crate::bytecode::Slot;

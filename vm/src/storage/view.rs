@@ -281,7 +281,8 @@ impl View {
         copy.copy_from(self, budget).map(|()| copy)
     }
 
-    fn locate(&self, index: &[usize]) -> Result<isize, StorageError> {
+    /// The byte of a cell in the tree.
+    pub fn locate(&self, index: &[usize]) -> Result<isize, StorageError> {
         let fits =
             index.len() == self.shape.len() && index.iter().zip(&self.shape).all(|(index, extent)| index < extent);
         let offset =

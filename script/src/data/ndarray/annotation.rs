@@ -8,7 +8,7 @@ use fajin_vm::storage::View;
 use super::{ArrayKind, Names, Ndarray, Order, element_shape};
 use crate::data::array::{NumpyArray, shape_text};
 use crate::data::shape::check_rank;
-use crate::data::{Field, Shape, Type};
+use crate::data::{Derivative, Field, Shape, Type};
 use crate::limits::ELEMENT_AXES;
 use crate::value::{Args, Object, Value};
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
@@ -83,6 +83,8 @@ pub struct ArrayAnnotation {
     dtype: Option<Value>,
     ndim: Option<usize>,
     names: Option<Names>,
+    /// True demands a gradient, and false hides the one that an array has.
+    needs_grad: Option<bool>,
     /// Whether an index out of range means the nearest element.
     pub(crate) clamps: bool,
 }
@@ -92,7 +94,7 @@ impl ArrayAnnotation {
         let options = ["dtype", "ndim", "element_dim", "element_shape", "field_dim", "needs_grad", "boundary", "names"];
         let ([], [dtype, ndim, element_dim, element_shape, field_dim, needs_grad, boundary, names]) =
             args.bind([], options)?;
-        super::refuse_gradients(interp, needs_grad)?;
+        let needs_grad = needs_grad.map(|flag| interp.truth(flag)).transpose()?;
         let names = names.map(Names::of).transpose()?;
         let [ndim, field_dim, element_dim] = [ndim, field_dim, element_dim].map(|n| n.map(Value::as_size).transpose());
         let ranks = Vec::from_iter([ndim?, field_dim?, names.as_ref().map(Names::rank)].into_iter().flatten());
@@ -110,7 +112,7 @@ impl ArrayAnnotation {
         for (option, older) in [("element_dim", by_rank), ("element_shape", by_shape)] {
             dtype = older.map(|older| narrowed(interp, dtype.as_ref(), option, older)).transpose()?.or(dtype);
         }
-        Ok(Self { dtype, ndim: ranks.first().copied(), names, clamps })
+        Ok(Self { dtype, ndim: ranks.first().copied(), names, needs_grad, clamps })
     }
 
     fn element(&self, interp: &Interp) -> Result<Option<ElementPattern>> {
@@ -119,7 +121,7 @@ impl ArrayAnnotation {
 
     /// The argument of a kernel's parameter, with its axes in the order that the annotation names.
     pub(crate) fn accept(&self, interp: &mut Interp, parameter: &str, argument: &Value) -> Result<Ndarray> {
-        let array = if let Some(NumpyArray { view }) = argument.downcast() {
+        let mut array = if let Some(NumpyArray { view }) = argument.downcast() {
             self.divide(interp, parameter, view)?
         } else if let Some(array) = argument.downcast::<Ndarray>() {
             array.clone()
@@ -129,6 +131,11 @@ impl ArrayAnnotation {
             let found = format!("is of type `{}`", argument.type_name());
             return Err(self.mismatch(interp, ErrorKind::TaichiRuntimeTypeError, parameter, &found));
         };
+        match (self.needs_grad, &mut array.derivatives[Derivative::Grad as usize]) {
+            (Some(true), None) => bail!(ValueError, "the argument `{parameter}` must be made with `needs_grad=True`"),
+            (Some(false), grad) => *grad = None,
+            _ => {}
+        }
         Ok(match self.check(interp, parameter, &array.kind)? {
             Some((order, names)) => array.permuted(&order).named(names),
             None => array,

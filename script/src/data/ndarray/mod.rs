@@ -17,7 +17,7 @@ pub use self::annotation::{ArrayAnnotation, ElementPattern};
 pub(crate) use self::names::{Names, Order};
 pub use self::transfer::tensor;
 use super::array::{shape_text, subscript};
-use super::{Element, Field, Shape, Type, count_indices, spread_index};
+use super::{Derivative, Element, Field, Shape, Type, count_indices, spread_index};
 use crate::value::{Args, Iter, Marker, Native, Object, Slice, Value, wrap_index};
 use crate::{Interp, Result, bail, error};
 
@@ -65,7 +65,6 @@ impl ArrayKind {
             "element_type" => Some(Value::Type(self.element_type())),
             "element_shape" => Some(Value::tuple(self.element_extents().into_iter().map(Value::from))),
             "names" => Some(self.names.to_value()),
-            "grad" => bail!(NotImplementedError, "fajin does not support gradients"),
             _ => self.element.and_then(|shape| shape.attribute(name)),
         })
     }
@@ -91,19 +90,41 @@ pub struct Ndarray {
     /// Its last axes are the element's. A kernel that reaches the array as a global holds this weakly.
     pub(crate) view: Arc<View>,
     pub(crate) kind: ArrayKind,
+    /// Its `grad` and its `dual`, of the same shape. A view of the array has the same view of them.
+    pub(crate) derivatives: [Option<Arc<View>>; 2],
 }
 
 impl Ndarray {
     /// Makes an array of zeros from the options that every `ndarray()` takes.
     pub fn create(interp: &mut Interp, ty: Type, options: Args) -> Result<Value> {
-        let ([shape], [needs_grad, names]) = options.bind(["shape"], ["needs_grad", "names"])?;
-        refuse_gradients(interp, needs_grad)?;
+        let ([shape], [needs_grad, names, needs_dual]) =
+            options.bind(["shape"], ["needs_grad", "names", "needs_dual"])?;
         if !interp.settings.is_initialised {
             bail!(TaichiRuntimeError, "call `ti.init()` before making an ndarray");
         }
         let shape = extents(shape)?;
         let names = names.map_or(Ok(Names::unnamed(shape.len())), |names| Names::of(names)?.for_rank(shape.len()))?;
-        Self::zeros(interp, ArrayKind::new(&ty, names)?, &shape).map(Value::object)
+        let mut array = Self::zeros(interp, ArrayKind::new(&ty, names)?, &shape)?;
+        for (flag, derivative) in [needs_grad, needs_dual].into_iter().zip(&mut array.derivatives) {
+            if !flag.map_or(Ok(false), |flag| interp.truth(flag))? {
+                continue;
+            } else if !array.kind.scalar.is_float() {
+                bail!(
+                    TaichiRuntimeError,
+                    "{ty} is not supported for ndarray with `needs_grad` or `needs_dual`: only floats are"
+                );
+            }
+            *derivative = Some(Self::zeros(interp, array.kind.clone(), &shape)?.view);
+        }
+        Ok(Value::object(array))
+    }
+
+    fn plain(view: Arc<View>, kind: ArrayKind) -> Self {
+        Self { view, kind, derivatives: [None, None] }
+    }
+
+    pub(crate) fn derivative(&self, kind: Derivative) -> Option<Self> {
+        self.derivatives[kind as usize].clone().map(|view| Self::plain(view, self.kind.clone()))
     }
 
     fn zeros(interp: &mut Interp, kind: ArrayKind, shape: &[usize]) -> Result<Self> {
@@ -113,46 +134,57 @@ impl Ndarray {
         let view = view.map_err(|error| {
             error!(TaichiRuntimeError, "cannot allocate an array of shape {}: {error}", shape_text(&shape))
         })?;
-        Ok(Self { view: Arc::new(view), kind })
+        Ok(Self::plain(Arc::new(view), kind))
     }
 
     /// Takes the last `element_rank` axes of a view, which must have that many, as the element.
     pub(crate) fn over(view: View, element_rank: usize) -> Result<Self> {
         let rank = view.shape().len() - element_rank;
         let element = Shape::with_extents(&view.shape()[rank..])?;
-        Ok(Self { kind: ArrayKind { scalar: view.ty(), element, names: Names::unnamed(rank) }, view: Arc::new(view) })
+        let kind = ArrayKind { scalar: view.ty(), element, names: Names::unnamed(rank) };
+        Ok(Self::plain(Arc::new(view), kind))
     }
 
     /// The field's own memory, indexed from zero. None if strides cannot describe it.
     fn of_field(interp: &mut Interp, field: &Field) -> Result<Option<Self>> {
         let (view, kind) = (View::of_fields(&field.stored(interp)?.leaves), field.kind()?);
-        Ok(view.map(|view| Self { view: Arc::new(view.split_last(&kind.element_extents())), kind }))
+        Ok(view.map(|view| Self::plain(Arc::new(view.split_last(&kind.element_extents())), kind)))
     }
 
     /// An array with the field's memory and the field's indices.
     pub(super) fn viewing(interp: &mut Interp, field: &Field) -> Result<Self> {
         let has_offset = field.stored(interp)?.leaves[0].origin().iter().any(|&first| first != 0);
-        Self::of_field(interp, field)?.filter(|_| !has_offset).ok_or_else(|| {
+        let mut array = Self::of_field(interp, field)?.filter(|_| !has_offset).ok_or_else(|| {
             error!(TypeError, "the field `{}` is sparse, blocked or has an offset, so it is not an array", field.name)
                 .with_help("copy it with `ti.tensor(...)`, or pass it to a kernel as a `ti.template()`")
-        })
+        })?;
+        for kind in Derivative::ALL {
+            let Some(derivative) = field.placed_derivative(kind) else { continue };
+            // This checks its shape.
+            field.components[0].derivative_cells(interp, kind)?;
+            let derivative = derivative.downcast().expect("the derivative of a field is a field");
+            array.derivatives[kind as usize] = Some(Self::viewing(interp, derivative)?.view);
+        }
+        Ok(array)
     }
 
     fn shape(&self) -> &[usize] {
         &self.view.shape()[..self.kind.rank()]
     }
 
-    fn with_view(&self, view: View, names: Names) -> Self {
-        Self { view: Arc::new(view), kind: ArrayKind { names, ..self.kind } }
+    fn with_view(&self, change: impl Fn(&View) -> View, names: Names) -> Self {
+        let changed = |view: &Arc<View>| Arc::new(change(view));
+        let derivatives = self.derivatives.each_ref().map(|view| view.as_ref().map(changed));
+        Self { view: changed(&self.view), kind: ArrayKind { names, ..self.kind }, derivatives }
     }
 
     fn named(&self, names: Names) -> Self {
-        self.with_view((*self.view).clone(), names)
+        self.with_view(View::clone, names)
     }
 
     fn permuted(&self, order: &[usize]) -> Self {
         let all: Order = order.iter().copied().chain(order.len()..self.view.shape().len()).collect();
-        self.with_view(self.view.permuted(&all), self.kind.names.picked(order.iter().copied().map(Some)))
+        self.with_view(|view| view.permuted(&all), self.kind.names.picked(order.iter().copied().map(Some)))
     }
 
     pub(super) fn transposed(&self, interp: &Interp) -> Result<Value> {
@@ -168,7 +200,14 @@ impl Ndarray {
     fn sliced(&self, index: &Value) -> Result<Self> {
         let (view, axes) = subscript(&self.view, self.kind.rank(), index)?;
         let rank = view.shape().len() - self.kind.element_extents().len();
-        Ok(self.with_view(view, self.kind.names.picked(axes.into_iter().take(rank))))
+        let kind = ArrayKind { names: self.kind.names.picked(axes.into_iter().take(rank)), ..self.kind };
+        let mut sliced = Self::plain(Arc::new(view), kind);
+        for (part, whole) in sliced.derivatives.iter_mut().zip(&self.derivatives) {
+            if let Some(whole) = whole {
+                *part = Some(Arc::new(subscript(whole, self.kind.rank(), index)?.0));
+            }
+        }
+        Ok(sliced)
     }
 
     fn element(&self, index: &Value) -> Result<Element> {
@@ -211,13 +250,6 @@ fn extents(shape: &Value) -> Result<Extents> {
     spread_index(shape).iter().map(Value::as_size).collect()
 }
 
-pub(super) fn refuse_gradients(interp: &mut Interp, flag: Option<&Value>) -> Result<()> {
-    if flag.map_or(Ok(false), |flag| interp.truth(flag))? {
-        bail!(NotImplementedError, "fajin does not support gradients");
-    }
-    Ok(())
-}
-
 impl Object for Ndarray {
     fn type_name(&self) -> &str {
         self.kind.type_name()
@@ -230,12 +262,13 @@ impl Object for Ndarray {
     fn methods(&self) -> &'static [Native] {
         const METHODS: &[Native] = &[
             Native::new("fill", |interp, args| {
-                let (array, args) = args.receiver::<Ndarray>()?;
-                let ([value], []) = args.bind(["val"], [])?;
+                let (array, rest) = args.receiver::<Ndarray>()?;
+                let ([value], []) = rest.bind(["val"], [])?;
                 if interp.is_staging() {
                     return interp.capture(array).fill(interp, value).map(Value::from);
                 }
-                array.fill(interp, value).map(Value::from)
+                array.fill(interp, value)?;
+                transfer::note_filled(interp, &args.positional[0], value).map(Value::from)
             }),
             Native::new("rename", |interp, args| {
                 let (array, names) = args.receiver::<Ndarray>()?;
@@ -256,6 +289,9 @@ impl Object for Ndarray {
         match name {
             "shape" => Ok(Some(Value::tuple(self.shape().iter().map(|&extent| extent.into())))),
             "T" => self.transposed(interp).map(Some),
+            _ if let Some(kind) = Derivative::named(name) => {
+                Ok(Some(self.derivative(kind).map_or(Value::None, Value::object)))
+            }
             _ => self.kind.attribute(name),
         }
     }
@@ -276,7 +312,7 @@ impl Object for Ndarray {
         } else if !self.is_sliced_by(index) {
             self.element(index)?.set(&self.kind.element_type().flatten(interp, &value)?)
         } else if value.is_number() || matches!(value, Value::Matrix(_)) {
-            self.sliced(index)?.fill(interp, &value)
+            interp.call_method(&Value::object(self.sliced(index)?), "fill", &[value]).map(drop)
         } else {
             transfer::copy(interp, &Value::object(self.sliced(index)?), &value)
         }

@@ -81,15 +81,12 @@ fn shape_of(interp: &mut Interp, field: &Field) -> Result<Extents> {
 fn run_kernel(interp: &mut Interp, name: &str, field: &Value, other: &Value) -> Result<()> {
     let mut origin = |value: &Value| match value.downcast::<Field>() {
         Some(field) => field.stored(interp).map(|stored| stored.leaves[0].origin().to_vec()),
-        None => Ok(Vec::new()),
+        None => Ok(vec![0; value.downcast::<Ndarray>().map_or(0, |array| array.kind.rank())]),
     };
     let (from, to) = (origin(field)?, origin(other)?);
-    let shift =
-        |(axis, &from): (usize, &i32)| Value::Int(to.get(axis).map_or(0, |&to| i64::from(to)) - i64::from(from));
+    let shift = |(&from, to): (&i32, i32)| Value::Int(i64::from(to) - i64::from(from));
     let kernel = interp.import(FIELD_KERNELS.name).and_then(|id| interp.attribute(&Value::Module(id), name))?;
-    interp
-        .call_with(&kernel, &[field.clone(), other.clone(), Value::tuple(from.iter().enumerate().map(shift))])
-        .map(drop)
+    interp.call_with(&kernel, &[field.clone(), other.clone(), Value::tuple(from.iter().zip(to).map(shift))]).map(drop)
 }
 
 pub(in crate::data) fn to_numpy(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -135,6 +132,40 @@ pub(in crate::data) fn copy_from(interp: &mut Interp, args: Args) -> Result<Valu
 /// Copies any data into an ndarray or a field.
 pub(super) fn copy(interp: &mut Interp, target: &Value, source: &Value) -> Result<()> {
     interp.require_host("copy a whole field or array")?;
+    let Some(kind) = interp.tracked_derivative() else { return copy_values(interp, target, source) };
+    if target.downcast::<Field>().is_some_and(|field| matches!(field.ty, Type::Struct(_))) {
+        return copy_values(interp, target, source);
+    }
+    if kind.of(source).is_none() || kind.of(target).is_none() {
+        copy_values(interp, target, source)?;
+        let (into, from) = (target.clone(), source.clone());
+        return interp.note_overwritten(target, move |interp| copy_values(interp, &into, &from));
+    }
+    // A derivative flows through this copy, so it has to be a kernel.
+    let mut outline = |value: &Value| match (value.downcast::<Field>(), value.downcast::<Ndarray>()) {
+        (Some(field), _) => Ok((shape_of(interp, field)?, field.kind()?.element, field.names()?)),
+        (_, Some(array)) => Ok((array.shape().into(), array.kind.element, array.kind.names.clone())),
+        _ => Err(value.expected("a field or an ndarray")),
+    };
+    let overlap =
+        target.downcast::<Ndarray>().zip(source.downcast::<Ndarray>()).is_some_and(|(a, b)| a.view.overlaps(&b.view));
+    if overlap || outline(target)? != outline(source)? {
+        return Err(error!(
+            TaichiRuntimeError,
+            "cannot differentiate a copy between arrays that overlap, or whose shapes, elements or names differ"
+        )
+        .with_help("copy in a kernel"));
+    }
+    run_kernel(interp, "copy_from", target, source)
+}
+
+/// For a `Tape` or a `FwdMode` that is open.
+pub(in crate::data) fn note_filled(interp: &mut Interp, target: &Value, value: &Value) -> Result<()> {
+    let (filled, value) = (target.clone(), [value.clone()]);
+    interp.note_overwritten(target, move |interp| interp.call_method(&filled, "fill", &value).map(drop))
+}
+
+fn copy_values(interp: &mut Interp, target: &Value, source: &Value) -> Result<()> {
     let Some(field) = target.downcast::<Field>() else {
         let array = target.downcast::<Ndarray>().ok_or_else(|| target.expected("a field or an ndarray"))?;
         let view = lined_up(interp, source, &array.kind, array.shape())?;

@@ -1,0 +1,86 @@
+//! The variant of a primal kernel with which a host finds overwritten values: it prints each cell that it writes,
+//! and each cell that its gradient will read.
+
+use std::sync::Arc;
+
+use fajin_vm::bytecode::Slot;
+use fajin_vm::storage::{Leaf, Tree};
+
+use super::{Refusal, needed_loads};
+use crate::staged::{Action, Builder, Cells, Field, SparseOp, Staged, Step, Value, Values};
+
+/// An access that is printed as its `i32` indices, then its choice if it has one, and then the values that it read.
+pub struct Probe {
+    /// Of the access.
+    pub site: u32,
+    pub is_write: bool,
+    pub rank: usize,
+    /// Whether only one of `cells` is meant.
+    pub has_choice: bool,
+    pub cells: Vec<Watched>,
+}
+
+pub enum Watched {
+    Field(Arc<Tree>, Arc<Leaf>),
+    /// `position` picks a component of the element, unless the indices do.
+    Array {
+        view: usize,
+        position: usize,
+    },
+    /// Whether a cell of the leaf's node is active.
+    Activity(Arc<Tree>, Arc<Leaf>),
+    Length(Arc<Tree>, Arc<Leaf>),
+}
+
+impl Builder {
+    /// Ends the kernel as [`Builder::finish`] does, which must not fail. The print of probe `n` has the site
+    /// `first_site + n`.
+    pub fn watch(mut self, results: &[Value], first_site: u32) -> Result<(Staged, Vec<Probe>), Refusal> {
+        let mut is_needed = vec![false; self.program.steps.len()];
+        needed_loads(&self)?.into_iter().for_each(|position| is_needed[position] = true);
+        let mut probes = Vec::new();
+        self.program.steps = self.with_probes(&self.program.steps, &is_needed, first_site, &mut probes);
+        self.function_steps = self.with_probes(&self.function_steps, &[], first_site, &mut probes);
+        Ok((self.finish(results).expect("probes use only the operands and results of their accesses"), probes))
+    }
+
+    fn with_probes(&self, steps: &[Step], is_needed: &[bool], first_site: u32, probes: &mut Vec<Probe>) -> Vec<Step> {
+        let mut watched = Vec::new();
+        for (position, step) in steps.iter().enumerate() {
+            watched.push(step.clone());
+            let Some(cells @ Cells { fields, indices, choice }) = step.action.cells() else { continue };
+            let made = if choice.is_some() { 1 } else { fields.len() as u32 };
+            let is_write = matches!(step.action, Action::Store(..) | Action::Atomic(..));
+            let is_read =
+                matches!(step.action, Action::Load(_) | Action::Sparse(SparseOp::IsActive | SparseOp::Length, _));
+            if is_write || (is_read && is_needed.get(position) == Some(&true)) {
+                let read = (step.result.0..).take(if is_write { 0 } else { made as usize }).map(Value);
+                let printed: Values = indices.iter().copied().chain(*choice).chain(read).collect();
+                let site = first_site + probes.len() as u32;
+                watched.push(Step { action: Action::Print(printed), result: Value(step.result.0 + made), site });
+                let cells = cells.fields.iter().map(|&field| self.watched(field, &step.action)).collect();
+                probes.push(Probe {
+                    site: step.site,
+                    is_write,
+                    rank: indices.len(),
+                    has_choice: choice.is_some(),
+                    cells,
+                });
+            }
+        }
+        watched
+    }
+
+    fn watched(&self, field: u32, action: &Action) -> Watched {
+        let Field { slot, leaf } = self.program.fields[field as usize].clone();
+        let Some((tree, _)) = self.trees.iter().find(|&&(_, own)| own == slot).cloned() else {
+            let view = self.program.slots[..slot as usize].iter().filter(|slot| matches!(slot, Slot::View(_))).count();
+            return Watched::Array { view, position: leaf.offset as usize / leaf.ty.size() };
+        };
+        match action {
+            Action::Sparse(SparseOp::IsActive, _) => Watched::Activity(tree, leaf),
+            Action::Sparse(..) => Watched::Length(tree, leaf),
+            _ => Watched::Field(tree, leaf),
+        }
+    }
+}

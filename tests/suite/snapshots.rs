@@ -119,3 +119,25 @@ fn the_trick_shot_finds_the_cup() {
     run.result.unwrap();
     insta::assert_snapshot!("trick_shot", run.warnings + &run.output);
 }
+
+#[test]
+fn a_write_that_may_spoil_a_gradient_warns_once() {
+    let source = "\
+import taichi as ti
+ti.init()
+x, y = (ti.field(ti.f32, shape=4, needs_grad=True) for _ in range(2))
+
+@ti.kernel
+def clip(source: ti.template(), target: ti.template()):
+    for i in source:
+        target[i] = source[i] * source[i]
+        if i > 9:
+            source[i] = 0.0
+
+clip.grad(x, y)
+clip.grad(y, x)
+";
+    let run = interpret(source);
+    run.result.unwrap();
+    insta::assert_snapshot!("doubtful_overwrite", run.warnings);
+}

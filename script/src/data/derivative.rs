@@ -39,7 +39,7 @@ impl Derivative {
 
     pub(super) fn not_placed(self, name: &str) -> Error {
         let kind = self.name();
-        error!(TaichiRuntimeError, "the field `{name}` has not been placed").with_help(format!(
+        error!(TaichiGradientError, "the field `{name}` has not been placed").with_help(format!(
             "give its primal a `shape` and `needs_{kind}=True`, place `{name}` in a node, or call `lazy_{kind}()`"
         ))
     }

@@ -30,10 +30,10 @@ def loss_at(calls: Any, loss: Any, field: Any, values: Any) -> float:
 
 
 def check(calls: Any, loss: Any, recorded_loss: float, field: Any, gradient: Any) -> None:
-    direction = (0.25 + np.arange(1, gradient.size + 1) * GOLDEN_RATIO % 1.0).reshape(gradient.shape)
-    claimed = float((gradient * direction).sum())
     calls.rewind()
     start = field.to_numpy()
+    direction = (0.25 + np.arange(1, start.size + 1) * GOLDEN_RATIO % 1.0).reshape(start.shape)
+    claimed = float(np.sum(gradient * direction))
     try:
         repeated = loss_at(calls, loss, field, start)
         if abs(repeated - recorded_loss) > 1e-6 * max(abs(recorded_loss), 1.0):

@@ -125,7 +125,8 @@ fn a_write_that_may_spoil_a_gradient_warns_once() {
     let source = "\
 import taichi as ti
 ti.init()
-x, y = (ti.field(ti.f32, shape=4, needs_grad=True) for _ in range(2))
+x = ti.field(ti.f32, shape=4, needs_grad=True)
+y = ti.field(ti.f32, shape=4, needs_grad=True)
 
 @ti.kernel
 def clip(source: ti.template(), target: ti.template()):

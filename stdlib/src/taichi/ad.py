@@ -22,7 +22,9 @@ def _count(shape: tuple) -> int:
 class Tape:
     """Records the kernels that are called inside it, and runs their gradients backwards when it ends."""
 
-    def __init__(self, loss: _Any = None, clear_gradients: bool = True, validation: bool = False, grad_check: _Any = None) -> None:
+    def __init__(
+        self, loss: _Any = None, clear_gradients: bool = True, validation: bool = False, grad_check: _Any = None
+    ) -> None:
         if grad_check:
             assert isinstance(grad_check, list), "`grad_check` must be a list of fields"
         self.loss, self.clear_gradients, self.validation = loss, clear_gradients, validation
@@ -44,7 +46,7 @@ class Tape:
         if _placed(loss, "grad") is None:
             raise RuntimeError("the loss has no gradient: make it with `needs_grad=True`")
         if self._checked:
-            assert loss.dtype == _ti.f64, "`grad_check` needs a loss of f64, since f32 is too coarse for finite differences"
+            assert loss.dtype == _ti.f64, "`grad_check` needs a loss of f64: f32 is too coarse for differences"
             for number, field in enumerate(self._checked):
                 assert _placed(field, "grad") is not None, f"item {number} of `grad_check` has no gradient"
         self.entered = True
@@ -141,7 +143,7 @@ def grad_replaced(func: _Any) -> _Any:
 def grad_for(primal: _Any) -> _Any:
     def attach(func: _Any) -> _Any:
         if getattr(primal, "grad", primal) is not None:
-            raise RuntimeError("`grad_for` takes a function that `ti.ad.grad_replaced` decorates, and that has no gradient yet")
+            raise RuntimeError("`grad_for` takes a `ti.ad.grad_replaced` function that has no gradient yet")
         primal.grad = func
         return func
 

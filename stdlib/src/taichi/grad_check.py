@@ -38,7 +38,7 @@ def check(calls: Any, loss: Any, recorded_loss: float, field: Any, gradient: Any
         repeated = loss_at(calls, loss, field, start)
         if abs(repeated - recorded_loss) > 1e-6 * max(abs(recorded_loss), 1.0):
             raise ti.TaichiRuntimeError(
-                f"`grad_check` cannot repeat the tape: its calls now give the loss {repeated:.9g}, not {recorded_loss:.9g}. "
+                f"`grad_check` cannot repeat the tape: it now gives the loss {repeated:.9g}, not {recorded_loss:.9g}. "
                 "Assign to elements before the kernels, not between them"
             )
         slopes = []

@@ -119,7 +119,7 @@ def turn_between(values: Any, i: ti.template(), j: ti.template(), coupling: Any)
 
 @ti.func
 def svd_with_derivative(matrix: Any, u: Any, values: Any, v: Any) -> Any:
-    """Equal values have no axes of their own, so a change that couples them goes off the diagonal of the middle factor."""
+    """Equal values have no axes of their own, so what couples them goes off the middle factor's diagonal."""
     change = u.transpose() @ matrix @ v
     u_turn, v_turn = ti.zero(u), ti.zero(v)
     for i, j in ti.static([(i, j) for i, j in PLANES if j < u.n]):
@@ -128,7 +128,8 @@ def svd_with_derivative(matrix: Any, u: Any, values: Any, v: Any) -> Any:
         together, rest = turn_between(values, i, j, 0.5 * (change[i, j] + change[j, i]))
         u_turn[i, j], v_turn[i, j], change[i, j] = together + apart, together - apart, rest
         u_turn[j, i], v_turn[j, i], change[j, i] = -u_turn[i, j], -v_turn[i, j], rest
-    return differentiated_as(u, u @ u_turn), differentiated_as(diagonal(values), change), differentiated_as(v, v @ v_turn)
+    middle = differentiated_as(diagonal(values), change)
+    return differentiated_as(u, u @ u_turn), middle, differentiated_as(v, v @ v_turn)
 
 
 @ti.func

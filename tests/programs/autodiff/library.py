@@ -11,7 +11,7 @@ loss = ti.field(float, shape=(), needs_grad=True, needs_dual=True)
 
 @ti.func
 def blend(values):
-    """A sum in which every entry has a weight of its own."""
+    """A sum with another slope for every entry."""
     return (values * ti.cos(3.0 * values + 1.0)).sum() + values[ti.static((0,) * len(values.get_shape()))]
 
 

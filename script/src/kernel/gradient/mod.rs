@@ -18,7 +18,7 @@ use crate::stage::Differentiable;
 use crate::{Error, Interp, Result, error};
 
 const OVERWRITE_HELP: &str = "keep each value in a cell of its own, for example with an axis for time; \
-    `ti.ad.Tape(validation=True)` finds every such write";
+    `ti.ad.Tape(validation=True)` also finds such writes in other kernels";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {

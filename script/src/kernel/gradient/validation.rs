@@ -162,7 +162,8 @@ impl Watcher<'_> {
                 let (holder, read) = (self.instance.sites.accessed(probe.site), reader.sites.line(*site));
                 let error = error!(
                     TaichiAssertionError,
-                    "this overwrites element {index:?} of {holder}, but the gradient needs the value that was read at {read}"
+                    "this overwrites element {index:?} of {holder}, but the gradient needs the value \
+                     that was read at {read}"
                 );
                 self.violation = Some(error.with_help(HELP).with_trace(self.instance.sites.trace(probe.site)));
             }
@@ -186,7 +187,8 @@ impl Reads {
                 let holder = instance.sites.accessed(*site);
                 let error = error!(
                     TaichiAssertionError,
-                    "{what} {index:?} of {holder} has changed since it was read here, but the gradient needs the old value"
+                    "{what} {index:?} of {holder} has changed since it was read here, but the gradient needs \
+                     the old value"
                 );
                 return Err(error.with_help(HELP).with_trace(instance.sites.trace(*site)));
             }

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Sender, channel};
 
+use fajin::internals::Tuning;
 use fajin::{Engine, Error, Host, Options, Tier};
 
 pub struct Run {
@@ -37,6 +38,13 @@ impl Host for Recorder {
 pub fn options(tier: Tier, threads: usize) -> Options {
     let mut options = Options::default();
     (options.tier, options.threads) = (tier, threads.try_into().ok());
+    options
+}
+
+/// Makes even a small loop cross chunks, threads and, on the `Auto` tier, the step to native code.
+pub fn stressed(tier: Tier) -> Options {
+    let mut options = options(tier, 3);
+    options.tuning = Tuning { chunk: Some(5), instant_promotion: true };
     options
 }
 

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod engine;
+mod gradients;
 mod harness;
 mod programs;
 mod promotion;

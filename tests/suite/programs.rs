@@ -1,9 +1,8 @@
 //! Each program under `tests/programs` must print exactly the `.out` file beside it, however its kernels run.
 
-use fajin::internals::Tuning;
 use fajin::{Options, Tier};
 
-use crate::harness::{has_jit, options, programs_in, run};
+use crate::harness::{has_jit, options, programs_in, run, stressed};
 
 fn check(options: Options) {
     let mut failures = Vec::new();
@@ -18,13 +17,6 @@ fn check(options: Options) {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
-}
-
-/// Makes even a small loop cross chunks, threads and, on the `Auto` tier, the step to native code.
-fn stressed(tier: Tier) -> Options {
-    let mut options = options(tier, 3);
-    options.tuning = Tuning { chunk: Some(5), instant_promotion: true };
-    options
 }
 
 #[test]

@@ -85,7 +85,7 @@ impl Builder {
             }
             Mode::Reverse => {
                 let (flow, needs) = record_reverse(&mut self)?;
-                (&[][..], overwrites::find(&self.program, &flow, &needs))
+                (&[][..], overwrites::find(&self, &flow, &needs))
             }
         };
         Ok(Derivative { staged: self.finish(results)?, overwrites })

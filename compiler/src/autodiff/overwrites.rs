@@ -1,11 +1,12 @@
 //! Finds where a kernel plainly overwrites a cell that its backward pass reads again: with the very same indices.
 //! Other overwrites show only at run time, to a tape with `validation`.
 
+use fajin_vm::bytecode::AtomicOp;
 use rustc_hash::FxHashMap;
 
 use super::flow::{Arm, Flow, Node};
 use super::prune::Needs;
-use crate::staged::{Action, Cells, Program, Step, Value, Values};
+use crate::staged::{Action, Builder, Cells, Step, Value, Values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Overwrite {
@@ -15,12 +16,18 @@ pub struct Overwrite {
     pub is_certain: bool,
 }
 
-pub(super) fn find(program: &Program, flow: &Flow, needs: &Needs) -> Vec<Overwrite> {
+pub(super) fn find(builder: &Builder, flow: &Flow, needs: &Needs) -> Vec<Overwrite> {
     let (numbering, originals, reads, writes, found) = Default::default();
-    let mut search = Search { program, needs, numbering, originals, reads, writes, found, clock: 0 };
+    let mut search = Search { builder, needs, numbering, originals, reads, writes, found, clock: 0 };
     search.arm(&flow.root, None);
     search.found.dedup();
     search.found
+}
+
+/// The backward pass reads such a cell, to see which value lasted.
+pub(super) fn differentiated_extremum(builder: &Builder, action: &Action) -> Option<AtomicOp> {
+    let Action::Atomic(op @ (AtomicOp::Min | AtomicOp::Max), cells, _) = action else { return None };
+    cells.fields.iter().any(|&field| builder.has_derivative(field)).then_some(*op)
 }
 
 /// A field, and its indices and choice as original values.
@@ -31,10 +38,12 @@ struct Read {
     is_factor: bool,
     /// When its arm began.
     arm: u32,
+    /// The op of the extremum that this is. More of the same do no harm.
+    extremum: Option<AtomicOp>,
 }
 
 struct Search<'a> {
-    program: &'a Program,
+    builder: &'a Builder,
     needs: &'a Needs,
     numbering: FxHashMap<Action, Value>,
     /// The first value that was computed in the same way, and the time from which it could have been.
@@ -57,13 +66,15 @@ impl Search<'_> {
             match node {
                 Node::Step(position, step) => {
                     self.number(step);
-                    self.write(step, start);
+                    self.write(step, start, &mut read_here);
                     self.read(*position, step, start, loop_start, &mut read_here);
                 }
                 Node::Construct(construct) => {
                     let is_loop = matches!(construct.head.action, Action::Loop(_) | Action::Range(..));
                     let loop_start = if is_loop { Some(self.clock) } else { loop_start };
-                    self.note_new(self.program.results_of(&construct.head).chain(construct.carried.iter().copied()));
+                    self.note_new(
+                        self.builder.program.results_of(&construct.head).chain(construct.carried.iter().copied()),
+                    );
                     construct.arms.iter().for_each(|arm| crate::with_stack(|| self.arm(arm, loop_start)));
                     self.note_new(construct.results.iter().copied());
                 }
@@ -86,7 +97,7 @@ impl Search<'_> {
         let is_pure =
             matches!(step.action, Action::Constant(_) | Action::Extent(_) | Action::Unary(..) | Action::Binary(..));
         if !is_pure {
-            return self.note_new(self.program.results_of(step));
+            return self.note_new(self.builder.program.results_of(step));
         }
         let (mut action, mut time) = (step.action.clone(), 0);
         action.replace_operands(|operand| {
@@ -101,15 +112,21 @@ impl Search<'_> {
         (cells.fields[component], indices.map(|&index| self.original(index).0).collect())
     }
 
-    fn write(&mut self, step: &Step, arm: u32) {
+    fn write(&mut self, step: &Step, arm: u32, read_here: &mut Vec<Cell>) {
         let (Action::Store(cells, values) | Action::Atomic(_, cells, values)) = &step.action else { return };
         for component in 0..values.len() {
             let cell = self.cell(cells, component);
-            self.found.extend(self.reads.get(&cell).map(|read| Overwrite {
+            let extremum = differentiated_extremum(self.builder, &step.action);
+            let harmed = self.reads.get(&cell).filter(|read| extremum.is_none() || read.extremum != extremum);
+            self.found.extend(harmed.map(|read| Overwrite {
                 read_site: read.site,
                 write_site: step.site,
                 is_certain: read.is_factor && read.arm == arm,
             }));
+            if extremum.is_some() && !self.reads.contains_key(&cell) {
+                self.reads.insert(cell.clone(), Read { site: step.site, is_factor: false, arm, extremum });
+                read_here.push(cell.clone());
+            }
             self.writes.insert(cell, (step.site, self.clock));
         }
     }
@@ -127,10 +144,10 @@ impl Search<'_> {
             }
             let known = self.reads.entry(cell.clone()).or_insert_with(|| {
                 read_here.push(cell);
-                Read { site: step.site, is_factor: false, arm }
+                Read { site: step.site, is_factor: false, arm, extremum: None }
             });
-            if need.is_factor && !known.is_factor {
-                *known = Read { site: step.site, is_factor: true, arm: known.arm };
+            if known.extremum.is_some() || (need.is_factor && !known.is_factor) {
+                *known = Read { site: step.site, is_factor: need.is_factor, arm: known.arm, extremum: None };
             }
         }
     }

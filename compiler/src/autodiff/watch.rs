@@ -3,9 +3,10 @@
 
 use std::sync::Arc;
 
-use fajin_vm::bytecode::Slot;
+use fajin_vm::bytecode::{AtomicOp, Slot};
 use fajin_vm::storage::{Leaf, Tree};
 
+use super::overwrites::differentiated_extremum;
 use super::{Refusal, needed_loads};
 use crate::staged::{Action, Builder, Cells, Field, SparseOp, Staged, Step, Value, Values};
 
@@ -14,6 +15,8 @@ pub struct Probe {
     /// Of the access.
     pub site: u32,
     pub is_write: bool,
+    /// For a differentiated minimum or maximum, whose gradient reads what is left after all that have this op.
+    pub extremum: Option<AtomicOp>,
     pub rank: usize,
     /// Whether only one of `cells` is meant.
     pub has_choice: bool,
@@ -62,6 +65,7 @@ impl Builder {
                 probes.push(Probe {
                     site: step.site,
                     is_write,
+                    extremum: differentiated_extremum(self, &step.action),
                     rank: indices.len(),
                     has_choice: choice.is_some(),
                     cells,

@@ -67,3 +67,25 @@ for kernel in (*extremes, all_write_the_same, scaled_in_place, mean_then_spread)
     with ti.ad.FwdMode(loss=loss, param=x, seed=[1.0] * N):
         kernel()
     print(sum(gradient), sum(g != 0 for g in gradient), loss.dual[None])
+
+
+@ti.kernel
+def raise_to_greatest():
+    for i in x:
+        ti.atomic_max(best[None], 3 * x[i])
+
+
+@ti.kernel
+def shift():
+    best[None] += 1
+
+
+for second in (raise_to_greatest, shift):
+    best[None] = 0
+    try:
+        with ti.ad.Tape(best, validation=True):
+            raise_to_greatest()
+            second()
+        print(sum(x.grad[i] for i in range(N)))
+    except ti.TaichiAssertionError:
+        print("the maximum was overwritten")

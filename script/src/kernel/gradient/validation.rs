@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use fajin_compiler::{self as ir, Watched};
+use fajin_vm::bytecode::AtomicOp;
 use fajin_vm::storage::{self, ScalarField, View};
 use fajin_vm::{Scalar, ScalarType};
 use rustc_hash::FxHashMap;
@@ -22,6 +23,7 @@ const HELP: &str = "keep each value in a cell of its own, for example with an ax
 pub struct Probe {
     site: u32,
     is_write: bool,
+    extremum: Option<AtomicOp>,
     rank: usize,
     has_choice: bool,
     /// None for a field that the program can no longer reach.
@@ -48,9 +50,10 @@ pub(super) fn resolve(interp: &mut Interp, probes: Vec<ir::Probe>, inputs: &Diff
         Watched::Activity(tree, leaf) => Some(Holder::Activity(tree.node(leaf.node), leaf.origin.clone())),
         Watched::Length(tree, leaf) => Some(Holder::Length(tree.node(leaf.node))),
     };
-    let resolved = |ir::Probe { site, is_write, rank, has_choice, cells }| Probe {
+    let resolved = |ir::Probe { site, is_write, extremum, rank, has_choice, cells }| Probe {
         site,
         is_write,
+        extremum,
         rank,
         has_choice,
         holders: cells.into_iter().map(holder).collect(),
@@ -122,9 +125,10 @@ impl Holder {
     }
 }
 
-/// The cells that the gradients of the calls so far will read, each with the instance and the site of one read.
+/// The cells that the gradients of the calls so far will read, each with the instance and the site of one read,
+/// and with the op if that is an extremum.
 #[derive(Default)]
-pub struct Needed(FxHashMap<Address, (Arc<Instance>, u32)>);
+pub struct Needed(FxHashMap<Address, (Arc<Instance>, u32, Option<AtomicOp>)>);
 
 /// The values that one call read, as words, by probe, holder and index.
 #[derive(Default)]
@@ -155,9 +159,9 @@ impl Watcher<'_> {
             if !probe.is_write {
                 let word = values[if probe.has_choice { 0 } else { position }];
                 self.reads.0.entry((number, position, index.clone())).or_insert(word);
-                self.needed.0.extend(address.map(|address| (address, (self.instance.clone(), probe.site))));
             } else if self.violation.is_none()
-                && let Some((reader, site)) = address.and_then(|address| self.needed.0.get(&address))
+                && let Some((reader, site, extremum)) = address.and_then(|address| self.needed.0.get(&address))
+                && (extremum.is_none() || *extremum != probe.extremum)
             {
                 let (holder, read) = (self.instance.sites.accessed(probe.site), reader.sites.line(*site));
                 let error = error!(
@@ -166,6 +170,9 @@ impl Watcher<'_> {
                      that was read at {read}"
                 );
                 self.violation = Some(error.with_help(HELP).with_trace(self.instance.sites.trace(probe.site)));
+            }
+            if let Some(address) = address.filter(|_| !probe.is_write || probe.extremum.is_some()) {
+                self.needed.0.insert(address, (self.instance.clone(), probe.site, probe.extremum));
             }
         }
     }

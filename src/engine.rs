@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use fajin_script::value::Value;
-use fajin_script::{Interp, Name};
+use fajin_script::{ErrorKind, Interp, Name};
 use fajin_vm::storage::{Budget, Usage};
 use fajin_vm::{LoadedKernel, Runtime};
 
 use crate::host::Adapter;
-use crate::{Error, Host, Options};
+use crate::{Error, Host, Isa, Options};
 
 /// Runs programs. Engines share nothing, and one can move between threads.
 pub struct Engine {
@@ -19,11 +19,7 @@ pub struct Engine {
 impl Engine {
     /// Makes an engine. It starts no thread until a kernel needs one.
     pub fn new(options: Options, host: impl Host + 'static) -> Self {
-        #[cfg(feature = "jit")]
-        let jit = fajin_jit::for_host();
-        #[cfg(not(feature = "jit"))]
-        let jit = Err("this build has no JIT".into());
-        let runtime = Runtime::new(options.runtime_config(), jit);
+        let runtime = Runtime::new(options.runtime_config(), options.isa.jit());
         let mut interp = Interp::new(Box::new(Adapter(host)), runtime, fajin_stdlib::LIBRARIES);
         interp.has_fixed_threads = options.threads.is_some();
         interp.trees.budget = Budget::new(options.max_memory);
@@ -39,10 +35,21 @@ impl Engine {
 
     /// Runs a program to its end. `path` names it in messages, and its modules are looked for beside it.
     pub fn run_source(&mut self, path: impl AsRef<Path>, source: &str) -> Result<(), Error> {
+        self.check_isa()?;
         let (name, folder) = (path.as_ref().to_string_lossy(), path.as_ref().parent().map(Path::to_path_buf));
         self.interp.arguments = [name.to_string()].into_iter().chain(self.options.arguments.clone()).collect();
         self.interp.import_path = folder.into_iter().chain(self.options.import_path.clone()).collect();
         self.interp.run_main(&name, source.into()).map_err(Error)
+    }
+
+    fn check_isa(&self) -> Result<(), Error> {
+        match (self.options.isa, self.instruction_set()) {
+            (Isa::Auto, _) | (_, Ok(_)) => Ok(()),
+            (isa, Err(reason)) => {
+                let message = format!("cannot use the instruction set {}: {reason}", format!("{isa:?}").to_lowercase());
+                Err(Error(fajin_script::Error::new(ErrorKind::RuntimeError, message)))
+            }
+        }
     }
 
     /// Calls a global function of the latest program, with no arguments.

@@ -50,7 +50,7 @@ mod options;
 pub use engine::Engine;
 pub use error::Error;
 pub use host::Host;
-pub use options::{Options, Tier};
+pub use options::{Isa, Options, Tier};
 
 /// What the `fajin` command and the tests look at. None of it is stable.
 #[doc(hidden)]

@@ -2,8 +2,10 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use fajin_vm::Tuning;
+use fajin_vm::exec::Jit;
 
 /// The settings of an [`Engine`](crate::Engine). Start from the default and change what you need.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +13,8 @@ use fajin_vm::Tuning;
 pub struct Options {
     /// How kernels run.
     pub tier: Tier,
+    /// The instruction set of native code.
+    pub isa: Isa,
     /// The threads that share a parallel loop, the calling thread among them.
     /// With none, there is one for each CPU, or as many as the program's `ti.init` asks for.
     pub threads: Option<NonZeroUsize>,
@@ -37,6 +41,42 @@ pub enum Tier {
     Interpreter,
     /// Compiles everything before running it. Where that is impossible, a launch is an error.
     Jit,
+}
+
+/// The instruction set of native code. A kernel gives the same results on each.
+///
+/// If one is named that the CPU lacks, or the `jit` feature is off, every program fails before it starts, on any tier.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Isa {
+    /// The best that the CPU has.
+    #[default]
+    Auto,
+    /// x86-64 with AVX2 and FMA.
+    Avx2,
+    /// x86-64 with AVX-512 F, VL, DQ, BW and CD.
+    Avx512,
+    /// AArch64.
+    Neon,
+}
+
+impl Isa {
+    /// The compiler, or the reason why there is none.
+    #[cfg(feature = "jit")]
+    pub(crate) fn jit(self) -> Result<Arc<dyn Jit>, String> {
+        let isa = match self {
+            Self::Auto => return fajin_jit::for_host(),
+            Self::Avx2 => fajin_jit::Isa::Avx2,
+            Self::Avx512 => fajin_jit::Isa::Avx512,
+            Self::Neon => fajin_jit::Isa::Neon,
+        };
+        isa.jit(fajin_jit::Options::default())
+    }
+
+    #[cfg(not(feature = "jit"))]
+    pub(crate) fn jit(self) -> Result<Arc<dyn Jit>, String> {
+        Err("this build has no JIT".into())
+    }
 }
 
 impl Options {

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use atomic_write_file::AtomicWriteFile;
 use bytesize::ByteSize;
 use clap::{Args, Parser, ValueEnum};
-use fajin::{Engine, Error, Host, Options, Tier};
+use fajin::{Engine, Error, Host, Isa, Options, Tier};
 
 /// Runs Taichi programs, with no CPython and no LLVM.
 #[derive(Parser)]
@@ -28,6 +28,9 @@ struct Program {
     /// How kernels run
     #[arg(long, value_enum, default_value_t = TierName::Auto)]
     tier: TierName,
+    /// The instruction set of native code
+    #[arg(long, value_enum, default_value_t = IsaName::Auto)]
+    isa: IsaName,
     /// Threads for parallel loops [default: one for each CPU]
     #[arg(long, value_name = "N", env = "TI_CPU_MAX_NUM_THREADS", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -54,6 +57,18 @@ enum TierName {
     Jit,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum IsaName {
+    /// The best that this CPU has
+    Auto,
+    /// x86-64 with AVX2 and FMA
+    Avx2,
+    /// x86-64 with AVX-512 F, VL, DQ, BW and CD
+    Avx512,
+    /// AArch64
+    Neon,
+}
+
 impl Program {
     fn options(&self) -> Options {
         let mut options = Options::default();
@@ -61,6 +76,12 @@ impl Program {
             TierName::Auto => Tier::Auto,
             TierName::Interp => Tier::Interpreter,
             TierName::Jit => Tier::Jit,
+        };
+        options.isa = match self.isa {
+            IsaName::Auto => Isa::Auto,
+            IsaName::Avx2 => Isa::Avx2,
+            IsaName::Avx512 => Isa::Avx512,
+            IsaName::Neon => Isa::Neon,
         };
         options.threads = self.threads.and_then(|threads| NonZeroUsize::new(threads.into()));
         options.max_memory = self.max_memory.map(|size| size.as_u64());

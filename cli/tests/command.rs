@@ -101,3 +101,21 @@ fn the_examples_on_arrays_run() {
     let run = fajin("arrays.py", &(source + "print(smoke[5, 1])"), &["run", "arrays.py"]);
     assert_eq!(run, (0, "2.5\n".into(), String::new()));
 }
+
+#[test]
+fn an_instruction_set_is_either_used_or_refused_before_the_program_starts() {
+    let foreign = if cfg!(target_arch = "aarch64") { ["avx2", "avx512"].as_slice() } else { &["neon"] };
+    for isa in ["avx2", "avx512", "neon"] {
+        for tier in ["auto", "interp", "jit"] {
+            let arguments = ["run", "--isa", isa, "--tier", tier, "--stats", "isa.py"];
+            let (status, output, errors) = fajin("isa.py", &format!("print('start'){KERNEL}"), &arguments);
+            if status == 0 && !foreign.contains(&isa) {
+                assert_eq!(output, "start\n8 10\n");
+                assert!(errors.contains(&format!("instruction set: {isa}\n")), "{errors}");
+            } else {
+                assert_eq!((status, output.as_str()), (1, ""));
+                assert!(errors.contains(&format!("cannot use the instruction set {isa}: ")), "{errors}");
+            }
+        }
+    }
+}

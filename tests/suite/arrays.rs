@@ -2,7 +2,7 @@
 
 use fajin::Tier;
 
-use crate::harness::{has_jit, interpret, options, run};
+use crate::harness::{interpret, on_each_isa, options, run};
 
 const PRELUDE: &str = "
 import taichi as ti
@@ -73,8 +73,8 @@ def stray(grid: ti.types.ndarray(), row: ti.i32) -> ti.i32:
 
 whole = ti.ndarray(ti.i32, (6, 4))
 print(stray(whole[:3], 3), whole[3, 1])";
-    for tier in [Tier::Interpreter].into_iter().chain(has_jit().then_some(Tier::Jit)) {
-        let run = run(options(tier, 1), &format!("{PRELUDE}{program}"));
+    for options in [options(Tier::Interpreter, 1)].into_iter().chain(on_each_isa(options(Tier::Jit, 1))) {
+        let run = run(options, &format!("{PRELUDE}{program}"));
         assert_eq!(run.output, "0 0\n");
         let expected = "index [3, 1] is out of range for the array `grid` of shape [3, 4]";
         assert!(run.warnings.contains(expected), "{}", run.warnings);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Sender, channel};
 
 use fajin::internals::Tuning;
-use fajin::{Engine, Error, Host, Options, Tier};
+use fajin::{Engine, Error, Host, Isa, Options, Tier};
 
 pub struct Run {
     pub engine: Engine,
@@ -80,6 +80,17 @@ pub fn programs_in(folder: impl AsRef<Path>) -> Vec<(PathBuf, String)> {
     assert!(!programs.is_empty());
     programs.sort();
     programs
+}
+
+/// The options once for each instruction set that this CPU has, with a note about each that is skipped.
+pub fn on_each_isa(options: Options) -> Vec<Options> {
+    let on = |isa| {
+        let mut options = options.clone();
+        options.isa = isa;
+        run(options.clone(), "").result.inspect_err(|error| eprintln!("skipped: {}", error.message())).ok()?;
+        Some(options)
+    };
+    [Isa::Avx2, Isa::Avx512, Isa::Neon].into_iter().filter_map(on).collect()
 }
 
 /// False, with a note that the test is skipped, on a CPU that the JIT does not serve.

@@ -2,7 +2,7 @@
 
 use fajin::{Options, Tier};
 
-use crate::harness::{has_jit, options, programs_in, run, stressed};
+use crate::harness::{on_each_isa, options, programs_in, run, stressed};
 
 fn check(options: Options) {
     let mut failures = Vec::new();
@@ -16,7 +16,7 @@ fn check(options: Options) {
             failures.push(format!("{path} printed:\n{}but should print:\n{expected}", run.output));
         }
     }
-    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+    assert!(failures.is_empty(), "{:?}: {}", options.isa, failures.join("\n\n"));
 }
 
 #[test]
@@ -41,14 +41,10 @@ fn promoted_at_once_in_tiny_chunks_on_several_threads() {
 
 #[test]
 fn native() {
-    if has_jit() {
-        check(options(Tier::Jit, 1));
-    }
+    on_each_isa(options(Tier::Jit, 1)).into_iter().for_each(check);
 }
 
 #[test]
 fn native_in_tiny_chunks_on_several_threads() {
-    if has_jit() {
-        check(stressed(Tier::Jit));
-    }
+    on_each_isa(stressed(Tier::Jit)).into_iter().for_each(check);
 }

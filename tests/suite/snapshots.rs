@@ -5,7 +5,7 @@ use std::path::Path;
 
 use fajin::Tier;
 
-use crate::harness::{has_jit, interpret, options, programs_in, run};
+use crate::harness::{interpret, on_each_isa, options, programs_in, run};
 
 fn name(folder: &str, path: &Path) -> String {
     format!("{folder}_{}", path.file_stem().unwrap().display())
@@ -61,8 +61,8 @@ for _ in range(2):
     let interpreted = interpret(source);
     assert_eq!(interpreted.output, "0\n0\n");
     insta::assert_snapshot!("out_of_range", interpreted.warnings);
-    if has_jit() {
-        assert_eq!(run(options(Tier::Jit, 1), source).warnings, interpreted.warnings);
+    for options in on_each_isa(options(Tier::Jit, 1)) {
+        assert_eq!(run(options, source).warnings, interpreted.warnings);
     }
 }
 
@@ -99,8 +99,8 @@ print(total(), total())
     let interpreted = interpret(source);
     assert_eq!(interpreted.output, "1559 1559\n");
     insta::assert_snapshot!("defined_mistakes", interpreted.warnings);
-    if has_jit() {
-        assert_eq!(run(options(Tier::Jit, 1), source).warnings, interpreted.warnings);
+    for options in on_each_isa(options(Tier::Jit, 1)) {
+        assert_eq!(run(options, source).warnings, interpreted.warnings);
     }
 }
 

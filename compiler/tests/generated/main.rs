@@ -8,6 +8,7 @@ mod tape;
 mod tree;
 mod views;
 
+use fajin_jit::Isa;
 use fajin_vm::storage::{NodeId, ScalarField, TreePlan};
 use fajin_vm::{Arguments, Config, Observer, OutOfRange, Runtime, Scalar, ScalarType, Tier, Tuning};
 use tree::{COLUMNS, Kernel};
@@ -69,16 +70,18 @@ fn check(seed: u64, runtime: &mut Runtime) {
     );
 }
 
-/// Each tier, alone and with small chunks on several threads. Where there is no JIT, only the interpreter.
+/// The interpreter and each instruction set that the CPU has, alone and with small chunks on several threads.
 fn runtimes() -> Vec<Runtime> {
-    let tiers = [Tier::Interpreter].into_iter().chain(fajin_jit::for_host().map(|_| Tier::Jit));
-    let settings =
-        tiers.flat_map(|tier| [(1, None), (1, Some(37)), (3, Some(5))].map(|(threads, chunk)| (tier, threads, chunk)));
-    let runtime = |(tier, threads, chunk)| {
-        let config = Config { tier, threads, timed: false, tuning: Tuning { chunk, ..Tuning::default() } };
-        Runtime::new(config, fajin_jit::for_host())
-    };
-    settings.map(runtime).collect()
+    let is_here = |isa: &Isa| isa.check_host().inspect_err(|why| eprintln!("skipped {}: {why}", isa.name())).is_ok();
+    let native = Isa::ALL.into_iter().filter(is_here).map(|isa| (Tier::Jit, isa.jit(Default::default())));
+    let tiers = [(Tier::Interpreter, fajin_jit::for_host())].into_iter().chain(native);
+    let runtimes = tiers.flat_map(|(tier, jit)| {
+        [(1, None), (1, Some(37)), (3, Some(5))].map(|(threads, chunk)| {
+            let config = Config { tier, threads, timed: false, tuning: Tuning { chunk, ..Tuning::default() } };
+            Runtime::new(config, jit.clone())
+        })
+    });
+    runtimes.collect()
 }
 
 /// Runs `count` cases, or `FAJIN_SEED_FACTOR` times as many, on the runtimes in turn.

@@ -142,7 +142,9 @@ fn values_come_back() {
 #[test]
 fn values_come_back_while_the_tape_grows() {
     crate::for_seeds(120, |seed, runtime| {
-        check(seed, &mut Runtime::new(runtime.config().clone(), fajin_jit::for_host()));
+        let isa = fajin_jit::Isa::ALL.into_iter().find(|isa| Ok(isa.name()) == runtime.instruction_set());
+        let jit = isa.map_or_else(fajin_jit::for_host, |isa| isa.jit(Default::default()));
+        check(seed, &mut Runtime::new(runtime.config().clone(), jit));
     });
 }
 

@@ -49,7 +49,7 @@ pub fn scalar_op<S: Select>(isa: &mut S, op: Op, args: &[VReg]) -> VReg {
 pub fn scalar_constant<S: Select>(isa: &mut S, ty: Ty, word: u64) -> VReg {
     match Bank::of_scalar(ty) {
         Bank::Int => isa.code().int(word),
-        Bank::Vector => isa.code().repeated(ty.size(), word),
+        _ => isa.code().repeated(ty.size(), word),
     }
 }
 
@@ -173,11 +173,11 @@ impl<S: Select> Lowering<'_, S> {
         }
         let shape = match (self.class(dst), Bank::of_scalar(ty)) {
             (Class::Varying, _) => self.each_group(|this, _| this.vector_constant(ty, 0u32)),
-            (_, Bank::Vector) => Value::Scalar(scalar_constant(&mut self.isa, ty, 0)),
             (_, Bank::Int) => {
                 let zero = self.int(0u32);
                 return self.define(dst, Value::Scalar(zero));
             }
+            _ => Value::Scalar(scalar_constant(&mut self.isa, ty, 0)),
         };
         self.values[dst.index()] = shape.map(|like| {
             let bank = self.code().bank(like);

@@ -64,10 +64,12 @@ impl From<VReg> for Parts {
 pub enum Bank {
     Int,
     Vector,
+    /// A bit for each lane. A target that keeps masks in vectors has no such registers.
+    Mask,
 }
 
 impl Bank {
-    pub const ALL: [Self; 2] = [Self::Int, Self::Vector];
+    pub const ALL: [Self; 3] = [Self::Int, Self::Vector, Self::Mask];
 
     pub fn of_scalar(ty: Ty) -> Self {
         if matches!(ty, Ty::F32 | Ty::F64) { Self::Vector } else { Self::Int }

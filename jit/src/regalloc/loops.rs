@@ -81,6 +81,9 @@ impl<E: Encode> Allocator<'_, E> {
     /// Fills the registers that the loop's own values leave over with the outsiders that it mentions most.
     fn seat_residents(&mut self, bank: Bank, demand: &Demand) {
         let usable = self.usable[bank as usize];
+        if usable == 0 {
+            return;
+        }
         let weight = |vreg: VReg| self.weights[vreg.index()];
         let mut ranked: Vec<VReg> = demand.outsiders.iter().copied().filter(|&vreg| self.bank(vreg) == bank).collect();
         let mentioned = ranked.len() as u32;

@@ -44,12 +44,13 @@ impl Encode for Assembler {
         match bank {
             Bank::Int => 0xFFFF & !(1 << RAX | 1 << RSP),
             Bank::Vector => 0xFFFF << FIRST_VECTOR,
+            Bank::Mask => 0,
         }
     }
 
     fn slot_bytes(bank: Bank) -> u32 {
         match bank {
-            Bank::Int => 8,
+            Bank::Int | Bank::Mask => 8,
             Bank::Vector => VECTOR_BYTES as u32,
         }
     }

@@ -36,7 +36,7 @@ pub fn check_host() -> Result<(), String> {
 
 #[cfg(not(target_arch = "x86_64"))]
 pub fn check_host() -> Result<(), String> {
-    Err(format!("there is no code generator for {}", std::env::consts::ARCH))
+    Err(format!("this CPU is {}, not x86-64", std::env::consts::ARCH))
 }
 
 #[derive(Default)]
@@ -77,7 +77,7 @@ impl Select for Avx2 {
     fn choose(&mut self, test: Test, ty: Ty, then: VReg, otherwise: VReg) -> VReg {
         match Bank::of_scalar(ty) {
             Bank::Int => self.choose_int(test, then, otherwise),
-            Bank::Vector => self.choose_float(test, ty, then, otherwise),
+            _ => self.choose_float(test, ty, then, otherwise),
         }
     }
 

@@ -4,7 +4,7 @@ use fajin_vm::bytecode::{AtomicOp, Class, Inst, Op, Reg, Regs, Ty};
 use fajin_vm::{Fault, Scalar, ScalarType, Tier, Tuning};
 use fastrand::Rng;
 
-use crate::harness::{Program, Region, cell_of, seeds};
+use crate::harness::{Program, Region, cell_of, on_each_isa, seeds};
 
 fn cell_words(rng: &mut Rng, cell: ScalarType, count: u32) -> Vec<u64> {
     let value = |_| match cell {
@@ -190,9 +190,11 @@ fn a_shared_counter_hands_out_each_number_once() {
         program.emit(Inst::Atomic { op, access, olds: olds.clone(), indices: Regs::new(), values, mask });
         program.output(olds[0], index, COUNT, mask);
         program.emit(Inst::End {});
-        let outcome = program.run(Tier::Jit, 3, Tuning { chunk: Some(100), ..Tuning::default() }, Default::default());
-        let mut numbers = Vec::from_iter(outcome.regions[1].iter().map(|old| -old.to_int()));
-        numbers.sort_unstable();
-        assert!(numbers.into_iter().eq(0..COUNT.into()), "{cell}");
+        for way in on_each_isa([Default::default()]) {
+            let outcome = program.run(Tier::Jit, 3, Tuning { chunk: Some(100), ..Tuning::default() }, way);
+            let mut numbers = Vec::from_iter(outcome.regions[1].iter().map(|old| -old.to_int()));
+            numbers.sort_unstable();
+            assert!(numbers.into_iter().eq(0..COUNT.into()), "{cell}");
+        }
     }
 }

@@ -1,9 +1,10 @@
 //! Builds a kernel of one task over one tree, and runs it on each tier.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use fajin_jit::Options;
+use fajin_jit::{Isa, Options};
 use fajin_vm::bytecode::*;
 use fajin_vm::storage::{NodeId, TreePlan};
 use fajin_vm::{Config, Fault, LoadedKernel, Observer, OutOfRange, Runtime, Scalar, ScalarType, Tier, Tuning};
@@ -15,6 +16,21 @@ pub const OPTIONS: [Options; 4] = [
     Options { scarce_registers: true, paired_vectors: Some(false) },
     Options { scarce_registers: true, paired_vectors: Some(true) },
 ];
+
+/// The instruction sets that this CPU has, with a note about each that is skipped.
+pub fn isas() -> &'static [Isa] {
+    static HERE: LazyLock<Vec<Isa>> = LazyLock::new(|| {
+        let is_here =
+            |isa: &Isa| isa.check_host().inspect_err(|why| eprintln!("skipped {}: {why}", isa.name())).is_ok();
+        Isa::ALL.into_iter().filter(is_here).collect()
+    });
+    &HERE
+}
+
+/// Each of the options on each instruction set.
+pub fn on_each_isa(options: impl IntoIterator<Item = Options>) -> impl Iterator<Item = (Isa, Options)> {
+    options.into_iter().flat_map(|options| isas().iter().map(move |&isa| (isa, options)))
+}
 
 /// How many random cases to try. `FAJIN_SEED_FACTOR=100` searches a hundred times as long.
 pub fn seeds(usual: u64) -> u64 {
@@ -259,7 +275,7 @@ impl Program {
         Verified::new(kernel).unwrap()
     }
 
-    pub fn run(&self, tier: Tier, threads: usize, tuning: Tuning, options: Options) -> Outcome {
+    pub fn run(&self, tier: Tier, threads: usize, tuning: Tuning, (isa, options): (Isa, Options)) -> Outcome {
         let mut plan = TreePlan::default();
         let node = plan.dense(NodeId::ROOT, &[(0, (self.bytes() / 8).max(1) as i64)]).unwrap();
         let leaf = plan.place(node, ScalarType::U64, &[]).unwrap();
@@ -269,8 +285,7 @@ impl Program {
             words.set(&[index], Scalar::from_word(ScalarType::U64, u64::from_le_bytes(*bytes))).unwrap();
         }
 
-        let mut runtime =
-            Runtime::new(Config { tier, threads, tuning, timed: false }, fajin_jit::for_host_with(options));
+        let mut runtime = Runtime::new(Config { tier, threads, tuning, timed: false }, isa.jit(options));
         let (kernel, mut outcome) = (LoadedKernel::new("test", self.verified(), Duration::ZERO), Outcome::default());
         outcome.fault =
             runtime.launch(&kernel, fajin_vm::Arguments { trees: &[tree], ..Default::default() }, &mut outcome).err();
@@ -288,9 +303,9 @@ impl Program {
 
     /// Checks native code against the interpreter, and gives what they did.
     pub fn check_as(&self, name: &str, tier: Tier, threads: usize, tuning: Tuning) -> Outcome {
-        let expected = self.run(Tier::Interpreter, 1, tuning, Options::default());
+        let expected = self.run(Tier::Interpreter, 1, tuning, (Isa::Avx2, Options::default()));
         let distinct = OPTIONS.into_iter().filter(|o| self.task.parallel.is_some() || o.paired_vectors == Some(false));
-        for options in distinct {
+        for options in on_each_isa(distinct) {
             let found = self.run(tier, threads, tuning, options);
             let context = || format!("{name}, {options:?}\n{}", self.verified());
             for (region, (found, expected)) in found.regions.iter().zip(&expected.regions).enumerate() {

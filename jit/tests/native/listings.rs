@@ -10,7 +10,7 @@ use crate::harness::Program;
 
 /// The path that runs when nothing rare happens: the code up to the first `ret`.
 fn hot_path(program: &Program) -> String {
-    let code = fajin_jit::avx2_listing(&program.verified().tasks()[0]).unwrap();
+    let code = fajin_jit::Isa::Avx2.listing(&program.verified().tasks()[0]).unwrap();
     let mut formatter = IntelFormatter::new();
     let options = formatter.options_mut();
     options.set_space_after_operand_separator(true);

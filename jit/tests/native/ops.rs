@@ -3,7 +3,7 @@
 use fajin_vm::bytecode::{Class, Inst, Op, Reg, Ty};
 use fajin_vm::{Scalar, Tier, Tuning};
 
-use crate::harness::{OPTIONS, Program, canonical, cell_of, edge_words};
+use crate::harness::{OPTIONS, Program, canonical, cell_of, edge_words, on_each_isa};
 
 /// Every pair of edge values, with the third operand going round its own.
 fn cases(op: Op) -> Vec<[u64; 3]> {
@@ -49,7 +49,7 @@ fn check(op: Op, in_lanes: bool) {
         program.close_counted_loop(index)
     }
 
-    for options in [OPTIONS[0], OPTIONS[3]] {
+    for options in on_each_isa([OPTIONS[0], OPTIONS[3]]) {
         let outcome = program.run(Tier::Jit, 1, Tuning::default(), options);
         for (variant, results) in variants.iter().zip(&outcome.regions[loaded.len()..]) {
             for (mut case, found) in cases.iter().copied().zip(results) {

@@ -6,7 +6,7 @@ use fajin_vm::bytecode::{AtomicOp, Cause, Class, Inst, Op, Reduction, Reg, Regs,
 use fajin_vm::{Fault, ScalarType, Tier, Tuning};
 use fastrand::Rng;
 
-use crate::harness::{OPTIONS, Program, cell_of, edge_words, seeds};
+use crate::harness::{OPTIONS, Program, cell_of, edge_words, on_each_isa, seeds};
 
 const TYPES: [Ty; 5] = [Ty::Bool, Ty::I32, Ty::I64, Ty::F32, Ty::F64];
 const ITERATIONS: u32 = 83;
@@ -240,8 +240,10 @@ fn a_frame_of_many_pages_holds_its_values() {
 
 #[test]
 fn a_frame_that_could_overflow_the_stack_is_refused() {
-    let outcome = crowded(9000).run(Tier::Jit, 1, Tuning::default(), OPTIONS[1]);
-    assert!(matches!(outcome.fault, Some(Fault::NoNativeCode(reason)) if reason.contains("too many values")));
+    for way in on_each_isa([OPTIONS[1]]) {
+        let outcome = crowded(9000).run(Tier::Jit, 1, Tuning::default(), way);
+        assert!(matches!(outcome.fault, Some(Fault::NoNativeCode(reason)) if reason.contains("too many values")));
+    }
 }
 
 #[test]

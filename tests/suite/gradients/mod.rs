@@ -7,7 +7,7 @@ mod statements;
 
 use fajin::{Options, Tier};
 
-use crate::harness::{has_jit, options, run, stressed};
+use crate::harness::{on_each_isa, options, run, stressed};
 
 const PROGRAMS: u64 = 80;
 /// The distance between the points at which a program samples its loss.
@@ -79,15 +79,13 @@ fn check(seed: u64, options: &Options) -> Verdict {
         },
         _ => format!("it printed\n{}{}", run.output, run.warnings),
     };
-    panic!("{source}\nseed {seed}, {:?} on {:?} threads: {problem}", options.tier, options.threads)
+    panic!("{source}\nseed {seed}, {:?}, {:?}, on {:?} threads: {problem}", options.tier, options.isa, options.threads)
 }
 
 #[test]
 fn reverse_mode_forward_mode_and_differences_agree() {
     let mut configurations = vec![options(Tier::Interpreter, 1), stressed(Tier::Interpreter), stressed(Tier::Auto)];
-    if has_jit() {
-        configurations.extend([options(Tier::Jit, 1), stressed(Tier::Jit)]);
-    }
+    configurations.extend([options(Tier::Jit, 1), stressed(Tier::Jit)].into_iter().flat_map(on_each_isa));
     let factor: u64 = std::env::var("FAJIN_SEED_FACTOR").map_or(1, |factor| factor.parse().unwrap());
     let turns = (0..PROGRAMS * factor).zip(configurations.iter().cycle());
     let verdicts: Vec<_> = turns.map(|(seed, options)| check(seed, options)).collect();

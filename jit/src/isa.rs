@@ -1,0 +1,88 @@
+//! The instruction sets, and the back end that serves each.
+
+use std::sync::Arc;
+
+use fajin_vm::bytecode::VerifiedTask;
+use fajin_vm::exec::{Jit, NativeTask};
+
+use crate::code_memory::Executable;
+use crate::target::{Encode, MachineCode, Select};
+use crate::{Options, lower, regalloc, x86};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Isa {
+    Avx2,
+    Avx512,
+    Neon,
+}
+
+impl Isa {
+    /// Of two that one CPU has, the later is preferred.
+    pub const ALL: [Self; 3] = [Self::Avx2, Self::Avx512, Self::Neon];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+            Self::Neon => "neon",
+        }
+    }
+
+    /// The best one that this CPU has, or why it has none.
+    pub fn of_host() -> Result<Self, String> {
+        let least = if cfg!(target_arch = "aarch64") { Self::Neon } else { Self::Avx2 };
+        least.check_host().map(|()| Self::ALL.into_iter().rfind(|isa| isa.check_host().is_ok()).unwrap_or(least))
+    }
+
+    /// Gives the reason if this CPU cannot run the code.
+    pub fn check_host(self) -> Result<(), String> {
+        match self {
+            Self::Avx2 => x86::check_host(),
+            Self::Avx512 => Err("there is no code generator for avx512".into()),
+            Self::Neon => Err("there is no code generator for neon".into()),
+        }
+    }
+
+    /// The compiler, or the reason why this CPU cannot run its code.
+    pub fn jit(self, options: Options) -> Result<Arc<dyn Jit>, String> {
+        self.check_host()?;
+        Ok(Arc::new(Compiler { isa: self, options }))
+    }
+
+    /// A task's instructions, on any host. They are for reading: their constants are left out.
+    pub fn listing(self, task: &VerifiedTask) -> Result<Vec<u8>, String> {
+        let code = self.translate(task, Options::default())?;
+        Ok(code.bytes[code.instructions..].to_vec())
+    }
+
+    fn translate(self, task: &VerifiedTask, options: Options) -> Result<MachineCode, String> {
+        match self {
+            Self::Avx2 => translate::<x86::Avx2, x86::Assembler>(task, options),
+            Self::Avx512 => Err("there is no code generator for avx512".into()),
+            Self::Neon => Err("there is no code generator for neon".into()),
+        }
+    }
+}
+
+/// Exists only for an instruction set that the CPU has.
+struct Compiler {
+    isa: Isa,
+    options: Options,
+}
+
+impl Jit for Compiler {
+    fn instruction_set(&self) -> &'static str {
+        self.isa.name()
+    }
+
+    fn compile(&self, task: &VerifiedTask) -> Result<Box<dyn NativeTask>, String> {
+        Ok(Box::new(Executable::new(&self.isa.translate(task, self.options)?)?))
+    }
+}
+
+fn translate<S: Select, E: Encode<Opcode = S::Opcode>>(
+    task: &VerifiedTask,
+    options: Options,
+) -> Result<MachineCode, String> {
+    regalloc::assemble::<E>(lower::lower::<S>(task, options.paired_vectors), options.scarce_registers)
+}

@@ -5,7 +5,7 @@ use std::path::Path;
 use fajin_script::value::Value;
 use fajin_script::{ErrorKind, Interp, Name};
 use fajin_vm::storage::{Budget, Usage};
-use fajin_vm::{LoadedKernel, Runtime};
+use fajin_vm::{DefaultFloatMode, LoadedKernel, Runtime};
 
 use crate::host::Adapter;
 use crate::{Error, Host, Isa, Options};
@@ -22,6 +22,7 @@ impl Engine {
         let runtime = Runtime::new(options.runtime_config(), options.isa.jit());
         let mut interp = Interp::new(Box::new(Adapter(host)), runtime, fajin_stdlib::LIBRARIES);
         interp.has_fixed_threads = options.threads.is_some();
+        interp.is_always_deterministic = options.deterministic;
         interp.trees.budget = Budget::new(options.max_memory);
         interp.runtime.set_budget(interp.trees.budget.clone());
         Self { interp, options }
@@ -39,6 +40,7 @@ impl Engine {
         let (name, folder) = (path.as_ref().to_string_lossy(), path.as_ref().parent().map(Path::to_path_buf));
         self.interp.arguments = [name.to_string()].into_iter().chain(self.options.arguments.clone()).collect();
         self.interp.import_path = folder.into_iter().chain(self.options.import_path.clone()).collect();
+        let _mode = DefaultFloatMode::enter();
         self.interp.run_main(&name, source.into()).map_err(Error)
     }
 
@@ -55,6 +57,7 @@ impl Engine {
     /// Calls a global function of the latest program, with no arguments.
     #[doc(hidden)]
     pub fn call(&mut self, name: &str) -> Result<(), Error> {
+        let _mode = DefaultFloatMode::enter();
         let main = self.interp.import("__main__").map_err(Error)?;
         self.interp.call_method(&Value::Module(main), name, &[]).map(drop).map_err(Error)
     }

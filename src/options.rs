@@ -18,6 +18,9 @@ pub struct Options {
     /// The threads that share a parallel loop, the calling thread among them.
     /// With none, there is one for each CPU, or as many as the program's `ti.init` asks for.
     pub threads: Option<NonZeroUsize>,
+    /// Whether every program gives the same bits on every run and machine, as lockstep games and replays need.
+    /// A parallel loop whose iterations might affect each other then runs them in order, on one thread.
+    pub deterministic: bool,
     /// The most bytes that all fields together may take. Past it, an allocation raises `TaichiRuntimeError`.
     pub max_memory: Option<u64>,
     /// What follows the program's name in `sys.argv`.

@@ -34,6 +34,9 @@ struct Program {
     /// Threads for parallel loops [default: one for each CPU]
     #[arg(long, value_name = "N", env = "TI_CPU_MAX_NUM_THREADS", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    /// Give the same bits on every run, by keeping the order of iterations that might affect each other
+    #[arg(long)]
+    deterministic: bool,
     /// The most memory that fields may take, such as 512MiB or 2GB
     #[arg(long, value_name = "SIZE")]
     max_memory: Option<ByteSize>,
@@ -84,6 +87,7 @@ impl Program {
             IsaName::Neon => Isa::Neon,
         };
         options.threads = self.threads.and_then(|threads| NonZeroUsize::new(threads.into()));
+        options.deterministic = self.deterministic;
         options.max_memory = self.max_memory.map(|size| size.as_u64());
         options.arguments = self.args.clone();
         options.import_path = std::env::var_os("PYTHONPATH").iter().flat_map(std::env::split_paths).collect();

@@ -6,5 +6,6 @@ mod gradients;
 mod harness;
 mod programs;
 mod promotion;
+mod same_bits;
 mod snapshots;
 mod storage;

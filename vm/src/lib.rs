@@ -2,12 +2,14 @@
 
 pub mod bytecode;
 pub mod exec;
+mod float_mode;
 mod interp;
 mod runtime;
 mod scalar;
 pub mod storage;
 
 pub use exec::{Fault, Observer, OutOfRange, WARNING_SITE};
+pub use float_mode::DefaultFloatMode;
 pub use runtime::{
     Arguments, Config, Interrupter, KernelStats, LoadedKernel, Runtime, TaskStats, TaskTier, Tier, Tuning,
 };

@@ -72,9 +72,9 @@ impl<'p> Walk<'p, '_> {
         self.graph[construct].reductions =
             reductions.iter().map(|&(local, op)| (op, self.type_of_local(local))).collect();
         self.graph[construct].listing = listing;
-        self.graph[construct].in_order = space.in_order;
+        self.graph[construct].in_order = sharing.in_order;
         let chunk_region = self.graph.region;
-        let one_lane = space.in_order
+        let one_lane = sharing.in_order
             || sharing.may_wait
             || self.graph.as_constant(count).is_some_and(|count| count <= TOO_FEW_FOR_LANES && listing.is_none());
         // Lanes that stay in one block share its link.

@@ -49,6 +49,8 @@ pub struct Options {
     pub strict: bool,
     /// Says that array arguments may overlap each other, or fields that the kernel uses.
     pub aliased: bool,
+    /// Makes a parallel loop run in order unless its iterations are certainly independent, reductions aside.
+    pub deterministic: bool,
 }
 
 /// The operand and the result have one type.

@@ -52,12 +52,13 @@ pub struct Settings {
     /// Checks assertions, and makes an index out of range an error.
     pub debug: bool,
     pub fast_math: bool,
+    pub deterministic: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let (default_float, default_int) = (ScalarType::F32, ScalarType::I32);
-        Self { is_initialised: false, default_float, default_int, debug: false, fast_math: true }
+        Self { is_initialised: false, default_float, default_int, debug: false, fast_math: true, deterministic: false }
     }
 }
 
@@ -72,6 +73,8 @@ pub struct Interp {
     pub import_path: Vec<PathBuf>,
     /// Whether the host fixed the number of threads, which `ti.init` then leaves alone.
     pub has_fixed_threads: bool,
+    /// Whether the host asks for determinism, whatever `ti.init` says.
+    pub is_always_deterministic: bool,
     /// Whether `ti.init` has said that a GPU `arch` runs on the CPU.
     pub has_noted_arch: bool,
 
@@ -103,6 +106,7 @@ impl Interp {
             arguments: Vec::new(),
             import_path: Vec::new(),
             has_fixed_threads: false,
+            is_always_deterministic: false,
             has_noted_arch: false,
             stage: None,
             kernels: Kernels::default(),

@@ -59,6 +59,7 @@ impl Instance {
             fast_math: interp.settings.fast_math,
             strict: interp.settings.debug,
             aliased: arrays.are_aliased,
+            deterministic: interp.settings.deterministic || interp.is_always_deterministic,
         };
         interp.stage = Some(Box::new(Stage::new(interp.kernels.last_stage, options)));
         let caller = interp.here.take();

@@ -51,8 +51,9 @@ fn init(interp: &mut Interp, args: Args) -> Result<Value> {
         "fast_math",
         "random_seed",
         "cpu_max_num_threads",
+        "deterministic",
     ];
-    let ([], [arch, float, int, debug, check, fast_math, seed, threads]) =
+    let ([], [arch, float, int, debug, check, fast_math, seed, threads, deterministic]) =
         Args { keywords: &keywords, ..args }.bind([], names)?;
 
     let defaults = Settings::default();
@@ -61,6 +62,7 @@ fn init(interp: &mut Interp, args: Args) -> Result<Value> {
         is_initialised: true,
         debug: flag(debug, false)? || flag(check, false)?,
         fast_math: flag(fast_math, defaults.fast_math)?,
+        deterministic: flag(deterministic, false)?,
         default_float: float.map_or(Ok(defaults.default_float), |ty| interp.to_scalar_type(ty))?,
         default_int: int.map_or(Ok(defaults.default_int), |ty| interp.to_scalar_type(ty))?,
     };

@@ -20,10 +20,10 @@ use parking_lot::Mutex;
 use promotion::Promoter;
 use scheduler::Pool;
 
-use crate::Scalar;
 use crate::bytecode::VerifiedTask;
 use crate::exec::{Context, Events, Fault, Jit, Observer, Tape};
 use crate::storage::Budget;
+use crate::{DefaultFloatMode, Scalar};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tier {
@@ -196,6 +196,7 @@ impl Runtime {
         arguments: Arguments<'_>,
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
+        let _mode = DefaultFloatMode::enter();
         let started = self.config.timed.then(Instant::now);
         self.random_state = self.random_state.wrapping_add(GOLDEN_RATIO);
         let outcome =

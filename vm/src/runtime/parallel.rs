@@ -8,10 +8,10 @@ use std::time::Instant;
 use super::kernel::LoadedTask;
 use super::scatter::{Copies, Scatter};
 use super::{Address, FAULTED, Launch, LoadedKernel, Runtime};
-use crate::Scalar;
 use crate::bytecode::{Count, Inst, Listing, RANDOM_KEY_WORD, VerifiedTask};
 use crate::exec::{Accumulator, Events, Exit, Fault, Line, Observer, OutOfRange, Tape};
 use crate::interp::{Outcome, Registers, StepNumber};
+use crate::{DefaultFloatMode, Scalar};
 
 /// A loop that would take less than this stays on the calling thread.
 const SHARE_FROM_NANOSECONDS: f32 = 20_000.0;
@@ -160,7 +160,10 @@ impl Runtime {
         let started = worth_timing.then(Instant::now);
         if concurrent {
             let workspaces = &self.workspaces;
-            self.pool.run(chunks, &|thread, chunks| job.run(thread, &mut workspaces[thread].lock(), chunks, None));
+            self.pool.run(chunks, &|thread, chunks| {
+                let _mode = DefaultFloatMode::enter();
+                job.run(thread, &mut workspaces[thread].lock(), chunks, None)
+            });
             for (scatter, workspace) in scatter.into_iter().cycle().zip(&mut self.workspaces[1..]) {
                 // SAFETY: these are the launch's addresses, and the pool has waited for its workers.
                 unsafe { scatter.merge(&mut workspace.get_mut().copies, &self.bound.bases) };

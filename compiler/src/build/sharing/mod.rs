@@ -3,11 +3,13 @@
 //! - A *reduction* updates one place with one op, never uses the old value, and is all that touches the place.
 //! - An update is *private* if every write to its field has each of the loop's indices on the same axis.
 
+mod independence;
+
 use fajin_vm::bytecode::AtomicOp;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::staged::{Action, BinaryOp, Cells, Label, Local, LocalInfo, Program, SparseOp, Step, Value};
+use crate::staged::{Action, BinaryOp, Cells, Label, Local, LocalInfo, Program, Space, SparseOp, Step, Value};
 
 #[derive(Default)]
 pub(super) struct Sharing {
@@ -21,6 +23,8 @@ pub(super) struct Sharing {
     /// neighbour would wait for ever.
     pub may_wait: bool,
     pub may_deactivate: bool,
+    /// Whether the iterations run one at a time, exactly as those of a serial loop.
+    pub in_order: bool,
 }
 
 pub(super) enum Demotion {
@@ -108,10 +112,25 @@ impl Sharing {
         let mut actions = body.steps().map(|(_, step)| &step.action).chain(program.actions_of_functions());
         sharing.may_deactivate = actions.any(|action| matches!(action, Action::Sparse(SparseOp::Deactivate, _)));
         sharing.locals = body.assigned.iter().map(|local| (*local, local_ops[&local.0])).collect();
+        let without_stand_ins = locals.len();
         if !program.options.aliased {
             sharing.demote_atomics(&body, locals);
         }
+        if body.space.in_order || (program.options.deterministic && !sharing.is_independent(&body)) {
+            locals.truncate(without_stand_ins);
+            return Self { may_deactivate: sharing.may_deactivate, ..Self::one_at_a_time(&body) };
+        }
         sharing
+    }
+
+    fn one_at_a_time(body: &Body<'_>) -> Self {
+        let atomics = body.steps().filter(|(_, step)| matches!(step.action, Action::Atomic(..)));
+        Self {
+            locals: body.assigned.iter().map(|&local| (local, None)).collect(),
+            atomics: atomics.map(|(position, _)| (position, Demotion::Private)).collect(),
+            in_order: true,
+            ..Self::default()
+        }
     }
 
     fn demote_atomics(&mut self, body: &Body<'_>, locals: &mut Vec<LocalInfo>) {
@@ -170,8 +189,7 @@ struct Body<'a> {
     facts: &'a Facts,
     label: Label,
     positions: std::ops::Range<usize>,
-    /// The loop's own indices, or those that a loop over a field works out from them.
-    indices: &'a [Value],
+    space: &'a Space,
     first_value: Value,
     assigned: Vec<Local>,
 }
@@ -188,15 +206,7 @@ impl<'a> Body<'a> {
         });
         let positions = start + 1..start + 1 + length.count();
         let first_value = program.steps[start].result;
-        let mut body = Self {
-            program,
-            facts,
-            label: *label,
-            positions,
-            indices: &space.identity,
-            first_value,
-            assigned: Vec::new(),
-        };
+        let mut body = Self { program, facts, label: *label, positions, space, first_value, assigned: Vec::new() };
         for (_, step) in body.steps() {
             if let Some(local) = step.action.assigned_local()
                 && body.is_outside(local)
@@ -243,6 +253,6 @@ impl<'a> Body<'a> {
     fn axes_of_indices(&self, cells: &Cells) -> Option<SmallVec<[usize; 4]>> {
         let axis_of =
             |index: &Value| cells.indices.iter().position(|given| self.facts.original[given.0 as usize] == *index);
-        self.indices.iter().map(axis_of).collect()
+        self.space.identity.iter().map(axis_of).collect()
     }
 }

@@ -1,9 +1,13 @@
 //! Pages that hold a task's machine code. They are written, then sealed: never writable and executable at once.
 
-use dynasmrt::mmap::{ExecutableBuffer, MutableBuffer};
+#[cfg_attr(all(target_os = "macos", target_arch = "aarch64"), path = "apple.rs")]
+#[cfg_attr(not(all(target_os = "macos", target_arch = "aarch64")), path = "protected.rs")]
+mod pages;
+
 use fajin_vm::exec::{Context, Exit, NativeTask};
 
 use crate::target::MachineCode;
+use pages::Pages;
 
 #[cfg(target_arch = "x86_64")]
 type Entry = unsafe extern "sysv64" fn(&mut Context<'_>) -> Exit;
@@ -11,7 +15,7 @@ type Entry = unsafe extern "sysv64" fn(&mut Context<'_>) -> Exit;
 type Entry = unsafe extern "C" fn(&mut Context<'_>) -> Exit;
 
 pub struct Executable {
-    pages: ExecutableBuffer,
+    pages: Pages,
     instructions: usize,
     entry: usize,
 }
@@ -20,21 +24,24 @@ impl Executable {
     /// `code` must be for the CPU that this runs on.
     pub fn new(code: &MachineCode) -> Result<Self, String> {
         let refused = |error| format!("the system refused executable memory: {error}");
-        let mut pages = MutableBuffer::new(code.bytes.len()).map_err(refused)?;
-        pages.set_len(code.bytes.len());
-        pages.copy_from_slice(&code.bytes);
-        Ok(Self { pages: pages.make_exec().map_err(refused)?, instructions: code.instructions, entry: code.entry })
+        Ok(Self {
+            pages: Pages::holding(&code.bytes).map_err(refused)?,
+            instructions: code.instructions,
+            entry: code.entry,
+        })
     }
 }
 
 impl NativeTask for Executable {
     unsafe fn run(&self, context: &mut Context<'_>) -> Exit {
+        // On AArch64 this thread may have fetched instructions from here before another wrote the code.
+        dynasmrt::cache_control::prepare_for_execution(self.pages.bytes());
         // SAFETY: `entry` is the start of a function with this signature, in sealed pages that `&self` keeps
         // mapped. The caller vouches that the context was made for the task that it was compiled from.
-        unsafe { std::mem::transmute::<*const u8, Entry>(self.pages[self.entry..].as_ptr())(context) }
+        unsafe { std::mem::transmute::<*const u8, Entry>(self.pages.bytes()[self.entry..].as_ptr())(context) }
     }
 
     fn code(&self) -> &[u8] {
-        &self.pages[self.instructions..]
+        &self.pages.bytes()[self.instructions..]
     }
 }

@@ -37,8 +37,8 @@ impl Isa {
     /// Gives the reason if this CPU cannot run the code.
     pub fn check_host(self) -> Result<(), String> {
         match self {
-            Self::Avx2 => x86::check_host(),
-            Self::Avx512 => Err("there is no code generator for avx512".into()),
+            Self::Avx2 => x86::check_host(false),
+            Self::Avx512 => x86::check_host(true),
             Self::Neon => Err("there is no code generator for neon".into()),
         }
     }
@@ -57,8 +57,10 @@ impl Isa {
 
     fn translate(self, task: &VerifiedTask, options: Options) -> Result<MachineCode, String> {
         match self {
-            Self::Avx2 => translate::<x86::Avx2, x86::Assembler>(task, options),
-            Self::Avx512 => Err("there is no code generator for avx512".into()),
+            Self::Avx512 if options.paired_vectors.is_some() || lower::gains_from_sixteen_lanes(task) => {
+                translate::<x86::Avx512, x86::Assembler<16>>(task, options)
+            }
+            Self::Avx2 | Self::Avx512 => translate::<x86::Avx2, x86::Assembler<8>>(task, options),
             Self::Neon => Err("there is no code generator for neon".into()),
         }
     }

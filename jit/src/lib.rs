@@ -26,7 +26,8 @@ pub use isa::Isa;
 pub struct Options {
     /// Leaves the allocator only as many registers as one instruction can need.
     pub scarce_registers: bool,
-    /// Whether a batch is two vectors wide. `None` decides for each loop.
+    /// Whether a batch is two vectors wide. `None` decides for each loop, and lets AVX-512 use AVX2's narrower
+    /// vectors where they are quicker.
     pub paired_vectors: Option<bool>,
 }
 

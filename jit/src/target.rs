@@ -3,6 +3,7 @@
 //! Every target keeps these rules about registers:
 //! - a 32-bit integer or boolean in the `Int` bank has a clear upper half, so an index is its own 64-bit value;
 //! - a scalar float is the first lane of a register in the `Vector` bank;
+//! - a vector of booleans may be in a bank of its own, so the lowering never takes it for one of integers;
 //! - no instruction leaves condition flags for another, so moves and spills may go between any two.
 
 use fajin_vm::ScalarType;
@@ -100,6 +101,8 @@ pub type LaneAddress<'a, S> = &'a mut dyn FnMut(&mut S, usize) -> Address;
 pub trait Select: Default {
     type Opcode: Opcode;
     const LANES: usize;
+    /// Whether a packed access under a mask is quicker than a branch on whether the mask is full.
+    const MASKS_ARE_CHEAP: bool = false;
 
     fn code(&mut self) -> &mut Builder<Self::Opcode>;
 
@@ -178,7 +181,7 @@ pub trait Encode {
     fn slot_bytes(bank: Bank) -> u32;
 
     fn new(function: &Function<Self::Opcode>) -> Self;
-    /// The result's register may be that of any operand.
+    /// The result's register may be that of any operand, unless the opcode names one that it overwrites.
     fn instruction(&mut self, opcode: Self::Opcode, result: Register, operands: [Place; 4]);
     /// Jumps if the opcode's condition comes out as `when`.
     fn branch(&mut self, opcode: Self::Opcode, operands: [Place; 4], when: bool, target: Label);

@@ -105,7 +105,7 @@ impl<S: Select> Lowering<'_, S> {
         self.fork(&[is_irregular], irregular, |this| this.load_runs(site, progression, start, None))
     }
 
-    /// With a mask, only if [`Self::can_mask`].
+    /// With a mask, only if [`Self::packs_under_mask`].
     fn load_runs(&mut self, site: Site<'_>, progression: Progression, start: Address, mask: Option<VReg>) -> Element {
         let runs = self.runs(site.access).into_iter().flat_map(|(run, offset)| {
             let start = displace(&mut self.isa, start, offset);
@@ -118,7 +118,7 @@ impl<S: Select> Lowering<'_, S> {
         runs.collect()
     }
 
-    /// With a mask, only if [`Self::can_mask`].
+    /// With a mask, only if [`Self::packs_under_mask`].
     fn store_runs(
         &mut self,
         site: Site<'_>,
@@ -139,9 +139,13 @@ impl<S: Select> Lowering<'_, S> {
         }
     }
 
+    fn packs_under_mask(&self, site: Site<'_>, progression: Progression) -> bool {
+        self.runs(site.access).iter().all(|&(run, _)| is_contiguous(run, progression) && S::can_pack(run, true))
+    }
+
+    /// Whether an access with lanes out of range can still take whole vectors.
     fn can_mask(&self, site: Site<'_>, progression: Progression) -> bool {
-        let can_mask = |&(run, _): &(Run, u64)| is_contiguous(run, progression) && S::can_pack(run, true);
-        progression.is_certain && self.runs(site.access).iter().all(can_mask)
+        progression.is_certain && self.packs_under_mask(site, progression)
     }
 
     fn gather(&mut self, site: Site<'_>) -> Element {
@@ -212,27 +216,35 @@ impl<S: Select> Lowering<'_, S> {
     ) -> Element {
         let values: Element = regs.iter().map(|&value| self.vector(value, site.group)).collect();
         let (start, is_irregular) = self.progression_start(site, progression);
-        let mut tests: SmallVec<[Test; 3]> = smallvec![is_irregular, self.is_partial(mask, site.group)];
-        tests.extend(atomic.map(|_| self.is_nonzero(self.is_concurrent)));
-        let irregular = |this: &mut Self| {
-            if atomic.is_some() || !this.can_mask(site, progression) {
-                return this.write_lanes(site, regs, false, atomic);
-            }
-            let (mask, start) = (this.check_lanes(site), this.ragged_start(site, progression));
-            this.store_runs(site, progression, start, &values, Some(mask));
-            Element::new()
-        };
-        self.fork(&tests, irregular, |this| {
+        // The batch's own mask is full but for the last time round, which is likely to be irregular anyway.
+        let is_masked = S::MASKS_ARE_CHEAP && !self.is_batch_mask(mask) && self.packs_under_mask(site, progression);
+        let is_concurrent = atomic.map(|_| self.is_nonzero(self.is_concurrent));
+        let mut tests: SmallVec<[Test; 3]> = smallvec![is_irregular];
+        tests.extend((!is_masked).then(|| self.is_partial(mask, site.group)));
+        tests.extend(is_concurrent);
+        let write = |this: &mut Self, start, read_mask, write_mask| {
             let mut values = values.clone();
             if let Some(op) = atomic {
-                let bits = this.load_runs(site, progression, start, None);
+                let bits = this.load_runs(site, progression, start, read_mask);
                 for (value, old) in values.iter_mut().zip(this.decode_element(site, bits)) {
                     *value = this.combine_vectors(combining_op(op, site.access.cell), *value, old);
                 }
             }
-            this.store_runs(site, progression, start, &values, None);
+            this.store_runs(site, progression, start, &values, write_mask);
             Element::new()
-        })
+        };
+        let irregular = |this: &mut Self| {
+            let by_lane = |this: &mut Self| this.write_lanes(site, regs, false, atomic);
+            if !this.can_mask(site, progression) || (atomic.is_some() && !S::MASKS_ARE_CHEAP) {
+                return by_lane(this);
+            }
+            this.fork(is_concurrent.as_slice(), by_lane, |this| {
+                let (mask, start) = (this.check_lanes(site), this.ragged_start(site, progression));
+                write(this, start, Some(mask), Some(mask))
+            })
+        };
+        let mask = is_masked.then(|| self.mask_of(site).low());
+        self.fork(&tests, irregular, |this| write(this, start, None, mask))
     }
 
     /// Emits `body` for a store, or for an atomic both with locks and without.

@@ -26,6 +26,7 @@ use crate::target::{Address, FRAME_CONTEXT, FRAME_HEADER, Select};
 use analysis::Analysis;
 use compute::Comparison;
 use control::{Batch, Construct};
+pub use pairing::gains_from_sixteen_lanes;
 use values::Value;
 
 pub fn lower<S: Select>(task: &VerifiedTask, paired_vectors: Option<bool>) -> Function<S::Opcode> {

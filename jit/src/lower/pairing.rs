@@ -4,11 +4,17 @@
 //! of instructions that wait for each other; then a second, independent vector fills the idle time, even if some
 //! values must be spilled. Elsewhere it only costs registers, code, and empty lanes at the end of each row.
 
-use fajin_vm::bytecode::{Class, Inst, Op, Reg, Ty, VerifiedTask};
+use fajin_vm::bytecode::{Class, Count, Inst, Op, Reg, Ty, VerifiedTask};
 
 /// A chain of fewer cycles than this overlaps with the next batch's.
 const LONG_CHAIN: u32 = 100;
 const INSTRUCTIONS_PER_CYCLE: u32 = 3;
+
+/// Whether the task is likely to fill more than eight lanes.
+pub fn gains_from_sixteen_lanes(task: &VerifiedTask) -> bool {
+    let is_short = task.parallel().is_some_and(|parallel| matches!(parallel.iterations, Count::Fixed(..=8)));
+    !is_short && task.insts().iter().any(|inst| matches!(inst, Inst::Lanes { .. }))
+}
 
 /// Of the `Lanes` at `start`.
 pub fn gains_from_pairing(task: &VerifiedTask, start: u32) -> bool {

@@ -18,7 +18,7 @@ type Halves = SmallVec<[Parts; 2]>;
 
 /// The type in whose registers the halves of a `ty` travel.
 fn half_of(ty: Ty) -> Ty {
-    if ty.size() == Tape::CELL_BYTES { Ty::I32 } else { ty }
+    if ty == Ty::F32 { ty } else { Ty::I32 }
 }
 
 impl<S: Select> Lowering<'_, S> {
@@ -140,6 +140,10 @@ impl<S: Select> Lowering<'_, S> {
         let low = match self.ty(value) {
             Ty::I64 => vector,
             Ty::F64 => self.vector_op(Op::F64ToBits, &[vector]),
+            Ty::Bool => {
+                let [set, clear] = [u32::MAX, 0].map(|word| self.vector_constant(Ty::I32, word));
+                return smallvec![self.vector_op(Op::SelectI32, &[vector, set, clear])];
+            }
             _ => return smallvec![vector],
         };
         let shift = self.vector_constant(Ty::I64, 32u32);
@@ -148,6 +152,10 @@ impl<S: Select> Lowering<'_, S> {
     }
 
     fn join_halves(&mut self, ty: Ty, halves: &[Parts]) -> Parts {
+        if ty == Ty::Bool {
+            let zero = self.vector_constant(Ty::I32, 0u32);
+            return self.vector_op(Op::LtI32, &[halves[0], zero]);
+        }
         let &[low, high] = halves else { return halves[0] };
         let [low, high] = [low, high].map(|half| self.vector_op(Op::U32ToI64, &[half]));
         let shift = self.vector_constant(Ty::I64, 32u32);

@@ -33,7 +33,7 @@ pub struct Builder<O> {
     contents: Vec<Content>,
     versions: u32,
     constants: Vec<Constant>,
-    constant_vregs: FxHashMap<Constant, VReg>,
+    constant_vregs: FxHashMap<(Bank, Constant), VReg>,
     known: FxHashMap<(O, [u32; 4]), (VReg, Scope)>,
     scope_is_open: Vec<bool>,
     /// Nothing is hoisted to a lesser depth than this.
@@ -89,14 +89,23 @@ impl<O: Opcode> Builder<O> {
     }
 
     pub fn constant(&mut self, constant: Constant) -> VReg {
-        if let Some(&vreg) = self.constant_vregs.get(&constant) {
+        self.constant_in(if matches!(constant, Constant::Int(_)) { Bank::Int } else { Bank::Vector }, constant)
+    }
+
+    fn constant_in(&mut self, bank: Bank, constant: Constant) -> VReg {
+        let key = (bank, constant);
+        if let Some(&vreg) = self.constant_vregs.get(&key) {
             return vreg;
         }
-        let bank = if matches!(constant, Constant::Int(_)) { Bank::Int } else { Bank::Vector };
         let vreg = self.new_vreg(VRegInfo { bank, constant: Some(self.constants.len() as u32) }, 0);
-        self.constants.push(constant.clone());
-        self.constant_vregs.insert(constant, vreg);
+        self.constants.push(key.1.clone());
+        self.constant_vregs.insert(key, vreg);
         vreg
+    }
+
+    /// A constant in the `Mask` bank.
+    pub fn mask(&mut self, bits: u16) -> VReg {
+        self.constant_in(Bank::Mask, Constant::Int(bits.into()))
     }
 
     pub fn int(&mut self, word: u64) -> VReg {
@@ -271,7 +280,7 @@ impl<O: Opcode> Builder<O> {
         let insts = std::mem::take(&mut self.level().insts);
         let mut function =
             Function { insts, vregs: self.vregs, constants: self.constants, labels: self.labels, frame_bytes };
-        function.remove_dead_code();
+        function.simplify();
         function
     }
 }

@@ -5,6 +5,7 @@
 //! needed, which keeps lifetimes simple, and are moved out of line when they are encoded.
 
 mod builder;
+mod fusion;
 
 pub use builder::{Builder, Scope};
 
@@ -60,7 +61,7 @@ impl From<VReg> for Parts {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bank {
     Int,
     Vector,
@@ -92,7 +93,21 @@ pub struct Label(pub u32);
 pub trait Opcode: Copy + Eq + Hash {
     /// A bit for each operand that the instruction can read from memory. One at most will be there.
     fn memory_operands(self) -> u8;
+
+    /// The operand that the instruction works on in place. The result may share no other operand's register.
+    fn overwritten_operand(self) -> Option<usize> {
+        None
+    }
+
+    /// One instruction that does the work of `outer` and of `inner`, which makes its operand `number`.
+    /// It stands where `outer` does, so `inner` must not read memory.
+    fn fuse(_outer: Operation<Self>, _number: usize, _inner: Operation<Self>) -> Option<Operation<Self>> {
+        None
+    }
 }
+
+/// An opcode with its operands.
+pub type Operation<O> = (O, [VReg; 4]);
 
 #[derive(Clone, Copy)]
 pub struct Inst<O> {
@@ -136,8 +151,9 @@ pub struct Function<O> {
     pub frame_bytes: u32,
 }
 
-impl<O> Function<O> {
-    fn remove_dead_code(&mut self) {
+impl<O: Opcode> Function<O> {
+    /// Drops the values that nothing reads, and fuses those that one instruction reads into it.
+    fn simplify(&mut self) {
         let mut reads = vec![0u32; self.vregs.len()];
         let operands = |inst: &Inst<O>| inst.operands.into_iter().filter(|vreg| vreg.exists());
         self.insts.iter().flat_map(operands).for_each(|vreg| reads[vreg.index()] += 1);
@@ -147,6 +163,7 @@ impl<O> Function<O> {
                 inst.result = VReg::NONE;
             }
         }
+        self.fuse(&reads);
         self.insts.retain(|inst| inst.result.exists() || !matches!(inst.kind, Kind::Value(_) | Kind::Copy));
     }
 }

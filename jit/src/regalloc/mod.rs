@@ -171,7 +171,10 @@ impl<E: Encode> Allocator<'_, E> {
         if !inst.result.exists() {
             return self.out.instruction(opcode, NO_REGISTER, places);
         }
-        let register = self.choose_register(inst.result, freed, pinned);
+        let register_at =
+            |number: usize| if let Place::Register(register) = places[number] { bit(register) } else { 0 };
+        let barred = opcode.overwritten_operand().map_or(0, |number| pinned & !register_at(number));
+        let register = self.choose_register(inst.result, freed, pinned, barred);
         self.out.instruction(opcode, register, places);
         self.define(inst.result, register);
     }
@@ -183,7 +186,7 @@ impl<E: Encode> Allocator<'_, E> {
         let pinned = source.map_or(0, bit);
         let freed = source.filter(|_| self.liveness.dies_at(value, self.position));
         freed.into_iter().for_each(|register| self.state.release(register));
-        let register = self.choose_register(variable, freed.map_or(0, bit), pinned);
+        let register = self.choose_register(variable, freed.map_or(0, bit), pinned, 0);
         if source != Some(register) {
             self.out.fill(register, from);
         }
@@ -215,7 +218,7 @@ impl<E: Encode> Allocator<'_, E> {
         let info = self.function.vregs[vreg.index()];
         let is_wanted_soon = || self.next_read(vreg).is_some_and(|next| next - self.position <= SOON);
         // An integer constant is made by an instruction and has no place in memory.
-        let is_in_memory = info.constant.is_none() || info.bank != Bank::Int;
+        let is_in_memory = info.constant.is_none() || info.bank == Bank::Vector;
         is_in_memory && !(self.free(info.bank).count_ones() > 2 && is_wanted_soon())
     }
 
@@ -258,10 +261,10 @@ impl<E: Encode> Allocator<'_, E> {
     }
 
     /// A free register for `vreg`: the one that it or its destination had, else one of `preferred`, else any.
-    /// If there is none, one outside `pinned` is emptied.
-    fn choose_register(&mut self, vreg: VReg, preferred: u64, pinned: u64) -> Register {
+    /// If there is none, one outside `pinned` is emptied. It is never one of `barred`, which are all pinned.
+    fn choose_register(&mut self, vreg: VReg, preferred: u64, pinned: u64, barred: u64) -> Register {
         let bank = self.bank(vreg);
-        let free = self.free(bank);
+        let free = self.free(bank) & !barred;
         if free == 0 {
             let candidates = registers_in(self.usable[bank as usize] & !pinned);
             let victim = candidates.max_by_key(|&register| (self.distance(register), !self.state.is_dirty(register)));
@@ -301,7 +304,7 @@ impl<E: Encode> Allocator<'_, E> {
     }
 
     fn reload(&mut self, vreg: VReg, pinned: u64) -> Register {
-        let register = self.choose_register(vreg, 0, pinned);
+        let register = self.choose_register(vreg, 0, pinned, 0);
         let home = self.home(vreg);
         self.out.fill(register, home);
         self.occupy(vreg, register);

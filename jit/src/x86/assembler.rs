@@ -4,27 +4,22 @@
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 
-use super::bytes::{Bytes, RAX, RSP, Rm};
-use super::opcode::{Arithmetic, Code, Flags, Offset, Opcode};
+use super::bytes::{Bytes, Lanes, RAX, RSP, Rm};
+use super::constants::{self, Source};
+use super::opcode::{Arithmetic, Code, Flags, Masking, Offset, Opcode};
 use super::runtime::reference_address;
 use super::vex::{Row, Vex};
-use crate::mir::{Bank, Constant, Function, Label};
+use crate::mir::{Bank, Function, Label};
 use crate::target::{Encode, MachineCode, Place, Register};
 
-/// The allocator's number for `ymm0`.
+// The allocator's numbers for `xmm0` and `k0`.
 const FIRST_VECTOR: Register = 16;
-const VECTOR_BYTES: usize = 32;
+const FIRST_MASK: Register = 48;
 /// Where the address of the reference semantics is, before the other constants.
 const REFERENCE: Rm = Rm::Absolute(0);
 
-#[derive(Clone, Copy)]
-enum Source {
-    Int(u64),
-    Vector { at: Rm, idiom: Option<Vex> },
-}
-
-pub struct Assembler {
-    out: Bytes,
+pub struct Assembler<const LANES: usize> {
+    out: Bytes<LANES>,
     constants: Vec<Source>,
     labels: Vec<DynamicLabel>,
     body: DynamicLabel,
@@ -33,17 +28,28 @@ pub struct Assembler {
     reference: Option<(DynamicLabel, i32)>,
 }
 
+/// A register's number within its bank.
+fn hardware(register: Register) -> u8 {
+    match register {
+        ..FIRST_VECTOR => register,
+        FIRST_VECTOR..FIRST_MASK => register - FIRST_VECTOR,
+        _ => register - FIRST_MASK,
+    }
+}
+
 fn size(wide: bool) -> u8 {
     if wide { 8 } else { 4 }
 }
 
-impl Encode for Assembler {
+impl<const LANES: usize> Encode for Assembler<LANES> {
     type Opcode = Opcode;
 
     fn registers(bank: Bank) -> u64 {
         match bank {
             Bank::Int => 0xFFFF & !(1 << RAX | 1 << RSP),
-            Bank::Vector => 0xFFFF << FIRST_VECTOR,
+            Bank::Vector => ((1 << (2 * LANES)) - 1) << FIRST_VECTOR,
+            // As a mask, `k0` means that there is none.
+            Bank::Mask if LANES == 16 => 0xFE << FIRST_MASK,
             Bank::Mask => 0,
         }
     }
@@ -51,31 +57,16 @@ impl Encode for Assembler {
     fn slot_bytes(bank: Bank) -> u32 {
         match bank {
             Bank::Int | Bank::Mask => 8,
-            Bank::Vector => VECTOR_BYTES as u32,
+            Bank::Vector => 4 * LANES as u32,
         }
     }
 
     fn new(function: &Function<Opcode>) -> Self {
-        let capacity = function.insts.len() * 8 + function.constants.len() * VECTOR_BYTES + 1024;
+        let capacity = function.insts.len() * 8 + function.constants.len() * 4 * LANES + 1024;
         let labels = function.labels as usize * 2;
         let mut out = VecAssembler::new_with_capacity(0, capacity, 0, 0, labels, 0, labels);
         out.push_u64(reference_address());
-        out.align(VECTOR_BYTES, 0);
-        let constants = function.constants.iter().map(|constant| {
-            let at = Rm::Absolute(out.offset().0 as u32);
-            match constant {
-                Constant::Int(word) => return Source::Int(*word),
-                Constant::Repeated(word) => (0..4).for_each(|_| out.push_u64(*word)),
-                Constant::Lanes(lanes) => lanes.iter().for_each(|&lane| out.push_u32(lane)),
-            }
-            let idiom = match constant {
-                Constant::Repeated(0) => Some(Vex::Pxor),
-                Constant::Repeated(u64::MAX) => Some(Vex::Pcmpeqd),
-                _ => None,
-            };
-            Source::Vector { at, idiom }
-        });
-        let constants = constants.collect();
+        let constants = constants::lay_out::<LANES>(function, &mut out);
         out.align(64, 0);
         let (body, instructions) = (out.new_dynamic_label(), out.offset().0);
         out.dynamic_label(body);
@@ -83,7 +74,7 @@ impl Encode for Assembler {
     }
 
     fn instruction(&mut self, opcode: Opcode, result: Register, places: [Place; 4]) {
-        let (result, operand) = (result % FIRST_VECTOR, |number: usize| self.operand(places[number]));
+        let (result, operand) = (hardware(result), |number: usize| self.operand(places[number]));
         let (a, b, c, d) = (operand(0), operand(1), operand(2), operand(3));
         let memory = |at: Offset| address(places, at);
         match opcode {
@@ -137,6 +128,21 @@ impl Encode for Assembler {
                 self.out.vex(row.row(), Rm::Register(result), [first, memory(at), b], immediate);
             }
             Opcode::Fma(row) => self.fused(row.row(), Rm::Register(result), a, b, c),
+            Opcode::Masked(row, immediate, masking) => {
+                if masking == Masking::Merge {
+                    self.move_vector(Rm::Register(result), d);
+                }
+                let lanes = Lanes { mask: c.register(), zeroing: masking == Masking::Zero };
+                self.out.masked(row.row(), Rm::Register(result), [a, b, b], immediate, lanes);
+            }
+            Opcode::MaskedMemory(row, at) => {
+                let (to, from) = if row.is_store() { (memory(at), a) } else { (Rm::Register(result), memory(at)) };
+                self.out.masked(row.row(), to, [from; 3], 0, Lanes { mask: b.register(), zeroing: !row.is_store() });
+            }
+            Opcode::PermuteTwo => {
+                self.move_vector(Rm::Register(result), a);
+                self.out.vex(Vex::Permt2d.row(), Rm::Register(result), [b, c, c], 0);
+            }
             Opcode::CallReference { position, operands, lanes } => {
                 let (routine, _) = *self.reference.get_or_insert_with(|| (self.out.0.new_dynamic_label(), operands));
                 self.move_word(RAX, u64::from(lanes) << 32 | u64::from(position));
@@ -195,22 +201,26 @@ impl Encode for Assembler {
     }
 
     fn fill(&mut self, register: Register, from: Place) {
-        let to = Rm::Register(register % FIRST_VECTOR);
+        let to = Rm::Register(hardware(register));
         let constant = if let Place::Constant(number) = from { Some(self.constants[number as usize]) } else { None };
-        match constant {
-            Some(Source::Int(word)) => self.move_word(register, word),
-            Some(Source::Vector { idiom: Some(idiom), .. }) => self.out.vex(idiom.row(), to, [to; 3], 0),
-            _ if register < FIRST_VECTOR => self.move_int(8, register, self.operand(from)),
-            _ => self.out.vex(Vex::MovapsIn.row(), to, [self.operand(from); 3], 0),
+        match (register, constant) {
+            (..FIRST_VECTOR, Some(Source::Int(word))) => self.move_word(register, word),
+            (..FIRST_VECTOR, _) => self.move_int(8, register, self.operand(from)),
+            (FIRST_MASK.., Some(Source::Int(bits))) => self.set_mask(to, bits as u16),
+            (FIRST_MASK.., _) => self.out.vex(Vex::KmovIn.row(), to, [self.operand(from); 3], 0),
+            (_, Some(Source::Idiom(row, _))) => self.out.vex(row.row(), to, [to; 3], 0),
+            _ => self.move_vector(to, self.operand(from)),
         }
     }
 
     fn spill(&mut self, register: Register, slot: u32) {
         let slot = Rm::at(RSP, slot as i32);
-        match register.checked_sub(FIRST_VECTOR) {
-            None => self.out.legacy(8, &[0x89], register, slot),
-            Some(vector) => self.out.vex(Vex::MovapsOut.row(), slot, [Rm::Register(vector); 3], 0),
-        }
+        let row = match register {
+            ..FIRST_VECTOR => return self.out.legacy(8, &[0x89], register, slot),
+            FIRST_VECTOR..FIRST_MASK => Vex::MovapsOut,
+            _ => Vex::KmovOut,
+        };
+        self.out.vex(row.row(), slot, [Rm::Register(hardware(register)); 3], 0);
     }
 
     fn finish(mut self, frame_bytes: u32) -> Result<MachineCode, String> {
@@ -235,7 +245,7 @@ fn address(places: [Place; 4], at: Offset) -> Rm {
     }
 }
 
-impl Assembler {
+impl<const LANES: usize> Assembler<LANES> {
     fn label(&mut self, label: Label) -> DynamicLabel {
         while self.labels.len() <= label.0 as usize {
             self.labels.push(self.out.0.new_dynamic_label());
@@ -246,10 +256,10 @@ impl Assembler {
     fn operand(&self, place: Place) -> Rm {
         match place {
             Place::Absent => Rm::Register(RAX),
-            Place::Register(register) => Rm::Register(register % FIRST_VECTOR),
+            Place::Register(register) => Rm::Register(hardware(register)),
             Place::Slot(offset) => Rm::at(RSP, offset as i32),
             Place::Constant(number) => match self.constants[number as usize] {
-                Source::Vector { at, .. } => at,
+                Source::Idiom(_, at) | Source::Vector(at) => at,
                 Source::Int(_) => unreachable!("an integer constant is an immediate or in a register"),
             },
         }
@@ -260,6 +270,26 @@ impl Assembler {
         if from != Rm::Register(to) {
             self.out.legacy(size, &[0x8B], to, from);
         }
+    }
+
+    fn move_vector(&mut self, to: Rm, from: Rm) {
+        let row = if matches!(from, Rm::Repeated(_)) { Vex::Broadcastsd } else { Vex::MovapsIn };
+        if from != to {
+            self.out.vex(row.row(), to, [from; 3], 0);
+        }
+    }
+
+    fn set_mask(&mut self, to: Rm, bits: u16) {
+        let (row, from) = match bits {
+            // Nothing writes `k0`, so these wait for nothing.
+            0 => (Vex::Kxor, 0),
+            u16::MAX => (Vex::Kxnor, 0),
+            _ => {
+                self.move_word(RAX, bits.into());
+                (Vex::KmovFromInt, RAX)
+            }
+        };
+        self.out.vex(row.row(), to, [Rm::Register(from); 3], 0);
     }
 
     fn move_word(&mut self, to: u8, word: u64) {
@@ -376,7 +406,7 @@ impl Assembler {
             (false, _) => (0x20, [a, b, b]),
         };
         if a != result && c != result {
-            self.out.vex(Vex::MovapsIn.row(), result, [c; 3], 0);
+            self.move_vector(result, c);
         }
         self.out.vex(Row { opcode: form_132.opcode + form, ..form_132 }, result, operands, 0);
     }

@@ -1,12 +1,16 @@
-//! The back end for x86-64 with AVX2 and FMA: eight lanes, with masks in vector registers.
+//! The back ends for x86-64: AVX2 with eight lanes, and AVX-512 with sixteen and with mask registers.
 //!
-//! `scalar`, `vector` and `memory` select instructions; `opcode` and `vex` name them; `assembler` and `bytes`
-//! encode them. `rax` is never allocated: the encoder uses it within one instruction.
+//! `scalar`, `vector` and `memory` select the instructions that they share, and `avx2` and `avx512` the others.
+//! `opcode` and `vex` name them; `assembler` and `bytes` encode them. `rax` is never allocated: the encoder uses it
+//! within one instruction.
 
 #![expect(clippy::useless_conversion, reason = "`dynasm!` converts every register number")]
 
 mod assembler;
+mod avx2;
+mod avx512;
 mod bytes;
+mod constants;
 mod memory;
 mod opcode;
 mod runtime;
@@ -26,25 +30,57 @@ use opcode::{Count, Opcode};
 use vex::Vex;
 
 #[cfg(target_arch = "x86_64")]
-pub fn check_host() -> Result<(), String> {
+pub fn check_host(with_avx512: bool) -> Result<(), String> {
     macro_rules! first_missing {
         ($($feature:tt),*) => { [$(($feature, is_x86_feature_detected!($feature))),*].into_iter().find(|(_, has)| !has) };
     }
     let missing = first_missing!("avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt", "f16c");
+    let extended = first_missing!("avx512f", "avx512vl", "avx512dq", "avx512bw", "avx512cd");
+    let missing = missing.or(extended.filter(|_| with_avx512));
     missing.map_or(Ok(()), |(feature, _)| Err(format!("this CPU lacks {}", feature.to_uppercase())))
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub fn check_host() -> Result<(), String> {
+pub fn check_host(_with_avx512: bool) -> Result<(), String> {
     Err(format!("this CPU is {}, not x86-64", std::env::consts::ARCH))
 }
 
+pub type Avx2 = X86<8>;
+pub type Avx512 = X86<16>;
+
+/// Where the two instruction sets differ.
+pub trait VectorUnit {
+    /// Sets the zero flag if two masks have no lane in common, and the carry flag if the first covers the second.
+    const TEST_MASKS: Vex;
+    const MASK_TO_INT: Vex;
+    const EXTRACT_HALF: Vex;
+    const INSERT_HALF: Vex;
+
+    /// An op that `vector` leaves out. `None` if it must go lane by lane.
+    fn own_op(&mut self, op: Op, args: &[Parts]) -> Option<Parts>;
+    /// `row` is one of AVX2's. The mask is for the lanes of this one register.
+    fn compare_floats(&mut self, row: Vex, operands: [VReg; 2], predicate: u8) -> VReg;
+    /// Of one register, with lanes of `size` bytes.
+    fn blend(&mut self, size: usize, mask: VReg, then: VReg, otherwise: VReg) -> VReg;
+    /// The outcome of a comparison of scalars.
+    fn first_boolean(&mut self, mask: VReg) -> VReg;
+    fn f32_to_i32(&mut self, a: VReg) -> VReg;
+    fn broadcast(&mut self, ty: Ty, scalar: VReg) -> VReg;
+    /// All 32 bits of a lane are set, or none.
+    fn mask_to_vector(&mut self, mask: VReg) -> VReg;
+    fn vector_to_mask(&mut self, vector: VReg) -> VReg;
+
+    fn packs(run: Run, masked: bool) -> bool;
+    fn read_packed(&mut self, run: Run, from: Address, mask: Option<VReg>) -> Element;
+    fn write_packed(&mut self, run: Run, to: Address, values: &[Parts], mask: Option<VReg>);
+}
+
 #[derive(Default)]
-pub struct Avx2 {
+pub struct X86<const LANES: usize> {
     code: Builder<Opcode>,
 }
 
-impl Avx2 {
+impl<const LANES: usize> X86<LANES> {
     fn vex(&mut self, row: Vex, operands: &[VReg]) -> VReg {
         self.vex_with(row, operands, 0)
     }
@@ -58,9 +94,13 @@ impl Avx2 {
     }
 }
 
-impl Select for Avx2 {
+impl<const LANES: usize> Select for X86<LANES>
+where
+    Self: VectorUnit,
+{
     type Opcode = Opcode;
-    const LANES: usize = 8;
+    const LANES: usize = LANES;
+    const MASKS_ARE_CHEAP: bool = LANES == 16;
 
     fn code(&mut self) -> &mut Builder<Opcode> {
         &mut self.code
@@ -87,13 +127,7 @@ impl Select for Avx2 {
     }
 
     fn spread(&mut self, ty: Ty, scalar: VReg) -> Parts {
-        if let Some(word) = self.code.word_of(scalar) {
-            return Parts::repeat(ty, self.code.repeated(ty.size(), word));
-        }
-        let (insert, broadcast) =
-            if ty.size() == 8 { (Vex::MovqIn, Vex::Broadcastsd) } else { (Vex::MovdIn, Vex::Broadcastss) };
-        let first = if self.code.bank(scalar) == Bank::Int { self.vex(insert, &[scalar]) } else { scalar };
-        Parts::repeat(ty, self.vex(broadcast, &[first]))
+        Parts::repeat(ty, self.broadcast(ty, scalar))
     }
 
     fn first_lane(&mut self, vector: VReg) -> VReg {
@@ -101,7 +135,7 @@ impl Select for Avx2 {
     }
 
     fn lane_bits(&mut self, mask: VReg) -> VReg {
-        self.vex_to_int(Vex::Movmskps, &[mask])
+        self.vex_to_int(Self::MASK_TO_INT, &[mask])
     }
 
     fn lowest_bit(&mut self, bits: VReg) -> VReg {
@@ -127,11 +161,19 @@ impl Select for Avx2 {
     }
 
     fn load_vector(&mut self, ty: Ty, from: Address) -> Parts {
-        self.load_whole(ty.size(), from, None)
+        let low = self.fetch(Vex::MovupsIn, from);
+        match ty {
+            Ty::Bool => self.vector_to_mask(low).into(),
+            Ty::I32 | Ty::F32 => low.into(),
+            Ty::I64 | Ty::F64 => Parts([low, self.fetch(Vex::MovupsIn, from.plus(4 * LANES))]),
+        }
     }
 
-    fn store_vector(&mut self, _: Ty, to: Address, vector: Parts) {
-        self.store_whole(to, vector, None);
+    fn store_vector(&mut self, ty: Ty, to: Address, vector: Parts) {
+        for (number, part) in vector.iter().enumerate() {
+            let part = if ty == Ty::Bool { self.mask_to_vector(part) } else { part };
+            self.write(Vex::MovupsOut, to.plus(number * 4 * LANES), part, 0);
+        }
     }
 
     fn load_spread(&mut self, cell: ScalarType, from: Address) -> Parts {
@@ -139,19 +181,15 @@ impl Select for Avx2 {
     }
 
     fn can_pack(run: Run, masked: bool) -> bool {
-        match run.cell.size() {
-            4 => run.count <= 4,
-            8 => run.count == 1,
-            size => run.count * size <= 4 && !masked,
-        }
+        Self::packs(run, masked)
     }
 
     fn load_packed(&mut self, run: Run, from: Address, mask: Option<VReg>) -> Element {
-        self.load_neighbours(run, from, mask)
+        self.read_packed(run, from, mask)
     }
 
     fn store_packed(&mut self, run: Run, to: Address, values: &[Parts], mask: Option<VReg>) {
-        self.store_neighbours(run, to, values, mask);
+        self.write_packed(run, to, values, mask);
     }
 
     fn load_lanes(&mut self, run: Run, from: LaneAddress<'_, Self>) -> Element {

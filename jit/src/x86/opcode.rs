@@ -1,8 +1,9 @@
 //! The instructions of the machine IR. An instruction that touches memory has its base and index as the third and
 //! fourth operand.
 
+use super::avx512;
 use super::vex::Vex;
-use crate::mir;
+use crate::mir::{self, Operation};
 use crate::target::Address;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,12 +50,28 @@ pub enum Opcode {
     VexMemory(Vex, u8, Offset),
     /// The form of this `vfmadd132` row, or of the two after it, that needs the fewest moves.
     Fma(Vex),
+    /// The third operand is a mask register.
+    Masked(Vex, u8, Masking),
+    /// The second operand is a mask register. A load gives zero in the other lanes.
+    MaskedMemory(Vex, Offset),
+    /// Picks words of the first and third operand by the indices in the second.
+    PermuteTwo,
     CallReference {
         position: u32,
         operands: i32,
         lanes: u8,
     },
     Exit(u8),
+}
+
+/// What becomes of the lanes outside the mask.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Masking {
+    Zero,
+    /// They come from the fourth operand.
+    Merge,
+    /// The instruction says, as a comparison and a blend do.
+    Own,
 }
 
 /// The discriminants of all but `Mul` are the opcode extensions.
@@ -142,8 +159,19 @@ impl Condition {
     fn memory_operands(self) -> u8 {
         match self.source {
             Flags::Compare { .. } => 0b11,
-            Flags::Vex(_) => 0b10,
+            Flags::Vex(row) => row.memory_operands() << 1,
             Flags::Byte(_) => 0,
+        }
+    }
+}
+
+impl Opcode {
+    /// The row that reads a vector operand which is left in memory.
+    pub fn vector_row(self) -> Option<Vex> {
+        match self {
+            Self::Vex(row, _) | Self::Masked(row, ..) | Self::Fma(row) => Some(row),
+            Self::PermuteTwo => Some(Vex::Permt2d),
+            _ => None,
         }
     }
 }
@@ -155,16 +183,30 @@ impl mir::Opcode for Opcode {
             Self::Shift { .. } | Self::Count(_) | Self::Truncate | Self::SignExtend => 0b1,
             Self::Set(condition) | Self::Branch(condition) => condition.memory_operands(),
             Self::Choose(condition) => condition.memory_operands() | 0b1100,
-            Self::Vex(row, _) => row.memory_operands(),
+            Self::Vex(row, _) | Self::Masked(row, ..) => row.memory_operands(),
             Self::Fma(_) => 0b111,
+            Self::PermuteTwo => 0b100,
             Self::Divide { .. }
             | Self::Load { .. }
             | Self::Store { .. }
             | Self::CompareAndSwap(..)
             | Self::FetchAdd(..)
             | Self::VexMemory(..)
+            | Self::MaskedMemory(..)
             | Self::CallReference { .. }
             | Self::Exit(_) => 0,
         }
+    }
+
+    fn overwritten_operand(self) -> Option<usize> {
+        match self {
+            Self::Masked(_, _, Masking::Merge) => Some(3),
+            Self::PermuteTwo => Some(0),
+            _ => None,
+        }
+    }
+
+    fn fuse(outer: Operation<Self>, number: usize, inner: Operation<Self>) -> Option<Operation<Self>> {
+        avx512::fuse(outer, number, inner)
     }
 }

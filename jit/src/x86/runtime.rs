@@ -31,7 +31,11 @@ pub fn reference_address() -> u64 {
     wrapper as *const () as u64
 }
 
-impl Bytes {
+impl<const LANES: usize> Bytes<LANES> {
+    const VECTORS: u8 = 2 * LANES as u8;
+    const VECTOR_BYTES: i32 = 4 * LANES as i32;
+    const MASKS: u8 = if LANES == 16 { 7 } else { 0 };
+
     pub fn enter(&mut self, frame_bytes: u32, body: DynamicLabel) {
         for register in CALLEE_SAVED {
             dynasm!(self.0; .arch x64; push Rq(register));
@@ -71,22 +75,22 @@ impl Bytes {
     /// That brings the position in its low half and the lane count in its high half.
     pub fn reference_routine(&mut self, callee: Rm, operands: i32) {
         // With the return address, this keeps the stack aligned.
-        const ROOM: i32 = 16 * 32 + 8 * CALLER_SAVED.len() as i32 + 24;
-        const FRAME: i32 = ROOM + 8;
-        dynasm!(self.0; .arch x64; sub rsp, ROOM);
+        let room = i32::from(Self::VECTORS) * Self::VECTOR_BYTES + 128 - 8;
+        let frame = room + 8;
+        dynasm!(self.0; .arch x64; sub rsp, room);
         self.move_saved_registers(true);
         dynasm!(self.0; .arch x64
             ; vzeroupper
-            ; mov rdi, [rsp + FRAME + FRAME_CONTEXT]
+            ; mov rdi, [rsp + frame + FRAME_CONTEXT]
             ; mov esi, eax
-            ; lea rdx, [rsp + FRAME + operands]
+            ; lea rdx, [rsp + frame + operands]
             ; shr rax, 32
             ; mov ecx, eax
         );
         self.legacy(4, &[0xFF], 2, callee);
         self.move_saved_registers(false);
         dynasm!(self.0; .arch x64
-            ; add rsp, ROOM
+            ; add rsp, room
             ; test eax, eax
             ; jnz >stopped
             ; ret
@@ -96,15 +100,23 @@ impl Bytes {
         self.leave();
     }
 
+    /// The vectors come first, then eight bytes for each other register.
     fn move_saved_registers(&mut self, to_stack: bool) {
-        for register in 0..16 {
-            let (slot, register) = (Rm::at(RSP, 32 * i32::from(register)), Rm::Register(register));
-            let (row, to, from) =
-                if to_stack { (Vex::MovapsOut, slot, register) } else { (Vex::MovapsIn, register, slot) };
-            self.vex(row.row(), to, [from; 3], 0);
+        let mut offset = 0;
+        let banks = [
+            (0..Self::VECTORS, Self::VECTOR_BYTES, Vex::MovapsOut, Vex::MovapsIn),
+            (1..Self::MASKS + 1, 8, Vex::KmovOut, Vex::KmovIn),
+        ];
+        for (registers, bytes, save, restore) in banks {
+            for register in registers.map(Rm::Register) {
+                let slot = Rm::at(RSP, offset);
+                let (row, to, from) = if to_stack { (save, slot, register) } else { (restore, register, slot) };
+                self.vex(row.row(), to, [from; 3], 0);
+                offset += bytes;
+            }
         }
         for (number, register) in (0..).zip(CALLER_SAVED) {
-            self.legacy(8, &[if to_stack { 0x89 } else { 0x8B }], register, Rm::at(RSP, 16 * 32 + 8 * number));
+            self.legacy(8, &[if to_stack { 0x89 } else { 0x8B }], register, Rm::at(RSP, offset + 8 * number));
         }
     }
 }

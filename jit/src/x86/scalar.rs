@@ -2,16 +2,19 @@
 
 use fajin_vm::bytecode::{Op, Ty};
 
-use super::Avx2;
 use super::opcode::{Arithmetic, Code, Condition, Count, Flags, Opcode, Shift};
 use super::vector::{CEIL, FLOOR, LESS, TRUNCATE, predicate};
 use super::vex::Vex;
+use super::{VectorUnit, X86};
 use crate::mir::{Bank, VReg};
 use crate::target::{Question, Select, Test};
 
-const TWO_TO_THE_63: f64 = (1u64 << 63) as f64;
+pub const TWO_TO_THE_63: f64 = (1u64 << 63) as f64;
 
-impl Avx2 {
+impl<const LANES: usize> X86<LANES>
+where
+    Self: VectorUnit,
+{
     pub(super) fn scalar_op(&mut self, op: Op, args: &[VReg]) -> VReg {
         use Op::*;
         let wide = op.operands()[0].size() == 8;
@@ -54,8 +57,8 @@ impl Avx2 {
                 self.boolean(Test::compare(op, a, b))
             }
             EqF32 | NeF32 | LtF32 | LeF32 | EqF64 | NeF64 | LtF64 | LeF64 => {
-                let mask = self.vex_with(by_width(Vex::Cmpss, Vex::Cmpsd), args, predicate(op));
-                self.first_lane(mask)
+                let mask = self.compare_floats(by_width(Vex::Cmpss, Vex::Cmpsd), [a, b], predicate(op));
+                self.first_boolean(mask)
             }
             SelectBool | SelectI32 | SelectI64 | SelectF32 | SelectF64 => {
                 let is_set = Test::compare(NeI32, a, self.code.int(0));
@@ -160,8 +163,11 @@ impl Avx2 {
     pub(super) fn condition(&mut self, test: Test) -> (Condition, [VReg; 2]) {
         let (source, code, operands) = match test.question {
             Question::Compare(op, a, b) => self.comparison(op, a, b),
-            Question::AnyLane(mask) => (Flags::Vex(Vex::Testps), Code::NOT_EQUAL, [mask, mask]),
-            Question::AnyLaneOutside(mask, bounds) => (Flags::Vex(Vex::Testps), Code::NOT_BELOW, [bounds, mask]),
+            Question::AnyLane(mask) => (Flags::Vex(Self::TEST_MASKS), Code::NOT_EQUAL, [mask, mask]),
+            Question::AnyLaneOutside(all, bounds) if LANES == 16 && self.code.word_of(all) == Some(0xFFFF) => {
+                (Flags::Vex(Vex::Kortest), Code::NOT_BELOW, [bounds, bounds])
+            }
+            Question::AnyLaneOutside(mask, bounds) => (Flags::Vex(Self::TEST_MASKS), Code::NOT_BELOW, [bounds, mask]),
             Question::ByteIsSet(base, offset) => (Flags::Byte(offset), Code::NOT_EQUAL, [base, VReg::NONE]),
         };
         (Condition { source, code: code.is(test.answer) }, operands)
@@ -202,16 +208,18 @@ impl Avx2 {
     }
 
     pub(super) fn choose_float(&mut self, test: Test, ty: Ty, then: VReg, otherwise: VReg) -> VReg {
-        let (compare, blend) = if ty == Ty::F64 { (Vex::Cmpsd, Vex::Blendvpd) } else { (Vex::Cmpss, Vex::Blendvps) };
+        let compare = if ty == Ty::F64 { Vex::Cmpsd } else { Vex::Cmpss };
         let (then, otherwise) = if test.answer { (then, otherwise) } else { (otherwise, then) };
         let mask = match test.question {
-            Question::Compare(op, a, b) if op.operands()[0] == ty => self.vex_with(compare, &[a, b], predicate(op)),
+            Question::Compare(op, a, b) if op.operands()[0] == ty => {
+                self.compare_floats(compare, [a, b], predicate(op))
+            }
             question => {
                 let holds = self.boolean(Test::that(question));
                 self.spread(Ty::Bool, holds).low()
             }
         };
-        self.vex(blend, &[otherwise, then, mask])
+        self.blend(ty.size(), mask, then, otherwise)
     }
 
     /// The upper lanes come from a zero, so that the conversion waits for nothing else.
@@ -239,8 +247,8 @@ impl Avx2 {
     fn f64_to_u64(&mut self, a: VReg) -> VReg {
         let [zero, limit] = [0.0, TWO_TO_THE_63].map(|value| self.code.repeated(8, value.to_bits()));
         let positive = self.vex(Vex::Maxsd, &[a, zero]);
-        let fits = self.vex_with(Vex::Cmpsd, &[positive, limit], LESS);
-        let taken_off = self.vex(Vex::Pandn, &[fits, limit]);
+        let fits = self.compare_floats(Vex::Cmpsd, [positive, limit], LESS);
+        let taken_off = self.blend(8, fits, zero, limit);
         let rest = self.vex(Vex::Subsd, &[positive, taken_off]);
         let small = self.f64_to_i64(rest);
         let large = self.scalar_with(Op::OrI64, small, 1 << 63);

@@ -17,7 +17,8 @@ fn cell_words(rng: &mut Rng, cell: ScalarType, count: u32) -> Vec<u64> {
 
 /// An access to a new region, with its components packed, spaced out or each in an array of its own.
 fn random_access(rng: &mut Rng, program: &mut Program, cell: ScalarType) -> u32 {
-    let count = rng.choice([1, 1, 1, 1, 2, 2, 3, 3, 4, 5, 7, 9, rng.u32(6..19)]).unwrap();
+    let large = rng.u32(6..19);
+    let count = rng.choice([1, 1, 1, 1, 2, 2, 3, 3, 4, 5, 7, 9, large]).unwrap();
     let extents = [rng.u32(1..5), rng.u32(1..5), rng.u32(1..70)];
     let extents = &extents[if rng.u8(..30) == 0 { 3 } else { rng.usize(..3) }..];
     let elements: u32 = extents.iter().product();

@@ -7,7 +7,7 @@ use fajin_vm::exec::{Jit, NativeTask};
 
 use crate::code_memory::Executable;
 use crate::target::{Encode, MachineCode, Select};
-use crate::{Options, lower, regalloc, x86};
+use crate::{Options, aarch64, lower, regalloc, x86};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Isa {
@@ -39,7 +39,7 @@ impl Isa {
         match self {
             Self::Avx2 => x86::check_host(false),
             Self::Avx512 => x86::check_host(true),
-            Self::Neon => Err("there is no code generator for neon".into()),
+            Self::Neon => aarch64::check_host(),
         }
     }
 
@@ -61,7 +61,7 @@ impl Isa {
                 translate::<x86::Avx512, x86::Assembler<16>>(task, options)
             }
             Self::Avx2 | Self::Avx512 => translate::<x86::Avx2, x86::Assembler<8>>(task, options),
-            Self::Neon => Err("there is no code generator for neon".into()),
+            Self::Neon => translate::<aarch64::Neon, aarch64::Assembler>(task, options),
         }
     }
 }

@@ -7,6 +7,7 @@
 //!
 //! `lower` and `regalloc` serve every instruction set. A back end, such as `x86`, only selects and encodes.
 
+mod aarch64;
 mod code_memory;
 mod isa;
 mod lower;

@@ -78,7 +78,7 @@ impl<'a, S: Select> Lowering<'a, S> {
     }
 
     pub(super) fn open_lanes(&mut self, index_reg: Reg, mask: Reg, start: Reg, end: Reg) {
-        let is_paired = self.paired_vectors.unwrap_or_else(|| gains_from_pairing(self.task, self.position));
+        let is_paired = self.paired_vectors.unwrap_or_else(|| gains_from_pairing(self.task, self.position, S::LANES));
         let (start, end, done) = (self.scalar(start), self.scalar(end), self.code().label());
         self.isa.branch(Test::compare(Op::LeI32, end, start), done);
         let outer = self.code().open_scope();

@@ -9,6 +9,8 @@ use fajin_vm::bytecode::{Class, Count, Inst, Op, Reg, Ty, VerifiedTask};
 /// A chain of fewer cycles than this overlaps with the next batch's.
 const LONG_CHAIN: u32 = 100;
 const INSTRUCTIONS_PER_CYCLE: u32 = 3;
+/// Narrower vectors are always paired. They come with 32 registers, and often on cores that run in order.
+const FEWEST_LANES: usize = 8;
 
 /// Whether the task is likely to fill more than eight lanes.
 pub fn gains_from_sixteen_lanes(task: &VerifiedTask) -> bool {
@@ -16,8 +18,11 @@ pub fn gains_from_sixteen_lanes(task: &VerifiedTask) -> bool {
     !is_short && task.insts().iter().any(|inst| matches!(inst, Inst::Lanes { .. }))
 }
 
-/// Of the `Lanes` at `start`.
-pub fn gains_from_pairing(task: &VerifiedTask, start: u32) -> bool {
+/// Of the `Lanes` at `start`, with vectors of so many lanes.
+pub fn gains_from_pairing(task: &VerifiedTask, start: u32, lanes: usize) -> bool {
+    if lanes < FEWEST_LANES {
+        return true;
+    }
     let body = &task.insts()[start as usize + 1..task.partner(start) as usize];
     let is_varying = |reg: Reg| task.register(reg).class == Class::Varying;
     let mut ready_at = vec![0; task.registers().len()];

@@ -5,6 +5,8 @@ use std::fmt::Write;
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{AtomicOp, Class, Inst, Op, Regs, Ty};
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
+use yaxpeax_arch::{Decoder as _, U8Reader};
+use yaxpeax_arm::armv8::a64::InstDecoder;
 
 use crate::harness::Program;
 
@@ -29,6 +31,21 @@ fn hot_path(program: &Program) -> String {
     listing
 }
 
+/// As [`hot_path`]: the code up to the first jump to the exit.
+fn neon_hot_path(program: &Program) -> String {
+    let code = fajin_jit::Isa::Neon.listing(&program.verified().tasks()[0]).unwrap();
+    let mut listing = String::new();
+    for (number, word) in code.chunks(4).enumerate() {
+        let instruction = InstDecoder::default().decode(&mut U8Reader::new(word)).unwrap().to_string();
+        let is_exit = instruction.starts_with("b ") && listing.ends_with("mov w0, #0x0\n");
+        writeln!(listing, "{:3X}  {instruction}", 4 * number).unwrap();
+        if is_exit {
+            break;
+        }
+    }
+    listing
+}
+
 #[test]
 fn stencil() {
     let mut program = Program::default();
@@ -43,6 +60,7 @@ fn stencil() {
     program.store(target, &[index], &[mean], Some(mask));
     program.emit(Inst::End {});
     insta::assert_snapshot!(hot_path(&program));
+    insta::assert_snapshot!("stencil_neon", neon_hot_path(&program));
 }
 
 #[test]
@@ -55,6 +73,7 @@ fn rotating_vectors() {
     program.store(vectors, &[index], &vector, Some(mask));
     program.emit(Inst::End {});
     insta::assert_snapshot!(hot_path(&program));
+    insta::assert_snapshot!("rotating_vectors_neon", neon_hot_path(&program));
 }
 
 #[test]
@@ -75,6 +94,7 @@ fn histogram() {
     });
     program.emit(Inst::End {});
     insta::assert_snapshot!(hot_path(&program));
+    insta::assert_snapshot!("histogram_neon", neon_hot_path(&program));
 }
 
 #[test]
@@ -89,4 +109,5 @@ fn serial_sum() {
     let word = program.result(ScalarType::I32);
     program.emit(Inst::Set { word, src: sum });
     insta::assert_snapshot!(hot_path(&program));
+    insta::assert_snapshot!("serial_sum_neon", neon_hot_path(&program));
 }

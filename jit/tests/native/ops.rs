@@ -72,6 +72,34 @@ fn through_branch(program: &mut Program, condition: Reg) -> Reg {
     dst
 }
 
+/// Patterns on each side of what fits in an immediate: runs of bits, single bytes and short floats.
+#[test]
+fn constants_of_every_shape_keep_their_bits() {
+    let runs = [1, 7, 8, 9, 12, 13, 16, 33]
+        .into_iter()
+        .flat_map(|bits| [0, 4, 8, 12, 16, 24, 31, 48].map(|place| ((1u64 << bits) - 1).rotate_left(place)));
+    let floats = [0.0625, 0.125, 1.0625, 1.03125, -31.0, 32.0]
+        .map(|float: f64| [float.to_bits(), float.to_bits() + 1, (float as f32).to_bits().into()]);
+    let words = runs.chain(floats.into_iter().flatten()).chain([0x5555_5555_5555_5555, 0xFF00_00FF_00FF_FF00]);
+    let words = Vec::from_iter(words.flat_map(|word| [word, !word]));
+    for op in [Op::XorI32, Op::XorI64, Op::AddI32, Op::SubI64, Op::MulI32, Op::LtU32, Op::LeI64] {
+        let (ty, mut program) = (op.operands()[0], Program::default());
+        let fit = |word| Scalar::from_word(cell_of(ty), word).word();
+        let (array, zero) = (program.array(cell_of(ty), [fit(-256i64 as u64)]), program.int(0));
+        let (index, mask) = program.open_lanes(1);
+        for (index, mask) in [(zero, None), (index, Some(mask))] {
+            let value = program.load(array, &[index], mask)[0];
+            for &word in &words {
+                let constant = program.constant(ty, fit(word));
+                let result = program.op(op, &[value, constant]);
+                program.output(result, index, 1, mask);
+            }
+        }
+        program.emit(Inst::End {});
+        program.check(op.name());
+    }
+}
+
 #[test]
 fn scalar_ops_match_the_reference() {
     Op::ALL.iter().for_each(|&op| check(op, false));

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use fajin_jit::Isa;
 use fajin_vm::bytecode::{AtomicOp, Cause, Class, Inst, Op, Reduction, Reg, Regs, Ty};
 use fajin_vm::{Fault, ScalarType, Tier, Tuning};
 use fastrand::Rng;
@@ -241,8 +242,32 @@ fn a_frame_of_many_pages_holds_its_values() {
 #[test]
 fn a_frame_that_could_overflow_the_stack_is_refused() {
     for way in on_each_isa([OPTIONS[1]]) {
-        let outcome = crowded(9000).run(Tier::Jit, 1, Tuning::default(), way);
+        let outcome = crowded(17_000).run(Tier::Jit, 1, Tuning::default(), way);
         assert!(matches!(outcome.fault, Some(Fault::NoNativeCode(reason)) if reason.contains("too many values")));
+    }
+}
+
+/// The loop's exit, its back edge and the way to its constants are each longer than AArch64's short branches.
+#[test]
+fn branches_and_constants_reach_across_a_megabyte() {
+    let mut program = Program::default();
+    let (index, mask) = program.open_lanes(11);
+    let number = program.copy(index, Class::Varying);
+    let (divisor, sum) = (program.op_with(Op::AddI32, number, 2), program.copy(number, Class::Varying));
+    program.repeat(3, |program, _| {
+        let src = (0..13_000).fold(sum, |value, round| {
+            let quotient = program.op(Op::DivI32, &[value, divisor]);
+            let value = program.op(Op::AddI32, &[value, quotient]);
+            if round % 40 == 0 { program.op_with(Op::XorI32, value, 0x1234_5678 + round) } else { value }
+        });
+        program.emit(Inst::Move { dst: sum, src });
+    });
+    program.output(sum, index, 11, Some(mask));
+    program.emit(Inst::End {});
+    assert!(Isa::Neon.listing(&program.verified().tasks()[0]).unwrap().len() > 1_100_000);
+    let expected = program.run(Tier::Interpreter, 1, Tuning::default(), (Isa::Neon, OPTIONS[1]));
+    for way in on_each_isa([OPTIONS[1]]) {
+        assert_eq!(program.run(Tier::Jit, 1, Tuning::default(), way), expected, "{way:?}");
     }
 }
 

@@ -16,15 +16,11 @@ mod staged;
 pub use autodiff::{Derivative, Mode, Overwrite, Probe, Reason, Refusal, Watched};
 pub use cache::CodeCache;
 use fajin_vm::bytecode::{Verified, VerifyError};
+use fajin_vm::with_stack;
 pub use staged::{
     Array, ArrayType, BinaryOp, Builder, CompareOp, Element, EscapedValue, Fields, ForLoop, Function, Label, Local,
     OpenFunction, Options, Program, SparseOp, Staged, UnaryOp, Value,
 };
-
-/// Runs one level of a walk over constructs, which a program may nest to any depth.
-fn with_stack<T>(level: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 4 << 20, level)
-}
 
 /// An error means that the kernel is beyond the VM's limits, or that the compiler has a fault.
 pub fn compile(program: &Program) -> Result<Verified, VerifyError> {

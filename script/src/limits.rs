@@ -28,11 +28,7 @@ pub fn check_length(length: usize) -> Result<usize> {
     Ok(length)
 }
 
-/// Runs one level of a recursion, on a new stack segment if the thread's own is nearly used up.
-#[inline]
-pub(crate) fn with_stack<T>(level: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 4 << 20, level)
-}
+pub(crate) use fajin_vm::with_stack;
 
 /// How deep the nodes of a layout nest.
 pub const LAYOUT_NESTING: u32 = 64;

@@ -14,3 +14,9 @@ pub use runtime::{
     Arguments, Config, Interrupter, KernelStats, LoadedKernel, Runtime, TaskStats, TaskTier, Tier, Tuning,
 };
 pub use scalar::{Scalar, ScalarType};
+
+/// Runs one level of a recursion that a program can make deep, on a new stack segment if the thread's is nearly used up.
+#[inline]
+pub fn with_stack<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 4 << 20, level)
+}

@@ -139,6 +139,10 @@ pub trait Select: Default {
     /// Reads neighbouring elements. Lanes outside the mask touch no memory and give zero.
     fn load_packed(&mut self, run: Run, from: Address, mask: Option<VReg>) -> Element;
     fn store_packed(&mut self, run: Run, to: Address, values: &[Parts], mask: Option<VReg>);
+    /// As `store_packed`, for one 32-bit component and a mask that has no lane in its second half.
+    fn store_first_half(&mut self, cell: ScalarType, to: Address, value: Parts, mask: VReg) {
+        self.store_packed(Run { cell, count: 1, padded: false }, to, &[value], Some(mask));
+    }
     /// Reads an element for every lane, each from an address of its own.
     fn load_lanes(&mut self, run: Run, from: LaneAddress<'_, Self>) -> Element;
     /// Writes every lane's element. No two overlap.

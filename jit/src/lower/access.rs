@@ -6,7 +6,7 @@
 //! | even | whole vectors and shuffles, or lanes at fixed distances | masked vectors, or as scattered |
 //! | scattered | each lane in turn | a loop over the mask for writes; a report |
 //!
-//! A load ignores its mask while every lane is in range. A store never touches a lane that is masked off.
+//! A load may ignore its mask while every lane is in range. A store never touches a lane that is masked off.
 
 use fajin_vm::bytecode::{AtomicOp, Op, Reg, Ty};
 use smallvec::{SmallVec, smallvec};
@@ -102,7 +102,8 @@ impl<S: Select> Lowering<'_, S> {
             let (mask, start) = (this.check_lanes(site), this.ragged_start(site, progression));
             this.load_runs(site, progression, start, Some(mask))
         };
-        self.fork(&[is_irregular], irregular, |this| this.load_runs(site, progression, start, None))
+        let mask = self.masks_tail(site, progression).then(|| self.mask_of(site).low());
+        self.fork(&[is_irregular], irregular, |this| this.load_runs(site, progression, start, mask))
     }
 
     /// With a mask, only if [`Self::packs_under_mask`].
@@ -131,12 +132,29 @@ impl<S: Select> Lowering<'_, S> {
         for (run, offset) in self.runs(site.access) {
             let bits = values.by_ref().take(run.count).map(|&value| self.encode_vector(site.access.cell, value));
             let (bits, start): (Element, _) = (bits.collect(), displace(&mut self.isa, start, offset));
-            if is_contiguous(run, progression) && S::can_pack(run, mask.is_some()) {
+            if let Some(mask) = mask.filter(|_| run.cell.size() == 4 && self.masks_tail(site, progression)) {
+                self.store_tail(site, run, start, bits[0], mask);
+            } else if is_contiguous(run, progression) && S::can_pack(run, mask.is_some()) {
                 self.isa.store_packed(run, start, &bits, mask);
             } else {
                 self.isa.store_lanes(run, &mut |_, lane| start.plus(lane * progression.step), &bits);
             }
         }
+    }
+
+    /// A load waits for an earlier store that overlaps it, if only in masked lanes. So the end of a row is stored
+    /// as half a vector if that does, which reaches less far into the next row.
+    fn store_tail(&mut self, site: Site<'_>, run: Run, to: Address, value: Parts, mask: VReg) {
+        let last_lane = self.batch.expect("an access that has lanes is in a batch").last_lanes[site.group];
+        let is_short = Test::compare(Op::LtU32, last_lane, self.int(S::LANES as u32 / 2));
+        let half = |this: &mut Self| {
+            this.isa.store_first_half(run.cell, to, value, mask);
+            Element::new()
+        };
+        self.fork(&[is_short], half, |this| {
+            this.isa.store_packed(run, to, &[value], Some(mask));
+            Element::new()
+        });
     }
 
     fn packs_under_mask(&self, site: Site<'_>, progression: Progression) -> bool {
@@ -216,8 +234,10 @@ impl<S: Select> Lowering<'_, S> {
     ) -> Element {
         let values: Element = regs.iter().map(|&value| self.vector(value, site.group)).collect();
         let (start, is_irregular) = self.progression_start(site, progression);
-        // The batch's own mask is full but for the last time round, which is likely to be irregular anyway.
-        let is_masked = S::MASKS_ARE_CHEAP && !self.is_batch_mask(mask) && self.packs_under_mask(site, progression);
+        // Stretching a mask over components pays only if it is often partial, which the batch's own is not.
+        let masks_tail = self.masks_tail(site, progression);
+        let is_divergent = S::MASKS_ARE_CHEAP && !self.is_batch_mask(mask) && self.packs_under_mask(site, progression);
+        let is_masked = masks_tail || is_divergent;
         let is_concurrent = atomic.map(|_| self.is_nonzero(self.is_concurrent));
         let mut tests: SmallVec<[Test; 3]> = smallvec![is_irregular];
         tests.extend((!is_masked).then(|| self.is_partial(mask, site.group)));
@@ -244,7 +264,7 @@ impl<S: Select> Lowering<'_, S> {
             })
         };
         let mask = is_masked.then(|| self.mask_of(site).low());
-        self.fork(&tests, irregular, |this| write(this, start, None, mask))
+        self.fork(&tests, irregular, |this| write(this, start, mask.filter(|_| masks_tail), mask))
     }
 
     /// Emits `body` for a store, or for an atomic both with locks and without.

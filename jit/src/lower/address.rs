@@ -245,7 +245,8 @@ impl<'a, S: Select> Lowering<'a, S> {
         let step = self.code().word_of(axis.stride).unwrap_or(0).saturating_mul(rise.into());
         let fits_a_group =
             u64::from(rise) * (S::LANES as u64 - 1) < self.code().word_of(axis.limit).unwrap_or(i32::MAX as u64);
-        if moving.next().is_some() || !fits_a_group || !(1..=NEAR / S::LANES as u64).contains(&step) {
+        let is_worthwhile = fits_a_group || (is_certain && S::MASKS_ARE_CHEAP);
+        if moving.next().is_some() || !is_worthwhile || !(1..=NEAR / S::LANES as u64).contains(&step) {
             return Pattern::Scattered;
         }
         Pattern::Even(Progression { axis, rise, step: step as usize, is_certain })
@@ -285,8 +286,16 @@ impl<'a, S: Select> Lowering<'a, S> {
         address
     }
 
+    /// Whether the usual path goes under the batch's mask, so that it serves the end of a row too.
+    pub(super) fn masks_tail(&self, site: Site<'_>, progression: Progression) -> bool {
+        let is_plain = progression.is_certain && progression.step == site.access.cell.size();
+        let is_plain = is_plain && self.runs(site.access).iter().all(|(run, _)| run.count == 1);
+        S::MASKS_ARE_CHEAP && is_plain && site.mask.is_some_and(|mask| self.is_batch_mask(mask))
+    }
+
     /// The first lane's address, and a test that holds unless all lanes progress as expected and are in range.
     /// It is one comparison, with a limit that is zero if a uniform index is out of range.
+    /// If [`Self::masks_tail`], it speaks only of the lanes in the mask.
     pub(super) fn progression_start(&mut self, site: Site<'_>, progression: Progression) -> (Address, Test) {
         let Progression { axis: axis @ Axis { index, .. }, rise, .. } = progression;
         let first = if progression.is_certain {
@@ -301,6 +310,12 @@ impl<'a, S: Select> Lowering<'a, S> {
             let beyond = self.int(u32::MAX);
             self.isa.choose(Test::that(Question::AnyLaneOutside(all.low(), agree.low())), Ty::I32, beyond, first)
         };
+        if let Some(batch) = self.batch.filter(|_| self.masks_tail(site, progression)) {
+            let reach = self.op_with(Op::MulI64, batch.last_lanes[site.group], rise);
+            let (last, limit) = (self.op(Op::AddI64, &[first, reach]), self.if_uniforms_fit(site, axis.limit));
+            let row = self.uniform_address(site, false);
+            return (advance(&mut self.isa, row, first, axis.stride), !Test::compare(Op::LtU64, last, limit));
+        }
         let starts = self.op_with(Op::SubI32, axis.limit, rise * (S::LANES as u32 - 1));
         let starts = self.op_with(Op::MaxI32, starts, 0u32);
         let limit = self.if_uniforms_fit(site, starts);

@@ -34,6 +34,8 @@ pub struct Batch {
     pub index: VReg,
     /// The iterations from `index` to the end, as an `i64`.
     remaining: VReg,
+    /// For each group, the number of the last lane in `mask`, or zero if there is none. Only where masks are cheap.
+    pub last_lanes: [VReg; MAX_GROUPS],
     mask: Reg,
 }
 
@@ -84,15 +86,29 @@ impl<'a, S: Select> Lowering<'a, S> {
         let outer = self.code().open_scope();
         let count = self.op(Op::SubI32, &[end, start]);
         let [start, index, remaining] = [start, start, count].map(|value| self.code().copy(value));
-        let batch = Batch { groups: if is_paired { MAX_GROUPS } else { 1 }, start, index, remaining, mask };
+        let (groups, last) = (if is_paired { MAX_GROUPS } else { 1 }, self.int(S::LANES as u32 - 1));
+        let tracked = if S::MASKS_ARE_CHEAP { groups } else { 0 };
+        let last_lanes = std::array::from_fn(|group| if group < tracked { self.code().copy(last) } else { VReg::NONE });
+        let batch = Batch { groups, start, index, remaining, last_lanes, mask };
         self.batch = Some(batch);
         let full = self.vector_constant(Ty::Bool, u32::MAX);
         let masks = self.each_group(|this, _| full.map(|part| this.code().copy(part)));
 
         let start = self.start_iterating();
-        masks.vregs().chain([index, remaining]).for_each(|variable| self.code().may_change(variable));
+        let last_lanes = &last_lanes[..tracked];
+        masks
+            .vregs()
+            .chain([index, remaining])
+            .chain(last_lanes.iter().copied())
+            .for_each(|variable| self.code().may_change(variable));
         let is_tail = Test::compare(Op::LtI64, remaining, self.int((batch.groups * S::LANES) as u64));
         self.rarely(is_tail, |this| {
+            for (group, &variable) in last_lanes.iter().enumerate() {
+                let lane = this.op_with(Op::SubI32, remaining, (group * S::LANES + 1) as u32);
+                let lane = this.op_with(Op::MaxI32, lane, 0u32);
+                let lane = this.op(Op::MinI32, &[lane, last]);
+                this.code().assign(variable, lane);
+            }
             let remaining = this.isa.spread(Ty::I32, remaining);
             for (group, mask) in masks.vregs().enumerate() {
                 let lanes = this.lane_steps(group, 1);

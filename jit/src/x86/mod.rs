@@ -192,6 +192,15 @@ where
         self.write_packed(run, to, values, mask);
     }
 
+    fn store_first_half(&mut self, cell: ScalarType, to: Address, value: Parts, mask: VReg) {
+        match LANES {
+            16 => self
+                .code
+                .effect(Opcode::MaskedMemory(Vex::Movups256Out, to.into()), &[value.low(), mask, to.base, to.index]),
+            _ => self.write_packed(Run { cell, count: 1, padded: false }, to, &[value], Some(mask)),
+        }
+    }
+
     fn load_lanes(&mut self, run: Run, from: LaneAddress<'_, Self>) -> Element {
         self.load_apart(run, from)
     }

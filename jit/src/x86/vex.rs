@@ -330,6 +330,7 @@ table! {
 
     // The rest of AVX-512.
     MovapdIn "vmovapd" Unary, Any, LV P66 M0F NO 0x28, W1 64;
+    Movups256Out "vmovups" Out, Any, L256 NP M0F NO 0x11, W0 32;
     MovupdIn "vmovupd" Unary, Any, LV P66 M0F NO 0x10, W1 64;
     MovupdOut "vmovupd" Out, Any, LV P66 M0F NO 0x11, W1 64;
     Pmovdb "vpmovdb" Out, Any, LV PF3 M0F38 NO 0x31, W0 16;

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use fajin_jit::Isa;
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{AtomicOp, Class, Inst, Op, Regs, Ty};
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
@@ -11,8 +12,8 @@ use yaxpeax_arm::armv8::a64::InstDecoder;
 use crate::harness::Program;
 
 /// The path that runs when nothing rare happens: the code up to the first `ret`.
-fn hot_path(program: &Program) -> String {
-    let code = fajin_jit::Isa::Avx2.listing(&program.verified().tasks()[0]).unwrap();
+fn hot_path(isa: Isa, program: &Program) -> String {
+    let code = isa.listing(&program.verified().tasks()[0]).unwrap();
     let mut formatter = IntelFormatter::new();
     let options = formatter.options_mut();
     options.set_space_after_operand_separator(true);
@@ -33,7 +34,7 @@ fn hot_path(program: &Program) -> String {
 
 /// As [`hot_path`]: the code up to the first jump to the exit.
 fn neon_hot_path(program: &Program) -> String {
-    let code = fajin_jit::Isa::Neon.listing(&program.verified().tasks()[0]).unwrap();
+    let code = Isa::Neon.listing(&program.verified().tasks()[0]).unwrap();
     let mut listing = String::new();
     for (number, word) in code.chunks(4).enumerate() {
         let instruction = InstDecoder::default().decode(&mut U8Reader::new(word)).unwrap().to_string();
@@ -59,8 +60,9 @@ fn stencil() {
     let mean = program.op(Op::MulF32, &operands);
     program.store(target, &[index], &[mean], Some(mask));
     program.emit(Inst::End {});
-    insta::assert_snapshot!(hot_path(&program));
     insta::assert_snapshot!("stencil_neon", neon_hot_path(&program));
+    insta::assert_snapshot!(hot_path(Isa::Avx2, &program));
+    insta::assert_snapshot!("stencil_avx512", hot_path(Isa::Avx512, &program));
 }
 
 #[test]
@@ -72,8 +74,9 @@ fn rotating_vectors() {
     vector.rotate_left(1);
     program.store(vectors, &[index], &vector, Some(mask));
     program.emit(Inst::End {});
-    insta::assert_snapshot!(hot_path(&program));
     insta::assert_snapshot!("rotating_vectors_neon", neon_hot_path(&program));
+    insta::assert_snapshot!(hot_path(Isa::Avx2, &program));
+    insta::assert_snapshot!("rotating_vectors_avx512", hot_path(Isa::Avx512, &program));
 }
 
 #[test]
@@ -93,8 +96,9 @@ fn histogram() {
         mask: Some(mask),
     });
     program.emit(Inst::End {});
-    insta::assert_snapshot!(hot_path(&program));
     insta::assert_snapshot!("histogram_neon", neon_hot_path(&program));
+    insta::assert_snapshot!(hot_path(Isa::Avx2, &program));
+    insta::assert_snapshot!("histogram_avx512", hot_path(Isa::Avx512, &program));
 }
 
 #[test]
@@ -108,6 +112,24 @@ fn serial_sum() {
     });
     let word = program.result(ScalarType::I32);
     program.emit(Inst::Set { word, src: sum });
-    insta::assert_snapshot!(hot_path(&program));
     insta::assert_snapshot!("serial_sum_neon", neon_hot_path(&program));
+    insta::assert_snapshot!(hot_path(Isa::Avx2, &program));
+    assert_eq!(hot_path(Isa::Avx512, &program), hot_path(Isa::Avx2, &program));
+}
+
+#[test]
+fn divergent_update() {
+    let mut program = Program::default();
+    let [heights, bounces] = [ScalarType::F32, ScalarType::U8].map(|cell| program.array(cell, [0; 100]));
+    let (index, all) = program.open_lanes(100);
+    let [floor, lift] = [0.25f32, 2.0].map(|value| program.constant(Ty::F32, value.to_bits().into()));
+    let (height, one) = (program.load(heights, &[index], Some(all))[0], program.int(1));
+    let is_below = program.op(Op::LtF32, &[height, floor]);
+    let (mask, lifted) = (program.op(Op::AndBool, &[all, is_below]), program.op(Op::AddF32, &[height, lift]));
+    let height = program.op(Op::SelectF32, &[mask, lifted, height]);
+    program.store(bounces, &[index], &[one], Some(mask));
+    program.store(heights, &[index], &[height], Some(all));
+    program.emit(Inst::End {});
+    insta::assert_snapshot!(hot_path(Isa::Avx2, &program));
+    insta::assert_snapshot!("divergent_update_avx512", hot_path(Isa::Avx512, &program));
 }

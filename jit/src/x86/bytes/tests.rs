@@ -132,7 +132,7 @@ fn every_evex_row_decodes_to_its_mnemonic_and_operands() {
 
 #[test]
 fn every_row_of_whole_vectors_takes_each_mask() {
-    let takes_mask = |vex: Vex| vex.row().length == Length::LV && !matches!(vex, Vex::Pmovm2d | Vex::Pmovd2m);
+    let takes_mask = |vex: Vex| vex.row().length != Length::L128 && !matches!(vex, Vex::Pmovm2d | Vex::Pmovd2m);
     for (vex, ..) in evex_rows().filter(|(vex, ..)| takes_mask(*vex)) {
         let (listed, plain) = sample::<16>(vex);
         let stored = vex.is_store().then(|| vec![Rm::at(RSP, 128), listed[1]]);

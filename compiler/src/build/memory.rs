@@ -118,7 +118,10 @@ impl Walk<'_, '_> {
         };
         match demotion {
             Some(Demotion::Private) => self.update_cells(op, cells, values),
-            Some(Demotion::Reduced(stand_ins)) => {
+            Some(Demotion::Reduced { stand_ins, reached }) => {
+                if let Some(reached) = reached {
+                    self.locals[reached.0 as usize] = Some(self.graph.int(1));
+                }
                 stand_ins.iter().zip(values).map(|(&local, &value)| self.update(op, local, value)).collect()
             }
             None => {

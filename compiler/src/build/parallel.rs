@@ -3,6 +3,7 @@
 //! A *row* is the *lead* axis together with the *tail*: the axes inside it, which are too short to fill the lanes
 //! by themselves. With no tail the lead index is linear. The axes outside the lead are uniform.
 
+use fajin_vm::Scalar;
 use fajin_vm::bytecode::{AtomicOp, Op, RANDOM_KEY_WORD, Ty};
 
 use rustc_hash::FxHashMap;
@@ -10,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::sharing::{Demotion, Sharing};
 use super::{Flow, Identity, Walk};
 use crate::ir::{ConstructId, Id, Ids, Kind, RegionId, Shape};
-use crate::staged::{Action, CompareOp, Label, Local, Space, Value};
+use crate::staged::{Action, Label, Local, Space, Value};
 
 /// Rows of this length fill the lanes well enough by themselves.
 const LONG_ROW: i64 = 32;
@@ -31,6 +32,8 @@ pub(super) struct Iteration<'p> {
     pub cells: Vec<(Local, u64)>,
     /// For a loop over a sparse field that deactivates nothing, that field and the indices at which it is active.
     pub active_cell: Option<(u32, &'p [Value])>,
+    /// The random key, if it changes from one page of blocks to the next. Nothing made from it may leave the loop.
+    page_key: Option<Id>,
     /// The links that float, by where they are loaded from.
     pub links: FxHashMap<(u32, Option<u32>, u64, Ids), Id>,
 }
@@ -89,6 +92,8 @@ impl<'p> Walk<'p, '_> {
                 chunk_region,
                 cells: cells.clone(),
                 active_cell,
+                page_key: listing
+                    .map(|_| walk.graph.float(Kind::Argument(RANDOM_KEY_WORD), Ty::I64, &[], chunk_region)),
                 links: FxHashMap::default(),
             });
             walk.identity =
@@ -153,7 +158,7 @@ impl<'p> Walk<'p, '_> {
     fn apply_reduced_atomics(&mut self, sharing: &'p Sharing) {
         for position in &sharing.reduced_atomics {
             let step = &self.program.steps[*position];
-            let (Action::Atomic(op, cells, _), Demotion::Reduced(stand_ins)) =
+            let (Action::Atomic(op, cells, _), Demotion::Reduced { stand_ins, reached }) =
                 (&step.action, &sharing.atomics[position])
             else {
                 unreachable!("only atomics are reduced")
@@ -161,17 +166,27 @@ impl<'p> Walk<'p, '_> {
             self.site = step.site;
             let (totals, ty) = (self.current_all(stand_ins), self.type_of(step.result));
             // An update that no iteration reached must not report its index as out of range.
-            let (identity, mut reached) = (self.constant(op.identity(ty)), self.graph.boolean(false));
-            for &total in &totals {
-                let changes = self.compare(CompareOp::Ne, ty, total, identity);
-                reached = self.graph.compute(Op::OrBool, &[reached, changes]);
-            }
+            let reached = match reached.map(|local| self.current(local)) {
+                Some(flag) => self.graph.with_int(Op::NeI32, flag, 0),
+                None => self.any_differs(&totals, op.identity(ty)),
+            };
             let update = |walk: &mut Self| {
                 walk.update_cells(*op, cells, &totals);
                 Flow::Continues
             };
             self.choose(reached, &[], update, |_| Flow::Continues);
         }
+    }
+
+    /// Compares bits, because adding `0.0` changes a cell that holds `-0.0`.
+    fn any_differs(&mut self, totals: &[Id], identity: Scalar) -> Id {
+        let (ty, identity) = (identity.ty(), self.constant(identity));
+        let (to_bits, differs) = if ty.bits() == 64 { (Op::F64ToBits, Op::NeI64) } else { (Op::F32ToBits, Op::NeI32) };
+        totals.iter().fold(self.graph.boolean(false), |any, &total| {
+            let pair = [total, identity].map(|id| if ty.is_float() { self.graph.compute(to_bits, &[id]) } else { id });
+            let this = self.graph.compute(differs, &pair);
+            self.graph.compute(Op::OrBool, &[any, this])
+        })
     }
 
     fn axis(&mut self, start: Id, end: Id) -> Axis {
@@ -323,7 +338,8 @@ impl<'p> Walk<'p, '_> {
     /// A hash of the launch's key, the loop, the iteration and the draw.
     pub(super) fn random(&mut self, draw: Id) -> Id {
         const GOLDEN_RATIO: i32 = 0x9E37_79B9_u32 as i32;
-        let key = self.graph.numbered(Kind::Argument(RANDOM_KEY_WORD), Ty::I64, &[]);
+        let page_key = self.iteration.as_ref().and_then(|iteration| iteration.page_key);
+        let key = page_key.unwrap_or_else(|| self.graph.numbered(Kind::Argument(RANDOM_KEY_WORD), Ty::I64, &[]));
         let high = self.graph.with_int(Op::ShrU64, key, 32);
         let Identity { iteration, stream, .. } = self.identity;
         let of_iteration = self.offset_by(iteration, key);

@@ -53,7 +53,9 @@ impl Survey {
                 }
                 Action::Atomic(_, cells, _) => {
                     match survey.sharing.get(&open[0]).and_then(|sharing| sharing.atomics.get(&position)) {
-                        Some(Demotion::Reduced(stand_ins)) => extent.assigned.extend(stand_ins),
+                        Some(Demotion::Reduced { stand_ins, reached }) => {
+                            extent.assigned.extend(stand_ins.iter().chain(reached))
+                        }
                         _ => extent.written_fields.extend(&cells.fields),
                     }
                 }

@@ -107,6 +107,7 @@ impl Runtime {
             .as_ref()
             .map_or(0, |arena| arena.list(listing.block, &mut self.listed));
         let (width, page_length) = (self.listed.len() / blocks.max(1), listing.blocks_per_page as usize);
+        let key = self.bound.frame[RANDOM_KEY_WORD as usize];
         for first in (0..blocks).step_by(page_length) {
             let length = page_length.min(blocks - first);
             let digits = &self.listed[first * width..][..length * width];
@@ -119,6 +120,7 @@ impl Runtime {
             // Each page numbers its iterations from 0, so each needs a key of its own.
             self.bound.frame[RANDOM_KEY_WORD as usize] = super::mix(self.bound.frame[RANDOM_KEY_WORD as usize]);
         }
+        self.bound.frame[RANDOM_KEY_WORD as usize] = key;
         Ok(())
     }
 

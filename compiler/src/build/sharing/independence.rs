@@ -50,7 +50,7 @@ impl Sharing {
     }
 
     fn use_at(&self, body: &Body<'_>, position: usize, step: &Step) -> Option<Use> {
-        if let Some(Demotion::Reduced(_)) = self.atomics.get(&position) {
+        if let Some(Demotion::Reduced { .. }) = self.atomics.get(&position) {
             return Some(Use::Reduced);
         }
         let commuting = || match &step.action {

@@ -5,6 +5,7 @@
 
 mod independence;
 
+use fajin_vm::ScalarType;
 use fajin_vm::bytecode::AtomicOp;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -29,8 +30,13 @@ pub(super) struct Sharing {
 
 pub(super) enum Demotion {
     Private,
-    /// With a local to stand in for each cell.
-    Reduced(SmallVec<[Local; 4]>),
+    Reduced {
+        /// One for each cell.
+        stand_ins: SmallVec<[Local; 4]>,
+        /// An `i32` that says whether any iteration got here. It is needed where even an update that changes nothing
+        /// has an effect: it activates a sparse cell, or its index is a fault.
+        reached: Option<Local>,
+    },
 }
 
 /// What holds for each value in the whole program.
@@ -174,7 +180,11 @@ impl Sharing {
                 locals.extend(values.iter().map(|_| info));
                 let stand_ins: SmallVec<_> = (first..locals.len() as u32).map(Local).collect();
                 self.locals.extend(stand_ins.iter().map(|&local| (local, Some(*op))));
-                self.atomics.insert(position, Demotion::Reduced(stand_ins));
+                let is_sparse = !body.program.fields[cells.fields[0] as usize].leaf.gates.is_empty();
+                let reached = (is_sparse || body.program.options.strict).then_some(Local(locals.len() as u32));
+                locals.extend(reached.map(|_| LocalInfo { ty: ScalarType::I32, ..info }));
+                self.locals.extend(reached.map(|local| (local, Some(AtomicOp::Or))));
+                self.atomics.insert(position, Demotion::Reduced { stand_ins, reached });
                 self.reduced_atomics.push(position);
             } else if cells.fields.iter().all(|field| owners[field].is_some()) {
                 self.atomics.insert(position, Demotion::Private);

@@ -11,6 +11,8 @@ mod cache;
 mod emit;
 mod ir;
 mod math;
+#[cfg(feature = "reference")]
+pub mod reference;
 mod staged;
 
 pub use autodiff::{Derivative, Mode, Overwrite, Probe, Reason, Refusal, Watched};

@@ -36,7 +36,7 @@ fn require(holds: bool, problem: Problem) -> Result<(), Problem> {
 }
 
 /// A kernel that is safe to run.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Verified {
     /// Without its tasks.
     kernel: Kernel,

@@ -87,17 +87,40 @@ impl Walk<'_, '_> {
         if let Some(values) = self.known.look_up(&cells.fields, &given).filter(|_| cells.choice.is_none()) {
             return values;
         }
+        let Some(wider) = self.widened(cells) else { return self.load_afresh(cells, &given) };
+        let values = self.load_afresh(&wider, &given);
+        let position = |field| wider.fields.iter().position(|other| other == field).expect("it has them all");
+        cells.fields.iter().map(|field| values[position(field)]).collect()
+    }
+
+    /// The whole of a small element whose components the kernel reads one by one, as in `x[i][k]` or `x[i].member`.
+    fn widened(&self, cells: &Cells) -> Option<Cells> {
+        let fields = self.survey.read_together.get(&cells.fields[0]).filter(|_| cells.choice.is_none())?;
+        let is_wider = fields.len() > cells.fields.len() && cells.fields.iter().all(|field| fields.contains(field));
+        let floats_as_well = self.where_unchanging(fields) == self.where_unchanging(&cells.fields);
+        (is_wider && floats_as_well).then(|| Cells { fields: fields.clone(), ..cells.clone() })
+    }
+
+    fn load_afresh(&mut self, cells: &Cells, given: &[Id]) -> Ids {
+        if let Some(values) = self.load_from_nearby_blocks(cells) {
+            self.known.remember(self.graph[self.graph.region].depth, &cells.fields, given, &values);
+            return values;
+        }
         let address = self.address(cells, false);
-        // A load that cannot fail, from a field that the loop leaves alone, is as good as pure.
-        let load = match self.where_unchanging(&cells.fields).filter(|_| address.is_in_range) {
-            Some(region) => self.graph.float(Kind::Load(address.access), Ty::Bool, &address.indices, region),
-            None => self.graph.effect(Kind::Load(address.access), &address.indices),
-        };
+        let load = self.load_at(&address, self.where_unchanging(&cells.fields));
         let values = self.parts(load, address.access);
         if cells.choice.is_none() {
-            self.known.remember(self.graph[self.graph[load].home].depth, &cells.fields, &given, &values);
+            self.known.remember(self.graph[self.graph[load].home].depth, &cells.fields, given, &values);
         }
         values
+    }
+
+    /// A load that cannot fail, from a field that is unchanging in some region, is as good as pure there.
+    pub(super) fn load_at(&mut self, address: &Address, unchanging_in: Option<RegionId>) -> Id {
+        match unchanging_in.filter(|_| address.is_in_range) {
+            Some(region) => self.graph.float(Kind::Load(address.access), Ty::Bool, &address.indices, region),
+            None => self.graph.effect(Kind::Load(address.access), &address.indices),
+        }
     }
 
     pub(super) fn store(&mut self, cells: &Cells, values: &[Id]) {

@@ -4,6 +4,7 @@
 mod calls;
 mod control;
 mod memory;
+mod neighbours;
 mod numeric;
 mod parallel;
 mod sharing;

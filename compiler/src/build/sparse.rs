@@ -15,19 +15,19 @@ use crate::staged::{Cells, SparseOp, Value};
 const BLOCKS_PER_PAGE: u32 = 4096;
 
 /// One cell of a sparse field or node.
-struct Target<'p> {
-    slot: u32,
-    leaf: &'p Leaf,
+pub(super) struct Target<'p> {
+    pub slot: u32,
+    pub leaf: &'p Leaf,
     /// Counted from the origin.
-    index: Ids,
-    digits: Ids,
-    is_in_range: Id,
+    pub index: Ids,
+    pub digits: Ids,
+    pub is_in_range: Id,
 }
 
 /// The address of each gate's entry, and where the cell lies.
-struct Way {
+pub(super) struct Way {
     entries: Vec<Address>,
-    end: Home,
+    pub end: Home,
 }
 
 impl<'p> Walk<'p, '_> {
@@ -79,7 +79,7 @@ impl<'p> Walk<'p, '_> {
     }
 
     /// Also reports an index that is out of range. The accesses on the way see only some of its digits each.
-    fn target(&mut self, cells: &Cells, activates: bool) -> Target<'p> {
+    pub(super) fn target(&mut self, cells: &Cells, activates: bool) -> Target<'p> {
         let field = &self.program.fields[cells.fields[0] as usize];
         let (index, leaf) = (self.counted_from_origin(&field.leaf, cells), &*field.leaf);
         let mut is_in_range = self.graph.boolean(true);
@@ -121,7 +121,7 @@ impl<'p> Walk<'p, '_> {
         )
     }
 
-    fn when(&mut self, condition: Id, then: impl FnOnce(&mut Self)) {
+    pub(super) fn when(&mut self, condition: Id, then: impl FnOnce(&mut Self)) {
         let then = |walk: &mut Self| {
             then(walk);
             Flow::Continues
@@ -132,7 +132,7 @@ impl<'p> Walk<'p, '_> {
     }
 
     /// With `stable_in`, the links are loaded as pure values that may float out to that region.
-    fn way(&mut self, target: &Target<'_>, stable_in: Option<RegionId>) -> Way {
+    pub(super) fn way(&mut self, target: &Target<'_>, stable_in: Option<RegionId>) -> Way {
         let (mut way, mut first) = (Way { entries: Vec::new(), end: Home { slot: target.slot, block: None } }, 0);
         for gate in &target.leaf.gates {
             let mut stride = gate.kind.cell().size() as u64;

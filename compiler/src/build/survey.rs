@@ -1,8 +1,10 @@
 //! What the walk must know of each construct before it enters: where it ends and what it changes.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::sharing::{Demotion, Sharing};
+use crate::ir::WHOLE_ELEMENT;
 use crate::staged::{Action, Label, Local, LocalInfo, Program};
 
 pub(super) struct Survey {
@@ -12,6 +14,8 @@ pub(super) struct Survey {
     pub constructs: Vec<Extent>,
     pub sharing: FxHashMap<Label, Sharing>,
     pub written_by_calls: Vec<u32>,
+    /// For each field that is read, the few fields beside it in memory that are read too, in order.
+    pub read_together: FxHashMap<u32, SmallVec<[u32; WHOLE_ELEMENT]>>,
 }
 
 #[derive(Clone, Default)]
@@ -31,6 +35,7 @@ impl Survey {
             locals: program.locals.clone(),
             constructs: vec![Extent::default(); labels.unwrap_or(0)],
             sharing: FxHashMap::default(),
+            read_together: read_together(program),
             written_by_calls: program
                 .actions_of_functions()
                 .flat_map(|action| program.fields_written_by(action))
@@ -89,4 +94,21 @@ impl Survey {
         }
         self.constructs[label.0 as usize] = extent;
     }
+}
+
+fn read_together(program: &Program) -> FxHashMap<u32, SmallVec<[u32; WHOLE_ELEMENT]>> {
+    let loads =
+        program.steps.iter().filter_map(|step| if let Action::Load(cells) = &step.action { Some(cells) } else { None });
+    let mut read: Vec<_> = loads.flat_map(|cells| cells.fields.iter().copied()).collect();
+    let field = |number: &u32| &program.fields[*number as usize];
+    read.sort_unstable_by_key(|number| {
+        (field(number).slot, field(number).leaf.node.0, field(number).leaf.offset, *number)
+    });
+    read.dedup();
+    let adjoin = |a: &u32, b: &u32| {
+        field(a).is_laid_out_like(field(b))
+            && field(a).leaf.offset + field(a).leaf.ty.size() as u64 == field(b).leaf.offset
+    };
+    let groups = read.chunk_by(adjoin).flat_map(|run| run.chunks(WHOLE_ELEMENT));
+    groups.flat_map(|group| group.iter().map(|&member| (member, group.into()))).collect()
 }

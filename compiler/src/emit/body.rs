@@ -4,10 +4,7 @@ use fajin_vm::bytecode::{Access, Class, Inst, Op, Reg, Regs, Ty};
 use smallvec::SmallVec;
 
 use super::Emitter;
-use crate::ir::{Id, Kind};
-
-/// An element of up to this many packed components is cheaper to load whole than in part.
-const WHOLE_ELEMENT: usize = 4;
+use crate::ir::{Id, Kind, WHOLE_ELEMENT};
 
 impl Emitter<'_> {
     pub(super) fn node(&mut self, id: Id) {
@@ -77,7 +74,7 @@ impl Emitter<'_> {
             }
             Kind::Construct(construct) => crate::with_stack(|| self.construct(construct, operands)),
             Kind::Exit(target) => self.exit(id, target),
-            Kind::Repeat(_) => self.hand_over(id, None),
+            Kind::Repeat(_) => self.hand_over(id),
             // These got their registers from the node that makes them.
             Kind::Part(_) | Kind::Carried(..) | Kind::Result(..) | Kind::Constant(_) | Kind::Argument(_) => {}
         }
@@ -110,8 +107,13 @@ impl Emitter<'_> {
         let mut access = self.graph.accesses[access as usize].clone();
         let mask = self.mask().filter(|_| !self.lanes.is_uniform(id));
         let mut wanted: SmallVec<[usize; 4]> = (0..access.components.len()).collect();
-        if !(mask.is_some() && access.is_packed() && wanted.len() <= WHOLE_ELEMENT) {
-            wanted.retain(|number| self.placement.is_live(part(id, *number)));
+        let is_used = |number: &usize| self.placement.is_live(part(id, *number));
+        let is_gather = indices
+            .iter()
+            .any(|&index| self.lanes.class(index) == Class::Varying && !self.lanes.is_nearly_linear(index));
+        let is_small = access.is_packed() && wanted.len() <= WHOLE_ELEMENT;
+        if mask.is_none() || !is_small || (is_gather && wanted.iter().filter(|number| is_used(number)).count() == 1) {
+            wanted.retain(|number| is_used(number));
             // A strict kernel's load may be there only to check its index.
             wanted.resize(wanted.len().max(1), 0);
         }

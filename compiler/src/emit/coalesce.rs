@@ -1,10 +1,11 @@
 //! Removes the moves that leaving SSA made, where two registers can be one, and numbers what is left densely.
 
-use fajin_vm::bytecode::{Inst, Lifetime, Reg, Register};
+use fajin_vm::bytecode::{Class, Inst, Lifetime, Op, Reg, Register, Regs, Ty};
 
-pub(super) fn coalesce(mut insts: Vec<Inst>, registers: &[Register]) -> (Vec<Inst>, Vec<Register>) {
-    continue_in_source(&mut insts, registers);
-    compute_in_destination(&mut insts, registers);
+pub(super) fn coalesce(insts: Vec<Inst>, mut registers: Vec<Register>) -> (Vec<Inst>, Vec<Register>) {
+    let mut insts = merge_selections(insts, &mut registers);
+    continue_in_source(&mut insts, &registers);
+    compute_in_destination(&mut insts, &registers);
     insts.retain(|inst| !matches!(inst, Inst::Move { dst, src } if dst == src));
 
     let (mut numbers, mut kept) = (vec![None; registers.len()], Vec::new());
@@ -21,6 +22,45 @@ pub(super) fn coalesce(mut insts: Vec<Inst>, registers: &[Register]) -> (Vec<Ins
 
 fn identity(registers: &[Register]) -> Vec<Reg> {
     (0..registers.len() as u32).map(Reg).collect()
+}
+
+/// A merge of a choice between a new value and the old one is a merge of the new one, under a narrower mask.
+fn merge_selections(insts: Vec<Inst>, registers: &mut Vec<Register>) -> Vec<Inst> {
+    let mut reads = vec![0u32; registers.len()];
+    insts.iter().for_each(|inst| inst.each_read(|reg| reads[reg.index()] += 1));
+    let (mut written_at, mut straight_from) = (vec![0; registers.len()], 0);
+    let (mut rewritten, mut latest): (Vec<Option<Inst>>, _) = (Vec::with_capacity(insts.len()), None);
+    for mut inst in insts {
+        if let Inst::Merge { dst, src, mask } = &mut inst
+            && let position = written_at[src.index()]
+            && let Some(Some(Inst::Compute { op, dst: chosen, args })) = rewritten.get(position)
+            && let [condition, yes, no] = args[..]
+            && *op == Op::select(op.result())
+            && (chosen == src && reads[src.index()] == 1 && position >= straight_from)
+            && (yes == *dst || no == *dst)
+            && args.iter().all(|arg| written_at[arg.index()] < position)
+        {
+            let (op, new) = if no == *dst { (Op::AndBool, yes) } else { (Op::AndNotBool, no) };
+            let key = (op, *mask, condition, [*mask, condition].map(|reg| written_at[reg.index()]), straight_from);
+            let narrower = latest.filter(|(known, _)| *known == key).map(|(_, reg)| reg).unwrap_or_else(|| {
+                registers.push(Register { ty: Ty::Bool, class: Class::Varying });
+                let dst = Reg(registers.len() as u32 - 1);
+                rewritten.push(Some(Inst::Compute { op, dst, args: Regs::from_slice(&[*mask, condition]) }));
+                dst
+            });
+            (rewritten[position], latest, *src, *mask) = (None, Some((key, narrower)), new, narrower);
+        }
+        inst.each_write(|reg| written_at[reg.index()] = rewritten.len());
+        if is_control(&inst) {
+            straight_from = rewritten.len();
+        }
+        rewritten.push(Some(inst));
+    }
+    rewritten.into_iter().flatten().collect()
+}
+
+fn is_control(inst: &Inst) -> bool {
+    inst.opens_construct() || matches!(inst, Inst::End {} | Inst::Leave { .. } | Inst::Guard { .. })
 }
 
 /// A register that is born as a copy of one that dies there takes its place.
@@ -62,14 +102,7 @@ fn compute_in_destination(insts: &mut [Inst], registers: &[Register]) {
                     names[src.index()] = dst;
                 }
             }
-            Inst::Block {}
-            | Inst::Loop {}
-            | Inst::Lanes { .. }
-            | Inst::End {}
-            | Inst::Leave { .. }
-            | Inst::Guard { .. } => {
-                straight_from = position;
-            }
+            _ if is_control(inst) => straight_from = position,
             _ => {}
         }
         inst.each_read(|reg| last_mention[reg.index()] = position);

@@ -9,8 +9,7 @@ use fajin_vm::bytecode::{Class, Inst, Op, Reg, Regs, Ty};
 use smallvec::SmallVec;
 
 use super::Emitter;
-use super::placement::receiver;
-use crate::ir::{ConstructId, Id, Kind, RegionId, Shape};
+use crate::ir::{ConstructId, Id, Ids, Kind, RegionId, Shape};
 
 pub(super) struct Scope {
     construct: ConstructId,
@@ -62,12 +61,8 @@ impl Emitter<'_> {
                 mask = Some(active);
             }
             Shape::Block | Shape::Loop => {
-                for (&carried, &first) in
-                    construct.carried.iter().zip(operands).filter(|(carried, _)| self.placement.is_live(**carried))
-                {
-                    let (src, dst) = (self.reg(first), self.define(carried));
-                    self.push(Inst::Move { dst, src });
-                }
+                let entry = construct.node.expect("it is closed");
+                self.give_first_values(entry, &construct.carried, |emitter| emitter.mask());
                 self.declare_results(id);
                 if let Some(src) = mask.filter(|_| self.lanes.is_divergent(id)) {
                     let dst = self.new_reg(Ty::Bool, Class::Varying);
@@ -94,12 +89,13 @@ impl Emitter<'_> {
                 self.placement.is_live(carried)
                     && self.lanes.class(carried) == self.lanes.class(result)
                     && !self.lanes.is_divergent(id)
+                    && [carried, result].iter().all(|value| !self.webs.contains_key(value))
             });
             if let Some(&carried) = carried {
                 let reg = self.reg(carried);
                 self.bind(result, reg);
-            } else {
-                let dst = self.define(result);
+            } else if self.define_receiver(result) {
+                let dst = self.reg(result);
                 self.push(Inst::Declare { dst });
             }
         }
@@ -129,12 +125,14 @@ impl Emitter<'_> {
         let condition = self.reg(condition);
         match (self.mask().filter(|_| self.lanes.is_divergent(id)), self.conditional_exit(id)) {
             (Some(mask), Some((arm, exit, target))) => {
-                // Lanes that stay get the values too, and overwrite them when they leave.
-                self.hand_over(exit, Some(mask));
                 let (leaving, staying) =
                     if arm == 0 { (Op::AndBool, Op::AndNotBool) } else { (Op::AndNotBool, Op::AndBool) };
-                if self.scope_of(target).mask != Some(mask) {
-                    let leavers = self.mask_op(leaving, mask, condition);
+                let (moves, leaves_more) = (self.moves(exit), self.scope_of(target).mask != Some(mask));
+                // Lanes that stay may get a result too, and overwrite it when they leave, unless its register is shared.
+                let must_tell_apart = leaves_more || moves.iter().any(|copy| self.webs.contains_key(&copy.receiver));
+                let leavers = if must_tell_apart { self.mask_op(leaving, mask, condition) } else { mask };
+                self.copy_all(moves, Some(leavers));
+                if leaves_more {
                     self.clear_outer_masks(target, leavers);
                 }
                 self.push(Inst::Compute { op: staying, dst: mask, args: Regs::from_slice(&[mask, condition]) });
@@ -160,8 +158,9 @@ impl Emitter<'_> {
         let empty_arm = (0..2).find(|&arm| self.is_empty_arm(id, arm));
         match empty_arm.and_then(|arm| self.lone_exit(regions[arm])) {
             Some((exit, _)) => {
-                self.live_results(id).into_iter().for_each(|(_, result)| _ = self.define(result));
-                self.hand_over(exit, None);
+                let op = if empty_arm == Some(0) { Op::AndBool } else { Op::AndNotBool };
+                let results: Ids = self.graph[id].results.iter().flatten().copied().collect();
+                self.give_first_values(exit, &results, |emitter| Some(emitter.mask_op(op, mask, condition)));
             }
             None => self.declare_results(id),
         }
@@ -203,7 +202,7 @@ impl Emitter<'_> {
 
     pub(super) fn exit(&mut self, exit: Id, target: ConstructId) {
         let mask = self.mask();
-        self.hand_over(exit, mask.filter(|_| self.lanes.is_divergent(target)));
+        self.hand_over(exit);
         let Some(leavers) = mask.filter(|_| self.lanes.is_partial(self.graph, exit, target)) else {
             let falls_out = self.depth_to(target) == 0 && self.graph[target].shape != Shape::Loop;
             if !falls_out {
@@ -241,57 +240,34 @@ impl Emitter<'_> {
         let (Kind::Construct(branch), Kind::Repeat(repeated)) = (self.graph[test].kind, self.graph[repeat].kind) else {
             return false;
         };
-        let is_test = self.graph[branch].shape == Shape::If && !self.lanes.is_divergent(repeated);
+        let is_test = self.graph[branch].shape == Shape::If;
         let Some((1, exit, target)) = is_test.then(|| self.conditional_exit(branch)).flatten() else { return false };
-        let condition = self.graph[test].operands[0];
-        let updates = self.moves(repeat);
-        let fits = |&(dst, value): &(Reg, Id)| updates.contains(&(dst, value));
-        let exits_in_step = |emitter: &mut Self| {
-            let results = emitter.live_results(target).into_iter();
-            results
-                .into_iter()
-                .all(|(number, result)| fits(&(emitter.reg(result), emitter.graph[exit].operands[number])))
-        };
-        if target != repeated || matches!(self.graph[condition].kind, Kind::Carried(..)) || !exits_in_step(self) {
+        let (mut condition, is_divergent) = (self.reg(self.graph[test].operands[0]), self.lanes.is_divergent(branch));
+        let mut moves = self.moves(repeat);
+        if target != repeated || moves.iter().any(|copy| copy.dst == condition) {
             return false;
         }
-        self.hand_over(repeat, None);
-        let condition = self.reg(condition);
+        for (number, result) in self.live_results(target) {
+            let (dst, value) = (self.reg(result), self.graph[exit].operands[number]);
+            match moves.iter().find(|copy| copy.dst == dst) {
+                Some(update) if update.value == value => {}
+                None if self.reg(value) == dst => {}
+                // Lanes that stay overwrite it later.
+                None if is_divergent && !self.webs.contains_key(&result) => moves.push(self.copy_to(result, value)),
+                _ => return false,
+            }
+        }
+        self.copy_all(moves, self.mask());
+        if let Some(mask) = self.mask().filter(|_| is_divergent) {
+            self.push(Inst::Compute { op: Op::AndBool, dst: mask, args: Regs::from_slice(&[mask, condition]) });
+            condition = mask;
+        }
         self.push(Inst::Guard { depth: 0, condition });
         true
     }
 
-    /// The registers that an exit or a repeat must write, with their values.
-    fn moves(&mut self, edge: Id) -> SmallVec<[(Reg, Id); 4]> {
-        let mut moves = SmallVec::new();
-        for (number, &value) in self.graph[edge].operands.iter().enumerate() {
-            if let Some(receiver) =
-                receiver(self.graph, edge, number).filter(|&receiver| self.placement.is_live(receiver))
-            {
-                let dst = self.reg(receiver);
-                moves.extend((dst != self.reg(value)).then_some((dst, value)));
-            }
-        }
-        moves
-    }
-
-    /// Writes the values of an exit or a repeat, all at once, in the lanes of `mask` or in all.
-    pub(super) fn hand_over(&mut self, edge: Id, mask: Option<Reg>) {
-        let moves = self.moves(edge);
-        let mut sources = Regs::new();
-        for (number, &(_, value)) in moves.iter().enumerate() {
-            let mut src = if mask.is_some() { self.by_lane(value) } else { self.reg(value) };
-            if moves[..number].iter().any(|&(overwritten, _)| overwritten == src) {
-                let register = self.task.registers[src.index()];
-                let dst = self.new_reg(register.ty, register.class);
-                self.push(Inst::Move { dst, src });
-                src = dst;
-            }
-            sources.push(src);
-        }
-        for ((dst, _), src) in moves.into_iter().zip(sources) {
-            self.push(mask.map_or(Inst::Move { dst, src }, |mask| Inst::Merge { dst, src, mask }));
-        }
+    pub(super) fn mask_in(&self, construct: ConstructId) -> Option<Reg> {
+        self.scopes.iter().rfind(|scope| scope.construct == construct)?.mask
     }
 
     fn scope_of(&self, construct: ConstructId) -> &Scope {

@@ -8,7 +8,7 @@
 
 use fajin_vm::bytecode::{Class, Op};
 
-use super::placement::{Placement, receiver, sources};
+use super::placement::{Placement, sources};
 use crate::ir::{ConstructId, Graph, Id, Kind, Shape};
 
 pub(super) struct Lanes {
@@ -39,7 +39,7 @@ impl Lanes {
         while lanes.pass(graph, &candidates, is_first_pass) || is_first_pass {
             is_first_pass = false;
         }
-        candidates.iter().for_each(|&id| lanes.note_uses(graph, placement, id));
+        candidates.iter().for_each(|&id| lanes.note_uses(graph, id));
         lanes
     }
 
@@ -123,7 +123,7 @@ impl Lanes {
         stride.map_or(Class::Varying, |stride| if stride == 0 { Class::Uniform } else { Class::Linear { stride } })
     }
 
-    fn note_uses(&mut self, graph: &Graph<'_>, placement: &Placement, id: Id) {
+    fn note_uses(&mut self, graph: &Graph<'_>, id: Id) {
         let node = &graph[id];
         let by_lane = match node.kind {
             Kind::Compute(op) if self.class(id) == Class::Varying => {
@@ -139,13 +139,10 @@ impl Lanes {
             }
             Kind::Reduce(_) | Kind::Call { .. } | Kind::Print { .. } | Kind::Fail { .. } => node.operands,
             Kind::Keep { .. } | Kind::Recall => node.operands,
-            Kind::Exit(target) if self.is_divergent(target) => node.operands,
             _ => &[],
         };
-        for (number, &operand) in by_lane.iter().enumerate() {
-            let is_needed = !matches!(node.kind, Kind::Exit(_))
-                || receiver(graph, id, number).is_some_and(|result| placement.is_live(result));
-            self.spread[operand.index()] |= is_needed && matches!(self.class(operand), Class::Linear { .. });
+        for &operand in by_lane {
+            self.spread[operand.index()] |= matches!(self.class(operand), Class::Linear { .. });
         }
     }
 }

@@ -3,8 +3,10 @@
 mod body;
 mod coalesce;
 mod control;
+mod edges;
 mod lanes;
 mod placement;
+mod webs;
 
 use fajin_vm::bytecode::{
     self, Access, Class, Count, FIRST_ARGUMENT_WORD, Inst, Kernel, Parallel, Reduction, Reg, Register, Task, Ty, encode,
@@ -51,9 +53,12 @@ fn emit_function(function: &Function<'_>) -> bytecode::Function {
 fn tasks(function: &Function<'_>, write: impl FnOnce(&mut Emitter<'_>)) -> Vec<Task> {
     let graph = &function.graph;
     let placement = Placement::of(function);
+    let lanes = Lanes::of(graph, &placement);
     let mut emitter = Emitter {
         graph,
-        lanes: &Lanes::of(graph, &placement),
+        lanes: &lanes,
+        webs: webs::find(graph, &placement, &lanes),
+        web_registers: FxHashMap::default(),
         placement: &placement,
         finished: Vec::new(),
         task: Draft::default(),
@@ -87,7 +92,7 @@ struct Draft {
 impl Draft {
     fn finish(mut self) -> Task {
         self.prologue.append(&mut self.insts);
-        let (insts, registers) = coalesce::coalesce(self.prologue, &self.registers);
+        let (insts, registers) = coalesce::coalesce(self.prologue, self.registers);
         Task {
             parallel: self.parallel,
             registers,
@@ -102,6 +107,9 @@ struct Emitter<'e> {
     graph: &'e Graph<'e>,
     placement: &'e Placement,
     lanes: &'e Lanes,
+    webs: FxHashMap<Id, webs::Web>,
+    /// By leader.
+    web_registers: FxHashMap<Id, Reg>,
     finished: Vec<Draft>,
     task: Draft,
     /// The task and register of each value that has been emitted.

@@ -76,13 +76,18 @@ impl Graph<'_> {
 
     /// Recognises `high * divisor + low` with `low` in `0..divisor`, as in a loop over a blocked field.
     fn split_digits(&mut self, x: Id, divisor: i32) -> Option<(Id, Id)> {
+        let (high, low) = self.multiples_and_rest(x, divisor)?;
+        low.interval(self).is_below(divisor).then(|| (high.build(self), low.build(self)))
+    }
+
+    /// `x` as `high * divisor + low`, where `high` has the terms that are multiples of the divisor.
+    pub fn multiples_and_rest(&self, x: Id, divisor: i32) -> Option<(Sum, Sum)> {
         let mut whole = Sum::default();
         whole.add(self, x, 1, false);
         let (high, low) = whole.terms.iter().copied().partition(|(_, factor)| factor % divisor == 0);
         let mut high = Sum { constant: whole.constant.div_euclid(divisor), terms: high };
-        let low = Sum { constant: whole.constant.rem_euclid(divisor), terms: low };
         high.terms.iter_mut().for_each(|(_, factor)| *factor /= divisor);
-        let splits = low.interval(self).is_below(divisor) && whole.interval(self).is_within(Interval::ALL);
-        splits.then(|| (high.build(self), low.build(self)))
+        let low = Sum { constant: whole.constant.rem_euclid(divisor), terms: low };
+        whole.interval(self).is_within(Interval::ALL).then_some((high, low))
     }
 }

@@ -150,10 +150,8 @@ impl Builder {
         let mut groups: SmallVec<[Positions; 1]> = SmallVec::new();
         for (position, component) in components.iter().enumerate() {
             let alike = |other: &Component| {
-                let (Field { slot, leaf: a }, Field { slot: other_slot, leaf: b }) =
-                    (self.field(component), self.field(other));
-                let is_same_place = slot == other_slot && component.inner_indices == other.inner_indices;
-                is_same_place && a.ty == b.ty && a.digits == b.digits && a.origin == b.origin && a.gates == b.gates
+                component.inner_indices == other.inner_indices
+                    && self.field(component).is_laid_out_like(self.field(other))
             };
             match groups.iter_mut().find(|group| alike(&components[group[0]])) {
                 Some(group) => group.push(position),

@@ -156,6 +156,14 @@ pub(crate) struct Field {
     pub leaf: Arc<Leaf>,
 }
 
+impl Field {
+    /// Whether the two differ at most in their offset, so that one access can reach both.
+    pub fn is_laid_out_like(&self, other: &Self) -> bool {
+        let (a, b) = (&self.leaf, &other.leaf);
+        self.slot == other.slot && a.ty == b.ty && a.digits == b.digits && a.origin == b.origin && a.gates == b.gates
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct LocalInfo {
     pub ty: ScalarType,

@@ -1,0 +1,132 @@
+//! Lets the varying results and carried values that stand for one variable share a register, so that nested
+//! constructs update it in place, and do not each copy it in and merge it out.
+//!
+//! Each lane runs scalar code, so this is ordinary coalescing: two values can share unless one is needed where the
+//! other is made. In return, a write to a shared register must spare the lanes that are busy elsewhere.
+
+use fajin_vm::bytecode::{Class, Ty};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::lanes::Lanes;
+use super::placement::{Placement, receiver, sources};
+use crate::ir::{ConstructId, Graph, Id, Kind, ROOT, RegionId, Shape};
+
+type Live = FxHashSet<Id>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Web {
+    pub leader: Id,
+    /// The outermost region in which a member exists. Lanes that are not in it have nothing in the register.
+    pub root: RegionId,
+}
+
+/// The web of each value that shares its register.
+pub(super) fn find(graph: &Graph<'_>, placement: &Placement, lanes: &Lanes) -> FxHashMap<Id, Web> {
+    // A boolean may be the condition of a branch, which is read again after the first arm has run.
+    let is_joinable = |id: Id| {
+        matches!(graph[id].kind, Kind::Carried(..) | Kind::Result(..))
+            && graph[id].ty != Ty::Bool
+            && placement.is_live(id)
+            && lanes.class(id) == Class::Varying
+    };
+    let mut joinable: Vec<_> = graph.ids().filter(|&id| is_joinable(id)).collect();
+    if joinable.len() < 2 {
+        return FxHashMap::default();
+    }
+    let (after, at_head) = Default::default();
+    let mut liveness = Liveness { graph, placement, is_joinable: &is_joinable, after, at_head };
+    liveness.region(ROOT);
+
+    let mut leaders: FxHashMap<_, _> = joinable.iter().map(|&id| (id, id)).collect();
+    let mut groups: FxHashMap<_, _> = joinable.iter().map(|&id| (id, (vec![id], liveness.beside(id)))).collect();
+    // The copies in inner constructs run most often.
+    joinable.sort_by_key(|&id| std::cmp::Reverse(graph[graph[id].home].depth));
+    for &id in &joinable {
+        for partner in twin(graph, id).into_iter().chain(sources(graph, id)).filter(|&partner| is_joinable(partner)) {
+            let mut pair = [leaders[&id], leaders[&partner]];
+            pair.sort_by_key(|leader| groups[leader].0.len());
+            let [(few, beside_few), (_, beside_many)] = pair.map(|leader| &groups[&leader]);
+            let clashes = few.iter().any(|member| beside_many.contains(member))
+                || beside_few.iter().any(|other| leaders[other] == pair[1]);
+            if pair[0] != pair[1] && !clashes {
+                let (few, beside_few) = groups.remove(&pair[0]).expect("it is a leader");
+                leaders.extend(few.iter().map(|&member| (member, pair[1])));
+                let (many, beside_many) = groups.get_mut(&pair[1]).expect("it is a leader");
+                many.extend(few);
+                beside_many.extend(beside_few);
+            }
+        }
+    }
+    let shared = groups.iter().filter(|(_, (members, _))| members.len() > 1).flat_map(|(&leader, (members, _))| {
+        let root =
+            members.iter().map(|&member| graph[member].home).min_by_key(|&home| graph[home].depth).unwrap_or(ROOT);
+        members.iter().map(move |&member| (member, Web { leader, root }))
+    });
+    shared.collect()
+}
+
+/// The value that a loop carries for the variable of which this is its result.
+fn twin(graph: &Graph<'_>, id: Id) -> Option<Id> {
+    let Kind::Result(construct, number) = graph[id].kind else { return None };
+    graph[construct].carried.get(number as usize).copied().filter(|&carried| graph[carried].ty == graph[id].ty)
+}
+
+struct Liveness<'l> {
+    graph: &'l Graph<'l>,
+    placement: &'l Placement,
+    is_joinable: &'l dyn Fn(Id) -> bool,
+    /// What is needed past each construct's end, other than its results and what the loops around it need.
+    after: FxHashMap<ConstructId, Live>,
+    /// What each loop needs from outside, and so all through its body.
+    at_head: FxHashMap<ConstructId, Live>,
+}
+
+impl Liveness<'_> {
+    /// The others that are needed where `id` is made.
+    fn beside(&self, id: Id) -> Live {
+        let graph = self.graph;
+        let mut live: Live = match graph[id].kind {
+            Kind::Result(construct, _) => {
+                graph[construct].results.iter().flatten().chain(&self.after[&construct]).copied().collect()
+            }
+            Kind::Carried(construct, _) => graph[construct].carried.iter().copied().collect(),
+            _ => unreachable!("nothing else is joinable"),
+        };
+        let mut region = graph[id].home;
+        while graph[region].loop_depth > 0 {
+            live.extend(self.at_head.get(&graph[region].construct).into_iter().flatten());
+            region = graph[region].parent;
+        }
+        live.retain(|&other| other != id && (self.is_joinable)(other));
+        live
+    }
+
+    /// What is needed at its start.
+    fn region(&mut self, region: RegionId) -> Live {
+        let (graph, mut live) = (self.graph, Live::default());
+        for &id in self.placement.nodes_of(region).iter().rev() {
+            match graph[id].kind {
+                Kind::Exit(target) => live = self.after[&target].clone(),
+                Kind::Construct(construct) => live = crate::with_stack(|| self.construct(construct, live)),
+                Kind::Result(..) | Kind::Carried(..) => _ = live.remove(&id),
+                _ => {}
+            }
+            let is_needed =
+                |number| receiver(graph, id, number).is_some_and(|receiver| self.placement.is_live(receiver));
+            let operands = graph[id].operands.iter().enumerate().filter(|&(number, _)| is_needed(number));
+            live.extend(operands.map(|(_, &operand)| operand).filter(|&operand| (self.is_joinable)(operand)));
+        }
+        live
+    }
+
+    fn construct(&mut self, id: ConstructId, after: Live) -> Live {
+        let construct = &self.graph[id];
+        let mut live = Live::default();
+        self.after.insert(id, after);
+        construct.regions.iter().for_each(|&region| live.extend(self.region(region)));
+        if construct.shape == Shape::Loop {
+            self.at_head.insert(id, live.clone());
+        }
+        live
+    }
+}

@@ -9,6 +9,7 @@ mod autodiff;
 mod build;
 mod cache;
 mod emit;
+mod indexed;
 mod ir;
 mod math;
 #[cfg(feature = "reference")]
@@ -27,5 +28,6 @@ pub use staged::{
 /// An error means that the kernel is beyond the VM's limits, or that the compiler has a fault.
 pub fn compile(program: &Program) -> Result<Verified, VerifyError> {
     let arena = bumpalo::Bump::new();
-    Verified::new(emit::emit(&build::build(program, &arena)))
+    let (program, unrolled) = indexed::lower(program);
+    Verified::new(emit::emit(&build::build(&program, unrolled, &arena)))
 }

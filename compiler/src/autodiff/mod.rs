@@ -78,6 +78,7 @@ impl Builder {
     /// Ends the kernel as [`Builder::finish`] does, but gives its derivative.
     pub fn differentiate(mut self, mode: Mode, results: &[Value]) -> Result<Derivative, Refusal> {
         self.check_results(results)?;
+        self.index_by_selects();
         let (results, overwrites) = match mode {
             Mode::Forward => {
                 forward::record(&mut self)?;

@@ -32,8 +32,7 @@ impl Seed {
 
 /// An atomic's new value as arithmetic, with the operands in the order that gives the same answer to a tie.
 pub(super) fn as_arithmetic(op: AtomicOp, old: Value, value: Value) -> Action {
-    use BinaryOp::*;
-    Action::Binary([Add, Mul, Min, Max, And, Or, Xor][op as usize], value, old)
+    Action::Binary(op.into(), value, old)
 }
 
 /// `seed` times the derivative of `result`, which `action` made, by its operand with this number. `None` is zero.

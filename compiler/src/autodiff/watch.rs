@@ -39,6 +39,7 @@ impl Builder {
     /// Ends the kernel as [`Builder::finish`] does, which must not fail. The print of probe `n` has the site
     /// `first_site + n`.
     pub fn watch(mut self, results: &[Value], first_site: u32) -> Result<(Staged, Vec<Probe>), Refusal> {
+        self.index_by_selects();
         let mut is_needed = vec![false; self.program.steps.len()];
         needed_loads(&self)?.into_iter().for_each(|position| is_needed[position] = true);
         let mut probes = Vec::new();

@@ -1,5 +1,7 @@
 //! Builds branches, blocks and serial loops.
 
+use std::ops::Range;
+
 use fajin_vm::bytecode::{Op, Ty};
 
 use super::{Flow, Walk};
@@ -142,6 +144,11 @@ impl<'p> Walk<'p, '_> {
     }
 
     pub(super) fn range_loop(&mut self, label: Label, index: Value, start: Id, end: Id) -> Flow {
+        if let (true, Some(start), Some(end)) =
+            (self.survey.unrolled.contains(&label), self.graph.as_constant(start), self.graph.as_constant(end))
+        {
+            return self.unroll(label, index, start as i32..end as i32);
+        }
         let locals = self.assigned(label);
         self.forget_what_changes(label);
         let run = |walk: &mut Self| {
@@ -158,6 +165,19 @@ impl<'p> Walk<'p, '_> {
         };
         self.position = self.survey.of_label(label).end + 1;
         flow
+    }
+
+    fn unroll(&mut self, label: Label, index: Value, mut counters: Range<i32>) -> Flow {
+        let (program, body) = (self.program, self.position..self.survey.of_label(label).end);
+        let assigned = program.steps[body.clone()].iter().filter_map(|step| step.action.assigned_local());
+        let own: Vec<_> = assigned.filter(|local| program.locals[local.0 as usize].before.0 > label.0).collect();
+        let ends = counters.all(|counter| {
+            own.iter().for_each(|local| self.locals[local.0 as usize] = None);
+            (self.position, self.values[index.0 as usize]) = (body.start, self.graph.int(counter));
+            self.region() == Flow::Continues
+        });
+        self.position = body.end + 1;
+        if ends { Flow::Continues } else { Flow::Left }
     }
 
     /// Builds a loop from `start` up to `end`, which must be greater. Testing at the bottom means that the counter

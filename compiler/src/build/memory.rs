@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Walk;
 use super::sharing::Demotion;
 use crate::ir::{Graph, Id, Ids, Interval, Kind, RegionId, Sum};
-use crate::staged::{BinaryOp, Cells, Local};
+use crate::staged::{Cells, Local};
 
 /// More than this many cells of one field are seldom read twice, and each costs a comparison at every load.
 const MOST_KNOWN_CELLS: usize = 64;
@@ -83,6 +83,9 @@ pub(super) struct Home {
 
 impl Walk<'_, '_> {
     pub(super) fn load(&mut self, cells: &Cells) -> Ids {
+        if let Some(chosen) = self.chosen(cells) {
+            return self.load(&chosen);
+        }
         let given = self.all(&cells.indices);
         if let Some(values) = self.known.look_up(&cells.fields, &given).filter(|_| cells.choice.is_none()) {
             return values;
@@ -91,6 +94,12 @@ impl Walk<'_, '_> {
         let values = self.load_afresh(&wider, &given);
         let position = |field| wider.fields.iter().position(|other| other == field).expect("it has them all");
         cells.fields.iter().map(|field| values[position(field)]).collect()
+    }
+
+    /// The one cell that is meant, if the choice has turned out to be a constant.
+    fn chosen(&self, cells: &Cells) -> Option<Cells> {
+        let field = *cells.fields.get(self.graph.as_constant(self.value(cells.choice?))? as usize)?;
+        Some(Cells { fields: smallvec![field], indices: cells.indices.clone(), choice: None })
     }
 
     /// The whole of a small element whose components the kernel reads one by one, as in `x[i][k]` or `x[i].member`.
@@ -124,6 +133,9 @@ impl Walk<'_, '_> {
     }
 
     pub(super) fn store(&mut self, cells: &Cells, values: &[Id]) {
+        if let Some(chosen) = self.chosen(cells) {
+            return self.store(&chosen, values);
+        }
         let address = self.address(cells, true);
         self.graph.effect(Kind::Store(address.access), &[&address.indices, values].concat());
         self.known.forget(&cells.fields);
@@ -175,8 +187,7 @@ impl Walk<'_, '_> {
 
     /// [`AtomicOp::apply`] as ops.
     fn combine(&mut self, op: AtomicOp, ty: ScalarType, old: Id, value: Id) -> Id {
-        use BinaryOp::*;
-        self.binary([Add, Mul, Min, Max, And, Or, Xor][op as usize], ty, value, old)
+        self.binary(op.into(), ty, value, old)
     }
 
     pub(super) fn parts(&mut self, whole: Id, access: u32) -> Ids {

@@ -19,13 +19,15 @@ use fajin_vm::bytecode::{FIRST_ARGUMENT_WORD, Slot, Ty};
 use fajin_vm::{Scalar, ScalarType};
 use memory::KnownCells;
 use parallel::Iteration;
+use rustc_hash::FxHashSet;
+pub(crate) use sharing::Facts;
 use survey::Survey;
 
 use crate::ir::{ConstructId, Function, Graph, Id, Ids, Kind, Module};
-use crate::staged::{Action, Local, Program, Step, Value};
+use crate::staged::{Action, Label, Local, Program, Step, Value};
 
-pub(crate) fn build<'a>(program: &Program, arena: &'a Bump) -> Module<'a> {
-    let survey = Survey::of(program);
+pub(crate) fn build<'a>(program: &Program, unrolled: FxHashSet<Label>, arena: &'a Bump) -> Module<'a> {
+    let survey = Survey { unrolled, ..Survey::of(program) };
     let mut main = Walk::new(program, &survey, arena);
     main.region();
     let mut slots = program.slots.clone();

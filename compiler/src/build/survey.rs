@@ -1,6 +1,6 @@
 //! What the walk must know of each construct before it enters: where it ends and what it changes.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::sharing::{Demotion, Sharing};
@@ -14,6 +14,7 @@ pub(super) struct Survey {
     pub constructs: Vec<Extent>,
     pub sharing: FxHashMap<Label, Sharing>,
     pub written_by_calls: Vec<u32>,
+    pub unrolled: FxHashSet<Label>,
     /// For each field that is read, the few fields beside it in memory that are read too, in order.
     pub read_together: FxHashMap<u32, SmallVec<[u32; WHOLE_ELEMENT]>>,
 }
@@ -35,6 +36,7 @@ impl Survey {
             locals: program.locals.clone(),
             constructs: vec![Extent::default(); labels.unwrap_or(0)],
             sharing: FxHashMap::default(),
+            unrolled: FxHashSet::default(),
             read_together: read_together(program),
             written_by_calls: program
                 .actions_of_functions()

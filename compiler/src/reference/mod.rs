@@ -174,6 +174,10 @@ impl Machine<'_> {
             Action::Cast(a) => self.value(a).cast(ty()),
             Action::BitCast(a) => arithmetic::bit_cast(self.value(a), ty()),
             Action::Random(draw) => Scalar::from_int(ScalarType::U32, self.draws.bits(self.int(draw) as u32).into()),
+            Action::GetAt(ref indexed) => {
+                let local = indexed.locals.get(self.int(indexed.position) as usize);
+                local.map_or(Scalar::from_int(ty(), 0), |local| self.frame.locals[local.0 as usize])
+            }
             Action::Get(local) => self.frame.locals[local.0 as usize],
             Action::Update(op, local, value) => {
                 let old = self.frame.locals[local.0 as usize];
@@ -194,6 +198,11 @@ impl Machine<'_> {
     fn statement(&mut self, step: &Step) -> Result<(), Stop> {
         match &step.action {
             Action::Set(local, value) => self.frame.locals[local.0 as usize] = self.value(*value),
+            Action::SetAt(indexed, value) => {
+                if let Some(local) = indexed.locals.get(self.int(indexed.position) as usize) {
+                    self.frame.locals[local.0 as usize] = self.value(*value);
+                }
+            }
             Action::Push(top, value) => {
                 let (position, value) = (self.frame.locals[top.0 as usize].to_int() as usize, self.value(*value));
                 self.tape.resize(self.tape.len().max(position + 1), value);

@@ -9,6 +9,7 @@ mod control;
 mod derivatives;
 mod fields;
 mod functions;
+mod indexed;
 mod operands;
 mod rewriting;
 mod sparse;
@@ -109,6 +110,13 @@ pub enum BinaryOp {
     LogicalShr,
 }
 
+/// With the value as the first operand and the old value as the second, it gives the atomic's new value.
+impl From<AtomicOp> for BinaryOp {
+    fn from(op: AtomicOp) -> Self {
+        [Self::Add, Self::Mul, Self::Min, Self::Max, Self::And, Self::Or, Self::Xor][op as usize]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CompareOp {
     Eq,
@@ -181,6 +189,13 @@ pub(crate) struct Cells {
     pub choice: Option<Value>,
 }
 
+/// One of some locals of one type.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Indexed {
+    pub locals: Arc<[Local]>,
+    pub position: Value,
+}
+
 /// The iterations of a parallel loop.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Space {
@@ -246,6 +261,9 @@ pub(crate) enum Action {
 
     Get(Local),
     Set(Local, Value),
+    /// `indexed` rewrites these two before anything is built.
+    GetAt(Indexed),
+    SetAt(Indexed, Value),
     /// Makes the old value.
     Update(AtomicOp, Local, Value),
     /// Keeps the value on the tape, at the position that the `i32` local holds, and adds one to the local.
@@ -307,6 +325,15 @@ impl Action {
             Self::Set(local, _) | Self::Update(_, local, _) | Self::Push(local, _) | Self::Pop(local) => Some(local),
             _ => None,
         }
+    }
+
+    pub fn indexed(&self) -> Option<&Indexed> {
+        if let Self::GetAt(indexed) | Self::SetAt(indexed, _) = self { Some(indexed) } else { None }
+    }
+
+    /// The run-time index into a vector or a matrix, be that a variable or a cell.
+    pub fn choice(&self) -> Option<Value> {
+        self.indexed().map(|indexed| indexed.position).or_else(|| self.cells()?.choice)
     }
 
     pub fn cells(&self) -> Option<&Cells> {

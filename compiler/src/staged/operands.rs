@@ -1,6 +1,6 @@
 //! The values that a step uses and makes.
 
-use super::{Action, Program, Space, SparseOp, Step, Value, Values};
+use super::{Action, Indexed, Program, Space, SparseOp, Step, Value, Values};
 
 impl Program {
     pub(crate) fn results_of(&self, step: &Step) -> impl Iterator<Item = Value> + use<> {
@@ -10,7 +10,7 @@ impl Program {
             Action::Call(function, _) => self.functions[function.0 as usize].results.len(),
             Action::Parallel(_, space) => self.index_count(space),
             Action::Sparse(SparseOp::Activate | SparseOp::Deactivate, _) => 0,
-            Action::Set(..) | Action::Push(..) | Action::Store(..) | Action::StopGradient(_) => 0,
+            Action::Set(..) | Action::SetAt(..) | Action::Push(..) | Action::Store(..) | Action::StopGradient(_) => 0,
             Action::Print(_) | Action::Fail { .. } | Action::Else | Action::End | Action::Exit(_) => 0,
             Action::Function(_) | Action::Block(_) | Action::If(..) | Action::Loop(_) => 0,
             _ => 1,
@@ -32,6 +32,8 @@ macro_rules! visit_operands {
             Action::Binary(_, a, b) | Action::Compare(_, a, b) | Action::Range(_, a, b) => {
                 [a, b].into_iter().for_each($visit)
             }
+            Action::GetAt(Indexed { position, .. }) => $visit(position),
+            Action::SetAt(Indexed { position, .. }, value) => [position, value].into_iter().for_each($visit),
             Action::Fused(_, values) | Action::Select(values) => values.$iter().for_each($visit),
             Action::Load(cells) | Action::Sparse(_, cells) => {
                 cells.indices.$iter().chain(cells.choice.$iter()).for_each($visit)

@@ -34,7 +34,7 @@ impl Generator<'_> {
     pub(super) fn statement(&mut self) {
         let may_nest = self.scope.depth < DEEPEST && self.statements_left > 0;
         self.statements_left = self.statements_left.saturating_sub(1);
-        let made = match self.choices.below(36) {
+        let made = match self.choices.below(37) {
             0..3 => None,
             3..10 => self.assign(),
             10..17 => self.write(),
@@ -47,6 +47,7 @@ impl Generator<'_> {
             28..32 => may_nest.then(|| self.branch()),
             32 | 33 => may_nest.then(|| self.serial_for()),
             34 => may_nest.then(|| self.while_loop()),
+            35 => may_nest.then(|| self.indexed_vector()),
             _ => may_nest.then(|| self.round_trip_on_tape()).flatten(),
         };
         if made.is_none() {
@@ -95,6 +96,33 @@ impl Generator<'_> {
         let keeps_old = role == Role::Once || (role == Role::Raced && (ty.is_float() || self.choices.one_in(2)));
         self.bind(&old[..keeps_old.into()], &format!("ti.atomic_{}({name}, {})", op.name(), operand.text));
         Some(())
+    }
+
+    /// A vector that a loop indexes, by its counter or by something else, and that is then read at any index.
+    fn indexed_vector(&mut self) {
+        let (ty, length, name) = (self.any_type(), self.choices.pick(&[2, 5, 13, 40]), self.name("vector"));
+        let first = self.expression(ty, 1);
+        let locals: Vec<_> = (0..length).map(|_| self.builder.local(first.value)).collect();
+        self.line(format!("{name} = ti.Vector([{}] * {length})", first.text));
+
+        let (count, counter) = (self.choices.pick(&[3, 6, 34]), self.name("k"));
+        let bounds = (self.int(0).value, self.int(count).value);
+        let each = self.builder.begin_for(&[bounds], false);
+        self.line(format!("for {counter} in range({count}):"));
+        let counter = Term { value: each.indices[0], text: counter };
+        self.block(|this| {
+            let position = if this.choices.one_in(3) { this.number_below(length + 1, 1) } else { counter.clone() };
+            let term = this.expression(ty, 2);
+            this.builder.update_at(AtomicOp::Add, &locals, position.value, term.value);
+            this.line(format!("{name}[{}] += {}", position.text, term.text));
+            this.scope.indices.push(counter);
+            this.scope.exits.extend([(each.whole, "break".into()), (each.iteration, "continue".into())]);
+        });
+        self.builder.end(each.whole);
+
+        let position = self.number_below(length + 1, 1);
+        let entry = self.builder.get_at(&locals, position.value);
+        self.bind(&[entry], &format!("{name}[{}]", position.text));
     }
 
     fn add_to_rounded_sum(&mut self) -> Option<()> {

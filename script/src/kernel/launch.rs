@@ -175,7 +175,7 @@ fn explain(sites: &Sites, fault: Fault) -> Error {
         .with_trace(sites.trace(site)),
         Fault::Tape { site, error } => match error {
             StorageError::OverBudget { limit, .. } => {
-                error!(TaichiRuntimeError, "the gradient tape has reached the memory cap of {limit} bytes")
+                error!(TaichiRuntimeError, "the tape, which holds what gradients and long vectors need, has reached the memory cap of {limit} bytes")
             }
             StorageError::OutOfRange => error!(TaichiRuntimeError, "the gradient tape cannot hold 2**31 values"),
             _ => error!(TaichiRuntimeError, "the gradient tape cannot grow: {error}"),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fajin_compiler::{self as ir, Builder, CompareOp, Element, Label, Local, UnaryOp};
+use fajin_compiler::{self as ir, Builder, Element, Label, Local, UnaryOp};
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::AtomicOp;
 use fajin_vm::storage::ScalarField;
@@ -148,12 +148,13 @@ impl Place {
     }
 
     /// Does one thing to each leaf, and gives a result for each: `on_cells` to the cells of an element at once,
-    /// or `on_local` to one variable after another. Each is told which leaves it has.
+    /// or `on_local` to one variable after another, or to the options for each and the position that chooses among them.
+    /// Each is told which leaves it has.
     fn access(
         &self,
         builder: &mut Builder,
         on_cells: impl Fn(&mut Builder, Element, Range<usize>) -> Vec<ir::Value>,
-        on_local: impl Fn(&mut Builder, Local, usize) -> ir::Value,
+        on_local: impl Fn(&mut Builder, &[Local], Option<ir::Value>, usize) -> ir::Value,
     ) -> Operands {
         match (&self.leaves, self.choice) {
             (Leaves::Cells { fields, indices, site }, None) => {
@@ -169,21 +170,11 @@ impl Place {
                 };
                 (0..fields.len() / options).flat_map(entry).collect()
             }
-            (Leaves::Locals(locals), None) => (0..locals.len()).map(|at| on_local(builder, locals[at], at)).collect(),
-            (Leaves::Locals(locals), Some(Choice { position, options })) => {
-                let zero = builder.int(builder.type_of_local(locals[0]), 0);
-                let results = Vec::from_iter(locals.chunks(options).map(|_| builder.local(zero)));
-                for option in 0..options {
-                    let number = builder.int(ScalarType::I32, option as i128);
-                    let is_chosen = builder.compare(CompareOp::Eq, position, number);
-                    let branch = builder.begin_if(is_chosen);
-                    for (at, &result) in results.iter().enumerate() {
-                        let value = on_local(builder, locals[at * options + option], at);
-                        builder.set(result, value);
-                    }
-                    builder.end(branch);
-                }
-                results.into_iter().map(|result| builder.get(result)).collect()
+            (Leaves::Locals(locals), choice) => {
+                let entries = locals.chunks(choice.map_or(1, |choice| choice.options)).enumerate();
+                entries
+                    .map(|(at, options)| on_local(builder, options, choice.map(|choice| choice.position), at))
+                    .collect()
             }
         }
     }
@@ -236,7 +227,10 @@ impl Interp {
         let leaves = place.access(
             self.builder(),
             |builder, element, _| builder.load(element),
-            |builder, local, _| builder.get(local),
+            |builder, locals, position, _| match position {
+                Some(position) => builder.get_at(locals, position),
+                None => builder.get(locals[0]),
+            },
         );
         Ok(Some(self.assemble(&place.ty, leaves)))
     }
@@ -323,8 +317,11 @@ impl Interp {
             builder.store(element, &leaves[which]);
             Vec::new()
         };
-        place.access(self.builder(), store_cells, |builder, local, at| {
-            builder.set(local, leaves[at]);
+        place.access(self.builder(), store_cells, |builder, locals, position, at| {
+            match position {
+                Some(position) => builder.set_at(locals, position, leaves[at]),
+                None => builder.set(locals[0], leaves[at]),
+            }
             leaves[at]
         });
         Ok(())
@@ -345,7 +342,10 @@ impl Interp {
         let old = place.access(
             self.builder(),
             |builder, element, which| builder.atomic(op, element, &leaves[which]),
-            |builder, local, at| builder.update(op, local, leaves[at]),
+            |builder, locals, position, at| match position {
+                Some(position) => builder.update_at(op, locals, position, leaves[at]),
+                None => builder.update(op, locals[0], leaves[at]),
+            },
         );
         Ok(self.assemble(&place.ty, old))
     }

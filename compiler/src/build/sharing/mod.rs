@@ -40,7 +40,7 @@ pub(super) enum Demotion {
 }
 
 /// What holds for each value in the whole program.
-pub(super) struct Facts {
+pub(crate) struct Facts {
     used: Vec<bool>,
     /// The value that it is a copy of, through locals that are assigned only once.
     original: Vec<Value>,
@@ -56,6 +56,8 @@ impl Facts {
             step.action.each_operand(|value| used[value.0 as usize] = true);
             if let Some(local) = step.action.assigned_local() {
                 assignments[local.0 as usize] += 1;
+            } else if let Action::SetAt(indexed, _) = &step.action {
+                indexed.locals.iter().for_each(|local| assignments[local.0 as usize] += 2);
             }
         }
         let mut original: Vec<_> = (0..used.len() as u32).map(Value).collect();
@@ -79,6 +81,10 @@ impl Facts {
             }
         }
         Self { used, original }
+    }
+
+    pub fn original(&self, value: Value) -> Value {
+        self.original[value.0 as usize]
     }
 
     fn uses_results(&self, step: &Step, count: usize) -> bool {
@@ -241,7 +247,7 @@ impl<'a> Body<'a> {
         let (first, facts) = (self.first_value.0, self.facts);
         let mut inside = rustc_hash::FxHashSet::default();
         let is_invariant = move |inside: &rustc_hash::FxHashSet<Value>, value: Value| {
-            let value = facts.original[value.0 as usize];
+            let value = facts.original(value);
             value.0 < first || inside.contains(&value)
         };
         for (_, step) in self.steps() {
@@ -261,8 +267,7 @@ impl<'a> Body<'a> {
 
     /// The axis on which `cells` has each of the loop's indices, if it has them all.
     fn axes_of_indices(&self, cells: &Cells) -> Option<SmallVec<[usize; 4]>> {
-        let axis_of =
-            |index: &Value| cells.indices.iter().position(|given| self.facts.original[given.0 as usize] == *index);
+        let axis_of = |index: &Value| cells.indices.iter().position(|given| self.facts.original(*given) == *index);
         self.space.identity.iter().map(axis_of).collect()
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fajin_vm::bytecode::{Op, Ty};
 
+use super::accumulation::Accumulation;
 use super::{Flow, Walk};
 use crate::ir::{ConstructId, Id, Ids, Interval, Shape};
 use crate::staged::{Action, Label, Local, Value};
@@ -57,15 +58,19 @@ impl<'p> Walk<'p, '_> {
 
     pub(super) fn branch(&mut self, label: Label, condition: Id) -> Flow {
         let end = self.survey.of_label(label).end;
-        let then_arm = |walk: &mut Self| walk.region();
-        let else_arm = |walk: &mut Self| if walk.position <= end { walk.region() } else { Flow::Continues };
+        let else_arm = |walk: &mut Self, build: fn(&mut Self) -> Flow| {
+            if walk.position <= end { build(walk) } else { Flow::Continues }
+        };
         let flow = match self.graph.as_constant(condition) {
-            None => self.choose(condition, self.assigned(label), then_arm, else_arm),
+            None => {
+                self.release_stores();
+                self.choose(condition, self.assigned(label), Self::region, |walk| else_arm(walk, Self::region))
+            }
             Some(0) => {
                 self.skip_region();
-                else_arm(self)
+                else_arm(self, Self::steps)
             }
-            Some(_) => then_arm(self),
+            Some(_) => self.steps(),
         };
         self.position = end + 1;
         flow
@@ -150,13 +155,8 @@ impl<'p> Walk<'p, '_> {
             return self.unroll(label, index, start as i32..end as i32);
         }
         let locals = self.assigned(label);
-        self.forget_what_changes(label);
-        let run = |walk: &mut Self| {
-            walk.count(start, end, locals, |walk, counter| {
-                walk.define(index, &[counter]);
-                walk.region()
-            })
-        };
+        self.release_stores();
+        let run = |walk: &mut Self| walk.run_range(label, index, start, end);
         let runs = self.graph.compute(Op::LtI32, &[start, end]);
         let flow = match self.graph.as_constant(runs) {
             None => self.choose(runs, locals, run, |_| Flow::Continues),
@@ -167,6 +167,33 @@ impl<'p> Walk<'p, '_> {
         flow
     }
 
+    /// For a range that is not empty.
+    fn run_range(&mut self, label: Label, index: Value, start: Id, end: Id) -> Flow {
+        let (accumulations, site) = (&self.survey.of_label(label).accumulations, self.site);
+        let mut locals = self.assigned(label).to_vec();
+        for Accumulation { position, cells, stand_ins } in accumulations {
+            self.site = self.program.steps[*position].site;
+            let first = self.load(cells);
+            self.bind_all(stand_ins, &first);
+            self.accumulating.insert(*position, stand_ins);
+            locals.extend(stand_ins);
+        }
+        self.site = site;
+        self.forget_what_changes(label);
+        let flow = self.count(start, end, &locals, |walk, counter| {
+            walk.define(index, &[counter]);
+            walk.region()
+        });
+        for Accumulation { position, cells, stand_ins } in accumulations.iter().filter(|_| flow == Flow::Continues) {
+            self.site = self.program.steps[*position].site;
+            let last = self.current_all(stand_ins);
+            self.store(cells, &last);
+        }
+        accumulations.iter().for_each(|accumulation| _ = self.accumulating.remove(&accumulation.position));
+        self.release_stores();
+        flow
+    }
+
     fn unroll(&mut self, label: Label, index: Value, mut counters: Range<i32>) -> Flow {
         let (program, body) = (self.program, self.position..self.survey.of_label(label).end);
         let assigned = program.steps[body.clone()].iter().filter_map(|step| step.action.assigned_local());
@@ -174,7 +201,7 @@ impl<'p> Walk<'p, '_> {
         let ends = counters.all(|counter| {
             own.iter().for_each(|local| self.locals[local.0 as usize] = None);
             (self.position, self.values[index.0 as usize]) = (body.start, self.graph.int(counter));
-            self.region() == Flow::Continues
+            self.steps() == Flow::Continues
         });
         self.position = body.end + 1;
         if ends { Flow::Continues } else { Flow::Left }

@@ -56,7 +56,7 @@ impl KnownCells {
         fields.iter().map(|field| Some(find(field)?.value)).collect()
     }
 
-    fn remember(&mut self, depth: u32, fields: &[u32], indices: &[Id], values: &[Id]) {
+    pub fn remember(&mut self, depth: u32, fields: &[u32], indices: &[Id], values: &[Id]) {
         for (&field, &value) in fields.iter().zip(values) {
             let cells = &mut self.by_field[field as usize];
             if cells.len() == MOST_KNOWN_CELLS {
@@ -67,11 +67,12 @@ impl KnownCells {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Address {
     pub access: u32,
     /// With the link, if there is one.
     pub indices: Ids,
-    is_in_range: bool,
+    pub is_in_range: bool,
 }
 
 /// Where an array lies: in a slot's own memory, or in the block of this type that a link leads to.
@@ -97,7 +98,7 @@ impl Walk<'_, '_> {
     }
 
     /// The one cell that is meant, if the choice has turned out to be a constant.
-    fn chosen(&self, cells: &Cells) -> Option<Cells> {
+    pub(super) fn chosen(&self, cells: &Cells) -> Option<Cells> {
         let field = *cells.fields.get(self.graph.as_constant(self.value(cells.choice?))? as usize)?;
         Some(Cells { fields: smallvec![field], indices: cells.indices.clone(), choice: None })
     }
@@ -111,6 +112,10 @@ impl Walk<'_, '_> {
     }
 
     fn load_afresh(&mut self, cells: &Cells, given: &[Id]) -> Ids {
+        self.release_stores_to(&cells.fields);
+        if let Some(value) = self.load_with_channels(cells, given) {
+            return smallvec![value];
+        }
         if let Some(values) = self.load_from_nearby_blocks(cells) {
             self.known.remember(self.graph[self.graph.region].depth, &cells.fields, given, &values);
             return values;
@@ -124,24 +129,37 @@ impl Walk<'_, '_> {
         values
     }
 
+    /// Reads all along a short innermost axis whose index is a constant, as the last is in `image[i, j, 0]`.
+    fn load_with_channels(&mut self, cells: &Cells, given: &[Id]) -> Option<Id> {
+        let (&[field], None) = (&cells.fields[..], cells.choice) else { return None };
+        let (axis, count) = self.program.channels(field)?;
+        let leaf = &self.program.fields[field as usize].leaf;
+        let wanted = self.graph.as_constant(given[axis]).filter(|&wanted| wanted < count.into())?;
+        let mut index = self.counted_from_origin(leaf, cells);
+        let mut indices = self.digits(leaf, &index);
+        let mut axes: SmallVec<[Axis; 3]> =
+            leaf.digits.iter().map(|digit| Axis { extent: digit.extent, stride: digit.stride }).collect();
+        let (_, size) = (indices.pop(), axes.pop()?.stride);
+        self.merge_axes(&mut axes, &mut indices);
+        let components = (0..count.into()).map(|channel: u64| leaf.offset + channel * size).collect();
+        let home = Home { slot: self.program.fields[field as usize].slot, block: None };
+        let address = self.address_in(home, leaf.ty, axes, indices, components);
+        // A report of an index out of range must have all the indices.
+        let load = address.is_in_range.then(|| self.load_at(&address, self.where_unchanging(&[field])))?;
+        let values = self.parts(load, address.access);
+        index.copy_from_slice(given);
+        for (channel, &value) in (0..).zip(&values) {
+            index[axis] = self.graph.int(channel);
+            self.known.remember(self.graph[self.graph[load].home].depth, &[field], &index, &[value]);
+        }
+        Some(values[wanted as usize])
+    }
+
     /// A load that cannot fail, from a field that is unchanging in some region, is as good as pure there.
     pub(super) fn load_at(&mut self, address: &Address, unchanging_in: Option<RegionId>) -> Id {
         match unchanging_in.filter(|_| address.is_in_range) {
             Some(region) => self.graph.float(Kind::Load(address.access), Ty::Bool, &address.indices, region),
             None => self.graph.effect(Kind::Load(address.access), &address.indices),
-        }
-    }
-
-    pub(super) fn store(&mut self, cells: &Cells, values: &[Id]) {
-        if let Some(chosen) = self.chosen(cells) {
-            return self.store(&chosen, values);
-        }
-        let address = self.address(cells, true);
-        self.graph.effect(Kind::Store(address.access), &[&address.indices, values].concat());
-        self.known.forget(&cells.fields);
-        // A write out of range is dropped, so the cell would still read zero.
-        if address.is_in_range && cells.choice.is_none() {
-            self.known.remember(self.graph[self.graph.region].depth, &cells.fields, &self.all(&cells.indices), values);
         }
     }
 
@@ -152,6 +170,9 @@ impl Walk<'_, '_> {
             None => (!self.in_function).then_some(&Demotion::Private),
         };
         match demotion {
+            Some(Demotion::Private) if let Some(stand_ins) = self.accumulating.get(&(self.position - 1)) => {
+                stand_ins.iter().zip(values).map(|(&local, &value)| self.update(op, local, value)).collect()
+            }
             Some(Demotion::Private) => self.update_cells(op, cells, values),
             Some(Demotion::Reduced { stand_ins, reached }) => {
                 if let Some(reached) = reached {
@@ -160,6 +181,7 @@ impl Walk<'_, '_> {
                 stand_ins.iter().zip(values).map(|(&local, &value)| self.update(op, local, value)).collect()
             }
             None => {
+                self.release_stores();
                 let address = self.address(cells, true);
                 self.locked(op, address.access, &[&address.indices, values].concat(), &cells.fields)
             }
@@ -210,7 +232,7 @@ impl Walk<'_, '_> {
     }
 
     /// For a write to a sparse field, this also activates the cell.
-    fn address(&mut self, cells: &Cells, writes: bool) -> Address {
+    pub(super) fn address(&mut self, cells: &Cells, writes: bool) -> Address {
         let fields = &self.program.fields;
         let (slot, leaf) = (fields[cells.fields[0] as usize].slot, &fields[cells.fields[0] as usize].leaf);
         let mut components: SmallVec<_> =

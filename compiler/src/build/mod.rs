@@ -1,6 +1,7 @@
 //! Builds the IR of a staged program in one walk. Locals become SSA values on the way: each construct gives back
 //! the locals that it assigns, and each loop carries them round.
 
+mod accumulation;
 mod calls;
 mod control;
 mod memory;
@@ -9,6 +10,7 @@ mod numeric;
 mod parallel;
 mod sharing;
 mod sparse;
+mod stores;
 mod survey;
 mod tape;
 #[cfg(test)]
@@ -19,7 +21,7 @@ use fajin_vm::bytecode::{FIRST_ARGUMENT_WORD, Slot, Ty};
 use fajin_vm::{Scalar, ScalarType};
 use memory::KnownCells;
 use parallel::Iteration;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use sharing::Facts;
 use survey::Survey;
 
@@ -49,6 +51,9 @@ struct Walk<'p, 'a> {
     /// By label.
     constructs: Vec<ConstructId>,
     known: KnownCells,
+    held: Vec<stores::HeldStore>,
+    /// The stand-ins of the atomics that the open loops keep in registers, by position.
+    accumulating: FxHashMap<usize, &'p [Local]>,
     /// Present inside a parallel loop.
     iteration: Option<Iteration<'p>>,
     identity: Identity,
@@ -89,6 +94,8 @@ impl<'p, 'a> Walk<'p, 'a> {
             locals: vec![None; survey.locals.len()],
             constructs: vec![ConstructId::default(); survey.constructs.len()],
             known: KnownCells::new(program.fields.len(), program.options.aliased),
+            held: Vec::new(),
+            accumulating: FxHashMap::default(),
             iteration: None,
             identity: Identity { order: zero, iteration: zero, stream: zero },
             in_function: false,
@@ -108,8 +115,15 @@ impl<'p, 'a> Walk<'p, 'a> {
         Function { graph: self.graph, parameters, results, strict: self.program.options.strict }
     }
 
-    /// Builds steps up to the `Else` or `End` of the current construct, and goes past that.
+    /// As [`Self::steps`], for steps that end a region of the graph.
     fn region(&mut self) -> Flow {
+        let flow = self.steps();
+        self.release_stores();
+        flow
+    }
+
+    /// Builds steps up to the `Else` or `End` of the current construct, and goes past that.
+    fn steps(&mut self) -> Flow {
         while let Some(step) = self.program.steps.get(self.position) {
             self.position += 1;
             self.site = step.site;
@@ -136,6 +150,12 @@ impl<'p, 'a> Walk<'p, 'a> {
     }
 
     fn step(&mut self, step: &'p Step) -> Flow {
+        if matches!(
+            step.action,
+            Action::Block(_) | Action::Loop(_) | Action::Parallel(..) | Action::Call(..) | Action::Exit(_)
+        ) {
+            self.release_stores();
+        }
         match &step.action {
             Action::Block(label) => return self.block(*label),
             Action::If(label, condition) => return self.branch(*label, self.value(*condition)),

@@ -172,6 +172,7 @@ impl<'p> Walk<'p, '_> {
             };
             let update = |walk: &mut Self| {
                 walk.update_cells(*op, cells, &totals);
+                walk.release_stores();
                 Flow::Continues
             };
             self.choose(reached, &[], update, |_| Flow::Continues);

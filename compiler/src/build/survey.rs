@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::accumulation::{self, Accumulation};
 use super::sharing::{Demotion, Sharing};
-use crate::ir::WHOLE_ELEMENT;
-use crate::staged::{Action, Label, Local, LocalInfo, Program};
+use crate::staged::{Action, Label, Local, LocalInfo, Program, WHOLE_ELEMENT};
 
 pub(super) struct Survey {
     /// The program's, and then those that stand in for reduced cells.
@@ -26,6 +26,8 @@ pub(super) struct Extent {
     /// The locals from outside that it assigns.
     pub assigned: Vec<Local>,
     pub written_fields: Vec<u32>,
+    /// Those of a counted loop.
+    pub accumulations: Vec<Accumulation>,
 }
 
 impl Survey {
@@ -54,6 +56,18 @@ impl Survey {
                 Action::Parallel(..) => {
                     let facts = facts.get_or_insert_with(|| super::sharing::Facts::of(program));
                     survey.sharing.insert(label, Sharing::plan(program, facts, position, &mut survey.locals));
+                }
+                Action::Range(..) => {
+                    let facts = facts.get_or_insert_with(|| super::sharing::Facts::of(program));
+                    let is_in_function = program.functions.iter().any(|function| function.label == open[0]);
+                    let is_private = |position| match survey.sharing.get(&open[0]) {
+                        Some(sharing) => {
+                            matches!(sharing.atomics.get(&position), Some(Demotion::Private)) && !sharing.may_wait
+                        }
+                        None => !is_in_function,
+                    };
+                    extent.accumulations =
+                        accumulation::find(program, facts, (position, label), is_private, &mut survey.locals);
                 }
                 Action::Store(..) | Action::Sparse(..) => {
                     extent.written_fields.extend(program.fields_written_by(&step.action))

@@ -4,7 +4,8 @@ use fajin_vm::bytecode::{Access, Class, Inst, Op, Reg, Regs, Ty};
 use smallvec::SmallVec;
 
 use super::Emitter;
-use crate::ir::{Id, Kind, WHOLE_ELEMENT};
+use crate::ir::{Id, Kind};
+use crate::staged::WHOLE_ELEMENT;
 
 impl Emitter<'_> {
     pub(super) fn node(&mut self, id: Id) {

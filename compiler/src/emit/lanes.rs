@@ -15,8 +15,8 @@ pub(super) struct Lanes {
     classes: Vec<Class>,
     /// Linear values that are also needed lane by lane.
     spread: Vec<bool>,
-    /// Values that mostly step like a linear one, such as a linear one that is wrapped or clamped.
-    nearly_linear: Vec<bool>,
+    /// How a value steps from lane to lane in most batches, as a linear one still does when it is wrapped or clamped.
+    usual_strides: Vec<Option<i32>>,
     divergent: Vec<bool>,
     /// Constructs from inside which some lanes may exit a construct further out.
     loses_lanes: Vec<bool>,
@@ -28,7 +28,7 @@ impl Lanes {
         let mut lanes = Self {
             classes: vec![Class::Uniform; nodes],
             spread: vec![false; nodes],
-            nearly_linear: vec![false; nodes],
+            usual_strides: vec![Some(0); nodes],
             divergent: vec![false; constructs],
             loses_lanes: vec![false; constructs],
         };
@@ -56,7 +56,7 @@ impl Lanes {
     }
 
     pub fn is_nearly_linear(&self, id: Id) -> bool {
-        self.nearly_linear[id.index()]
+        self.class(id) == Class::Varying && self.usual_strides[id.index()] == Some(1)
     }
 
     pub fn is_divergent(&self, construct: ConstructId) -> bool {
@@ -123,17 +123,31 @@ impl Lanes {
         stride.map_or(Class::Varying, |stride| if stride == 0 { Class::Uniform } else { Class::Linear { stride } })
     }
 
+    fn usual_stride(&self, graph: &Graph<'_>, id: Id) -> Option<i32> {
+        use Op::*;
+        let (of, operands) = (|id: Id| self.usual_strides[id.index()], graph[id].operands);
+        let moving = |a: Id, b: Id| of(a).filter(|&stride| stride != 0).or(of(b));
+        match graph[id].kind {
+            _ if let Some(whole) = graph.dividend_of_remainder(id) => of(whole),
+            Kind::Compute(AddI32) => Some(of(operands[0])?.wrapping_add(of(operands[1])?)),
+            Kind::Compute(SubI32) => Some(of(operands[0])?.wrapping_sub(of(operands[1])?)),
+            Kind::Compute(MinI32 | MaxI32 | MinU32 | MaxU32 | AndI32) => moving(operands[0], operands[1]),
+            Kind::Compute(SelectI32) => moving(operands[1], operands[2]),
+            Kind::Carried(..) => {
+                let [first, next] = sources(graph, id).collect::<Vec<_>>()[..] else { return None };
+                of(first).filter(|_| {
+                    graph.operands_of(AddI32, next).is_some_and(|sum| sum[0] == id && self.is_uniform(sum[1]))
+                })
+            }
+            _ => None,
+        }
+    }
+
     fn note_uses(&mut self, graph: &Graph<'_>, id: Id) {
         let node = &graph[id];
+        self.usual_strides[id.index()] = self.class(id).stride().or_else(|| self.usual_stride(graph, id));
         let by_lane = match node.kind {
-            Kind::Compute(op) if self.class(id) == Class::Varying => {
-                use Op::*;
-                let keeps_steps =
-                    matches!(op, AddI32 | SubI32 | MinI32 | MaxI32 | MinU32 | MaxU32 | AndI32 | SelectI32);
-                let steps = |&operand: &Id| self.class(operand).stride() == Some(1) || self.is_nearly_linear(operand);
-                self.nearly_linear[id.index()] = keeps_steps && node.operands.iter().any(steps);
-                node.operands
-            }
+            Kind::Compute(_) if self.class(id) == Class::Varying => node.operands,
             Kind::Store(access) | Kind::Atomic(_, access) => {
                 &node.operands[graph.accesses[access as usize].index_count()..]
             }

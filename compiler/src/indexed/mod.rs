@@ -17,10 +17,10 @@ use crate::staged::{Action, BinaryOp, CompareOp, Indexed, Label, Local, LocalInf
 
 /// Also gives the loops to unroll.
 pub(crate) fn lower(program: &Program) -> (Cow<'_, Program>, FxHashSet<Label>) {
-    if !program.steps.iter().any(|step| step.action.choice().is_some()) {
-        return (Cow::Borrowed(program), FxHashSet::default());
-    }
     let plan = unrolling::Plan::of(program);
+    if program.steps.iter().all(|step| step.action.indexed().is_none()) {
+        return (Cow::Borrowed(program), plan.loops);
+    }
     let (homes, mut program) = (Homes::of(program, |position| plan.makes_constant(position)), program.clone());
     rewrite(&mut program, &homes);
     (Cow::Owned(program), plan.loops)

@@ -1,4 +1,5 @@
-//! Finds the short loops whose counters pick an entry of a vector or a matrix, as in `for k in range(9): f[k] = ...`.
+//! Finds the loops to unroll: short ones whose counters pick an entry of a vector or a matrix, as in
+//! `for k in range(9): f[k] = ...`, and tiny ones, such as a stencil's, whose loads can then be shared.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -9,10 +10,13 @@ use crate::staged::{Action, Label, Program, Value};
 const MOST_ITERATIONS: i128 = 32;
 /// Of a loop once it is unrolled, with those inside it. This bounds the time to compile.
 const MOST_STEPS: usize = 12_000;
+const TINY_ITERATIONS: usize = 5;
+const TINY_STEPS: usize = 500;
 
 /// The loops whose counters decide a value.
 type Counters = SmallVec<[Label; 2]>;
 
+#[derive(Default)]
 pub(super) struct Plan {
     pub loops: FxHashSet<Label>,
     /// For each value that is made of nothing but constants and the counters of short loops.
@@ -21,15 +25,20 @@ pub(super) struct Plan {
 
 struct Open {
     label: Label,
+    is_loop: bool,
     /// If it is a short loop.
     iterations: Option<usize>,
     steps: usize,
+    has_loop: bool,
 }
 
 impl Plan {
     pub fn of(program: &Program) -> Self {
-        let (facts, mut plan) =
-            (Facts::of(program), Self { loops: FxHashSet::default(), counters: FxHashMap::default() });
+        if !program.steps.iter().any(|step| matches!(step.action, Action::Range(..)) || step.action.indexed().is_some())
+        {
+            return Self::default();
+        }
+        let (facts, mut plan) = (Facts::of(program), Self::default());
         let (mut constants, mut open) = (FxHashMap::default(), Vec::<Open>::new());
         for step in &program.steps {
             let counters_of = |value: Value| plan.counters.get(&facts.original(value));
@@ -56,7 +65,7 @@ impl Plan {
                 }
                 _ => None,
             };
-            plan.loops.extend(step.action.choice().and_then(counters_of).into_iter().flatten());
+            plan.loops.extend(program.choice_of(&step.action).and_then(counters_of).into_iter().flatten());
             plan.counters.extend(counters.map(|counters| (step.result, counters)));
 
             let mut steps = step.action.indexed().map_or(1, |indexed| indexed.locals.len());
@@ -64,11 +73,23 @@ impl Plan {
                 let unrolled = closed.iterations.map(|count| count * closed.steps).filter(|&steps| steps <= MOST_STEPS);
                 if unrolled.is_none() {
                     plan.loops.remove(&closed.label);
+                } else if closed.iterations <= Some(TINY_ITERATIONS) && unrolled <= Some(TINY_STEPS) && !closed.has_loop
+                {
+                    plan.loops.insert(closed.label);
                 }
+                let remains = closed.is_loop && !plan.loops.contains(&closed.label);
+                open.last_mut().into_iter().for_each(|outer| outer.has_loop |= closed.has_loop || remains);
                 steps = unrolled.filter(|_| plan.loops.contains(&closed.label)).unwrap_or(closed.steps);
             }
             open.last_mut().into_iter().for_each(|outer| outer.steps += steps);
-            open.extend(step.action.label().map(|label| Open { label, iterations, steps: 0 }));
+            let is_loop = matches!(step.action, Action::Loop(_) | Action::Range(..));
+            open.extend(step.action.label().map(|label| Open {
+                label,
+                is_loop,
+                iterations,
+                steps: 0,
+                has_loop: false,
+            }));
         }
         plan
     }

@@ -41,6 +41,10 @@ impl Graph<'_> {
         (quotient, remainder)
     }
 
+    pub fn dividend_of_remainder(&self, id: Id) -> Option<Id> {
+        self.remainders.get(&id).map(|&(dividend, ..)| dividend)
+    }
+
     /// The quotient and remainder for an unsigned `x`.
     pub fn divide_unsigned(&mut self, x: Id, divisor: i32) -> (Id, Id) {
         if self[x].interval.low >= 0 {

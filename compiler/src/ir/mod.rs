@@ -56,9 +56,6 @@ ids! {
 
 pub(crate) type Ids = SmallVec<[Id; 4]>;
 
-/// Up to this many packed components cost little more to load than one does.
-pub(crate) const WHOLE_ELEMENT: usize = 4;
-
 pub(crate) const ROOT: RegionId = RegionId(0);
 
 #[derive(Clone, Copy)]

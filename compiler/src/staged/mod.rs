@@ -40,6 +40,9 @@ pub struct Local(pub(crate) u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Label(pub(crate) u32);
 
+/// Up to this many packed components cost little more to load than one does.
+pub(crate) const WHOLE_ELEMENT: usize = 4;
+
 pub(crate) type Values = SmallVec<[Value; 4]>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -306,6 +309,21 @@ impl Program {
         self.steps.iter().map(|step| &step.action).skip_while(|action| !matches!(action, Action::Function(_)))
     }
 
+    /// The axis and its extent, if a dense field's innermost axis is as short as that of an image's colours.
+    pub(crate) fn channels(&self, field: u32) -> Option<(usize, u32)> {
+        let leaf = &self.fields[field as usize].leaf;
+        let last = leaf.digits.last().filter(|_| leaf.gates.is_empty() && leaf.digits.len() > 1)?;
+        let is_whole_axis = leaf.shape[last.axis] == last.extent && leaf.origin[last.axis] == 0;
+        let is_short = (2..=WHOLE_ELEMENT as u32).contains(&last.extent) && last.stride == leaf.ty.size() as u64;
+        (is_whole_axis && is_short).then_some((last.axis, last.extent))
+    }
+
+    /// The index that picks one of a few neighbouring cells or locals.
+    pub(crate) fn choice_of(&self, action: &Action) -> Option<Value> {
+        let of_cells = |cells: &Cells| cells.choice.or_else(|| Some(cells.indices[self.channels(cells.fields[0])?.0]));
+        action.indexed().map(|indexed| indexed.position).or_else(|| of_cells(action.cells()?))
+    }
+
     /// The fields whose values an action may change, calls aside.
     pub(crate) fn fields_written_by(&self, action: &Action) -> SmallVec<[u32; 4]> {
         match action {
@@ -329,11 +347,6 @@ impl Action {
 
     pub fn indexed(&self) -> Option<&Indexed> {
         if let Self::GetAt(indexed) | Self::SetAt(indexed, _) = self { Some(indexed) } else { None }
-    }
-
-    /// The run-time index into a vector or a matrix, be that a variable or a cell.
-    pub fn choice(&self) -> Option<Value> {
-        self.indexed().map(|indexed| indexed.position).or_else(|| self.cells()?.choice)
     }
 
     pub fn cells(&self) -> Option<&Cells> {

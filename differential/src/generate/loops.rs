@@ -167,7 +167,7 @@ impl Generator<'_> {
     }
 
     /// An inlined function's `return` leaves several loops at once, so an exit may name any of them.
-    fn enter_loop(&mut self, opened: &ForLoop, counter: &str) {
+    pub(super) fn enter_loop(&mut self, opened: &ForLoop, counter: &str) {
         self.scope.in_inner_loop = true;
         let exits = [(opened.whole, "break"), (opened.iteration, "continue")];
         self.scope.exits.extend(exits.map(|(label, word)| (label, format!("{word}  # the loop of {counter}"))));

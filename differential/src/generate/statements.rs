@@ -111,12 +111,12 @@ impl Generator<'_> {
         self.line(format!("for {counter} in range({count}):"));
         let counter = Term { value: each.indices[0], text: counter };
         self.block(|this| {
+            this.enter_loop(&each, &counter.text);
             let position = if this.choices.one_in(3) { this.number_below(length + 1, 1) } else { counter.clone() };
             let term = this.expression(ty, 2);
             this.builder.update_at(AtomicOp::Add, &locals, position.value, term.value);
             this.line(format!("{name}[{}] += {}", position.text, term.text));
             this.scope.indices.push(counter);
-            this.scope.exits.extend([(each.whole, "break".into()), (each.iteration, "continue".into())]);
         });
         self.builder.end(each.whole);
 

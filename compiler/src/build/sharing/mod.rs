@@ -87,7 +87,7 @@ impl Facts {
         self.original[value.0 as usize]
     }
 
-    fn uses_results(&self, step: &Step, count: usize) -> bool {
+    pub(super) fn uses_results(&self, step: &Step, count: usize) -> bool {
         self.used[step.result.0 as usize..][..count].contains(&true)
     }
 }

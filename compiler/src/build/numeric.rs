@@ -300,17 +300,16 @@ impl Walk<'_, '_> {
     /// The quotient and the remainder. Whichever is not used is dropped later.
     fn divide(&mut self, ty: ScalarType, a: Id, b: Id, floors: bool) -> (Id, Id) {
         let [a_is_natural, b_is_natural] = [a, b].map(|value| !ty.is_signed() || self.graph[value].interval.low >= 0);
-        match self.graph.as_constant(b).map(|word| Scalar::from_word(ty, word).to_int()).map(i32::try_from) {
-            Some(Ok(divisor @ 1..)) if ty == ScalarType::U32 => return self.graph.divide_unsigned(a, divisor),
-            Some(Ok(divisor @ 1..)) if ty.bits() < 64 && (floors || a_is_natural) => {
-                return self.graph.floor_divide(a, divisor);
-            }
-            Some(Ok(divisor @ 1..)) if divisor.count_ones() == 1 && (floors || a_is_natural) => {
-                let shift = if ty.is_signed() { ShrI64 } else { ShrU64 };
-                return (
-                    self.graph.with_int(shift, a, divisor.ilog2() as i32),
-                    self.graph.with_int(AndI64, a, divisor - 1),
-                );
+        let known = self.graph.as_constant(b).map(|word| Scalar::from_word(ty, word).to_int());
+        match known.filter(|&divisor| divisor > 0 && (floors || a_is_natural)) {
+            Some(divisor) if ty.bits() == 64 => return self.graph.floor_divide_wide(a, divisor as u64, ty.is_signed()),
+            Some(divisor) if let Ok(divisor) = i32::try_from(divisor) => {
+                let is_unsigned = ty == ScalarType::U32;
+                return if is_unsigned {
+                    self.graph.divide_unsigned(a, divisor)
+                } else {
+                    self.graph.floor_divide(a, divisor)
+                };
             }
             _ => {}
         }

@@ -1,20 +1,26 @@
 //! Criterion benchmarks over the programs in `workloads/`, each of which defines `setup()` and `step()`,
-//! and over `arrays.py`.
+//! and over `arrays.py` and `overhead.py`. See docs/profiling.md.
 
+use std::fmt::Display;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
+use std::{env, fs, io, process};
 
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
 use fajin::internals::TaskTier;
 use fajin::{Engine, Host, Options, Tier};
 
+/// Lets a program import its modules, and drops its output, which would bury the results.
 struct Console;
 
 impl Host for Console {
-    fn print(&mut self, text: &str) -> io::Result<()> {
-        self.print_error(text)
+    fn print(&mut self, _: &str) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn read_file(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        fs::read(path)
     }
 
     fn print_error(&mut self, text: &str) -> io::Result<()> {
@@ -24,37 +30,59 @@ impl Host for Console {
 
 const TIERS: [(&str, Tier); 2] = [("interp", Tier::Interpreter), ("jit", Tier::Jit)];
 
+const WORKLOADS: &str = "FAJIN_WORKLOADS";
+
+fn or_exit<T>(path: &Path, outcome: Result<T, impl Display>) -> T {
+    outcome.unwrap_or_else(|error| {
+        eprintln!("cannot benchmark {}: {error}", path.display());
+        process::exit(1)
+    })
+}
+
 /// An engine on one thread that has run the program's module scope.
-fn loaded(name: &str, source: &str, tier: Tier) -> Engine {
+fn loaded(path: &Path, source: &str, tier: Tier) -> Engine {
     let mut options = Options::default();
     (options.tier, options.threads) = (tier, Some(NonZeroUsize::MIN));
     let mut engine = Engine::new(options, Console);
-    engine.run_source(name, source).unwrap();
+    or_exit(path, engine.run_source(path, source));
     engine
 }
 
 struct Workload {
     name: String,
+    path: PathBuf,
     source: String,
 }
 
 impl Workload {
+    /// The file that `FAJIN_WORKLOADS` names, or the programs in that folder, or else in `workloads/`.
     fn all() -> Vec<Self> {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/workloads");
-        let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+        let ours = || Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/workloads");
+        let chosen = env::var_os(WORKLOADS).map_or_else(ours, PathBuf::from);
+        if !chosen.is_dir() {
+            return vec![Self::read(chosen)];
+        }
+        let entries = or_exit(&chosen, fs::read_dir(&chosen));
+        let mut paths: Vec<_> = entries.map(|entry| or_exit(&chosen, entry).path()).collect();
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "py"));
         paths.sort();
-        let read = |path: &Path| Self {
-            name: path.file_stem().unwrap().to_string_lossy().into(),
-            source: fs::read_to_string(path).unwrap(),
-        };
-        paths.iter().map(|path| read(path)).collect()
+        paths.into_iter().map(Self::read).collect()
+    }
+
+    fn read(path: PathBuf) -> Self {
+        let source = or_exit(&path, fs::read_to_string(&path));
+        Self { name: path.file_stem().unwrap_or_default().to_string_lossy().into(), source, path }
+    }
+
+    fn call(&self, engine: &mut Engine, function: &str) {
+        or_exit(&self.path, engine.call(function));
     }
 
     /// An engine after the workload's first step.
     fn started(&self, tier: Tier) -> Engine {
-        let mut engine = loaded(&self.name, &self.source, tier);
-        engine.call("setup").unwrap();
-        engine.call("step").unwrap();
+        let mut engine = loaded(&self.path, &self.source, tier);
+        self.call(&mut engine, "setup");
+        self.call(&mut engine, "step");
         engine
     }
 }
@@ -66,39 +94,56 @@ fn tiers(criterion: &mut Criterion) {
             let mut engine = None;
             group.bench_function(BenchmarkId::new(&workload.name, name), |bencher| {
                 let engine = engine.get_or_insert_with(|| workload.started(tier));
-                bencher.iter(|| engine.call("step").unwrap());
+                bencher.iter(|| workload.call(engine, "step"));
+            });
+        }
+    }
+}
+
+/// Times functions of one of this folder's own programs, unless the user has chosen a file.
+fn functions(criterion: &mut Criterion, group: &str, source: &str, functions: &[&str]) {
+    if env::var_os(WORKLOADS).is_some_and(|chosen| !Path::new(&chosen).is_dir()) {
+        return;
+    }
+    let (path, mut group) = (Path::new(group), criterion.benchmark_group(group));
+    for &function in functions {
+        for (name, tier) in TIERS {
+            let mut engine = None;
+            group.bench_function(BenchmarkId::new(function, name), |bencher| {
+                let engine = engine.get_or_insert_with(|| loaded(path, source, tier));
+                bencher.iter(|| or_exit(path, engine.call(function)));
             });
         }
     }
 }
 
 fn arrays(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("arrays");
-    for (name, tier) in TIERS {
-        let mut engine = loaded("arrays.py", include_str!("arrays.py"), tier);
-        for holder in ["field", "ndarray", "transposed_view"] {
-            group.bench_function(BenchmarkId::new(holder, name), |bencher| {
-                bencher.iter(|| engine.call(holder).unwrap())
-            });
-        }
-    }
+    functions(criterion, "arrays", include_str!("arrays.py"), &["field", "ndarray", "transposed_view"]);
+}
+
+fn overhead(criterion: &mut Criterion) {
+    let names = ["launch_empty", "launch_with_scalars", "launch_with_ndarray", "create_and_destroy"];
+    functions(criterion, "overhead", include_str!("overhead.py"), &names);
+}
+
+fn to_native(engine: &Engine) -> Duration {
+    let tasks = engine.kernels().flat_map(|kernel| kernel.stats().tasks);
+    let time = |tier| if let TaskTier::Native { compile_time, .. } = tier { Some(compile_time) } else { None };
+    tasks.filter_map(|task| time(task.tier)).sum()
 }
 
 /// The engine times its own compilations, which leaves out the runs that set them off.
 fn compile_time(criterion: &mut Criterion) {
-    let to_bytecode: fn(&Engine) -> Duration =
-        |engine| engine.kernels().map(|kernel| kernel.stats().compile_time).sum();
-    let to_native: fn(&Engine) -> Duration = |engine| {
-        let tasks = engine.kernels().flat_map(|kernel| kernel.stats().tasks);
-        tasks
-            .filter_map(
-                |task| if let TaskTier::Native { compile_time, .. } = task.tier { Some(compile_time) } else { None },
-            )
-            .sum()
-    };
+    type Reading = fn(&Engine) -> Duration;
+    let stages: [(&str, Reading); 4] = [
+        ("parse", |engine| engine.front_end_times().parsing),
+        ("stage", |engine| engine.front_end_times().staging),
+        ("bytecode", |engine| engine.kernels().map(|kernel| kernel.stats().compile_time).sum()),
+        ("native", to_native),
+    ];
     let mut group = criterion.benchmark_group("compile");
     for workload in Workload::all() {
-        for (name, time) in [("bytecode", to_bytecode), ("native", to_native)] {
+        for (name, time) in stages {
             group.bench_function(BenchmarkId::new(&workload.name, name), |bencher| {
                 bencher.iter_custom(|rounds| (0..rounds).map(|_| time(&workload.started(Tier::Jit))).sum());
             });
@@ -109,6 +154,6 @@ fn compile_time(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(20).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = tiers, arrays, compile_time
+    targets = tiers, arrays, overhead, compile_time
 }
 criterion_main!(benches);

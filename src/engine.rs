@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use fajin_script::profile::{FrontEndTimes, Profile};
 use fajin_script::value::Value;
 use fajin_script::{ErrorKind, Interp, Name};
 use fajin_vm::storage::{Budget, Usage};
@@ -66,6 +67,17 @@ impl Engine {
     #[doc(hidden)]
     pub fn kernels(&self) -> impl Iterator<Item = &LoadedKernel> {
         self.interp.loaded_kernels().map(|kernel| &**kernel)
+    }
+
+    /// Starts to time each task of each launch, if that has not begun, and gives what has been recorded.
+    #[doc(hidden)]
+    pub fn profile(&mut self) -> &mut Profile {
+        self.interp.start_profile()
+    }
+
+    #[doc(hidden)]
+    pub fn front_end_times(&self) -> FrontEndTimes {
+        self.interp.front_end_times
     }
 
     /// The fields and the size of each tree that is alive, oldest first.

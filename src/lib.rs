@@ -55,5 +55,6 @@ pub use options::{Isa, Options, Tier};
 /// What the `fajin` command and the tests look at. None of it is stable.
 #[doc(hidden)]
 pub mod internals {
+    pub use fajin_script::{Location, profile};
     pub use fajin_vm::{KernelStats, LoadedKernel, TaskStats, TaskTier, Tuning};
 }

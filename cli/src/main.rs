@@ -1,5 +1,6 @@
 //! The `fajin` command.
 
+mod profile;
 mod report;
 
 use std::fs::File;
@@ -7,6 +8,7 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Instant;
 
 use atomic_write_file::AtomicWriteFile;
 use bytesize::ByteSize;
@@ -43,6 +45,12 @@ struct Program {
     /// Show each kernel's launches, time, size and tier, and each tree's memory, on standard error
     #[arg(long)]
     stats: bool,
+    /// Show the time of each kernel and loop, and the lines that slow the main loops, on standard error
+    #[arg(long)]
+    profile: bool,
+    /// Write /tmp/perf-PID.map when the program ends, from which Linux's `perf` names native code
+    #[arg(long)]
+    perf_map: bool,
     /// The program's source
     file: PathBuf,
     /// Passed to the program in `sys.argv`
@@ -159,7 +167,12 @@ fn main() -> ExitCode {
 fn run(command: &Command) -> io::Result<ExitCode> {
     let (Command::Run(program) | Command::Dis(program)) = command;
     let mut engine = Engine::new(program.options(), Process);
+    if program.profile || program.perf_map {
+        engine.profile();
+    }
+    let started = Instant::now();
     let outcome = engine.run_file(&program.file);
+    let elapsed = started.elapsed();
     if let Command::Dis(_) = command {
         report::disassembly(&engine, &mut io::stdout())?;
     }
@@ -167,7 +180,19 @@ fn run(command: &Command) -> io::Result<ExitCode> {
     if program.stats {
         report::stats(&engine, &mut io::stderr())?;
     }
-    outcome.map_or_else(|error| fail(&error), |()| Ok(ExitCode::SUCCESS))
+    if program.profile {
+        profile::report(engine.profile(), elapsed, &mut io::stderr())?;
+    }
+    let status = outcome.map_or_else(|error| fail(&error), |()| Ok(ExitCode::SUCCESS))?;
+    if program.perf_map {
+        let path = format!("/tmp/perf-{}.map", std::process::id());
+        // Replacing the file follows no link that another user has left in the shared folder.
+        if let Err(error) = Process.replace_file(path.as_ref(), profile::perf_map(engine.profile()).as_bytes()) {
+            writeln!(io::stderr(), "error: cannot write {path}: {error}")?;
+            return Ok(ExitCode::FAILURE);
+        }
+    }
+    Ok(status)
 }
 
 fn fail(error: &Error) -> io::Result<ExitCode> {

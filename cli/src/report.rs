@@ -62,6 +62,6 @@ fn row(name: &str, stats: &KernelStats) -> [String; 8] {
     ]
 }
 
-fn milliseconds(time: Duration) -> String {
+pub fn milliseconds(time: Duration) -> String {
     format!("{:.3} ms", time.as_secs_f64() * 1e3)
 }

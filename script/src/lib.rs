@@ -31,6 +31,6 @@ pub mod value;
 pub use error::{Error, ErrorKind, Result};
 pub use eval::{Interp, Library, Module, Settings, truncate};
 pub use host::{Host, Warning};
-pub use kernel::define_gradients;
+pub use kernel::{define_gradients, profile};
 pub use source::{Location, Name, Source, Span};
 pub use syntax::{Comparison, Operator};

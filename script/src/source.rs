@@ -42,6 +42,10 @@ impl Location {
         1 + self.source.text.bytes().take(self.span.start as usize).filter(|&byte| byte == b'\n').count()
     }
 
+    pub fn path_and_line(&self) -> String {
+        format!("{}:{}", self.source.path, self.line())
+    }
+
     pub fn text(&self) -> &str {
         self.source.text.get(self.span.range()).unwrap_or_default()
     }

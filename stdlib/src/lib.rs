@@ -18,6 +18,7 @@ pub const LIBRARIES: &[Library] = &[
     taichi::algorithms::LIBRARY,
     taichi::linalg::LIBRARY,
     taichi::math::LIBRARY,
+    taichi::profiler::LIBRARY,
     taichi::types::LIBRARY,
     taichi::types::PRIMITIVES,
     numpy::LIBRARY,

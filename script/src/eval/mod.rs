@@ -35,6 +35,7 @@ pub use self::number::truncate;
 pub(crate) use self::statement::Flow;
 use crate::data::Trees;
 use crate::kernel::Kernels;
+use crate::profile::{FrontEndTimes, Profile};
 use crate::source::{Location, Name, Span};
 use crate::stage::Stage;
 use crate::syntax::Code;
@@ -77,6 +78,9 @@ pub struct Interp {
     pub is_always_deterministic: bool,
     /// Whether `ti.init` has said that a GPU `arch` runs on the CPU.
     pub has_noted_arch: bool,
+    /// Present once [`Interp::start_profile`] has been called.
+    pub profile: Option<Box<Profile>>,
+    pub front_end_times: FrontEndTimes,
 
     /// Present while a kernel is being staged.
     pub(crate) stage: Option<Box<Stage>>,
@@ -108,6 +112,8 @@ impl Interp {
             has_fixed_threads: false,
             is_always_deterministic: false,
             has_noted_arch: false,
+            profile: None,
+            front_end_times: FrontEndTimes::default(),
             stage: None,
             kernels: Kernels::default(),
             here: None,

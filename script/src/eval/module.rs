@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -95,7 +96,9 @@ impl Interp {
     }
 
     fn run_source(&mut self, id: ModuleId, source: Source) -> Result<()> {
+        let started = Instant::now();
         let code = syntax::parse(&Arc::new(source), &mut |name| self.module(id).slot(name))?;
+        self.front_end_times.parsing += started.elapsed();
         self.module(id).set("__doc__", code.docstring().map_or(Value::None, Value::Str));
         // A kernel can be the first to need a library, whose module scope is still plain Python.
         let outer = (self.stage.take(), self.here.take());

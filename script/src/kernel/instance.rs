@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Weak};
+use std::time::Instant;
 
 use fajin_compiler::{self as ir, Options};
 use fajin_vm::LoadedKernel;
@@ -62,6 +63,7 @@ impl Instance {
             deterministic: interp.settings.deterministic || interp.is_always_deterministic,
         };
         interp.stage = Some(Box::new(Stage::new(interp.kernels.last_stage, options)));
+        let (started, parsed_before) = (Instant::now(), interp.front_end_times.parsing);
         let caller = interp.here.take();
         let returned = record(interp, signature, &parameters, &results, arguments, &arrays.keys);
         interp.here = caller;
@@ -72,6 +74,8 @@ impl Instance {
         let staged = builder.clone().finish(&returned);
         let staged =
             staged.map_err(|escaped| error!(TaichiNameError, "{escaped}").with_trace(sites.trace(escaped.site)))?;
+        let times = &mut interp.front_end_times;
+        times.staging += started.elapsed().saturating_sub(times.parsing - parsed_before);
         let name = signature.function.name();
         Ok(Self {
             primal: Compiled::load(interp, name, staged)?,

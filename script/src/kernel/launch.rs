@@ -44,7 +44,7 @@ impl Instance {
         views: &[View],
         watcher: Option<&mut Watcher>,
     ) -> Result<()> {
-        let Interp { host, runtime, kernels, here, .. } = interp;
+        let Interp { host, runtime, kernels, here, profile, .. } = interp;
         let caller = || here.as_ref().map(|(code, span)| code.locate(*span));
         let mut reporter = Reporter {
             sites: &self.sites,
@@ -54,9 +54,12 @@ impl Instance {
             watcher,
             printed: Ok(()),
         };
-        runtime
-            .launch(&compiled.code, Arguments { scalars, trees: &compiled.trees, views }, &mut reporter)
-            .map_err(|fault| explain(&self.sites, fault))?;
+        let outcome =
+            runtime.launch(&compiled.code, Arguments { scalars, trees: &compiled.trees, views }, &mut reporter);
+        if let Some(profile) = profile {
+            profile.record(&compiled.code, &self.sites, runtime);
+        }
+        outcome.map_err(|fault| explain(&self.sites, fault))?;
         Ok(reporter.printed?)
     }
 

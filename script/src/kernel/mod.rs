@@ -8,6 +8,7 @@ mod arrays;
 mod gradient;
 mod instance;
 mod launch;
+pub mod profile;
 mod template;
 
 use std::hash::{Hash, Hasher};

@@ -83,6 +83,8 @@ fn index_vector(interp: &mut Interp, indices: Value) -> Result<Value> {
 
 impl Interp {
     pub(super) fn stage_while(&mut self, frame: &mut Frame, test: &Expr, body: &[Stmt]) -> Result<()> {
+        self.mark(frame, test.span);
+        self.site(Detail::While);
         let whole = self.builder().begin_loop();
         self.within(whole, |interp| {
             interp.scoped(frame, |interp, frame| {
@@ -112,7 +114,8 @@ impl Interp {
             return flow;
         }
         self.mark(frame, iterable.span);
-        self.site(Detail::None);
+        let is_serialized = self.stage().serialize_next_loop;
+        self.site(Detail::For { is_serialized });
         let grouped = domain.downcast::<Grouped>();
         let begun = self.begin_loop_over(grouped.map_or(&domain, |grouped| &grouped.0));
         let ForLoop { indices, whole, iteration } = frame.locate(iterable.span, begun)?;

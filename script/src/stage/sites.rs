@@ -29,6 +29,11 @@ pub enum Detail {
         parameter: Option<Name>,
         rank: usize,
     },
+    /// Of a `for` that runs at run time.
+    For {
+        is_serialized: bool,
+    },
+    While,
     /// Of a `print` or an `assert`.
     Message(Message),
     /// Of a check that fails without `debug`, with its help.
@@ -56,8 +61,12 @@ impl Sites {
 
     /// The file and the line of a site in the program's own code, for a message.
     pub fn line(&self, site: u32) -> String {
-        let own = self.trace(site).into_iter().find(|location| !location.source.is_library);
-        own.map_or("a library function".into(), |location| format!("{}:{}", location.source.path, location.line()))
+        self.own_location(site).map_or("a library function".into(), |location| location.path_and_line())
+    }
+
+    /// The site, or the call in the program's own code that led to it.
+    pub fn own_location(&self, site: u32) -> Option<Location> {
+        self.trace(site).into_iter().find(|location| !location.source.is_library)
     }
 
     /// The site, then the calls that led to it.

@@ -13,7 +13,7 @@ const IGNORED_OPTIONS: &str = "
     cache_loop_invariant_global_vars cfg_optimization cpu_block_dim_adaptive cuda_stack_limit default_cpu_block_dim
     default_gpu_block_dim demote_dense_struct_fors demote_no_access_mesh_fors detect_read_only device_memory_GB
     device_memory_fraction enable_fallback experimental_auto_mesh_local flatten_if force_scalarize_matrix gdb_trigger
-    gpu_max_reg half2_vectorization kernel_profiler log_level lower_access make_block_local
+    gpu_max_reg half2_vectorization log_level lower_access make_block_local
     make_cpu_multithreading_loop make_mesh_block_local make_thread_local max_block_dim mesh_localize_all_attr_mappings
     mesh_localize_from_end_mapping mesh_localize_to_end_mapping move_loop_invariant_outside_if num_compile_threads
     offline_cache offline_cache_cleaning_factor offline_cache_cleaning_policy offline_cache_file_path
@@ -52,12 +52,14 @@ fn init(interp: &mut Interp, args: Args) -> Result<Value> {
         "random_seed",
         "cpu_max_num_threads",
         "deterministic",
+        "kernel_profiler",
     ];
-    let ([], [arch, float, int, debug, check, fast_math, seed, threads, deterministic]) =
+    let ([], [arch, float, int, debug, check, fast_math, seed, threads, deterministic, profiler]) =
         Args { keywords: &keywords, ..args }.bind([], names)?;
 
     let defaults = Settings::default();
     let mut flag = |given: Option<&Value>, default| given.map_or(Ok(default), |given| interp.truth(given));
+    let is_profiled = flag(profiler, false)?;
     let settings = Settings {
         is_initialised: true,
         debug: flag(debug, false)? || flag(check, false)?,
@@ -84,7 +86,11 @@ fn init(interp: &mut Interp, args: Args) -> Result<Value> {
         interp.runtime.set_threads(threads.as_size()?.min(available));
     }
     interp.runtime.set_seed(seed.map_or(Ok(0), Value::as_int)? as u64);
-    restart(interp, settings)
+    restart(interp, settings)?;
+    if is_profiled {
+        interp.start_profile().trace = Some(Vec::new());
+    }
+    Ok(Value::None)
 }
 
 fn variable(interp: &mut Interp, name: &str) -> Option<String> {
@@ -126,5 +132,8 @@ fn restart(interp: &mut Interp, settings: Settings) -> Result<Value> {
     interp.trees.destroy_all();
     interp.settings = settings;
     interp.forget_instances();
+    if let Some(profile) = &mut interp.profile {
+        profile.trace = None;
+    }
     Ok(Value::None)
 }

@@ -7,6 +7,7 @@ mod functions;
 mod init;
 pub mod linalg;
 pub mod math;
+pub mod profiler;
 pub mod types;
 mod unsupported;
 

@@ -16,7 +16,6 @@ pub const IN_TAICHI: &[Feature] = &[
     ("textures", "Texture Format"),
     ("GPU intrinsics", "simt global_thread_idx"),
     ("ahead-of-time modules", "aot graph DeviceCapability"),
-    ("Taichi's profiler", "profiler"),
     ("Taichi's internals", "lang experimental"),
 ];
 
@@ -26,6 +25,14 @@ pub const IN_TYPES: &[Feature] = &[
     ("argument packs", "argpack"),
     ("textures", "texture rw_texture texture_type"),
     ("Taichi's internals", "annotations compound_types ndarray_type utils"),
+];
+
+pub const IN_PROFILER: &[Feature] = &[
+    (
+        "a GPU's counters",
+        "CuptiMetric get_predefined_cupti_metrics set_kernel_profiler_metrics collect_kernel_profiler_metrics",
+    ),
+    ("the timers of Taichi's compiler; `--stats` has its own", "print_scoped_profiler_info clear_scoped_profiler_info"),
 ];
 
 pub fn define(module: &mut Module, features: &[Feature]) {

@@ -117,6 +117,11 @@ impl LoadedKernel {
         &self.bytecode
     }
 
+    /// The machine code of each task and then each function, where it has some.
+    pub fn machine_code(&self) -> impl Iterator<Item = Option<&[u8]>> {
+        self.tasks.iter().chain(&self.functions).map(|task| task.native().map(NativeTask::code))
+    }
+
     pub fn stats(&self) -> KernelStats {
         let tasks = self.tasks.iter().chain(&self.functions).map(|task| TaskStats {
             site: task.bytecode.site(),

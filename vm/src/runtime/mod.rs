@@ -10,7 +10,7 @@ mod serial;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub use bindings::Arguments;
 use bindings::{Address, Bindings};
@@ -61,6 +61,16 @@ pub struct Tuning {
     pub instant_promotion: bool,
 }
 
+/// One task of a launch that was timed.
+#[derive(Clone, Copy, Debug)]
+pub struct TaskRun {
+    pub time: Duration,
+    /// Whether it had native code when it ended.
+    pub is_native: bool,
+    /// Whether threads shared its memory, so that each of its atomics was locked.
+    pub is_concurrent: bool,
+}
+
 /// Bits of the stop flag.
 const INTERRUPTED: u8 = 1;
 const FAULTED: u8 = 2;
@@ -90,6 +100,9 @@ pub struct Runtime {
     /// That of the serial tasks.
     tape: Tape,
     totals: Vec<std::sync::atomic::AtomicU64>,
+    task_runs: Vec<TaskRun>,
+    /// For the task that is running: see [`TaskRun::is_concurrent`].
+    is_concurrent: bool,
 }
 
 /// What every thread of one launch shares.
@@ -143,6 +156,8 @@ impl Runtime {
             listed: Vec::new(),
             tape: Tape::default(),
             totals: Vec::new(),
+            task_runs: Vec::new(),
+            is_concurrent: false,
             config,
         };
         runtime.set_threads(runtime.config.threads);
@@ -159,6 +174,15 @@ impl Runtime {
             self.pool = Pool::new(self.config.threads);
             self.workspaces.resize_with(self.config.threads, Mutex::default);
         }
+    }
+
+    pub fn set_timed(&mut self, timed: bool) {
+        self.config.timed = timed;
+    }
+
+    /// Takes the tasks of the latest launch, as far as it came. There are none unless the runtime is timed.
+    pub fn take_task_runs(&mut self) -> impl Iterator<Item = TaskRun> {
+        self.task_runs.drain(..)
     }
 
     /// Sets the cap that tapes grow under. At first there is none.
@@ -197,7 +221,10 @@ impl Runtime {
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
         let _mode = DefaultFloatMode::enter();
-        let started = self.config.timed.then(Instant::now);
+        let started = self.config.timed.then(|| {
+            self.task_runs.clear();
+            Instant::now()
+        });
         self.random_state = self.random_state.wrapping_add(GOLDEN_RATIO);
         let outcome =
             self.bound.bind(kernel, arguments, mix(self.random_state)).and_then(|()| self.run_tasks(kernel, observer));
@@ -218,11 +245,23 @@ impl Runtime {
         kernel.functions.iter().try_for_each(|function| self.promoter.before_task(function))?;
         kernel.tasks.iter().try_for_each(|task| {
             self.promoter.before_task(task)?;
-            if task.bytecode.parallel().is_some() {
+            let started = self.config.timed.then(|| {
+                self.is_concurrent = false;
+                Instant::now()
+            });
+            let outcome = if task.bytecode.parallel().is_some() {
                 self.run_parallel(kernel, task, observer)
             } else {
                 self.run_serial(kernel, task, observer)
+            };
+            if let Some(time) = started.map(|started| started.elapsed()) {
+                self.task_runs.push(TaskRun {
+                    time,
+                    is_native: task.native().is_some(),
+                    is_concurrent: self.is_concurrent,
+                });
             }
+            outcome
         })
     }
 

@@ -157,6 +157,7 @@ impl Runtime {
         };
         let (concurrent, totals) = (threads > 1 && chunks > 1, &self.totals[..total_count]);
         let scatter = task.scatter.as_ref().filter(|scatter| concurrent && scatter.pays(count, threads));
+        self.is_concurrent |= concurrent && scatter.is_none();
         let job = Job { launch, task, count, chunk, concurrent, scatter, totals };
         let worth_timing = self.config.threads > 1 && (estimate > TIME_FROM_NANOSECONDS || task.grain.has_inner_loop);
         let started = worth_timing.then(Instant::now);

@@ -1,0 +1,111 @@
+"""Runs the kernel that the first argument names. Each has one loop, so that no time decides what gets advice."""
+
+import sys
+
+import taichi as ti
+
+ti.init()
+
+N = 1 << 16
+x = ti.field(ti.f32, N)
+y = ti.field(ti.f32, N)
+order = ti.field(ti.i32, N)
+grid = ti.field(ti.f32, (256, 256))
+cells = ti.field(ti.f32)
+blocks = ti.root.pointer(ti.i, N // 16)
+blocks.dense(ti.i, 16).place(cells)
+
+
+@ti.func
+def permuted(i):
+    return x[order[i]]
+
+
+@ti.real_func
+def depth(n: ti.i32) -> ti.i32:
+    if n == 0:
+        return 0
+    return 1 + depth(n - 1)
+
+
+@ti.kernel
+def streaming():
+    for i in x:
+        y[i] += x[i]
+
+
+@ti.kernel
+def indirect():
+    for i in x:
+        value = permuted(i)
+        y[order[i]] = value
+
+
+@ti.kernel
+def by_column():
+    for i, j in grid:
+        y[i * 256 + j] = grid[j, i]
+
+
+@ti.kernel
+def locked():
+    for i in x:
+        for _ in range(order[i] + 1):
+            ti.atomic_max(y[order[i]], x[i])
+
+
+@ti.kernel
+def private_copies():
+    for i in x:
+        for _ in range(order[i] + 1):
+            y[order[i]] += x[i]
+
+
+@ti.kernel
+def serialized():
+    ti.loop_config(serialize=True)
+    for i in range(1, N):
+        x[i] += x[i - 1]
+
+
+@ti.kernel
+def nested():
+    if x[0] == 0:
+        for i in range(N):
+            y[i] = x[i]
+
+
+@ti.kernel
+def repeated():
+    while x[0] < N:
+        x[0] += 1
+
+
+@ti.kernel
+def few():
+    for i in range(2):
+        for j in range(256):
+            grid[i, j] += 1
+
+
+@ti.kernel
+def waiting():
+    for i in range(64):
+        while ti.atomic_add(order[0], 1) < i:
+            pass
+
+
+@ti.kernel
+def runtime():
+    for i in x:
+        order[i] = depth(i % 3)
+        ti.deactivate(blocks, i // 16)
+        if x[i] < 0:
+            print(i)
+
+
+kernels = [streaming, indirect, by_column, locked, private_copies, serialized, nested, repeated, few, waiting, runtime]
+for kernel in kernels:
+    if kernel.__name__ == sys.argv[1]:
+        kernel()
+        kernel()

@@ -128,6 +128,15 @@ pub trait Select: Default {
     /// Indivisibly adds to an integer cell of 32 or 64 bits. Gives what the cell held.
     fn fetch_add(&mut self, cell: ScalarType, at: Address, value: VReg) -> VReg;
 
+    /// Adds one, two or four neighbouring `f32` to as many others, which no other thread touches.
+    fn add_floats(&mut self, count: usize, to: Address, from: Address) {
+        for offset in (0..count).map(|number| 4 * number) {
+            let operands = [from, to].map(|address| self.load(ScalarType::F32, address.plus(offset)));
+            let sum = self.scalar(Op::AddF32, &operands);
+            self.store(ScalarType::F32, to.plus(offset), sum);
+        }
+    }
+
     /// Reads a vector in the form that `execute_by_reference` takes.
     fn load_vector(&mut self, ty: Ty, from: Address) -> Parts;
     fn store_vector(&mut self, ty: Ty, to: Address, vector: Parts);
@@ -138,6 +147,7 @@ pub trait Select: Default {
     fn can_pack(run: Run, masked: bool) -> bool;
     /// Reads neighbouring elements. Lanes outside the mask touch no memory and give zero.
     fn load_packed(&mut self, run: Run, from: Address, mask: Option<VReg>) -> Element;
+    /// If masks are cheap, a value may be [`Parts::NONE`], whose cells are left alone.
     fn store_packed(&mut self, run: Run, to: Address, values: &[Parts], mask: Option<VReg>);
     /// As `store_packed`, for one 32-bit component and a mask that has no lane in its second half.
     fn store_first_half(&mut self, cell: ScalarType, to: Address, value: Parts, mask: VReg) {

@@ -8,11 +8,12 @@
 //!
 //! A load may ignore its mask while every lane is in range. A store never touches a lane that is masked off.
 
+use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{AtomicOp, Op, Reg, Ty};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
-use super::address::{Lane, Pattern, Progression, Site, displace};
+use super::address::{Lane, Pattern, Progression, Scatter, Site, displace};
 use super::cells::{cell_of, combining_op, raw};
 use super::values::{MAX_GROUPS, Value, scalar_constant};
 use crate::mir::{Parts, VReg};
@@ -108,6 +109,9 @@ impl<S: Select> Lowering<'_, S> {
 
     /// With a mask, only if [`Self::packs_under_mask`].
     fn load_runs(&mut self, site: Site<'_>, progression: Progression, start: Address, mask: Option<VReg>) -> Element {
+        if let Some(window) = self.window(site, progression, mask.is_some()) {
+            return self.load_window(site, window, start, mask);
+        }
         let runs = self.runs(site.access).into_iter().flat_map(|(run, offset)| {
             let start = displace(&mut self.isa, start, offset);
             if is_contiguous(run, progression) && S::can_pack(run, mask.is_some()) {
@@ -128,6 +132,9 @@ impl<S: Select> Lowering<'_, S> {
         values: &[Parts],
         mask: Option<VReg>,
     ) {
+        if let Some(window) = self.window(site, progression, mask.is_some()) {
+            return self.store_window(site, window, start, values, mask);
+        }
         let mut values = values.iter();
         for (run, offset) in self.runs(site.access) {
             let bits = values.by_ref().take(run.count).map(|&value| self.encode_vector(site.access.cell, value));
@@ -158,7 +165,8 @@ impl<S: Select> Lowering<'_, S> {
     }
 
     fn packs_under_mask(&self, site: Site<'_>, progression: Progression) -> bool {
-        self.runs(site.access).iter().all(|&(run, _)| is_contiguous(run, progression) && S::can_pack(run, true))
+        let packs = |&(run, _): &(Run, u64)| is_contiguous(run, progression) && S::can_pack(run, true);
+        self.runs(site.access).iter().all(packs) || self.window(site, progression, true).is_some()
     }
 
     /// Whether an access with lanes out of range can still take whole vectors.
@@ -314,12 +322,14 @@ impl<S: Select> Lowering<'_, S> {
         let (bits, scatter) = (self.isa.lane_bits(active), self.scatter(site));
         let rows: SmallVec<[Address; 4]> = (0..values.len()).map(|number| self.row(scatter.rows() + number)).collect();
         let is_scalar = |this: &Self, value: Reg| this.class(value).is_uniform();
-        for (&value, &row) in values.iter().zip(&rows) {
-            if !is_scalar(self, value) {
-                let vector = self.vector(value, site.group);
-                self.isa.store_vector(ty, row, vector);
+        let fill_rows = |this: &mut Self| {
+            for (&value, &row) in values.iter().zip(&rows) {
+                if !is_scalar(this, value) {
+                    let vector = this.vector(value, site.group);
+                    this.isa.store_vector(ty, row, vector);
+                }
             }
-        }
+        };
         let write_lane = |this: &mut Self, write: Write, lane: Lane| {
             let element = scatter.lane(&mut this.isa, lane);
             for ((&offset, &value), &row) in site.access.components.iter().zip(values).zip(&rows) {
@@ -334,6 +344,7 @@ impl<S: Select> Lowering<'_, S> {
             }
         };
         let in_loop = |this: &mut Self| {
+            fill_rows(this);
             this.with_each_write(atomic, |this, write| {
                 this.each_lane(bits, |this, lane| write_lane(this, write, Lane::Counted(lane)));
                 Element::new()
@@ -347,7 +358,14 @@ impl<S: Select> Lowering<'_, S> {
             let tests: SmallVec<[Test; 2]> = is_concurrent.into_iter().chain([is_partial]).collect();
             let write = atomic.map_or(Write::Replace, |op| Write::Update { op, is_shared: false });
             self.fork(&tests, in_loop, |this| {
-                (0..S::LANES).for_each(|lane| write_lane(this, write, Lane::Fixed(lane)));
+                let is_float_vector =
+                    site.access.cell == ScalarType::F32 && values.len() > 1 && site.access.is_packed();
+                if is_float_vector && atomic == Some(AtomicOp::Add) && !wants_olds {
+                    this.add_elements(site, &scatter, values, rows[0]);
+                } else {
+                    fill_rows(this);
+                    (0..S::LANES).for_each(|lane| write_lane(this, write, Lane::Fixed(lane)));
+                }
                 Element::new()
             });
         }
@@ -356,5 +374,19 @@ impl<S: Select> Lowering<'_, S> {
             self.vector_op(Op::select(ty), &[active.into(), held, zero])
         });
         olds.collect()
+    }
+
+    /// Adds each lane's vector of floats in one or two pieces. They pass through `rows` as they would lie in a field.
+    fn add_elements(&mut self, site: Site<'_>, scatter: &Scatter, values: &[Reg], rows: Address) {
+        let vectors: Element = values.iter().map(|&value| self.vector(value, site.group)).collect();
+        self.isa.store_packed(Run { cell: ScalarType::F32, count: values.len(), padded: false }, rows, &vectors, None);
+        let pieces: &[_] = if values.len() == 3 { &[(0, 2), (2, 1)] } else { &[(0, values.len())] };
+        for lane in 0..S::LANES {
+            let element = scatter.lane(&mut self.isa, Lane::Fixed(lane));
+            for &(first, count) in pieces {
+                let to = displace(&mut self.isa, element, site.access.components[first]);
+                self.isa.add_floats(count, to, rows.plus(4 * (lane * values.len() + first)));
+            }
+        }
     }
 }

@@ -180,13 +180,17 @@ impl<'a, S: Select> Lowering<'a, S> {
         Site { number, access: self.task.access(number), indices, mask, group: 0 }
     }
 
-    /// Splits an element where its components are not neighbours. Gives each run with its offset.
-    pub(super) fn runs(&self, access: &Access) -> SmallVec<[(Run, u64); 4]> {
-        let size = access.cell.size() as u64;
+    /// The bytes that can be read from where any element's offsets count.
+    pub(super) fn room_of_element(&self, access: &Access) -> u64 {
         let slot: &Slot = &self.task.slots()[access.slot as usize];
         let reach: u64 =
             access.axes[slot.dimensions()..].iter().map(|axis| u64::from(axis.extent - 1) * axis.stride).sum();
-        let room = self.task.room(access) - reach;
+        self.task.room(access) - reach
+    }
+
+    /// Splits an element where its components are not neighbours. Gives each run with its offset.
+    pub(super) fn runs(&self, access: &Access) -> SmallVec<[(Run, u64); 4]> {
+        let (size, room) = (access.cell.size() as u64, self.room_of_element(access));
         let runs = access.components.chunk_by(|a, b| a + size == *b).map(|run| {
             let padded = run[0] + (run.len() as u64 + 1) * size <= room;
             (Run { cell: raw(access.cell), count: run.len(), padded }, run[0])

@@ -14,6 +14,7 @@ mod pairing;
 mod reference;
 mod tape;
 mod values;
+mod window;
 
 use std::mem::offset_of;
 

@@ -160,6 +160,17 @@ where
         self.code.effect_with_result(opcode, Bank::Int, &[value, VReg::NONE, at.base, at.index])
     }
 
+    fn add_floats(&mut self, count: usize, to: Address, from: Address) {
+        let (read, write) = match count {
+            1 => (Vex::MovssIn, Vex::MovssOut),
+            2 => (Vex::MovsdIn, Vex::MovsdOut),
+            _ => (Vex::MovupsHalfIn, Vex::MovupsHalfOut),
+        };
+        let operands = [from, to].map(|address| self.fetch(read, address));
+        let sum = self.vex(Vex::AddpsHalf, &operands);
+        self.write(write, to, sum, 0);
+    }
+
     fn load_vector(&mut self, ty: Ty, from: Address) -> Parts {
         let low = self.fetch(Vex::MovupsIn, from);
         match ty {

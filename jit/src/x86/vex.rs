@@ -229,6 +229,7 @@ table! {
     // Floats.
     Addps "vaddps" Commutative, Any, LV NP M0F W0 0x58, W0 64 / 4;
     Addpd "vaddpd" Commutative, Any, LV P66 M0F W0 0x58, W1 64 / 8;
+    AddpsHalf "vaddps" Commutative, Any, L128 NP M0F W0 0x58, W0 16;
     Addss "vaddss" Commutative, Any, L128 PF3 M0F W0 0x58, W0 4;
     Addsd "vaddsd" Commutative, Any, L128 PF2 M0F W0 0x58, W1 8;
     Subps "vsubps" Binary, Any, LV NP M0F W0 0x5C, W0 64 / 4;

@@ -150,7 +150,7 @@ impl Avx512 {
         self.code.pure(Opcode::Vex(row, immediate), Bank::Mask, operands)
     }
 
-    fn logic(&mut self, row: Vex, a: VReg, b: VReg) -> VReg {
+    pub(super) fn logic(&mut self, row: Vex, a: VReg, b: VReg) -> VReg {
         self.mask_op(row, &[a, b], 0)
     }
 

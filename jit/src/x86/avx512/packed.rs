@@ -68,11 +68,22 @@ impl Avx512 {
         let row = [Vex::Pmovdb, Vex::Pmovdw, Vex::MovupsOut, Vex::MovupdOut][run.cell.size().ilog2() as usize];
         let size = lane_bytes(run.cell);
         for part in 0..size / 4 {
-            let components: Registers = values.iter().map(|value| value.0[part]).collect();
+            let any = values
+                .iter()
+                .map(|value| value.0[part])
+                .find(|register| register.exists())
+                .expect("something is stored");
+            let components: Registers =
+                values.iter().map(|value| if *value == Parts::NONE { any } else { value.0[part] }).collect();
             for (number, register) in (part * run.count..).zip(self.interleave(size, &components)) {
-                match self.locate(run, to, mask, number) {
-                    (at, None) => self.write(row, at, register, 0),
-                    (at, Some(mask)) => {
+                let lanes = REGISTER_BYTES / size;
+                let is_stored = |lane: &usize| values[(number * lanes + lane) % run.count] != Parts::NONE;
+                let stored = (0..lanes).filter(is_stored).map(|lane| 1 << lane).sum();
+                let stored = values.contains(&Parts::NONE).then(|| self.code.mask(stored));
+                let (at, mask) = self.locate(run, to, mask, number);
+                match mask.into_iter().chain(stored).reduce(|active, stored| self.logic(Vex::Kand, active, stored)) {
+                    None => self.write(row, at, register, 0),
+                    Some(mask) => {
                         self.code.effect(Opcode::MaskedMemory(row, at.into()), &[register, mask, at.base, at.index]);
                     }
                 }

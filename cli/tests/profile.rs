@@ -33,7 +33,8 @@ fn profile(options: &[&str], kernel: &str) -> String {
 
 #[test]
 fn the_profile_points_at_what_costs() {
-    let kernels = "streaming indirect by_column locked private_copies serialized nested repeated few waiting runtime";
+    let kernels = "streaming indirect by_column locked private_copies serialized nested repeated few waiting runtime \
+                   sparse_stencil sparse_scatter";
     let profiles = kernels.split(' ').map(|kernel| format!("## {kernel}\n{}\n", profile(&["--threads", "2"], kernel)));
     insta::assert_snapshot!(profiles.collect::<String>());
 }
@@ -47,6 +48,11 @@ fn advice_follows_how_the_loop_ran() {
 #[test]
 fn the_profiler_module() {
     insta::assert_snapshot!(masked(&["module.py"]));
+    let with_profile = masked(&["--profile", "module.py"]);
+    assert!(
+        with_profile.contains("2          ramp\n"),
+        "clearing and restarting must keep the profile: {with_profile}"
+    );
 }
 
 #[test]

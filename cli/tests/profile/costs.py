@@ -104,8 +104,20 @@ def runtime():
             print(i)
 
 
+@ti.kernel
+def sparse_stencil():
+    for i in cells:
+        y[i] = cells[i - 1] + cells[i + 1]
+
+
+@ti.kernel
+def sparse_scatter():
+    for i in x:
+        cells[order[i]] = x[i]
+
+
 kernels = [streaming, indirect, by_column, locked, private_copies, serialized, nested, repeated, few, waiting, runtime]
-for kernel in kernels:
+for kernel in kernels + [sparse_stencil, sparse_scatter]:
     if kernel.__name__ == sys.argv[1]:
         kernel()
         kernel()

@@ -78,7 +78,7 @@ pub struct Interp {
     pub is_always_deterministic: bool,
     /// Whether `ti.init` has said that a GPU `arch` runs on the CPU.
     pub has_noted_arch: bool,
-    /// Present once [`Interp::start_profile`] has been called.
+    /// Present while launches are recorded.
     pub profile: Option<Box<Profile>>,
     pub front_end_times: FrontEndTimes,
 

@@ -112,9 +112,7 @@ impl RealFunc {
             .iter()
             .find(|(other, _)| is_same(other, &key))
             .map(|&(_, function)| function);
-        let call = interp.here.clone();
         let function = known.map_or_else(|| self.record(interp, key, arguments, &results), Ok)?;
-        interp.here = call;
         let mut leaves = Vec::new();
         for Argument { value, ty, .. } in arguments {
             leaves.extend(ty.as_ref().map(|ty| load_leaves(interp, ty, value)).transpose()?.into_iter().flatten());

@@ -88,7 +88,7 @@ fn init(interp: &mut Interp, args: Args) -> Result<Value> {
     interp.runtime.set_seed(seed.map_or(Ok(0), Value::as_int)? as u64);
     restart(interp, settings)?;
     if is_profiled {
-        interp.start_profile().trace = Some(Vec::new());
+        interp.start_trace();
     }
     Ok(Value::None)
 }
@@ -132,8 +132,6 @@ fn restart(interp: &mut Interp, settings: Settings) -> Result<Value> {
     interp.trees.destroy_all();
     interp.settings = settings;
     interp.forget_instances();
-    if let Some(profile) = &mut interp.profile {
-        profile.trace = None;
-    }
+    interp.end_trace();
     Ok(Value::None)
 }

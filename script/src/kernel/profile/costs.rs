@@ -135,6 +135,11 @@ fn of_loop(task: &VerifiedTask, kind: TaskKind, sites: &Sites) -> Option<Cost> {
 /// Whether the lanes' elements are neither one and the same nor neighbours.
 fn is_scattered(task: &VerifiedTask, access: u32, indices: &[Reg]) -> bool {
     let access = task.access(access);
+    // A link only leads to the access that counts, and a store that never moves only reports an index out of range.
+    let never_moves = task.dimension(access, 0).is_none() && access.axes.iter().all(|axis| axis.stride == 0);
+    if task.loads_links(access) || (never_moves && access.block.is_none()) {
+        return false;
+    }
     let mut moving = indices.iter().enumerate().filter(|(_, index)| !task.register(**index).class.is_uniform());
     let Some((number, &index)) = moving.next() else { return false };
     // After the axes comes the link to a sparse block.

@@ -27,6 +27,8 @@ pub struct Profile {
     kernels: IndexMap<usize, KernelProfile, FxBuildHasher>,
     /// Every run of a task, while `ti.init(kernel_profiler=True)` holds.
     pub trace: Option<Vec<Record>>,
+    /// If only the trace needs the profile: whether the runtime was timed before.
+    timed_without_trace: Option<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -68,7 +70,27 @@ impl Interp {
     /// Starts to time each task of each launch, if that has not begun.
     pub fn start_profile(&mut self) -> &mut Profile {
         self.runtime.set_timed(true);
-        self.profile.get_or_insert_default()
+        let profile = self.profile.get_or_insert_default();
+        profile.timed_without_trace = None;
+        profile
+    }
+
+    pub fn start_trace(&mut self) {
+        let timed_without_trace = Some(self.runtime.config().timed);
+        let profile =
+            self.profile.get_or_insert_with(|| Box::new(Profile { timed_without_trace, ..Profile::default() }));
+        profile.trace = Some(Vec::new());
+        self.runtime.set_timed(true);
+    }
+
+    /// Ends the profile too, unless the host has asked for one.
+    pub fn end_trace(&mut self) {
+        let Some(profile) = &mut self.profile else { return };
+        profile.trace = None;
+        if let Some(timed) = profile.timed_without_trace {
+            self.runtime.set_timed(timed);
+            self.profile = None;
+        }
     }
 }
 

@@ -10,6 +10,8 @@ use crate::bytecode::ops::{Lane, Mask};
 /// A cell as it lies in memory.
 pub(super) trait Cell: Copy + Default + 'static {
     type Lane: Lane;
+    /// Whether it is 32 bits that a lane holds unchanged.
+    const IS_WORD: bool = size_of::<Self>() == 4;
     fn widen(self) -> Self::Lane;
     fn narrow(lane: Self::Lane) -> Self;
 }

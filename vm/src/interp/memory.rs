@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::cell::{Cell, Number};
 use super::vector_unit::handler;
-use super::{ALL_LANES, BLOCK, Block, File, Machine, Source, bits, each_lane, lanes, linear_block};
+use super::{ALL_LANES, BLOCK, Block, File, Machine, Source, bits, each_lane, lanes, linear_block, quad};
 use crate::bytecode::ops::Mask;
 use crate::bytecode::{Access, AtomicOp, Class, Slot, VerifiedTask};
 use crate::exec::{Context, Exit, Span};
@@ -32,6 +32,7 @@ pub(super) struct Plan {
     pub results: SmallVec<[u32; 4]>,
     pub mask: u32,
     pub op: AtomicOp,
+    is_packed: bool,
     /// The size of an element, if elements can be moved a block at a time.
     element_bytes: Option<u32>,
     /// The one axis that is not uniform, if it walks neighbouring elements.
@@ -68,6 +69,7 @@ impl Plan {
             results,
             mask: 0,
             op: AtomicOp::Add,
+            is_packed: access.is_packed(),
             element_bytes,
             walking_axis,
         }
@@ -138,18 +140,36 @@ impl Plan {
         let size = i64::from(self.element_bytes?);
         (offset + first_lane * size >= 0 && offset + end_lane * size <= span.bytes as i64).then_some(offset as isize)
     }
+}
 
-    #[inline(always)]
-    unsafe fn index_block(&self, file: File, axis: usize, block: usize) -> Block<u32> {
-        let (offset, class) = self.indices[axis];
-        // SAFETY: a varying index has a row, and any other a word.
-        unsafe {
-            match class.stride() {
-                Some(stride) => linear_block(file.word(offset), stride as u32, block),
-                None => file.block(offset, block),
-            }
+/// # Safety
+/// `offset` must be that of a row if there is no `rise`, and else of a word.
+#[inline(always)]
+unsafe fn index_block(file: File, offset: u32, rise: Option<i32>, block: usize) -> Block<u32> {
+    // SAFETY: the caller vouches for the offset.
+    unsafe {
+        match rise {
+            Some(rise) => linear_block(file.word(offset), rise as u32, block),
+            None => file.block(offset, block),
         }
     }
+}
+
+/// What is the same for all the blocks of a batch.
+struct Route {
+    span: Span,
+    /// That of the uniform indices.
+    offset: u32,
+    is_in_range: bool,
+    moving: SmallVec<[MovingAxis; 4]>,
+}
+
+struct MovingAxis {
+    index: u32,
+    /// `None` for a varying index.
+    rise: Option<i32>,
+    limit: u32,
+    stride: u32,
 }
 
 /// Where the lanes of one block point.
@@ -158,6 +178,8 @@ struct Targets {
     offsets: Block<u32>,
     /// The lanes that are active and in range.
     reached: Block<Mask>,
+    /// Whether that is all the active lanes.
+    is_whole: bool,
     /// Where the block starts, if it can be moved whole.
     contiguous: Option<usize>,
 }
@@ -178,25 +200,45 @@ impl<'m> Machine<'m, '_> {
         }
     }
 
+    #[inline(always)]
+    unsafe fn route(&self, plan: &Plan) -> Route {
+        let span = plan.span(self.context);
+        let mut route = Route { span, offset: span.bytes_before as u32, is_in_range: true, moving: SmallVec::new() };
+        for ((limit, stride), &(index, class)) in plan.axes(self.context).zip(&plan.indices) {
+            if class.is_uniform() {
+                // SAFETY: a uniform index has a word.
+                let index = unsafe { self.file().word::<u32>(index) };
+                route.offset = route.offset.wrapping_add(index.wrapping_mul(stride as u32));
+                route.is_in_range &= index < limit;
+            } else {
+                route.moving.push(MovingAxis { index, rise: class.stride(), limit, stride: stride as u32 });
+            }
+        }
+        route
+    }
+
     /// `None` if an index out of range ends the launch.
     #[inline(always)]
-    unsafe fn targets(&mut self, plan: &Plan, block: usize) -> Option<Targets> {
-        let file = self.file();
+    unsafe fn targets(&mut self, plan: &Plan, route: &Route, block: usize) -> Option<Targets> {
+        let (file, span) = (self.file(), route.span);
         // SAFETY: the plan's registers are in the file, and the block is one of the batch.
         let active = unsafe { file.block::<Mask>(plan.mask, block) };
-        let span = plan.span(self.context);
-        let (mut offsets, mut reached) = ([span.bytes_before as u32; BLOCK], active);
-        for (number, (limit, stride)) in plan.axes(self.context).enumerate() {
+        let (mut offsets, mut reached) =
+            ([route.offset; BLOCK], lanes(|lane| Mask(active[lane].0 & Mask::of(route.is_in_range).0)));
+        for axis in &route.moving {
             // SAFETY: as above.
-            let index = unsafe { plan.index_block(file, number, block) };
-            offsets = lanes(|lane| offsets[lane].wrapping_add(index[lane].wrapping_mul(stride as u32)));
-            reached = lanes(|lane| Mask(reached[lane].0 & Mask::of(index[lane] < limit).0));
+            let index = unsafe { index_block(file, axis.index, axis.rise, block) };
+            offsets = lanes(|lane| offsets[lane].wrapping_add(index[lane].wrapping_mul(axis.stride)));
+            reached = lanes(|lane| Mask(reached[lane].0 & Mask::of(index[lane] < axis.limit).0));
         }
-        let strays = bits(active) & !bits(reached);
+        let strays = bits(lanes(|lane| Mask(active[lane].0 & !reached[lane].0)));
         if strays != 0 {
             let lane = strays.trailing_zeros() as usize;
             // SAFETY: as above.
-            let indices = (0..plan.indices.len()).map(|axis| unsafe { plan.index_block(file, axis, block) }[lane]);
+            let indices = plan
+                .indices
+                .iter()
+                .map(|&(index, class)| unsafe { index_block(file, index, class.stride(), block) }[lane]);
             if self.context.stray(&plan.access, indices) == Exit::Stopped {
                 return None;
             }
@@ -214,7 +256,12 @@ impl<'m> Machine<'m, '_> {
             let fits = start + u64::from(size) * BLOCK as u64 <= span.bytes;
             contiguous = (in_step && fits).then_some(start as usize);
         }
-        Some(Targets { offsets: lanes(|lane| offsets[lane] & reached[lane].0 as u32), reached, contiguous })
+        Some(Targets {
+            offsets: lanes(|lane| offsets[lane] & reached[lane].0 as u32),
+            reached,
+            is_whole: strays == 0 && plan.link.is_none(),
+            contiguous,
+        })
     }
 }
 
@@ -256,7 +303,11 @@ unsafe fn store_blocks<C: Cell, const N: usize>(file: File, plan: &Plan, origin:
         // SAFETY: the caller vouches for the elements.
         unsafe {
             let (target, active) = (block_at::<C, N>(origin, block), bits(file.block(mask, block)));
-            if active == ALL_LANES {
+            if active == ALL_LANES && C::IS_WORD && N > 1 {
+                let mut components = [[0; BLOCK]; N];
+                (0..N).for_each(|component| components[component] = file.source(sources[component], block));
+                quad::interleave(target.cast(), components);
+            } else if active == ALL_LANES {
                 let mut elements = [[C::default(); N]; BLOCK];
                 for (component, &source) in sources.iter().enumerate() {
                     let values = file.source(source, block);
@@ -271,6 +322,37 @@ unsafe fn store_blocks<C: Cell, const N: usize>(file: File, plan: &Plan, origin:
             }
         }
     }
+}
+
+/// Gathers 32-bit components up to four at a time, and gives how many it has done.
+///
+/// # Safety
+/// `targets` must be those of the plan and the block, which has no varying link.
+#[inline(always)]
+unsafe fn gather_packed(file: File, plan: &Plan, base: *mut u8, targets: &Targets, block: usize) -> usize {
+    let (mut rows, mut first) = (&plan.results[..], base.wrapping_add(plan.access.components[0] as usize));
+    while rows.len() > 1 {
+        let element = |lane: usize| first.wrapping_add(targets.offsets[lane] as usize).cast_const().cast();
+        let row = |number: usize| file.block_address(rows[number], block);
+        // SAFETY: each offset is that of an element in range, or zero, and the block is one of the batch.
+        unsafe {
+            match rows.len() {
+                2 => quad::gather(element, [row(0), row(1)]),
+                3 => quad::gather(element, [row(0), row(1), row(2)]),
+                _ => quad::gather(element, [row(0), row(1), row(2), row(3)]),
+            }
+        }
+        (rows, first) = (&rows[rows.len().min(4)..], first.wrapping_add(16));
+    }
+    let done = plan.results.len() - rows.len();
+    for &row in plan.results[..done].iter().filter(|_| !targets.is_whole) {
+        // SAFETY: the block is one of the batch.
+        unsafe {
+            let cells = file.block::<u32>(row, block);
+            file.set_block(row, block, lanes(|lane| cells[lane] & targets.reached[lane].0 as u32));
+        }
+    }
+    done
 }
 
 /// Also asks for the memory a batch or two further on. Each op sweeps a batch and then pauses, which hides the
@@ -317,8 +399,13 @@ handler! {
 handler! {
     Load [C: Cell] [C] C, |machine, step, [number, ..]| {
         let (file, (plan, base)) = (machine.file(), machine.plan(number));
+        let route = machine.route(plan);
         for block in machine.blocks() {
-            let Some(targets) = machine.targets(plan, block) else {
+            // Nothing reads what an inactive lane loads, unless that is a link.
+            if bits(file.block(plan.mask, block)) == 0 && size_of::<C>() < 8 {
+                continue;
+            }
+            let Some(targets) = machine.targets(plan, &route, block) else {
                 return machine.continue_unless_stopped(Exit::Stopped, step);
             };
             if let Some(start) = targets.contiguous {
@@ -326,7 +413,8 @@ handler! {
                 continue;
             }
             let links = plan.link.filter(|link| link.varying).map(|link| file.block::<u64>(link.offset, block));
-            for (&row, &component) in plan.results.iter().zip(&plan.access.components) {
+            let done = if C::IS_WORD && plan.is_packed && links.is_none() { gather_packed(file, plan, base, &targets, block) } else { 0 };
+            for (&row, &component) in plan.results.iter().zip(&plan.access.components).skip(done) {
                 let read = |lane: usize, link: u64| {
                     let cell = base.wrapping_add(link as usize).add(component as usize + targets.offsets[lane] as usize);
                     cell.cast::<C>().read().widen()
@@ -345,8 +433,12 @@ handler! {
 handler! {
     Store [C: Cell] [C] C, |machine, step, [number, ..]| {
         let (file, (plan, base)) = (machine.file(), machine.plan(number));
+        let route = machine.route(plan);
         for block in machine.blocks() {
-            let Some(targets) = machine.targets(plan, block) else {
+            if bits(file.block(plan.mask, block)) == 0 {
+                continue;
+            }
+            let Some(targets) = machine.targets(plan, &route, block) else {
                 return machine.continue_unless_stopped(Exit::Stopped, step);
             };
             for (&source, &component) in plan.values.iter().zip(&plan.access.components) {
@@ -364,8 +456,13 @@ handler! {
 handler! {
     Atomic [T: Number] [T] T, |machine, step, [number, ..]| {
         let (file, (plan, base), concurrent) = (machine.file(), machine.plan(number), machine.context.concurrent);
+        let is_plain_add = plan.op == AtomicOp::Add && plan.results.is_empty() && !concurrent && plan.link.is_none_or(|link| !link.varying);
+        let route = machine.route(plan);
         for block in machine.blocks() {
-            let Some(targets) = machine.targets(plan, block) else {
+            if bits(file.block(plan.mask, block)) == 0 {
+                continue;
+            }
+            let Some(targets) = machine.targets(plan, &route, block) else {
                 return machine.continue_unless_stopped(Exit::Stopped, step);
             };
             let reached = bits(targets.reached);
@@ -373,8 +470,13 @@ handler! {
                 let value = |lane| file.lane::<T>(source, block * BLOCK + lane);
                 let first = |lane| base.wrapping_add(plan.own_link(file, block * BLOCK + lane)).add(component as usize);
                 let cell = |lane: usize| first(lane).add(targets.offsets[lane] as usize).cast::<T>();
-                if plan.op == AtomicOp::Add && plan.results.is_empty() && !concurrent {
-                    each_lane(reached, |lane| cell(lane).write(cell(lane).read().combine(AtomicOp::Add, value(lane))));
+                if is_plain_add {
+                    let (values, first) = (file.source::<T>(source, block), base.add(component as usize));
+                    let add = |lane: usize| {
+                        let cell = first.add(targets.offsets[lane] as usize).cast::<T>();
+                        cell.write(cell.read().combine(AtomicOp::Add, values[lane]));
+                    };
+                    if reached == ALL_LANES { (0..BLOCK).for_each(add) } else { each_lane(reached, add) }
                     continue;
                 }
                 let mut olds = [T::default(); BLOCK];

@@ -11,6 +11,7 @@ mod cell;
 mod compute;
 mod control;
 mod memory;
+mod quad;
 mod tape;
 mod translate;
 mod vector_unit;
@@ -174,6 +175,11 @@ impl File {
     unsafe fn set_block<T: Lane>(self, offset: u32, block: usize, lanes: Block<T>) {
         // SAFETY: see the type.
         unsafe { self.0.add(offset as usize).cast::<Block<T>>().add(block).write(lanes) }
+    }
+
+    #[inline(always)]
+    fn block_address<T: Lane>(self, offset: u32, block: usize) -> *mut T {
+        self.0.wrapping_add(offset as usize).cast::<T>().wrapping_add(block * BLOCK)
     }
 
     #[inline(always)]

@@ -1,10 +1,12 @@
 //! Turns a verified task into steps: lays out the register file, picks each handler, and resolves jumps.
 
+use smallvec::SmallVec;
+
 use super::cell::{Cell, with_cell, with_number};
 use super::memory::Plan;
 use super::vector_unit::{Body, VectorUnit};
 use super::{BLOCK, Handler, Source, Step, compute, control, memory, tape};
-use crate::bytecode::{Class, Inst, Op, Reg, Slot, VerifiedTask};
+use crate::bytecode::{Access, Class, Inst, Op, Reg, Slot, VerifiedTask};
 
 /// The rows should fit in the L1 cache, beside the data that streams through it.
 const ROW_BUDGET_BYTES: usize = 20 << 10;
@@ -49,15 +51,23 @@ impl Program {
             Class::Constant(word) => Some((Reg(number), word)),
             _ => None,
         });
+        let spare_row = first_row + lane_bytes * batch;
         let program = Self {
             steps: Vec::with_capacity(task.insts().len() + 1),
             plans: Vec::new(),
             constants: constants.collect(),
             offsets: rows.iter().enumerate().map(offset).collect(),
-            file_bytes: first_row + lane_bytes * batch,
+            file_bytes: spare_row + size_of::<u32>() * batch,
             batch,
         };
-        let mut translator = Translator { task, unit: VectorUnit::detect(), program, narrowing, open: Vec::new() };
+        let mut translator = Translator {
+            task,
+            unit: VectorUnit::detect(),
+            program,
+            narrowing,
+            spare_row: spare_row as u32,
+            open: Vec::new(),
+        };
         (0..).zip(task.insts()).for_each(|(position, inst)| translator.translate(position, inst));
         translator.push::<control::Finish>(&[]);
         translator.program
@@ -67,14 +77,14 @@ impl Program {
 /// Gives each varying register a row, as an offset for a batch of one lane, and returns the size of all rows.
 fn pack_rows(task: &VerifiedTask) -> (Vec<Option<usize>>, usize) {
     let lifetimes = task.lifetimes();
-    let mut dying = vec![smallvec::SmallVec::<[Reg; 4]>::new(); task.insts().len()];
+    let mut dying = vec![SmallVec::<[Reg; 4]>::new(); task.insts().len()];
     let mut rows = vec![None; lifetimes.len()];
     // By lane size. The row that was freed last is the likeliest to be in the cache.
     let mut free: [Vec<usize>; 2] = Default::default();
     let mut lane_bytes = 0;
     let size = |reg: Reg| task.register(reg).ty.size();
     for (position, inst) in task.insts().iter().enumerate() {
-        let release = |regs: &mut smallvec::SmallVec<[Reg; 4]>, free: &mut [Vec<usize>; 2], rows: &[Option<usize>]| {
+        let release = |regs: &mut SmallVec<[Reg; 4]>, free: &mut [Vec<usize>; 2], rows: &[Option<usize>]| {
             regs.drain(..).for_each(|reg| free[size(reg) / 8].extend(rows[reg.index()]));
         };
         // These read each block before they write it, so the result may take an operand's row.
@@ -121,6 +131,8 @@ struct Translator<'a> {
     program: Program,
     /// The positions of the guards with a varying condition.
     narrowing: Vec<u32>,
+    /// Takes the cells that a load reads only because they lie between those that it wants.
+    spare_row: u32,
     open: Vec<Construct>,
 }
 
@@ -256,9 +268,18 @@ impl Translator<'_> {
         };
         let (indices, link) = indices.split_at(access.axes.len());
         let link = link.first().map(|&reg| Source { offset: self.at(reg), varying: self.is_varying(reg) });
-        let indices = indices.iter().map(|&index| (self.at(index), self.task.register(index).class)).collect();
-        let mut plan = Plan::new(self.task, access, indices, link);
-        inst.each_write(|reg| plan.results.push(self.at(reg)));
+        let indices: SmallVec<_> =
+            indices.iter().map(|&index| (self.at(index), self.task.register(index).class)).collect();
+        let mut results = SmallVec::new();
+        inst.each_write(|reg| results.push(self.at(reg)));
+        let whole =
+            matches!(inst, Inst::Load { mask: Some(_), .. }).then(|| self.with_gaps_filled(access, &indices)).flatten();
+        if let Some(whole) = &whole {
+            let row_of = |cell| access.components.iter().position(|wanted| wanted == cell).map(|at| results[at]);
+            results = whole.components.iter().map(|cell| row_of(cell).unwrap_or(self.spare_row)).collect();
+        }
+        let mut plan = Plan::new(self.task, whole.as_ref().unwrap_or(access), indices, link);
+        plan.results = results;
         plan.mask = inst.mask().map_or(0, |mask| self.at(mask));
         if let Inst::Store { values, .. } | Inst::Atomic { values, .. } = inst {
             plan.values =
@@ -288,6 +309,24 @@ impl Translator<'_> {
         if handler.is_none() || inst.mask().is_none() {
             self.by_reference(position, inst);
         }
+    }
+
+    /// For a load of some cells of small, neighbouring elements: one of all their cells, which can move whole vectors.
+    fn with_gaps_filled(&self, access: &Access, indices: &[(u32, Class)]) -> Option<Access> {
+        let ((axis, (_, class)), size) = (access.axes.last().zip(indices.last())?, access.cell.size() as u64);
+        let may_walk = class.stride() == Some(1) || (*class == Class::Varying && access.likely_contiguous);
+        let cells = axis.stride / size;
+        let has_gaps = (access.components.len() as u64 + 1..=memory::MOST_INTERLEAVED as u64).contains(&cells);
+        let is_fixed = self.task.dimension(access, 0).is_none() && !self.task.loads_links(access);
+        if !(may_walk && has_gaps && is_fixed && size == 4 && axis.stride.is_multiple_of(size)) {
+            return None;
+        }
+        let reach: u64 = access.axes.iter().map(|axis| u64::from(axis.extent - 1) * axis.stride).sum();
+        let first = access.components[0].min((self.task.room(access) - reach).checked_sub(axis.stride)? / size * size);
+        let components: SmallVec<_> = (0..cells).map(|cell| first + cell * size).collect();
+        let has_each_once = access.components.is_sorted_by(|a, b| a < b)
+            && access.components.iter().all(|cell| components.contains(cell));
+        has_each_once.then(|| Access { components, ..access.clone() })
     }
 
     fn open(&mut self, position: u32, inst: &Inst) {

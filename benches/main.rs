@@ -1,6 +1,8 @@
 //! Criterion benchmarks over the programs in `workloads/`, each of which defines `setup()` and `step()`,
 //! and over `arrays.py` and `overhead.py`. See docs/profiling.md.
 
+mod growth;
+
 use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -31,6 +33,10 @@ impl Host for Console {
 const TIERS: [(&str, Tier); 2] = [("interp", Tier::Interpreter), ("jit", Tier::Jit)];
 
 const WORKLOADS: &str = "FAJIN_WORKLOADS";
+
+fn is_one_file_chosen() -> bool {
+    env::var_os(WORKLOADS).is_some_and(|chosen| !Path::new(&chosen).is_dir())
+}
 
 fn or_exit<T>(path: &Path, outcome: Result<T, impl Display>) -> T {
     outcome.unwrap_or_else(|error| {
@@ -102,7 +108,7 @@ fn tiers(criterion: &mut Criterion) {
 
 /// Times functions of one of this folder's own programs, unless the user has chosen a file.
 fn functions(criterion: &mut Criterion, group: &str, source: &str, functions: &[&str]) {
-    if env::var_os(WORKLOADS).is_some_and(|chosen| !Path::new(&chosen).is_dir()) {
+    if is_one_file_chosen() {
         return;
     }
     let (path, mut group) = (Path::new(group), criterion.benchmark_group(group));
@@ -132,18 +138,20 @@ fn to_native(engine: &Engine) -> Duration {
     tasks.filter_map(|task| time(task.tier)).sum()
 }
 
+type Reading = fn(&Engine) -> Duration;
+
 /// The engine times its own compilations, which leaves out the runs that set them off.
+const STAGES: [(&str, Reading); 4] = [
+    ("parse", |engine| engine.front_end_times().parsing),
+    ("stage", |engine| engine.front_end_times().staging),
+    ("bytecode", |engine| engine.kernels().map(|kernel| kernel.stats().compile_time).sum()),
+    ("native", to_native),
+];
+
 fn compile_time(criterion: &mut Criterion) {
-    type Reading = fn(&Engine) -> Duration;
-    let stages: [(&str, Reading); 4] = [
-        ("parse", |engine| engine.front_end_times().parsing),
-        ("stage", |engine| engine.front_end_times().staging),
-        ("bytecode", |engine| engine.kernels().map(|kernel| kernel.stats().compile_time).sum()),
-        ("native", to_native),
-    ];
     let mut group = criterion.benchmark_group("compile");
     for workload in Workload::all() {
-        for (name, time) in stages {
+        for (name, time) in STAGES {
             group.bench_function(BenchmarkId::new(&workload.name, name), |bencher| {
                 bencher.iter_custom(|rounds| (0..rounds).map(|_| time(&workload.started(Tier::Jit))).sum());
             });
@@ -154,6 +162,6 @@ fn compile_time(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(20).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = tiers, arrays, overhead, compile_time
+    targets = tiers, arrays, overhead, compile_time, growth::growth
 }
 criterion_main!(benches);

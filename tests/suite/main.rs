@@ -9,3 +9,4 @@ mod promotion;
 mod same_bits;
 mod snapshots;
 mod storage;
+mod threads;

@@ -18,11 +18,11 @@ use crate::bytecode::VerifiedTask;
 
 /// How a `Call` reaches the kernel's functions, on whichever tier each is.
 pub(crate) trait Functions {
-    fn bytecode(&self, function: u32) -> &VerifiedTask;
-
+    /// Makes the function the context's task, and runs it.
+    ///
     /// # Safety
-    /// `context` must have the function's bytecode and a frame for it.
-    unsafe fn run(&self, function: u32, context: &mut Context<'_>) -> Exit;
+    /// `context` must have a frame for the function.
+    unsafe fn run<'a>(&'a self, function: u32, context: &mut Context<'a>) -> Exit;
 }
 
 /// Turns a task's bytecode into machine code. It is called on a thread of its own.

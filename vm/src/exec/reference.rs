@@ -39,7 +39,7 @@ pub unsafe extern "C" fn execute_by_reference(
         // Recursion comes through here for every call, so it skips the general gathering of operands.
         let row = |number: usize| operands.wrapping_add(number * OPERAND_ROW).cast::<u64>();
         // SAFETY: the caller supplies a row for each argument, and after those for each result.
-        let words = (0..arguments.len()).map(|number| unsafe { row(number).read() });
+        let words = (0..arguments.len()).map(|number| unsafe { read_in_halves(row(number)) });
         // SAFETY: as above.
         let deliver = |number, word| unsafe { row(arguments.len() + number).write(word) };
         return context.call(*function, *site, words, results.len(), deliver);
@@ -53,11 +53,23 @@ pub unsafe extern "C" fn execute_by_reference(
     unsafe { context.execute(position, 0..lanes as usize, rows) }
 }
 
+/// Native code may just have stored one half of the word, and a wider load would wait for that store to retire.
+///
+/// # Safety
+/// `word` must be readable and aligned.
+#[inline(always)]
+unsafe fn read_in_halves(word: *const u64) -> u64 {
+    // SAFETY: the caller vouches for it. The loads are volatile so that they are not joined.
+    let [low, high] = [0, 1].map(|half| unsafe { word.cast::<u32>().add(half).read_volatile() });
+    u64::from(high) << 32 | u64::from(low)
+}
+
 impl Context<'_> {
     /// Runs an instruction for `lanes`, asking `locate` for the address of each register's lane 0, reads first.
     ///
     /// # Safety
     /// Each address must be that of an aligned scalar, or of a row with these lanes if the register is varying.
+    #[inline(never)]
     pub(crate) unsafe fn execute(
         &mut self,
         position: u32,
@@ -179,12 +191,12 @@ impl Context<'_> {
         frame[FIRST..].iter_mut().zip(arguments).for_each(|(word, argument)| *word = argument);
 
         let (functions, caller) = (self.functions, (self.task, self.frame, self.call_depth));
-        (self.task, self.frame, self.call_depth) =
-            (functions.bytecode(function), frame.as_mut_ptr(), self.call_depth + 1);
+        (self.frame, self.call_depth) = (frame.as_mut_ptr(), self.call_depth + 1);
         // SAFETY: the verifier matched the counts of arguments and results with the function's, which size its frame.
         let exit = unsafe { functions.run(function, self) };
         (self.task, self.frame, self.call_depth) = caller;
-        (0..results).for_each(|number| deliver(number, frame[FIRST + number]));
+        // SAFETY: a reference is readable and aligned.
+        (0..results).for_each(|number| deliver(number, unsafe { read_in_halves(&frame[FIRST + number]) }));
         exit
     }
 
@@ -258,6 +270,7 @@ impl Context<'_> {
         OutOfRange { site: access.site, indices: indices.map(|index| index as i32).zip(axes).collect() }
     }
 
+    #[cold]
     fn fail(&mut self, fault: Fault) -> Exit {
         self.events.fault = Some(fault);
         Exit::Stopped

@@ -15,6 +15,8 @@ use crate::{DefaultFloatMode, Scalar};
 
 /// A loop that would take less than this stays on the calling thread.
 const SHARE_FROM_NANOSECONDS: f32 = 20_000.0;
+/// Each further thread must have about this much to do.
+const NANOSECONDS_PER_THREAD: f32 = SHARE_FROM_NANOSECONDS / 2.0;
 /// A loop that should take less than this is not worth reading the clock for.
 const TIME_FROM_NANOSECONDS: f32 = 2_000.0;
 
@@ -38,18 +40,25 @@ impl Grain {
         if self.has_inner_loop { f32::INFINITY } else { 0.1 * self.instructions as f32 }
     }
 
+    /// The interpreter's work, if each instruction runs once for each block of 16 lanes.
+    fn guessed_work(self, count: u64) -> u64 {
+        (count / 16).saturating_mul(self.instructions as u64)
+    }
+
     /// Iterations in a chunk, when a few long ones should be spread over `sharers` threads.
-    fn chunk(self, count: u64, sharers: u64) -> u64 {
+    fn chunk(self, count: u64, sharers: u64, wanted: u64) -> u64 {
         let (least, at_most) = if self.has_inner_loop { (128, count.div_ceil(sharers)) } else { (2048, count) };
         // Enough chunks to balance many threads, each short enough to notice an interrupt or new code, and not so
         // many that their totals take much memory.
-        let balanced = (count / 128).clamp(least, 1 << 16).max(count >> 16).next_multiple_of(128);
+        let balanced = (count / wanted).clamp(least, 1 << 16).max(count >> 16).next_multiple_of(128);
         balanced.min(at_most).min(1 << 30)
     }
 }
 
 /// What a thread keeps from launch to launch.
 #[derive(Default)]
+// Threads must not share its cache lines.
+#[repr(align(128))]
 pub(super) struct Workspace {
     pub registers: Registers,
     pub tape: Tape,
@@ -138,12 +147,18 @@ impl Runtime {
         let estimate = f32::from_bits(task.iteration_nanoseconds.load(Ordering::Relaxed)) * count as f32;
         let forced_chunk = self.config.tuning.chunk;
         let in_order = task.bytecode.parallel().is_some_and(|parallel| parallel.in_order);
-        let is_shared = !in_order && (estimate > SHARE_FROM_NANOSECONDS || forced_chunk.is_some());
-        let threads = if is_shared { self.config.threads } else { 1 };
+        let threads = match forced_chunk {
+            _ if in_order => 1,
+            Some(_) => self.config.threads,
+            None => ((estimate / NANOSECONDS_PER_THREAD) as usize).clamp(1, self.config.threads),
+        };
         // Chunk boundaries decide how floats are summed, so then they may depend on the count alone.
-        let sharers = if reductions.iter().any(|reduction| reduction.ty.is_float()) { 8 } else { threads as u64 };
-        let chunk = forced_chunk.map_or_else(|| task.grain.chunk(count, sharers), |chunk| chunk.clamp(1, 1 << 30));
+        let sums_floats = reductions.iter().any(|reduction| reduction.ty.is_float());
+        let (sharers, wanted) = if sums_floats { (8, 128) } else { (threads as u64, (8 * threads as u64).max(128)) };
+        let chunk =
+            forced_chunk.map_or_else(|| task.grain.chunk(count, sharers, wanted), |chunk| chunk.clamp(1, 1 << 30));
         let chunks = count.div_ceil(chunk);
+        let threads = chunks.min(threads as u64) as usize;
         let total_count = chunks as usize * reductions.len();
         self.totals.resize_with(self.totals.len().max(total_count), AtomicU64::default);
 
@@ -155,31 +170,35 @@ impl Runtime {
             promoter: &self.promoter,
             budget: &self.budget,
         };
-        let (concurrent, totals) = (threads > 1 && chunks > 1, &self.totals[..total_count]);
-        let scatter = task.scatter.as_ref().filter(|scatter| concurrent && scatter.pays(count, threads));
+        let (concurrent, totals) = (threads > 1, &self.totals[..total_count]);
+        let scatter = task
+            .scatter
+            .as_ref()
+            .filter(|scatter| concurrent && scatter.pays(count, threads) && !scatter.is_viewed(&self.bound));
         self.is_concurrent |= concurrent && scatter.is_none();
         let job = Job { launch, task, count, chunk, concurrent, scatter, totals };
         let worth_timing = self.config.threads > 1 && (estimate > TIME_FROM_NANOSECONDS || task.grain.has_inner_loop);
         let started = worth_timing.then(Instant::now);
         if concurrent {
             let workspaces = &self.workspaces;
-            self.pool.run(chunks, &|thread, chunks| {
+            self.pool.run(threads, chunks, &|thread, chunks| {
                 let _mode = DefaultFloatMode::enter();
                 job.run(thread, &mut workspaces[thread].lock(), chunks, None)
             });
-            for (scatter, workspace) in scatter.into_iter().cycle().zip(&mut self.workspaces[1..]) {
+            if let Some(scatter) = scatter {
+                let copies = self.workspaces[1..threads].iter_mut().map(|workspace| &mut workspace.get_mut().copies);
                 // SAFETY: these are the launch's addresses, and the pool has waited for its workers.
-                unsafe { scatter.merge(&mut workspace.get_mut().copies, &self.bound.bases) };
+                unsafe { scatter.merge(copies, &self.bound.bases, &mut self.pool) };
             }
         } else {
             job.run(0, self.workspaces[0].get_mut(), &mut (0..chunks), Some(observer));
         }
         if let Some(started) = started {
-            let nanoseconds = started.elapsed().as_nanos() as f32 * threads.min(chunks as usize) as f32;
+            let nanoseconds = started.elapsed().as_nanos() as f32 * threads as f32;
             task.iteration_nanoseconds.store((nanoseconds / count as f32).to_bits(), Ordering::Relaxed);
         }
 
-        self.report(if concurrent { threads } else { 1 }, observer)?;
+        self.report(threads, observer)?;
         for (number, reduction) in reductions.iter().enumerate() {
             let word = &mut self.bound.frame[reduction.word as usize];
             let totals = self.totals[number..total_count].iter().step_by(reductions.len());
@@ -227,11 +246,16 @@ impl Job<'_> {
         let (task, reductions) = (self.task, self.task.bytecode.reductions());
         let mut context = self.launch.context(&task.bytecode, &mut workspace.tape, Events::default());
         context.concurrent = self.concurrent && self.scatter.is_none();
-        if let Some(scatter) = self.scatter.filter(|_| thread > 0) {
-            context.bases = scatter.redirect(&mut workspace.copies, &self.launch.bound.bases);
+        if thread == 0 && task.compiled.get().is_none() {
+            self.launch.promoter.foresee(task, task.grain.guessed_work(self.count));
         }
-        let mut prepared = false;
+        let mut unredirected = self.scatter.filter(|_| thread > 0);
+        let (mut prepared, mut worked, mut chunks_ahead) = (false, 0, self.count.div_ceil(self.chunk));
         for number in chunks {
+            // A worker that comes too late for any chunk leaves no copies to merge.
+            if let Some(scatter) = unredirected.take() {
+                context.bases = scatter.redirect(&mut workspace.copies, &self.launch.bound.bases);
+            }
             context.chunk_begin = (number * self.chunk) as i64;
             context.chunk_end = self.count.min((number + 1) * self.chunk) as i64;
             workspace.accumulators.clear();
@@ -252,7 +276,8 @@ impl Job<'_> {
                 let (outcome, work) = unsafe {
                     task.program().run(&mut context, &mut workspace.registers, StepNumber::default(), u64::MAX)
                 };
-                self.launch.promoter.count(task, work);
+                (worked, chunks_ahead) = (worked + work, chunks_ahead - 1);
+                self.launch.promoter.after_chunk(task, work.saturating_mul(chunks_ahead).saturating_add(worked));
                 if outcome == Outcome::Exited(Exit::Finished) { Exit::Finished } else { Exit::Stopped }
             };
 
@@ -268,6 +293,9 @@ impl Job<'_> {
             if let Some(observer) = &mut observer {
                 print_in_order(&mut context.events.lines, *observer);
             }
+        }
+        if prepared {
+            self.launch.promoter.count(task, worked);
         }
         workspace.lines.append(&mut context.events.lines);
         workspace.strays.append(&mut context.events.strays);

@@ -1,4 +1,5 @@
-//! Decides when a task is hot, and compiles it on a thread of its own.
+//! Decides when a task is hot, and has it compiled: at once if the running loop will repay that, and otherwise on a
+//! thread of its own.
 
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock, Weak};
@@ -63,14 +64,26 @@ impl Promoter {
         }
         if self.instant {
             compile(&self.jit, task);
-        } else if total > HOT_WORK + HOT_WORK_PER_INSTRUCTION * task.bytecode.insts().len() as u64
-            && !task.requested.load(Ordering::Relaxed)
-            && !task.requested.swap(true, Ordering::Relaxed)
-        {
+        } else if claim_if_hot(task, total) {
             match self.compiler.get_or_init(|| self.start_compiler()) {
                 Ok(compiler) => compiler.requests.send(Arc::downgrade(task)).expect("`backlog` keeps the channel open"),
                 Err(reason) => _ = compile(&Err(reason.clone()), task),
             }
+        }
+    }
+
+    /// Compiles on this thread if the work that a running loop has ahead of it makes the task hot. That is sooner than
+    /// the compiler's thread could, which must first wake and find a core.
+    pub fn foresee(&self, task: &LoadedTask, work: u64) {
+        if self.tier == Tier::Auto && !self.instant && claim_if_hot(task, work) {
+            compile(&self.jit, task);
+        }
+    }
+
+    /// As [`Promoter::foresee`], once the interpreter has shown what a chunk takes.
+    pub fn after_chunk(&self, task: &LoadedTask, work: u64) {
+        if self.tier == Tier::Auto && (self.instant || claim_if_hot(task, work)) {
+            compile(&self.jit, task);
         }
     }
 
@@ -97,6 +110,13 @@ impl Drop for Promoter {
             let _ = thread.join();
         }
     }
+}
+
+/// True for one caller at most, who must then see to the task's compilation.
+fn claim_if_hot(task: &LoadedTask, work: u64) -> bool {
+    work > HOT_WORK + HOT_WORK_PER_INSTRUCTION * task.bytecode.insts().len() as u64
+        && !task.requested.load(Ordering::Relaxed)
+        && !task.requested.swap(true, Ordering::Relaxed)
 }
 
 fn compile<'a>(jit: &Result<Arc<dyn Jit>, String>, task: &'a LoadedTask) -> &'a Compiled {

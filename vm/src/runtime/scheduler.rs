@@ -1,84 +1,113 @@
 //! A persistent work-stealing pool.
 //!
 //! A job is a range of chunk numbers. A thread halves the range that it holds until one chunk is left, and puts
-//! the upper halves in its deque, so a thief takes the largest piece and there is no shared counter. Workers
-//! hold a read lock on the job while they work on it, so taking the write lock is how the launcher waits for them.
+//! the upper halves in its deque, so a thief takes the largest piece and there is no shared counter. The threads form
+//! a tree: each hands the job to a few others and waits for those, so no word is written by more than two of them.
 
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::thread::JoinHandle;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread::{JoinHandle, Thread};
 use std::time::{Duration, Instant};
 
 use crossbeam::deque::{Steal, Stealer, Worker};
 use crossbeam::utils::{Backoff, CachePadded};
-use parking_lot::{Condvar, Mutex, RwLock};
+use parking_lot::Mutex;
 
 /// Launches tend to come in bursts, and waking a thread takes about this long.
 const SPIN_BEFORE_SLEEP: Duration = Duration::from_micros(100);
+/// How many threads each one invites.
+const FAN_OUT: usize = 4;
 
 /// Called once on each thread that joins in, with its number and the chunks that it gets.
 type Work<'a> = dyn Fn(usize, &mut dyn Iterator<Item = u64>) + Sync + 'a;
 
+#[derive(Clone, Copy)]
+struct Job {
+    work: &'static Work<'static>,
+    threads: usize,
+}
+
 pub(super) struct Pool {
     shared: Arc<Shared>,
     own_deque: Worker<Range<u64>>,
-    /// The deques of the workers, until the first job starts them.
-    unstarted: Vec<Worker<Range<u64>>>,
+    /// The deques of the workers that no job has needed yet, with their numbers.
+    unstarted: std::vec::IntoIter<(usize, Worker<Range<u64>>)>,
     workers: Vec<JoinHandle<()>>,
 }
 
 struct Shared {
     stealers: Vec<Stealer<Range<u64>>>,
-    job: RwLock<Option<&'static Work<'static>>>,
-    jobs_posted: CachePadded<AtomicU64>,
+    seats: Vec<CachePadded<Seat>>,
     closing: AtomicBool,
-    sleep: Mutex<()>,
-    wake: Condvar,
+}
+
+/// Where one worker finds its job.
+#[derive(Default)]
+struct Seat {
+    /// The worker holds the lock while it works, so taking the job back waits for it.
+    job: Mutex<Option<Job>>,
+    is_invited: AtomicBool,
+    thread: OnceLock<Thread>,
+}
+
+impl Seat {
+    fn wake(&self) {
+        self.is_invited.store(true, Ordering::Release);
+        self.thread.get().inspect(|thread| thread.unpark());
+    }
+}
+
+/// Takes the job back from these seats when it is dropped.
+struct Invited<'a>(&'a [CachePadded<Seat>]);
+
+impl Drop for Invited<'_> {
+    fn drop(&mut self) {
+        for seat in self.0 {
+            spin_while(|| seat.job.is_locked());
+            *seat.job.lock() = None;
+        }
+    }
+}
+
+fn spin_while(condition: impl Fn() -> bool) {
+    let since = Instant::now();
+    while condition() && since.elapsed() < SPIN_BEFORE_SLEEP {
+        std::hint::spin_loop();
+    }
 }
 
 impl Pool {
     pub fn new(threads: usize) -> Self {
         let own_deque = Worker::new_lifo();
-        let unstarted: Vec<_> = (1..threads).map(|_| Worker::new_lifo()).collect();
+        let unstarted: Vec<_> = (1..threads).map(|number| (number, Worker::new_lifo())).collect();
+        let deques = [&own_deque].into_iter().chain(unstarted.iter().map(|(_, deque)| deque));
         let shared = Shared {
-            stealers: [&own_deque].into_iter().chain(&unstarted).map(Worker::stealer).collect(),
-            job: RwLock::new(None),
-            jobs_posted: CachePadded::default(),
+            stealers: deques.map(Worker::stealer).collect(),
+            seats: (0..threads).map(|_| CachePadded::default()).collect(),
             closing: AtomicBool::new(false),
-            sleep: Mutex::new(()),
-            wake: Condvar::new(),
         };
-        Self { shared: Arc::new(shared), own_deque, unstarted, workers: Vec::new() }
+        Self { shared: Arc::new(shared), own_deque, unstarted: unstarted.into_iter(), workers: Vec::new() }
     }
 
-    /// Shares `0..chunks` among the threads, and returns when none is in `work` any more. The caller is thread 0.
-    pub fn run(&mut self, chunks: u64, work: &Work<'_>) {
-        for (number, deque) in (1..).zip(self.unstarted.drain(..)) {
+    /// Shares `0..chunks` among the first `threads`, and returns when none is in `work` any more. The caller is thread 0.
+    pub fn run(&mut self, threads: usize, chunks: u64, work: &Work<'_>) {
+        let started = self.shared.seats.len() - self.unstarted.len();
+        for (number, deque) in self.unstarted.by_ref().take(threads.saturating_sub(started)) {
             let shared = Arc::clone(&self.shared);
+            let serve = move || shared.serve(number, &deque);
             // If the system refuses a thread, the others do its share.
-            let worker =
-                std::thread::Builder::new().name("fajin-worker".into()).spawn(move || shared.serve(number, &deque));
-            self.workers.extend(worker.ok());
-        }
-        let mut own = Chunks { shared: &self.shared, deque: &self.own_deque, number: 0 };
-        let first = own.split(0..chunks);
-
-        struct Posted<'a>(&'a Shared);
-        impl Drop for Posted<'_> {
-            fn drop(&mut self) {
-                let waiting = Instant::now();
-                while self.0.job.is_locked() && waiting.elapsed() < SPIN_BEFORE_SLEEP {
-                    std::hint::spin_loop();
-                }
-                *self.0.job.write() = None;
+            if let Ok(worker) = std::thread::Builder::new().name("fajin-worker".into()).spawn(serve) {
+                self.shared.seats[number].thread.get_or_init(|| worker.thread().clone());
+                self.workers.push(worker);
             }
         }
-        let _posted = Posted(&self.shared);
-        // SAFETY: workers use the reference only under the read lock, and `_posted` takes it back under the write
-        // lock before this function returns or unwinds.
-        *self.shared.job.write() = Some(unsafe { std::mem::transmute::<&Work<'_>, &'static Work<'static>>(work) });
-        self.shared.announce();
+        let mut own = Chunks { stealers: &self.shared.stealers[..threads], deque: &self.own_deque, number: 0 };
+        let first = own.split(0..chunks);
+        // SAFETY: a worker uses the reference, and lends it on, only under its seat's lock. `_invited` takes it back
+        // under that lock before this function returns or unwinds.
+        let lent = unsafe { std::mem::transmute::<&Work<'_>, &'static Work<'static>>(work) };
+        let _invited = self.shared.invite(0, Job { work: lent, threads });
         work(0, &mut std::iter::once(first).chain(own));
     }
 }
@@ -86,37 +115,37 @@ impl Pool {
 impl Drop for Pool {
     fn drop(&mut self) {
         self.shared.closing.store(true, Ordering::Relaxed);
-        self.shared.announce();
+        self.shared.seats.iter().for_each(|seat| seat.wake());
         // A worker's panic has already been reported.
         self.workers.drain(..).for_each(|worker| _ = worker.join());
     }
 }
 
 impl Shared {
-    fn announce(&self) {
-        self.jobs_posted.fetch_add(1, Ordering::Release);
-        // A worker checks the count under this lock before it sleeps, so it cannot miss the notification.
-        drop(self.sleep.lock());
-        self.wake.notify_all();
+    fn invite(&self, host: usize, job: Job) -> Invited<'_> {
+        let first = (host * FAN_OUT + 1).min(job.threads);
+        let seats = &self.seats[first..(first + FAN_OUT).min(job.threads)];
+        for seat in seats {
+            *seat.job.lock() = Some(job);
+            seat.wake();
+        }
+        Invited(seats)
     }
 
     fn serve(&self, number: usize, deque: &Worker<Range<u64>>) {
-        let mut seen = 0;
+        let seat = &self.seats[number];
         loop {
-            let is_idle = || self.jobs_posted.load(Ordering::Acquire) == seen;
-            let idle_since = Instant::now();
-            while is_idle() && idle_since.elapsed() < SPIN_BEFORE_SLEEP {
-                std::hint::spin_loop();
+            spin_while(|| !seat.is_invited.load(Ordering::Relaxed));
+            while !seat.is_invited.swap(false, Ordering::Acquire) {
+                std::thread::park();
             }
-            if is_idle() {
-                self.wake.wait_while(&mut self.sleep.lock(), |_| is_idle());
-            }
-            seen = self.jobs_posted.load(Ordering::Acquire);
             if self.closing.load(Ordering::Relaxed) {
                 return;
             }
-            if let Some(work) = *self.job.read() {
-                work(number, &mut Chunks { shared: self, deque, number });
+            let mut held = seat.job.lock();
+            if let Some(job) = held.take() {
+                let _invited = self.invite(number, job);
+                (job.work)(number, &mut Chunks { stealers: &self.stealers[..job.threads], deque, number });
             }
         }
     }
@@ -124,7 +153,7 @@ impl Shared {
 
 /// One thread's supply of chunks.
 struct Chunks<'a> {
-    shared: &'a Shared,
+    stealers: &'a [Stealer<Range<u64>>],
     deque: &'a Worker<Range<u64>>,
     number: usize,
 }
@@ -140,12 +169,12 @@ impl Chunks<'_> {
     }
 
     fn steal(&self) -> Option<Range<u64>> {
-        let (before, after) = self.shared.stealers.split_at(self.number);
+        let (before, after) = self.stealers.split_at(self.number);
         // A deque is empty for a moment while its owner splits a range, so look a few times.
         let backoff = Backoff::new();
         let mut empty_rounds = 0;
         while empty_rounds < 3 {
-            match after[1..].iter().chain(before).map(Stealer::steal).collect() {
+            match after[1..].iter().chain(before).filter(|other| !other.is_empty()).map(Stealer::steal).collect() {
                 Steal::Success(range) => return Some(range),
                 Steal::Empty => empty_rounds += 1,
                 Steal::Retry => {}

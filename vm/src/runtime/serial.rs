@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::kernel::LoadedTask;
 use super::{Address, Launch, LoadedKernel, Runtime};
-use crate::bytecode::VerifiedTask;
 use crate::exec::{Context, Events, Exit, Fault, Functions, Observer};
 use crate::interp::{Outcome, Registers, StepNumber};
 
@@ -42,6 +41,15 @@ impl Runtime {
 impl Launch<'_> {
     /// # Safety
     /// `context` must be for `task`.
+    #[inline(never)]
+    unsafe fn run_with_stack(&self, needed: usize, task: &Arc<LoadedTask>, context: &mut Context<'_>) -> Exit {
+        // SAFETY: the caller vouches for the context.
+        let run = || unsafe { self.run_scalar(task, context, &mut Registers::default()) };
+        stacker::maybe_grow(needed, STACK_SEGMENT + needed, run)
+    }
+
+    /// # Safety
+    /// `context` must be for `task`.
     unsafe fn run_scalar(&self, task: &Arc<LoadedTask>, context: &mut Context<'_>, registers: &mut Registers) -> Exit {
         let mut paused_at = None;
         context.resume_registers = std::ptr::null();
@@ -70,15 +78,19 @@ impl Launch<'_> {
 }
 
 impl Functions for Launch<'_> {
-    fn bytecode(&self, function: u32) -> &VerifiedTask {
-        &self.kernel.functions[function as usize].bytecode
-    }
-
-    unsafe fn run(&self, function: u32, context: &mut Context<'_>) -> Exit {
+    unsafe fn run<'a>(&'a self, function: u32, context: &mut Context<'a>) -> Exit {
         let task = &self.kernel.functions[function as usize];
+        context.task = &task.bytecode;
         let needed = STACK_FOR_CALL + STACK_FOR_REGISTER * task.bytecode.registers().len();
-        // SAFETY: the caller vouches for the context.
-        let run = || unsafe { self.run_scalar(task, context, &mut Registers::default()) };
-        stacker::maybe_grow(needed, STACK_SEGMENT + needed, run)
+        // SAFETY: the caller vouches for the frame, and the context now has the task.
+        unsafe {
+            match task.native() {
+                Some(native) if stacker::remaining_stack().is_some_and(|left| left >= needed) => {
+                    context.resume_registers = std::ptr::null();
+                    native.run(context)
+                }
+                _ => self.run_with_stack(needed, task, context),
+            }
+        }
     }
 }

@@ -111,29 +111,50 @@ impl Arena {
 
     /// Opens every gate on the way to a cell, and gives its address.
     pub(super) fn open(&self, path: &Leaf, position: &[u32]) -> Result<*mut u8, StorageError> {
+        self.open_gates(path, position, None)
+    }
+
+    /// Without `blocks`, it takes the lock at the first inactive link and starts again, as a block on the way may have
+    /// been retired meanwhile.
+    fn open_gates(
+        &self,
+        path: &Leaf,
+        position: &[u32],
+        mut blocks: Option<&mut Blocks>,
+    ) -> Result<*mut u8, StorageError> {
         let mut place = Place { block: self.base(), digits: 0 };
-        let mut blocks = None;
         for (number, gate) in path.gates.iter().enumerate() {
-            let (entry, blocks) = (place.entry(path, gate, position), blocks.get_or_insert_with(|| self.blocks.lock()));
+            let entry = place.entry(path, gate, position);
             // SAFETY: as in `descend`. No link on the way was inactive, so the block is not the zeros.
             unsafe {
                 match gate.kind {
                     GateKind::Flag => write_cell(entry, Scalar::from_int(ScalarType::U1, 1)),
                     GateKind::Length { axis, .. } => {
                         let length = axis.map_or(0, |axis| path.index_along(axis, position) as i32 + 1);
-                        AtomicI32::from_ptr(entry.cast()).fetch_max(length, Ordering::Relaxed);
+                        let cell = AtomicI32::from_ptr(entry.cast());
+                        if cell.load(Ordering::Relaxed) < length {
+                            cell.fetch_max(length, Ordering::Relaxed);
+                        }
                     }
                     GateKind::Link { block } => {
                         // A list has no holes, so the chunks before this one are wanted too.
                         let is_chunk = number >= 2 && matches!(path.gates[number - 2].kind, GateKind::Length { .. });
                         let earlier = if is_chunk { position[gate.digits - 1] as usize } else { 0 };
                         let link = |back: usize| AtomicU64::from_ptr(entry.cast::<u64>().sub(back));
-                        let missing = (0..=earlier).take_while(|&back| link(back).load(Ordering::Relaxed) == 0).count();
-                        for back in (0..missing).rev() {
-                            let key = path.number(position, 0..gate.digits) - back as u128;
-                            link(back).store(self.allocate(blocks, block as usize, key)?, Ordering::Release);
+                        let mut found = link(0).load(Ordering::Acquire);
+                        if found == 0 {
+                            let Some(blocks) = &mut blocks else {
+                                return self.open_gates(path, position, Some(&mut self.blocks.lock()));
+                            };
+                            let missing =
+                                (0..=earlier).take_while(|&back| link(back).load(Ordering::Relaxed) == 0).count();
+                            for back in (0..missing).rev() {
+                                let key = path.number(position, 0..gate.digits) - back as u128;
+                                found = self.allocate(blocks, block as usize, key)?;
+                                link(back).store(found, Ordering::Release);
+                            }
                         }
-                        place = Place { block: self.follow(link(0).load(Ordering::Relaxed)), digits: gate.digits };
+                        place = Place { block: self.follow(found), digits: gate.digits };
                     }
                 }
             }

@@ -32,16 +32,17 @@ def fill():
 @ti.kernel
 def advance():
     for i, j in arrived:
+        here, bounced = arrived[i, j], ti.Vector.zero(ti.f32, 9)
         density, momentum = 0.0, ti.Vector([0.0, 0.0])
         for k in range(9):
-            density += arrived[i, j][k]
-            momentum += arrived[i, j][k] * ti.Vector([DIRECTIONS[k, 0], DIRECTIONS[k, 1]])
+            density += here[k]
+            momentum += here[k] * ti.Vector([DIRECTIONS[k, 0], DIRECTIONS[k, 1]])
+            bounced[k] = here[OPPOSITE[k]]
         velocity[i, j] = momentum / density
         if solid[i, j]:
-            for k in range(9):
-                leaving[i, j][k] = arrived[i, j][OPPOSITE[k]]
+            leaving[i, j] = bounced
         else:
-            leaving[i, j] = arrived[i, j] + RATE * (equilibrium(density, velocity[i, j]) - arrived[i, j])
+            leaving[i, j] = here + RATE * (equilibrium(density, velocity[i, j]) - here)
     for i, j in arrived:
         for k in ti.static(range(9)):
             arrived[i, j][k] = leaving[(i - DIRECTIONS[k, 0]) % NX, (j - DIRECTIONS[k, 1]) % NY][k]

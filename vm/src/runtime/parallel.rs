@@ -277,7 +277,7 @@ impl Job<'_> {
                     task.program().run(&mut context, &mut workspace.registers, StepNumber::default(), u64::MAX)
                 };
                 (worked, chunks_ahead) = (worked + work, chunks_ahead - 1);
-                self.launch.promoter.after_chunk(task, work.saturating_mul(chunks_ahead).saturating_add(worked));
+                self.launch.promoter.after_stretch(task, work.saturating_mul(chunks_ahead).saturating_add(worked));
                 if outcome == Outcome::Exited(Exit::Finished) { Exit::Finished } else { Exit::Stopped }
             };
 

@@ -1,5 +1,4 @@
-//! Decides when a task is hot, and has it compiled: at once if the running loop will repay that, and otherwise on a
-//! thread of its own.
+//! Decides when a task is hot, and has it compiled on a thread of its own.
 
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock, Weak};
@@ -58,32 +57,24 @@ impl Promoter {
 
     /// Counts work that the interpreter did, and asks for native code when there has been enough.
     pub fn count(&self, task: &Arc<LoadedTask>, work: u64) {
-        let total = add_unlocked(&task.work, work);
-        if self.tier != Tier::Auto {
-            return;
-        }
-        if self.instant {
+        self.after_stretch(task, add_unlocked(&task.work, work));
+    }
+
+    /// `work` is what the task has done, and has still to do in the running launch.
+    pub fn after_stretch(&self, task: &Arc<LoadedTask>, work: u64) {
+        if self.tier == Tier::Auto && self.instant {
             compile(&self.jit, task);
-        } else if claim_if_hot(task, total) {
+        }
+        self.foresee(task, work);
+    }
+
+    /// Asks for native code if so much work makes the task hot. It never waits for the code.
+    pub fn foresee(&self, task: &Arc<LoadedTask>, work: u64) {
+        if self.tier == Tier::Auto && !self.instant && claim_if_hot(task, work) {
             match self.compiler.get_or_init(|| self.start_compiler()) {
                 Ok(compiler) => compiler.requests.send(Arc::downgrade(task)).expect("`backlog` keeps the channel open"),
                 Err(reason) => _ = compile(&Err(reason.clone()), task),
             }
-        }
-    }
-
-    /// Compiles on this thread if the work that a running loop has ahead of it makes the task hot. That is sooner than
-    /// the compiler's thread could, which must first wake and find a core.
-    pub fn foresee(&self, task: &LoadedTask, work: u64) {
-        if self.tier == Tier::Auto && !self.instant && claim_if_hot(task, work) {
-            compile(&self.jit, task);
-        }
-    }
-
-    /// As [`Promoter::foresee`], once the interpreter has shown what a chunk takes.
-    pub fn after_chunk(&self, task: &LoadedTask, work: u64) {
-        if self.tier == Tier::Auto && (self.instant || claim_if_hot(task, work)) {
-            compile(&self.jit, task);
         }
     }
 

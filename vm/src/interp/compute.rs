@@ -69,7 +69,9 @@ handler! {
         if machine.blocks().any(|block| bits(file.block(mask, block)) != 0) {
             return step.add(1);
         }
-        machine.blocks().for_each(|block| file.set_block::<T>(dst, block, file.block(inline, block)));
+        for block in machine.blocks() {
+            file.set_block::<T>(dst, block, file.block(inline, block));
+        }
         step.add(2)
     }
 }
@@ -99,7 +101,9 @@ handler! {
     /// The destination's row, a linear register's word, and its stride.
     Spread, |machine, step, [dst, base, stride, _]| {
         let (file, base) = (machine.file(), machine.file().word(base));
-        machine.blocks().for_each(|block| file.set_block(dst, block, linear_block(base, stride, block)));
+        for block in machine.blocks() {
+            file.set_block(dst, block, linear_block(base, stride, block));
+        }
         step.add(1)
     }
 }

@@ -47,7 +47,7 @@ impl Grain {
 
     /// Iterations in a chunk, when a few long ones should be spread over `sharers` threads.
     fn chunk(self, count: u64, sharers: u64, wanted: u64) -> u64 {
-        let (least, at_most) = if self.has_inner_loop { (128, count.div_ceil(sharers)) } else { (2048, count) };
+        let (least, at_most) = if self.has_inner_loop { (256, count.div_ceil(sharers)) } else { (2048, count) };
         // Enough chunks to balance many threads, each short enough to notice an interrupt or new code, and not so
         // many that their totals take much memory.
         let balanced = (count / wanted).clamp(least, 1 << 16).max(count >> 16).next_multiple_of(128);

@@ -81,7 +81,8 @@ impl Workload {
     }
 
     fn call(&self, engine: &mut Engine, function: &str) {
-        or_exit(&self.path, engine.call(function));
+        let function = or_exit(&self.path, engine.kernel(function));
+        or_exit(&self.path, engine.call(function, ()));
     }
 
     /// An engine after the workload's first step.
@@ -117,7 +118,8 @@ fn functions(criterion: &mut Criterion, group: &str, source: &str, functions: &[
             let mut engine = None;
             group.bench_function(BenchmarkId::new(function, name), |bencher| {
                 let engine = engine.get_or_insert_with(|| loaded(path, source, tier));
-                bencher.iter(|| or_exit(path, engine.call(function)));
+                let function = or_exit(path, engine.kernel(function));
+                bencher.iter(|| _ = or_exit(path, engine.call(function, ())));
             });
         }
     }
@@ -133,7 +135,7 @@ fn overhead(criterion: &mut Criterion) {
 }
 
 fn to_native(engine: &Engine) -> Duration {
-    let tasks = engine.kernels().flat_map(|kernel| kernel.stats().tasks);
+    let tasks = engine.loaded_kernels().flat_map(|kernel| kernel.stats().tasks);
     let time = |tier| if let TaskTier::Native { compile_time, .. } = tier { Some(compile_time) } else { None };
     tasks.filter_map(|task| time(task.tier)).sum()
 }
@@ -144,7 +146,7 @@ type Reading = fn(&Engine) -> Duration;
 const STAGES: [(&str, Reading); 4] = [
     ("parse", |engine| engine.front_end_times().parsing),
     ("stage", |engine| engine.front_end_times().staging),
-    ("bytecode", |engine| engine.kernels().map(|kernel| kernel.stats().compile_time).sum()),
+    ("bytecode", |engine| engine.loaded_kernels().map(|kernel| kernel.stats().compile_time).sum()),
     ("native", to_native),
 ];
 

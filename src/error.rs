@@ -1,4 +1,4 @@
-//! The exception that ended a program.
+//! What went wrong, as a value.
 
 use std::fmt;
 
@@ -7,11 +7,18 @@ use fajin_script::value::Value;
 
 use crate::diagnostic;
 
-/// An exception that the program did not catch. `Display` shows its source and the calls that led there.
+/// An exception that the program did not catch, or a request that the engine refused.
+///
+/// `Display` shows its source and the calls that led there.
 pub struct Error(pub(crate) fajin_script::Error);
+
+/// The result of most of an engine's methods.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     /// The name of the exception's class, such as `TaichiTypeError`.
+    ///
+    /// An interrupt is a `KeyboardInterrupt`, and a deadline that has passed is a `TimeoutError`.
     pub fn class(&self) -> &str {
         self.0.class_name()
     }
@@ -21,7 +28,7 @@ impl Error {
         self.0.message()
     }
 
-    /// The file and the line, counted from one. None if the program's own file could not be read.
+    /// The file and the line, counted from one. None if no line of the program is at fault.
     pub fn position(&self) -> Option<(&str, usize)> {
         diagnostic::visible(self.0.trace()).first().map(|location| (location.source.path.as_str(), location.line()))
     }

@@ -1,6 +1,7 @@
 //! What an engine needs from the application around it.
 
-use std::io;
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use fajin_script::Warning;
@@ -62,12 +63,35 @@ pub trait Host: Send {
     }
 }
 
+/// A host that prints to the process's standard streams, and gives a program nothing else.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Console;
+
+impl Host for Console {
+    fn print(&mut self, text: &str) -> io::Result<()> {
+        io::stdout().write_all(text.as_bytes())
+    }
+
+    fn print_error(&mut self, text: &str) -> io::Result<()> {
+        io::stderr().write_all(text.as_bytes())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
+}
+
+/// For what a running kernel calls, since native code cannot be unwound.
+fn catching_panics(write: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    catch_unwind(AssertUnwindSafe(write)).unwrap_or_else(|_| Err(io::Error::other("the host panicked")))
+}
+
 /// Keeps the inner crates' trait, which may change, apart from the public one.
 pub(crate) struct Adapter<H>(pub H);
 
 impl<H: Host> fajin_script::Host for Adapter<H> {
     fn print(&mut self, text: &str) -> io::Result<()> {
-        self.0.print(text)
+        catching_panics(|| self.0.print(text))
     }
 
     fn print_error(&mut self, text: &str) -> io::Result<()> {
@@ -80,7 +104,7 @@ impl<H: Host> fajin_script::Host for Adapter<H> {
 
     fn warn(&mut self, warning: Warning) {
         // A warning that cannot be shown is no reason to stop the program.
-        _ = self.0.print_error(&(diagnostic::render_warning(&warning) + "\n"));
+        _ = catching_panics(|| self.0.print_error(&(diagnostic::render_warning(&warning) + "\n")));
     }
 
     fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {

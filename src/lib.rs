@@ -1,56 +1,63 @@
 //! fajin runs Taichi programs with no CPython and no LLVM.
 //!
-//! An [`Engine`] holds all the state of the programs that it runs, and reaches the outside world only through
-//! its [`Host`].
+//! An [`Engine`] holds one program, with its kernels and fields, and reaches the outside world only through its
+//! [`Host`]. Kernels work on the application's own memory, with no copy.
 //!
 //! ```
-//! use std::{io, sync::mpsc};
+//! use fajin::{Console, Engine, Options};
 //!
-//! struct Console(mpsc::Sender<String>);
-//!
-//! impl fajin::Host for Console {
-//!     fn print(&mut self, text: &str) -> io::Result<()> {
-//!         self.0.send(text.into()).map_err(io::Error::other)
-//!     }
-//!
-//!     fn print_error(&mut self, text: &str) -> io::Result<()> {
-//!         self.print(text)
-//!     }
-//! }
-//!
-//! let program = "
+//! let source = "
 //! import taichi as ti
-//! ti.init()
 //!
 //! @ti.kernel
-//! def sum_of_squares(n: ti.i32) -> ti.i32:
-//!     total = 0
-//!     for i in range(n):
-//!         total += i * i
+//! def scale(values: ti.types.ndarray(), factor: ti.f32) -> ti.f32:
+//!     total = 0.0
+//!     for i in values:
+//!         values[i] *= factor
+//!         total += values[i]
 //!     return total
-//!
-//! print(sum_of_squares(100))
 //! ";
-//! let (sender, printed) = mpsc::channel();
-//! let mut engine = fajin::Engine::new(fajin::Options::default(), Console(sender));
-//! engine.run_source("squares.py", program)?;
-//! assert_eq!(printed.try_iter().collect::<String>(), "328350\n");
+//! let mut engine = Engine::new(Options::default(), Console);
+//! engine.load("scale.py", source)?;
+//! let scale = engine.kernel("scale")?;
+//!
+//! let mut values = vec![1.0f32, 2.0, 3.0];
+//! let total: f32 = engine.call(scale, (&mut values, 2.0))?.get()?;
+//! assert_eq!((values, total), (vec![2.0, 4.0, 6.0], 12.0));
 //! # Ok::<(), fajin::Error>(())
 //! ```
+//!
+//! | Feature | What it adds |
+//! |---|---|
+//! | `jit`, on by default | Native code. Without it, kernels run in the interpreter |
+//! | `ndarray` | Views of the `ndarray` crate as [`Buffer`]s |
 
-#![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod argument;
+mod buffer;
 mod diagnostic;
 mod engine;
 mod error;
 mod host;
+mod lease;
 mod options;
+mod types;
+mod value;
 
-pub use engine::Engine;
-pub use error::Error;
-pub use host::Host;
-pub use options::{Isa, Options, Tier};
+pub use argument::{Argument, Arguments};
+pub use buffer::{Buffer, Element};
+pub use engine::{Block, Engine, Field, FieldInfo, Interrupter, Kernel, KernelInfo, Pinned};
+pub use error::{Error, Result};
+pub use host::{Console, Host};
+pub use options::{Isa, JobSystem, Options, Tier};
+pub use types::{ScalarType, Type};
+pub use value::{FromValues, Output, Value};
+
+/// Keeps other crates from implementing a trait.
+mod sealed {
+    pub trait Sealed {}
+}
 
 /// What the `fajin` command and the tests look at. None of it is stable.
 #[doc(hidden)]

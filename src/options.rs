@@ -1,11 +1,12 @@
 //! How an engine runs kernels.
 
+use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fajin_vm::Tuning;
 use fajin_vm::exec::Jit;
+use fajin_vm::{Runtime, Tuning};
 
 /// The settings of an [`Engine`](crate::Engine). Start from the default and change what you need.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +19,8 @@ pub struct Options {
     /// The threads that share a parallel loop, the calling thread among them.
     /// With none, there is one for each CPU, or as many as the program's `ti.init` asks for.
     pub threads: Option<NonZeroUsize>,
+    /// The application's own threads, to be used in place of the engine's. Set [`Options::threads`] to their count.
+    pub jobs: Option<Arc<dyn JobSystem>>,
     /// Whether every program gives the same bits on every run and machine, as lockstep games and replays need.
     /// A parallel loop whose iterations might affect each other then runs them in order, on one thread.
     pub deterministic: bool,
@@ -31,6 +34,37 @@ pub struct Options {
     pub time_launches: bool,
     #[doc(hidden)]
     pub tuning: Tuning,
+}
+
+/// An application's thread pool. No implementation can make a kernel's results wrong.
+pub trait JobSystem: Send + Sync {
+    /// Calls `job` up to `count` times at once, and returns when those calls have.
+    ///
+    /// The calls share one loop, and the first to start can finish it alone. So it is best to make one of them on the
+    /// calling thread, and any that has not started by the time that another ends can be dropped.
+    fn run(&self, count: usize, job: &(dyn Fn() + Sync));
+
+    /// Starts `job` in the background, and returns at once. It compiles a hot loop, in a millisecond or so.
+    fn spawn(&self, job: Box<dyn FnOnce() + Send>);
+}
+
+impl fmt::Debug for dyn JobSystem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("JobSystem")
+    }
+}
+
+/// Keeps the inner crates' trait, which may change, apart from the public one.
+struct Jobs(Arc<dyn JobSystem>);
+
+impl fajin_vm::JobSystem for Jobs {
+    fn run(&self, count: usize, job: &(dyn Fn() + Sync)) {
+        self.0.run(count, job);
+    }
+
+    fn spawn(&self, job: Box<dyn FnOnce() + Send>) {
+        self.0.spawn(job);
+    }
 }
 
 /// How kernels run. A kernel gives the same results on every tier.
@@ -66,7 +100,7 @@ pub enum Isa {
 impl Isa {
     /// The compiler, or the reason why there is none.
     #[cfg(feature = "jit")]
-    pub(crate) fn jit(self) -> Result<Arc<dyn Jit>, String> {
+    fn jit(self) -> Result<Arc<dyn Jit>, String> {
         let isa = match self {
             Self::Auto => return fajin_jit::for_host(),
             Self::Avx2 => fajin_jit::Isa::Avx2,
@@ -77,19 +111,22 @@ impl Isa {
     }
 
     #[cfg(not(feature = "jit"))]
-    pub(crate) fn jit(self) -> Result<Arc<dyn Jit>, String> {
+    fn jit(self) -> Result<Arc<dyn Jit>, String> {
         Err("this build has no JIT".into())
     }
 }
 
 impl Options {
-    pub(crate) fn runtime_config(&self) -> fajin_vm::Config {
+    pub(crate) fn runtime(&self) -> Runtime {
         let tier = match self.tier {
             Tier::Auto => fajin_vm::Tier::Auto,
             Tier::Interpreter => fajin_vm::Tier::Interpreter,
             Tier::Jit => fajin_vm::Tier::Jit,
         };
         let threads = self.threads.map_or_else(|| fajin_vm::Config::default().threads, usize::from);
-        fajin_vm::Config { tier, threads, timed: self.time_launches, tuning: self.tuning }
+        let config = fajin_vm::Config { tier, threads, timed: self.time_launches, tuning: self.tuning };
+        let mut runtime = Runtime::new(config, self.isa.jit());
+        self.jobs.iter().for_each(|jobs| runtime.use_jobs(Arc::new(Jobs(jobs.clone()))));
+        runtime
     }
 }

@@ -7,12 +7,12 @@ use fajin::Engine;
 use fajin::internals::{KernelStats, TaskTier};
 
 pub fn disassembly(engine: &Engine, out: &mut impl Write) -> io::Result<()> {
-    engine.kernels().try_for_each(|kernel| writeln!(out, "kernel {}\n{}", kernel.name(), kernel.bytecode()))
+    engine.loaded_kernels().try_for_each(|kernel| writeln!(out, "kernel {}\n{}", kernel.name(), kernel.bytecode()))
 }
 
 pub fn stats(engine: &Engine, out: &mut impl Write) -> io::Result<()> {
     let heading = ["kernel", "launches", "time", "bytecode", "compile", "native", "jit", "tier"].map(String::from);
-    let rows = engine.kernels().map(|kernel| row(kernel.name(), &kernel.stats()));
+    let rows = engine.loaded_kernels().map(|kernel| row(kernel.name(), &kernel.stats()));
     let table: Vec<_> = [heading].into_iter().chain(rows).collect();
     let width = |column: usize| table.iter().map(|row| row[column].chars().count()).max().unwrap_or_default();
     let widths: Vec<_> = (0..table[0].len()).map(width).collect();

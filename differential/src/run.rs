@@ -111,7 +111,8 @@ impl Runner {
         runtime.set_random_position(seed);
         case.world.reset();
         let mut printed = case.observer();
-        match self.watchdog.guard(runtime.interrupter(), || runtime.launch(kernel, case.arguments(), &mut printed)) {
+        match self.watchdog.guard(runtime.stop.interrupter(), || runtime.launch(kernel, case.arguments(), &mut printed))
+        {
             Ok(()) => Ok(Some(case.traces(runtime.results(kernel).collect(), printed))),
             Err(Fault::Failed { .. } | Fault::OutOfRange(_) | Fault::TooDeep { .. }) => Ok(None),
             Err(fault) => Err(fault),

@@ -77,6 +77,7 @@ error_kinds! {
     FileExistsError(OSError)
     FileNotFoundError(OSError)
     PermissionError(OSError)
+    TimeoutError(OSError)
     RuntimeError(Exception)
     NotImplementedError(RuntimeError)
     RecursionError(RuntimeError)

@@ -5,31 +5,54 @@ use std::path::{Path, PathBuf};
 
 use crate::source::Location;
 
+/// By default it can do nothing.
 pub trait Host: Send {
-    fn print(&mut self, text: &str) -> io::Result<()>;
+    fn print(&mut self, _text: &str) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
     /// What a program writes to `sys.stderr`.
-    fn print_error(&mut self, text: &str) -> io::Result<()>;
+    fn print_error(&mut self, _text: &str) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
-    fn flush(&mut self) -> io::Result<()>;
+    fn flush(&mut self) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
-    fn warn(&mut self, warning: Warning);
+    fn warn(&mut self, _warning: Warning) {}
 
-    fn read(&mut self, path: &Path) -> io::Result<Vec<u8>>;
+    fn read(&mut self, _path: &Path) -> io::Result<Vec<u8>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
-    fn write_file(&mut self, path: &Path, bytes: &[u8], append: bool) -> io::Result<()>;
+    fn write_file(&mut self, _path: &Path, _bytes: &[u8], _append: bool) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
-    fn replace_file(&mut self, path: &Path, bytes: &[u8]) -> io::Result<()>;
+    fn replace_file(&mut self, _path: &Path, _bytes: &[u8]) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
-    fn remove_file(&mut self, path: &Path) -> io::Result<()>;
+    fn remove_file(&mut self, _path: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
-    fn create_dir(&mut self, path: &Path) -> io::Result<()>;
+    fn create_dir(&mut self, _path: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
-    fn read_dir(&mut self, path: &Path) -> io::Result<Vec<String>>;
+    fn read_dir(&mut self, _path: &Path) -> io::Result<Vec<String>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
-    fn current_dir(&mut self) -> io::Result<PathBuf>;
+    fn current_dir(&mut self) -> io::Result<PathBuf> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
-    fn environment_variable(&mut self, name: &str) -> Option<String>;
+    fn environment_variable(&mut self, _name: &str) -> Option<String> {
+        None
+    }
 }
 
 pub struct Warning {

@@ -11,12 +11,14 @@
 //! | `eval` | Expressions for both scopes; statements and imports for module scope |
 //! | [`stage`] | The statements of kernels, recorded with the compiler's builder |
 //! | `kernel` | Instances of kernels, their launches and their gradients |
+//! | [`embedding`] | A program as its host sees it: names, calls, data and reloading |
 //! | [`text`], [`builtins`] | Formatting, and Python's builtins |
 
 #![forbid(unsafe_code)]
 
 pub mod builtins;
 pub mod data;
+pub mod embedding;
 mod error;
 mod eval;
 mod host;

@@ -32,7 +32,7 @@ for n in range(20):
     let run = interpret(&format!("{PRELUDE}{program}"));
     run.result.unwrap();
     assert_eq!(run.output, "staged\n");
-    assert_eq!(Vec::from_iter(run.engine.kernels().map(|kernel| kernel.stats().launches)), [20, 20, 20]);
+    assert_eq!(Vec::from_iter(run.engine.loaded_kernels().map(|kernel| kernel.stats().launches)), [20, 20, 20]);
 }
 
 #[test]

@@ -16,8 +16,9 @@ fn an_error_has_its_class_message_and_position() {
 #[test]
 fn an_engine_is_usable_after_an_error() {
     let mut engine = interpret("calls = []\ndef step():\n    calls.append(1)\n    1 / (len(calls) - 1)").engine;
-    assert_eq!(engine.call("step").unwrap_err().position(), Some(("program.py", 4)));
-    engine.call("step").unwrap();
+    let step = engine.kernel("step").unwrap();
+    assert_eq!(engine.call(step, ()).unwrap_err().position(), Some(("program.py", 4)));
+    engine.call(step, ()).unwrap();
 }
 
 #[test]
@@ -60,7 +61,7 @@ for fill, size in [(1, 8), (2, 8), (3, 9), (4, 8)]:
 ",
     );
     assert_eq!(run.output, "8 16 27 32 ");
-    assert_eq!(Vec::from_iter(run.engine.kernels().map(|kernel| kernel.stats().launches)), [3, 1]);
+    assert_eq!(Vec::from_iter(run.engine.loaded_kernels().map(|kernel| kernel.stats().launches)), [3, 1]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tests of whole programs, run in this process through the `fajin` crate.
 
 mod arrays;
+mod embedding;
 mod engine;
 mod gradients;
 mod harness;

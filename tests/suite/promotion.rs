@@ -43,7 +43,7 @@ fn launch(source: &str, count: u32, tier: Tier, threads: usize, tuning: Tuning) 
 
 /// The task that did the most work in the interpreter.
 fn main_loop(run: &Run) -> TaskStats {
-    let stats = run.engine.kernels().next().unwrap().stats();
+    let stats = run.engine.loaded_kernels().next().unwrap().stats();
     assert_eq!(stats.launches, 1);
     stats.tasks.into_iter().max_by_key(|task| task.interpreted_work).unwrap()
 }
@@ -79,7 +79,7 @@ fn a_serial_loop_is_promoted_at_its_back_edge() {
 fn a_cold_kernel_is_never_compiled() {
     for source in [PARALLEL, SERIAL] {
         let run = launch(source, 20, Tier::Auto, 1, Tuning::default());
-        let stats = run.engine.kernels().next().unwrap().stats();
+        let stats = run.engine.loaded_kernels().next().unwrap().stats();
         assert!(stats.tasks.iter().all(|task| task.tier == TaskTier::Interpreted), "{stats:?}");
     }
 }

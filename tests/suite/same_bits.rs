@@ -35,7 +35,7 @@ stencil(), histogram(), own_sparse_cell(), in_place()
     options.deterministic = true;
     let run = run(options, source);
     run.result.unwrap();
-    let has_lanes = run.engine.kernels().map(|kernel| kernel.bytecode().to_string().contains("= lanes"));
+    let has_lanes = run.engine.loaded_kernels().map(|kernel| kernel.bytecode().to_string().contains("= lanes"));
     assert_eq!(has_lanes.collect::<Vec<_>>(), [true, true, true, false]);
 }
 

@@ -32,7 +32,8 @@ fn bytecode() {
     for (path, source) in programs_in("tests/bytecode") {
         let run = interpret(&source);
         run.result.unwrap();
-        let kernels = run.engine.kernels().map(|kernel| format!("kernel {}\n{}\n", kernel.name(), kernel.bytecode()));
+        let kernels =
+            run.engine.loaded_kernels().map(|kernel| format!("kernel {}\n{}\n", kernel.name(), kernel.bytecode()));
         insta::assert_snapshot!(name("bytecode", &path), kernels.collect::<String>());
     }
 }

@@ -63,7 +63,7 @@ def abandoning():
 fn a_new_field_of_the_same_layout_reuses_the_code() {
     let run = interpret(&format!("{LEVELS}\ndestroying()\nload(blocks=9)"));
     run.result.unwrap();
-    assert_eq!(Vec::from_iter(run.engine.kernels().map(|kernel| kernel.stats().launches)), [200, 1]);
+    assert_eq!(Vec::from_iter(run.engine.loaded_kernels().map(|kernel| kernel.stats().launches)), [200, 1]);
 }
 
 #[test]
@@ -71,7 +71,8 @@ fn memory_stays_flat_whether_trees_are_destroyed_or_abandoned() {
     for churn in ["destroying", "abandoning"] {
         let mut engine = interpret(LEVELS).engine;
         let mut held_after = |rounds| {
-            (0..rounds).for_each(|_| engine.call(churn).unwrap());
+            let churn = engine.kernel(churn).unwrap();
+            (0..rounds).for_each(|_| _ = engine.call(churn, ()).unwrap());
             HELD.get()
         };
         let (early, late) = (held_after(1), held_after(10));

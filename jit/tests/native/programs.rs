@@ -279,7 +279,7 @@ fn an_endless_loop_can_be_interrupted() {
     let config = fajin_vm::Config { tier: Tier::Jit, ..Default::default() };
     let mut runtime = fajin_vm::Runtime::new(config, fajin_jit::for_host());
     let kernel = fajin_vm::LoadedKernel::new("endless", program.verified(), Duration::ZERO);
-    let (tree, interrupter) = (fajin_vm::storage::TreePlan::default().allocate().unwrap(), runtime.interrupter());
+    let (tree, interrupter) = (fajin_vm::storage::TreePlan::default().allocate().unwrap(), runtime.stop.interrupter());
     std::thread::spawn(move || {
         std::thread::sleep(Duration::from_millis(20));
         interrupter.interrupt();

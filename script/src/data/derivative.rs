@@ -1,5 +1,6 @@
 //! The `grad` and the `dual` of a field: what they are made of, where they are placed, and how they are cleared.
 
+use std::fmt::Debug;
 use std::sync::{Arc, OnceLock, Weak};
 
 use fajin_compiler::Mode;
@@ -105,15 +106,16 @@ impl Component {
         };
         let (own, cells) = (self.cells(interp)?, derivative.cells(interp)?);
         let (primal, name) = (&self.name, &derivative.name);
-        for (what, wanted, found) in [
-            ("shape", format!("{:?}", own.shape()), format!("{:?}", cells.shape())),
-            ("offset", format!("{:?}", own.origin()), format!("{:?}", cells.origin())),
-        ] {
-            if wanted != found {
-                bail!(TaichiRuntimeError, "`{name}` has the {what} {found}, but `{primal}` has the {what} {wanted}");
-            }
+        let differs = |what, wanted: &dyn Debug, found: &dyn Debug| {
+            bail!(TaichiRuntimeError, "`{name}` has the {what} {found:?}, but `{primal}` has the {what} {wanted:?}")
+        };
+        if own.shape() != cells.shape() {
+            differs("shape", &own.shape(), &cells.shape())
+        } else if own.origin() != cells.origin() {
+            differs("offset", &own.origin(), &cells.origin())
+        } else {
+            Ok(Some(cells))
         }
-        Ok(Some(cells))
     }
 }
 

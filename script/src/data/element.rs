@@ -1,7 +1,7 @@
 //! The memory of a field, and the elements of fields and ndarrays as module scope sees them.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fajin_vm::storage::{ScalarField, StorageError, View};
 use fajin_vm::{Scalar, ScalarType};
@@ -19,10 +19,25 @@ pub(super) type Index = SmallVec<[i64; 4]>;
 pub struct Stored {
     pub name: Name,
     pub leaves: Box<[ScalarField]>,
+    view: OnceLock<Option<Arc<View>>>,
 }
 
 impl Stored {
-    pub(super) fn check_alive(&self) -> Result<()> {
+    pub(super) fn new(name: Name, leaves: Box<[ScalarField]>) -> Self {
+        Self { name, leaves, view: OnceLock::new() }
+    }
+
+    /// Its memory as an array of `ty`, its field's type, indexed from zero. None if strides cannot describe it.
+    pub(crate) fn view(&self, ty: &Type) -> Option<&Arc<View>> {
+        let view = || match ty {
+            Type::Scalar(_) => Some(View::of_fields(&self.leaves)?.split_last(&[])),
+            Type::Matrix(shape, _) => Some(View::of_fields(&self.leaves)?.split_last(&shape.extents())),
+            Type::Struct(_) => None,
+        };
+        self.view.get_or_init(|| view().map(Arc::new)).as_ref()
+    }
+
+    pub(crate) fn check_alive(&self) -> Result<()> {
         let mut trees = self.leaves.chunk_by(|one, next| Arc::ptr_eq(one.tree(), next.tree()));
         if trees.any(|leaves| leaves[0].tree().usage().is_none()) {
             return Err(storage_error(&self.name, StorageError::Destroyed));
@@ -68,10 +83,11 @@ fn leaf_index(view: &View, outer: &[usize], mut leaf: usize) -> ArrayIndex {
 }
 
 #[cold]
-pub(super) fn array_error(error: StorageError) -> Error {
+pub fn array_error(error: StorageError) -> Error {
     match error {
         StorageError::ReadOnly => error!(ValueError, "cannot write to a read-only or broadcast view"),
-        StorageError::Destroyed => error!(TaichiRuntimeError, "cannot use a view of a field that has been destroyed"),
+        StorageError::Destroyed => error!(TaichiRuntimeError, "cannot use an array whose memory is gone")
+            .with_help("a view ends with its field's tree, and a host's buffer with the call that it was passed to"),
         _ => error.into(),
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use fajin_vm::storage::ScalarField;
+
 use super::derivative::DenseLayout;
 use super::element::Index;
 use super::ndarray::{ArrayKind, Names, Ndarray, has_slice, transfer};
@@ -21,7 +23,7 @@ pub struct Field {
     /// Filled at its first use.
     stored: OnceLock<Arc<Stored>>,
     /// For structs, a field of each member. They are made once, so that they have identities.
-    pub(super) members: Vec<(Name, Value)>,
+    pub(crate) members: Vec<(Name, Value)>,
     /// Of its axes, which a field with no `shape` has only once it is placed.
     names: Option<Names>,
     /// Its `grad` and its `dual`, each made at its first use.
@@ -111,7 +113,10 @@ impl Field {
     }
 
     pub(super) fn names(&self) -> Result<Names> {
-        self.names_for(self.node()?.shape().len())
+        match self.stored.get() {
+            Some(stored) => self.names_for(stored.leaves[0].shape().len()),
+            None => self.names_for(self.node()?.shape().len()),
+        }
     }
 
     fn names_for(&self, rank: usize) -> Result<Names> {
@@ -149,12 +154,27 @@ impl Field {
         if let Some(stored) = self.stored.get() {
             return Ok(stored);
         }
-        let leaves = self.components.iter().map(|component| self.node_of(component)?.cells(interp));
+        self.locate(|node| node.cells(interp))
+    }
+
+    pub(crate) fn allocate_if_pending(&self, interp: &mut Interp) -> Result<()> {
+        let mut nodes = self.components.iter().filter_map(|component| component.node.get());
+        nodes.try_for_each(|node| node.layout.finalize_if_implicit(interp))
+    }
+
+    /// As [`Field::stored`], for a field whose tree has been finalised.
+    pub(crate) fn allocated(&self) -> Result<&Arc<Stored>> {
+        let stored = self.stored.get().map_or_else(|| self.locate(Node::allocated_cells), Ok)?;
+        stored.check_alive().map(|()| stored)
+    }
+
+    fn locate(&self, mut cells: impl FnMut(&Node) -> Result<ScalarField>) -> Result<&Arc<Stored>> {
+        let leaves = self.components.iter().map(|component| cells(self.node_of(component)?));
         let leaves = leaves.collect::<Result<Box<[_]>>>()?;
         if leaves.iter().any(|leaf| (leaf.shape(), leaf.origin()) != (leaves[0].shape(), leaves[0].origin())) {
             bail!(TaichiRuntimeError, "the parts of the field `{}` have different shapes or offsets", self.name);
         }
-        Ok(self.stored.get_or_init(|| Arc::new(Stored { name: self.name.clone(), leaves })))
+        Ok(self.stored.get_or_init(|| Arc::new(Stored::new(self.name.clone(), leaves))))
     }
 
     fn indices(&self, stored: &Stored, index: &Value) -> Result<Values> {

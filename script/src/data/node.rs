@@ -149,7 +149,12 @@ impl Node {
 
     /// What a loop over it visits. Only a field's own node has the field's offset; the others count from zero.
     pub(crate) fn cells(&self, interp: &mut Interp) -> Result<ScalarField> {
-        let tree = self.layout.tree(interp)?;
+        self.layout.finalize_if_implicit(interp)?;
+        self.allocated_cells()
+    }
+
+    pub(super) fn allocated_cells(&self) -> Result<ScalarField> {
+        let tree = self.layout.allocated()?;
         tree.usage().ok_or_else(|| storage_error(&self.layout.name(), StorageError::Destroyed))?;
         Ok(if let Role::Leaf(leaf) = self.role { tree.field(leaf) } else { tree.node(self.id).cells() })
     }

@@ -104,7 +104,7 @@ impl<'a> Target<'a> {
             let own = indices.iter().zip(group[0].origin()).map(|(index, &first)| shifted(interp, index, first.into()));
             let own = own.collect::<Result<Values>>()?;
             let values = rest.split_off(..group.len()).expect("there is a value for each field");
-            let stored = Arc::new(Stored { name: self.node.layout.name(), leaves: group.into() });
+            let stored = Arc::new(Stored::new(self.node.layout.name(), group.into()));
             if interp.is_staging() {
                 let indices = staged_indices(interp, &own)?;
                 let values = values.iter().map(|value| interp.stage_scalar(value)).collect::<Result<Vec<_>>>()?;
@@ -144,7 +144,8 @@ fn append_to_node(interp: &mut Interp, args: Args) -> Result<Value> {
         (_, Some((_, entries))) => entries,
         _ => Values::from_elem(value.clone(), 1),
     };
-    let (tree, placed) = (node.layout.tree(interp)?, node.layout.draft().leaves.clone());
+    node.layout.finalize_if_implicit(interp)?;
+    let (tree, placed) = (node.layout.allocated()?, node.layout.draft().leaves.clone());
     let fields = Vec::from_iter(
         placed.iter().filter(|leaf| leaf.node == node.id && leaf.kind.is_none()).map(|leaf| tree.field(leaf.id)),
     );

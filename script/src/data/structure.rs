@@ -52,7 +52,7 @@ impl StructType {
     }
 
     /// Takes a struct or a dict with the same members.
-    pub(super) fn flatten(&self, interp: &mut Interp, value: &Value) -> Result<Values> {
+    pub(crate) fn flatten(&self, interp: &mut Interp, value: &Value) -> Result<Values> {
         let count = match (value, value.downcast::<Struct>()) {
             (Value::Dict(dict), _) => dict.lock().len(),
             (_, Some(given)) => given.layout.members.len(),

@@ -76,14 +76,19 @@ impl Layout {
         Vec::from_iter(names).join(", ").into()
     }
 
-    /// The tree, for a use of it. It may have been destroyed.
-    pub fn tree(&self, interp: &mut Interp) -> Result<Arc<Tree>> {
-        match self.tree.get() {
-            Some(tree) => Ok(tree.clone()),
-            None if self.is_implicit => self.finalize(interp),
-            None => Err(error!(TaichiRuntimeError, "the tree of `{}` has not been finalised", self.name())
-                .with_help("call `finalize()` on its `FieldsBuilder` first")),
-        }
+    pub fn finalize_if_implicit(&self, interp: &mut Interp) -> Result<()> {
+        if self.is_implicit && self.tree.get().is_none() { self.finalize(interp).map(drop) } else { Ok(()) }
+    }
+
+    /// The tree, which may have been destroyed.
+    pub fn allocated(&self) -> Result<&Arc<Tree>> {
+        self.tree.get().ok_or_else(|| {
+            let help = match self.is_implicit {
+                true => "its first use will do that, as will looking the field up",
+                false => "call `finalize()` on its `FieldsBuilder` first",
+            };
+            error!(TaichiRuntimeError, "the tree of `{}` has not been finalised", self.name()).with_help(help)
+        })
     }
 
     pub fn finalize(&self, interp: &mut Interp) -> Result<Arc<Tree>> {

@@ -18,7 +18,7 @@ impl Interp {
         }
     }
 
-    pub(super) fn member(&mut self, owner: &Value, name: &str) -> Result<Member> {
+    pub(crate) fn member(&mut self, owner: &Value, name: &str) -> Result<Member> {
         match self.find_member(owner, name)? {
             Some(member) => Ok(member),
             None => Err(self.no_attribute(owner, name).suggesting(name, self.attribute_names(owner))),

@@ -92,11 +92,11 @@ impl Interp {
             Some(Pause::Otherwise) => self.run_otherwise(frame, statement),
             _ => match self.run_block(frame, &statement.body) {
                 Ok(Flow::Next) => self.run_otherwise(frame, statement),
-                Err(error) => self.handle(frame, statement, error),
+                Err(error) if self.runtime.stop.reason().is_none() => self.handle(frame, statement, error),
                 flow => frame.pausing(flow, || Pause::At(0)),
             },
         };
-        if let Ok(Flow::Yield(_)) = outcome {
+        if matches!(outcome, Ok(Flow::Yield(_))) || (outcome.is_err() && self.runtime.stop.reason().is_some()) {
             return outcome;
         }
         match self.run_block(frame, &statement.finally)? {

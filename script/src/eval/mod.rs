@@ -17,12 +17,13 @@ mod operator;
 mod small;
 mod spelling;
 mod statement;
+mod teardown;
 mod variable;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fajin_vm::{Runtime, ScalarType};
+use fajin_vm::{Runtime, ScalarType, StopReason};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::call::match_arguments;
@@ -40,7 +41,7 @@ use crate::source::{Location, Name, Span};
 use crate::stage::Stage;
 use crate::syntax::Code;
 use crate::value::{Class, Value};
-use crate::{Error, Host, Result, bail, builtins, limits};
+use crate::{Error, Host, Result, bail, builtins, error, limits};
 
 const BUILTINS: ModuleId = ModuleId(0);
 
@@ -90,7 +91,10 @@ pub struct Interp {
     /// The containers that `repr` is inside.
     pub(crate) printing: Vec<Value>,
 
-    libraries: &'static [Library],
+    /// The module of the latest program.
+    pub(crate) main: Option<ModuleId>,
+
+    pub(crate) libraries: &'static [Library],
     modules: Vec<Module>,
     imported: FxHashMap<Name, ModuleId>,
     exception_classes: Vec<Arc<Class>>,
@@ -118,6 +122,7 @@ impl Interp {
             kernels: Kernels::default(),
             here: None,
             printing: Vec::new(),
+            main: None,
             libraries,
             modules: Vec::new(),
             imported: FxHashMap::default(),
@@ -130,6 +135,26 @@ impl Interp {
         builtins::define(&interp, &mut module);
         interp.add_module(module);
         interp
+    }
+
+    /// Fails if the host wants the program to stop. Whatever may go on for long calls this.
+    #[inline]
+    pub fn poll(&self) -> Result<()> {
+        if self.runtime.stop.reason().is_some() { Err(self.stop_error()) } else { Ok(()) }
+    }
+
+    #[cold]
+    pub(crate) fn stop_error(&self) -> Error {
+        match self.runtime.stop.reason() {
+            Some(StopReason::Deadline) => error!(TimeoutError, "the deadline has passed"),
+            _ => error!(KeyboardInterrupt, "the program was interrupted"),
+        }
+    }
+
+    /// Gives every module a name, as Python's builtins do.
+    pub fn define_builtin(&mut self, name: &str, value: Value) {
+        self.module(BUILTINS).set(name, value);
+        self.forget_instances();
     }
 
     /// Runs one more level of a recursion whose depth a program controls.

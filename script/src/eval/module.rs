@@ -13,7 +13,7 @@ use crate::value::{Native, Value};
 use crate::{Error, Interp, Result, bail, data, error, syntax};
 
 /// Modules live in the interpreter and are named by number, so a function and its globals form no cycle.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ModuleId(pub(super) u32);
 
 pub struct Module {
@@ -55,7 +55,7 @@ impl Module {
     }
 
     /// The names that have values.
-    pub(super) fn names(&self) -> impl Iterator<Item = Name> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = Name> {
         self.globals.iter().filter(|(_, value)| value.is_some()).map(|(name, _)| name.clone())
     }
 
@@ -72,6 +72,10 @@ impl Interp {
         &mut self.modules[id.0 as usize]
     }
 
+    pub(crate) fn globals(&self, id: ModuleId) -> &Module {
+        &self.modules[id.0 as usize]
+    }
+
     #[inline]
     pub(super) fn global(&self, id: ModuleId, slot: u32) -> Option<&Value> {
         self.modules[id.0 as usize].globals[slot as usize].as_ref()
@@ -84,9 +88,11 @@ impl Interp {
         id
     }
 
-    /// Runs a program as the module `__main__`.
-    pub fn run_main(&mut self, path: &str, text: String) -> Result<()> {
+    /// Runs a program as the module of this name.
+    pub fn run_program(&mut self, name: &str, path: &str, text: String) -> Result<()> {
         let id = self.add_module(Module::new("__main__"));
+        self.module(id).set("__name__", name);
+        self.main = Some(id);
         self.run_file(id, path, text)
     }
 
@@ -126,7 +132,7 @@ impl Interp {
         Ok(self.module(id).get(name))
     }
 
-    pub(super) fn library(&self, name: &str) -> Option<&'static Library> {
+    pub(crate) fn library(&self, name: &str) -> Option<&'static Library> {
         self.libraries.iter().chain([&data::FIELD_KERNELS]).find(|library| library.name == name)
     }
 

@@ -21,6 +21,7 @@ pub enum Flow {
 
 impl Interp {
     pub(crate) fn run_block(&mut self, frame: &mut Frame, block: &[Stmt]) -> Result<Flow> {
+        self.poll()?;
         limits::with_stack(|| {
             let first = frame.resume_at().unwrap_or(0);
             for (stmt, position) in block[first..].iter().zip(first..) {

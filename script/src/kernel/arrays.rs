@@ -39,30 +39,29 @@ pub fn is_array(argument: &Value) -> bool {
 
 impl Arrays {
     #[inline]
-    pub fn of(interp: &mut Interp, signature: &Signature, arguments: &[Value]) -> Result<Self> {
-        let mut arrays = Self::default();
+    pub fn fill(&mut self, interp: &mut Interp, signature: &Signature, arguments: &[Value]) -> Result<()> {
         for (position, (passing, argument)) in signature.parameters.iter().zip(arguments).enumerate() {
-            let array = match passing {
-                Passing::Array(name, annotation) => annotation.accept(interp, name, argument)?,
-                Passing::Template if is_array(argument) => {
-                    ArrayAnnotation::default().accept(interp, signature.parameter_name(position), argument)?
-                }
-                _ => continue,
+            let add = |view: View, kind: &ArrayKind, derivative| {
+                let ty = ArrayType::of(&view, kind.element_extents().len());
+                self.keys.push(ArrayKey { position, ty, kind: kind.clone(), derivative });
+                self.add(view);
             };
-            let derivatives = Derivative::ALL.map(|kind| array.derivative(kind));
-            arrays.add_argument(position, array, None);
-            for (kind, derivative) in Derivative::ALL.into_iter().zip(derivatives) {
-                derivative.into_iter().for_each(|derivative| arrays.add_argument(position, derivative, Some(kind)));
+            match passing {
+                Passing::Array(name, annotation) => annotation.accept(interp, name, argument, add)?,
+                Passing::Template if is_array(argument) => {
+                    ArrayAnnotation::default().accept(interp, signature.parameter_name(position), argument, add)?
+                }
+                _ => {}
             }
         }
-        Ok(arrays)
+        Ok(())
     }
 
     #[inline]
-    fn add_argument(&mut self, position: usize, array: Ndarray, derivative: Option<Derivative>) {
-        let ty = ArrayType::of(&array.view, array.kind.element_extents().len());
-        self.keys.push(ArrayKey { position, ty, kind: array.kind, derivative });
-        self.add(Arc::unwrap_or_clone(array.view));
+    pub fn clear(&mut self) {
+        self.keys.clear();
+        self.views.clear();
+        self.are_aliased = false;
     }
 
     fn add(&mut self, view: View) {
@@ -78,7 +77,7 @@ impl Arrays {
             let gone = || error!(TaichiRuntimeError, "the kernel uses an array that nothing refers to any more");
             self.add(Arc::unwrap_or_clone(capture.upgrade().ok_or_else(gone)?));
         }
-        let is_in_a_field = |view: &View| instance.primal.trees.iter().any(|tree| Arc::ptr_eq(tree, view.tree()));
+        let is_in_a_field = |view: &View| instance.primal.trees.iter().any(|tree| view.lies_in(tree));
         self.are_aliased |= self.views.iter().any(is_in_a_field);
         Ok(())
     }

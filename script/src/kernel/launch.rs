@@ -8,30 +8,35 @@ use fajin_vm::exec::MAX_CALL_DEPTH;
 use fajin_vm::storage::{ScalarField, StorageError, View};
 use fajin_vm::{Arguments, Fault, Observer, OutOfRange, Scalar, ScalarType};
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
 use super::gradient::Watcher;
 use super::instance::{Compiled, Instance};
-use crate::data::{Type, storage_error};
+use crate::data::array::NumpyArray;
+use crate::data::{Type, array_error, storage_error};
 use crate::source::Location;
 use crate::stage::{Detail, STRAY_ACCESS, Signature, Sites};
 use crate::value::Value;
 use crate::{Error, Host, Interp, Result, Warning, bail, error};
 
-pub type Scalars = SmallVec<[Scalar; 8]>;
+pub type Scalars = Vec<Scalar>;
 
 impl Instance {
     #[inline]
-    pub fn scalars(&self, interp: &mut Interp, signature: &Signature, arguments: &[Value]) -> Result<Scalars> {
-        let mut scalars = Scalars::new();
+    pub fn convert(
+        &self,
+        interp: &mut Interp,
+        signature: &Signature,
+        arguments: &[Value],
+        scalars: &mut Scalars,
+    ) -> Result<()> {
         for (position, (ty, argument)) in self.parameters.iter().zip(arguments).enumerate() {
             let Some(ty) = ty else { continue };
-            convert(interp, ty, argument, &mut scalars).map_err(|error| {
+            convert(interp, ty, argument, scalars).map_err(|error| {
                 let name = signature.parameter_name(position);
                 error!(TaichiRuntimeTypeError, "the argument `{name}` must be {ty}: {}", error.message())
             })?;
         }
-        Ok(scalars)
+        Ok(())
     }
 
     /// Launches the instance's own code, or a variant of it.
@@ -59,8 +64,20 @@ impl Instance {
         if let Some(profile) = profile {
             profile.record(&compiled.code, &self.sites, runtime);
         }
-        outcome.map_err(|fault| explain(&self.sites, fault))?;
-        Ok(reporter.printed?)
+        let printed = reporter.printed;
+        outcome.map_err(|fault| explain(interp, &self.sites, fault))?;
+        Ok(printed?)
+    }
+
+    pub(super) fn warm_up(
+        &self,
+        interp: &mut Interp,
+        compiled: &Compiled,
+        scalars: &[Scalar],
+        views: &[View],
+    ) -> Result<()> {
+        let outcome = interp.runtime.warm_up(&compiled.code, Arguments { scalars, trees: &compiled.trees, views });
+        outcome.map_err(|fault| explain(interp, &self.sites, fault))
     }
 
     /// What the launch that has just ended returned.
@@ -81,8 +98,35 @@ fn convert(interp: &mut Interp, ty: &Type, argument: &Value, scalars: &mut Scala
     match ty {
         Type::Scalar(scalar) => push(argument, *scalar),
         _ if argument.is_number() => bail!(TypeError, "found a scalar"),
+        Type::Matrix(shape, scalar)
+            if let Some(NumpyArray { view }) = argument.downcast()
+                && *shape.extents() == *view.shape() =>
+        {
+            if view.ty().is_float() && !scalar.is_float() {
+                bail!(TypeError, "expected an integer, found `float`");
+            }
+            view.read(|cell| scalars.push(cell.cast(*scalar))).map_err(array_error)
+        }
+        Type::Struct(layout) if let Some(NumpyArray { view }) = argument.downcast() => {
+            from_numbers(view, &layout.leaves, scalars)
+        }
         _ => ty.flatten(interp, argument)?.iter().zip(ty.leaves()).try_for_each(|(leaf, scalar)| push(leaf, scalar)),
     }
+}
+
+/// A host gives a struct as one array of its members' numbers.
+fn from_numbers(view: &View, leaves: &[ScalarType], scalars: &mut Scalars) -> Result<()> {
+    if view.shape() != [leaves.len()] {
+        bail!(TypeError, "expected its {} numbers, found an array of shape {:?}", leaves.len(), view.shape());
+    }
+    for (position, &ty) in leaves.iter().enumerate() {
+        let number = view.get(&[position]).map_err(array_error)?;
+        if !ty.is_float() && number.to_float().fract() != 0.0 {
+            bail!(TypeError, "expected an integer, found {}", number.to_float());
+        }
+        scalars.push(number.cast(ty));
+    }
+    Ok(())
 }
 
 struct Reporter<'a, 'w> {
@@ -157,7 +201,7 @@ impl Interp {
 }
 
 #[cold]
-fn explain(sites: &Sites, fault: Fault) -> Error {
+fn explain(interp: &Interp, sites: &Sites, fault: Fault) -> Error {
     match fault {
         Fault::Failed { cause, site, words } => match (cause, sites.detail(site)) {
             (Cause::DivisionByZero, _) => error!(TaichiRuntimeError, "integer division by zero"),
@@ -185,8 +229,8 @@ fn explain(sites: &Sites, fault: Fault) -> Error {
         }
         .with_trace(sites.trace(site)),
         Fault::Destroyed { .. } => error!(TaichiRuntimeError, "the kernel uses a field that has been destroyed"),
-        Fault::DestroyedView => error!(TaichiRuntimeError, "an argument is a view of a field that has been destroyed"),
-        Fault::Interrupted => error!(KeyboardInterrupt, "the kernel was interrupted"),
+        Fault::DestroyedView => array_error(StorageError::Destroyed),
+        Fault::Interrupted => interp.stop_error(),
         Fault::NoNativeCode(reason) => error!(TaichiRuntimeError, "cannot run the kernel as native code: {reason}"),
         Fault::Mismatch => error!(TaichiRuntimeError, "the kernel was compiled for other arguments or fields"),
     }

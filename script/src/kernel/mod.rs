@@ -16,15 +16,15 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use fajin_compiler::CodeCache;
-use fajin_vm::LoadedKernel;
 use fajin_vm::storage::View;
+use fajin_vm::{LoadedKernel, Scalar};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use self::arrays::{ArrayKey, Arrays, is_array};
-use self::gradient::Recording;
 pub use self::gradient::define_gradients;
-use self::instance::Instance;
-use self::launch::WarnedLines;
+use self::gradient::{Purpose, Recording};
+use self::instance::{Compiled, Instance};
+use self::launch::{Scalars, WarnedLines};
 use self::template::TemplateKey;
 use crate::eval::Values;
 use crate::stage::{Passing, Signature, StageId};
@@ -39,7 +39,9 @@ pub struct Kernels {
     /// By the hash of the kernel, its template arguments and its arrays' keys.
     instances: FxHashMap<u64, Vec<Entry>>,
     added_since_sweep: usize,
-    code: CodeCache,
+    pub code: CodeCache,
+    /// Kept between calls, so that a warm one allocates nothing.
+    spare_buffers: Option<Box<(Scalars, Arrays)>>,
     last_stage: StageId,
     warned: WarnedLines,
     recording: Option<Box<Recording>>,
@@ -59,8 +61,8 @@ impl Entry {
     }
 }
 
-struct Kernel {
-    signature: Arc<Signature>,
+pub struct Kernel {
+    pub signature: Arc<Signature>,
     /// Whether this is the kernel's `grad`, which shares its instances.
     is_gradient: bool,
 }
@@ -109,27 +111,71 @@ impl Kernel {
         }
     }
 
+    /// Finds the instance for a call, and gives it to `then` with the call's scalars and views.
     #[inline]
-    fn launch(
+    fn bind<T>(
         &self,
         interp: &mut Interp,
-        instance: &Arc<Instance>,
-        arguments: &[Value],
-        views: Vec<View>,
-    ) -> Result<Value> {
-        let scalars = instance.scalars(interp, &self.signature, arguments)?;
-        if self.is_gradient {
-            let position = instance.random_position.load(Ordering::Relaxed);
-            return instance.run_backwards(interp, &scalars, &views, position).map(Value::from);
+        args: Args,
+        then: impl FnOnce(&mut Interp, &Arc<Instance>, &[Scalar], &[View]) -> Result<T>,
+    ) -> Result<T> {
+        if interp.is_staging() {
+            return Err(error!(SyntaxError, "a kernel cannot call the kernel `{}`", self.signature.function.name())
+                .with_help("make it a `@ti.func`"));
         }
-        instance.random_position.store(interp.runtime.random_position(), Ordering::Relaxed);
-        if interp.kernels.recording.is_some() {
-            let variant = instance.record(interp, scalars, views)?;
+        let mut spare = Values::new();
+        let arguments = self.signature.arguments(args, &mut spare)?;
+        let mut buffers = interp.kernels.spare_buffers.take().unwrap_or_default();
+        let (scalars, arrays) = &mut *buffers;
+        arrays.fill(interp, &self.signature, arguments)?;
+        // Only an instance knows its fields and captures, so a second one may be needed.
+        let instance = loop {
+            let (instance, is_aliased) = (self.instance(interp, arguments, arrays)?, arrays.are_aliased);
+            arrays.complete(&instance)?;
+            if is_aliased == arrays.are_aliased {
+                break instance;
+            }
+        };
+        arrays.check_writes(&instance, &self.signature)?;
+        instance.convert(interp, &self.signature, arguments, scalars)?;
+        let outcome = then(interp, &instance, scalars, &arrays.views);
+        scalars.clear();
+        arrays.clear();
+        interp.kernels.spare_buffers = Some(buffers);
+        outcome
+    }
+
+    /// `results` gets the code that ran, unless that was a gradient's.
+    #[inline]
+    pub fn launch<T: Default>(
+        &self,
+        interp: &mut Interp,
+        args: Args,
+        results: impl FnOnce(&Interp, &Instance, &Compiled) -> T,
+    ) -> Result<T> {
+        self.bind(interp, args, |interp, instance, scalars, views| {
+            if self.is_gradient {
+                let position = instance.random_position.load(Ordering::Relaxed);
+                return instance.run_backwards(interp, scalars, views, position).map(|()| T::default());
+            }
+            instance.random_position.store(interp.runtime.random_position(), Ordering::Relaxed);
+            if interp.kernels.recording.is_some() {
+                let variant = instance.record(interp, scalars.to_vec(), views.to_vec())?;
+                let compiled = variant.as_ref().map_or(&instance.primal, |variant| &variant.compiled);
+                return Ok(results(interp, instance, compiled));
+            }
+            instance.run(interp, &instance.primal, scalars, views, None)?;
+            Ok(results(interp, instance, &instance.primal))
+        })
+    }
+
+    /// Makes a launch with such arguments ready, and runs nothing. Gives the count of its results.
+    pub fn warm_up(&self, interp: &mut Interp, args: Args) -> Result<usize> {
+        self.bind(interp, args, |interp, instance, scalars, views| {
+            let variant = self.is_gradient.then(|| instance.variant(interp, Purpose::Reverse)).transpose()?;
             let compiled = variant.as_ref().map_or(&instance.primal, |variant| &variant.compiled);
-            return Ok(instance.results(interp, compiled, &self.signature));
-        }
-        instance.run(interp, &instance.primal, &scalars, &views, None)?;
-        Ok(instance.results(interp, &instance.primal, &self.signature))
+            instance.warm_up(interp, compiled, scalars, views).map(|()| compiled.code.bytecode().results().len())
+        })
     }
 
     #[cold]
@@ -175,22 +221,7 @@ impl Object for Kernel {
     }
 
     fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
-        if interp.is_staging() {
-            return Err(error!(SyntaxError, "a kernel cannot call the kernel `{}`", self.signature.function.name())
-                .with_help("make it a `@ti.func`"));
-        }
-        let mut spare = Values::new();
-        let arguments = self.signature.arguments(args, &mut spare)?;
-        let mut arrays = Arrays::of(interp, &self.signature, arguments)?;
-        // Only an instance knows its fields and captures, so a second one may be needed.
-        loop {
-            let (instance, is_aliased) = (self.instance(interp, arguments, &arrays)?, arrays.are_aliased);
-            arrays.complete(&instance)?;
-            if is_aliased == arrays.are_aliased {
-                arrays.check_writes(&instance, &self.signature)?;
-                return self.launch(interp, &instance, arguments, arrays.views);
-            }
-        }
+        self.launch(interp, args, |interp, instance, compiled| instance.results(interp, compiled, &self.signature))
     }
 }
 

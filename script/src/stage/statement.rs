@@ -16,6 +16,7 @@ use crate::{Interp, Result, bail, limits};
 
 impl Interp {
     pub(super) fn stage_block(&mut self, frame: &mut Frame, block: &[Stmt]) -> Result<Flow> {
+        self.poll()?;
         self.scoped(frame, |interp, frame| {
             for stmt in block {
                 let flow = limits::with_stack(|| interp.stage_statement(frame, stmt));

@@ -32,6 +32,7 @@ impl Iter {
     }
 
     pub fn next(&mut self, interp: &mut Interp) -> Result<Option<Value>> {
+        interp.poll()?;
         (self.0)(interp)
     }
 

@@ -7,6 +7,9 @@ use fajin_script::{Interp, Library, Module, Result, error};
 
 pub const LIBRARY: Library = Library { name: "time", define, source: None };
 
+/// How long `sleep` may take to notice an interrupt.
+const LONGEST_NAP: Duration = Duration::from_millis(2);
+
 fn define(_: &Interp, module: &mut Module) {
     module.add(FUNCTIONS);
     let start = Instant::now();
@@ -19,9 +22,13 @@ fn define(_: &Interp, module: &mut Module) {
 const FUNCTIONS: &[Native] = &[
     Native::new("time", |_, args| since_epoch(args).map(seconds)),
     Native::new("time_ns", |_, args| since_epoch(args).map(nanoseconds)),
-    Native::new("sleep", |_, args| {
+    Native::new("sleep", |interp, args| {
         let length = Duration::try_from_secs_f64(args.exactly::<1>()?[0].as_float()?);
-        std::thread::sleep(length.map_err(|error| error!(ValueError, "{error}"))?);
+        let (length, started) = (length.map_err(|error| error!(ValueError, "{error}"))?, Instant::now());
+        while let Some(left) = length.checked_sub(started.elapsed()) {
+            interp.poll()?;
+            std::thread::sleep(left.min(LONGEST_NAP));
+        }
         Ok(Value::None)
     }),
 ];

@@ -12,7 +12,7 @@ pub struct ViewType {
     pub cell_bytes: u64,
     pub element_bytes: u64,
     /// For each dimension, its stride in bytes, or 0 if that too arrives at launch.
-    pub strides: SmallVec<[u64; 4]>,
+    pub strides: SmallVec<[u64; 6]>,
     /// Whether it may span 4 GiB or more.
     pub is_huge: bool,
     pub is_written: bool,

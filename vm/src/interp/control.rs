@@ -75,6 +75,9 @@ handler! {
         let done = machine.batch_lanes(index, end);
         machine.work += step.offset_from_unsigned(body) as u64 * done.div_ceil(BLOCK) as u64;
         file.set_word(index, file.word::<i32>(index) + done as i32);
+        if machine.context.must_stop() {
+            return machine.halt(Outcome::Exited(Exit::Stopped));
+        }
         if machine.begin_batch(index, end, mask) { body } else { step.add(1) }
     }
 }

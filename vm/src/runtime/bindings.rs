@@ -54,6 +54,7 @@ impl Bindings {
         self.dimensions.clear();
         self.bases.clear();
         self.spans.clear();
+        self.arenas.clear();
         let (mut trees, mut views) = (arguments.trees.iter().enumerate(), arguments.views.iter());
         let mut scratch = self.scratch.as_mut_ptr();
         for slot in bytecode.slots() {
@@ -62,7 +63,7 @@ impl Bindings {
                 Slot::View(ty) => {
                     let view = views.next().filter(|view| ty.accepts(view)).ok_or(Fault::Mismatch)?;
                     let arena = view.tree().pin().ok_or(Fault::DestroyedView)?;
-                    let (base, span) = self.describe(view, ty, arena.base(), scratch.cast());
+                    let (base, span) = self.describe(view, ty, &arena, scratch.cast());
                     (base, span, Some(arena))
                 }
                 Slot::Tree { .. } | Slot::Sparse(_) => {
@@ -81,7 +82,7 @@ impl Bindings {
     }
 
     /// A view with no cells points at `spare`, so that a load whose indices were clamped has something to read.
-    fn describe(&mut self, view: &View, ty: &ViewType, tree: *mut u8, spare: *mut u8) -> (*mut u8, Span) {
+    fn describe(&mut self, view: &View, ty: &ViewType, arena: &Arena, spare: *mut u8) -> (*mut u8, Span) {
         let axes = view.shape().iter().zip(view.strides()).take(ty.strides.len());
         self.dimensions.extend(axes.map(|(&extent, &stride)| {
             let limit = if view.is_empty() { 0 } else { extent as u32 };
@@ -92,7 +93,7 @@ impl Bindings {
         }
         let span = view.span();
         let span = Span { bytes_before: (view.offset() - span.start) as u64, bytes: (span.end - span.start) as u64 };
-        (tree.wrapping_offset(view.offset() as isize), span)
+        (arena.at(view.offset() as isize), span)
     }
 }
 

@@ -7,6 +7,8 @@ mod promotion;
 mod scatter;
 mod scheduler;
 mod serial;
+mod stop;
+mod workers;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
@@ -19,6 +21,10 @@ use parallel::Workspace;
 use parking_lot::Mutex;
 use promotion::Promoter;
 use scheduler::Pool;
+use stop::FAULTED;
+pub use stop::{Interrupter, Stop, StopReason};
+pub use workers::JobSystem;
+use workers::Workers;
 
 use crate::bytecode::VerifiedTask;
 use crate::exec::{Context, Events, Fault, Jit, Observer, Tape};
@@ -71,27 +77,13 @@ pub struct TaskRun {
     pub is_concurrent: bool,
 }
 
-/// Bits of the stop flag.
-const INTERRUPTED: u8 = 1;
-const FAULTED: u8 = 2;
-
-/// Stops the launch that is running, or else the next one, from any thread.
-#[derive(Clone)]
-pub struct Interrupter(Arc<AtomicU8>);
-
-impl Interrupter {
-    pub fn interrupt(&self) {
-        self.0.fetch_or(INTERRUPTED, Ordering::Relaxed);
-    }
-}
-
 pub struct Runtime {
+    pub stop: Stop,
     config: Config,
     promoter: Promoter,
-    pool: Pool,
+    workers: Workers,
     /// One for each thread; the launching thread's is the first.
     workspaces: Vec<Mutex<Workspace>>,
-    stop: Arc<AtomicU8>,
     random_state: u64,
     budget: Arc<Budget>,
     // Kept between launches so that a warm one allocates nothing.
@@ -147,9 +139,9 @@ impl Runtime {
     pub fn new(config: Config, jit: Result<Arc<dyn Jit>, String>) -> Self {
         let mut runtime = Self {
             promoter: Promoter::new(&config, jit),
-            pool: Pool::new(1),
+            workers: Workers::Own(Pool::new(1)),
             workspaces: Vec::new(),
-            stop: Arc::default(),
+            stop: Stop::default(),
             random_state: 0,
             budget: Arc::default(),
             bound: Bindings::default(),
@@ -171,9 +163,17 @@ impl Runtime {
     pub fn set_threads(&mut self, threads: usize) {
         self.config.threads = threads.max(1);
         if self.workspaces.len() != self.config.threads {
-            self.pool = Pool::new(self.config.threads);
+            if let Workers::Own(pool) = &mut self.workers {
+                *pool = Pool::new(self.config.threads);
+            }
             self.workspaces.resize_with(self.config.threads, Mutex::default);
         }
+    }
+
+    /// From now on it shares loops and compiles through `jobs`, and starts no thread for either.
+    pub fn use_jobs(&mut self, jobs: Arc<dyn JobSystem>) {
+        self.promoter.jobs = Some(Arc::clone(&jobs));
+        self.workers = Workers::Hosted(jobs);
     }
 
     pub fn set_timed(&mut self, timed: bool) {
@@ -209,8 +209,20 @@ impl Runtime {
         self.promoter.instruction_set()
     }
 
-    pub fn interrupter(&self) -> Interrupter {
-        Interrupter(Arc::clone(&self.stop))
+    /// Does all that would slow a first launch of `kernel` with such arguments, or make it allocate.
+    pub fn warm_up(&mut self, kernel: &LoadedKernel, arguments: Arguments<'_>) -> Result<(), Fault> {
+        let bound = self.bound.bind(kernel, arguments, 0);
+        self.bound.arenas.clear();
+        bound?;
+        for task in kernel.tasks.iter().chain(&kernel.functions) {
+            self.promoter.compile_now(task)?;
+            self.workspaces.iter_mut().for_each(|workspace| workspace.get_mut().reserve(task));
+            self.reserve_shared(task);
+            if let (Workers::Own(pool), Some(_)) = (&mut self.workers, task.bytecode.parallel()) {
+                pool.start(self.config.threads);
+            }
+        }
+        Ok(())
     }
 
     /// Runs `kernel` to its end. [`Runtime::results`] then has what it returned.
@@ -233,9 +245,8 @@ impl Runtime {
             self.tape.release();
             self.workspaces.iter_mut().for_each(|workspace| workspace.get_mut().tape.release());
         }
-        if let Err(fault) = &outcome {
-            let keep = if *fault == Fault::Interrupted { 0 } else { INTERRUPTED };
-            self.stop.fetch_and(keep, Ordering::Relaxed);
+        if outcome.is_err() {
+            self.stop.flag.fetch_and(!FAULTED, Ordering::Relaxed);
         }
         kernel.count_launch(started.map(|started| started.elapsed()));
         outcome

@@ -20,6 +20,9 @@ const NANOSECONDS_PER_THREAD: f32 = SHARE_FROM_NANOSECONDS / 2.0;
 /// A loop that should take less than this is not worth reading the clock for.
 const TIME_FROM_NANOSECONDS: f32 = 2_000.0;
 
+/// A chunk runs in stretches of so many iterations, between which it notices an interrupt or new code.
+const STRETCH: u64 = 1 << 16;
+
 /// What the bytecode says about the cost of an iteration.
 #[derive(Clone, Copy)]
 pub(super) struct Grain {
@@ -48,11 +51,13 @@ impl Grain {
     /// Iterations in a chunk, when a few long ones should be spread over `sharers` threads.
     fn chunk(self, count: u64, sharers: u64, wanted: u64) -> u64 {
         let (least, at_most) = if self.has_inner_loop { (256, count.div_ceil(sharers)) } else { (2048, count) };
-        // Enough chunks to balance many threads, each short enough to notice an interrupt or new code, and not so
-        // many that their totals take much memory.
-        let balanced = (count / wanted).clamp(least, 1 << 16).max(count >> 16).next_multiple_of(128);
-        balanced.min(at_most).min(1 << 30)
+        (count / wanted).max(least).next_multiple_of(128).min(at_most)
     }
+}
+
+/// Enough to balance the threads. A loop has at most twice as many.
+fn wanted_chunks(threads: usize) -> u64 {
+    (8 * threads as u64).max(128)
 }
 
 /// What a thread keeps from launch to launch.
@@ -70,6 +75,16 @@ pub(super) struct Workspace {
     fault: Option<(u64, Fault)>,
 }
 
+impl Workspace {
+    pub fn reserve(&mut self, task: &LoadedTask) {
+        if task.native().is_none() {
+            self.registers.prepare(task.program());
+        }
+        self.accumulators.clear();
+        self.accumulators.reserve(task.bytecode.reductions().len());
+    }
+}
+
 /// One parallel task of one launch.
 struct Job<'a> {
     launch: Launch<'a>,
@@ -84,6 +99,15 @@ struct Job<'a> {
 }
 
 impl Runtime {
+    pub(super) fn reserve_shared(&mut self, task: &LoadedTask) {
+        let totals = 2 * wanted_chunks(self.config.threads) as usize * task.bytecode.reductions().len();
+        self.totals.resize_with(self.totals.len().max(totals), AtomicU64::default);
+        if let Some(scatter) = &task.scatter {
+            let workers = self.workspaces[1..].iter_mut();
+            workers.for_each(|workspace| scatter.reserve(&mut workspace.get_mut().copies, self.bound.bases.len()));
+        }
+    }
+
     pub(super) fn run_parallel(
         &mut self,
         kernel: &LoadedKernel,
@@ -154,7 +178,8 @@ impl Runtime {
         };
         // Chunk boundaries decide how floats are summed, so then they may depend on the count alone.
         let sums_floats = reductions.iter().any(|reduction| reduction.ty.is_float());
-        let (sharers, wanted) = if sums_floats { (8, 128) } else { (threads as u64, (8 * threads as u64).max(128)) };
+        let (sharers, wanted) =
+            if sums_floats { (8, wanted_chunks(8)) } else { (threads as u64, wanted_chunks(threads)) };
         let chunk =
             forced_chunk.map_or_else(|| task.grain.chunk(count, sharers, wanted), |chunk| chunk.clamp(1, 1 << 30));
         let chunks = count.div_ceil(chunk);
@@ -165,7 +190,7 @@ impl Runtime {
         let launch = Launch {
             frame: Address(self.bound.frame.as_mut_ptr().cast()),
             bound: &self.bound,
-            stop: &self.stop,
+            stop: &self.stop.flag,
             kernel,
             promoter: &self.promoter,
             budget: &self.budget,
@@ -181,14 +206,14 @@ impl Runtime {
         let started = worth_timing.then(Instant::now);
         if concurrent {
             let workspaces = &self.workspaces;
-            self.pool.run(threads, chunks, &|thread, chunks| {
+            self.workers.run(threads, chunks, &|thread, chunks| {
                 let _mode = DefaultFloatMode::enter();
                 job.run(thread, &mut workspaces[thread].lock(), chunks, None)
             });
             if let Some(scatter) = scatter {
                 let copies = self.workspaces[1..threads].iter_mut().map(|workspace| &mut workspace.get_mut().copies);
-                // SAFETY: these are the launch's addresses, and the pool has waited for its workers.
-                unsafe { scatter.merge(copies, &self.bound.bases, &mut self.pool) };
+                // SAFETY: these are the launch's addresses, and its threads have ended.
+                unsafe { scatter.merge(copies, &self.bound.bases, &mut self.workers) };
             }
         } else {
             job.run(0, self.workspaces[0].get_mut(), &mut (0..chunks), Some(observer));
@@ -250,36 +275,43 @@ impl Job<'_> {
             self.launch.promoter.foresee(task, task.grain.guessed_work(self.count));
         }
         let mut unredirected = self.scatter.filter(|_| thread > 0);
-        let (mut prepared, mut worked, mut chunks_ahead) = (false, 0, self.count.div_ceil(self.chunk));
+        let (mut prepared, mut worked, mut ahead) = (false, 0, self.count);
         for number in chunks {
             // A worker that comes too late for any chunk leaves no copies to merge.
             if let Some(scatter) = unredirected.take() {
                 context.bases = scatter.redirect(&mut workspace.copies, &self.launch.bound.bases);
             }
-            context.chunk_begin = (number * self.chunk) as i64;
-            context.chunk_end = self.count.min((number + 1) * self.chunk) as i64;
             workspace.accumulators.clear();
             workspace.accumulators.extend(reductions.iter().map(Accumulator::new));
             context.accumulators = workspace.accumulators.as_mut_ptr();
 
-            let exit = if context.must_stop() {
-                Exit::Stopped
-            } else if let Some(native) = task.native() {
-                // SAFETY: `bind` made the frame and the addresses for the kernel that this task is part of, and
-                // there is an accumulator for each reduction.
-                unsafe { native.run(&mut context) }
-            } else {
-                if !std::mem::replace(&mut prepared, true) {
-                    workspace.registers.prepare(task.program());
-                }
-                // SAFETY: as above, and the registers are prepared.
-                let (outcome, work) = unsafe {
-                    task.program().run(&mut context, &mut workspace.registers, StepNumber::default(), u64::MAX)
+            let (mut begin, end, mut exit) =
+                (number * self.chunk, self.count.min((number + 1) * self.chunk), Exit::Finished);
+            while begin < end && exit == Exit::Finished {
+                let length = STRETCH.min(end - begin);
+                (context.chunk_begin, context.chunk_end) = (begin as i64, (begin + length) as i64);
+                begin += length;
+                exit = if context.must_stop() {
+                    Exit::Stopped
+                } else if let Some(native) = task.native() {
+                    // SAFETY: `bind` made the frame and the addresses for the kernel that this task is part of, and
+                    // there is an accumulator for each reduction.
+                    unsafe { native.run(&mut context) }
+                } else {
+                    if !std::mem::replace(&mut prepared, true) {
+                        workspace.registers.prepare(task.program());
+                    }
+                    // SAFETY: as above, and the registers are prepared.
+                    let (outcome, work) = unsafe {
+                        task.program().run(&mut context, &mut workspace.registers, StepNumber::default(), u64::MAX)
+                    };
+                    (worked, ahead) = (worked + work, ahead - length);
+                    self.launch
+                        .promoter
+                        .after_stretch(task, work.saturating_mul(ahead / length).saturating_add(worked));
+                    if outcome == Outcome::Exited(Exit::Finished) { Exit::Finished } else { Exit::Stopped }
                 };
-                (worked, chunks_ahead) = (worked + work, chunks_ahead - 1);
-                self.launch.promoter.after_stretch(task, work.saturating_mul(chunks_ahead).saturating_add(worked));
-                if outcome == Outcome::Exited(Exit::Finished) { Exit::Finished } else { Exit::Stopped }
-            };
+            }
 
             if exit == Exit::Stopped {
                 self.launch.stop.fetch_or(FAULTED, Ordering::Relaxed);

@@ -1,5 +1,6 @@
 //! Decides when a task is hot, and has it compiled on a thread of its own.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread::JoinHandle;
@@ -8,7 +9,7 @@ use std::time::Instant;
 use crossbeam::channel::{self, Receiver, Sender};
 
 use super::kernel::{Compiled, LoadedTask, add_unlocked};
-use super::{Config, Tier};
+use super::{Config, JobSystem, Tier};
 use crate::exec::{Fault, Jit};
 
 /// A unit of work takes about a nanosecond, so a task is compiled once interpreting it has cost about as much as
@@ -23,6 +24,8 @@ pub(super) struct Promoter {
     instant: bool,
     jit: Result<Arc<dyn Jit>, String>,
     compiler: OnceLock<Result<CompilerThread, String>>,
+    /// If the host has one, it stands in for the compiler's thread.
+    pub jobs: Option<Arc<dyn JobSystem>>,
 }
 
 struct CompilerThread {
@@ -33,7 +36,7 @@ struct CompilerThread {
 
 impl Promoter {
     pub fn new(config: &Config, jit: Result<Arc<dyn Jit>, String>) -> Self {
-        Self { tier: config.tier, instant: config.tuning.instant_promotion, jit, compiler: OnceLock::new() }
+        Self { tier: config.tier, instant: config.tuning.instant_promotion, jit, compiler: OnceLock::new(), jobs: None }
     }
 
     pub fn instruction_set(&self) -> Result<&'static str, &str> {
@@ -48,6 +51,14 @@ impl Promoter {
             }
             _ => Ok(()),
         }
+    }
+
+    pub fn compile_now(&self, task: &LoadedTask) -> Result<(), Fault> {
+        if self.tier == Tier::Auto {
+            task.requested.store(true, Ordering::Relaxed);
+            compile(&self.jit, task);
+        }
+        self.before_task(task)
     }
 
     /// The work after which the interpreter pauses a serial task.
@@ -71,10 +82,22 @@ impl Promoter {
     /// Asks for native code if so much work makes the task hot. It never waits for the code.
     pub fn foresee(&self, task: &Arc<LoadedTask>, work: u64) {
         if self.tier == Tier::Auto && !self.instant && claim_if_hot(task, work) {
-            match self.compiler.get_or_init(|| self.start_compiler()) {
-                Ok(compiler) => compiler.requests.send(Arc::downgrade(task)).expect("`backlog` keeps the channel open"),
-                Err(reason) => _ = compile(&Err(reason.clone()), task),
-            }
+            self.request(task);
+        }
+    }
+
+    fn request(&self, task: &Arc<LoadedTask>) {
+        let request = Arc::downgrade(task);
+        if let Some(jobs) = &self.jobs {
+            let jit = self.jit.clone();
+            let job = Box::new(move || request.upgrade().into_iter().for_each(|task| _ = compile(&jit, &task)));
+            // Native code may be among the callers, and cannot be unwound. The task then stays in the interpreter.
+            _ = catch_unwind(AssertUnwindSafe(|| jobs.spawn(job)));
+            return;
+        }
+        match self.compiler.get_or_init(|| self.start_compiler()) {
+            Ok(compiler) => compiler.requests.send(request).expect("`backlog` keeps the channel open"),
+            Err(reason) => _ = compile(&Err(reason.clone()), task),
         }
     }
 

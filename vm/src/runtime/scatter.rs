@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::scheduler::Pool;
-use super::{Address, Bindings};
+use super::{Address, Bindings, Workers};
 use crate::bytecode::{AtomicOp, Inst, Slot, VerifiedTask};
 use crate::{DefaultFloatMode, ScalarType};
 
@@ -94,9 +93,14 @@ impl Scatter {
         self.targets.iter().map(Target::words).sum()
     }
 
+    pub fn reserve(&self, copies: &mut Copies, slots: usize) {
+        copies.words.resize(copies.words.len().max(self.words()), 0);
+        copies.bases.reserve(slots);
+    }
+
     /// The table of addresses for a worker.
     pub fn redirect(&self, copies: &mut Copies, bases: &[Address]) -> *const *mut u8 {
-        copies.words.resize(copies.words.len().max(self.words()), 0);
+        self.reserve(copies, bases.len());
         bases.clone_into(&mut copies.bases);
         let mut next = copies.words.as_mut_ptr();
         for target in &self.targets {
@@ -108,8 +112,13 @@ impl Scatter {
 
     /// # Safety
     /// `bases` must be those of the launch for which the copies were made, and its threads must have stopped.
-    pub unsafe fn merge<'a>(&self, copies: impl Iterator<Item = &'a mut Copies>, bases: &[Address], pool: &mut Pool) {
-        let mut used: SmallVec<[_; 8]> = copies.filter(|copies| !copies.bases.is_empty()).collect();
+    pub unsafe fn merge<'a>(
+        &self,
+        copies: impl Iterator<Item = &'a mut Copies>,
+        bases: &[Address],
+        workers: &mut Workers,
+    ) {
+        let mut used: SmallVec<[_; 64]> = copies.filter(|copies| !copies.bases.is_empty()).collect();
         for target in &self.targets {
             let merge_stripes = |_, stripes: &mut dyn Iterator<Item = u64>| {
                 let _mode = DefaultFloatMode::enter();
@@ -132,7 +141,7 @@ impl Scatter {
             let stripes = target.bytes.div_ceil(STRIPE_BYTES) as u64;
             match (target.words() * used.len() / MERGED_WORDS_PER_THREAD).min(used.len() + 1) {
                 0 | 1 => merge_stripes(0, &mut (0..stripes)),
-                threads => pool.run(threads, stripes, &merge_stripes),
+                threads => workers.run(threads, stripes, &merge_stripes),
             }
         }
         used.iter_mut().for_each(|copies| copies.bases.clear());

@@ -11,6 +11,7 @@ use std::thread::{JoinHandle, Thread};
 use std::time::{Duration, Instant};
 
 use crossbeam::deque::{Steal, Stealer, Worker};
+use crossbeam::sync::WaitGroup;
 use crossbeam::utils::{Backoff, CachePadded};
 use parking_lot::Mutex;
 
@@ -20,7 +21,7 @@ const SPIN_BEFORE_SLEEP: Duration = Duration::from_micros(100);
 const FAN_OUT: usize = 4;
 
 /// Called once on each thread that joins in, with its number and the chunks that it gets.
-type Work<'a> = dyn Fn(usize, &mut dyn Iterator<Item = u64>) + Sync + 'a;
+pub(super) type Work<'a> = dyn Fn(usize, &mut dyn Iterator<Item = u64>) + Sync + 'a;
 
 #[derive(Clone, Copy)]
 struct Job {
@@ -77,6 +78,11 @@ fn spin_while(condition: impl Fn() -> bool) {
     }
 }
 
+/// A thread's first steal would allocate.
+fn register_as_thief() {
+    drop(crossbeam::epoch::pin());
+}
+
 impl Pool {
     pub fn new(threads: usize) -> Self {
         let own_deque = Worker::new_lifo();
@@ -90,18 +96,34 @@ impl Pool {
         Self { shared: Arc::new(shared), own_deque, unstarted: unstarted.into_iter(), workers: Vec::new() }
     }
 
-    /// Shares `0..chunks` among the first `threads`, and returns when none is in `work` any more. The caller is thread 0.
-    pub fn run(&mut self, threads: usize, chunks: u64, work: &Work<'_>) {
+    /// Returns when the first `threads` are ready, and will allocate nothing more.
+    pub fn start(&mut self, threads: usize) {
+        let ready = WaitGroup::new();
+        self.spawn(threads, Some(&ready));
+        register_as_thief();
+        ready.wait();
+    }
+
+    fn spawn(&mut self, threads: usize, ready: Option<&WaitGroup>) {
         let started = self.shared.seats.len() - self.unstarted.len();
         for (number, deque) in self.unstarted.by_ref().take(threads.saturating_sub(started)) {
-            let shared = Arc::clone(&self.shared);
-            let serve = move || shared.serve(number, &deque);
+            let (shared, ready) = (Arc::clone(&self.shared), ready.cloned());
+            let serve = move || {
+                register_as_thief();
+                drop(ready);
+                shared.serve(number, &deque)
+            };
             // If the system refuses a thread, the others do its share.
             if let Ok(worker) = std::thread::Builder::new().name("fajin-worker".into()).spawn(serve) {
                 self.shared.seats[number].thread.get_or_init(|| worker.thread().clone());
                 self.workers.push(worker);
             }
         }
+    }
+
+    /// Shares `0..chunks` among the first `threads`, and returns when none is in `work` any more. The caller is thread 0.
+    pub fn run(&mut self, threads: usize, chunks: u64, work: &Work<'_>) {
+        self.spawn(threads, None);
         let mut own = Chunks { stealers: &self.shared.stealers[..threads], deque: &self.own_deque, number: 0 };
         let first = own.split(0..chunks);
         // SAFETY: a worker uses the reference, and lends it on, only under its seat's lock. `_invited` takes it back

@@ -23,7 +23,7 @@ impl Runtime {
         let launch = Launch {
             frame,
             bound: &self.bound,
-            stop: &self.stop,
+            stop: &self.stop.flag,
             kernel,
             promoter: &self.promoter,
             budget: &self.budget,

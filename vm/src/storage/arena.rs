@@ -73,12 +73,25 @@ impl Arena {
         let mut charge = Charge::new(budget);
         let is_dense = matches!(layout.slot, Slot::Tree { .. });
         let root = charge.add(layout.blocks[0].bytes.into(), |bytes| Memory::zeroed(bytes, is_dense))?;
+        Ok(Self::over(layout, root, charge))
+    }
+
+    pub(super) fn foreign(layout: Arc<Layout>) -> Self {
+        Self::over(layout, Memory::null(), Charge::new(&Arc::default()))
+    }
+
+    fn over(layout: Arc<Layout>, root: Memory, charge: Charge) -> Self {
         let pools = layout.blocks.iter().map(|_| Pool::default()).collect();
-        Ok(Self { layout, root, blocks: Mutex::new(Blocks { chunks: Bump::new(), charge, pools }) })
+        Self { layout, root, blocks: Mutex::new(Blocks { chunks: Bump::new(), charge, pools }) }
     }
 
     pub fn base(&self) -> *mut u8 {
         self.root.base()
+    }
+
+    /// The address of a view's cell, which in a foreign tree is not in the root.
+    pub fn at(&self, offset: isize) -> *mut u8 {
+        self.follow(offset as u64)
     }
 
     /// The address that a link leads to. Blocks lie outside the root's allocation, hence the exposed provenance.
@@ -312,7 +325,7 @@ impl Arena {
         gate.map_or(0, |number| self.read_gate(path, number, position) as u32)
     }
 
-    fn read_gate(&self, path: &Leaf, number: usize, position: &[u32]) -> u64 {
+    pub(super) fn read_gate(&self, path: &Leaf, number: usize, position: &[u32]) -> u64 {
         let gate = &path.gates[number];
         let entry = self.descend(path, &path.gates[..number], position).entry(path, gate, position);
         // SAFETY: as in `descend`.

@@ -9,11 +9,17 @@ use super::StorageError;
 pub struct Budget {
     limit: Option<u64>,
     used: AtomicU64,
+    allowance: AtomicU64,
 }
 
 impl Budget {
     pub fn new(limit: Option<u64>) -> Arc<Self> {
-        Arc::new(Self { limit, used: AtomicU64::new(0) })
+        Arc::new(Self { limit, ..Self::default() })
+    }
+
+    /// Lets so many bytes be used beyond the limit.
+    pub fn allow(&self, bytes: u64) {
+        self.allowance.store(bytes, Ordering::Relaxed);
     }
 
     pub fn used(&self) -> u64 {
@@ -34,10 +40,9 @@ impl Charge {
 
     /// Adds `wanted` bytes, if the budget has them and `allocate` then succeeds.
     pub fn add<T>(&mut self, wanted: u128, allocate: impl FnOnce(usize) -> Option<T>) -> Result<T, StorageError> {
-        let Budget { limit, used } = &*self.budget;
-        let within_limit = |used: u64| {
-            u64::try_from(u128::from(used) + wanted).ok().filter(|&sum| limit.is_none_or(|limit| sum <= limit))
-        };
+        let Budget { limit, used, allowance } = &*self.budget;
+        let most = limit.map_or(u64::MAX, |limit| limit.saturating_add(allowance.load(Ordering::Relaxed)));
+        let within_limit = |used: u64| u64::try_from(u128::from(used) + wanted).ok().filter(|&sum| sum <= most);
         let refusal =
             limit.map_or(StorageError::OutOfMemory(wanted), |limit| StorageError::OverBudget { wanted, limit });
         used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, within_limit).map_err(|_| refusal)?;

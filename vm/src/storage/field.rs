@@ -79,6 +79,28 @@ impl ScalarField {
         })
     }
 
+    /// Deactivates every cell of the sparse nodes on the way to it, and so those of their other fields too.
+    pub fn deactivate_all(&self) -> Result<(), StorageError> {
+        let nodes = &self.tree.layout.nodes;
+        let ancestors = std::iter::successors(Some(self.leaf.node), |node| nodes[node.index()].parent);
+        let outermost = ancestors.filter(|node| nodes[node.index()].own_gates > 0).last();
+        outermost.map_or(Ok(()), |node| self.tree.node(node).deactivate_all())
+    }
+
+    /// Copies and activates the active cells of a field that is laid out alike.
+    pub fn copy_active_from(&self, source: &Self) -> Result<(), StorageError> {
+        assert!(self.is_laid_out_like(source) && source.has_values());
+        let (from, mut outcome) = (source.tree.pin().ok_or(StorageError::Destroyed)?, Ok(()));
+        self.with_values(|to| {
+            from.each_active(&source.leaf, |position| match to.open(&self.leaf, position) {
+                // SAFETY: `find` and `open` give aligned cells of their arenas, which are held.
+                Ok(cell) => unsafe { write_cell(cell, read_cell(from.find(&source.leaf, position), self.ty())) },
+                Err(error) => outcome = Err(error),
+            });
+            outcome
+        })
+    }
+
     /// The program's index in a report about this field.
     pub fn index_of(&self, report: &OutOfRange) -> Vec<i64> {
         let mut index: Vec<i64> = self.origin().iter().map(|&origin| origin.into()).collect();

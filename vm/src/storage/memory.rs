@@ -41,6 +41,11 @@ impl Memory {
         Some(Self { base: mapping.as_mut_ptr().wrapping_add(stagger), len, mapping: Some(mapping) })
     }
 
+    /// No bytes, at address zero.
+    pub fn null() -> Self {
+        Self { base: std::ptr::null_mut(), len: 0, mapping: None }
+    }
+
     fn heap_layout(len: usize) -> Layout {
         Layout::from_size_align(len.max(1), ALIGNMENT).expect("heap blocks are small")
     }
@@ -56,7 +61,7 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        if self.mapping.is_none() {
+        if self.mapping.is_none() && !self.base.is_null() {
             // SAFETY: `zeroed` allocated `base` with this layout.
             unsafe { alloc::dealloc(self.base, Self::heap_layout(self.len)) };
         }

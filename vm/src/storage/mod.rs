@@ -12,8 +12,10 @@
 //! ```
 
 mod arena;
+mod blocks;
 mod budget;
 mod field;
+mod foreign;
 mod layout;
 mod memory;
 mod node;
@@ -23,12 +25,15 @@ mod snapshot;
 mod view;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) use arena::Arena;
 pub use arena::Usage;
+pub use blocks::ActiveBlock;
 pub use budget::Budget;
 pub(crate) use budget::Charge;
 pub use field::ScalarField;
+pub use foreign::Pin;
 pub use layout::{BlockType, Links};
 pub(crate) use memory::Memory;
 pub use node::Node;
@@ -60,6 +65,10 @@ pub enum StorageError {
     OverBudget { wanted: u128, limit: u64 },
     #[error("the index is out of range")]
     OutOfRange,
+    #[error("its address and its strides must be multiples of {0} bytes")]
+    Misaligned(usize),
+    #[error("its shape and its strides reach outside the address space")]
+    TooWide,
     #[error("the view is read-only")]
     ReadOnly,
     #[error("its tree has been destroyed")]
@@ -70,6 +79,8 @@ pub enum StorageError {
 pub struct Tree {
     /// A launch holds the arena too, so destroying a tree never pulls memory from under a kernel.
     arena: RwLock<Option<Arc<Arena>>>,
+    /// The arena's address, for comparing views without the lock.
+    base: AtomicUsize,
     layout: Arc<layout::Layout>,
 }
 
@@ -90,6 +101,27 @@ impl Tree {
     /// Gives the memory back. Every later use of the tree is an error, a second `destroy` too.
     pub fn destroy(&self) -> Result<(), StorageError> {
         self.arena.write().take().map(drop).ok_or(StorageError::Destroyed)
+    }
+
+    pub fn leaf_count(&self) -> usize {
+        self.layout.leaves.len()
+    }
+
+    pub fn has_the_layout_of(&self, other: &Self) -> bool {
+        let [own, other] = [&*self.layout, &*other.layout];
+        (&own.slot, &own.blocks, &own.leaves) == (&other.slot, &other.blocks, &other.leaves)
+            && own.nodes.iter().map(|node| &node.path).eq(other.nodes.iter().map(|node| &node.path))
+    }
+
+    /// Gives each of two trees of one layout the other's memory.
+    pub fn swap_memory(&self, other: &Self) {
+        assert!(self.has_the_layout_of(other) && !std::ptr::eq(self, other));
+        std::mem::swap(&mut *self.arena.write(), &mut *other.arena.write());
+        self.base.store(other.base.swap(self.base(), Ordering::Relaxed), Ordering::Relaxed);
+    }
+
+    fn base(&self) -> usize {
+        self.base.load(Ordering::Relaxed)
     }
 
     /// `None` once it is destroyed.

@@ -161,6 +161,7 @@ impl TreePlan {
     pub fn allocate(&self) -> Result<Arc<Tree>, StorageError> {
         let layout = Arc::new(Layout::of(self)?);
         let arena = Arena::new(Arc::clone(&layout), &self.budget)?;
-        Ok(Arc::new(Tree { arena: RwLock::new(Some(Arc::new(arena))), layout }))
+        let base = arena.base().addr().into();
+        Ok(Arc::new(Tree { arena: RwLock::new(Some(Arc::new(arena))), base, layout }))
     }
 }

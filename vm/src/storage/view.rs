@@ -1,17 +1,17 @@
 //! A strided array over a tree's memory: an ndarray, a dense field, or any slice of either.
 //!
-//! Invariant: every index within the shape addresses an aligned cell of the tree's root. Each way of making one
-//! view from another keeps that, and panics on arguments that would not.
+//! Invariant: every index within the shape addresses an aligned cell of the tree's root, or of a host's buffer. Each
+//! way of making one view from another keeps that, and panics on arguments that would not.
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Budget, NodeId, ScalarField, StorageError, Tree, TreePlan};
+use super::{Arena, Budget, NodeId, ScalarField, StorageError, Tree, TreePlan};
 use crate::exec::{read_cell, write_cell};
 use crate::{Scalar, ScalarType};
 
-type Dimensions<T> = SmallVec<[T; 4]>;
+type Dimensions<T> = SmallVec<[T; 6]>;
 
 /// It keeps its memory alive, unless that is a field's and the tree is destroyed.
 #[derive(Clone)]
@@ -53,6 +53,38 @@ impl View {
             strides: packed_strides(ty, shape),
             read_only: false,
         })
+    }
+
+    /// A view of a host's buffer, with strides in bytes. One that repeats a cell along an axis is read-only.
+    ///
+    /// # Safety
+    /// `tree` must be from [`Tree::foreign`]. Until it is destroyed or this view and all that are made from it are out
+    /// of use, the cells must be valid, writable unless the view is made read-only, and used in no other way.
+    pub unsafe fn foreign(
+        tree: &Arc<Tree>,
+        address: *mut u8,
+        ty: ScalarType,
+        axes: impl Iterator<Item = (usize, isize)>,
+    ) -> Result<Self, StorageError> {
+        // The stride of an axis with one index means nothing, and hosts give anything.
+        let axes = axes.map(|(extent, stride)| (extent, if extent > 1 { stride as i64 } else { 0 }));
+        let (shape, strides): (Dimensions<_>, Dimensions<_>) = axes.unzip();
+        let offset = address.expose_provenance() as i64;
+        let mut view = Self { tree: Arc::clone(tree), ty, offset, shape, strides, read_only: false };
+        if let Some(&extent) = view.shape.iter().find(|&&extent| extent > i32::MAX as usize) {
+            return Err(StorageError::BadExtent(extent as i128));
+        } else if view.is_empty() {
+            return Ok(view);
+        }
+        let mut reach = 0u128;
+        for (&extent, &stride) in view.shape.iter().zip(&view.strides) {
+            reach += (extent as u128 - 1) * u128::from(stride.unsigned_abs());
+            view.read_only |= extent > 1 && stride == 0;
+        }
+        if view.strides.iter().fold(offset, |bits, stride| bits | stride) & (ty.size() as i64 - 1) != 0 {
+            return Err(StorageError::Misaligned(ty.size()));
+        }
+        if reach >> 56 == 0 { Ok(view) } else { Err(StorageError::TooWide) }
     }
 
     /// The components of a field as one array, indexed from zero, with a last axis that picks the component.
@@ -219,36 +251,51 @@ impl View {
 
     /// Whether the two may share a cell. Views that interleave count as overlapping.
     pub fn overlaps(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.tree, &other.tree)
-            && self.span().start < other.span().end
-            && other.span().start < self.span().end
+        let (own, other) = (self.addresses(), other.addresses());
+        own.start < other.end && other.start < own.end
+    }
+
+    /// Whether it may share a cell with a field of the tree, as a host's buffer can that points into one.
+    pub fn lies_in(&self, tree: &Tree) -> bool {
+        let (own, base) = (self.addresses(), tree.base());
+        own.start < base + tree.layout.blocks[0].bytes as usize && base < own.end
+    }
+
+    fn addresses(&self) -> std::ops::Range<usize> {
+        let (span, base) = (self.span(), self.tree.base());
+        base.wrapping_add(span.start as usize)..base.wrapping_add(span.end as usize)
+    }
+
+    /// Whether the two are the same cells of their trees.
+    pub fn is_laid_out_like(&self, other: &Self) -> bool {
+        (self.ty, self.offset, &self.shape, &self.strides) == (other.ty, other.offset, &other.shape, &other.strides)
     }
 
     pub fn get(&self, index: &[usize]) -> Result<Scalar, StorageError> {
         let offset = self.locate(index)?;
         // SAFETY: by the invariant, and the arena is held.
-        self.tree.with_arena(|arena| Ok(unsafe { read_cell(arena.base().offset(offset), self.ty) }))
+        self.tree.with_arena(|arena| Ok(unsafe { read_cell(arena.at(offset), self.ty) }))
     }
 
     /// Casts `value` to the view's type.
     pub fn set(&self, index: &[usize], value: Scalar) -> Result<(), StorageError> {
         let offset = self.locate(index)?;
         // SAFETY: as in `get`.
-        self.writing(|base| unsafe { write_cell(base.offset(offset), value.cast(self.ty)) })
+        self.writing(|arena| unsafe { write_cell(arena.at(offset), value.cast(self.ty)) })
     }
 
     /// Visits the cells with the last index fastest.
     pub fn read(&self, mut visit: impl FnMut(Scalar)) -> Result<(), StorageError> {
         let arena = self.tree.pin().ok_or(StorageError::Destroyed)?;
         // SAFETY: as in `get`.
-        self.each_offset(|offset| visit(unsafe { read_cell(arena.base().offset(offset), self.ty) }));
+        self.each_offset(|offset| visit(unsafe { read_cell(arena.at(offset), self.ty) }));
         Ok(())
     }
 
     /// Sets the cells, in the order of [`View::read`], to what `next` gives, cast to the view's type.
     pub fn write(&self, mut next: impl FnMut() -> Scalar) -> Result<(), StorageError> {
         // SAFETY: as in `get`.
-        self.writing(|base| self.each_offset(|offset| unsafe { write_cell(base.offset(offset), next().cast(self.ty)) }))
+        self.writing(|arena| self.each_offset(|offset| unsafe { write_cell(arena.at(offset), next().cast(self.ty)) }))
     }
 
     /// Copies and casts from a view of the same shape, which may overlap this one.
@@ -258,19 +305,20 @@ impl View {
             return self.copy_from(&source.packed_copy(source.ty, budget)?, budget);
         }
         let from = source.tree.pin().ok_or(StorageError::Destroyed)?;
-        let from = |offset| from.base().wrapping_offset(offset);
-        self.writing(|base| {
+        let from = |offset| from.at(offset);
+        self.writing(|arena| {
             if self.ty == source.ty && self.is_packed_from(0) && source.is_packed_from(0) && !self.is_empty() {
                 // SAFETY: both views are one stretch of this many bytes in arenas that are held, and do not overlap.
                 unsafe {
-                    base.offset(self.offset as isize)
+                    arena
+                        .at(self.offset as isize)
                         .copy_from_nonoverlapping(from(source.offset as isize), self.len() * self.ty.size())
                 };
                 return;
             }
             // SAFETY: as in `get`.
             let mut copy = |[to, at]: [isize; 2]| unsafe {
-                write_cell(base.offset(to), read_cell(from(at), source.ty).cast(self.ty))
+                write_cell(arena.at(to), read_cell(from(at), source.ty).cast(self.ty))
             };
             each_offset(&self.shape, [&self.strides, &source.strides], [self.offset, source.offset], &mut copy);
         })
@@ -290,10 +338,10 @@ impl View {
         fits.then(|| offset() as isize).ok_or(StorageError::OutOfRange)
     }
 
-    fn writing(&self, work: impl FnOnce(*mut u8)) -> Result<(), StorageError> {
+    fn writing(&self, work: impl FnOnce(&Arena)) -> Result<(), StorageError> {
         let arena =
             if self.read_only { Err(StorageError::ReadOnly) } else { self.tree.pin().ok_or(StorageError::Destroyed) };
-        arena.map(|arena| work(arena.base()))
+        arena.map(|arena| work(&arena))
     }
 
     fn each_offset(&self, mut visit: impl FnMut(isize)) {

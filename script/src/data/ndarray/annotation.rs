@@ -119,31 +119,50 @@ impl ArrayAnnotation {
         self.dtype.as_ref().map(|dtype| ElementPattern::of(interp, dtype)).transpose()
     }
 
-    /// The argument of a kernel's parameter, with its axes in the order that the annotation names.
-    pub(crate) fn accept(&self, interp: &mut Interp, parameter: &str, argument: &Value) -> Result<Ndarray> {
-        let mut array = if let Some(NumpyArray { view }) = argument.downcast() {
-            self.divide(interp, parameter, view)?
-        } else if let Some(array) = argument.downcast::<Ndarray>() {
-            array.clone()
-        } else if let Some(field) = argument.downcast::<Field>() {
-            Ndarray::viewing(interp, field)?
+    /// Gives `add` the argument of a kernel's parameter and then its derivatives, with their axes in the order that
+    /// the annotation names. It allocates nothing.
+    pub(crate) fn accept(
+        &self,
+        interp: &mut Interp,
+        parameter: &str,
+        argument: &Value,
+        mut add: impl FnMut(View, &ArrayKind, Option<Derivative>),
+    ) -> Result<()> {
+        let viewing = argument.downcast::<Field>().map(|field| Ndarray::viewing(interp, field)).transpose()?;
+        let (view, mut kind, [grad, dual]) = if let Some(NumpyArray { view }) = argument.downcast() {
+            (view, self.divide(interp, parameter, view)?, [None, None])
+        } else if let Some(array) = viewing.as_ref().or(argument.downcast()) {
+            (&*array.view, array.kind.clone(), array.derivatives.each_ref().map(Option::as_deref))
         } else {
             let found = format!("is of type `{}`", argument.type_name());
             return Err(self.mismatch(interp, ErrorKind::TaichiRuntimeTypeError, parameter, &found));
         };
-        match (self.needs_grad, &mut array.derivatives[Derivative::Grad as usize]) {
-            (Some(true), None) => bail!(ValueError, "the argument `{parameter}` must be made with `needs_grad=True`"),
-            (Some(false), grad) => *grad = None,
-            _ => {}
+        if self.needs_grad == Some(true) && grad.is_none() {
+            bail!(ValueError, "the argument `{parameter}` must be made with `needs_grad=True`");
         }
-        Ok(match self.check(interp, parameter, &array.kind)? {
-            Some((order, names)) => array.permuted(&order).named(names),
-            None => array,
-        })
+        let order = self.check(interp, parameter, &kind)?.map(|(mut order, names)| {
+            kind.names = names;
+            order.extend(order.len()..view.shape().len());
+            order
+        });
+        let lined_up = |view: &View| order.as_ref().map_or_else(|| view.clone(), |order| view.permuted(order));
+        add(lined_up(view), &kind, None);
+        for (derivative, view) in
+            Derivative::ALL.into_iter().zip([grad.filter(|_| self.needs_grad != Some(false)), dual])
+        {
+            view.into_iter().for_each(|view| add(lined_up(view), &kind, Some(derivative)));
+        }
+        Ok(())
+    }
+
+    /// The element's type if that is fixed, and the count of the other axes.
+    pub(crate) fn outline(&self, interp: &Interp) -> Result<(Option<Type>, Option<usize>)> {
+        let element = self.element(interp)?.map(ElementPattern::into_value).transpose()?;
+        Ok((element.and_then(|element| interp.to_type(&element).ok()), self.ndim))
     }
 
     /// Gives the trailing axes of plain memory to the element.
-    fn divide(&self, interp: &Interp, parameter: &str, view: &View) -> Result<Ndarray> {
+    fn divide(&self, interp: &Interp, parameter: &str, view: &View) -> Result<ArrayKind> {
         let (axes, found) = (view.shape().len(), || format!("has the shape {}", shape_text(view.shape())));
         let element_rank = match (self.element(interp)?.map_or(Some(0), |element| element.rank), self.ndim) {
             (Some(rank), _) => rank,
@@ -158,7 +177,7 @@ impl ArrayAnnotation {
         if element_rank > axes || self.ndim.is_some_and(|ndim| ndim != axes - element_rank) {
             return Err(self.mismatch(interp, ErrorKind::ValueError, parameter, &found()));
         }
-        Ndarray::over(view.clone(), element_rank)
+        ArrayKind::over(view, element_rank)
             .map_err(|error| error!(ValueError, "the argument `{parameter}` {}, but {}", found(), error.message()))
     }
 

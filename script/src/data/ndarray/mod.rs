@@ -4,7 +4,7 @@
 
 mod annotation;
 mod names;
-pub(super) mod transfer;
+pub(crate) mod transfer;
 
 use std::fmt;
 use std::sync::Arc;
@@ -35,6 +35,15 @@ pub(crate) struct ArrayKind {
 impl ArrayKind {
     pub fn new(ty: &Type, names: Names) -> Result<Self> {
         element_shape(ty).map(|(element, scalar)| Self { scalar, element, names })
+    }
+
+    pub fn over(view: &View, element_rank: usize) -> Result<Self> {
+        let rank = view.shape().len() - element_rank;
+        Ok(Self {
+            scalar: view.ty(),
+            element: Shape::with_extents(&view.shape()[rank..])?,
+            names: Names::unnamed(rank),
+        })
     }
 
     /// Without the element's axes.
@@ -139,16 +148,13 @@ impl Ndarray {
 
     /// Takes the last `element_rank` axes of a view, which must have that many, as the element.
     pub(crate) fn over(view: View, element_rank: usize) -> Result<Self> {
-        let rank = view.shape().len() - element_rank;
-        let element = Shape::with_extents(&view.shape()[rank..])?;
-        let kind = ArrayKind { scalar: view.ty(), element, names: Names::unnamed(rank) };
-        Ok(Self::plain(Arc::new(view), kind))
+        ArrayKind::over(&view, element_rank).map(|kind| Self::plain(Arc::new(view), kind))
     }
 
     /// The field's own memory, indexed from zero. None if strides cannot describe it.
     fn of_field(interp: &mut Interp, field: &Field) -> Result<Option<Self>> {
-        let (view, kind) = (View::of_fields(&field.stored(interp)?.leaves), field.kind()?);
-        Ok(view.map(|view| Self::plain(Arc::new(view.split_last(&kind.element_extents())), kind)))
+        let (stored, kind) = (field.stored(interp)?, field.kind()?);
+        Ok(stored.view(&field.ty).map(|view| Self::plain(view.clone(), kind)))
     }
 
     /// An array with the field's memory and the field's indices.

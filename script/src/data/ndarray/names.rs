@@ -9,18 +9,18 @@ use crate::value::{Args, Value};
 use crate::{Result, bail, error};
 
 /// Axis `n` of a rearranged array is axis `order[n]` of the original.
-pub type Order = SmallVec<[usize; 4]>;
+pub type Order = SmallVec<[usize; 6]>;
 
 /// One for each axis. No name occurs twice.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Names(SmallVec<[Option<Name>; 4]>);
+pub struct Names(SmallVec<[Option<Name>; 6]>);
 
 impl Names {
     pub fn unnamed(rank: usize) -> Self {
         Self(SmallVec::from_elem(None, rank))
     }
 
-    fn new(names: SmallVec<[Option<Name>; 4]>) -> Result<Self> {
+    fn new(names: SmallVec<[Option<Name>; 6]>) -> Result<Self> {
         let repeated = |(axis, name): (usize, &Option<Name>)| name.clone().filter(|_| names[..axis].contains(name));
         match names.iter().enumerate().find_map(repeated) {
             Some(name) => bail!(ValueError, "two axes cannot both be named '{name}'"),

@@ -130,7 +130,7 @@ pub(in crate::data) fn copy_from(interp: &mut Interp, args: Args) -> Result<Valu
 }
 
 /// Copies any data into an ndarray or a field.
-pub(super) fn copy(interp: &mut Interp, target: &Value, source: &Value) -> Result<()> {
+pub(crate) fn copy(interp: &mut Interp, target: &Value, source: &Value) -> Result<()> {
     interp.require_host("copy a whole field or array")?;
     let Some(kind) = interp.tracked_derivative() else { return copy_values(interp, target, source) };
     if target.downcast::<Field>().is_some_and(|field| matches!(field.ty, Type::Struct(_))) {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fajin_vm::Scalar;
 use fajin_vm::storage::{Snapshot, Tree, View};
 use parking_lot::Mutex;
 
@@ -57,7 +58,7 @@ impl Instance {
     pub(in crate::kernel) fn run_backwards(
         &self,
         interp: &mut Interp,
-        scalars: &Scalars,
+        scalars: &[Scalar],
         views: &[View],
         position: u64,
     ) -> Result<()> {

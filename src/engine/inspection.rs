@@ -1,0 +1,35 @@
+//! What the `fajin` command, the benchmarks and the tests look at. None of it is stable.
+
+use fajin_script::Name;
+use fajin_script::profile::{FrontEndTimes, Profile};
+use fajin_vm::LoadedKernel;
+use fajin_vm::storage::Usage;
+
+use crate::Engine;
+
+#[doc(hidden)]
+impl Engine {
+    /// The code of each kernel that has been compiled, in order.
+    pub fn loaded_kernels(&self) -> impl Iterator<Item = &LoadedKernel> {
+        self.interp.loaded_kernels().map(|kernel| &**kernel)
+    }
+
+    /// Starts to time each task of each launch, if that has not begun, and gives what has been recorded.
+    pub fn profile(&mut self) -> &mut Profile {
+        self.interp.start_profile()
+    }
+
+    pub fn front_end_times(&self) -> FrontEndTimes {
+        self.interp.front_end_times
+    }
+
+    /// The fields and the size of each tree that is alive, oldest first.
+    pub fn trees(&self) -> impl Iterator<Item = (&[Name], Usage)> {
+        self.interp.trees.usage()
+    }
+
+    /// The JIT's instruction set, or why there is no JIT.
+    pub fn instruction_set(&self) -> Result<&'static str, &str> {
+        self.interp.runtime.instruction_set()
+    }
+}

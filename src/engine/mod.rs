@@ -1,0 +1,232 @@
+//! The engine: its program, and what the host gives that program.
+
+mod fields;
+mod inspection;
+mod kernels;
+mod names;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use fajin_script::value::{Args, Object, Value as Inner};
+use fajin_script::{ErrorKind, Interp, error};
+use fajin_vm::DefaultFloatMode;
+use fajin_vm::storage::Budget;
+use parking_lot::Mutex;
+
+pub use self::fields::{Block, Field, FieldInfo, Pinned};
+pub use self::kernels::{Kernel, KernelInfo};
+use self::names::Names;
+use crate::host::Adapter;
+use crate::lease::Lender;
+use crate::{Error, Host, Isa, Options, Result, Value};
+
+/// Holds one program, with its kernels and fields.
+///
+/// Engines share nothing, and one can move between threads. Dropping it ends its threads and frees its code and memory.
+pub struct Engine {
+    interp: Interp,
+    options: Options,
+    names: Names,
+    lender: Lender,
+    /// Of the latest call.
+    output: Vec<Value>,
+    /// The host's constants and functions, which each version of the program is given.
+    definitions: Vec<(String, Inner)>,
+}
+
+impl Engine {
+    /// Makes an engine with no program. It starts no thread until a kernel needs one.
+    pub fn new(options: Options, host: impl Host + 'static) -> Self {
+        let mut interp = Interp::new(Box::new(Adapter(host)), options.runtime(), fajin_stdlib::LIBRARIES);
+        interp.has_fixed_threads = options.threads.is_some();
+        interp.is_always_deterministic = options.deterministic;
+        interp.trees.budget = Budget::new(options.max_memory);
+        interp.runtime.set_budget(interp.trees.budget.clone());
+        let (names, lender, output, definitions) = Default::default();
+        Self { interp, options, names, lender, output, definitions }
+    }
+
+    /// Loads a file of kernels, or a new version of it, by running its module scope.
+    ///
+    /// `path` names it in messages, and its modules are looked for beside it. It need not call `ti.init()`, and its
+    /// `__name__` is not `"__main__"`.
+    ///
+    /// A new version replaces the old one only if it runs without an error. Each field and ndarray that has kept its
+    /// name, type and layout then has the old one's data, and handles refer to whatever now has their name.
+    ///
+    /// ```
+    /// # use fajin::{Console, Engine, Options};
+    /// let version = |amount| format!("
+    /// import taichi as ti
+    /// score = ti.field(ti.i32, shape=())
+    /// @ti.kernel
+    /// def step():
+    ///     score[None] += {amount}
+    /// ");
+    /// let mut engine = Engine::new(Options::default(), Console);
+    /// engine.load("game.py", &version("1"))?;
+    /// let (step, score) = (engine.kernel("step")?, engine.field("score")?);
+    /// engine.call(step, ())?;
+    ///
+    /// engine.load("game.py", &version("10"))?;
+    /// engine.call(step, ())?;
+    /// assert_eq!(engine.load("game.py", &version("(")).unwrap_err().class(), "SyntaxError");
+    /// engine.call(step, ())?;
+    /// assert_eq!(engine.slice::<i32>(score)?, [21]);
+    /// # Ok::<(), fajin::Error>(())
+    /// ```
+    pub fn load(&mut self, path: impl AsRef<Path>, source: &str) -> Result<()> {
+        self.check_isa()?;
+        let Self { interp, options, definitions, .. } = self;
+        enter(interp, |interp| {
+            interp.reload(|next| {
+                definitions.iter().for_each(|(name, value)| next.define_builtin(name, value.clone()));
+                run(next, options, "__kernels__", path.as_ref(), source)
+            })
+        })
+    }
+
+    /// Reads a whole program through the host, and runs it as [`Engine::run_source`] does.
+    pub fn run_file(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let source = self.interp.read_source(path.as_ref()).map_err(Error)?;
+        self.run_source(path, &source)
+    }
+
+    /// Runs a whole program to its end, as `__main__`. Its kernels and fields can then be looked up.
+    pub fn run_source(&mut self, path: impl AsRef<Path>, source: &str) -> Result<()> {
+        self.check_isa()?;
+        enter(&mut self.interp, |interp| run(interp, &self.options, "__main__", path.as_ref(), source))
+    }
+
+    fn check_isa(&self) -> Result<()> {
+        match (self.options.isa, self.instruction_set()) {
+            (Isa::Auto, _) | (_, Ok(_)) => Ok(()),
+            (isa, Err(reason)) => {
+                let isa = format!("{isa:?}").to_lowercase();
+                Err(Error(error!(RuntimeError, "cannot use the instruction set {isa}: {reason}")))
+            }
+        }
+    }
+
+    /// Gives every module of the program a name, as Python's builtins do. Kernels are compiled again to see it.
+    pub fn define_constant(&mut self, name: &str, value: impl Into<Value>) {
+        self.define(name, value.into().inner());
+    }
+
+    /// Gives every module of the program a function. An error that it returns is raised as a `RuntimeError`.
+    ///
+    /// A kernel can call it only with constants, and then once, as the kernel is compiled.
+    ///
+    /// ```
+    /// # use fajin::{Console, Engine, Options};
+    /// let mut engine = Engine::new(Options::default(), Console);
+    /// engine.define_constant("LEVEL", 3);
+    /// engine.define_function("enemies_in", |arguments| match arguments {
+    ///     [level] => Ok((100 * level.get::<i32>()?).into()),
+    ///     _ => Err("it takes a level".into()),
+    /// });
+    /// engine.load("game.py", "import taichi as ti\nhealth = ti.field(ti.f32, enemies_in(LEVEL))")?;
+    /// assert_eq!(engine.fields()?[0].shape, [300]);
+    /// # Ok::<(), fajin::Error>(())
+    /// ```
+    pub fn define_function(
+        &mut self,
+        name: &str,
+        function: impl FnMut(&[Value]) -> Result<Value, Box<dyn std::error::Error>> + Send + 'static,
+    ) {
+        self.define(name, Inner::Object(Arc::new(HostFunction { name: name.into(), function: Mutex::new(function) })));
+    }
+
+    fn define(&mut self, name: &str, value: Inner) {
+        self.interp.define_builtin(name, value.clone());
+        self.definitions.retain(|(earlier, _)| earlier != name);
+        self.definitions.push((name.into(), value));
+    }
+
+    /// From this time on, and until another is set, whatever runs fails with a `TimeoutError`. `None` is no deadline.
+    ///
+    /// The first deadline starts a thread, which sleeps until it is due. It is an error if the system refuses that.
+    ///
+    /// ```
+    /// # use fajin::{Console, Engine, Options};
+    /// # use std::time::{Duration, Instant};
+    /// let mut engine = Engine::new(Options::default(), Console);
+    /// engine.set_deadline(Some(Instant::now() + Duration::from_millis(5)))?;
+    /// assert_eq!(engine.load("mod.py", "while True: pass").unwrap_err().class(), "TimeoutError");
+    /// # Ok::<(), fajin::Error>(())
+    /// ```
+    pub fn set_deadline(&mut self, deadline: Option<Instant>) -> Result<()> {
+        self.interp.runtime.stop.set_deadline(deadline).map_err(|error| Error(error.into()))
+    }
+
+    /// For stopping the engine from another thread.
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(self.interp.runtime.stop.interrupter())
+    }
+}
+
+/// Every way into the program goes through here.
+#[inline]
+fn enter<T>(interp: &mut Interp, work: impl FnOnce(&mut Interp) -> fajin_script::Result<T>) -> Result<T> {
+    let _mode = DefaultFloatMode::enter();
+    interp.poll().and_then(|()| work(interp)).map_err(|error| {
+        if error.kind() == ErrorKind::KeyboardInterrupt {
+            interp.runtime.stop.clear_interrupt();
+        }
+        Error(error)
+    })
+}
+
+fn run(interp: &mut Interp, options: &Options, module: &str, path: &Path, source: &str) -> fajin_script::Result<()> {
+    let name = path.to_string_lossy();
+    interp.arguments = [name.to_string()].into_iter().chain(options.arguments.clone()).collect();
+    interp.import_path = path.parent().map(Path::to_path_buf).into_iter().chain(options.import_path.clone()).collect();
+    interp.run_program(module, &name, source.into())
+}
+
+/// Stops an engine's work. It can be sent to any thread, and may outlive the engine.
+#[derive(Clone)]
+pub struct Interrupter(fajin_vm::Interrupter);
+
+impl Interrupter {
+    /// Makes the call that is running, or else the next one, fail with a `KeyboardInterrupt`, which no program can catch.
+    /// What that call was writing is unspecified, and the engine stays usable.
+    pub fn interrupt(&self) {
+        self.0.interrupt();
+    }
+}
+
+struct HostFunction<F> {
+    name: String,
+    function: Mutex<F>,
+}
+
+impl<F: FnMut(&[Value]) -> Result<Value, Box<dyn std::error::Error>> + Send + 'static> Object for HostFunction<F> {
+    fn type_name(&self) -> &str {
+        "builtin_function_or_method"
+    }
+
+    fn call(&self, interp: &mut Interp, args: Args) -> fajin_script::Result<Inner> {
+        let given = Args { callee: &self.name, ..args }.variadic()?;
+        let arguments = given.iter().map(|value| Value::of(interp, value)).collect::<fajin_script::Result<Vec<_>>>()?;
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.function.lock()(&arguments)));
+        match outcome.unwrap_or_else(|_| Err("it panicked".into())) {
+            Ok(value) => Ok(value.inner()),
+            Err(error) => {
+                let message =
+                    error.downcast_ref().map_or_else(|| error.to_string(), |ours: &Error| ours.message().into());
+                Err(error!(RuntimeError, "{}() failed: {message}", self.name))
+            }
+        }
+    }
+}
+
+const _: () = {
+    const fn is_send<T: Send>() {}
+    const fn is_shared<T: Send + Sync>() {}
+    is_send::<Engine>();
+    is_shared::<(Error, Interrupter, Pinned)>();
+};

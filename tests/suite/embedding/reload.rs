@@ -1,0 +1,152 @@
+//! New versions of a program.
+
+use fajin::{Engine, Tier};
+
+use super::{loaded, loaded_with, on_each_tier, refusal, source};
+use crate::harness::options;
+
+const FIRST: &str = "
+score, lives = ti.field(ti.i32, 2), ti.field(ti.i32, 2)
+samples = ti.ndarray(ti.i32, 2)
+rock = ti.field(ti.i32)
+ti.root.pointer(ti.i, 64).dense(ti.i, 2).place(rock)
+lives.fill(3)
+
+@ti.kernel
+def step():
+    score[0] += 1
+    lives[0] -= 1
+    samples[1] += 1
+    rock[2 * score[0]] = 7
+";
+
+fn step(engine: &mut Engine) {
+    let step = engine.kernel("step").unwrap();
+    engine.call(step, ()).unwrap();
+}
+
+fn numbers(engine: &mut Engine, name: &str) -> Vec<i32> {
+    let field = engine.field(name).unwrap();
+    let mut numbers = vec![0; engine.field_info(field).unwrap().shape[0]];
+    engine.copy_from_field(field, &mut numbers).unwrap();
+    numbers
+}
+
+fn active_blocks(engine: &mut Engine) -> Vec<i32> {
+    let (rock, mut origins) = (engine.field("rock").unwrap(), Vec::new());
+    engine.for_each_block::<i32>(rock, |block| origins.push(block.origin[0])).unwrap();
+    origins
+}
+
+#[test]
+fn code_changes_while_data_and_handles_stay() {
+    for mut engine in on_each_tier(FIRST) {
+        let (step, score) = (engine.kernel("step").unwrap(), engine.field("score").unwrap());
+        engine.call(step, ()).unwrap();
+        let address = engine.pin(score).unwrap().as_ptr();
+        engine.load("game.py", &source(&FIRST.replace("score[0] += 1", "score[0] += 10"))).unwrap();
+        engine.call(step, ()).unwrap();
+        assert_eq!(engine.slice::<i32>(score).unwrap(), [11, 0]);
+        assert_eq!(engine.pin(score).unwrap().as_ptr(), address);
+        assert_eq!([numbers(&mut engine, "lives"), numbers(&mut engine, "samples")], [[1, 3], [0, 2]]);
+        assert_eq!(active_blocks(&mut engine), [2, 22]);
+    }
+}
+
+#[test]
+fn a_field_keeps_its_data_when_its_neighbours_change() {
+    let changes = [
+        (
+            "lives = ti.field(ti.i32, 2), ti.field(ti.i32, 2)",
+            "lives = ti.field(ti.i32, 2), ti.field(ti.i32, 3)",
+            vec![3; 3],
+        ),
+        (
+            "lives = ti.field(ti.i32, 2), ti.field(ti.i32, 2)",
+            "lives = ti.field(ti.i32, 2), ti.field(ti.u8, 2)",
+            vec![3; 2],
+        ),
+        ("score, lives = ", "extra, score, lives = ti.field(ti.f64, 9), ", vec![2, 3]),
+        ("score, lives = ", "lives, score = ", vec![2, 3]),
+    ];
+    for (old, new, lives) in changes {
+        let mut engine = loaded(FIRST);
+        step(&mut engine);
+        engine.load("game.py", &source(&FIRST.replace(old, new))).unwrap();
+        assert_eq!((numbers(&mut engine, "score"), numbers(&mut engine, "lives")), (vec![1, 0], lives), "{new}");
+        assert_eq!((active_blocks(&mut engine), numbers(&mut engine, "rock")[2]), (vec![2], 7), "{new}");
+    }
+}
+
+#[test]
+fn the_fields_of_objects_keep_their_data() {
+    let body = "
+class Level:
+    def __init__(self):
+        self.height = ti.field(ti.i32, 2)
+        self.owner = self
+levels = [Level(), Level()]
+def step():
+    levels[1].height[0] += 5
+";
+    let mut engine = loaded(body);
+    step(&mut engine);
+    engine.load("game.py", &source(&body.replace("[Level(), ", "[Level(), Level(), "))).unwrap();
+    assert_eq!([0, 1, 2].map(|n| numbers(&mut engine, &format!("levels[{n}].height"))[0]), [0, 5, 0]);
+}
+
+#[test]
+fn a_version_with_an_error_changes_nothing() {
+    let mut engine = loaded(FIRST);
+    let endings = [
+        ("def broken(:", "SyntaxError"),
+        ("score.fill(99)\nti.reset()\nundefined", "NameError"),
+        ("step()\nexit(3)", "SystemExit"),
+    ];
+    for (steps, (ending, class)) in (1..).zip(endings) {
+        let error =
+            engine.load("game.py", &source(&format!("{}{ending}", FIRST.replace("+= 1", "+= 10")))).unwrap_err();
+        assert_eq!(
+            (error.class(), error.position().unwrap().1),
+            (class, FIRST.lines().count() + ending.lines().count())
+        );
+        step(&mut engine);
+        assert_eq!(numbers(&mut engine, "score"), [steps, 0]);
+    }
+}
+
+#[test]
+fn an_error_in_a_kernel_that_was_in_use_is_found_by_the_reload() {
+    let mut engine = loaded(FIRST);
+    step(&mut engine);
+    let error = engine.load("game.py", &source(&FIRST.replace("lives[0]", "lievs[0]"))).unwrap_err();
+    assert_eq!((error.class(), error.position()), ("TaichiNameError", Some(("game.py", 11))));
+    step(&mut engine);
+    assert_eq!(numbers(&mut engine, "lives"), [1, 3]);
+}
+
+#[test]
+fn a_handle_whose_name_is_gone_is_an_error_until_the_name_returns() {
+    let mut engine = loaded(FIRST);
+    let step = engine.kernel("step").unwrap();
+    engine.load("game.py", "").unwrap();
+    assert_eq!(refusal(engine.call(step, ())), "NameError: the program has nothing named `step`");
+    engine.load("game.py", &source(FIRST)).unwrap();
+    engine.call(step, ()).unwrap();
+    assert_eq!(numbers(&mut engine, "score"), [1, 0]);
+}
+
+#[test]
+fn a_program_that_nearly_fills_the_cap_can_be_reloaded_for_ever() {
+    let mut options = options(Tier::Interpreter, 1);
+    options.max_memory = Some(5 << 20);
+    let body = "\nbig = ti.field(ti.i32, 1 << 20)\ndef step(): big[0] += 1";
+    let mut engine = loaded_with(options, body);
+    for _ in 0..20 {
+        step(&mut engine);
+        engine.load("game.py", &source(body)).unwrap();
+    }
+    let too_big = source(&format!("{}\nstep()", body.replace("20", "21")));
+    assert_eq!(engine.load("game.py", &too_big).unwrap_err().class(), "TaichiRuntimeError");
+    assert_eq!(numbers(&mut engine, "big")[0], 20);
+}

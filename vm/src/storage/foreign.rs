@@ -1,0 +1,35 @@
+//! Memory that crosses to or from the host: its buffers as views, and our views as addresses.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use parking_lot::RwLock;
+
+use super::layout::Layout;
+use super::{Arena, StorageError, Tree, TreePlan, View};
+
+impl Tree {
+    /// A tree that stands for all of the host's memory: its base is address zero. Destroying it ends every view of it.
+    pub fn foreign() -> Arc<Self> {
+        let layout = Arc::new(Layout::of(&TreePlan::default()).expect("an empty tree is small"));
+        let arena = Arena::foreign(Arc::clone(&layout));
+        Arc::new(Self { arena: RwLock::new(Some(Arc::new(arena))), base: AtomicUsize::new(0), layout })
+    }
+}
+
+/// Keeps a view's memory where it is, even after its tree has been destroyed.
+pub struct Pin {
+    arena: Arc<Arena>,
+    offset: i64,
+}
+
+impl Pin {
+    pub fn of(view: &View) -> Result<Self, StorageError> {
+        Ok(Self { arena: view.tree().pin().ok_or(StorageError::Destroyed)?, offset: view.offset() })
+    }
+
+    /// That of the cell whose indices are all zero.
+    pub fn address(&self) -> *mut u8 {
+        self.arena.at(self.offset as isize)
+    }
+}

@@ -1,0 +1,145 @@
+//! Finding fields, copying them, and walking their blocks.
+
+use std::ffi::{c_char, c_void};
+use std::mem::MaybeUninit;
+
+use fajin::{Block, Element, Engine, Field, ScalarType, Type};
+
+use crate::buffer::{FajinBuffer, FajinScalar};
+use crate::engine::FajinEngine;
+use crate::error::{FajinStatus, Result, guard};
+use crate::foreign::{cleared, required, string};
+
+/// A field, an ndarray or a NumPy array of one engine's program, by name. It stays valid across `fajin_load`.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct FajinField {
+    pub id: u64,
+}
+
+/// A box of active cells.
+#[repr(C)]
+pub struct FajinBlock {
+    /// Without the element's axes.
+    pub rank: usize,
+    /// The index of its first element.
+    pub origin: *const i32,
+    pub shape: *const usize,
+    pub scalar: FajinScalar,
+    /// Packed, with the last index fastest and each element's numbers together.
+    pub numbers: *const c_void,
+    pub number_count: usize,
+}
+
+/// The block lasts until it returns. The engine is at work meanwhile.
+pub type FajinBlockFn = Option<unsafe extern "C" fn(user_data: *mut c_void, block: *const FajinBlock)>;
+
+impl FajinField {
+    pub(crate) fn enter<T>(
+        self,
+        engine: FajinEngine,
+        work: impl FnOnce(&mut Engine, Field) -> fajin::Result<T>,
+    ) -> Result<T> {
+        engine.enter(|state| Ok(work(&mut state.engine, state.fields.get(self.id)?)?))
+    }
+}
+
+/// Looks up a field or an array by a name such as "x", "x.grad", "cloth.x", "levels[0]" or "particles.mass".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fajin_find_field(
+    engine: FajinEngine,
+    name: *const c_char,
+    field: Option<&mut MaybeUninit<FajinField>>,
+) -> FajinStatus {
+    guard(|| {
+        let handle = cleared(field, "field")?;
+        // SAFETY: the header's promise.
+        let name = unsafe { string(name, "name") }?;
+        handle.id = engine.enter(|state| Ok(state.fields.add(state.engine.field(name)?)))?;
+        Ok(())
+    })
+}
+
+/// Copies a field of any layout into a buffer, and casts its numbers. An inactive cell gives zero.
+///
+/// The buffer has the field's shape and then its element's, or is packed and has fewer axes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fajin_copy_from_field(
+    engine: FajinEngine,
+    field: FajinField,
+    target: Option<&FajinBuffer>,
+) -> FajinStatus {
+    guard(|| {
+        // SAFETY: the header's promise, and the buffer is used up before this returns.
+        let target = unsafe { required(target, "target")?.to_rust() }?;
+        field.enter(engine, |engine, field| engine.copy_from_field(field, target))
+    })
+}
+
+/// The reverse of `fajin_copy_from_field`. Of a sparse field, it sets the cells that are active.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fajin_copy_to_field(
+    engine: FajinEngine,
+    field: FajinField,
+    source: Option<&FajinBuffer>,
+) -> FajinStatus {
+    guard(|| {
+        // SAFETY: the header's promise, and the buffer is used up before this returns.
+        let source = unsafe { required(source, "source")?.to_rust() }?;
+        field.enter(engine, |engine, field| engine.copy_to_field(field, source))
+    })
+}
+
+/// Visits the active part of a field, in boxes: each is what lies under one cell of its innermost sparse node, or a
+/// stretch of a list. A dense field is one box.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fajin_for_each_block(
+    engine: FajinEngine,
+    field: FajinField,
+    visit: FajinBlockFn,
+    user_data: *mut c_void,
+) -> FajinStatus {
+    guard(|| {
+        let visit = required(visit, "visit")?;
+        // SAFETY: the header's promise, and the block outlasts the call.
+        let visit = |block: &FajinBlock| unsafe { visit(user_data, block) };
+        field.enter(engine, |engine, field| {
+            let scalar = match engine.field_info(field)?.element {
+                Type::Scalar(scalar) | Type::Matrix(scalar, _) => scalar,
+                // The walk refuses structs, whatever is asked for, and says why.
+                _ => ScalarType::U8,
+            };
+            let walk = match scalar {
+                ScalarType::I8 => walk::<i8>,
+                ScalarType::I16 => walk::<i16>,
+                ScalarType::I32 => walk::<i32>,
+                ScalarType::I64 => walk::<i64>,
+                ScalarType::U16 | ScalarType::F16 => walk::<u16>,
+                ScalarType::U32 => walk::<u32>,
+                ScalarType::U64 => walk::<u64>,
+                ScalarType::F32 => walk::<f32>,
+                ScalarType::F64 => walk::<f64>,
+                _ => walk::<u8>,
+            };
+            walk(engine, field, FajinScalar::of(scalar), &visit)
+        })
+    })
+}
+
+fn walk<E: Element>(
+    engine: &Engine,
+    field: Field,
+    scalar: FajinScalar,
+    visit: &dyn Fn(&FajinBlock),
+) -> fajin::Result<()> {
+    engine.for_each_block::<E>(field, |Block { origin, shape, cells, .. }| {
+        let (rank, origin, shape) = (shape.len(), origin.as_ptr(), shape.as_ptr());
+        visit(&FajinBlock { rank, origin, shape, scalar, numbers: cells.as_ptr().cast(), number_count: cells.len() });
+    })
+}
+
+/// Frees the tree that holds a field, with all its other fields. Any later use of those is an error.
+#[unsafe(no_mangle)]
+pub extern "C" fn fajin_destroy_field(engine: FajinEngine, field: FajinField) -> FajinStatus {
+    guard(|| field.enter(engine, Engine::destroy))
+}

@@ -1,0 +1,80 @@
+//! The numbers that C holds in place of pointers.
+//!
+//! All come from one counter, so a number means one thing of one kind for the life of the process, and zero means none.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::Hash;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::RwLock;
+
+use crate::error::{Failure, FajinStatus, Result};
+
+fn new_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+#[cold]
+fn unknown(id: u64, kind: &str, reason: &str) -> Failure {
+    let reason = if id == 0 { "its handle is null" } else { reason };
+    Failure::Library(FajinStatus::FAJIN_BAD_HANDLE, format!("cannot use the {kind}: {reason}"))
+}
+
+/// The things of one kind that are alive in the process. Its lock is never held while an engine or a callback runs.
+pub struct Registry<T> {
+    alive: RwLock<BTreeMap<u64, T>>,
+    kind: &'static str,
+    why_stale: &'static str,
+}
+
+impl<T> Registry<T> {
+    pub const fn new(kind: &'static str, why_stale: &'static str) -> Self {
+        Self { alive: RwLock::new(BTreeMap::new()), kind, why_stale }
+    }
+
+    pub fn add(&self, item: T) -> u64 {
+        let id = new_id();
+        self.alive.write().insert(id, item);
+        id
+    }
+
+    pub fn read<R>(&self, id: u64, read: impl FnOnce(&T) -> R) -> Result<R> {
+        self.alive.read().get(&id).map(read).ok_or_else(|| self.stale(id))
+    }
+
+    pub fn remove(&self, id: u64) -> Result<T> {
+        self.alive.write().remove(&id).ok_or_else(|| self.stale(id))
+    }
+
+    pub fn remove_all(&self, mut is_removed: impl FnMut(&T) -> bool) {
+        self.alive.write().retain(|_, item| !is_removed(item));
+    }
+
+    pub fn stale(&self, id: u64) -> Failure {
+        unknown(id, self.kind, self.why_stale)
+    }
+}
+
+/// One engine's kernels or fields. Looking one up again gives the same number, so the table does not grow.
+pub struct Names<T> {
+    items: BTreeMap<u64, T>,
+    ids: HashMap<T, u64>,
+    kind: &'static str,
+}
+
+impl<T: Copy + Eq + Hash> Names<T> {
+    pub fn new(kind: &'static str) -> Self {
+        Self { items: BTreeMap::new(), ids: HashMap::new(), kind }
+    }
+
+    pub fn add(&mut self, item: T) -> u64 {
+        let id = *self.ids.entry(item).or_insert_with(new_id);
+        self.items.insert(id, item);
+        id
+    }
+
+    pub fn get(&self, id: u64) -> Result<T> {
+        self.items.get(&id).copied().ok_or_else(|| unknown(id, self.kind, "it belongs to another engine"))
+    }
+}

@@ -134,6 +134,19 @@ fn overhead(criterion: &mut Criterion) {
     functions(criterion, "overhead", include_str!("overhead.py"), &names);
 }
 
+/// Kernels that the host calls itself, with no module scope between.
+fn from_rust(criterion: &mut Criterion) {
+    if is_one_file_chosen() {
+        return;
+    }
+    let (path, mut group) = (Path::new("overhead"), criterion.benchmark_group("from_rust"));
+    let (mut engine, mut samples) = (loaded(path, include_str!("overhead.py"), Tier::Jit), [0f32; 16]);
+    let [empty, put, halve] = ["empty", "put", "halve"].map(|name| or_exit(path, engine.kernel(name)));
+    group.bench_function("empty", |bencher| bencher.iter(|| _ = or_exit(path, engine.call(empty, ()))));
+    group.bench_function("scalars", |bencher| bencher.iter(|| _ = or_exit(path, engine.call(put, (3, 0.5)))));
+    group.bench_function("slice", |bencher| bencher.iter(|| _ = or_exit(path, engine.call(halve, (&mut samples,)))));
+}
+
 fn to_native(engine: &Engine) -> Duration {
     let tasks = engine.loaded_kernels().flat_map(|kernel| kernel.stats().tasks);
     let time = |tier| if let TaskTier::Native { compile_time, .. } = tier { Some(compile_time) } else { None };
@@ -164,6 +177,6 @@ fn compile_time(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(20).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = tiers, arrays, overhead, compile_time, growth::growth
+    targets = tiers, arrays, overhead, from_rust, compile_time, growth::growth
 }
 criterion_main!(benches);

@@ -54,6 +54,10 @@ pub use options::{Isa, JobSystem, Options, Tier};
 pub use types::{ScalarType, Type};
 pub use value::{FromValues, Output, Value};
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Manual;
+
 /// Keeps other crates from implementing a trait.
 mod sealed {
     pub trait Sealed {}

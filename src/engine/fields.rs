@@ -101,7 +101,8 @@ impl Engine {
     /// Looks up a field or an array by a name such as `x`, `x.grad`, `cloth.x`, `levels[0]` or `particles.mass`.
     pub fn field(&mut self, name: &str) -> Result<Field> {
         let path = Path::parse(name).map_err(Error)?;
-        self.interp.use_data(&path).map_err(Error)?;
+        // Its view is made now, so that borrowing it allocates nothing.
+        self.interp.use_data(&path).map_err(Error)?.view();
         Ok(Field(self.names.add(path)))
     }
 

@@ -54,8 +54,9 @@ impl Engine {
     /// `path` names it in messages, and its modules are looked for beside it. It need not call `ti.init()`, and its
     /// `__name__` is not `"__main__"`.
     ///
-    /// A new version replaces the old one only if it runs without an error. Each field and ndarray that has kept its
-    /// name, type and layout then has the old one's data, and handles refer to whatever now has their name.
+    /// A new version replaces the old one only if it runs without an error, and the kernels that were in use compile.
+    /// Each field and ndarray that has kept its name, type and layout then has the old one's data, and handles refer
+    /// to whatever now has their name.
     ///
     /// ```
     /// # use fajin::{Console, Engine, Options};
@@ -80,9 +81,9 @@ impl Engine {
     /// ```
     pub fn load(&mut self, path: impl AsRef<Path>, source: &str) -> Result<()> {
         self.check_isa()?;
-        let Self { interp, options, definitions, .. } = self;
+        let Self { interp, options, definitions, names, .. } = self;
         enter(interp, |interp| {
-            interp.reload(|next| {
+            interp.reload(names.paths(), |next| {
                 definitions.iter().for_each(|(name, value)| next.define_builtin(name, value.clone()));
                 run(next, options, "__kernels__", path.as_ref(), source)
             })

@@ -34,6 +34,10 @@ impl Names {
         Handle { engine: self.engine, number }
     }
 
+    pub fn paths(&self) -> &[Path] {
+        &self.paths
+    }
+
     #[inline]
     pub fn path(&self, handle: Handle) -> Result<&Path> {
         let path = self.paths.get(handle.number).filter(|_| handle.engine == self.engine);

@@ -23,10 +23,17 @@ pub enum Leaf<'a> {
     Value(&'a Value),
 }
 
+#[derive(PartialEq)]
 pub enum Parameter {
     Copy(Type),
     Array { element: Option<Type>, rank: Option<usize> },
     Template,
+}
+
+pub(super) struct NamedKernel {
+    pub name: String,
+    pub kernel: Value,
+    pub is_method: bool,
 }
 
 pub struct KernelOutline {
@@ -99,24 +106,36 @@ impl Interp {
     }
 
     /// Those that have names, the methods of objects among them.
-    pub fn kernel_outlines(&self) -> Result<Vec<KernelOutline>> {
-        let mut outlines = Vec::new();
+    pub(super) fn named_kernels(&self) -> Vec<NamedKernel> {
+        let mut named = Vec::new();
         for (name, value) in self.named_objects() {
-            if let Some(kernel) = value.downcast::<Kernel>() {
-                outlines.push(self.outline(name, kernel, 0)?);
-            } else if let Value::Instance(instance) = &value {
+            if let Value::Instance(instance) = &value {
                 let classes = instance.class.ancestors.iter().rev().chain([&instance.class]);
                 let members: IndexMap<_, _> = classes.flat_map(|class| class.attributes.lock().clone()).collect();
-                for (method, kernel) in members.iter().filter_map(|(name, member)| Some((name, member.downcast()?))) {
-                    outlines.push(self.outline(format!("{name}.{method}"), kernel, 1)?);
-                }
+                named.extend(members.into_iter().map(|(method, kernel)| NamedKernel {
+                    name: format!("{name}.{method}"),
+                    kernel,
+                    is_method: true,
+                }));
+            } else {
+                named.push(NamedKernel { name, kernel: value, is_method: false });
             }
         }
-        Ok(outlines)
+        named.retain(|named| named.kernel.downcast::<Kernel>().is_some());
+        named
     }
 
-    fn outline(&self, name: String, Kernel { signature, .. }: &Kernel, bound: usize) -> Result<KernelOutline> {
-        let parameters = signature.parameters.iter().enumerate().skip(bound).map(|(position, passing)| {
+    pub fn kernel_outlines(&self) -> Result<Vec<KernelOutline>> {
+        let outline = |NamedKernel { name, kernel, is_method }| {
+            let kernel = kernel.downcast::<Kernel>().expect("only kernels are kept");
+            let parameters = self.parameters(kernel)?.into_iter().skip(is_method.into()).collect();
+            Ok(KernelOutline { name, parameters, results: kernel.signature.result_types(self)? })
+        };
+        self.named_kernels().into_iter().map(outline).collect()
+    }
+
+    pub(super) fn parameters(&self, Kernel { signature, .. }: &Kernel) -> Result<Vec<(Name, Parameter)>> {
+        let parameters = signature.parameters.iter().enumerate().map(|(position, passing)| {
             let parameter = match passing {
                 Passing::Copy(Some(annotation)) | Passing::Reference(annotation) => {
                     Parameter::Copy(self.to_type(annotation)?)
@@ -128,11 +147,7 @@ impl Interp {
             };
             Ok((signature.parameter_name(position).clone(), parameter))
         });
-        Ok(KernelOutline {
-            name,
-            parameters: parameters.collect::<Result<_>>()?,
-            results: signature.result_types(self)?,
-        })
+        parameters.collect()
     }
 }
 

@@ -3,6 +3,7 @@
 mod call;
 mod data;
 mod path;
+mod rehearsal;
 mod reload;
 
 pub use self::call::{Callee, KernelOutline, Leaf, Parameter};

@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::data::Cells;
+use super::rehearsal::rehearse;
 use super::{Data, Path};
 use crate::data::Field;
 use crate::data::array::NumpyArray;
@@ -19,8 +20,8 @@ use crate::value::Value;
 use crate::{Host, Interp, Result, error};
 
 impl Interp {
-    /// `run` is given the new version, which has no modules yet.
-    pub fn reload(&mut self, run: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    /// `run` is given the new version, which has no modules yet. `held` names what the host has looked up.
+    pub fn reload(&mut self, held: &[Path], run: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let idle = Runtime::new(
             Config { tier: Default::default(), threads: 1, timed: false, tuning: Default::default() },
             Err(String::new()),
@@ -32,7 +33,11 @@ impl Interp {
         let (threads, random_position) = (self.runtime.config().threads, self.runtime.random_position());
 
         let handover = Handover::new(self, &mut next);
-        let outcome = run(handover.new).and_then(|()| carry_data(handover.old, handover.new));
+        let outcome = run(handover.new).and_then(|()| {
+            handover.new.names_at_load = Some(handover.new.named_objects().into_iter().map(|(name, _)| name).collect());
+            rehearse(handover.old, handover.new, held)?;
+            carry_data(handover.old, handover.new)
+        });
         drop(handover);
 
         if self.main.is_some() {

@@ -24,7 +24,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fajin_vm::{Runtime, ScalarType, StopReason};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::call::match_arguments;
 pub(crate) use self::class::{Namespace, OBJECT_METHODS, Super};
@@ -93,6 +93,8 @@ pub struct Interp {
 
     /// The module of the latest program.
     pub(crate) main: Option<ModuleId>,
+    /// The names of its objects when its module scope ended, if it was loaded as a file of kernels.
+    pub(crate) names_at_load: Option<FxHashSet<String>>,
 
     pub(crate) libraries: &'static [Library],
     modules: Vec<Module>,
@@ -123,6 +125,7 @@ impl Interp {
             here: None,
             printing: Vec::new(),
             main: None,
+            names_at_load: None,
             libraries,
             modules: Vec::new(),
             imported: FxHashMap::default(),

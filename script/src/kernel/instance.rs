@@ -70,7 +70,8 @@ impl Instance {
         let Stage { builder, sites, captures, differentiable, .. } =
             *interp.stage.take().expect("the stage outlives the body");
 
-        let returned = returned.map_err(as_compilation_error)?;
+        let returned =
+            returned.map_err(|error| if interp.poll().is_ok() { as_compilation_error(error) } else { error })?;
         let staged = builder.clone().finish(&returned);
         let staged =
             staged.map_err(|escaped| error!(TaichiNameError, "{escaped}").with_trace(sites.trace(escaped.site)))?;

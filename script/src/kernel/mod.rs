@@ -10,6 +10,7 @@ mod instance;
 mod launch;
 pub mod profile;
 mod template;
+mod uses;
 
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::Ordering;

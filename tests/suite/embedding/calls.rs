@@ -72,7 +72,17 @@ fn kernels_are_listed_with_their_types() {
         let results = Vec::from_iter(kernel.results.iter().map(ToString::to_string));
         format!("{}({}) -> ({})\n", kernel.name, parameters.join(", "), results.join(", "))
     });
-    assert_snapshot!(String::from_iter(lines), @"");
+    assert_snapshot!(String::from_iter(lines), @"
+    mix(a: i8, b: u64, c: f64) -> (i32, u64, f64)
+    turn(by: f32[2, 2], point: f32[2]) -> (f32[2])
+    bounce(ray: struct(origin=f32[3], bounces=i32)) -> (struct(origin=f32[3], bounces=i32))
+    lift(positions: ndarray(f32[3], ndim=1), by: f32[3]) -> ()
+    number(grid: ndarray(ndim=2)) -> ()
+    total(values: template) -> (f32)
+    divide(by: i32) -> (i32)
+    counters[0].advance(times: i32) -> (i32)
+    counters[1].advance(times: i32) -> (i32)
+    ");
 }
 
 #[test]
@@ -191,7 +201,25 @@ fn wrong_calls_are_refused() {
         refusal(engine.call(number, (Buffer::from(&mut [0; 6]).with_shape(&[2, 2]),))),
         refusal(loaded(KERNELS).call(divide, (1,))),
     ];
-    assert_snapshot!(refusals.join("\n"), @"");
+    assert_snapshot!(refusals.join("\n"), @"
+    ValueError: cannot use the buffer: its address and its strides must be multiples of 4 bytes
+    NameError: the program has nothing named `lfit`
+    TypeError: `level` is a `ScalarField`, not a kernel or a function
+    ValueError: `counters[x]` is not a name such as `x`, `world.x` or `levels[0].x`
+    AttributeError: 'Counter' object has no attribute 'retreat'
+    TaichiSyntaxError: divide() is missing the argument 'by'
+    TaichiRuntimeTypeError: the argument `by` must be i32: expected an integer, found `float`
+    TaichiRuntimeTypeError: the argument `by` must be i32: expected a number, found `str`
+    TypeError: expected 2 values, found 1
+    TypeError: Int(-12) is not a valid `u8`
+    ValueError: the kernel writes to the argument `positions`, which is a read-only or broadcast view
+    TaichiRuntimeTypeError: the argument `positions` must be a 1-D array of vector(3, f32), but is a 1-D array of vector(3, f64)
+    ValueError: the argument `positions` must be a 1-D array of vector(3, f32), but is a 1-D array of vector(2, f32)
+    TaichiRuntimeTypeError: the argument `by` must be vector(3, f32): expected a vector of 3, found a vector of 2
+    ValueError: cannot use the buffer: the member must lie in the same place inside each struct
+    ValueError: cannot use the buffer: the shape must have as many elements as the buffer
+    ValueError: this handle belongs to another engine
+    ");
 }
 
 /// Any access past either end of a buffer faults, since the pages there cannot be read.

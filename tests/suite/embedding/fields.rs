@@ -38,7 +38,20 @@ fn fields_are_listed_with_their_types() {
         let sparse = if field.is_sparse { " sparse" } else { "" };
         format!("{}: {} {:?} from {:?}{sparse}\n", field.name, field.element, field.shape, field.offset)
     });
-    assert_snapshot!(String::from_iter(lines), @"");
+    assert_snapshot!(String::from_iter(lines), @"
+    height: f32 [2, 3] from [0, 0]
+    columns: i32 [2, 3] from [-1, 5]
+    loss: f32 [] from []
+    sparks: struct(at=f32[2], age=u8) [2] from [0]
+    table: i64 [3] from [0]
+    samples: f32[2] [4] from [0]
+    rock: i16[2] [16, 16] from [0, 0] sparse
+    trail: i32 [3, 64] from [0, 0] sparse
+    height.grad: f32 [2, 3] from [0, 0]
+    loss.grad: f32 [] from []
+    sparks.at: f32[2] [2] from [0]
+    sparks.age: u8 [2] from [0]
+    ");
 }
 
 #[test]
@@ -87,7 +100,11 @@ fn the_active_blocks_of_sparse_fields_are_visited() {
     let mut blocks = Vec::new();
     engine.for_each_block::<[i16; 2]>(rock, |block| blocks.push(format!("{block:?}"))).unwrap();
     engine.for_each_block::<i32>(trail, |block| blocks.push(format!("{block:?}"))).unwrap();
-    assert_snapshot!(blocks.join("\n"), @"");
+    assert_snapshot!(blocks.join("\n"), @"
+    Block { origin: [2, 4], shape: [2, 2], cells: [[0, 0], [0, 0], [1, 2], [0, 0]] }
+    Block { origin: [14, 0], shape: [2, 2], cells: [[0, 0], [3, 4], [0, 0], [0, 0]] }
+    Block { origin: [1, 0], shape: [1, 6], cells: [0, 1, 2, 3, 4, 5] }
+    ");
 }
 
 #[test]
@@ -114,7 +131,11 @@ fn a_destroyed_tree_gives_its_memory_back_and_its_fields_are_errors() {
     assert_eq!(engine.trees().count(), trees - 1);
     assert!(engine.fields().unwrap().iter().all(|field| !field.is_sparse));
     let refusals = [refusal(engine.call(build, ())), refusal(engine.field_info(trail)), refusal(engine.destroy(rock))];
-    assert_snapshot!(refusals.join("\n"), @"");
+    assert_snapshot!(refusals.join("\n"), @"
+    TaichiRuntimeError: cannot use `ti.Vector.field(2, ti.i16)`: its tree has been destroyed
+    TaichiRuntimeError: cannot use `ti.field(ti.i32)`: its tree has been destroyed
+    TaichiRuntimeError: cannot use `ti.Vector.field(2, ti.i16)`: its tree has been destroyed
+    ");
 }
 
 #[test]
@@ -137,5 +158,19 @@ fn wrong_uses_are_refused() {
         refusal(engine.copy_to_field(height, &[[0f32; 2]; 3])),
         refusal(engine.for_each_block::<f32>(samples, |_| ())),
     ];
-    assert_snapshot!(refusals.join("\n"), @"");
+    assert_snapshot!(refusals.join("\n"), @"
+    NameError: the program has nothing named `hieght`
+    TypeError: `build` is a `kernel`, not a field or an array
+    TypeError: `height` holds f32, not `f64`
+    TypeError: `samples` holds f32[2], not `[f32; 3]`
+    TypeError: `columns` is not packed with its last index fastest, so it can only be copied or pinned
+    TypeError: `sparks` holds structs: take its members one by one, as in `sparks.at`
+    TypeError: `rock` is sparse or blocked, so strides cannot describe it: copy it instead
+    TypeError: `rock` is sparse or blocked, so strides cannot describe it: copy it instead
+    ValueError: cannot write to a read-only or broadcast view
+    ValueError: cannot write to a read-only or broadcast view
+    ValueError: `height` has the shape [2, 3], but the buffer has [5]
+    ValueError: `height` has the shape [2, 3], but the buffer has [3, 2]
+    TypeError: `samples` has no blocks: it is an array, or its components lie in different nodes
+    ");
 }

@@ -197,5 +197,17 @@ fn a_program_has_no_files_unless_the_host_grants_them() {
     let mut engine = Engine::new(Options::default(), Console);
     let refusals =
         attempts.map(|attempt| refusal(engine.load("benches/game.py", &format!("import os, numpy as np\n{attempt}"))));
-    assert_snapshot!(refusals.join("\n"), @"");
+    assert_snapshot!(refusals.join("\n"), @"
+    FileNotFoundError: the host gives no access to files: 'Cargo.toml'
+    PermissionError: permission denied: 'written'
+    FileNotFoundError: the host gives no access to files: 'Cargo.toml'
+    PermissionError: permission denied: 'written.npy'
+    PermissionError: permission denied: '.'
+    PermissionError: permission denied: 'made'
+    PermissionError: permission denied: 'absent'
+    PermissionError: permission denied
+    KeyError: 'PATH'
+    AssertionError: 
+    ModuleNotFoundError: No module named 'small'
+    ");
 }

@@ -126,6 +126,47 @@ fn an_error_in_a_kernel_that_was_in_use_is_found_by_the_reload() {
 }
 
 #[test]
+fn templates_methods_and_arrays_are_tried_as_they_were_called() {
+    let body = "
+line, grid = ti.field(ti.i32, 4), ti.field(ti.i32, (4, 4))
+@ti.kernel
+def mark(cells: ti.template(), with_: ti.template()):
+    cells[1] = with_
+@ti.kernel
+def clear(cells: ti.types.ndarray()):
+    cells[2] = 0
+@ti.data_oriented
+class Cloth:
+    @ti.kernel
+    def relax(self):
+        line[3] = 1
+cloth = Cloth()
+def make():
+    global late
+    late = ti.field(ti.i32, 4)
+@ti.kernel
+def use_late():
+    late[0] = 1
+def step():
+    mark(line, 5), cloth.relax(), make(), use_late()
+";
+    let outcome = |changes: &[(&str, &str)]| {
+        let mut engine = loaded(body);
+        step(&mut engine);
+        let clear = engine.kernel("clear").unwrap();
+        engine.call(clear, (&mut [1; 4],)).unwrap();
+        let changed = changes.iter().fold(body.to_string(), |body, (old, new)| body.replace(old, new));
+        engine.load("game.py", &source(&changed)).map_err(|error| error.position().unwrap().1)
+    };
+    assert_eq!(outcome(&[]), Ok(()));
+    assert_eq!(outcome(&[("= with_", "= wiht_")]), Err(5));
+    assert_eq!(outcome(&[("cells[2]", "cells[2, 2]")]), Err(8));
+    assert_eq!(outcome(&[("line[3]", "line[3, 3]")]), Err(13));
+    assert_eq!(outcome(&[("cells[1]", "cells[1, 1]"), ("mark(line", "mark(grid")]), Ok(()));
+    assert_eq!(outcome(&[("cells[2]", "cells[2, 2]"), ("ndarray()", "ndarray(ndim=2)")]), Ok(()));
+}
+
+#[test]
 fn a_handle_whose_name_is_gone_is_an_error_until_the_name_returns() {
     let mut engine = loaded(FIRST);
     let step = engine.kernel("step").unwrap();

@@ -211,9 +211,12 @@ impl Runtime {
 
     /// Does all that would slow a first launch of `kernel` with such arguments, or make it allocate.
     pub fn warm_up(&mut self, kernel: &LoadedKernel, arguments: Arguments<'_>) -> Result<(), Fault> {
-        let bound = self.bound.bind(kernel, arguments, 0);
+        let outcome = self.bound.bind(kernel, arguments, 0).and_then(|()| self.prepare(kernel));
         self.bound.arenas.clear();
-        bound?;
+        outcome
+    }
+
+    fn prepare(&mut self, kernel: &LoadedKernel) -> Result<(), Fault> {
         for task in kernel.tasks.iter().chain(&kernel.functions) {
             self.promoter.compile_now(task)?;
             self.workspaces.iter_mut().for_each(|workspace| workspace.get_mut().reserve(task));

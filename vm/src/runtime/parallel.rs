@@ -106,6 +106,15 @@ impl Runtime {
             let workers = self.workspaces[1..].iter_mut();
             workers.for_each(|workspace| scatter.reserve(&mut workspace.get_mut().copies, self.bound.bases.len()));
         }
+        if let Some(Count::Listed(listing)) = task.bytecode.parallel().map(|parallel| parallel.iterations) {
+            self.list_blocks(listing);
+        }
+    }
+
+    /// Gives the count of active blocks, whose digits are then in `self.listed`.
+    fn list_blocks(&mut self, listing: Listing) -> usize {
+        self.listed.clear();
+        self.bound.arenas[listing.tree as usize].as_ref().map_or(0, |arena| arena.list(listing.block, &mut self.listed))
     }
 
     pub(super) fn run_parallel(
@@ -135,10 +144,7 @@ impl Runtime {
         listing: Listing,
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
-        self.listed.clear();
-        let blocks = self.bound.arenas[listing.tree as usize]
-            .as_ref()
-            .map_or(0, |arena| arena.list(listing.block, &mut self.listed));
+        let blocks = self.list_blocks(listing);
         let (width, page_length) = (self.listed.len() / blocks.max(1), listing.blocks_per_page as usize);
         let key = self.bound.frame[RANDOM_KEY_WORD as usize];
         for first in (0..blocks).step_by(page_length) {

@@ -1,0 +1,62 @@
+//! The ways in which kernels have been called, so that a new version of the program can be tried in the same ways.
+
+use std::sync::Arc;
+
+use fajin_vm::ScalarType;
+use fajin_vm::storage::{Tree, View};
+
+use super::arrays::Arrays;
+use super::template::TemplateKey;
+use super::{Entry, Kernel};
+use crate::data::array::NumpyArray;
+use crate::data::array_error;
+use crate::stage::Passing;
+use crate::value::Value;
+use crate::{Interp, Result};
+
+/// Some template arguments and types of array, for which a kernel has been staged.
+pub struct Use<'a>(&'a Entry);
+
+impl Kernel {
+    pub fn uses<'a>(&'a self, interp: &'a Interp) -> impl Iterator<Item = Use<'a>> {
+        let entries = interp.kernels.instances.values().flatten();
+        entries.filter(|entry| entry.kernel.as_ptr() == Arc::as_ptr(&self.signature.function)).map(Use)
+    }
+}
+
+impl Use<'_> {
+    pub fn trees(&self) -> &[Arc<Tree>] {
+        &self.0.instance.primal.trees
+    }
+
+    /// The count of its template arguments and arrays.
+    pub fn choices(&self) -> usize {
+        self.0.templates.len() + self.0.arrays.len()
+    }
+
+    /// Stages a kernel of the same parameters. `twin` gives the value that stands for the one at an address, and if
+    /// a template argument has none, nothing is staged.
+    pub fn repeat(&self, interp: &mut Interp, kernel: &Kernel, twin: &impl Fn(usize) -> Option<Value>) -> Result<()> {
+        let any_array = View::zeros(ScalarType::U8, &[0], &interp.trees.budget).map_err(array_error)?;
+        let (any_array, mut templates) = (Value::object(NumpyArray { view: any_array }), self.0.templates.iter());
+        let arguments = kernel.signature.parameters.iter().enumerate().map(|(position, passing)| match passing {
+            _ if self.0.arrays.iter().any(|key| key.position == position) => Some(any_array.clone()),
+            Passing::Template => translate(templates.next()?, twin),
+            _ => Some(Value::None),
+        });
+        let Some(arguments) = arguments.collect::<Option<Vec<_>>>() else { return Ok(()) };
+        let arrays = Arrays { keys: self.0.arrays.clone(), views: Vec::new(), are_aliased: self.0.is_aliased };
+        kernel.instance(interp, &arguments, &arrays).map(drop)
+    }
+}
+
+fn translate(key: &TemplateKey, twin: &impl Fn(usize) -> Option<Value>) -> Option<Value> {
+    match key {
+        TemplateKey::Plain(Value::Module(_)) => None,
+        TemplateKey::Plain(value) => Some(value.clone()),
+        TemplateKey::Tuple(keys) => {
+            keys.iter().map(|key| translate(key, twin)).collect::<Option<Vec<_>>>().map(Value::tuple)
+        }
+        TemplateKey::Identity(weak) => twin(weak.as_ptr().addr()),
+    }
+}

@@ -3,9 +3,10 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use fajin::{Engine, Kernel};
+use fajin::{Engine, Kernel, Tier};
 
-use super::{loaded, on_each_tier, refusal};
+use super::{loaded, loaded_with, refusal};
+use crate::harness::{on_each_isa, options};
 
 const RUNAWAYS: &str = "
 import time
@@ -79,7 +80,9 @@ const NAMES: [&str; 9] =
 /// `stop` runs the kernel and gives the time at which it should have ended. A busy machine can delay any thread, so one
 /// prompt stop out of many tries is enough.
 fn each_runaway_stops_within_10_ms(stop: impl Fn(&mut Engine, Kernel) -> Instant) {
-    for mut engine in on_each_tier(RUNAWAYS) {
+    let tiers =
+        [options(Tier::Interpreter, 1), options(Tier::Auto, 3)].into_iter().chain(on_each_isa(options(Tier::Jit, 2)));
+    for mut engine in tiers.map(|options| loaded_with(options, RUNAWAYS)) {
         for name in NAMES {
             let [runaway, answer] = [name, "answer"].map(|name| engine.kernel(name).unwrap());
             // The first try may be stopped before the kernel has been compiled.

@@ -20,9 +20,6 @@ const NANOSECONDS_PER_THREAD: f32 = SHARE_FROM_NANOSECONDS / 2.0;
 /// A loop that should take less than this is not worth reading the clock for.
 const TIME_FROM_NANOSECONDS: f32 = 2_000.0;
 
-/// A chunk runs in stretches of so many iterations, between which it notices an interrupt or new code.
-const STRETCH: u64 = 1 << 16;
-
 /// What the bytecode says about the cost of an iteration.
 #[derive(Clone, Copy)]
 pub(super) struct Grain {
@@ -46,6 +43,11 @@ impl Grain {
     /// The interpreter's work, if each instruction runs once for each block of 16 lanes.
     fn guessed_work(self, count: u64) -> u64 {
         (count / 16).saturating_mul(self.instructions as u64)
+    }
+
+    /// A chunk runs in stretches of so many iterations, between which it notices an interrupt or new code.
+    fn stretch(self) -> u64 {
+        ((1 << 19) / self.instructions.next_power_of_two() as u64).clamp(1 << 8, 1 << 16)
     }
 
     /// Iterations in a chunk, when a few long ones should be spread over `sharers` threads.
@@ -294,7 +296,7 @@ impl Job<'_> {
             let (mut begin, end, mut exit) =
                 (number * self.chunk, self.count.min((number + 1) * self.chunk), Exit::Finished);
             while begin < end && exit == Exit::Finished {
-                let length = STRETCH.min(end - begin);
+                let length = task.grain.stretch().min(end - begin);
                 (context.chunk_begin, context.chunk_end) = (begin as i64, (begin + length) as i64);
                 begin += length;
                 exit = if context.must_stop() {

@@ -34,7 +34,11 @@ fn an_edit_changes_the_code_and_keeps_data_and_handles() {
 
 #[test]
 fn a_broken_edit_is_reported_and_the_old_code_runs_until_it_is_mended() {
-    let edits = [(counting_by("= 10"), "SyntaxError", 5), (counting_by("10") + "score.fill(tne)", "NameError", 7)];
+    let edits = [
+        (counting_by("= 10"), "SyntaxError", 5),
+        (counting_by("tne"), "TaichiNameError", 5),
+        (counting_by("10") + "score.fill(tne)", "NameError", 7),
+    ];
     for (broken, class, line) in edits {
         let mut game = Game::with_files(&[("rules/counter.py", COUNTER)]);
         let counter = game.start(Program::new(game.file("rules/counter.py")));

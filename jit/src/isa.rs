@@ -51,19 +51,24 @@ impl Isa {
 
     /// A task's instructions, on any host. They are for reading: their constants are left out.
     pub fn listing(self, task: &VerifiedTask) -> Result<Vec<u8>, String> {
-        let code = self.translate(task, Options::default())?;
+        let code = match self {
+            Self::Avx2 | Self::Avx512 => self.translate_for_x86(task, Options::default()),
+            Self::Neon => translate_for_neon(task, Options::default()),
+        }?;
         Ok(code.bytes[code.instructions..].to_vec())
     }
 
-    fn translate(self, task: &VerifiedTask, options: Options) -> Result<MachineCode, String> {
-        match self {
-            Self::Avx512 if options.paired_vectors.is_some() || lower::gains_from_sixteen_lanes(task) => {
-                translate::<x86::Avx512, x86::Assembler<16>>(task, options)
-            }
-            Self::Avx2 | Self::Avx512 => translate::<x86::Avx2, x86::Assembler<8>>(task, options),
-            Self::Neon => translate::<aarch64::Neon, aarch64::Assembler>(task, options),
+    fn translate_for_x86(self, task: &VerifiedTask, options: Options) -> Result<MachineCode, String> {
+        if self == Self::Avx512 && (options.paired_vectors.is_some() || lower::gains_from_sixteen_lanes(task)) {
+            translate::<x86::Avx512, x86::Assembler<16>>(task, options)
+        } else {
+            translate::<x86::Avx2, x86::Assembler<8>>(task, options)
         }
     }
+}
+
+fn translate_for_neon(task: &VerifiedTask, options: Options) -> Result<MachineCode, String> {
+    translate::<aarch64::Neon, aarch64::Assembler>(task, options)
 }
 
 /// Exists only for an instruction set that the CPU has.
@@ -78,7 +83,13 @@ impl Jit for Compiler {
     }
 
     fn compile(&self, task: &VerifiedTask) -> Result<Box<dyn NativeTask>, String> {
-        Ok(Box::new(Executable::new(&self.isa.translate(task, self.options)?)?))
+        // Deciding at compile time keeps the other architecture's back end out of a program that lists no code.
+        let code = if cfg!(target_arch = "aarch64") {
+            translate_for_neon(task, self.options)
+        } else {
+            self.isa.translate_for_x86(task, self.options)
+        };
+        Ok(Box::new(Executable::new(&code?)?))
     }
 }
 

@@ -226,7 +226,7 @@ impl Engine {
             if leaves.is_empty() || !leaves.iter().all(|leaf| leaf.is_laid_out_like(&leaves[0])) {
                 bail!(TypeError, "`{name}` has no blocks: it is an array, or its components lie in different nodes");
             }
-            Ok(ScalarField::each_block(leaves, |block| {
+            Ok(ScalarField::each_block(leaves, &mut |block| {
                 let count = block.shape.iter().product::<usize>() * leaves.len() / numbers;
                 // SAFETY: the block has this many aligned cells, which nothing can change while the engine is borrowed.
                 let cells = unsafe { std::slice::from_raw_parts(block.cells.cast(), count) };

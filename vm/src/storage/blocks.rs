@@ -28,7 +28,7 @@ impl ScalarField {
     }
 
     /// Visits the blocks in the order of their coordinates. The components must be laid out alike.
-    pub fn each_block(components: &[Self], mut visit: impl FnMut(ActiveBlock<'_>)) -> Result<(), StorageError> {
+    pub fn each_block(components: &[Self], visit: &mut dyn FnMut(ActiveBlock<'_>)) -> Result<(), StorageError> {
         assert!(
             components.iter().all(|component| component.has_values() && component.is_laid_out_like(&components[0]))
         );

@@ -53,7 +53,7 @@ x86_unit!(
 impl VectorUnit {
     pub fn detect() -> Self {
         #[cfg(target_arch = "x86_64")]
-        if has_avx512() {
+        if has_avx512() && has_avx2() {
             return Self::Avx512;
         } else if has_avx2() {
             return Self::Avx2;
@@ -66,6 +66,9 @@ impl VectorUnit {
             Self::Baseline => B::run,
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => with_avx2::<B>,
+            // The C library saves half a megabyte by leaving AVX-512 to the JIT.
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 if cfg!(fajin_small) => with_avx2::<B>,
             #[cfg(target_arch = "x86_64")]
             Self::Avx512 => with_avx512::<B>,
         }

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use crossbeam::deque::{Steal, Stealer, Worker};
 use crossbeam::sync::WaitGroup;
 use crossbeam::utils::{Backoff, CachePadded};
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 
 /// Launches tend to come in bursts, and waking a thread takes about this long.
 const SPIN_BEFORE_SLEEP: Duration = Duration::from_micros(100);
@@ -78,9 +78,10 @@ fn spin_while(condition: impl Fn() -> bool) {
     }
 }
 
-/// A thread's first steal would allocate.
-fn register_as_thief() {
+/// A thread's first steal would allocate, and so would its first sleep on a lock.
+fn register_thread() {
     drop(crossbeam::epoch::pin());
+    Condvar::new().wait_for(&mut Mutex::new(()).lock(), Duration::ZERO);
 }
 
 impl Pool {
@@ -100,7 +101,7 @@ impl Pool {
     pub fn start(&mut self, threads: usize) {
         let ready = WaitGroup::new();
         self.spawn(threads, Some(&ready));
-        register_as_thief();
+        register_thread();
         ready.wait();
     }
 
@@ -109,7 +110,7 @@ impl Pool {
         for (number, deque) in self.unstarted.by_ref().take(threads.saturating_sub(started)) {
             let (shared, ready) = (Arc::clone(&self.shared), ready.cloned());
             let serve = move || {
-                register_as_thief();
+                register_thread();
                 drop(ready);
                 shared.serve(number, &deque)
             };

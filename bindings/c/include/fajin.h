@@ -262,7 +262,7 @@ typedef union FajinPayload {
     struct FajinField field;
 } FajinPayload;
 
-// An argument, a result or a constant. It owns nothing. All zeros are `None`, and `fajin_int` and its like make the rest.
+// An argument, a result or a constant. It owns nothing. Zeros are `None`; `fajin_int` and its like make the rest.
 typedef struct FajinValue {
     enum FajinKind kind;
     union FajinPayload as;
@@ -413,7 +413,7 @@ enum FajinStatus fajin_find_kernel(struct FajinEngine engine, const char *name, 
 //
 // Its results are the numbers of all the vectors, matrices, structs and tuples that it returns, in order. The first
 // `capacity` of them go to `results`, and their text lasts until the engine's next `fajin_call`. `result_count` gets
-// the count of all. If it is NULL and `results` is not, any count but `capacity` is an error, after the kernel has run.
+// the count of all. If it is NULL and `results` is not, any count but `capacity` is an error, though the kernel ran.
 enum FajinStatus fajin_call(struct FajinEngine engine,
                             struct FajinKernel kernel,
                             const struct FajinValue *arguments,

@@ -72,7 +72,7 @@ pub unsafe extern "C" fn fajin_find_kernel(
 ///
 /// Its results are the numbers of all the vectors, matrices, structs and tuples that it returns, in order. The first
 /// `capacity` of them go to `results`, and their text lasts until the engine's next `fajin_call`. `result_count` gets
-/// the count of all. If it is NULL and `results` is not, any count but `capacity` is an error, after the kernel has run.
+/// the count of all. If it is NULL and `results` is not, any count but `capacity` is an error, though the kernel ran.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fajin_call(
     engine: FajinEngine,

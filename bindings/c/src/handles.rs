@@ -5,8 +5,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::sync::atomic::{AtomicU64, Ordering};
-
-use parking_lot::RwLock;
+use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
 
 use crate::error::{Failure, FajinStatus, Result};
 
@@ -23,6 +22,7 @@ fn unknown(id: u64, kind: &str, reason: &str) -> Failure {
 
 /// The things of one kind that are alive in the process. Its lock is never held while an engine or a callback runs.
 pub struct Registry<T> {
+    /// Not parking_lot's, which allocates when a thread first waits.
     alive: RwLock<BTreeMap<u64, T>>,
     kind: &'static str,
     why_stale: &'static str,
@@ -33,22 +33,26 @@ impl<T> Registry<T> {
         Self { alive: RwLock::new(BTreeMap::new()), kind, why_stale }
     }
 
+    fn write(&self) -> RwLockWriteGuard<'_, BTreeMap<u64, T>> {
+        self.alive.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn add(&self, item: T) -> u64 {
         let id = new_id();
-        self.alive.write().insert(id, item);
+        self.write().insert(id, item);
         id
     }
 
     pub fn read<R>(&self, id: u64, read: impl FnOnce(&T) -> R) -> Result<R> {
-        self.alive.read().get(&id).map(read).ok_or_else(|| self.stale(id))
+        self.alive.read().unwrap_or_else(PoisonError::into_inner).get(&id).map(read).ok_or_else(|| self.stale(id))
     }
 
     pub fn remove(&self, id: u64) -> Result<T> {
-        self.alive.write().remove(&id).ok_or_else(|| self.stale(id))
+        self.write().remove(&id).ok_or_else(|| self.stale(id))
     }
 
     pub fn remove_all(&self, mut is_removed: impl FnMut(&T) -> bool) {
-        self.alive.write().retain(|_, item| !is_removed(item));
+        self.write().retain(|_, item| !is_removed(item));
     }
 
     pub fn stale(&self, id: u64) -> Failure {

@@ -1,10 +1,9 @@
 //! The host's job system. A job is a handle, so running one late or twice does no harm.
 
 use std::ffi::c_void;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use fajin::JobSystem;
-use parking_lot::RwLock;
 
 use crate::error::{Failure, FajinStatus, Result, guard};
 use crate::foreign::UserData;
@@ -27,6 +26,7 @@ pub type FajinShareJobFn = Option<unsafe extern "C" fn(user_data: *mut c_void, j
 pub type FajinSpawnJobFn = Option<unsafe extern "C" fn(user_data: *mut c_void, job: FajinJob)>;
 
 /// The loop that an engine is sharing. Its threads hold the read lock, so taking it away waits for them.
+/// The lock is not parking_lot's, which allocates when a thread first waits.
 type CurrentLoop = RwLock<Option<&'static (dyn Fn() + Sync)>>;
 
 enum Job {
@@ -72,10 +72,10 @@ impl JobSystem for Jobs {
         // SAFETY: the job is used only under the read lock, and is taken back under the write lock before its borrow
         // ends. Nothing in between can unwind.
         let job = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(job) };
-        *self.current.write() = Some(job);
+        *self.current.write().unwrap_or_else(PoisonError::into_inner) = Some(job);
         // SAFETY: the header's promise.
         unsafe { (self.share)(self.user_data.get(), FajinJob { id: self.shared_job }, count) };
-        *self.current.write() = None;
+        *self.current.write().unwrap_or_else(PoisonError::into_inner) = None;
     }
 
     fn spawn(&self, job: Box<dyn FnOnce() + Send>) {
@@ -93,8 +93,10 @@ pub extern "C" fn fajin_run_job(job: FajinJob) -> FajinStatus {
     guard(|| {
         let shared = JOBS.read(job.id, |job| if let Job::Shared(current) = job { Some(current.clone()) } else { None });
         if let Some(current) = shared? {
-            // A job system that waits inside a callback may run this job again on the same thread.
-            current.read_recursive().iter().for_each(|work| work());
+            // A writer means that no loop needs this thread. Waiting could deadlock one that is inside the job already.
+            if let Ok(Some(work)) = current.try_read().as_deref() {
+                work();
+            }
         } else if let Job::Background { work, .. } = JOBS.remove(job.id)? {
             work.into_inner()();
         }

@@ -59,7 +59,7 @@ pub union FajinPayload {
     pub field: FajinField,
 }
 
-/// An argument, a result or a constant. It owns nothing. All zeros are `None`, and `fajin_int` and its like make the rest.
+/// An argument, a result or a constant. It owns nothing. Zeros are `None`; `fajin_int` and its like make the rest.
 #[repr(C)]
 pub struct FajinValue {
     pub kind: MaybeUninit<FajinKind>,

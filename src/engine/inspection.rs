@@ -1,7 +1,7 @@
 //! What the `fajin` command, the benchmarks and the tests look at. None of it is stable.
 
-use fajin_script::Name;
 use fajin_script::profile::{FrontEndTimes, Profile};
+use fajin_script::{Interp, Name};
 use fajin_vm::LoadedKernel;
 use fajin_vm::storage::Usage;
 
@@ -9,6 +9,11 @@ use crate::Engine;
 
 #[doc(hidden)]
 impl Engine {
+    /// Works on the evaluator itself, as the engine's own methods do.
+    pub fn with_interp<T>(&mut self, work: impl FnOnce(&mut Interp) -> fajin_script::Result<T>) -> crate::Result<T> {
+        super::enter(&mut self.interp, work)
+    }
+
     /// The code of each kernel that has been compiled, in order.
     pub fn loaded_kernels(&self) -> impl Iterator<Item = &LoadedKernel> {
         self.interp.loaded_kernels().map(|kernel| &**kernel)

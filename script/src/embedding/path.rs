@@ -52,8 +52,7 @@ impl Interp {
         &self,
         path: &'p Path,
     ) -> Result<(Value, impl Iterator<Item = Result<&'p Name>> + use<'p>)> {
-        let main = self.main.ok_or_else(|| error!(NameError, "no program has been loaded"))?;
-        let (mut value, mut steps) = (Value::Module(main), &path.steps[..]);
+        let (mut value, mut steps) = (Value::Module(self.main_module()?), &path.steps[..]);
         while let Some(next) = steps.first().and_then(|step| self.step(&value, step)) {
             (value, steps) = (next, &steps[1..]);
         }

@@ -17,6 +17,8 @@ pub struct Frame {
     pub module: ModuleId,
     /// Whether the code is a kernel's or a func's, where names follow the kernel language's rules.
     pub is_kernel: bool,
+    /// Whether a class statement changes the class that has its name, if there is one like it.
+    pub(super) redefines: bool,
     /// Where a generator stopped, innermost first. It is empty while statements run.
     pub(super) pauses: Vec<Pause>,
     slots: SmallVec<[Binding; 8]>,
@@ -31,8 +33,14 @@ enum Binding {
 impl Frame {
     #[inline]
     pub fn new(code: &Arc<Code>, module: ModuleId, cells: &[Cell]) -> Self {
-        let mut frame =
-            Self { code: code.clone(), module, is_kernel: false, pauses: Vec::new(), slots: SmallVec::new() };
+        let mut frame = Self {
+            code: code.clone(),
+            module,
+            is_kernel: false,
+            redefines: false,
+            pauses: Vec::new(),
+            slots: SmallVec::new(),
+        };
         (0..code.slot_count).for_each(|_| frame.slots.push(Binding::Own(None)));
         for (capture, cell) in code.captures.iter().zip(cells) {
             frame.slots[capture.inner as usize] = Binding::Shared(cell.clone());

@@ -10,6 +10,7 @@ mod expression;
 mod frame;
 mod generator;
 mod key;
+mod live;
 mod math;
 mod module;
 mod number;

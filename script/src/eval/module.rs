@@ -59,7 +59,7 @@ impl Module {
         self.globals.iter().filter(|(_, value)| value.is_some()).map(|(name, _)| name.clone())
     }
 
-    fn slot(&mut self, name: &Name) -> u32 {
+    pub(super) fn slot(&mut self, name: &Name) -> u32 {
         let entry = self.globals.entry(name.clone());
         let slot = entry.index() as u32;
         entry.or_default();

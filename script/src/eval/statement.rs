@@ -190,7 +190,13 @@ impl Interp {
         }
         let members = def.members.iter().filter_map(|(name, slot)| Some((name.clone(), frame.replace(*slot, None)?)));
         let class = Class { annotations, ..Class::new(target.name.clone(), &bases, members.collect())? };
-        let class = Value::Class(Arc::new(class));
+        let class = match &frame.redefines.then(|| self.read(frame, target)) {
+            Some(Ok(earlier @ Value::Class(same))) if same.is_shaped_like(&class) => {
+                let _replaced = std::mem::replace(&mut *same.attributes.lock(), class.attributes.into_inner());
+                earlier.clone()
+            }
+            _ => Value::Class(Arc::new(class)),
+        };
         frame.replace(def.class_slot, Some(class.clone()));
         self.announce_subclass(class)
     }

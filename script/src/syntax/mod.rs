@@ -10,7 +10,7 @@ mod tree;
 
 use std::sync::Arc;
 
-use ruff_python_ast::PySourceType;
+use ruff_python_ast as ast;
 use ruff_text_size::Ranged;
 use rustc_hash::FxHashSet;
 
@@ -21,19 +21,54 @@ use crate::{Error, ErrorKind, Result, bail, limits};
 
 /// Parses a module. `global_slot` numbers the module's global names.
 pub fn parse(source: &Arc<Source>, global_slot: &mut dyn FnMut(&Name) -> u32) -> Result<Arc<Code>> {
+    with_statements(source, |statements| lower(source, statements, global_slot))
+}
+
+/// One statement of a module, which can run alone.
+pub struct TopLevel {
+    pub code: Arc<Code>,
+    /// All of it, with any decorators.
+    pub span: Span,
+    /// The globals that it reads or binds, now or when its functions are called.
+    pub mentions: FxHashSet<Name>,
+}
+
+impl TopLevel {
+    pub fn text(&self) -> &str {
+        &self.code.source.text[self.span.range()]
+    }
+}
+
+pub fn parse_statements(source: &Arc<Source>, global_slot: &mut dyn FnMut(&Name) -> u32) -> Result<Vec<TopLevel>> {
+    let mut top_level = |statement: &ast::Stmt| {
+        let mut mentions = FxHashSet::default();
+        let code = lower(source, std::slice::from_ref(statement), &mut |name| {
+            mentions.insert(name.clone());
+            global_slot(name)
+        })?;
+        Ok(TopLevel { code, span: span(statement), mentions })
+    };
+    with_statements(source, |statements| statements.iter().map(&mut top_level).collect())
+}
+
+fn with_statements<T>(source: &Arc<Source>, work: impl FnOnce(&[ast::Stmt]) -> Result<T>) -> Result<T> {
     if u32::try_from(source.text.len()).is_err() {
         bail!(SyntaxError, "{} is larger than 4 GB", source.path);
     }
-    let parsed = ruff_python_parser::parse_unchecked_source(&source.text, PySourceType::Python);
-    let mut lowering = Lowering { source, scopes: Scopes::new(global_slot), names: FxHashSet::default(), depth: 0 };
-    let code = match parsed.errors().first() {
-        Some(error) => Err(lowering.error(error.location, error.error.to_string())),
-        None => lowering.block(parsed.suite()).map(|body| lowering.finish_code(None, Vec::new(), body)),
+    let parsed = ruff_python_parser::parse_unchecked_source(&source.text, ast::PySourceType::Python);
+    let outcome = match parsed.errors().first() {
+        Some(error) => Err(syntax_error(source, error.location, error.error.to_string())),
+        None => work(parsed.suite()),
     };
     // Ruff's tree is dropped recursively, and can be as deep as it has tokens.
     let stack = (64 << 10) + 256 * parsed.tokens().len();
     stacker::maybe_grow(stack, stack, || drop(parsed));
-    code
+    outcome
+}
+
+fn lower(source: &Arc<Source>, body: &[ast::Stmt], global_slot: &mut dyn FnMut(&Name) -> u32) -> Result<Arc<Code>> {
+    let mut lowering = Lowering { source, scopes: Scopes::new(global_slot), names: FxHashSet::default(), depth: 0 };
+    lowering.block(body).map(|body| lowering.finish_code(None, Vec::new(), body))
 }
 
 struct Lowering<'a> {
@@ -74,13 +109,17 @@ impl Lowering<'_> {
     }
 
     fn error(&self, node: impl Ranged, message: impl Into<String>) -> Error {
-        let location = Location { source: self.source.clone(), span: span(node), function: None };
-        Error::new(ErrorKind::SyntaxError, message).with_trace(vec![location])
+        syntax_error(self.source, node, message)
     }
 
     fn unsupported<T>(&self, node: impl Ranged, feature: &str) -> Result<T> {
         Err(self.error(node, format!("fajin does not support {feature}")))
     }
+}
+
+fn syntax_error(source: &Arc<Source>, node: impl Ranged, message: impl Into<String>) -> Error {
+    let location = Location { source: source.clone(), span: span(node), function: None };
+    Error::new(ErrorKind::SyntaxError, message).with_trace(vec![location])
 }
 
 fn span(node: impl Ranged) -> Span {

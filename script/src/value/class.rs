@@ -39,6 +39,13 @@ impl Class {
         self.lineage().find_map(|class| class.attributes.lock().get(name).cloned())
     }
 
+    /// Whether they differ only in their attributes.
+    pub fn is_shaped_like(&self, other: &Self) -> bool {
+        self.name == other.name
+            && self.ancestors.iter().map(Arc::as_ptr).eq(other.ancestors.iter().map(Arc::as_ptr))
+            && self.annotations.iter().map(|(name, _)| name).eq(other.annotations.iter().map(|(name, _)| name))
+    }
+
     pub fn is_a(&self, ancestor: &Class) -> bool {
         self.lineage().any(|class| std::ptr::eq(class, ancestor))
     }

@@ -1,0 +1,32 @@
+//! Runs more statements in a program that has already run, or is running.
+
+use std::sync::Arc;
+
+use super::{Frame, ModuleId};
+use crate::source::Source;
+use crate::syntax::{self, StmtKind, TopLevel};
+use crate::value::Value;
+use crate::{Error, Interp, Result, error};
+
+impl Interp {
+    pub(crate) fn main_module(&self) -> Result<ModuleId> {
+        self.main.ok_or_else(|| error!(NameError, "no program has been loaded"))
+    }
+
+    pub(crate) fn parse_for(&mut self, module: ModuleId, path: &str, text: String) -> Result<Vec<TopLevel>> {
+        let source = Arc::new(Source { path: path.into(), text, is_library: false });
+        syntax::parse_statements(&source, &mut |name| self.module(module).slot(name))
+    }
+
+    /// Gives its value if it is an expression. A class that it defines again changes in place, so that the
+    /// instances get the new methods.
+    pub(crate) fn run_top_level(&mut self, module: ModuleId, TopLevel { code, .. }: &TopLevel) -> Result<Value> {
+        let mut frame = Frame::new(code, module, &[]);
+        frame.redefines = true;
+        let outcome = self.deeper(|interp| match &code.body[0].kind {
+            StmtKind::Expr(expr) => interp.eval(&mut frame, expr),
+            _ => interp.run_block(&mut frame, &code.body).map(|_| Value::None),
+        });
+        frame.locate(code.body[0].span, outcome).map_err(Error::leaving_frame)
+    }
+}

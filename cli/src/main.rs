@@ -2,6 +2,7 @@
 
 mod process;
 mod profile;
+mod repl;
 mod report;
 mod run;
 mod settings;
@@ -9,14 +10,27 @@ mod settings;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
+use crate::repl::Repl;
 use crate::run::Program;
+use crate::settings::Settings;
 
 /// Runs Taichi programs, with no CPython and no LLVM.
 #[derive(Parser)]
-#[command(name = "fajin", version)]
+#[command(name = "fajin", version, args_conflicts_with_subcommands = true)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// With no command, the REPL starts.
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Subcommand)]
 enum Command {
+    /// Try kernels at a prompt, which is also what no command does
+    Repl(Repl),
     /// Run a program
     Run(Program),
     /// Run a program, then print the bytecode of each kernel that it compiled
@@ -24,7 +38,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let CommandLine { command, settings } = CommandLine::parse();
+    let outcome = match command.unwrap_or(Command::Repl(Repl { settings, file: None })) {
+        Command::Repl(repl) => repl::run(&repl),
         Command::Run(program) => run::run(&program, false),
         Command::Dis(program) => run::run(&program, true),
     };

@@ -133,6 +133,14 @@ impl Field {
         self.node_of(&self.components[0])
     }
 
+    /// How it is laid out, in a few words.
+    pub(crate) fn layout_text(&self) -> Result<String> {
+        let first = self.node()?;
+        let is_beside = |node: &Arc<Node>| Arc::ptr_eq(&node.layout, &first.layout) && node.id == first.id;
+        let is_whole = self.components.iter().all(|component| component.node.get().is_some_and(is_beside));
+        Ok(first.layout_text() + if is_whole { "" } else { ", components apart" })
+    }
+
     fn node_of<'a>(&self, component: &'a Component) -> Result<&'a Arc<Node>> {
         component.node.get().ok_or_else(|| {
             if let Some(kind) = component.kind {

@@ -147,6 +147,27 @@ impl Node {
         self.layout.draft().plan.shape(self.id)
     }
 
+    /// The nodes from the root to here, such as `pointer(ij, 4x4).dense(ij, 8x8)`.
+    pub(super) fn layout_text(&self) -> String {
+        let plan = &self.layout.draft().plan;
+        let level = |node: &Self| {
+            let (kind, axes) = plan.level(node.id);
+            let letters = String::from_iter(axes.iter().map(|&(axis, _)| char::from(b'i' + axis as u8)));
+            let extents = Vec::from_iter(axes.iter().map(|(_, extent)| extent.to_string())).join("x");
+            match (node.role, kind) {
+                (Role::List(along), _) => format!("dynamic({letters}, {})", plan.shape(node.id)[along]),
+                (_, NodeKind::Pointer) => format!("pointer({letters}, {extents})"),
+                (_, NodeKind::Bitmasked) => format!("bitmasked({letters}, {extents})"),
+                _ if axes.is_empty() => "dense()".into(),
+                _ => format!("dense({letters}, {extents})"),
+            }
+        };
+        let nodes = std::iter::successors(Some(self.holder()), |node| node.parent.as_deref());
+        let mut levels = Vec::from_iter(nodes.filter(|node| node.parent.is_some()).map(level));
+        levels.reverse();
+        if levels.is_empty() { "root".into() } else { levels.join(".") }
+    }
+
     /// What a loop over it visits. Only a field's own node has the field's offset; the others count from zero.
     pub(crate) fn cells(&self, interp: &mut Interp) -> Result<ScalarField> {
         self.layout.finalize_if_implicit(interp)?;

@@ -24,7 +24,7 @@ pub(super) enum Cells {
 }
 
 impl Data {
-    fn of(value: Value) -> Result<Option<Self>> {
+    pub(super) fn of(value: Value) -> Result<Option<Self>> {
         let (ty, cells) = if let Some(field) = value.downcast::<Field>() {
             (field.ty.clone(), Cells::Field(field.allocated()?.clone()))
         } else if let Some(array) = value.downcast::<Ndarray>() {

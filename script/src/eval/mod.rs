@@ -44,7 +44,7 @@ use crate::syntax::Code;
 use crate::value::{Class, Value};
 use crate::{Error, Host, Result, bail, builtins, error, limits};
 
-const BUILTINS: ModuleId = ModuleId(0);
+pub(crate) const BUILTINS: ModuleId = ModuleId(0);
 
 /// What `ti.init` sets.
 #[derive(Clone, Copy)]

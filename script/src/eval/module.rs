@@ -113,7 +113,7 @@ impl Interp {
         flow.map(drop).map_err(Error::leaving_frame)
     }
 
-    fn run_deferred(&mut self, id: ModuleId) -> Result<()> {
+    pub(crate) fn run_deferred(&mut self, id: ModuleId) -> Result<()> {
         let module = self.module(id);
         let Some(text) = module.deferred.take() else { return Ok(()) };
         let source = Source { path: format!("<{}>", module.name), text: text.into(), is_library: true };
@@ -130,6 +130,11 @@ impl Interp {
         }
         self.run_deferred(id)?;
         Ok(self.module(id).get(name))
+    }
+
+    /// Whether any of the program's own files has been imported.
+    pub(crate) fn has_imported_files(&self) -> bool {
+        self.imported.keys().any(|name| !["builtins", "__main__"].contains(&&**name) && self.library(name).is_none())
     }
 
     pub(crate) fn library(&self, name: &str) -> Option<&'static Library> {

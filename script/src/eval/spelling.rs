@@ -28,7 +28,7 @@ impl Interp {
         names
     }
 
-    pub(super) fn attribute_names(&self, owner: &Value) -> Vec<Name> {
+    pub(crate) fn attribute_names(&self, owner: &Value) -> Vec<Name> {
         match owner {
             Value::Module(id) => self.global_names(*id),
             Value::Class(class) => class_names(class),

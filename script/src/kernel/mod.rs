@@ -5,6 +5,7 @@
 //! share it.
 
 mod arrays;
+mod frozen;
 mod gradient;
 mod instance;
 mod launch;
@@ -22,6 +23,7 @@ use fajin_vm::{LoadedKernel, Scalar};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use self::arrays::{ArrayKey, Arrays, is_array};
+pub use self::frozen::Frozen;
 pub use self::gradient::define_gradients;
 use self::gradient::{Purpose, Recording};
 use self::instance::{Compiled, Instance};

@@ -22,6 +22,11 @@ pub struct Message {
 }
 
 impl Message {
+    /// With a zero in each hole.
+    pub fn sample(&self) -> String {
+        self.render(&vec![0; self.holes.len()])
+    }
+
     pub fn render(&self, words: &[u64]) -> String {
         let mut text = String::new();
         for ((before, ty, spec), &word) in self.holes.iter().zip(words) {

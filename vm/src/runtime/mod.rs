@@ -176,6 +176,11 @@ impl Runtime {
         self.workers = Workers::Hosted(jobs);
     }
 
+    /// A task that already has native code goes on using it, on any tier.
+    pub fn set_tier(&mut self, tier: Tier) {
+        (self.config.tier, self.promoter.tier) = (tier, tier);
+    }
+
     pub fn set_timed(&mut self, timed: bool) {
         self.config.timed = timed;
     }

@@ -20,7 +20,7 @@ const HOT_WORK_PER_INSTRUCTION: u64 = 600;
 const SERIAL_STRETCH: u64 = 10_000;
 
 pub(super) struct Promoter {
-    tier: Tier,
+    pub tier: Tier,
     instant: bool,
     jit: Result<Arc<dyn Jit>, String>,
     compiler: OnceLock<Result<CompilerThread, String>>,

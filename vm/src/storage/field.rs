@@ -79,6 +79,19 @@ impl ScalarField {
         })
     }
 
+    /// Visits each active cell with its index, counted from the origin, in the order of the layout.
+    pub fn read_active(&self, mut visit: impl FnMut(&[usize], Scalar)) -> Result<(), StorageError> {
+        let (leaf, mut index) = (&*self.leaf, vec![0; self.shape().len()]);
+        self.with_values(|arena| {
+            arena.each_active(leaf, |position| {
+                (0..index.len()).for_each(|axis| index[axis] = leaf.index_along(axis, position) as usize);
+                // SAFETY: `find` gives an aligned cell of the arena, which is held.
+                visit(&index, unsafe { read_cell(arena.find(leaf, position), leaf.ty) });
+            });
+            Ok(())
+        })
+    }
+
     /// Deactivates every cell of the sparse nodes on the way to it, and so those of their other fields too.
     pub fn deactivate_all(&self) -> Result<(), StorageError> {
         let nodes = &self.tree.layout.nodes;

@@ -158,6 +158,12 @@ impl TreePlan {
         (0..MAX_AXES).filter(|&axis| self.nodes[node.index()].totals[axis] != 0).collect()
     }
 
+    /// The kind of a node, with its own axes and extents. That of a dynamic node is the dense chunk of its lists.
+    pub fn level(&self, node: NodeId) -> (NodeKind, &[(usize, u32)]) {
+        let node = &self.nodes[node.index()];
+        (node.kind, &node.axes)
+    }
+
     pub fn allocate(&self) -> Result<Arc<Tree>, StorageError> {
         let layout = Arc::new(Layout::of(self)?);
         let arena = Arena::new(Arc::clone(&layout), &self.budget)?;

@@ -1,7 +1,6 @@
 //! What an expression shows: its `repr`, and for a field also its values or a summary of them.
 
-use fajin_script::data::array::NumpyArray;
-use fajin_script::data::array::shape_text;
+use fajin_script::data::array::{NumpyArray, shape_text};
 use fajin_script::embedding::Data;
 use fajin_script::value::Value;
 use fajin_script::{Interp, Result};

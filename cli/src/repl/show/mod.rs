@@ -39,7 +39,8 @@ pub fn run(session: &mut Session, expression: &str) -> Outcome {
     let value = session.evaluate(expression)?;
     let refused = |reason: String| Failure::Refused(format!("cannot show `{expression}`: {reason}"));
     let data = session.engine.with_interp(|interp| interp.as_data(&value))?;
-    let data = data.ok_or_else(|| refused(format!("it is a `{}`, not a field or an array", value.type_name())))?;
+    let data =
+        data.ok_or_else(|| refused(format!("its type is `{}`, which is not a field or an array", value.type_name())))?;
     let reading = reading(&data).map_err(refused)?;
 
     let mut heading = format!("{expression}: {}, shape {}", data.ty, shape_text(&data.shape()));

@@ -3,10 +3,13 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Instant;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use clap::Args;
-use fajin::{Engine, Error, Host};
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use fajin::{Engine, Error, Host, Interrupter};
+use fajin_gui::Display;
 
 use crate::process::Process;
 use crate::settings::Settings;
@@ -25,6 +28,15 @@ pub struct Program {
     /// Write /tmp/perf-PID.map when the program ends, from which Linux's `perf` names native code
     #[arg(long)]
     perf_map: bool,
+    /// Open no window, and end the program when it has shown so many frames
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    frames: Option<u64>,
+    /// Save the frames: as a .gif, as numbered .png, .jpg or .bmp files, or in a folder
+    #[arg(long, value_name = "PATH", value_parser = PathBufValueParser::new().try_map(frames_path))]
+    out: Option<PathBuf>,
+    /// Apply edits of the program's files while it runs, and run it again if it has ended
+    #[arg(long)]
+    watch: bool,
     /// The program's source
     file: PathBuf,
     /// Passed to the program in `sys.argv`
@@ -32,27 +44,68 @@ pub struct Program {
     args: Vec<String>,
 }
 
+fn frames_path(path: PathBuf) -> Result<PathBuf, &'static str> {
+    match path.extension() {
+        Some(extension)
+            if !["gif", "png", "jpg", "jpeg", "bmp"].iter().any(|known| extension.eq_ignore_ascii_case(known)) =>
+        {
+            Err("it must end in .gif, .png, .jpg or .bmp, or be a folder with no dot in its name")
+        }
+        _ => Ok(path),
+    }
+}
+
 pub fn run(program: &Program, shows_bytecode: bool) -> io::Result<ExitCode> {
-    let mut options = program.settings.options();
-    (options.arguments, options.time_launches) = (program.args.clone(), program.stats);
-    let mut engine = Engine::new(options, Process);
+    // Ctrl-C must not lose the frames of a GIF, so then it stops the program and not the process.
+    let interrupter = Arc::new(Mutex::new(None::<Interrupter>));
+    if program.out.is_some() {
+        let interrupter = interrupter.clone();
+        let stop = move || interrupter.lock().iter().flat_map(|current| &**current).for_each(Interrupter::interrupt);
+        ctrlc::set_handler(stop).map_err(io::Error::other)?;
+    }
+    loop {
+        let mut options = program.settings.options();
+        (options.arguments, options.time_launches) = (program.args.clone(), program.stats);
+        let (mut engine, display) = (Engine::new(options, Process), Display::new(program.frames, program.out.clone()));
+        _ = interrupter.lock().map(|mut current| current.replace(engine.interrupter()));
+        let status = run_once(program, shows_bytecode, &mut engine, &display)?;
+        let was_closed = status == ExitCode::SUCCESS && display.has_shown_frames();
+        if !program.watch || was_closed || program.out.is_some() || !program.file.exists() {
+            return Ok(status);
+        }
+        writeln!(io::stderr(), "the program has ended, and will start again when it is saved")?;
+        while !engine.with_interp(|interp| Ok(interp.has_edits())).map_err(io::Error::other)? {
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+}
+
+fn run_once(program: &Program, shows_bytecode: bool, engine: &mut Engine, display: &Display) -> io::Result<ExitCode> {
+    let prepared = engine.with_interp(|interp| {
+        fajin_gui::install(interp, display);
+        Ok(program.watch.then(|| interp.watch()))
+    });
     if program.profile || program.perf_map {
         engine.profile();
     }
     let started = Instant::now();
-    let outcome = engine.run_file(&program.file);
+    let outcome = prepared.and_then(|_| engine.run_file(&program.file));
     let elapsed = started.elapsed();
+    let saved = engine.with_interp(|interp| display.finish(interp));
     if shows_bytecode {
-        report::disassembly(&engine, &mut io::stdout())?;
+        report::disassembly(engine, &mut io::stdout())?;
     }
     Process.flush()?;
     if program.stats {
-        report::stats(&engine, &mut io::stderr())?;
+        report::stats(engine, &mut io::stderr())?;
     }
     if program.profile {
         profile::report(engine.profile(), elapsed, &mut io::stderr())?;
     }
-    let status = outcome.map_or_else(|error| fail(&error), |()| Ok(ExitCode::SUCCESS))?;
+    let mut status = outcome.map_or_else(|error| fail(&error), |()| Ok(ExitCode::SUCCESS))?;
+    if let Err(error) = saved {
+        status = fail(&error)?;
+    }
     if program.perf_map {
         let path = format!("/tmp/perf-{}.map", std::process::id());
         // Replacing the file follows no link that another user has left in the shared folder.

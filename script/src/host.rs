@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::source::Location;
+use crate::{Error, Interp, Result};
 
 /// By default it can do nothing.
 pub trait Host: Send {
@@ -52,6 +53,14 @@ pub trait Host: Send {
 
     fn environment_variable(&mut self, _name: &str) -> Option<String> {
         None
+    }
+}
+
+impl Interp {
+    /// Asks the host for something, and names the path in an error.
+    pub fn at_path<T>(&mut self, path: &Path, act: impl FnOnce(&mut dyn Host) -> io::Result<T>) -> Result<T> {
+        let done = act(&mut *self.host).map_err(Error::from);
+        done.map_err(|error| Error::new(error.kind(), format!("{}: '{}'", error.message(), path.display())))
     }
 }
 

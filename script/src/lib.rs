@@ -12,6 +12,7 @@
 //! | [`stage`] | The statements of kernels, recorded with the compiler's builder |
 //! | `kernel` | Instances of kernels, their launches and their gradients |
 //! | [`embedding`] | A program as its host sees it: names, calls, data and reloading |
+//! | `watch` | Applying edits to a program while it runs |
 //! | [`text`], [`builtins`] | Formatting, and Python's builtins |
 
 #![forbid(unsafe_code)]
@@ -29,6 +30,7 @@ pub mod stage;
 mod syntax;
 pub mod text;
 pub mod value;
+mod watch;
 
 pub use error::{Error, ErrorKind, Result};
 pub use eval::{Interp, Library, Module, Settings, truncate};

@@ -14,6 +14,8 @@ use fajin_script::Library;
 pub const LIBRARIES: &[Library] = &[
     taichi::LIBRARY,
     taichi::AD,
+    taichi::AROUND_CORE,
+    taichi::CORE,
     taichi::GRAD_CHECK,
     taichi::algorithms::LIBRARY,
     taichi::linalg::LIBRARY,

@@ -1,5 +1,6 @@
 //! The kernel language's data as values: types, matrices, structs, fields, arrays and layouts. Each works in both scopes.
 
+mod address;
 mod algebra;
 pub mod array;
 mod derivative;

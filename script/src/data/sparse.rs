@@ -19,6 +19,7 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::new("is_active", |interp, args| on_node(interp, args, SparseOp::IsActive)),
     Native::new("length", |interp, args| on_node(interp, args, SparseOp::Length)),
     Native::new("append", append_to_node),
+    Native::new("get_addr", super::address::get_addr),
     Native::new("rescale_index", rescale_index),
     Native::new("deactivate_all_snodes", |interp, args| args.exactly().and_then(|[]| deactivate_every_tree(interp))),
     Native::new("memory_usage", memory_usage),

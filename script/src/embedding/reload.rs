@@ -26,7 +26,7 @@ impl Interp {
             Config { tier: Default::default(), threads: 1, timed: false, tuning: Default::default() },
             Err(String::new()),
         );
-        let mut next = Self::new(Box::new(Absent), idle, self.libraries);
+        let mut next = Self::new(Box::new(Absent), idle, self.libraries.clone());
         next.trees.budget = self.trees.budget.clone();
         (next.has_fixed_threads, next.is_always_deterministic) = (self.has_fixed_threads, self.is_always_deterministic);
         (next.has_noted_arch, next.settings.is_initialised) = (self.has_noted_arch, true);

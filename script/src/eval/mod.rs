@@ -42,6 +42,7 @@ use crate::source::{Location, Name, Span};
 use crate::stage::Stage;
 use crate::syntax::Code;
 use crate::value::{Class, Value};
+use crate::watch::Watch;
 use crate::{Error, Host, Result, bail, builtins, error, limits};
 
 pub(crate) const BUILTINS: ModuleId = ModuleId(0);
@@ -67,6 +68,7 @@ impl Default for Settings {
 
 pub struct Interp {
     pub host: Box<dyn Host>,
+    pub libraries: Vec<&'static Library>,
     pub runtime: Runtime,
     pub settings: Settings,
     pub trees: Trees,
@@ -97,7 +99,8 @@ pub struct Interp {
     /// The names of its objects when its module scope ended, if it was loaded as a file of kernels.
     pub(crate) names_at_load: Option<FxHashSet<String>>,
 
-    pub(crate) libraries: &'static [Library],
+    pub(crate) watch: Option<Box<Watch>>,
+
     modules: Vec<Module>,
     imported: FxHashMap<Name, ModuleId>,
     exception_classes: Vec<Arc<Class>>,
@@ -108,7 +111,7 @@ pub struct Interp {
 }
 
 impl Interp {
-    pub fn new(host: Box<dyn Host>, runtime: Runtime, libraries: &'static [Library]) -> Self {
+    pub fn new(host: Box<dyn Host>, runtime: Runtime, libraries: impl IntoIterator<Item = &'static Library>) -> Self {
         let mut interp = Self {
             host,
             runtime,
@@ -127,7 +130,8 @@ impl Interp {
             printing: Vec::new(),
             main: None,
             names_at_load: None,
-            libraries,
+            watch: None,
+            libraries: libraries.into_iter().collect(),
             modules: Vec::new(),
             imported: FxHashMap::default(),
             exception_classes: exception::builtin_classes(),

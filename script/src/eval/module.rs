@@ -50,6 +50,10 @@ impl Module {
         self.globals.insert(name.into(), Some(value.into()));
     }
 
+    pub(crate) fn restore(&mut self, name: Name, value: Option<Value>) {
+        self.globals.insert(name, value);
+    }
+
     pub fn add(&mut self, natives: &'static [Native]) {
         natives.iter().for_each(|native| self.set(native.name, Value::Native(native)));
     }
@@ -98,6 +102,9 @@ impl Interp {
 
     fn run_file(&mut self, id: ModuleId, path: &str, text: String) -> Result<()> {
         self.module(id).set("__file__", path);
+        if self.watch.is_some() && !self.is_staging() {
+            return self.run_watched(id, path, text);
+        }
         self.run_source(id, Source { path: path.into(), text, is_library: false })
     }
 
@@ -129,7 +136,13 @@ impl Interp {
             return self.import(&child).map(|child| Some(Value::Module(child)));
         }
         self.run_deferred(id)?;
-        Ok(self.module(id).get(name))
+        match (self.module(id).get(name), self.module(id).get("__getattr__")) {
+            (None, Some(hook)) => match self.call_with(&hook, &[name.into()]) {
+                Err(error) if error.kind() == crate::ErrorKind::AttributeError => Ok(None),
+                found => found.map(Some),
+            },
+            (found, _) => Ok(found),
+        }
     }
 
     /// Whether any of the program's own files has been imported.
@@ -137,8 +150,8 @@ impl Interp {
         self.imported.keys().any(|name| !["builtins", "__main__"].contains(&&**name) && self.library(name).is_none())
     }
 
-    pub(crate) fn library(&self, name: &str) -> Option<&'static Library> {
-        self.libraries.iter().chain([&data::FIELD_KERNELS]).find(|library| library.name == name)
+    pub fn library(&self, name: &str) -> Option<&'static Library> {
+        self.libraries.iter().copied().chain([&data::FIELD_KERNELS]).find(|library| library.name == name)
     }
 
     /// Imports a dotted name, and before it each package on the way.
@@ -153,12 +166,22 @@ impl Interp {
         let id = match self.imported.get(name) {
             Some(&id) => id,
             None => {
-                let folders = Vec::from_iter(self.module(package).folder.clone());
+                let folders = self.package_folders(package)?;
                 self.load_module(name, child, folders)?
             }
         };
         self.module(package).set(child, Value::Module(id));
         Ok(id)
+    }
+
+    /// A built-in package has no folder, but folders of its name on the path may add modules to it.
+    fn package_folders(&mut self, package: ModuleId) -> Result<Vec<PathBuf>> {
+        let Module { name, folder, .. } = self.globals(package);
+        if self.library(name).is_none() {
+            return Ok(Vec::from_iter(folder.clone()));
+        }
+        let inner = PathBuf::from_iter(name.split('.'));
+        Ok(self.search_path()?.iter().map(|folder| folder.join(&inner)).collect())
     }
 
     /// `sys.path`, which a program can change once it has imported `sys`.

@@ -125,7 +125,12 @@ impl Interp {
             }
         };
         while is_in_body {
-            match self.run_block(frame, body)? {
+            let flow = if self.watch.is_some() {
+                self.run_watched_iteration(frame, body)
+            } else {
+                self.run_block(frame, body)
+            };
+            match flow? {
                 Flow::Next | Flow::Continue => is_in_body = advance(self, frame, &mut items)?,
                 Flow::Break => return Ok(Flow::Next),
                 flow => return frame.pausing(Ok(flow), || Pause::Loop(items)),

@@ -50,6 +50,12 @@ pub struct Kernels {
     recording: Option<Box<Recording>>,
 }
 
+impl Kernels {
+    pub fn is_recording(&self) -> bool {
+        self.recording.is_some()
+    }
+}
+
 struct Entry {
     kernel: Weak<Function>,
     templates: Vec<TemplateKey>,

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use fajin_script::value::{Native, Value};
-use fajin_script::{Error, Host, Interp, Library, Result, error};
+use fajin_script::{Host, Interp, Library, Result, error};
 
 pub const LIBRARY: Library = Library { name: "_system", define: |_, module| module.add(FUNCTIONS), source: None };
 
@@ -46,7 +46,6 @@ pub fn at_path<T>(
     path: &Value,
     act: impl FnOnce(&mut dyn Host, &Path) -> io::Result<T>,
 ) -> Result<T> {
-    let path = path.as_str()?;
-    let done = act(&mut *interp.host, path.as_ref()).map_err(Error::from);
-    done.map_err(|error| Error::new(error.kind(), format!("{}: '{path}'", error.message())))
+    let path = Path::new(path.as_str()?);
+    interp.at_path(path, |host| act(host, path))
 }

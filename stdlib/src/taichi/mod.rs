@@ -27,6 +27,10 @@ pub const GRAD_CHECK: Library =
 
 fn define(interp: &Interp, module: &mut Module) {
     unsupported::define(module, unsupported::IN_TAICHI);
+    match interp.library("taichi.ui") {
+        Some(_) => module.add(LATE_NAMES),
+        None => unsupported::define(module, unsupported::WITHOUT_A_DISPLAY),
+    }
     stage::define_language(module);
     data::define_layouts(interp, module);
     types::define_scalars(module);
@@ -41,6 +45,23 @@ fn define(interp: &Interp, module: &mut Module) {
     module.set("Layout", Value::object(Layouts));
     module.set("__version__", Value::tuple([1, 7, 4].map(Value::Int)));
 }
+
+/// `ti.GUI` is parsed only for the programs that use it.
+const LATE_NAMES: &[Native] = &[Native::new("__getattr__", |interp, args| match args.exactly::<1>()?[0].as_str()? {
+    name @ "GUI" => interp.import("taichi.ui.gui").and_then(|module| interp.attribute(&Value::Module(module), name)),
+    name => bail!(AttributeError, "{name}"),
+})];
+
+/// Programs ask it which GPU back ends there are.
+pub const CORE: Library = Library { name: "taichi._lib.core", define: |_, module| module.add(PROBES), source: None };
+pub const AROUND_CORE: Library = Library { name: "taichi._lib", define: |_, _| {}, source: None };
+
+const PROBES: &[Native] = &[
+    Native::new("with_vulkan", |_, _| Ok(false.into())),
+    Native::new("with_cuda", |_, _| Ok(false.into())),
+    Native::new("with_metal", |_, _| Ok(false.into())),
+    Native::new("with_opengl", |_, _| Ok(false.into())),
+];
 
 const COMPILE_TIME: &[Native] = &[
     // Every instance of a class can have kernels and be a template argument, so there is nothing to mark.

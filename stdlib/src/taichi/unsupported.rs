@@ -7,8 +7,6 @@ use fajin_script::{Error, Interp, Module, Result, error};
 type Feature = (&'static str, &'static str);
 
 pub const IN_TAICHI: &[Feature] = &[
-    ("addresses of cells", "get_addr"),
-    ("windows or images", "GUI ui tools"),
     ("sparse matrices", "linalg sparse sparse_matrix_builder"),
     ("meshes", "Mesh MeshInstance mesh_local mesh_patch_idx"),
     ("quantised types", "BitpackedFields"),
@@ -18,6 +16,8 @@ pub const IN_TAICHI: &[Feature] = &[
     ("ahead-of-time modules", "aot graph DeviceCapability"),
     ("Taichi's internals", "lang experimental"),
 ];
+
+pub const WITHOUT_A_DISPLAY: &[Feature] = &[("windows or images inside an application", "GUI ui tools")];
 
 pub const IN_TYPES: &[Feature] = &[
     ("sparse matrices", "sparse_matrix_builder"),

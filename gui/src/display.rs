@@ -1,0 +1,100 @@
+//! Where a program's frames go: to windows, to files, or nowhere.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use fajin_script::value::{Args, Native, Object, Value};
+use fajin_script::{Interp, Result, bail};
+use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
+
+use crate::canvas::Canvas;
+use crate::recorder::Recorder;
+use crate::window::Window;
+
+/// By default, frames go to windows.
+#[derive(Clone, Default)]
+pub struct Display(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    /// With a limit, no window is opened.
+    limit: Option<u64>,
+    /// The most frames that one window has shown.
+    shown: u64,
+    recorder: Option<Recorder>,
+    progress: Option<ProgressBar>,
+}
+
+impl Display {
+    /// `out` is a GIF, the pattern of some images' names, or a folder.
+    pub fn new(frames: Option<u64>, out: Option<PathBuf>) -> Self {
+        let recorder = out.map(|path| Recorder::new(path, frames == Some(1)));
+        Self(Arc::new(Mutex::new(State { limit: frames, recorder, ..State::default() })))
+    }
+
+    pub fn has_shown_frames(&self) -> bool {
+        self.0.lock().shown > 0
+    }
+
+    /// Completes the files.
+    pub fn finish(&self, interp: &mut Interp) -> Result<()> {
+        let mut state = self.0.lock();
+        state.progress.take().iter().for_each(ProgressBar::finish_and_clear);
+        if state.recorder.take().map(|recorder| recorder.finish(interp)).transpose()? == Some(0) {
+            bail!(RuntimeError, "the program showed no frame, so there is nothing to save");
+        }
+        Ok(())
+    }
+}
+
+impl Object for Display {
+    fn type_name(&self) -> &str {
+        "display"
+    }
+
+    fn methods(&self) -> &'static [Native] {
+        const { &[Native::new("open", open), Native::new("record", record)] }
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok((name == "limit").then(|| self.0.lock().limit.map_or(Value::None, |limit| i128::from(limit).into())))
+    }
+}
+
+/// Takes a title, a canvas, and whether to fill the screen. Gives a window, or None if there are to be none.
+fn open(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (Display(state), args) = args.receiver()?;
+    let [title, canvas, fills_screen] = args.exactly()?;
+    if state.lock().limit.is_some() {
+        return Ok(Value::None);
+    }
+    let size = canvas.downcast::<Canvas>().ok_or_else(|| canvas.expected("a canvas"))?.0.lock().size();
+    Window::open(&interp.str(title)?, size, interp.truth(fills_screen)?).map(Value::object)
+}
+
+/// Takes a canvas, the frame's number in its window, and frames per second. Of several windows, the first to reach a
+/// number is recorded.
+fn record(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (Display(state), args) = args.receiver()?;
+    let [canvas, number, rate] = args.exactly()?;
+    let Canvas(picture) = canvas.downcast().ok_or_else(|| canvas.expected("a canvas"))?;
+    let State { limit, shown, recorder, progress } = &mut *state.lock();
+    if number.as_size()? as u64 >= *shown {
+        *shown += 1;
+        if let Some(recorder) = recorder {
+            recorder.add(interp, picture.lock().to_image().into(), rate.as_float()?)?;
+            progress.get_or_insert_with(|| progress_bar(*limit)).inc(1);
+        }
+    }
+    Ok(Value::None)
+}
+
+/// It is drawn only on a terminal.
+fn progress_bar(frames: Option<u64>) -> ProgressBar {
+    let (bar, template) = match frames {
+        Some(frames) => (ProgressBar::new(frames), "{wide_bar} {pos}/{len} frames, {eta} left"),
+        None => (ProgressBar::no_length(), "{pos} frames saved"),
+    };
+    bar.with_style(ProgressStyle::with_template(template).expect("the templates are valid"))
+}

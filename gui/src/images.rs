@@ -1,0 +1,71 @@
+//! Image files, read and written through the host.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use fajin_script::data::array::from_cells;
+use fajin_script::value::{Args, Native, Value};
+use fajin_script::{Interp, Result, bail, error};
+use fajin_vm::{Scalar, ScalarType};
+use image::codecs::jpeg::JpegEncoder;
+use image::{DynamicImage, ImageBuffer, ImageFormat};
+
+use crate::arrays::Columns;
+
+const JPEG_QUALITY: u8 = 95;
+
+pub const FUNCTIONS: &[Native] = &[Native::new("read_image", read), Native::new("write_image", write)];
+
+pub fn load(interp: &mut Interp, path: &Path) -> Result<DynamicImage> {
+    let bytes = interp.at_path(path, |host| host.read(path))?;
+    image::load_from_memory(&bytes)
+        .map_err(|error| error!(ValueError, "cannot read the image '{}': {error}", path.display()))
+}
+
+pub fn save(interp: &mut Interp, image: &DynamicImage, path: &Path) -> Result<()> {
+    let mut bytes = Cursor::new(Vec::new());
+    let encoded = match ImageFormat::from_path(path) {
+        Ok(ImageFormat::Jpeg) => image.write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY)),
+        Ok(format @ (ImageFormat::Png | ImageFormat::Bmp)) => image.write_to(&mut bytes, format),
+        _ => bail!(ValueError, "cannot write '{}': an image's name must end in .png, .jpg or .bmp", path.display()),
+    };
+    encoded.map_err(|error| error!(ValueError, "cannot write the image '{}': {error}", path.display()))?;
+    interp.at_path(path, |host| host.replace_file(path, bytes.get_ref()))
+}
+
+/// The reverse of [`Columns`].
+pub fn to_array(interp: &Interp, image: DynamicImage, channels: usize) -> Result<Value> {
+    let columns = image.rotate90();
+    let bytes = match channels {
+        1 => columns.to_luma8().into_raw(),
+        2 => columns.to_luma_alpha8().into_raw(),
+        3 => columns.to_rgb8().into_raw(),
+        4 => columns.to_rgba8().into_raw(),
+        _ => bail!(ValueError, "an image has 1 to 4 channels, not {channels}"),
+    };
+    let cells = bytes.into_iter().map(|byte| Scalar::from_int(ScalarType::U8, byte.into()));
+    from_cells(interp, ScalarType::U8, &[image.width() as usize, image.height() as usize, channels], cells)
+        .map(Value::from)
+}
+
+fn read(interp: &mut Interp, args: Args) -> Result<Value> {
+    let [path, channels] = args.exactly()?;
+    let image = load(interp, path.as_str()?.as_ref())?;
+    let channels = Some(channels.as_size()?).filter(|&asked| asked > 0).unwrap_or(image.color().channel_count().into());
+    to_array(interp, image, channels)
+}
+
+fn write(interp: &mut Interp, args: Args) -> Result<Value> {
+    let [image, path] = args.exactly()?;
+    let image = &Columns::of(interp, image)?;
+    let rows = (0..image.height).flat_map(|row| (0..image.width).flat_map(move |column| image.pixel(column, row)));
+    let (width, height, bytes) = (image.width as u32, image.height as u32, Vec::from_iter(rows.copied()));
+    let image = match image.channels {
+        1 => ImageBuffer::from_vec(width, height, bytes).map(DynamicImage::ImageLuma8),
+        3 => ImageBuffer::from_vec(width, height, bytes).map(DynamicImage::ImageRgb8),
+        4 => ImageBuffer::from_vec(width, height, bytes).map(DynamicImage::ImageRgba8),
+        _ => None,
+    };
+    let image = image.ok_or_else(|| error!(ValueError, "an image file has 1, 3 or 4 channels"))?;
+    save(interp, &image, path.as_str()?.as_ref()).map(Value::from)
+}

@@ -1,0 +1,50 @@
+//! `ti.GUI`, `ti.ui` and `ti.tools`, as modules that a host may give its programs.
+//!
+//! Taichi's classes are written in Python, in `modules/`, over a few native objects: a canvas, a window, and the
+//! [`Display`] that decides where frames go.
+
+#![forbid(unsafe_code)]
+
+mod arrays;
+mod canvas;
+mod display;
+mod draw;
+mod images;
+mod ply;
+mod recorder;
+mod video;
+mod window;
+
+use fajin_script::value::Value;
+use fajin_script::{Interp, Library};
+
+pub use self::display::Display;
+
+const fn in_python(name: &'static str, source: &'static str) -> Library {
+    Library { name, define: |_, _| {}, source: Some(source) }
+}
+
+static LIBRARIES: &[Library] = &[
+    Library {
+        name: "_pictures",
+        define: |_, module| {
+            [canvas::FUNCTIONS, images::FUNCTIONS, ply::FUNCTIONS, video::FUNCTIONS]
+                .into_iter()
+                .for_each(|table| module.add(table))
+        },
+        source: None,
+    },
+    in_python("_screen", include_str!("modules/screen.py")),
+    in_python("taichi.ui", include_str!("modules/ui.py")),
+    in_python("taichi.ui.gui", include_str!("modules/gui.py")),
+    in_python("taichi.ui.imgui", include_str!("modules/imgui.py")),
+    in_python("taichi.tools", include_str!("modules/tools.py")),
+    in_python("taichi.tools.np2ply", include_str!("modules/ply.py")),
+    in_python("taichi.tools.video", include_str!("modules/video.py")),
+];
+
+/// Nothing is parsed or opened until a program asks for it.
+pub fn install(interp: &mut Interp, display: &Display) {
+    interp.libraries.extend(LIBRARIES);
+    interp.define_builtin("__display__", Value::object(display.clone()));
+}

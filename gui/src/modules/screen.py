@@ -1,0 +1,93 @@
+"""What `ti.GUI` and `ti.ui.Window` share: a canvas, perhaps a window, and its input."""
+
+import time
+from typing import Any
+
+import _pictures
+
+PRESS, RELEASE, MOTION = "Press", "Release", "Move"
+EXIT, WHEEL, MOVE = "WMClose", "Wheel", "Motion"
+MODIFIERS = ("Shift", "Alt", "Control")
+
+# A program that never reads its events must not grow.
+_MOST_EVENTS = 1024
+# A program that never looks at `running` is ended so many frames after its window was closed.
+_FRAMES_OF_GRACE = 5
+# What Taichi reports for one notch.
+_WHEEL_STEP = 120
+
+
+class Event:
+    def __init__(self, type: str, key: str, pos: tuple, modifier: list, delta: tuple = (0, 0)) -> None:
+        self.type, self.key, self.pos, self.modifier, self.delta = type, key, pos, modifier, delta
+
+    def __repr__(self) -> str:
+        return f"<{self.type} {self.key!r}>"
+
+
+class Screen:
+    def __init__(self, title: str, res: Any, is_shown: bool, fills_screen: bool, fps_limit: Any) -> None:
+        self.width, self.height = self.size = (int(res[0]), int(res[1]))
+        self.canvas = _pictures.Canvas(self.width, self.height)
+        self.fps_limit, self.running, self.frame, self.is_hidden = fps_limit, True, 0, not is_shown
+        self.cursor, self.down, self.events = (0.0, 0.0), set(), []
+        # Whether the left button went down in the latest frame.
+        self.is_clicked = False
+        self._window = __display__.open(title, self.canvas, fills_screen) if is_shown else None  # noqa: F821
+        self._last_frame = __display__.limit  # noqa: F821
+        self._due = time.perf_counter()
+
+    def show(self) -> None:
+        if self._last_frame is not None and self.frame >= self._last_frame:
+            raise SystemExit(0)
+        __display__.record(self.canvas, self.frame, self.fps_limit or 60)  # noqa: F821
+        self.frame += 1
+        if self._window is not None:
+            self._wait()
+            self._take_input(*self._window.present(self.canvas))
+        if self.frame == self._last_frame:
+            self._end()
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
+        self._window, self.running = None, False
+
+    def is_pressed(self, keys: tuple) -> bool:
+        return any(key in self.down or f"{key}_L" in self.down or f"{key}_R" in self.down for key in keys)
+
+    def cursor_in_pixels(self) -> tuple:
+        """From the top left corner."""
+        return self.cursor[0] * self.width, (1 - self.cursor[1]) * self.height
+
+    def post(self, type: str, key: str, delta: tuple = (0, 0)) -> None:
+        held = [modifier for modifier in MODIFIERS if self.is_pressed((modifier,))]
+        self.events.append(Event(type, key, self.cursor, held, delta))
+        if len(self.events) > _MOST_EVENTS:
+            self.events.pop(0)
+
+    def _end(self) -> None:
+        self.running = False
+        self.post(PRESS, EXIT)
+
+    def _wait(self) -> None:
+        now = time.perf_counter()
+        self._due = max(now, self._due + 1 / self.fps_limit) if self.fps_limit else now
+        time.sleep(self._due - now)
+
+    def _take_input(self, is_open: bool, cursor: Any, wheel: Any, states: list) -> None:
+        if cursor is not None and cursor != self.cursor:
+            self.cursor = cursor
+            self.post(MOTION, MOVE)
+        if wheel is not None:
+            self.post(MOTION, WHEEL, tuple(_WHEEL_STEP * ((turn > 0) - (turn < 0)) for turn in wheel))
+        was_down = "LMB" in self.down
+        for key, is_down in states:
+            if is_down != (key in self.down):
+                self.down ^= {key}
+                self.post(PRESS if is_down else RELEASE, key)
+        self.is_clicked = "LMB" in self.down and not was_down
+        if not is_open:
+            self.close()
+            self._end()
+            self._last_frame = self.frame + _FRAMES_OF_GRACE

@@ -106,6 +106,10 @@ fn run_once(program: &Program, shows_bytecode: bool, engine: &mut Engine, displa
     if let Err(error) = saved {
         status = fail(&error)?;
     }
+    if status == ExitCode::SUCCESS && program.out.is_some() && !display.has_shown_frames() {
+        writeln!(io::stderr(), "error: the program showed no frame, so --out had nothing to save")?;
+        status = ExitCode::FAILURE;
+    }
     if program.perf_map {
         let path = format!("/tmp/perf-{}.map", std::process::id());
         // Replacing the file follows no link that another user has left in the shared folder.

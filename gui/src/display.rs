@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fajin_script::value::{Args, Native, Object, Value};
-use fajin_script::{Interp, Result, bail};
+use fajin_script::{Interp, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
@@ -41,10 +41,7 @@ impl Display {
     pub fn finish(&self, interp: &mut Interp) -> Result<()> {
         let mut state = self.0.lock();
         state.progress.take().iter().for_each(ProgressBar::finish_and_clear);
-        if state.recorder.take().map(|recorder| recorder.finish(interp)).transpose()? == Some(0) {
-            bail!(RuntimeError, "the program showed no frame, so there is nothing to save");
-        }
-        Ok(())
+        state.recorder.take().map_or(Ok(()), |recorder| recorder.finish(interp))
     }
 }
 

@@ -65,13 +65,12 @@ impl Recorder {
         gif.add(image, frames_per_second)
     }
 
-    /// Gives the count of frames.
-    pub fn finish(mut self, interp: &mut Interp) -> Result<u64> {
+    pub fn finish(mut self, interp: &mut Interp) -> Result<()> {
         if let Some((gif, Shared(bytes))) = self.gif.take() {
             drop(gif);
             interp.at_path(&self.path, |host| host.replace_file(&self.path, &bytes.lock()))?;
         }
-        Ok(self.count)
+        Ok(())
     }
 }
 

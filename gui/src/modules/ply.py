@@ -1,5 +1,6 @@
 """`ti.tools.PLYWriter`"""
 
+import sys
 from typing import Any
 
 import _pictures
@@ -11,7 +12,9 @@ _TYPES = dict(char="i1", uchar="u1", short="i2", ushort="u2", int="i4", uint="u4
 def _properties(count: int, key: str, data_type: str, data: Any) -> list:
     """The line in the header and the numbers, for each column of a channel."""
     if data_type not in _TYPES:
-        raise ValueError(f"{data_type!r} is not one of PLY's types: {', '.join(_TYPES)}")
+        # Taichi's programs count on this not being an error.
+        sys.stderr.write(f"warning: {key!r} is left out, as {data_type!r} is none of {', '.join(_TYPES)}\n")
+        return []
     data = np.array(data).astype(_TYPES[data_type])
     if data.ndim == 1 and data.size == count:
         return [(f"property {data_type} {key}", data)]

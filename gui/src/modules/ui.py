@@ -67,6 +67,10 @@ class Canvas:
     def lines(
         self, vertices: Any, width: float, indices: Any = None, color: Any = _GREY, per_vertex_color: Any = None
     ) -> None:
+        if indices is not None:
+            # Programs switch a line off by giving it one index twice.
+            pairs = np.asarray(indices).reshape(-1, 2)
+            indices = pairs[pairs[:, 0] != pairs[:, 1]]
         ends, colours = _corners(2, vertices, indices, color, per_vertex_color)
         self._surface().strokes(*ends, width * self._screen.height / 2 + _FADE, (colours[0] + colours[1]) / 2)
 

@@ -222,8 +222,14 @@ impl Interp {
             }
             return Ok(result);
         };
-        let cast =
-            |interp: &mut Self, annotation, value| interp.to_type(annotation)?.convert(interp, value, Self::cast);
+        let is_inlined = early_return.is_some();
+        let cast = |interp: &mut Self, annotation, value: &Value| match (interp.to_type(annotation)?, value) {
+            // A func may name only the type of a matrix's entries.
+            (Type::Scalar(ty), Value::Matrix(matrix)) if is_inlined => {
+                Type::Matrix(matrix.shape, ty).convert(interp, value, Self::cast)
+            }
+            (ty, _) => ty.convert(interp, value, Self::cast),
+        };
         let Some(annotations) = returns.as_sequence() else { return cast(self, &returns, &result) };
         let values = self.collect(&result)?;
         if values.len() != annotations.len() {

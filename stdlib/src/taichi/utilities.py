@@ -30,8 +30,14 @@ def hex_to_rgb(color: int) -> tuple:
     return tuple((color >> shift & 255) / 255 for shift in (16, 8, 0))
 
 
-def rgb_to_hex(c: _Any) -> int:
-    return sum(min(max(int(c[channel] * 255), 0), 255) << (16 - 8 * channel) for channel in range(3))
+def rgb_to_hex(c: _Any) -> _Any:
+    """Each of the three channels is a number, or an array of them."""
+    red, green, blue = (c[channel] * 255 for channel in range(3))
+    return _to_byte(red) << 16 | _to_byte(green) << 8 | _to_byte(blue)
+
+
+def _to_byte(level: _Any) -> _Any:
+    return level.clip(0, 255).astype("i4") if hasattr(level, "astype") else min(max(int(level), 0), 255)
 
 
 def block_local(*fields: _Any) -> None:

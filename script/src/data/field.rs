@@ -299,9 +299,10 @@ impl Object for Field {
             ("dtype", Type::Scalar(scalar) | Type::Matrix(_, scalar)) => Some((*scalar).into()),
             (_, Type::Matrix(shape, _)) => shape.attribute(name),
             ("keys", Type::Struct(layout)) => Some(layout.keys()),
-            ("append" | "length" | "deactivate", _) => {
-                self.list(interp, &Value::tuple([]))?.map(|list| interp.attribute(&Value::object(list), name)).transpose()?
-            }
+            ("append" | "length" | "deactivate", _) => self
+                .list(interp, &Value::tuple([]))?
+                .map(|list| interp.attribute(&Value::object(list), name))
+                .transpose()?,
             _ => None,
         })
     }

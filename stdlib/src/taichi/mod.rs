@@ -53,7 +53,11 @@ const LATE_NAMES: &[Native] = &[Native::new("__getattr__", |interp, args| match 
 })];
 
 /// Programs ask it which GPU back ends there are.
-pub const CORE: Library = Library { name: "taichi._lib.core", define: |_, module| module.add(PROBES), source: Some("GGUI_AVAILABLE = False") };
+pub const CORE: Library = Library {
+    name: "taichi._lib.core",
+    define: |_, module| module.add(PROBES),
+    source: Some("GGUI_AVAILABLE = False"),
+};
 pub const AROUND_CORE: Library = Library { name: "taichi._lib", define: |_, _| {}, source: None };
 
 const PROBES: &[Native] = &[

@@ -3,7 +3,7 @@
 import taichi as ti
 
 TOP_LEVEL = """
-    ArgPack BitpackedFields CRITICAL DEBUG DeviceCapability ERROR Field FieldsBuilder Format GUI INFO Layout Matrix
+    ArgPack BitpackedFields CRITICAL DEBUG DeviceCapability ERROR Field FieldsBuilder Format INFO Layout Matrix
     MatrixField MatrixNdarray Mesh MeshInstance Ndarray SNode ScalarField ScalarNdarray Struct StructField TRACE
     TaichiAssertionError TaichiCompilationError TaichiNameError TaichiRuntimeError TaichiRuntimeTypeError
     TaichiSyntaxError TaichiTypeError Texture Vector VectorNdarray WARN abs acos activate ad algorithms amdgpu aot
@@ -15,7 +15,7 @@ TOP_LEVEL = """
     length linalg log loop_config math max mesh_local mesh_patch_idx metal min ndarray ndrange no_activate one opengl
     polar_decompose pow profiler pyfunc randn random raw_div raw_mod real_func ref rescale_index reset rgb_to_hex root
     round rsqrt select set_logging_level simt sin solve sparse sparse_matrix_builder sqrt static static_assert
-    static_print stop_grad svd sym_eig sync tan tanh template tools types u1 u16 u32 u64 u8 ui uint1 uint16 uint32
+    static_print stop_grad svd sym_eig sync tan tanh template types u1 u16 u32 u64 u8 uint1 uint16 uint32
     uint64 uint8 vulkan x64 x86_64 zero
 """
 MATH = """

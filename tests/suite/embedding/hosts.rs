@@ -193,6 +193,7 @@ fn a_program_has_no_files_unless_the_host_grants_them() {
         "os.environ['PATH']",
         "assert os.path.exists('Cargo.toml')",
         "import small",
+        "import taichi; taichi.GUI()",
     ];
     let mut engine = Engine::new(Options::default(), Console);
     let refusals =
@@ -209,5 +210,6 @@ fn a_program_has_no_files_unless_the_host_grants_them() {
     KeyError: 'PATH'
     AssertionError: 
     ModuleNotFoundError: No module named 'small'
+    NotImplementedError: `GUI` is not supported: fajin does not have windows or images inside an application
     ");
 }

@@ -57,6 +57,11 @@ impl CodeCache {
         stalest.and_then(|position| self.kernels.shift_remove_index(position));
     }
 
+    /// What the code was compiled from, unless it has been evicted.
+    pub fn program_of(&self, kernel: &Arc<LoadedKernel>) -> Option<&Program> {
+        self.kernels.iter().find(|(_, cached)| Arc::ptr_eq(&cached.kernel, kernel)).map(|((_, program), _)| program)
+    }
+
     /// In the order in which they were compiled.
     pub fn kernels(&self) -> impl Iterator<Item = &Arc<LoadedKernel>> {
         self.kernels.values().map(|cached| &cached.kernel)

@@ -7,7 +7,7 @@ use fajin_vm::exec::{Jit, NativeTask};
 
 use crate::code_memory::Executable;
 use crate::target::{Encode, MachineCode, Select};
-use crate::{Options, aarch64, lower, regalloc, x86};
+use crate::{Layout, Listing, Options, aarch64, lower, regalloc, x86};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Isa {
@@ -49,26 +49,36 @@ impl Isa {
         Ok(Arc::new(Compiler { isa: self, options }))
     }
 
-    /// A task's instructions, on any host. They are for reading: their constants are left out.
-    pub fn listing(self, task: &VerifiedTask) -> Result<Vec<u8>, String> {
+    /// A task's instructions, on any host. They are the very ones that would run.
+    pub fn listing(self, task: &VerifiedTask) -> Result<Listing, String> {
+        let mut layout = Layout::default();
         let code = match self {
-            Self::Avx2 | Self::Avx512 => self.translate_for_x86(task, Options::default()),
-            Self::Neon => translate_for_neon(task, Options::default()),
+            Self::Avx2 | Self::Avx512 => self.translate_for_x86(task, Options::default(), Some(&mut layout)),
+            Self::Neon => translate_for_neon(task, Options::default(), Some(&mut layout)),
         }?;
-        Ok(code.bytes[code.instructions..].to_vec())
+        Ok(Listing { instructions: code.bytes[code.instructions..].to_vec(), layout })
     }
 
-    fn translate_for_x86(self, task: &VerifiedTask, options: Options) -> Result<MachineCode, String> {
+    fn translate_for_x86(
+        self,
+        task: &VerifiedTask,
+        options: Options,
+        layout: Option<&mut Layout>,
+    ) -> Result<MachineCode, String> {
         if self == Self::Avx512 && (options.paired_vectors.is_some() || lower::gains_from_sixteen_lanes(task)) {
-            translate::<x86::Avx512, x86::Assembler<16>>(task, options)
+            translate::<x86::Avx512, x86::Assembler<16>>(task, options, layout)
         } else {
-            translate::<x86::Avx2, x86::Assembler<8>>(task, options)
+            translate::<x86::Avx2, x86::Assembler<8>>(task, options, layout)
         }
     }
 }
 
-fn translate_for_neon(task: &VerifiedTask, options: Options) -> Result<MachineCode, String> {
-    translate::<aarch64::Neon, aarch64::Assembler>(task, options)
+fn translate_for_neon(
+    task: &VerifiedTask,
+    options: Options,
+    layout: Option<&mut Layout>,
+) -> Result<MachineCode, String> {
+    translate::<aarch64::Neon, aarch64::Assembler>(task, options, layout)
 }
 
 /// Exists only for an instruction set that the CPU has.
@@ -85,9 +95,9 @@ impl Jit for Compiler {
     fn compile(&self, task: &VerifiedTask) -> Result<Box<dyn NativeTask>, String> {
         // Deciding at compile time keeps the other architecture's back end out of a program that lists no code.
         let code = if cfg!(target_arch = "aarch64") {
-            translate_for_neon(task, self.options)
+            translate_for_neon(task, self.options, None)
         } else {
-            self.isa.translate_for_x86(task, self.options)
+            self.isa.translate_for_x86(task, self.options, None)
         };
         Ok(Box::new(Executable::new(&code?)?))
     }
@@ -96,6 +106,8 @@ impl Jit for Compiler {
 fn translate<S: Select, E: Encode<Opcode = S::Opcode>>(
     task: &VerifiedTask,
     options: Options,
+    layout: Option<&mut Layout>,
 ) -> Result<MachineCode, String> {
-    regalloc::assemble::<E>(lower::lower::<S>(task, options.paired_vectors), options.scarce_registers)
+    let function = lower::lower::<S>(task, options.paired_vectors, layout.is_some());
+    regalloc::assemble::<E>(function, options.scarce_registers, layout)
 }

@@ -10,6 +10,7 @@
 mod aarch64;
 mod code_memory;
 mod isa;
+mod listing;
 mod lower;
 mod mir;
 mod regalloc;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use fajin_vm::exec::Jit;
 
 pub use isa::Isa;
+pub use listing::{Layout, Listing, Origin};
 
 /// Choices that never change a result, for tests to reach rare paths with small programs.
 #[derive(Clone, Copy, Debug, Default)]

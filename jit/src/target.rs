@@ -195,6 +195,8 @@ pub trait Encode {
     fn slot_bytes(bank: Bank) -> u32;
 
     fn new(function: &Function<Self::Opcode>) -> Self;
+    /// How many bytes of instructions have been written.
+    fn offset(&self) -> usize;
     /// The result's register may be that of any operand, unless the opcode names one that it overwrites.
     fn instruction(&mut self, opcode: Self::Opcode, result: Register, operands: [Place; 4]);
     /// Jumps if the opcode's condition comes out as `when`.

@@ -28,13 +28,19 @@ use survey::Survey;
 use crate::ir::{ConstructId, Function, Graph, Id, Ids, Kind, Module};
 use crate::staged::{Action, Label, Local, Program, Step, Value};
 
-pub(crate) fn build<'a>(program: &Program, unrolled: FxHashSet<Label>, arena: &'a Bump) -> Module<'a> {
+pub(crate) fn build<'a>(
+    program: &Program,
+    unrolled: FxHashSet<Label>,
+    keeps_origins: bool,
+    arena: &'a Bump,
+) -> Module<'a> {
     let survey = Survey { unrolled, ..Survey::of(program) };
-    let mut main = Walk::new(program, &survey, arena);
+    let walk = || Walk::new(program, &survey, Graph::new(arena, program.steps.len(), keeps_origins));
+    let mut main = walk();
     main.region();
     let mut slots = program.slots.clone();
     slots.extend((main.scratch_bytes > 0).then_some(Slot::Scratch { bytes: main.scratch_bytes }));
-    let functions = program.functions.iter().map(|signature| Walk::new(program, &survey, arena).function(signature));
+    let functions = program.functions.iter().map(|signature| walk().function(signature));
     Module { main: main.finish(program.parameters.clone(), &program.results), functions: functions.collect(), slots }
 }
 
@@ -81,8 +87,7 @@ enum Flow {
 }
 
 impl<'p, 'a> Walk<'p, 'a> {
-    fn new(program: &'p Program, survey: &'p Survey, arena: &'a Bump) -> Self {
-        let mut graph = Graph::new(arena, program.steps.len());
+    fn new(program: &'p Program, survey: &'p Survey, mut graph: Graph<'a>) -> Self {
         let zero = graph.int(0);
         let mut walk = Walk {
             program,
@@ -124,20 +129,22 @@ impl<'p, 'a> Walk<'p, 'a> {
 
     /// Builds steps up to the `Else` or `End` of the current construct, and goes past that.
     fn steps(&mut self) -> Flow {
+        // What a construct adds after its body, such as a loop's test, comes from the construct's own line.
+        let (outer, mut flow) = (self.graph.origin, Flow::Continues);
         while let Some(step) = self.program.steps.get(self.position) {
             self.position += 1;
-            self.site = step.site;
+            (self.site, self.graph.origin) = (step.site, Some(step.site));
             if matches!(step.action, Action::Else | Action::End) {
                 break;
             }
-            let flow =
-                if step.action.label().is_some() { crate::with_stack(|| self.step(step)) } else { self.step(step) };
+            flow = if step.action.label().is_some() { crate::with_stack(|| self.step(step)) } else { self.step(step) };
             if flow == Flow::Left {
                 self.skip_region();
-                return Flow::Left;
+                break;
             }
         }
-        Flow::Continues
+        self.graph.origin = outer;
+        flow
     }
 
     fn skip_region(&mut self) {

@@ -163,7 +163,7 @@ impl<'p> Walk<'p, '_> {
             else {
                 unreachable!("only atomics are reduced")
             };
-            self.site = step.site;
+            (self.site, self.graph.origin) = (step.site, Some(step.site));
             let (totals, ty) = (self.current_all(stand_ins), self.type_of(step.result));
             // An update that no iteration reached must not report its index as out of range.
             let reached = match reached.map(|local| self.current(local)) {

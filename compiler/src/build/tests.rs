@@ -1,6 +1,7 @@
 //! What the public `Builder` cannot ask for.
 
 use fajin_vm::ScalarType::I32;
+use fajin_vm::bytecode::{Inst, Op};
 use fajin_vm::{Arguments, Config, LoadedKernel, Observer, OutOfRange, Runtime, Tier, Tuning};
 
 use crate::staged::Action;
@@ -45,4 +46,37 @@ fn iterations_in_order_see_each_other() {
         runtime.launch(&kernel, Arguments::default(), &mut Silent).unwrap();
         assert_eq!(runtime.results(&kernel).next().unwrap().to_int(), expected.into());
     }
+}
+
+#[test]
+fn keeping_origins_changes_no_code() {
+    let mut builder = Builder::new(Options::default());
+    let [zero, rows] = [0, 300].map(|value| builder.int(I32, value));
+    let factor = builder.parameter(I32);
+    let each = builder.begin_for(&[(zero, rows)], true);
+    let power = builder.local(factor);
+    builder.set_site(1);
+    let inner = builder.begin_for(&[(zero, each.indices[0])], false);
+    builder.set_site(2);
+    let old = builder.get(power);
+    let new = builder.binary(BinaryOp::Mul, old, factor);
+    builder.set(power, new);
+    builder.end(inner.whole);
+    builder.set_site(3);
+    let power = builder.get(power);
+    builder.print(&[power]);
+    builder.end(each.whole);
+    let program = builder.finish(&[]).unwrap().program;
+
+    let ((plain, none), (traced, origins)) = (crate::translate(&program, false), crate::translate(&program, true));
+    assert_eq!(plain, traced);
+    assert!(none.is_empty());
+    let kernel = crate::compile(&program).unwrap();
+    let (insts, origins) = (kernel.tasks()[0].insts(), &origins[0]);
+    assert_eq!(insts.len(), origins.len());
+    let origin_of = |wanted: fn(&Inst) -> bool| origins[insts.iter().rposition(wanted).unwrap()];
+    assert_eq!(origin_of(|inst| matches!(inst, Inst::Get { .. })), None);
+    assert_eq!(origin_of(|inst| matches!(inst, Inst::Compute { op: Op::LtI32, .. })), Some(1));
+    assert_eq!(origin_of(|inst| matches!(inst, Inst::Compute { op: Op::MulI32, .. })), Some(2));
+    assert_eq!(origin_of(|inst| matches!(inst, Inst::Print { .. })), Some(3));
 }

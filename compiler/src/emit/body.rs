@@ -9,6 +9,7 @@ use crate::staged::WHOLE_ELEMENT;
 
 impl Emitter<'_> {
     pub(super) fn node(&mut self, id: Id) {
+        let outer = std::mem::replace(&mut self.origin, self.graph.origin_of(id));
         let operands = self.graph[id].operands;
         match self.graph[id].kind {
             Kind::Compute(op) => self.compute(id, op, operands),
@@ -84,6 +85,7 @@ impl Emitter<'_> {
             self.push(Inst::Move { dst, src });
             self.spreads.insert(id, dst);
         }
+        self.origin = outer;
     }
 
     fn compute(&mut self, id: Id, mut op: Op, operands: &[Id]) {

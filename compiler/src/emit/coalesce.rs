@@ -2,11 +2,20 @@
 
 use fajin_vm::bytecode::{Class, Inst, Lifetime, Op, Reg, Register, Regs, Ty};
 
-pub(super) fn coalesce(insts: Vec<Inst>, mut registers: Vec<Register>) -> (Vec<Inst>, Vec<Register>) {
-    let mut insts = merge_selections(insts, &mut registers);
+use crate::Origins;
+
+/// `origins` is empty, or is kept in step with the instructions.
+pub(super) fn coalesce(
+    insts: Vec<Inst>,
+    mut registers: Vec<Register>,
+    origins: &mut Origins,
+) -> (Vec<Inst>, Vec<Register>) {
+    let mut insts = merge_selections(insts, &mut registers, origins);
     continue_in_source(&mut insts, &registers);
     compute_in_destination(&mut insts, &registers);
-    insts.retain(|inst| !matches!(inst, Inst::Move { dst, src } if dst == src));
+    let is_needed = |inst: &Inst| !matches!(inst, Inst::Move { dst, src } if dst == src);
+    keep_origins(origins, insts.iter().map(is_needed));
+    insts.retain(is_needed);
 
     let (mut numbers, mut kept) = (vec![None; registers.len()], Vec::new());
     for inst in &mut insts {
@@ -20,16 +29,21 @@ pub(super) fn coalesce(insts: Vec<Inst>, mut registers: Vec<Register>) -> (Vec<I
     (insts, kept)
 }
 
+fn keep_origins(origins: &mut Origins, mut is_kept: impl Iterator<Item = bool>) {
+    origins.retain(|_| is_kept.next() == Some(true));
+}
+
 fn identity(registers: &[Register]) -> Vec<Reg> {
     (0..registers.len() as u32).map(Reg).collect()
 }
 
 /// A merge of a choice between a new value and the old one is a merge of the new one, under a narrower mask.
-fn merge_selections(insts: Vec<Inst>, registers: &mut Vec<Register>) -> Vec<Inst> {
+fn merge_selections(insts: Vec<Inst>, registers: &mut Vec<Register>, origins: &mut Origins) -> Vec<Inst> {
     let mut reads = vec![0u32; registers.len()];
     insts.iter().for_each(|inst| inst.each_read(|reg| reads[reg.index()] += 1));
     let (mut written_at, mut straight_from) = (vec![0; registers.len()], 0);
     let (mut rewritten, mut latest): (Vec<Option<Inst>>, _) = (Vec::with_capacity(insts.len()), None);
+    let mut old_origins = std::mem::take(origins).into_iter();
     for mut inst in insts {
         if let Inst::Merge { dst, src, mask } = &mut inst
             && let position = written_at[src.index()]
@@ -55,7 +69,11 @@ fn merge_selections(insts: Vec<Inst>, registers: &mut Vec<Register>) -> Vec<Inst
             straight_from = rewritten.len();
         }
         rewritten.push(Some(inst));
+        if let Some(origin) = old_origins.next() {
+            origins.resize(rewritten.len(), origin);
+        }
     }
+    keep_origins(origins, rewritten.iter().map(Option::is_some));
     rewritten.into_iter().flatten().collect()
 }
 

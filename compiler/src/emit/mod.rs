@@ -15,33 +15,39 @@ use lanes::Lanes;
 use placement::Placement;
 use rustc_hash::FxHashMap;
 
+use crate::Origins;
 use crate::ir::{ConstructId, Function, Graph, Id, Kind, Module, ROOT, Shape};
 
-pub(crate) fn emit(module: &Module<'_>) -> Kernel {
-    let main = &module.main;
+/// Also gives the origins of each task and then each function, if the module's graphs keep them.
+pub(crate) fn emit(module: &Module<'_>) -> (Kernel, Vec<Origins>) {
+    let (main, mut origins) = (&module.main, Vec::new());
     let mut kernel = Kernel {
         parameters: main.parameters.clone(),
         slots: module.slots.clone(),
         strict: main.strict,
         ..Kernel::default()
     };
-    kernel.tasks = tasks(main, |emitter| {
+    kernel.tasks = tasks(main, &mut origins, |emitter| {
         emitter.placement.nodes_of(ROOT).iter().for_each(|&id| emitter.top_level(id));
         kernel.results = main.results.iter().map(|&(ty, id)| (ty, emitter.word_of(id))).collect();
         kernel.frame_words = emitter.frame_words;
     });
-    kernel.functions = module.functions.iter().map(emit_function).collect();
-    kernel
+    kernel.functions = module.functions.iter().map(|function| emit_function(function, &mut origins)).collect();
+    (kernel, origins)
 }
 
-fn emit_function(function: &Function<'_>) -> bytecode::Function {
-    let mut body = tasks(function, |emitter| {
+fn emit_function(function: &Function<'_>, origins: &mut Vec<Origins>) -> bytecode::Function {
+    let count = origins.len() + usize::from(function.graph.keeps_origins());
+    let mut body = tasks(function, origins, |emitter| {
         emitter.region(ROOT);
         for (word, &(_, id)) in (FIRST_ARGUMENT_WORD..).zip(&function.results) {
             let src = emitter.reg(id);
+            emitter.origin = function.graph.origin_of(id);
             emitter.push(Inst::Set { word, src });
         }
     });
+    // A function with no instructions has no task, but it has a place in the list.
+    origins.resize(count, Origins::new());
     bytecode::Function {
         parameters: function.parameters.iter().map(|&ty| Ty::of(ty)).collect(),
         results: function.results.iter().map(|&(ty, _)| Ty::of(ty)).collect(),
@@ -50,7 +56,7 @@ fn emit_function(function: &Function<'_>) -> bytecode::Function {
 }
 
 /// The tasks that `write` emits for a function.
-fn tasks(function: &Function<'_>, write: impl FnOnce(&mut Emitter<'_>)) -> Vec<Task> {
+fn tasks(function: &Function<'_>, origins: &mut Vec<Origins>, write: impl FnOnce(&mut Emitter<'_>)) -> Vec<Task> {
     let graph = &function.graph;
     let placement = Placement::of(function);
     let lanes = Lanes::of(graph, &placement);
@@ -68,10 +74,11 @@ fn tasks(function: &Function<'_>, write: impl FnOnce(&mut Emitter<'_>)) -> Vec<T
         frame_words: FIRST_ARGUMENT_WORD + function.parameters.len() as u32,
         scopes: Vec::new(),
         depth: 0,
+        origin: None,
     };
     write(&mut emitter);
     emitter.next_task();
-    emitter.finished.into_iter().filter(|draft| !draft.insts.is_empty()).map(Draft::finish).collect()
+    emitter.finished.into_iter().filter(|draft| !draft.insts.is_empty()).map(|draft| draft.finish(origins)).collect()
 }
 
 /// A task that later ones may still ask to write values to the frame.
@@ -87,12 +94,25 @@ struct Draft {
     imports: FxHashMap<Id, Reg>,
     prologue: Vec<Inst>,
     insts: Vec<Inst>,
+    /// Of `insts`. Empty unless the graph keeps origins.
+    origins: Origins,
 }
 
 impl Draft {
-    fn finish(mut self) -> Task {
+    fn push(&mut self, inst: Inst, origin: Option<u32>, graph: &Graph<'_>) {
+        self.insts.push(inst);
+        if graph.keeps_origins() {
+            self.origins.push(origin);
+        }
+    }
+
+    fn finish(mut self, all_origins: &mut Vec<Origins>) -> Task {
+        if !self.origins.is_empty() {
+            self.origins.splice(..0, self.prologue.iter().map(|_| None));
+        }
         self.prologue.append(&mut self.insts);
-        let (insts, registers) = coalesce::coalesce(self.prologue, self.registers);
+        let (insts, registers) = coalesce::coalesce(self.prologue, self.registers, &mut self.origins);
+        all_origins.extend(Some(self.origins).filter(|origins| !origins.is_empty()));
         Task {
             parallel: self.parallel,
             registers,
@@ -122,10 +142,13 @@ struct Emitter<'e> {
     scopes: Vec<control::Scope>,
     /// How many constructs are open in the bytecode.
     depth: u32,
+    /// Of the node that is being written.
+    origin: Option<u32>,
 }
 
 impl Emitter<'_> {
     fn top_level(&mut self, id: Id) {
+        self.origin = self.graph.origin_of(id);
         if let Kind::Construct(construct) = self.graph[id].kind {
             if self.graph[construct].shape == Shape::Parallel {
                 return self.parallel_task(construct, self.graph[id].operands);
@@ -185,7 +208,8 @@ impl Emitter<'_> {
             _ => {
                 let (task, src) = self.homes[id.index()].unwrap_or_else(|| (self.finished.len(), self.reg(id)));
                 let word = self.new_word(id);
-                self.finished.get_mut(task).unwrap_or(&mut self.task).insts.push(Inst::Set { word, src });
+                let maker = self.finished.get_mut(task).unwrap_or(&mut self.task);
+                maker.push(Inst::Set { word, src }, self.graph.origin_of(id), self.graph);
                 word
             }
         }
@@ -231,6 +255,6 @@ impl Emitter<'_> {
 
     fn push(&mut self, inst: Inst) {
         self.depth = self.depth + u32::from(inst.opens_construct()) - u32::from(inst == Inst::End {});
-        self.task.insts.push(inst);
+        self.task.push(inst, self.origin, self.graph);
     }
 }

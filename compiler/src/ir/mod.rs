@@ -172,6 +172,10 @@ pub(crate) struct Graph<'a> {
     pub accesses: Vec<Access>,
     /// Where pinned nodes are added.
     pub region: RegionId,
+    /// The site that new nodes are credited to. It has no effect on the code.
+    pub origin: Option<u32>,
+    /// By node, if the graph is built for a listing. A shared node keeps its first.
+    origins: Option<Vec<Option<u32>>>,
     numbering: FxHashMap<(Kind, Ty, [Id; 3]), Id>,
     /// For each `x % d`: `x`, `x // d` and `d`.
     remainders: FxHashMap<Id, (Id, Id, i32)>,
@@ -192,7 +196,7 @@ pub(crate) struct Function<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(arena: &'a Bump, expected_nodes: usize) -> Self {
+    pub fn new(arena: &'a Bump, expected_nodes: usize, keeps_origins: bool) -> Self {
         Self {
             arena,
             nodes: Vec::with_capacity(expected_nodes),
@@ -200,6 +204,8 @@ impl<'a> Graph<'a> {
             constructs: Vec::new(),
             accesses: Vec::new(),
             region: ROOT,
+            origin: None,
+            origins: keeps_origins.then(Vec::new),
             numbering: FxHashMap::with_capacity_and_hasher(expected_nodes, Default::default()),
             remainders: FxHashMap::default(),
         }
@@ -207,6 +213,19 @@ impl<'a> Graph<'a> {
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
         (0..self.nodes.len() as u32).map(Id)
+    }
+
+    pub fn keeps_origins(&self) -> bool {
+        self.origins.is_some()
+    }
+
+    pub fn origin_of(&self, id: Id) -> Option<u32> {
+        let made_at = self.origins.as_ref()?[id.index()];
+        match self[id].kind {
+            // A store may be held back past other statements, and a load moved out of its loop.
+            Kind::Load(access) | Kind::Store(access) => Some(self.accesses[access as usize].site),
+            _ => made_at,
+        }
     }
 
     pub fn constant(&mut self, ty: Ty, word: u64) -> Id {
@@ -253,6 +272,9 @@ impl<'a> Graph<'a> {
     fn add(&mut self, kind: Kind, ty: Ty, operands: &[Id], home: RegionId, pinned: bool) -> Id {
         let interval = if ty == Ty::I32 { self.infer_interval(kind, operands) } else { Interval::ALL };
         self.nodes.push(Node { kind, ty, operands: self.arena.alloc_slice_copy(operands), home, pinned, interval });
+        if let Some(origins) = &mut self.origins {
+            origins.push(self.origin);
+        }
         Id(self.nodes.len() as u32 - 1)
     }
 

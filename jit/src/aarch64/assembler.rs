@@ -64,6 +64,10 @@ impl Encode for Assembler {
         Self { out, constants, branches: Branches::default(), written: 0, body, exit, instructions, reference: None }
     }
 
+    fn offset(&self) -> usize {
+        self.out.offset().0 - self.instructions
+    }
+
     fn instruction(&mut self, opcode: Opcode, result: Register, places: [Place; 4]) {
         self.branches.keep_in_reach(&mut self.out);
         self.written |= 1u64.unbounded_shl(result.into());

@@ -22,6 +22,7 @@ use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{Inst, Reg, Slot, VerifiedTask};
 use fajin_vm::exec::{Context, Exit, OPERAND_ROW};
 
+use crate::Origin;
 use crate::mir::{Builder, Function, Label, VReg};
 use crate::target::{Address, FRAME_CONTEXT, FRAME_HEADER, Select};
 use analysis::Analysis;
@@ -30,11 +31,12 @@ use control::{Batch, Construct};
 pub use pairing::gains_from_sixteen_lanes;
 use values::Value;
 
-pub fn lower<S: Select>(task: &VerifiedTask, paired_vectors: Option<bool>) -> Function<S::Opcode> {
-    let mut lowering = Lowering::<S>::new(task, paired_vectors);
+pub fn lower<S: Select>(task: &VerifiedTask, paired_vectors: Option<bool>, keeps_origins: bool) -> Function<S::Opcode> {
+    let mut lowering = Lowering::<S>::new(task, paired_vectors, keeps_origins);
     lowering.dispatch_resumption();
     for (position, inst) in (0..).zip(task.insts()) {
         lowering.position = position;
+        lowering.code().credit(Origin::Bytecode(position));
         lowering.instruction(inst);
     }
     lowering.finish()
@@ -75,8 +77,11 @@ struct Lowering<'a, S: Select> {
 }
 
 impl<'a, S: Select> Lowering<'a, S> {
-    fn new(task: &'a VerifiedTask, paired_vectors: Option<bool>) -> Self {
+    fn new(task: &'a VerifiedTask, paired_vectors: Option<bool>, keeps_origins: bool) -> Self {
         let mut isa = S::default();
+        if keeps_origins {
+            isa.code().keep_origins();
+        }
         let context = isa.load(ScalarType::U64, Address::frame(FRAME_CONTEXT));
         let table = isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, bases)));
         let bases = (0..task.slots().len()).map(|slot| isa.load(ScalarType::U64, Address::at(table, slot * 8)));
@@ -115,6 +120,7 @@ impl<'a, S: Select> Lowering<'a, S> {
     }
 
     fn finish(mut self) -> Function<S::Opcode> {
+        self.code().credit(Origin::Exit);
         self.isa.exit(Exit::Finished);
         self.isa.code().bind(self.stopped);
         self.isa.exit(Exit::Stopped);

@@ -7,6 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Bank, Constant, Function, Inst, Kind, Label, Opcode, VReg, VRegInfo};
+use crate::Origin;
 
 /// A stretch of code that control may skip, so that what it computes is unknown after it.
 #[derive(Clone, Copy)]
@@ -16,7 +17,21 @@ pub struct Scope(u32);
 /// The code outside all loops, or the body of an open loop.
 struct Level<O> {
     insts: Vec<Inst<O>>,
+    origins: Vec<Origin>,
     scope: Scope,
+}
+
+impl<O> Level<O> {
+    fn new(scope: Scope) -> Self {
+        Self { insts: Vec::new(), origins: Vec::new(), scope }
+    }
+
+    fn push(&mut self, inst: Inst<O>, origin: Option<Origin>) {
+        self.insts.push(inst);
+        if let Some(origin) = origin {
+            self.origins.push(origin);
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -40,12 +55,14 @@ pub struct Builder<O> {
     floor: u32,
     cold_regions: u32,
     labels: u32,
+    /// Of the instructions that arrive, if origins are kept.
+    origin: Option<Origin>,
 }
 
 impl<O> Default for Builder<O> {
     fn default() -> Self {
         Self {
-            levels: vec![Level { insts: Vec::new(), scope: Scope(0) }],
+            levels: vec![Level::new(Scope(0))],
             vregs: Vec::new(),
             contents: Vec::new(),
             versions: 0,
@@ -56,6 +73,7 @@ impl<O> Default for Builder<O> {
             floor: 0,
             cold_regions: 0,
             labels: 0,
+            origin: None,
         }
     }
 }
@@ -73,12 +91,23 @@ impl<O: Opcode> Builder<O> {
         self.cold_regions > 0
     }
 
+    /// Must come before the first instruction.
+    pub fn keep_origins(&mut self) {
+        self.origin = Some(Origin::Setup);
+    }
+
+    /// Says what the instructions that follow are for.
+    pub fn credit(&mut self, origin: Origin) {
+        self.origin = self.origin.and(Some(origin));
+    }
+
     fn level(&mut self) -> &mut Level<O> {
         self.levels.last_mut().expect("the outermost level is never closed")
     }
 
     fn push(&mut self, kind: Kind<O>, result: VReg, operands: &[VReg]) {
-        self.level().insts.push(Inst { kind, result, operands: padded(operands) });
+        let origin = self.origin;
+        self.level().push(Inst { kind, result, operands: padded(operands) }, origin);
     }
 
     fn new_vreg(&mut self, info: VRegInfo, depth: u32) -> VReg {
@@ -152,7 +181,7 @@ impl<O: Opcode> Builder<O> {
         let depth = depths.fold(floor, u32::max).min(self.depth());
         let result = self.new_vreg(VRegInfo { bank, constant: None }, depth);
         let level = &mut self.levels[depth as usize];
-        level.insts.push(Inst { kind: Kind::Value(opcode), result, operands });
+        level.push(Inst { kind: Kind::Value(opcode), result, operands }, self.origin);
         self.known.insert(key, (result, level.scope));
         result
     }
@@ -250,7 +279,7 @@ impl<O: Opcode> Builder<O> {
     /// Gives the label of the loop's start.
     pub fn open_loop(&mut self) -> Label {
         let (start, scope) = (self.label(), self.new_scope());
-        self.levels.push(Level { insts: Vec::new(), scope });
+        self.levels.push(Level::new(scope));
         self.push(Kind::Loop(start), VReg::NONE, &[]);
         start
     }
@@ -260,6 +289,7 @@ impl<O: Opcode> Builder<O> {
         let body = self.levels.pop().expect("a loop is open");
         self.scope_is_open[body.scope.0 as usize] = false;
         self.level().insts.extend(body.insts);
+        self.level().origins.extend(body.origins);
     }
 
     pub fn open_cold(&mut self, entry: Label) -> Scope {
@@ -277,9 +307,9 @@ impl<O: Opcode> Builder<O> {
     }
 
     pub fn finish(mut self, frame_bytes: u32) -> Function<O> {
-        let insts = std::mem::take(&mut self.level().insts);
+        let Level { insts, origins, .. } = self.levels.pop().expect("the outermost level is never closed");
         let mut function =
-            Function { insts, vregs: self.vregs, constants: self.constants, labels: self.labels, frame_bytes };
+            Function { insts, origins, vregs: self.vregs, constants: self.constants, labels: self.labels, frame_bytes };
         function.simplify();
         function
     }

@@ -14,6 +14,8 @@ use std::hash::Hash;
 use fajin_vm::bytecode::Ty;
 use smallvec::SmallVec;
 
+use crate::Origin;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct VReg(pub u32);
 
@@ -144,6 +146,8 @@ pub struct VRegInfo {
 
 pub struct Function<O> {
     pub insts: Vec<Inst<O>>,
+    /// By instruction. Empty unless the function is made for a listing.
+    pub origins: Vec<Origin>,
     pub vregs: Vec<VRegInfo>,
     pub constants: Vec<Constant>,
     pub labels: u32,
@@ -164,6 +168,9 @@ impl<O: Opcode> Function<O> {
             }
         }
         self.fuse(&reads);
-        self.insts.retain(|inst| inst.result.exists() || !matches!(inst.kind, Kind::Value(_) | Kind::Copy));
+        let is_needed = |inst: &Inst<O>| inst.result.exists() || !matches!(inst.kind, Kind::Value(_) | Kind::Copy);
+        let mut insts = self.insts.iter();
+        self.origins.retain(|_| insts.next().is_some_and(is_needed));
+        self.insts.retain(is_needed);
     }
 }

@@ -17,6 +17,7 @@ use std::collections::VecDeque;
 
 use crate::mir::{Bank, Function, Inst, Kind, Label, Opcode, VReg};
 use crate::target::{Encode, MachineCode, Place, Register};
+use crate::{Layout, Origin};
 use edges::{Detour, Junction};
 use liveness::Liveness;
 use loops::OpenLoop;
@@ -29,7 +30,12 @@ const MAX_FRAME_BYTES: u32 = 512 << 10;
 /// A value that could be read from memory gets a free register instead if it is read again this soon.
 const SOON: u32 = 24;
 
-pub fn assemble<E: Encode>(function: Function<E::Opcode>, scarce_registers: bool) -> Result<MachineCode, String> {
+/// To fill in a layout it needs the function's origins.
+pub fn assemble<E: Encode>(
+    function: Function<E::Opcode>,
+    scarce_registers: bool,
+    layout: Option<&mut Layout>,
+) -> Result<MachineCode, String> {
     let usable = Bank::ALL.map(|bank| {
         let all = registers_in(E::registers(bank));
         all.take(if scarce_registers { FEWEST_REGISTERS as usize } else { usize::MAX }).map(bit).sum()
@@ -50,20 +56,30 @@ pub fn assemble<E: Encode>(function: Function<E::Opcode>, scarce_registers: bool
         loops: Vec::new(),
         cold_regions: VecDeque::new(),
         detours: Vec::new(),
+        stretches: Vec::new(),
         function: &function,
     };
     allocator.walk(0, function.insts.len() as u32);
+    let out_of_line = allocator.out.offset();
     while let Some((start, entry)) = allocator.cold_regions.pop_front() {
         (allocator.position, allocator.cold_until) = (start, allocator.liveness.end_of(start));
         allocator.reachable = false;
         allocator.bind(entry);
         allocator.walk(start + 1, allocator.cold_until);
     }
+    let detours = allocator.out.offset();
     allocator.emit_detours();
     if allocator.slots.frame_bytes() > MAX_FRAME_BYTES {
         return Err("it has too many values alive at once to fit on a thread's stack".into());
     }
-    allocator.out.finish(allocator.slots.frame_bytes())
+    let routines = allocator.out.offset();
+    let code = allocator.out.finish(allocator.slots.frame_bytes())?;
+    if let Some(layout) = layout {
+        let entry = code.entry - code.instructions;
+        allocator.stretches.extend([(detours, Origin::Detours), (routines, Origin::Routines), (entry, Origin::Entry)]);
+        *layout = Layout { stretches: allocator.stretches, out_of_line };
+    }
+    Ok(code)
 }
 
 const NO_REGISTER: Register = Register::MAX;
@@ -131,6 +147,7 @@ struct Allocator<'a, E: Encode> {
     loops: Vec<OpenLoop>,
     cold_regions: VecDeque<(u32, Label)>,
     detours: Vec<Detour>,
+    stretches: Vec<(usize, Origin)>,
 }
 
 impl<E: Encode> Allocator<'_, E> {
@@ -138,6 +155,9 @@ impl<E: Encode> Allocator<'_, E> {
         self.position = start;
         while self.position < end {
             let inst = &self.function.insts[self.position as usize];
+            if let Some(&origin) = self.function.origins.get(self.position as usize) {
+                self.stretches.push((self.out.offset(), origin));
+            }
             match inst.kind {
                 Kind::Bind(label) => self.bind(label),
                 Kind::Loop(label) => self.enter_loop(label),

@@ -73,6 +73,10 @@ impl<const LANES: usize> Encode for Assembler<LANES> {
         Self { out: Bytes(out), constants, labels: Vec::new(), body, instructions, reference: None }
     }
 
+    fn offset(&self) -> usize {
+        self.out.0.offset().0 - self.instructions
+    }
+
     fn instruction(&mut self, opcode: Opcode, result: Register, places: [Place; 4]) {
         let (result, operand) = (hardware(result), |number: usize| self.operand(places[number]));
         let (a, b, c, d) = (operand(0), operand(1), operand(2), operand(3));

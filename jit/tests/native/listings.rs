@@ -2,18 +2,18 @@
 
 use std::fmt::Write;
 
-use fajin_jit::Isa;
+use fajin_jit::{Isa, Options, Origin};
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{AtomicOp, Class, Inst, Op, Regs, Ty};
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
 use yaxpeax_arch::{Decoder as _, U8Reader};
 use yaxpeax_arm::armv8::a64::InstDecoder;
 
-use crate::harness::Program;
+use crate::harness::{Program, isas};
 
 /// The path that runs when nothing rare happens: the code up to the first `ret`.
 fn hot_path(isa: Isa, program: &Program) -> String {
-    let code = isa.listing(&program.verified().tasks()[0]).unwrap();
+    let code = isa.listing(&program.verified().tasks()[0]).unwrap().instructions;
     let mut formatter = IntelFormatter::new();
     let options = formatter.options_mut();
     options.set_space_after_operand_separator(true);
@@ -34,7 +34,7 @@ fn hot_path(isa: Isa, program: &Program) -> String {
 
 /// As [`hot_path`]: the code up to the first jump to the exit.
 fn neon_hot_path(program: &Program) -> String {
-    let code = Isa::Neon.listing(&program.verified().tasks()[0]).unwrap();
+    let code = Isa::Neon.listing(&program.verified().tasks()[0]).unwrap().instructions;
     let mut listing = String::new();
     for (number, word) in code.chunks(4).enumerate() {
         let instruction = InstDecoder::default().decode(&mut U8Reader::new(word)).unwrap().to_string();
@@ -132,4 +132,49 @@ fn divergent_update() {
     program.emit(Inst::End {});
     insta::assert_snapshot!(hot_path(Isa::Avx2, &program));
     insta::assert_snapshot!("divergent_update_avx512", hot_path(Isa::Avx512, &program));
+}
+
+/// Squares each cell in place. Also gives the position of the multiplication.
+fn squares() -> (Program, u32) {
+    let mut program = Program::default();
+    let cells = program.array(ScalarType::F32, [0; 100]);
+    let (index, mask) = program.open_lanes(100);
+    let cell = program.load(cells, &[index], Some(mask))[0];
+    let square = program.op(Op::MulF32, &[cell, cell]);
+    program.store(cells, &[index], &[square], Some(mask));
+    program.emit(Inst::End {});
+    let is_product = |inst: &Inst| matches!(inst, Inst::Compute { op: Op::MulF32, .. });
+    let position = program.verified().tasks()[0].insts().iter().position(is_product).unwrap();
+    (program, position as u32)
+}
+
+#[test]
+fn a_listing_has_the_bytes_that_run() {
+    let kernel = squares().0.verified();
+    for isa in isas() {
+        let running = isa.jit(Options::default()).unwrap().compile(&kernel.tasks()[0]).unwrap();
+        assert_eq!(isa.listing(&kernel.tasks()[0]).unwrap().instructions, running.code());
+    }
+}
+
+#[test]
+fn a_listing_traces_instructions_to_the_bytecode() {
+    let (program, position) = squares();
+    for isa in Isa::ALL {
+        let listing = isa.listing(&program.verified().tasks()[0]).unwrap();
+        let (code, layout) = (&listing.instructions, &listing.layout);
+        let decoded: Vec<_> = if isa == Isa::Neon {
+            let decode = |word| InstDecoder::default().decode(&mut U8Reader::new(word)).unwrap().to_string();
+            (0..).step_by(4).zip(code.chunks(4).map(|word| decode(word).starts_with("fmul"))).collect()
+        } else {
+            let instructions = Decoder::new(64, code, DecoderOptions::NONE).into_iter();
+            instructions.map(|one| (one.ip() as usize, one.mnemonic() == Mnemonic::Vmulps)).collect()
+        };
+        assert!(decoded.iter().any(|&(offset, is_product)| is_product && offset < layout.out_of_line), "{isa:?}");
+        for (offset, is_product) in decoded {
+            assert_eq!(layout.origin_at(offset) == Origin::Bytecode(position), is_product, "{isa:?} at {offset}");
+        }
+        assert_eq!(layout.origin_at(layout.out_of_line - 1), Origin::Exit);
+        assert_eq!(layout.origin_at(code.len() - 1), Origin::Entry);
+    }
 }

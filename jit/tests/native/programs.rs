@@ -264,7 +264,7 @@ fn branches_and_constants_reach_across_a_megabyte() {
     });
     program.output(sum, index, 11, Some(mask));
     program.emit(Inst::End {});
-    assert!(Isa::Neon.listing(&program.verified().tasks()[0]).unwrap().len() > 1_100_000);
+    assert!(Isa::Neon.listing(&program.verified().tasks()[0]).unwrap().instructions.len() > 1_100_000);
     let expected = program.run(Tier::Interpreter, 1, Tuning::default(), (Isa::Neon, OPTIONS[1]));
     for way in on_each_isa([OPTIONS[1]]) {
         assert_eq!(program.run(Tier::Jit, 1, Tuning::default(), way), expected, "{way:?}");

@@ -17,6 +17,13 @@ pub struct Callee {
     pub receiver: Option<Value>,
 }
 
+impl Callee {
+    #[inline]
+    pub(crate) fn kernel(&self) -> Option<&Kernel> {
+        self.function.downcast()
+    }
+}
+
 /// One number or text of a result.
 pub enum Leaf<'a> {
     Scalar(Scalar),
@@ -75,7 +82,7 @@ impl Interp {
         arguments: &[Value],
         take: &mut impl FnMut(Leaf) -> Result<()>,
     ) -> Result<()> {
-        let Some(kernel) = callee.function.downcast::<Kernel>() else {
+        let Some(kernel) = callee.kernel() else {
             let result = self.call_with(&callee.function, arguments)?;
             return self.each_leaf(&result, take);
         };
@@ -88,7 +95,7 @@ impl Interp {
 
     /// Gives the count of numbers that the kernel returns.
     pub fn warm_up(&mut self, callee: &Callee, arguments: &[Value]) -> Result<usize> {
-        let kernel = callee.function.downcast::<Kernel>().ok_or_else(|| {
+        let kernel = callee.kernel().ok_or_else(|| {
             error!(TypeError, "only a kernel can be warmed up").with_help("warm up each kernel that the function calls")
         })?;
         kernel.warm_up(self, Args::new(arguments)).map_err(|error| at_definition(kernel, error))

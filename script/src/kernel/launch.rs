@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::gradient::Watcher;
 use super::instance::{Compiled, Instance};
+use super::listing::Listing;
 use crate::data::array::NumpyArray;
 use crate::data::{Type, array_error, storage_error};
 use crate::source::Location;
@@ -50,6 +51,9 @@ impl Instance {
         watcher: Option<&mut Watcher>,
     ) -> Result<()> {
         let Interp { host, runtime, kernels, here, profile, .. } = interp;
+        if let Some(listings) = &mut kernels.launched {
+            Listing::add(listings, &compiled.code, &self.sites, &kernels.code);
+        }
         let caller = || here.as_ref().map(|(code, span)| code.locate(*span));
         let mut reporter = Reporter {
             sites: &self.sites,

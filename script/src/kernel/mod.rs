@@ -9,6 +9,7 @@ mod frozen;
 mod gradient;
 mod instance;
 mod launch;
+pub mod listing;
 pub mod profile;
 mod template;
 mod uses;
@@ -28,6 +29,7 @@ pub use self::gradient::define_gradients;
 use self::gradient::{Purpose, Recording};
 use self::instance::{Compiled, Instance};
 use self::launch::{Scalars, WarnedLines};
+use self::listing::Listing;
 use self::template::TemplateKey;
 use crate::eval::Values;
 use crate::stage::{Passing, Signature, StageId};
@@ -48,6 +50,8 @@ pub struct Kernels {
     last_stage: StageId,
     warned: WarnedLines,
     recording: Option<Box<Recording>>,
+    /// Present while the code that is launched is listed.
+    launched: Option<Vec<Listing>>,
 }
 
 impl Kernels {
@@ -93,6 +97,11 @@ pub fn define(signature: Signature) -> Result<Value> {
 }
 
 impl Kernel {
+    fn entries<'a>(&'a self, interp: &'a Interp) -> impl Iterator<Item = &'a Entry> {
+        let entries = interp.kernels.instances.values().flatten();
+        entries.filter(|entry| entry.kernel.as_ptr() == Arc::as_ptr(&self.signature.function))
+    }
+
     fn templates<'a>(&'a self, arguments: &'a [Value]) -> impl Iterator<Item = &'a Value> {
         let paired = arguments.iter().zip(&self.signature.parameters);
         paired.filter_map(|(argument, passing)| {

@@ -19,8 +19,7 @@ pub struct Use<'a>(&'a Entry);
 
 impl Kernel {
     pub fn uses<'a>(&'a self, interp: &'a Interp) -> impl Iterator<Item = Use<'a>> {
-        let entries = interp.kernels.instances.values().flatten();
-        entries.filter(|entry| entry.kernel.as_ptr() == Arc::as_ptr(&self.signature.function)).map(Use)
+        self.entries(interp).map(Use)
     }
 }
 

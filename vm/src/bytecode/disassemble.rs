@@ -18,18 +18,7 @@ impl Display for Verified {
 
 impl Display for VerifiedTask {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self.parallel().map(|parallel| parallel.iterations) {
-            None => write!(f, "serial")?,
-            Some(Count::Fixed(count)) => write!(f, "parallel, {count} iterations")?,
-            Some(Count::Frame(word)) => write!(f, "parallel, frame[{word}] iterations")?,
-            Some(Count::Listed(Listing { tree, block, iterations_per_block, .. })) => {
-                write!(f, "parallel, {iterations_per_block} iterations for each block{block} of slot{tree}")?;
-            }
-        }
-        if self.parallel().is_some_and(|parallel| parallel.in_order) {
-            write!(f, ", in order")?;
-        }
-        writeln!(f, ", {} bytes", self.code_bytes())?;
+        writeln!(f, "{}, {} bytes", self.describe_schedule(), self.code_bytes())?;
         let mut indent = 2;
         for (position, inst) in (0..).zip(self.insts()) {
             indent -= 2 * usize::from(*inst == Inst::End {});
@@ -41,6 +30,19 @@ impl Display for VerifiedTask {
 }
 
 impl VerifiedTask {
+    /// Such as `parallel, 100 iterations`.
+    pub fn describe_schedule(&self) -> String {
+        let Some(parallel) = self.parallel() else { return "serial".into() };
+        let iterations = match parallel.iterations {
+            Count::Fixed(count) => format!("{count} iterations"),
+            Count::Frame(word) => format!("frame[{word}] iterations"),
+            Count::Listed(Listing { tree, block, iterations_per_block, .. }) => {
+                format!("{iterations_per_block} iterations for each block{block} of slot{tree}")
+            }
+        };
+        format!("parallel, {iterations}{}", if parallel.in_order { ", in order" } else { "" })
+    }
+
     /// The text of one instruction.
     pub fn describe(&self, position: u32) -> String {
         let inst = &self.insts()[position as usize];

@@ -1,0 +1,130 @@
+//! Finds a kernel's code for someone to read, with the source line of each instruction.
+//!
+//! Every staged step has a site, but ordinary compilation drops most of them. A listing compiles the same steps once
+//! more to follow them, and shows the code that runs.
+
+use std::sync::Arc;
+
+use fajin_compiler::{CodeCache, Origins};
+use fajin_vm::LoadedKernel;
+use fajin_vm::exec::WARNING_SITE;
+use rustc_hash::FxHashMap;
+
+use super::arrays::Arrays;
+use super::gradient::Purpose;
+use super::instance::Instance;
+use super::{Entry, Kernel};
+use crate::embedding::Path;
+use crate::stage::{Passing, Sites};
+use crate::value::Value;
+use crate::{Interp, Location, Result, error};
+
+pub struct Listing {
+    pub code: Arc<LoadedKernel>,
+    /// By task and then function, and by instruction. Empty if the cache has evicted the code's steps.
+    lines: Vec<Vec<Option<Arc<SourceLine>>>>,
+}
+
+#[derive(PartialEq)]
+pub struct SourceLine {
+    pub path: String,
+    pub number: usize,
+    /// Without its indentation.
+    pub text: String,
+}
+
+impl SourceLine {
+    fn at(location: &Location) -> Self {
+        let number = location.line();
+        let text = location.source.text.lines().nth(number - 1).unwrap_or_default();
+        Self { path: location.source.path.clone(), number, text: text.trim().into() }
+    }
+}
+
+impl Listing {
+    /// Adds the code to `listings`, unless it is there: instances may share it.
+    #[cold]
+    pub(super) fn add(listings: &mut Vec<Self>, code: &Arc<LoadedKernel>, sites: &Sites, cache: &CodeCache) {
+        if listings.iter().any(|listing| Arc::ptr_eq(&listing.code, code)) {
+            return;
+        }
+        let mut known = FxHashMap::default();
+        let mut line_of = |site: u32| {
+            // A kernel of the library has no line in the program's own code.
+            let location = || sites.own_location(site).or_else(|| sites.trace(site).into_iter().next());
+            known.entry(site).or_insert_with(|| location().map(|at| Arc::new(SourceLine::at(&at)))).clone()
+        };
+        let lines_of = |task: Origins| task.into_iter().map(|site| line_of(site? & !WARNING_SITE)).collect();
+        let origins = cache.program_of(code).map(fajin_compiler::origins).unwrap_or_default();
+        listings.push(Self { code: Arc::clone(code), lines: origins.into_iter().map(lines_of).collect() });
+    }
+
+    /// Of the instruction at `position`. Functions are numbered after the tasks.
+    pub fn line(&self, task: usize, position: u32) -> Option<&SourceLine> {
+        self.lines.get(task)?[position as usize].as_deref()
+    }
+}
+
+impl Interp {
+    /// The code of each instance of a kernel, in the order of compilation. If there is none, the kernel is staged.
+    pub fn list_kernel(&mut self, path: &Path) -> Result<Vec<Listing>> {
+        let name = path.as_str();
+        let give_a_call = || format!("give a call, such as `{name}(...)`");
+        let callee = self.callee(path)?;
+        let kernel = callee.kernel().ok_or_else(|| {
+            error!(TypeError, "`{name}` is not a kernel")
+                .with_help(give_a_call() + ", to list the kernels that it launches")
+        })?;
+        let receiver = callee.receiver.as_ref();
+        let mut instances = kernel.current_instances(self, receiver);
+        if instances.is_empty() {
+            let arguments = kernel.stand_in_arguments(receiver).ok_or_else(|| {
+                error!(TypeError, "`{name}` has no code yet, and its code depends on its template or array arguments")
+                    .with_help(give_a_call())
+            })?;
+            instances.push(kernel.instance(self, &arguments, &Arrays::default())?);
+        }
+        let mut listings = Vec::new();
+        for instance in instances {
+            let variant = kernel.is_gradient.then(|| instance.variant(self, Purpose::Reverse)).transpose()?;
+            let compiled = variant.as_ref().map_or(&instance.primal, |variant| &variant.compiled);
+            Listing::add(&mut listings, &compiled.code, &instance.sites, &self.kernels.code);
+        }
+        Ok(listings)
+    }
+
+    /// Starts to note the code of each launch.
+    pub fn start_listing_launches(&mut self) {
+        self.kernels.launched = Some(Vec::new());
+    }
+
+    /// Gives the code that has been launched since the start, in the order of first launches.
+    pub fn finish_listing_launches(&mut self) -> Vec<Listing> {
+        self.kernels.launched.take().unwrap_or_default()
+    }
+}
+
+impl Kernel {
+    fn current_instances(&self, interp: &mut Interp, receiver: Option<&Value>) -> Vec<Arc<Instance>> {
+        interp.drop_unreachable_instances();
+        let is_for_receiver = |entry: &&Entry| {
+            receiver.is_none_or(|receiver| entry.templates.first().is_some_and(|key| key.matches(receiver)))
+        };
+        let mut instances =
+            Vec::from_iter(self.entries(interp).filter(is_for_receiver).map(|entry| entry.instance.clone()));
+        instances.sort_by_cached_key(|instance| {
+            interp.loaded_kernels().position(|code| Arc::ptr_eq(code, &instance.primal.code))
+        });
+        instances
+    }
+
+    /// Arguments that serve for staging, unless that would depend on any but the receiver.
+    fn stand_in_arguments(&self, mut receiver: Option<&Value>) -> Option<Vec<Value>> {
+        let stand_in = |passing: &Passing| match (passing, receiver.take()) {
+            (Passing::Template, receiver) => receiver.cloned(),
+            (Passing::Array(..), _) => None,
+            _ => Some(Value::None),
+        };
+        self.signature.parameters.iter().map(stand_in).collect()
+    }
+}

@@ -6,6 +6,7 @@ mod editor;
 mod failure;
 mod input;
 mod lexer;
+mod listing;
 mod piped;
 mod session;
 mod show;

@@ -1,5 +1,6 @@
 //! The REPL, through pipes and through a pseudo-terminal.
 
+mod listings;
 mod piped;
 mod saving;
 #[cfg(unix)]

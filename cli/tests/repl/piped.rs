@@ -109,7 +109,7 @@ fn timing_covers_each_tier_and_then_restores_the_chosen_one() {
 #[test]
 fn help_lists_the_commands() {
     let help = Folder::new("help").fajin(&[], ":help\n").output;
-    for command in ["show", "fields", "time", "profile", "tier", "load", "save", "reset"] {
+    for command in ["show", "fields", "time", "profile", "bytecode", "asm", "tier", "load", "save", "reset"] {
         assert!(help.lines().any(|line| line.starts_with(&format!(":{command} "))), "{help}");
     }
 }

@@ -1,5 +1,6 @@
 //! The inputs that begin with a colon.
 
+mod code;
 mod fields;
 mod files;
 mod speed;
@@ -37,6 +38,18 @@ pub const COMMANDS: &[Command] = &[
         argument: "STATEMENT",
         summary: "Show the time of each loop, and what slows it",
         run: speed::profile,
+    },
+    Command {
+        name: "bytecode",
+        argument: "KERNEL|STATEMENT",
+        summary: "List bytecode under its source lines",
+        run: code::bytecode,
+    },
+    Command {
+        name: "asm",
+        argument: "KERNEL|STATEMENT",
+        summary: "List machine code under its source lines",
+        run: code::machine_code,
     },
     Command {
         name: "tier",

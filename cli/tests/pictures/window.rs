@@ -23,7 +23,7 @@ while gui.running:
         print('open', flush=True)
     for event in gui.get_events(gui.PRESS, gui.WHEEL, (gui.RELEASE, gui.LMB)):
         print(event.type, event.key, event.modifier, event.delta, 'at %.2f %.2f' % event.pos, round(speed.value), flush=True)
-        gui.running = event.key != gui.ESCAPE
+        gui.running &= event.key != gui.ESCAPE
 print('ended', flush=True)
 ",
     );

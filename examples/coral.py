@@ -25,7 +25,7 @@ class Reef:
 
     @ti.kernel
     def seed(self):
-        for _ in range(4):
+        for _ in range(3):
             self.born[int(SIZE * (0.2 + 0.6 * tm.vec2(ti.random(), ti.random())))] = 1
         for n in spores:
             spores[n] = int(SIZE * tm.vec2(ti.random(), ti.random()))
@@ -52,7 +52,7 @@ class Reef:
 gui = ti.GUI("Coral", SIZE)
 reef = Reef()
 while gui.running and not gui.get_event(gui.ESCAPE):
-    for _ in range(3):
+    for _ in range(14):
         reef.grow(gui.frame % FRAMES_IN_A_LIFE + 1)
     reef.draw()
     gui.set_image(picture)

@@ -21,7 +21,7 @@ def start():
         outward = tm.vec2(ti.cos(angle), ti.sin(angle)) * (n >= 2)
         speed = radius * (radius**2 + SOFTENING) ** -0.75
         positions[n] = side * tm.vec2(1.3, -0.55) + radius * outward
-        velocities[n] = side * tm.vec2(-0.05, 0.5) + speed * tm.vec2(-outward.y, outward.x)
+        velocities[n] = side * tm.vec2(-0.1, 0.31) + speed * tm.vec2(-outward.y, outward.x)
 
 
 @ti.kernel

@@ -64,7 +64,7 @@ impl Object for Window {
     fn methods(&self) -> &'static [Native] {
         const METHODS: &[Native] = &[
             Native::new("present", present),
-            Native::new("close", |_, args| args.receiver().map(|(window, _)| Window::close(window).into())),
+            Native::new("close", |_, args| args.receiver().map(|(window, _)| Window::close(window)).map(Value::from)),
         ];
         METHODS
     }

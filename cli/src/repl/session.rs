@@ -32,7 +32,10 @@ pub struct Session {
 
 fn new_engine(options: &Options) -> Outcome<Engine> {
     let mut engine = Engine::new(options.clone(), Process);
-    engine.with_interp(|interp| Ok(fajin_gui::install(interp, &Default::default())))?;
+    engine.with_interp(|interp| {
+        fajin_gui::install(interp, &Default::default());
+        Ok(())
+    })?;
     engine.run_source("<repl>", PRELUDE)?;
     Ok(engine)
 }

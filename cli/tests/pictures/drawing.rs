@@ -106,6 +106,17 @@ gui.show('3.png')
 }
 
 #[test]
+fn only_a_fast_gui_keeps_its_image_from_frame_to_frame() {
+    let source = "
+for is_fast in False, True:
+    gui = ti.GUI(res=1, fast_gui=is_fast)
+    gui.set_image(np.ones((1, 1))), gui.show()
+    print(gui.get_image()[0, 0, 0])
+";
+    assert_eq!(Project::new(source).printed(), "0.0\n1.0\n");
+}
+
+#[test]
 fn what_cannot_be_drawn_says_why() {
     let source = "
 gui, window, two = ti.GUI(res=4), ti.ui.Window('', (4, 4)), np.zeros((2, 2))

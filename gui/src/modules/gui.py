@@ -76,7 +76,9 @@ class _Widget:
                 self.value = low + (high - low) * min(max((x - left) / (self.WIDTH - 1), 0), 1)
             share = min(max((self.value - low) / ((high - low) or 1), 0), 1)
             screen.canvas.box(left, top, self.WIDTH * share, self.HEIGHT, 0x2A7F9E)
-        screen.canvas.text(self.text if self._event else f"{self.text}: {self.value:.4g}", left + 6, top + 5, 15, _WHITE)
+        screen.canvas.text(
+            self.text if self._event else f"{self.text}: {self.value:.4g}", left + 6, top + 5, 15, _WHITE
+        )
 
 
 class GUI:
@@ -137,7 +139,8 @@ class GUI:
         if file:
             self._canvas.save(str(file))
         self.frame += 1
-        self.clear()
+        if not self.fast_gui:
+            self.clear()
 
     def clear(self, color: Any = None) -> None:
         self._canvas.clear(self.background_color if color is None else color)
@@ -196,7 +199,9 @@ class GUI:
     def point_field(self, radius: Any, color: Any = _WHITE, bound: float = 0.5) -> None:
         self.circles(_cell_centres(radius.shape, bound), radius, color)
 
-    def arrow_field(self, direction: Any, radius: Any = 1, color: Any = _WHITE, bound: float = 0.5, **tip: float) -> None:
+    def arrow_field(
+        self, direction: Any, radius: Any = 1, color: Any = _WHITE, bound: float = 0.5, **tip: float
+    ) -> None:
         self.arrows(_cell_centres(direction.shape, bound), np.asarray(direction).reshape(-1, 2), radius, color, **tip)
 
     def vector_field(self, vector_field: Any, arrow_spacing: int = 5, color: int = _WHITE) -> None:

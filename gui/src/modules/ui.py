@@ -58,7 +58,12 @@ class Canvas:
         self.set_image(heat_map(scalar_field, cmap_name, normalize))
 
     def circles(
-        self, centers: Any, radius: float, color: Any = _GREY, per_vertex_color: Any = None, per_vertex_radius: Any = None
+        self,
+        centers: Any,
+        radius: float,
+        color: Any = _GREY,
+        per_vertex_color: Any = None,
+        per_vertex_radius: Any = None,
     ) -> None:
         centers, radius = np.asarray(centers), radius if per_vertex_radius is None else np.asarray(per_vertex_radius)
         colours = _floats(color if per_vertex_color is None else per_vertex_color)
@@ -79,7 +84,12 @@ class Canvas:
         self._surface().triangles(*corners, *colours)
 
     def vector_field(
-        self, vector_field: Any, arrow_spacing: int = 5, scale: float = 0.1, width: float = 0.002, color: Any = (0, 0, 0)
+        self,
+        vector_field: Any,
+        arrow_spacing: int = 5,
+        scale: float = 0.1,
+        width: float = 0.002,
+        color: Any = (0, 0, 0),
     ) -> None:
         for ends in arrow_strokes(*sampled_arrows(vector_field, arrow_spacing, scale), 0.2, 30):
             self._surface().strokes(*ends, width * self._screen.height / 2 + _FADE, _floats(color))

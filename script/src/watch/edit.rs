@@ -41,7 +41,7 @@ pub(super) fn apply(
         match (earlier.contains(statement.text()), position == running) {
             (true, true) => Ok(()),
             (true, false) => edit.follow(statement),
-            (false, true) => Ok(edit.pass_over(statement)),
+            (false, true) => edit.pass_over(statement),
             (false, false) => edit.take(statement),
         }
     });
@@ -91,9 +91,9 @@ impl Edit<'_> {
             Def { .. } | Class { .. } | Import(_) | ImportFrom { .. } => self.run(statement),
             _ if statement.code.docstring().is_some() => Ok(()),
             _ if self.assigns_constants(statement) => self.run(statement),
-            Assign { .. } if assigned_names(statement).is_some() => Ok(self.pass_over(statement)),
+            Assign { .. } if assigned_names(statement).is_some() => self.pass_over(statement),
             _ if sets_up => self.run(statement),
-            _ => Ok(self.pass_over(statement)),
+            _ => self.pass_over(statement),
         }
     }
 
@@ -120,18 +120,19 @@ impl Edit<'_> {
                 );
                 Err(error.at(|| statement.code.locate(statement.code.body[0].span)))
             }
-            Some(_) => Ok(self.pass_over(statement)),
+            Some(_) => self.pass_over(statement),
             None => Ok(()),
         }
     }
 
-    fn pass_over(&mut self, statement: &TopLevel) {
+    fn pass_over(&mut self, statement: &TopLevel) -> Result<()> {
         let trace = vec![statement.code.locate(statement.code.body[0].span)];
         self.interp.host.warn(Warning {
             message: "the change to this statement takes effect at the next start".into(),
             help: None,
             trace,
         });
+        Ok(())
     }
 
     fn run(&mut self, statement: &TopLevel) -> Result<()> {

@@ -6,6 +6,7 @@ use fajin_script::{Error, Location, Warning};
 /// A longer chain of calls, as mutual recursion makes, is shown by its ends.
 const CALLS_SHOWN_AT_EACH_END: usize = 6;
 
+/// As `Display` shows it.
 pub fn render_error(error: &Error) -> String {
     render(Level::ERROR.primary_title(error.message()).id(error.class_name()), error.help(), error.trace())
 }

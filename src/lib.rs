@@ -66,6 +66,7 @@ mod sealed {
 /// What the `fajin` command and the tests look at. None of it is stable.
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::diagnostic::render_error;
     pub use fajin_script::{Location, profile};
     pub use fajin_vm::{KernelStats, LoadedKernel, TaskStats, TaskTier, Tuning};
 }

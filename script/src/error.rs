@@ -162,7 +162,7 @@ impl Error {
         self.0.object.as_ref()
     }
 
-    pub(crate) fn with_object(mut self, object: Value) -> Self {
+    pub fn with_object(mut self, object: Value) -> Self {
         self.0.object = Some(object);
         self
     }

@@ -37,4 +37,4 @@ pub use eval::{Interp, Library, Module, Settings, truncate};
 pub use host::{Host, Warning};
 pub use kernel::{define_gradients, listing, profile};
 pub use source::{Location, Name, Source, Span};
-pub use syntax::{Comparison, Operator};
+pub use syntax::{Comparison, Operator, UnaryOperator};

@@ -3,15 +3,30 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::value::Value;
+
 /// An identifier. A file's equal names share one allocation.
 pub type Name = Arc<str>;
 
-#[derive(Debug)]
 pub struct Source {
     pub path: String,
     pub text: String,
     /// Part of fajin's own library. Diagnostics point at its caller instead.
     pub is_library: bool,
+    /// For a function of another Python, what has its globals as attributes.
+    pub(crate) surroundings: Option<Value>,
+}
+
+impl Source {
+    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: text.into(), is_library: false, surroundings: None }
+    }
+}
+
+impl std::fmt::Debug for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.path)
+    }
 }
 
 /// A range of bytes in a [`Source`].

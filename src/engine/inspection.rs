@@ -9,6 +9,10 @@ use crate::Engine;
 
 #[doc(hidden)]
 impl Engine {
+    pub fn into_interp(self) -> Interp {
+        self.interp
+    }
+
     /// Works on the evaluator itself, as the engine's own methods do.
     pub fn with_interp<T>(&mut self, work: impl FnOnce(&mut Interp) -> fajin_script::Result<T>) -> crate::Result<T> {
         super::enter(&mut self.interp, work)

@@ -89,6 +89,12 @@ impl Interp {
         self.data(path)
     }
 
+    /// The memory of an ndarray or a dense field, with the element's axes last.
+    pub fn shared_view(&mut self, value: &Value) -> Result<Option<View>> {
+        value.downcast::<Field>().map(|field| field.stored(self)).transpose()?;
+        Ok(Data::of(value.clone())?.and_then(|data| data.view().cloned()))
+    }
+
     /// All that have a name and memory.
     pub fn named_data(&mut self) -> Result<Vec<(String, Data)>> {
         for (_, value) in self.named_objects() {

@@ -3,6 +3,7 @@
 mod call;
 mod completion;
 mod data;
+mod foreign;
 mod inspection;
 mod interactive;
 mod path;
@@ -15,5 +16,6 @@ pub use self::call::{Callee, KernelOutline, Leaf, Parameter};
 pub use self::data::Data;
 pub use self::inspection::FieldEntry;
 pub use self::interactive::Statement;
+pub use self::foreign::ForeignFunction;
 pub use self::path::Path;
 pub use self::transcript::Transcript;

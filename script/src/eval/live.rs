@@ -14,7 +14,7 @@ impl Interp {
     }
 
     pub(crate) fn parse_for(&mut self, module: ModuleId, path: &str, text: String) -> Result<Vec<TopLevel>> {
-        let source = Arc::new(Source { path: path.into(), text, is_library: false });
+        let source = Arc::new(Source::new(path, text));
         syntax::parse_statements(&source, &mut |name| self.module(module).slot(name))
     }
 

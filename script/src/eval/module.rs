@@ -63,7 +63,7 @@ impl Module {
         self.globals.iter().filter(|(_, value)| value.is_some()).map(|(name, _)| name.clone())
     }
 
-    pub(super) fn slot(&mut self, name: &Name) -> u32 {
+    pub(crate) fn slot(&mut self, name: &Name) -> u32 {
         let entry = self.globals.entry(name.clone());
         let slot = entry.index() as u32;
         entry.or_default();
@@ -105,7 +105,7 @@ impl Interp {
         if self.watch.is_some() && !self.is_staging() {
             return self.run_watched(id, path, text);
         }
-        self.run_source(id, Source { path: path.into(), text, is_library: false })
+        self.run_source(id, Source::new(path, text))
     }
 
     fn run_source(&mut self, id: ModuleId, source: Source) -> Result<()> {
@@ -123,7 +123,7 @@ impl Interp {
     pub(crate) fn run_deferred(&mut self, id: ModuleId) -> Result<()> {
         let module = self.module(id);
         let Some(text) = module.deferred.take() else { return Ok(()) };
-        let source = Source { path: format!("<{}>", module.name), text: text.into(), is_library: true };
+        let source = Source { is_library: true, ..Source::new(format!("<{}>", module.name), text) };
         self.run_source(id, source)
     }
 
@@ -216,7 +216,7 @@ impl Interp {
             return Ok(self.add_module(Module { folder: Some(folder), ..Module::new(name) }));
         }
         Err(error!(ModuleNotFoundError, "No module named '{name}'")
-            .with_help("fajin has no CPython: it imports its own small library and your own `.py` files"))
+            .with_help("`fajin run` has only its own small library and your `.py` files; for other packages, use the Python package: `python -m fajin FILE`"))
     }
 
     pub fn read_source(&mut self, path: &std::path::Path) -> Result<String> {

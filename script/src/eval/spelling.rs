@@ -28,7 +28,7 @@ impl Interp {
         names
     }
 
-    pub(crate) fn attribute_names(&self, owner: &Value) -> Vec<Name> {
+    pub fn attribute_names(&self, owner: &Value) -> Vec<Name> {
         match owner {
             Value::Module(id) => self.global_names(*id),
             Value::Class(class) => class_names(class),

@@ -26,7 +26,7 @@ impl TemplateKey {
             Value::Class(shared) => shared.clone(),
             Value::Instance(shared) => shared.clone(),
             Value::Matrix(shared) => shared.clone(),
-            Value::Object(shared) => shared.clone(),
+            Value::Object(shared) => shared.identity().cloned().unwrap_or_else(|| shared.clone()),
             Value::Method(method) => return Self::Tuple(vec![Self::of(&method.function), Self::of(&method.receiver)]),
             plain => return Self::Plain(plain.clone()),
         };

@@ -79,8 +79,8 @@ impl Passing {
 }
 
 impl Signature {
-    pub fn of(interp: &Interp, decorated: &Value) -> Result<Self> {
-        let Value::Function(function) = decorated else { return Err(decorated.expected("a function")) };
+    pub fn of(interp: &mut Interp, decorated: &Value) -> Result<Self> {
+        let Value::Function(function) = &interp.adopted(decorated)? else { return Err(decorated.expected("a function")) };
         let mut parameters = Vec::new();
         for (parameter, annotation) in function.code.parameters.iter().zip(&function.annotations) {
             let passing = match meaning(annotation)? {

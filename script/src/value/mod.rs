@@ -27,7 +27,7 @@ pub use self::function::{Annotation, BoundMethod, Cell, Function};
 pub use self::iter::{Iter, SharedIter};
 pub use self::key::Key;
 pub use self::native::{Args, Native};
-pub use self::object::{Marker, Object};
+pub use self::object::{Marker, Memory, Object};
 pub use self::range::{Range, Slice, wrap_index};
 use crate::data::{Matrix, Type};
 use crate::eval::ModuleId;
@@ -86,6 +86,12 @@ impl Value {
     pub fn downcast<T: Object>(&self) -> Option<&T> {
         let Self::Object(object) = self else { return None };
         (&**object as &dyn Any).downcast_ref()
+    }
+
+    /// That of an array of another library.
+    #[inline]
+    pub fn memory(&self) -> Option<Result<&Memory>> {
+        if let Self::Object(object) = self { object.memory() } else { None }
     }
 
     pub fn type_name(&self) -> &str {
@@ -221,7 +227,7 @@ impl Value {
             Self::Instance(shared) => Arc::as_ptr(shared).addr(),
             Self::Matrix(shared) => Arc::as_ptr(shared).addr(),
             Self::Place(shared) => Arc::as_ptr(shared).addr(),
-            Self::Object(shared) => Arc::as_ptr(shared).addr(),
+            Self::Object(shared) => shared.identity().map_or(Arc::as_ptr(shared).addr(), |own| Arc::as_ptr(own).addr()),
             _ => return None,
         })
     }

@@ -1,6 +1,9 @@
 //! The one trait through which the evaluator uses library and foreign objects.
 
 use std::any::Any;
+use std::sync::Arc;
+
+use fajin_vm::storage::View;
 
 use super::{Args, Iter, Native, Value};
 use crate::data::Type;
@@ -63,6 +66,26 @@ pub trait Object: Any + Send + Sync {
     fn as_type(&self, _interp: &Interp) -> Option<Type> {
         None
     }
+
+    /// For an object of another Python: what stands for it in all its wrappers, and lives as long as it does.
+    fn identity(&self) -> Option<&Arc<dyn Any + Send + Sync>> {
+        None
+    }
+
+    /// For a function or a class of another Python: one of ours that is made from it.
+    fn adopt(&self, _interp: &mut Interp) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
+    /// For an array of another library: its memory, or why that cannot be used.
+    fn memory(&self) -> Option<Result<&Memory>> {
+        None
+    }
+}
+
+pub struct Memory {
+    pub view: View,
+    pub grad: Option<View>,
 }
 
 /// A named constant with no behaviour, such as `Ellipsis` or `ti.cpu`.

@@ -28,6 +28,8 @@ pub(crate) struct Arena {
     layout: Arc<Layout>,
     root: Memory,
     blocks: Mutex<Blocks>,
+    /// For a foreign tree, what keeps its memory.
+    _owner: Option<Box<dyn Send + Sync>>,
 }
 
 struct Blocks {
@@ -76,13 +78,13 @@ impl Arena {
         Ok(Self::over(layout, root, charge))
     }
 
-    pub(super) fn foreign(layout: Arc<Layout>) -> Self {
-        Self::over(layout, Memory::null(), Charge::new(&Arc::default()))
+    pub(super) fn foreign(layout: Arc<Layout>, owner: Box<dyn Send + Sync>) -> Self {
+        Self { _owner: Some(owner), ..Self::over(layout, Memory::null(), Charge::new(&Arc::default())) }
     }
 
     fn over(layout: Arc<Layout>, root: Memory, charge: Charge) -> Self {
         let pools = layout.blocks.iter().map(|_| Pool::default()).collect();
-        Self { layout, root, blocks: Mutex::new(Blocks { chunks: Bump::new(), charge, pools }) }
+        Self { layout, root, blocks: Mutex::new(Blocks { chunks: Bump::new(), charge, pools }), _owner: None }
     }
 
     pub fn base(&self) -> *mut u8 {

@@ -12,7 +12,16 @@ impl Tree {
     /// A tree that stands for all of the host's memory: its base is address zero. Destroying it ends every view of it.
     pub fn foreign() -> Arc<Self> {
         let layout = Arc::new(Layout::of(&TreePlan::default()).expect("an empty tree is small"));
-        let arena = Arena::foreign(Arc::clone(&layout));
+        Self::over_all_memory(layout, Box::new(()))
+    }
+
+    /// Another such tree, which keeps `owner` until it has ended and no launch or [`Pin`] uses it.
+    pub fn foreign_with(&self, owner: impl Send + Sync + 'static) -> Arc<Self> {
+        Self::over_all_memory(Arc::clone(&self.layout), Box::new(owner))
+    }
+
+    fn over_all_memory(layout: Arc<Layout>, owner: Box<dyn Send + Sync>) -> Arc<Self> {
+        let arena = Arena::foreign(Arc::clone(&layout), owner);
         Arc::new(Self { arena: RwLock::new(Some(Arc::new(arena))), base: AtomicUsize::new(0), layout })
     }
 }

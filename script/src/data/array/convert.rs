@@ -29,7 +29,10 @@ pub fn to_view(interp: &mut Interp, value: &Value, ty: Option<ScalarType>) -> Re
 
 /// The array of a field or an ndarray.
 fn exported(interp: &mut Interp, value: &Value) -> Result<Option<Value>> {
-    let Value::Object(_) = value else { return Ok(None) };
+    let Value::Object(object) = value else { return Ok(None) };
+    if let Some(memory) = object.memory() {
+        return Ok(Some(memory?.view.clone().into()));
+    }
     interp.optional_attribute(value, "to_numpy")?.map(|method| interp.call_with(&method, &[])).transpose()
 }
 

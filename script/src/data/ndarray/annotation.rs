@@ -10,7 +10,7 @@ use crate::data::array::{NumpyArray, shape_text};
 use crate::data::shape::check_rank;
 use crate::data::{Derivative, Field, Shape, Type};
 use crate::limits::ELEMENT_AXES;
-use crate::value::{Args, Object, Value};
+use crate::value::{Args, Memory, Object, Value};
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
 
 /// An element type of which any part may be left open, such as `ti.types.vector()`.
@@ -133,6 +133,8 @@ impl ArrayAnnotation {
             (view, self.divide(interp, parameter, view)?, [None, None])
         } else if let Some(array) = viewing.as_ref().or(argument.downcast()) {
             (&*array.view, array.kind.clone(), array.derivatives.each_ref().map(Option::as_deref))
+        } else if let Some(Memory { view, grad }) = argument.memory().transpose()? {
+            (view, self.divide(interp, parameter, view)?, [grad.as_ref(), None])
         } else {
             let found = format!("is of type `{}`", argument.type_name());
             return Err(self.mismatch(interp, ErrorKind::TaichiRuntimeTypeError, parameter, &found));

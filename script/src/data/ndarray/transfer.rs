@@ -40,6 +40,7 @@ fn default_type(interp: &mut Interp, data: &Value) -> Result<Option<ScalarType>>
     if data.downcast::<Ndarray>().is_some()
         || data.downcast::<NumpyArray>().is_some()
         || data.downcast::<Field>().is_some()
+        || data.memory().is_some()
     {
         return Ok(None);
     }
@@ -63,6 +64,9 @@ fn read(interp: &mut Interp, data: &Value, scalar: Option<ScalarType>) -> Result
     }
     if let Some(NumpyArray { view }) = data.downcast() {
         return Ndarray::over(view.clone(), 0);
+    }
+    if let Some(memory) = data.memory() {
+        return Ndarray::over(memory?.view.clone(), 0);
     }
     let Some(field) = data.downcast::<Field>() else { return Ndarray::over(to_view(interp, data, scalar)?, 0) };
     if let Some(array) = Ndarray::of_field(interp, field)? {

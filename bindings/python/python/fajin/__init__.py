@@ -1,0 +1,5 @@
+"""Runs Taichi kernels on the CPU, with no LLVM: `import fajin as ti`."""
+
+from fajin import _modules
+
+_modules.serve_as_package(__name__)

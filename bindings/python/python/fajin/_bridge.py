@@ -1,0 +1,191 @@
+"""What the native module asks of Python. Neither NumPy nor PyTorch is imported before a program has used it."""
+
+import builtins
+import importlib
+import sys
+import types
+from collections.abc import Callable
+from typing import Any
+
+import fajin
+
+bound = types.MethodType
+
+
+def is_main_thread() -> bool:
+    threading = sys.modules.get("threading")
+    return threading is None or threading.current_thread() is threading.main_thread()
+
+
+def write(stream: str, text: str) -> None:
+    if getattr(sys, stream) is not None:
+        getattr(sys, stream).write(text)
+
+
+def module(name: str) -> types.ModuleType:
+    return importlib.import_module("fajin" + name.removeprefix("taichi") if name.startswith("taichi") else name)
+
+
+_THROUGH_BUILTINS: dict[str, Callable[..., Any]] = {
+    "__bool__": bool,
+    "__int__": int,
+    "__float__": float,
+    "__abs__": abs,
+    "__neg__": lambda owner: -owner,
+    "__pos__": lambda owner: +owner,
+    "__invert__": lambda owner: ~owner,
+    "__contains__": lambda owner, item: item in owner,
+}
+
+
+def special(owner: Any, name: str, operands: tuple[Any, ...]) -> Any:
+    method = _THROUGH_BUILTINS.get(name) or getattr(type(owner), name, None)
+    return NotImplemented if method is None else method(owner, *operands)
+
+
+def _is_from(module: str, name: str, kind: type) -> bool:
+    return module in sys.modules and issubclass(kind, getattr(sys.modules[module], name))
+
+
+class _Kinds(dict[type, str]):
+    """What the instances of a class are to the engine."""
+
+    def __missing__(self, kind: type) -> str:
+        # A program may make classes without end.
+        if len(self) > 1000:
+            self.clear()
+        return self.setdefault(kind, self._classify(kind))
+
+    @staticmethod
+    def _classify(kind: type) -> str:
+        if _is_from("numpy", "ndarray", kind):
+            return "array"
+        if any(_is_from("numpy", name, kind) for name in ("integer", "float16", "float32", "bool_")):
+            return "number"
+        if issubclass(kind, (type, types.GenericAlias)) or kind.__module__ == "typing" or _is_from("numpy", "dtype", kind):
+            return "type"
+        is_buffer = issubclass(kind, (memoryview, bytearray)) or _is_from("array", "array", kind)
+        return "tensor" if is_buffer or hasattr(kind, "__dlpack__") else "object"
+
+
+kinds = _Kinds()
+
+
+def dtype_name(value: Any) -> str | None:
+    numpy = sys.modules.get("numpy")
+    if numpy and (isinstance(value, numpy.dtype) or any(value is known for known in numpy.sctypeDict.values())):
+        return str(numpy.dtype(value))
+    return None
+
+
+def tuple_annotation(value: Any) -> tuple[Any, ...] | None:
+    return value.__args__ if getattr(value, "__origin__", None) is tuple else None
+
+
+def buffers(tensor: Any) -> tuple[Any, Any]:
+    """The memory of an array that is not NumPy's, and that of its gradient."""
+    try:
+        if _is_from("torch", "Tensor", type(tensor)):
+            return _torch_buffers(tensor)
+        return importlib.import_module("numpy").from_dlpack(tensor) if hasattr(tensor, "__dlpack__") else tensor, None
+    except (BufferError, RuntimeError, TypeError) as error:
+        raise fajin.TaichiRuntimeTypeError(f"cannot use the tensor: {error}") from None
+
+
+def _torch_buffers(tensor: Any) -> tuple[Any, Any]:
+    if tensor.device.type != "cpu":
+        raise TypeError(f"it is on the device {tensor.device}, and fajin runs on the CPU; use `.cpu()`")
+    if tensor.is_complex():
+        raise TypeError(f"kernels have no {tensor.dtype}; use `torch.view_as_real`")
+    own = tensor.detach().numpy()
+    if not tensor.requires_grad:
+        return own, None
+    import warnings
+
+    with warnings.catch_warnings():
+        # PyTorch warns that it will not itself fill the `grad` of a tensor that is not a leaf.
+        warnings.simplefilter("ignore")
+        if tensor.grad is None:
+            tensor.grad = tensor.new_zeros(tensor.shape)
+        return own, tensor.grad.detach().numpy()
+
+
+class Arrays:
+    """The methods that fields and ndarrays have only in Python."""
+
+    def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> Any:
+        shared = self._shared()
+        if shared is None and copy is False:
+            raise ValueError("only an ndarray or a dense field can share its memory")
+        return importlib.import_module("numpy").array(self.to_numpy() if shared is None else shared, dtype, copy=copy)
+
+    def __dlpack__(self: Any, **options: Any) -> Any:
+        shared = self._shared()
+        if shared is None:
+            raise BufferError("only an ndarray or a dense field can share its memory; use `to_numpy` or `to_torch`")
+        return shared.__dlpack__(**options)
+
+    def __dlpack_device__(self: Any) -> tuple[int, int]:
+        cpu = 1
+        return cpu, 0
+
+    def from_torch(self: Any, arr: Any) -> None:
+        self.from_numpy(arr)
+
+    def to_torch(self: Any, device: Any = None, **options: Any) -> Any:
+        torch = importlib.import_module("torch")
+
+        def convert(data: Any) -> Any:
+            if isinstance(data, dict):
+                return {name: convert(member) for name, member in data.items()}
+            return torch.from_numpy(data).to(device)
+
+        return convert(self.to_numpy(**options))
+
+
+def _annotations(owner: Any, globals: dict[str, Any]) -> dict[str, Any]:
+    """One that is a string may name the variables of the code that is defining its owner."""
+    frame: Any = sys._getframe()
+    while frame is not None and frame.f_globals is not globals:
+        frame = frame.f_back
+    names = frame.f_locals if frame else {}
+    found = getattr(owner, "__annotations__", {}).items()
+    return {name: eval(value, globals, names) if isinstance(value, str) else value for name, value in found}
+
+
+def describe_class(kind: type) -> tuple[str, dict[str, Any], dict[str, Any]]:
+    members = {name: member for base in kind.__mro__[-2::-1] for name, member in vars(base).items()}
+    members = {name: member for name, member in members.items() if not name.startswith("__") or callable(member)}
+    return kind.__name__, _annotations(kind, vars(sys.modules.get(kind.__module__, builtins))), members
+
+
+def describe_function(function: Any) -> tuple[Any, ...] | None:
+    """Its path, its text with each line and column in place, its surroundings, its annotations and its defaults."""
+    import inspect
+
+    function = inspect.unwrap(function.__func__ if isinstance(function, (staticmethod, classmethod)) else function)
+    if not isinstance(function, types.FunctionType):
+        return None
+    code = function.__code__
+    if code.co_name == "<lambda>":
+        raise fajin.TaichiSyntaxError("a kernel or a func must be defined with `def`")
+    try:
+        lines, first = inspect.getsourcelines(code)
+    except OSError:
+        advice = "define it in a file, in IPython or Jupyter, or in `fajin repl`"
+        raise fajin.TaichiSyntaxError(f"Python has kept no source for `{code.co_name}`: {advice}") from None
+    opening = ["if 1:\n"] if lines[0][0].isspace() else []
+    text = "\n" * (first - 1 - len(opening)) + "".join(opening + lines)
+
+    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    scopes = function.__globals__, vars(builtins)
+
+    def look_up(name: str) -> tuple[Any, ...]:
+        try:
+            return (cells[name].cell_contents,) if name in cells else tuple(s[name] for s in scopes if name in s)
+        except ValueError:
+            return ()
+
+    positional = reversed(code.co_varnames[: code.co_argcount])
+    defaults = dict(zip(positional, reversed(function.__defaults__ or ()), strict=False)) | (function.__kwdefaults__ or {})
+    return code.co_filename, text, look_up, _annotations(function, function.__globals__), defaults

@@ -1,0 +1,65 @@
+"""The engine's `taichi` and its submodules, as modules of Python's."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from fajin import _native
+
+
+def _in_engine(name: str) -> str:
+    return "taichi" + name.removeprefix("fajin")
+
+
+def _fill(module: ModuleType) -> None:
+    """What the engine writes in Python is looked up at its first use, which keeps importing quick."""
+    inner = _in_engine(module.__name__)
+
+    def look_up(name: str) -> Any:
+        if name == "__all__":
+            return _native.names_in(inner, True)
+        if name.startswith("__") and name != "__version__":
+            raise AttributeError(name)
+        return vars(module).setdefault(name, _native.member(inner, name))
+
+    vars(module).update({name: _native.member(inner, name) for name in _native.names_in(inner, False)})
+    vars(module).update(__getattr__=look_up, __dir__=lambda: _native.names_in(inner, True))
+
+
+class _Submodules:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        is_ours = name.startswith("fajin.") and _native.has_module(_in_engine(name))
+        return ModuleSpec(name, self, is_package=True) if is_ours else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        _fill(module)
+
+
+class _Alias(_Submodules):
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name.partition(".")[0] != "taichi":
+            return None
+        if _native.has_module(name):
+            return ModuleSpec(name, self)  # type: ignore[arg-type]
+        # As in `fajin run`, folders of its name on the path may add modules to the package.
+        folders = [str(Path(folder, *name.split(".")[:-1])) for folder in sys.path]
+        return importlib.machinery.PathFinder.find_spec(name, folders) if name == "taichi.examples" else None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = importlib.import_module("fajin" + module.__name__.removeprefix("taichi"))
+
+
+def serve_as_package(name: str) -> None:
+    sys.meta_path.append(_Submodules())
+    _fill(sys.modules[name])
+
+
+def serve_as_taichi() -> None:
+    sys.meta_path.insert(0, _Alias())

@@ -1,0 +1,73 @@
+//! Memory that crosses with no copy: in through the buffer protocol, and out as a NumPy array.
+
+use std::sync::{Arc, LazyLock};
+
+use fajin_script::data::array::Dtype;
+use fajin_script::{Result, bail, error};
+use fajin_vm::ScalarType;
+use fajin_vm::storage::{Pin, Tree, View};
+use pyo3::buffer::{ElementType, PyUntypedBuffer};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::errors;
+
+pub fn view_of(object: &Bound<'_, PyAny>) -> Result<View> {
+    static ALL_MEMORY: LazyLock<Arc<Tree>> = LazyLock::new(Tree::foreign);
+    let buffer = PyUntypedBuffer::get(object).map_err(|error| error!(TaichiRuntimeTypeError, "cannot use the array: {error}"))?;
+    let Some(ty) = scalar_type(&buffer) else {
+        let name = object.getattr("dtype").map_or_else(|_| buffer.format().to_string_lossy().into(), |dtype| dtype.to_string());
+        bail!(TaichiRuntimeTypeError, "cannot use an array of {name}: kernels take integers, floats and booleans in the machine's byte order");
+    };
+    if buffer.suboffsets().is_some() {
+        bail!(TaichiRuntimeTypeError, "cannot use an array whose rows are reached through pointers");
+    }
+    let buffer = Arc::new(buffer);
+    let axes = buffer.shape().iter().copied().zip(buffer.strides().iter().copied());
+    // SAFETY: the tree keeps the buffer, whose exporter keeps these cells in place. Python code that uses them during a
+    // launch gets unspecified numbers, as it does with NumPy's own loops.
+    let view = unsafe { View::foreign(&ALL_MEMORY.foreign_with(buffer.clone()), buffer.buf_ptr().cast(), ty, axes) };
+    let view = view.map_err(|error| error!(ValueError, "cannot use the array: {error}"))?;
+    Ok(if buffer.readonly() { view.read_only() } else { view })
+}
+
+fn scalar_type(buffer: &PyUntypedBuffer) -> Option<ScalarType> {
+    let element = ElementType::from_format(buffer.format());
+    let fits = |ty: &ScalarType| {
+        let is_alike = match element {
+            ElementType::Bool => *ty == ScalarType::U1,
+            ElementType::Float { .. } => ty.is_float(),
+            ElementType::SignedInteger { .. } => !ty.is_float() && ty.is_signed(),
+            ElementType::UnsignedInteger { .. } => !ty.is_float() && !ty.is_signed() && *ty != ScalarType::U1,
+            ElementType::Unknown => false,
+        };
+        is_alike && ty.size() == buffer.item_size()
+    };
+    ScalarType::ALL.into_iter().find(fits).filter(|_| !matches!(buffer.format().to_bytes(), [b'>' | b'!', ..]))
+}
+
+/// The base of a NumPy array over our memory, which it keeps even after `ti.reset()`.
+#[pyclass(frozen, module = "fajin._native")]
+struct Memory {
+    pin: Pin,
+    view: View,
+}
+
+#[pymethods]
+impl Memory {
+    #[getter]
+    fn __array_interface__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let interface = PyDict::new(py);
+        interface.set_item("version", 3)?;
+        interface.set_item("typestr", format!("<{}", Dtype::code(self.view.ty())))?;
+        interface.set_item("data", (self.pin.address().expose_provenance(), self.view.is_read_only()))?;
+        interface.set_item("shape", pyo3::types::PyTuple::new(py, self.view.shape())?)?;
+        interface.set_item("strides", pyo3::types::PyTuple::new(py, self.view.strides())?)?;
+        Ok(interface)
+    }
+}
+
+pub fn to_numpy<'py>(py: Python<'py>, view: &View) -> PyResult<Bound<'py, PyAny>> {
+    let pin = Pin::of(view).map_err(|error| errors::to_python(py, &fajin_script::data::array_error(error)))?;
+    py.import("numpy")?.call_method1("asarray", (Memory { pin, view: view.clone() },))
+}

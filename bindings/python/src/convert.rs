@@ -1,0 +1,140 @@
+//! Values, in both directions. Lists and dicts are copied, so a change on one side is not seen on the other.
+
+use fajin_script::data::Type;
+use fajin_script::data::array::{Dtype, NumpyArray, to_dtype};
+use fajin_script::value::{Attributes, Dict, Marker, Range, Slice, Value};
+use fajin_script::{Name, limits};
+use fajin_vm::ScalarType;
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyRecursionError;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyRange, PySlice, PyString, PyTuple};
+
+use crate::engine::enter;
+use crate::foreign::Foreign;
+use crate::proxy::Proxy;
+use crate::{arrays, bridge, errors};
+
+/// The builtins whose meaning in a kernel is ours. The others are called in Python.
+const SHARED_BUILTINS: &str = "Ellipsis NotImplemented abs all any bool dict divmod enumerate filter float int len list \
+    map max min pow print range reversed round sorted str sum tuple zip";
+
+/// The values that have a twin in Python, so that `is` holds on both sides.
+fn twins(py: Python<'_>) -> PyResult<&'static [(Value, Py<PyAny>)]> {
+    static TWINS: PyOnceLock<Vec<(Value, Py<PyAny>)>> = PyOnceLock::new();
+    // Two threads may both make them. Waiting for the other could deadlock on the engine.
+    if TWINS.get(py).is_none() {
+        let ours = |module, name| enter(py, |interp| interp.import(module).and_then(|id| interp.attribute(&Value::Module(id), name)));
+        let names = SHARED_BUILTINS.split_whitespace().map(|name| ("builtins", name)).chain([("typing", "Any")]);
+        let shared = names.map(|(module, name)| Ok((ours(module, name)?, py.import(module)?.getattr(name)?.unbind())));
+        let types = ScalarType::ALL.into_iter().map(|ty| Ok((ty.into(), Proxy(ty.into()).into_py_any(py)?)));
+        _ = TWINS.set(py, shared.chain(types).collect::<PyResult<_>>()?);
+    }
+    Ok(TWINS.get(py).map_or(&[], Vec::as_slice))
+}
+
+fn deeper(depth: u32) -> PyResult<u32> {
+    if depth > limits::KEY_NESTING { Err(PyRecursionError::new_err("the value is nested too deeply for fajin")) } else { Ok(depth + 1) }
+}
+
+#[inline]
+pub fn from_python(object: &Bound<'_, PyAny>) -> PyResult<Value> {
+    read(object, 0)
+}
+
+fn read(object: &Bound<'_, PyAny>, depth: u32) -> PyResult<Value> {
+    let py = object.py();
+    let items = || object.try_iter()?.map(|item| read(&item?, deeper(depth)?)).collect::<PyResult<Vec<_>>>();
+    Ok(match object {
+        _ if let Ok(proxy) = object.cast_exact::<Proxy>() => proxy.get().0.clone(),
+        _ if let Ok(flag) = object.cast_exact::<PyBool>() => flag.is_true().into(),
+        _ if object.is_instance_of::<PyInt>() => object.extract::<i64>().map(Value::Int).or_else(|_| object.extract::<num_bigint::BigInt>().map(Value::from))?,
+        _ if let Ok(float) = object.cast::<PyFloat>() => float.value().into(),
+        _ if object.is_none() => Value::None,
+        _ if let Ok(text) = object.cast::<PyString>() => text.to_str()?.into(),
+        _ if object.is_exact_instance_of::<PyTuple>() || object.is_instance_of::<PyTuple>() && !object.hasattr("_fields")? => Value::tuple(items()?),
+        _ if object.is_exact_instance_of::<PyList>() => Value::list(items()?),
+        _ if let Ok(dict) = object.cast_exact::<PyDict>() => {
+            let entries = dict.iter().map(|(key, item)| Ok((read(&key, deeper(depth)?)?, read(&item, deeper(depth)?)?)));
+            let entries = entries.collect::<PyResult<Vec<_>>>()?;
+            enter(py, |interp| entries.into_iter().map(|(key, item)| Ok((interp.key(&key)?, item))).collect::<Result<Dict, _>>())?.into()
+        }
+        _ if object.is_exact_instance_of::<PySlice>() => {
+            let [start, stop, step] = ["start", "stop", "step"].map(|part| read(&object.getattr(part)?, deeper(depth)?));
+            Value::object(Slice([start?, stop?, step?]))
+        }
+        _ if object.is_exact_instance_of::<PyRange>() => {
+            let [start, stop, step] = ["start", "stop", "step"].map(|part| object.getattr(part)?.extract::<i64>());
+            Value::object(Range { start: start?, stop: stop?, step: step? })
+        }
+        _ if let Some((value, _)) = twins(py)?.iter().find(|(_, twin)| twin.is(object)) => value.clone(),
+        _ => read_by_kind(object)?,
+    })
+}
+
+/// What an object is to us follows from its class, and `_bridge.kinds` remembers that.
+fn read_by_kind(object: &Bound<'_, PyAny>) -> PyResult<Value> {
+    static KINDS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = object.py();
+    let kind = KINDS.import(py, "fajin._bridge", "kinds")?.get_item(object.get_type())?;
+    Ok(match kind.cast::<PyString>()?.to_str()? {
+        "array" => arrays::view_of(object).map_or_else(|error| Foreign::with_memory(object, Err(error)), Value::from),
+        "tensor" => Foreign::tensor(object),
+        "number" => from_python(&object.call_method0("item")?)?,
+        "type" if let Some(name) = bridge(py)?.call_method1("dtype_name", (object,))?.extract::<Option<String>>()? => {
+            enter(py, |interp| Ok(to_dtype(interp, &name.into()).ok()))?.map_or_else(|| Foreign::opaque(object), Dtype::value)
+        }
+        "type" if let Ok(parts) = bridge(py)?.call_method1("tuple_annotation", (object,))?.cast::<PyTuple>() => from_python(parts)?,
+        _ => Foreign::opaque(object),
+    })
+}
+
+pub fn named_from_python(dict: &Bound<'_, PyAny>) -> PyResult<Attributes> {
+    let entry = |(name, value): (Bound<'_, PyAny>, _)| Ok((Name::from(name.cast::<PyString>()?.to_str()?), from_python(&value)?));
+    dict.cast::<PyDict>()?.iter().map(entry).collect()
+}
+
+#[inline]
+pub fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
+    write(py, value, 0)
+}
+
+fn write<'py>(py: Python<'py>, value: &Value, depth: u32) -> PyResult<Bound<'py, PyAny>> {
+    let all = |items: &[Value]| items.iter().map(|item| write(py, item, deeper(depth)?)).collect::<PyResult<Vec<_>>>();
+    match value {
+        Value::None => Ok(py.None().into_bound(py)),
+        Value::Bool(flag) => flag.into_bound_py_any(py),
+        Value::Int(int) => int.into_bound_py_any(py),
+        Value::BigInt(int) => (&**int).into_bound_py_any(py),
+        Value::Float(float) => float.into_bound_py_any(py),
+        Value::Str(text) => (&**text).into_bound_py_any(py),
+        Value::Tuple(items) => PyTuple::new(py, all(items)?).map(Bound::into_any),
+        Value::List(_) => all(&value.as_sequence().unwrap_or_default())?.into_bound_py_any(py),
+        Value::Dict(entries) => {
+            let (dict, entries) = (PyDict::new(py), entries.lock().clone());
+            for (key, item) in &entries {
+                dict.set_item(write(py, key.value(), deeper(depth)?)?, write(py, item, deeper(depth)?)?)?;
+            }
+            Ok(dict.into_any())
+        }
+        &Value::Module(id) => {
+            let name = enter(py, |interp| Ok(interp.module(id).name.clone()))?;
+            bridge(py)?.call_method1("module", (&*name,))
+        }
+        Value::Class(class) if let Some(kind) = class.exception => errors::class(py, kind).cloned(),
+        _ if let Some(foreign) = value.downcast::<Foreign>() => Ok(foreign.object.bind(py).clone()),
+        _ if let Some(NumpyArray { view }) = value.downcast() => arrays::to_numpy(py, view),
+        _ if let Some(Slice(parts)) = value.downcast() => py.get_type::<PySlice>().call1(PyTuple::new(py, all(parts)?)?),
+        _ if let Some(range) = value.downcast::<Range>() => py.get_type::<PyRange>().call1((range.start, range.stop, range.step)),
+        _ if value.downcast::<Dtype>().is_some() => {
+            py.import("numpy")?.getattr("dtype")?.call1((enter(py, |interp| interp.str(value))?,))?.getattr("type")
+        }
+        _ if may_have_a_twin(value) && let Some((_, twin)) = twins(py)?.iter().find(|(own, _)| own.is(value)) => Ok(twin.bind(py).clone()),
+        _ => Proxy(value.clone()).into_bound_py_any(py),
+    }
+}
+
+fn may_have_a_twin(value: &Value) -> bool {
+    matches!(value, Value::Native(_) | Value::Type(Type::Scalar(_))) || value.downcast::<Marker>().is_some()
+}

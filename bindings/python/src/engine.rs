@@ -1,0 +1,84 @@
+//! The process's one engine, and the rules by which threads and callbacks take turns with it.
+//!
+//! A thread takes the lock without the GIL, so the one that has the lock can always get the GIL. While the engine calls
+//! back into Python it *lends* itself to that thread, whose calls then need no lock.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::sync::LazyLock;
+
+use fajin::{Engine, Options};
+use fajin_script::{Interp, Result};
+use parking_lot::Mutex;
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use pyo3::sync::MutexExt;
+
+use crate::host::PythonHost;
+use crate::{errors, interrupt};
+
+static INTERP: LazyLock<Mutex<Interp>> = LazyLock::new(|| {
+    let mut options = Options::default();
+    options.threads = std::env::var("TI_CPU_MAX_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+    let mut interp = Engine::new(options, PythonHost).into_interp();
+    fajin_gui::install(&mut interp, &Default::default());
+    Mutex::new(interp)
+});
+
+#[derive(Clone, Copy)]
+enum Turn {
+    Outside,
+    /// Python code can still run, as a finaliser or a stream's `write`.
+    Inside,
+    Lent(NonNull<Interp>),
+}
+
+thread_local! {
+    static TURN: Cell<Turn> = const { Cell::new(Turn::Outside) };
+}
+
+/// Puts the earlier turn back, even after a panic.
+struct Restore(Turn);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        TURN.set(self.0);
+    }
+}
+
+/// For what is quick. It keeps the GIL.
+pub fn enter<T>(py: Python<'_>, work: impl FnOnce(&mut Interp) -> Result<T>) -> PyResult<T> {
+    let outcome = {
+        let earlier = Restore(TURN.replace(Turn::Inside));
+        match earlier.0 {
+            Turn::Outside => work(&mut INTERP.lock_py_attached(py)),
+            // SAFETY: `lend` holds the only other reference further up this thread's stack, and is not using it. The
+            // turn is `Inside` until this one ends, so there is no third.
+            Turn::Lent(mut interp) => work(unsafe { interp.as_mut() }),
+            Turn::Inside => return Err(PyRuntimeError::new_err("fajin cannot be used while it prints or frees an object")),
+        }
+    };
+    outcome.map_err(|error| errors::to_python(py, &error))
+}
+
+/// For what may launch a kernel. Other threads run meanwhile, and Ctrl-C stops it.
+pub fn enter_for_long<T: Send>(py: Python<'_>, work: impl FnOnce(&mut Interp) -> Result<T> + Send) -> PyResult<T> {
+    let is_interruptible = matches!(TURN.get(), Turn::Outside) && interrupt::is_main_thread(py)?;
+    let outcome = enter(py, |interp| {
+        let listening = is_interruptible.then(|| interrupt::listen(interp));
+        let outcome = py.detach(|| work(interp));
+        drop(listening);
+        if is_interruptible {
+            interp.runtime.stop.clear_interrupt();
+        }
+        outcome
+    });
+    // Python has seen the signal too, and would otherwise raise a second time.
+    outcome.map_err(|error| py.check_signals().err().unwrap_or(error))
+}
+
+/// Runs Python code that may call the engine.
+pub fn lend<T>(interp: &mut Interp, work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T> {
+    let _earlier = Restore(TURN.replace(Turn::Lent(interp.into())));
+    Python::attach(|py| work(py).map_err(|error| errors::from_python(py, error)))
+}

@@ -1,0 +1,163 @@
+//! An object of CPython's, as the evaluator sees it.
+
+use fajin_script::embedding::ForeignFunction;
+use fajin_script::value::{Args, Iter, Memory, Native, Object, Value};
+use fajin_script::{Interp, Operator, Result};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyIterator, PyTuple, PyType};
+
+use crate::convert::{from_python, named_from_python, to_python};
+use crate::engine::lend;
+use crate::identity::{Token, token_of};
+use crate::{arrays, bridge, errors};
+
+pub struct Foreign {
+    pub object: Py<PyAny>,
+    type_name: String,
+    token: Token,
+    memory: Option<Result<Memory>>,
+}
+
+impl Foreign {
+    pub fn opaque(object: &Bound<'_, PyAny>) -> Value {
+        Value::object(Self::new(object))
+    }
+
+    pub fn with_memory(object: &Bound<'_, PyAny>, memory: Result<Memory>) -> Value {
+        Value::object(Self { memory: Some(memory), ..Self::new(object) })
+    }
+
+    /// An array that is not NumPy's.
+    pub fn tensor(object: &Bound<'_, PyAny>) -> Value {
+        let buffers = bridge(object.py()).and_then(|bridge| bridge.call_method1("buffers", (object,))?.extract());
+        let memory = buffers.map_err(|error| errors::from_python(object.py(), error)).and_then(|(own, grad): (_, Option<_>)| {
+            Ok(Memory { view: arrays::view_of(&own)?, grad: grad.as_ref().map(arrays::view_of).transpose()? })
+        });
+        Self::with_memory(object, memory)
+    }
+
+    fn new(object: &Bound<'_, PyAny>) -> Self {
+        let type_name = object.get_type().name().map(|name| name.to_string()).unwrap_or_default();
+        Self { object: object.clone().unbind(), type_name, token: token_of(object), memory: None }
+    }
+
+    fn ask(&self, interp: &mut Interp, question: impl for<'py> FnOnce(&Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>>) -> Result<Value> {
+        lend(interp, |py| from_python(&question(self.object.bind(py))?))
+    }
+
+    /// Calls its own special method, and never the other operand's, which might be ours and ask us again.
+    fn special(&self, interp: &mut Interp, method: &str, operands: &[Value]) -> Result<Value> {
+        self.ask(interp, |object| bridge(object.py())?.call_method1("special", (object, method, all_to_python(object.py(), operands)?)))
+    }
+}
+
+fn all_to_python<'py>(py: Python<'py>, values: &[Value]) -> PyResult<Bound<'py, PyTuple>> {
+    PyTuple::new(py, values.iter().map(|value| to_python(py, value)).collect::<PyResult<Vec<_>>>()?)
+}
+
+fn special(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (foreign, operands) = args.receiver::<Foreign>()?;
+    foreign.special(interp, args.callee, operands.positional)
+}
+
+macro_rules! specials {
+    ($($name:literal)*) => { &[$(Native::new($name, special)),*] };
+}
+
+impl Object for Foreign {
+    fn type_name(&self) -> &str {
+        &self.type_name
+    }
+
+    fn repr(&self, interp: &mut Interp) -> Result<String> {
+        lend(interp, |py| Ok(self.object.bind(py).repr()?.to_string()))
+    }
+
+    fn methods(&self) -> &'static [Native] {
+        const METHODS: &[Native] = specials!("__eq__" "__ne__" "__lt__" "__le__" "__gt__" "__ge__" "__neg__" "__pos__" "__invert__" "__abs__" "__bool__" "__contains__" "__str__" "__int__" "__float__");
+        METHODS
+    }
+
+    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        self.ask(interp, |object| object.getattr(name)).map(Some)
+    }
+
+    fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        interp.require_host("change an attribute of a Python object")?;
+        lend(interp, |py| self.object.bind(py).setattr(name, to_python(py, &value)?))
+    }
+
+    fn item(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
+        self.ask(interp, |object| object.get_item(to_python(object.py(), index)?))
+    }
+
+    fn set_item(&self, interp: &mut Interp, index: &Value, value: Value) -> Result<()> {
+        lend(interp, |py| self.object.bind(py).set_item(to_python(py, index)?, to_python(py, &value)?))
+    }
+
+    fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
+        interp.deeper(|interp| {
+            self.ask(interp, |object| {
+                let (py, keywords) = (object.py(), PyDict::new(object.py()));
+                args.keywords.iter().try_for_each(|(name, value)| keywords.set_item(&**name, to_python(py, value)?))?;
+                object.call(all_to_python(py, args.positional)?, Some(&keywords))
+            })
+        })
+    }
+
+    fn iterate(&self, interp: &mut Interp) -> Result<Iter> {
+        let items: Py<PyIterator> = lend(interp, |py| Ok(self.object.bind(py).try_iter()?.unbind()))?;
+        Ok(Iter::new(move |interp| lend(interp, |py| items.bind(py).clone().next().map(|item| from_python(&item?)).transpose())))
+    }
+
+    fn length(&self) -> Option<usize> {
+        Python::attach(|py| self.object.bind(py).len().ok())
+    }
+
+    fn operate(&self, interp: &mut Interp, op: Operator, other: &Value, reflected: bool) -> Result<Option<Value>> {
+        let result = self.special(interp, op.methods()[usize::from(reflected)], std::slice::from_ref(other))?;
+        Ok((result.type_name() != "NotImplementedType").then_some(result))
+    }
+
+    fn is_method(&self) -> bool {
+        self.type_name == "function"
+    }
+
+    fn identity(&self) -> Option<&Token> {
+        Some(&self.token)
+    }
+
+    fn adopt(&self, interp: &mut Interp) -> Result<Option<Value>> {
+        if Python::attach(|py| self.object.bind(py).is_instance_of::<PyType>()) {
+            let (name, annotations, members) = lend(interp, |py| {
+                let (name, annotations, members): (String, _, _) = bridge(py)?.call_method1("describe_class", (&self.object,))?.extract()?;
+                Ok((name, named_from_python(&annotations)?, named_from_python(&members)?))
+            })?;
+            return interp.adopt_class(name.into(), annotations, members).map(Some);
+        }
+        let function = lend(interp, |py| {
+            let description = bridge(py)?.call_method1("describe_function", (&self.object,))?;
+            let Some((path, text, names, annotations, defaults)) = description.extract()? else { return Ok(None) };
+            let (annotations, defaults) = (named_from_python(&annotations)?, named_from_python(&defaults)?);
+            Ok(Some(ForeignFunction { path, text, surroundings: Value::object(Surroundings(names)), annotations, defaults }))
+        })?;
+        function.map(|function| interp.adopt_function(function)).transpose()
+    }
+
+    fn memory(&self) -> Option<Result<&Memory>> {
+        Some(self.memory.as_ref()?.as_ref().map_err(Clone::clone))
+    }
+}
+
+/// A function's closure, globals and builtins. Given a name, it returns a tuple of its value, or an empty one.
+struct Surroundings(Py<PyAny>);
+
+impl Object for Surroundings {
+    fn type_name(&self) -> &str {
+        "surroundings"
+    }
+
+    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        lend(interp, |py| self.0.bind(py).call1((name,))?.try_iter()?.next().map(|found| from_python(&found?)).transpose())
+    }
+}

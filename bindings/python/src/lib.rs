@@ -1,0 +1,62 @@
+//! `fajin._native`: the engine inside CPython.
+//!
+//! The `ti` API is the engine's own. Plain data is copied across, arrays share their memory, and anything else is
+//! wrapped: CPython's objects as [`foreign::Foreign`], and ours as [`proxy::Proxy`].
+
+mod arrays;
+mod convert;
+mod engine;
+mod errors;
+mod foreign;
+mod host;
+mod identity;
+mod interrupt;
+mod proxy;
+
+use pyo3::prelude::*;
+
+/// The package's `_bridge` module, which has what is simpler to say in Python.
+fn bridge(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
+    static BRIDGE: pyo3::sync::PyOnceLock<Py<PyModule>> = pyo3::sync::PyOnceLock::new();
+    BRIDGE.get_or_try_init(py, || py.import("fajin._bridge").map(Bound::unbind)).map(|module| module.bind(py))
+}
+
+#[pymodule]
+mod _native {
+    use std::path::PathBuf;
+
+    use fajin_gui::Display;
+    use fajin_script::value::Value;
+    use pyo3::prelude::*;
+
+    use crate::convert::to_python;
+    use crate::engine::enter;
+    #[pymodule_export]
+    use crate::proxy::Proxy;
+
+    /// Whether the engine has a module such as `taichi.math`.
+    #[pyfunction]
+    fn has_module(py: Python<'_>, name: &str) -> PyResult<bool> {
+        enter(py, |interp| Ok(interp.library(name).is_some()))
+    }
+
+    #[pyfunction]
+    fn names_in(py: Python<'_>, module: &str, is_complete: bool) -> PyResult<Vec<String>> {
+        let names = enter(py, |interp| interp.import(module).and_then(|id| interp.names_in(&Value::Module(id), is_complete)))?;
+        Ok(names.iter().map(ToString::to_string).collect())
+    }
+
+    #[pyfunction]
+    fn member<'py>(py: Python<'py>, module: &str, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &enter(py, |interp| interp.import(module).and_then(|id| interp.attribute(&Value::Module(id), name)))?)
+    }
+
+    /// Calls `program` with its frames going where `--frames` and `--out` send them.
+    #[pyfunction]
+    fn with_display(program: &Bound<'_, PyAny>, frames: Option<u64>, out: Option<PathBuf>) -> PyResult<()> {
+        let display = Display::new(frames, out);
+        enter(program.py(), |interp| Ok(fajin_gui::install(interp, &display)))?;
+        let outcome = program.call0();
+        enter(program.py(), |interp| display.finish(interp)).and(outcome.map(drop))
+    }
+}

@@ -1,0 +1,72 @@
+//! Functions and classes that another Python has defined, in the form that kernels are made from.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::eval::BUILTINS;
+use crate::source::{Name, Source};
+use crate::syntax::{self, Stmt, StmtKind};
+use crate::value::{Attributes, Class, Function, Value};
+use crate::{Interp, Result, bail};
+
+pub struct ForeignFunction {
+    pub path: String,
+    /// Its first `def` is the function, perhaps under an `if`.
+    pub text: String,
+    /// Its attributes are the names that the function does not bind itself. They are read as the function runs.
+    pub surroundings: Value,
+    /// By parameter, with `return` for the result.
+    pub annotations: Attributes,
+    pub defaults: Attributes,
+}
+
+impl Interp {
+    /// A foreign function or class as one of ours. Any other value is given back.
+    pub fn adopted(&mut self, value: &Value) -> Result<Value> {
+        let own = if let Value::Object(object) = value { object.adopt(self)? } else { None };
+        Ok(own.unwrap_or_else(|| value.clone()))
+    }
+
+    pub fn adopt_function(&mut self, foreign: ForeignFunction) -> Result<Value> {
+        let ForeignFunction { path, text, surroundings, annotations, defaults } = foreign;
+        let source = Arc::new(Source { surroundings: Some(surroundings), ..Source::new(path, text) });
+        // All its globals share a slot that never has a value.
+        let module = syntax::parse(&source, &mut |_| self.module(BUILTINS).slot(&"".into()))?;
+        let Some(code) = first_function(&module.body) else {
+            bail!(TaichiSyntaxError, "a kernel or a func must be defined with `def`");
+        };
+        let annotation = |name: &str| annotations.get(name).cloned().map(Ok);
+        Ok(Value::Function(Arc::new(Function {
+            code: code.clone(),
+            module: BUILTINS,
+            cells: Vec::new(),
+            defaults: code.parameters.iter().map(|parameter| defaults.get(&parameter.name).cloned()).collect(),
+            annotations: code.parameters.iter().map(|parameter| annotation(&parameter.name)).collect(),
+            returns: annotation("return"),
+            attributes: Mutex::default(),
+        })))
+    }
+
+    pub fn adopt_class(&mut self, name: Name, annotations: Attributes, members: Attributes) -> Result<Value> {
+        let annotations = annotations.into_iter().map(|(name, annotation)| (name, Ok(annotation))).collect();
+        Ok(Value::Class(Arc::new(Class { annotations, ..Class::new(name, &[], members)? })))
+    }
+
+    /// The public names of a module, with or without those that its source has yet to define.
+    pub fn names_in(&mut self, module: &Value, is_complete: bool) -> Result<Vec<Name>> {
+        let &Value::Module(id) = module else { return Err(module.expected("a module")) };
+        if is_complete {
+            self.run_deferred(id)?;
+        }
+        Ok(self.module(id).names().filter(|name| !name.starts_with('_')).collect())
+    }
+}
+
+fn first_function(body: &[Stmt]) -> Option<&Arc<syntax::Code>> {
+    match &body.first()?.kind {
+        StmtKind::Def { function, .. } => Some(&function.code),
+        StmtKind::If { then, .. } => first_function(then),
+        _ => None,
+    }
+}

@@ -17,6 +17,7 @@ pub const LIBRARIES: &[Library] = &[
     taichi::AROUND_CORE,
     taichi::CORE,
     taichi::GRAD_CHECK,
+    taichi::SPARSE,
     taichi::algorithms::LIBRARY,
     taichi::linalg::LIBRARY,
     taichi::math::LIBRARY,

@@ -14,10 +14,25 @@ use crate::errors;
 
 pub fn view_of(object: &Bound<'_, PyAny>) -> Result<View> {
     static ALL_MEMORY: LazyLock<Arc<Tree>> = LazyLock::new(Tree::foreign);
-    let buffer = PyUntypedBuffer::get(object).map_err(|error| error!(TaichiRuntimeTypeError, "cannot use the array: {error}"))?;
+    let buffer = match PyUntypedBuffer::get(object) {
+        Ok(buffer) => buffer,
+        // PyO3 refuses a buffer with no axes.
+        Err(_)
+            if object.getattr("ndim").is_ok_and(|rank| rank.eq(0).unwrap_or(false))
+                && let Ok(row) = object.get_item(object.py().None()) =>
+        {
+            return view_of(&row).map(|row| row.picked(0, 0));
+        }
+        Err(error) => bail!(TaichiRuntimeTypeError, "cannot use the array: {error}"),
+    };
     let Some(ty) = scalar_type(&buffer) else {
-        let name = object.getattr("dtype").map_or_else(|_| buffer.format().to_string_lossy().into(), |dtype| dtype.to_string());
-        bail!(TaichiRuntimeTypeError, "cannot use an array of {name}: kernels take integers, floats and booleans in the machine's byte order");
+        let name = object
+            .getattr("dtype")
+            .map_or_else(|_| buffer.format().to_string_lossy().into(), |dtype| dtype.to_string());
+        bail!(
+            TaichiRuntimeTypeError,
+            "cannot use an array of {name}: kernels take integers, floats and booleans in the machine's byte order"
+        );
     };
     if buffer.suboffsets().is_some() {
         bail!(TaichiRuntimeTypeError, "cannot use an array whose rows are reached through pointers");

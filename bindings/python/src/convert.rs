@@ -25,7 +25,9 @@ fn twins(py: Python<'_>) -> PyResult<&'static [(Value, Py<PyAny>)]> {
     static TWINS: PyOnceLock<Vec<(Value, Py<PyAny>)>> = PyOnceLock::new();
     // Two threads may both make them. Waiting for the other could deadlock on the engine.
     if TWINS.get(py).is_none() {
-        let ours = |module, name| enter(py, |interp| interp.import(module).and_then(|id| interp.attribute(&Value::Module(id), name)));
+        let ours = |module, name| {
+            enter(py, |interp| interp.import(module).and_then(|id| interp.attribute(&Value::Module(id), name)))
+        };
         let names = SHARED_BUILTINS.split_whitespace().map(|name| ("builtins", name)).chain([("typing", "Any")]);
         let shared = names.map(|(module, name)| Ok((ours(module, name)?, py.import(module)?.getattr(name)?.unbind())));
         let types = ScalarType::ALL.into_iter().map(|ty| Ok((ty.into(), Proxy(ty.into()).into_py_any(py)?)));
@@ -35,7 +37,11 @@ fn twins(py: Python<'_>) -> PyResult<&'static [(Value, Py<PyAny>)]> {
 }
 
 fn deeper(depth: u32) -> PyResult<u32> {
-    if depth > limits::KEY_NESTING { Err(PyRecursionError::new_err("the value is nested too deeply for fajin")) } else { Ok(depth + 1) }
+    if depth > limits::KEY_NESTING {
+        Err(PyRecursionError::new_err("the value is nested too deeply for fajin"))
+    } else {
+        Ok(depth + 1)
+    }
 }
 
 #[inline]
@@ -49,19 +55,31 @@ fn read(object: &Bound<'_, PyAny>, depth: u32) -> PyResult<Value> {
     Ok(match object {
         _ if let Ok(proxy) = object.cast_exact::<Proxy>() => proxy.get().0.clone(),
         _ if let Ok(flag) = object.cast_exact::<PyBool>() => flag.is_true().into(),
-        _ if object.is_instance_of::<PyInt>() => object.extract::<i64>().map(Value::Int).or_else(|_| object.extract::<num_bigint::BigInt>().map(Value::from))?,
+        _ if object.is_instance_of::<PyInt>() => object
+            .extract::<i64>()
+            .map(Value::Int)
+            .or_else(|_| object.extract::<num_bigint::BigInt>().map(Value::from))?,
         _ if let Ok(float) = object.cast::<PyFloat>() => float.value().into(),
         _ if object.is_none() => Value::None,
         _ if let Ok(text) = object.cast::<PyString>() => text.to_str()?.into(),
-        _ if object.is_exact_instance_of::<PyTuple>() || object.is_instance_of::<PyTuple>() && !object.hasattr("_fields")? => Value::tuple(items()?),
+        _ if object.is_exact_instance_of::<PyTuple>()
+            || object.is_instance_of::<PyTuple>() && !object.hasattr("_fields")? =>
+        {
+            Value::tuple(items()?)
+        }
         _ if object.is_exact_instance_of::<PyList>() => Value::list(items()?),
         _ if let Ok(dict) = object.cast_exact::<PyDict>() => {
-            let entries = dict.iter().map(|(key, item)| Ok((read(&key, deeper(depth)?)?, read(&item, deeper(depth)?)?)));
+            let entries =
+                dict.iter().map(|(key, item)| Ok((read(&key, deeper(depth)?)?, read(&item, deeper(depth)?)?)));
             let entries = entries.collect::<PyResult<Vec<_>>>()?;
-            enter(py, |interp| entries.into_iter().map(|(key, item)| Ok((interp.key(&key)?, item))).collect::<Result<Dict, _>>())?.into()
+            enter(py, |interp| {
+                entries.into_iter().map(|(key, item)| Ok((interp.key(&key)?, item))).collect::<Result<Dict, _>>()
+            })?
+            .into()
         }
         _ if object.is_exact_instance_of::<PySlice>() => {
-            let [start, stop, step] = ["start", "stop", "step"].map(|part| read(&object.getattr(part)?, deeper(depth)?));
+            let [start, stop, step] =
+                ["start", "stop", "step"].map(|part| read(&object.getattr(part)?, deeper(depth)?));
             Value::object(Slice([start?, stop?, step?]))
         }
         _ if object.is_exact_instance_of::<PyRange>() => {
@@ -82,16 +100,23 @@ fn read_by_kind(object: &Bound<'_, PyAny>) -> PyResult<Value> {
         "array" => arrays::view_of(object).map_or_else(|error| Foreign::with_memory(object, Err(error)), Value::from),
         "tensor" => Foreign::tensor(object),
         "number" => from_python(&object.call_method0("item")?)?,
-        "type" if let Some(name) = bridge(py)?.call_method1("dtype_name", (object,))?.extract::<Option<String>>()? => {
-            enter(py, |interp| Ok(to_dtype(interp, &name.into()).ok()))?.map_or_else(|| Foreign::opaque(object), Dtype::value)
+        "type"
+            if let Some(name) = bridge(py)?.call_method1("dtype_name", (object,))?.extract::<Option<String>>()? =>
+        {
+            enter(py, |interp| Ok(to_dtype(interp, &name.into()).ok()))?
+                .map_or_else(|| Foreign::opaque(object), Dtype::value)
         }
-        "type" if let Ok(parts) = bridge(py)?.call_method1("tuple_annotation", (object,))?.cast::<PyTuple>() => from_python(parts)?,
+        "type" if let Ok(parts) = bridge(py)?.call_method1("tuple_annotation", (object,))?.cast::<PyTuple>() => {
+            from_python(parts)?
+        }
         _ => Foreign::opaque(object),
     })
 }
 
 pub fn named_from_python(dict: &Bound<'_, PyAny>) -> PyResult<Attributes> {
-    let entry = |(name, value): (Bound<'_, PyAny>, _)| Ok((Name::from(name.cast::<PyString>()?.to_str()?), from_python(&value)?));
+    let entry = |(name, value): (Bound<'_, PyAny>, _)| {
+        Ok((Name::from(name.cast::<PyString>()?.to_str()?), from_python(&value)?))
+    };
     dict.cast::<PyDict>()?.iter().map(entry).collect()
 }
 
@@ -125,12 +150,20 @@ fn write<'py>(py: Python<'py>, value: &Value, depth: u32) -> PyResult<Bound<'py,
         Value::Class(class) if let Some(kind) = class.exception => errors::class(py, kind).cloned(),
         _ if let Some(foreign) = value.downcast::<Foreign>() => Ok(foreign.object.bind(py).clone()),
         _ if let Some(NumpyArray { view }) = value.downcast() => arrays::to_numpy(py, view),
-        _ if let Some(Slice(parts)) = value.downcast() => py.get_type::<PySlice>().call1(PyTuple::new(py, all(parts)?)?),
-        _ if let Some(range) = value.downcast::<Range>() => py.get_type::<PyRange>().call1((range.start, range.stop, range.step)),
+        _ if let Some(Slice(parts)) = value.downcast() => {
+            py.get_type::<PySlice>().call1(PyTuple::new(py, all(parts)?)?)
+        }
+        _ if let Some(range) = value.downcast::<Range>() => {
+            py.get_type::<PyRange>().call1((range.start, range.stop, range.step))
+        }
         _ if value.downcast::<Dtype>().is_some() => {
             py.import("numpy")?.getattr("dtype")?.call1((enter(py, |interp| interp.str(value))?,))?.getattr("type")
         }
-        _ if may_have_a_twin(value) && let Some((_, twin)) = twins(py)?.iter().find(|(own, _)| own.is(value)) => Ok(twin.bind(py).clone()),
+        _ if may_have_a_twin(value)
+            && let Some((_, twin)) = twins(py)?.iter().find(|(own, _)| own.is(value)) =>
+        {
+            Ok(twin.bind(py).clone())
+        }
         _ => Proxy(value.clone()).into_bound_py_any(py),
     }
 }

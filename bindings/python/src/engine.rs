@@ -55,7 +55,9 @@ pub fn enter<T>(py: Python<'_>, work: impl FnOnce(&mut Interp) -> Result<T>) -> 
             // SAFETY: `lend` holds the only other reference further up this thread's stack, and is not using it. The
             // turn is `Inside` until this one ends, so there is no third.
             Turn::Lent(mut interp) => work(unsafe { interp.as_mut() }),
-            Turn::Inside => return Err(PyRuntimeError::new_err("fajin cannot be used while it prints or frees an object")),
+            Turn::Inside => {
+                return Err(PyRuntimeError::new_err("fajin cannot be used while it prints or frees an object"));
+            }
         }
     };
     outcome.map_err(|error| errors::to_python(py, &error))

@@ -1,7 +1,7 @@
 //! An object of CPython's, as the evaluator sees it.
 
 use fajin_script::embedding::ForeignFunction;
-use fajin_script::value::{Args, Iter, Memory, Native, Object, Value};
+use fajin_script::value::{Args, Attributes, Iter, Memory, Native, Object, Value};
 use fajin_script::{Interp, Operator, Result};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyIterator, PyTuple, PyType};
@@ -30,9 +30,10 @@ impl Foreign {
     /// An array that is not NumPy's.
     pub fn tensor(object: &Bound<'_, PyAny>) -> Value {
         let buffers = bridge(object.py()).and_then(|bridge| bridge.call_method1("buffers", (object,))?.extract());
-        let memory = buffers.map_err(|error| errors::from_python(object.py(), error)).and_then(|(own, grad): (_, Option<_>)| {
-            Ok(Memory { view: arrays::view_of(&own)?, grad: grad.as_ref().map(arrays::view_of).transpose()? })
-        });
+        let memory =
+            buffers.map_err(|error| errors::from_python(object.py(), error)).and_then(|(own, grad): (_, Option<_>)| {
+                Ok(Memory { view: arrays::view_of(&own)?, grad: grad.as_ref().map(arrays::view_of).transpose()? })
+            });
         Self::with_memory(object, memory)
     }
 
@@ -41,13 +42,19 @@ impl Foreign {
         Self { object: object.clone().unbind(), type_name, token: token_of(object), memory: None }
     }
 
-    fn ask(&self, interp: &mut Interp, question: impl for<'py> FnOnce(&Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>>) -> Result<Value> {
+    fn ask(
+        &self,
+        interp: &mut Interp,
+        question: impl for<'py> FnOnce(&Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>>,
+    ) -> Result<Value> {
         lend(interp, |py| from_python(&question(self.object.bind(py))?))
     }
 
     /// Calls its own special method, and never the other operand's, which might be ours and ask us again.
     fn special(&self, interp: &mut Interp, method: &str, operands: &[Value]) -> Result<Value> {
-        self.ask(interp, |object| bridge(object.py())?.call_method1("special", (object, method, all_to_python(object.py(), operands)?)))
+        self.ask(interp, |object| {
+            bridge(object.py())?.call_method1("special", (object, method, all_to_python(object.py(), operands)?))
+        })
     }
 }
 
@@ -107,7 +114,9 @@ impl Object for Foreign {
 
     fn iterate(&self, interp: &mut Interp) -> Result<Iter> {
         let items: Py<PyIterator> = lend(interp, |py| Ok(self.object.bind(py).try_iter()?.unbind()))?;
-        Ok(Iter::new(move |interp| lend(interp, |py| items.bind(py).clone().next().map(|item| from_python(&item?)).transpose())))
+        Ok(Iter::new(move |interp| {
+            lend(interp, |py| items.bind(py).clone().next().map(|item| from_python(&item?)).transpose())
+        }))
     }
 
     fn length(&self) -> Option<usize> {
@@ -130,7 +139,8 @@ impl Object for Foreign {
     fn adopt(&self, interp: &mut Interp) -> Result<Option<Value>> {
         if Python::attach(|py| self.object.bind(py).is_instance_of::<PyType>()) {
             let (name, annotations, members) = lend(interp, |py| {
-                let (name, annotations, members): (String, _, _) = bridge(py)?.call_method1("describe_class", (&self.object,))?.extract()?;
+                let (name, annotations, members): (String, _, _) =
+                    bridge(py)?.call_method1("describe_class", (&self.object,))?.extract()?;
                 Ok((name, named_from_python(&annotations)?, named_from_python(&members)?))
             })?;
             return interp.adopt_class(name.into(), annotations, members).map(Some);
@@ -139,7 +149,15 @@ impl Object for Foreign {
             let description = bridge(py)?.call_method1("describe_function", (&self.object,))?;
             let Some((path, text, names, annotations, defaults)) = description.extract()? else { return Ok(None) };
             let (annotations, defaults) = (named_from_python(&annotations)?, named_from_python(&defaults)?);
-            Ok(Some(ForeignFunction { path, text, surroundings: Value::object(Surroundings(names)), annotations, defaults }))
+            let attributes = Attributes::from_iter([("__wrapped__".into(), Self::opaque(self.object.bind(py)))]);
+            Ok(Some(ForeignFunction {
+                path,
+                text,
+                surroundings: Value::object(Surroundings(names)),
+                annotations,
+                defaults,
+                attributes,
+            }))
         })?;
         function.map(|function| interp.adopt_function(function)).transpose()
     }
@@ -158,6 +176,8 @@ impl Object for Surroundings {
     }
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
-        lend(interp, |py| self.0.bind(py).call1((name,))?.try_iter()?.next().map(|found| from_python(&found?)).transpose())
+        lend(interp, |py| {
+            self.0.bind(py).call1((name,))?.try_iter()?.next().map(|found| from_python(&found?)).transpose()
+        })
     }
 }

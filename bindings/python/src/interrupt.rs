@@ -67,7 +67,8 @@ mod handler {
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             libc::sigaction(libc::SIGINT, std::ptr::null(), &mut action);
-            let is_plain = action.sa_flags & libc::SA_SIGINFO == 0 && ![libc::SIG_DFL, libc::SIG_IGN, ours].contains(&action.sa_sigaction);
+            let is_plain = action.sa_flags & libc::SA_SIGINFO == 0
+                && ![libc::SIG_DFL, libc::SIG_IGN, ours].contains(&action.sa_sigaction);
             // Only ever one handler is put behind ours: a later one might itself call ours.
             let first = PYTHONS.load(Ordering::SeqCst);
             if is_plain && (first == 0 || first == action.sa_sigaction) {

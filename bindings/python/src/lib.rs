@@ -42,13 +42,17 @@ mod _native {
 
     #[pyfunction]
     fn names_in(py: Python<'_>, module: &str, is_complete: bool) -> PyResult<Vec<String>> {
-        let names = enter(py, |interp| interp.import(module).and_then(|id| interp.names_in(&Value::Module(id), is_complete)))?;
+        let names =
+            enter(py, |interp| interp.import(module).and_then(|id| interp.names_in(&Value::Module(id), is_complete)))?;
         Ok(names.iter().map(ToString::to_string).collect())
     }
 
     #[pyfunction]
     fn member<'py>(py: Python<'py>, module: &str, name: &str) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &enter(py, |interp| interp.import(module).and_then(|id| interp.attribute(&Value::Module(id), name)))?)
+        to_python(
+            py,
+            &enter(py, |interp| interp.import(module).and_then(|id| interp.attribute(&Value::Module(id), name)))?,
+        )
     }
 
     /// Calls `program` with its frames going where `--frames` and `--out` send them.

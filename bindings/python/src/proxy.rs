@@ -26,12 +26,20 @@ pub struct Proxy(pub Value);
 
 impl Proxy {
     /// `question` gets the value, loaded if it is a kernel's variable or cell.
-    fn ask<'py>(&self, py: Python<'py>, question: impl FnOnce(&mut Interp, &Value) -> Result<Value>) -> PyResult<Any<'py>> {
+    fn ask<'py>(
+        &self,
+        py: Python<'py>,
+        question: impl FnOnce(&mut Interp, &Value) -> Result<Value>,
+    ) -> PyResult<Any<'py>> {
         to_python(py, &enter(py, |interp| interp.load(self.0.clone()).and_then(|loaded| question(interp, &loaded)))?)
     }
 
     /// An operand that we know nothing of is left to answer for itself.
-    fn combine<'py>(&self, other: &Any<'py>, how: impl FnOnce(&mut Interp, &Value, &Value) -> Result<Value>) -> PyResult<Any<'py>> {
+    fn combine<'py>(
+        &self,
+        other: &Any<'py>,
+        how: impl FnOnce(&mut Interp, &Value, &Value) -> Result<Value>,
+    ) -> PyResult<Any<'py>> {
         match (other.py(), from_python(other)?) {
             (py, other) if other.downcast::<Foreign>().is_some() => Ok(py.NotImplemented().into_bound(py)),
             (py, other) => self.ask(py, |interp, own| interp.load(other).and_then(|other| how(interp, own, &other))),
@@ -39,11 +47,16 @@ impl Proxy {
     }
 
     fn through_builtin<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Any<'py>> {
-        self.ask(py, |interp, own| interp.import("builtins").and_then(|id| interp.call_method(&Value::Module(id), name, std::slice::from_ref(own))))
+        self.ask(py, |interp, own| {
+            interp
+                .import("builtins")
+                .and_then(|id| interp.call_method(&Value::Module(id), name, std::slice::from_ref(own)))
+        })
     }
 
     fn is_array(&self) -> bool {
-        ["Field", "Ndarray"].iter().any(|kind| self.0.type_name().ends_with(kind)) && self.0.type_name() != "StructField"
+        ["Field", "Ndarray"].iter().any(|kind| self.0.type_name().ends_with(kind))
+            && self.0.type_name() != "StructField"
     }
 
     /// None if strides cannot describe it.
@@ -80,6 +93,12 @@ with_operators! {
             let keywords = Vec::from_iter(keywords.map(|keywords| named_from_python(keywords)).transpose()?.into_iter().flatten());
             let args = Args { callee: "", positional: &positional, keywords: &keywords };
             to_python(py, &enter_for_long(py, |interp| interp.call(&self.0, args))?)
+        }
+
+        /// Above that of NumPy's scalars, and below that of its arrays.
+        #[classattr]
+        fn __array_priority__() -> f64 {
+            -1.0
         }
 
         /// A kernel or a func in a class is a method.

@@ -69,7 +69,7 @@ fn print(interp: &mut Interp, args: Args) -> Result<Value> {
     let mut text = Text::default();
     for (position, value) in args.positional.iter().enumerate() {
         text.push_str(if position == 0 { "" } else { separator.map_or(Ok(" "), Value::as_str)? });
-        text.push_field(interp, value.clone(), None, "")?;
+        text.push_printed(interp, value.clone())?;
     }
     text.push_str(end.map_or(Ok("\n"), Value::as_str)?);
     match file {

@@ -241,8 +241,10 @@ fn memory_order(shape: &[i64], order: Option<&Value>) -> Result<Vec<(usize, i64)
     let Some(order) = order else { return Ok(shape.iter().copied().enumerate().collect()) };
     let axes = order.as_str()?.bytes().map(|letter| usize::from(letter.wrapping_sub(b'i')));
     let axes: Option<Vec<_>> = axes.map(|axis| Some((axis, *shape.get(axis)?))).collect();
-    (axes.filter(|axes| axes.len() == shape.len()))
-        .ok_or_else(|| error!(ValueError, "`order` must name each of the {} axes once, from `i` on", shape.len()))
+    (axes.filter(|axes| {
+        axes.len() == shape.len() && (0..shape.len()).all(|own| axes.iter().any(|(axis, _)| *axis == own))
+    }))
+    .ok_or_else(|| error!(TaichiSyntaxError, "`order` must name each of the {} axes once, from `i` on", shape.len()))
 }
 
 impl Object for Field {
@@ -330,7 +332,7 @@ impl Object for Field {
     }
 
     fn iterate(&self, _: &mut Interp) -> Result<crate::value::Iter> {
-        bail!(TypeError, "only a `for` statement in a kernel can loop over a field")
+        bail!(NotImplementedError, "only a `for` statement in a kernel can loop over a field")
     }
 }
 

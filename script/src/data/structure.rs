@@ -83,7 +83,13 @@ impl StructType {
         }
         let member = |(position, (name, ty)): (usize, &(Name, Type))| {
             let given = args.positional.get(position).or_else(|| args.keyword(name));
-            ty.convert(interp, given.unwrap_or(&Value::Int(0)), Interp::cast_exactly)
+            match (ty, given) {
+                // As in Taichi, a number for a struct is its first argument.
+                (Type::Struct(inner), Some(number)) if number.is_number() || matches!(number, Value::Staged(_)) => {
+                    inner.construct(interp, Args { positional: std::slice::from_ref(number), keywords: &[], ..args })
+                }
+                _ => ty.convert(interp, given.unwrap_or(&Value::Int(0)), Interp::cast_exactly),
+            }
         };
         Ok(Struct::from_members(self, self.members.iter().enumerate().map(member).collect::<Result<_>>()?))
     }

@@ -87,7 +87,8 @@ impl Type {
         let args = Args { callee: self.type_name(), ..args };
         match self {
             Self::Scalar(scalar) => {
-                interp.elementwise([&args.exactly::<1>()?[0]], |interp, [value]| interp.cast_exactly(value, *scalar))
+                let [operand] = args.exactly().map_err(|error| error.with_kind(crate::ErrorKind::TaichiSyntaxError))?;
+                interp.elementwise([operand], |interp, [value]| interp.cast_exactly(value, *scalar))
             }
             Self::Matrix(shape, _) => {
                 let mut entries = Values::new();

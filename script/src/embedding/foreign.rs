@@ -19,6 +19,7 @@ pub struct ForeignFunction {
     /// By parameter, with `return` for the result.
     pub annotations: Attributes,
     pub defaults: Attributes,
+    pub attributes: Attributes,
 }
 
 impl Interp {
@@ -29,7 +30,7 @@ impl Interp {
     }
 
     pub fn adopt_function(&mut self, foreign: ForeignFunction) -> Result<Value> {
-        let ForeignFunction { path, text, surroundings, annotations, defaults } = foreign;
+        let ForeignFunction { path, text, surroundings, annotations, defaults, attributes } = foreign;
         let source = Arc::new(Source { surroundings: Some(surroundings), ..Source::new(path, text) });
         // All its globals share a slot that never has a value.
         let module = syntax::parse(&source, &mut |_| self.module(BUILTINS).slot(&"".into()))?;
@@ -44,7 +45,7 @@ impl Interp {
             defaults: code.parameters.iter().map(|parameter| defaults.get(&parameter.name).cloned()).collect(),
             annotations: code.parameters.iter().map(|parameter| annotation(&parameter.name)).collect(),
             returns: annotation("return"),
-            attributes: Mutex::default(),
+            attributes: Mutex::new(attributes),
         })))
     }
 

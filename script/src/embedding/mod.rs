@@ -14,8 +14,8 @@ mod transcript;
 
 pub use self::call::{Callee, KernelOutline, Leaf, Parameter};
 pub use self::data::Data;
+pub use self::foreign::ForeignFunction;
 pub use self::inspection::FieldEntry;
 pub use self::interactive::Statement;
-pub use self::foreign::ForeignFunction;
 pub use self::path::Path;
 pub use self::transcript::Transcript;

@@ -27,7 +27,9 @@ impl Interp {
     fn read_unassigned(&mut self, frame: &Frame, Variable { name, slot }: &Variable) -> Result<Value> {
         let global = match slot {
             Slot::Local(_) if !frame.is_kernel => bail!(UnboundLocalError, "`{name}` is read before it is assigned"),
-            _ if let Some(Value::Object(surroundings)) = &frame.code.source.surroundings => surroundings.attribute(self, name)?,
+            _ if let Some(Value::Object(surroundings)) = &frame.code.source.surroundings => {
+                surroundings.attribute(self, name)?
+            }
             Slot::Global(_) => None,
             // A kernel's variable hides a global only from its assignment to the end of its block.
             Slot::Local(_) | Slot::Member(_) => self.module(frame.module).get(name),

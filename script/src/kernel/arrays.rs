@@ -34,7 +34,9 @@ pub struct Arrays {
 
 /// Whether a template argument is passed as a view, and so not by its identity.
 pub fn is_array(argument: &Value) -> bool {
-    argument.downcast::<Ndarray>().is_some() || argument.downcast::<NumpyArray>().is_some() || argument.memory().is_some()
+    argument.downcast::<Ndarray>().is_some()
+        || argument.downcast::<NumpyArray>().is_some()
+        || argument.memory().is_some()
 }
 
 impl Arrays {

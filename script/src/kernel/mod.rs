@@ -234,6 +234,10 @@ impl Object for Kernel {
         self.signature.attribute(interp, name)
     }
 
+    fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        self.signature.set_attribute(interp, name, value)
+    }
+
     fn is_method(&self) -> bool {
         true
     }

@@ -80,7 +80,9 @@ impl Passing {
 
 impl Signature {
     pub fn of(interp: &mut Interp, decorated: &Value) -> Result<Self> {
-        let Value::Function(function) = &interp.adopted(decorated)? else { return Err(decorated.expected("a function")) };
+        let Value::Function(function) = &interp.adopted(decorated)? else {
+            return Err(decorated.expected("a function"));
+        };
         let mut parameters = Vec::new();
         for (parameter, annotation) in function.code.parameters.iter().zip(&function.annotations) {
             let passing = match meaning(annotation)? {
@@ -121,6 +123,10 @@ impl Signature {
         interp.optional_attribute(&Value::Function(self.function.clone()), name)
     }
 
+    pub fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        interp.set_attribute(&Value::Function(self.function.clone()), name, value)
+    }
+
     pub fn result_types(&self, interp: &Interp) -> Result<Vec<Type>> {
         let annotations = self.returns.iter().flat_map(|r| r.as_sequence().map_or(vec![r.clone()], |all| all.to_vec()));
         annotations.map(|annotation| interp.to_type(&annotation)).collect()
@@ -149,6 +155,10 @@ impl Object for Func {
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
         self.signature.attribute(interp, name)
+    }
+
+    fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        self.signature.set_attribute(interp, name, value)
     }
 
     fn is_method(&self) -> bool {

@@ -9,6 +9,7 @@ use fajin_vm::storage::ScalarField;
 use smallvec::SmallVec;
 
 use super::{Detail, STRAY_ACCESS, StageId};
+use crate::data::array::{NumpyArray, array_or_number};
 use crate::data::{Field, MATRIX_METHODS, Part, Shape, Struct, Type};
 use crate::eval::Values;
 use crate::syntax::{Comparison, Operator};
@@ -222,7 +223,13 @@ impl Interp {
 
     /// None if there is nothing to load, so that a Python container keeps its identity.
     fn loaded(&mut self, value: &Value) -> Result<Option<Value>> {
-        let Value::Place(place) = value else { return self.map_items(value, Self::loaded) };
+        let place = match (value, value.downcast()) {
+            (Value::Place(place), _) => place,
+            (_, Some(NumpyArray { view })) if view.shape().is_empty() && self.is_staging() => {
+                return array_or_number(view.clone()).map(Some);
+            }
+            _ => return self.map_items(value, Self::loaded),
+        };
         self.check_stage(place.stage)?;
         let leaves = place.access(
             self.builder(),

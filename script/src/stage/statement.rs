@@ -199,10 +199,11 @@ impl Interp {
 
     /// Does nothing unless `debug` is on.
     fn stage_assertion(&mut self, frame: &mut Frame, test: &Expr, message: Option<&Expr>) -> Result<()> {
+        // As in Taichi, its effects happen even when it is not checked.
+        let condition = self.eval(frame, test)?;
         if !self.settings.debug {
             return Ok(());
         }
-        let condition = self.eval(frame, test)?;
         let mut text = Text::default();
         match message {
             Some(message) => self.eval(frame, message).and_then(|message| text.push_field(self, message, None, ""))?,

@@ -32,29 +32,45 @@ impl Text {
         conversion: Option<char>,
         spec: &str,
     ) -> Result<()> {
-        // A kernel prints even constant floats and booleans in its own style.
-        let is_deferred = interp.stage.is_some()
+        let is_deferred = interp.is_staging()
             && match value {
-                Value::Float(_) | Value::Bool(_) => spec.is_empty(),
                 Value::Int(_) => spec.contains('.'),
-                Value::Staged(_)
-                | Value::Matrix(_)
-                | Value::Tuple(_)
-                | Value::List(_)
-                | Value::Dict(_)
-                | Value::Object(_) => true,
+                Value::Tuple(_) | Value::List(_) if !spec.is_empty() => true,
+                Value::Tuple(_) | Value::List(_) => {
+                    !value.as_sequence().is_some_and(|items| items.iter().all(Value::is_number))
+                }
+                Value::Staged(_) | Value::Matrix(_) | Value::Dict(_) | Value::Object(_) => true,
                 _ => false,
             };
         if is_deferred {
-            self.fields.push((std::mem::take(&mut self.tail), value, spec.parse()?));
-            return Ok(());
+            return self.defer(value, spec);
         }
+        // In a kernel, a precision alone counts places, as in C.
+        let counts_places = interp.is_staging() && matches!(value, Value::Float(_)) && spec.contains('.');
+        let spec = &[spec, if counts_places && spec.ends_with(|last: char| last.is_ascii_digit()) { "f" } else { "" }]
+            .concat();
         let value = match conversion {
             None => value,
             Some('s') => interp.str(&value)?.into(),
             Some(_) => interp.repr(&value)?.into(),
         };
         self.push_str(&interp.format(&value, spec)?);
+        Ok(())
+    }
+
+    /// Appends an argument of `print`. A kernel prints even constant floats and booleans in its own style.
+    pub fn push_printed(&mut self, interp: &mut Interp, value: Value) -> Result<()> {
+        match value {
+            Value::Float(_) | Value::Bool(_) | Value::Tuple(_) | Value::List(_) if interp.is_staging() => {
+                self.defer(value, "")
+            }
+            _ => self.push_field(interp, value, None, ""),
+        }
+    }
+
+    fn defer(&mut self, value: Value, spec: &str) -> Result<()> {
+        let spec = spec.parse().map_err(|error: crate::Error| error.with_kind(crate::ErrorKind::TaichiTypeError))?;
+        self.fields.push((std::mem::take(&mut self.tail), value, spec));
         Ok(())
     }
 

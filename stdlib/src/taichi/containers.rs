@@ -157,7 +157,9 @@ fn struct_literal(interp: &mut Interp, args: Args) -> Result<Value> {
 }
 
 fn dataclass(interp: &mut Interp, args: Args) -> Result<Value> {
-    let Value::Class(class) = &interp.adopted(&args.exactly::<1>()?[0])? else { return Err(args.positional[0].expected("a class")) };
+    let Value::Class(class) = &interp.adopted(&args.exactly::<1>()?[0])? else {
+        return Err(args.positional[0].expected("a class"));
+    };
     let mut members = Vec::new();
     for (name, annotation) in &class.annotations {
         if class.lookup(name).is_some() {

@@ -22,6 +22,9 @@ pub const AD: Library = Library {
     source: Some(include_str!("ad.py")),
 };
 
+pub const SPARSE: Library =
+    Library { name: "taichi.sparse", define: |_, _| {}, source: Some(include_str!("sparse.py")) };
+
 pub const GRAD_CHECK: Library =
     Library { name: "_taichi_grad_check", define: |_, _| {}, source: Some(include_str!("grad_check.py")) };
 

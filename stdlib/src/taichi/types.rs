@@ -9,8 +9,17 @@ use super::unsupported;
 
 pub const LIBRARY: Library = Library { name: "taichi.types", define, source: None };
 
-pub const PRIMITIVES: Library =
-    Library { name: "taichi.types.primitive_types", define: |_, module| define_scalars(module), source: None };
+pub const PRIMITIVES: Library = Library {
+    name: "taichi.types.primitive_types",
+    define: |_, module| define_scalars(module),
+    source: Some(FAMILIES),
+};
+
+const FAMILIES: &str = "
+real_types = [f16, f32, f64, float]
+integer_types = [i8, i16, i32, i64, u1, u8, u16, u32, u64, int, bool]
+all_types = real_types + integer_types
+";
 
 fn define(_: &Interp, module: &mut Module) {
     unsupported::define(module, unsupported::IN_TYPES);

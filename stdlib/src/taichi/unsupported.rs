@@ -7,7 +7,7 @@ use fajin_script::{Error, Interp, Module, Result, error};
 type Feature = (&'static str, &'static str);
 
 pub const IN_TAICHI: &[Feature] = &[
-    ("sparse matrices", "linalg sparse sparse_matrix_builder"),
+    ("sparse matrices", "linalg sparse_matrix_builder"),
     ("meshes", "Mesh MeshInstance mesh_local mesh_patch_idx"),
     ("quantised types", "BitpackedFields"),
     ("argument packs", "ArgPack argpack"),

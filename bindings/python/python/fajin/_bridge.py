@@ -150,7 +150,10 @@ def _annotations(owner: Any, globals: dict[str, Any]) -> dict[str, Any]:
         frame = frame.f_back
     names = frame.f_locals if frame else {}
     found = getattr(owner, "__annotations__", {}).items()
-    return {name: eval(value, globals, names) if isinstance(value, str) else value for name, value in found}
+    try:
+        return {name: eval(value, globals, names) if isinstance(value, str) else value for name, value in found}
+    except (NameError, SyntaxError) as error:
+        raise fajin.TaichiSyntaxError(f"an annotation of `{owner.__name__}` is not a type: {error}") from None
 
 
 def describe_class(kind: type) -> tuple[str, dict[str, Any], dict[str, Any]]:

@@ -187,11 +187,11 @@ impl ArrayAnnotation {
     pub(crate) fn check(&self, interp: &Interp, parameter: &str, kind: &ArrayKind) -> Result<Option<(Order, Names)>> {
         let element = self.element(interp)?.unwrap_or_default();
         let refuse = |class| Err(self.mismatch(interp, class, parameter, &format!("is {kind}")));
-        if !element.fits(&kind.element_extents()) || self.ndim.is_some_and(|ndim| ndim != kind.rank()) {
-            return refuse(ErrorKind::ValueError);
-        }
         if element.scalar.is_some_and(|scalar| scalar != kind.scalar) {
             return refuse(ErrorKind::TaichiRuntimeTypeError);
+        }
+        if !element.fits(&kind.element_extents()) || self.ndim.is_some_and(|ndim| ndim != kind.rank()) {
+            return refuse(ErrorKind::ValueError);
         }
         let Some(wanted) = &self.names else { return Ok(None) };
         let Some(order) = kind.names.order_for(wanted) else { return refuse(ErrorKind::ValueError) };

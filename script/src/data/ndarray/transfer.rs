@@ -217,6 +217,9 @@ fn lined_up(interp: &mut Interp, source: &Value, kind: &ArrayKind, shape: &[usiz
     match (kind.element, view.shape()) {
         (Some(Shape::Matrix(_, 1)), found) if found.len() + 1 == wanted.len() => view = view.with_axis(found.len()),
         (Some(Shape::Vector(_)), [rest @ .., 1]) if rest.len() == wanted.len() => view = view.picked(rest.len(), 0),
+        (Some(Shape::Vector(_)), [rest @ .., 1, _]) if rest.len() + 1 == wanted.len() => {
+            view = view.picked(rest.len(), 0)
+        }
         _ => {}
     }
     if view.shape().len() == wanted.len() {

@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use fajin::{Engine, Options};
 use fajin_script::{Interp, Result};
@@ -37,6 +38,16 @@ thread_local! {
     static TURN: Cell<Turn> = const { Cell::new(Turn::Outside) };
 }
 
+/// Whether this process was forked while a thread that it does not have held the lock.
+static IS_LOST: AtomicBool = AtomicBool::new(false);
+
+pub fn after_fork() {
+    match INTERP.try_lock() {
+        Some(mut interp) => interp.runtime.forget_threads(),
+        None => IS_LOST.store(true, Ordering::Relaxed),
+    }
+}
+
 /// Puts the earlier turn back, even after a panic.
 struct Restore(Turn);
 
@@ -51,6 +62,11 @@ pub fn enter<T>(py: Python<'_>, work: impl FnOnce(&mut Interp) -> Result<T>) -> 
     let outcome = {
         let earlier = Restore(TURN.replace(Turn::Inside));
         match earlier.0 {
+            _ if IS_LOST.load(Ordering::Relaxed) => {
+                return Err(PyRuntimeError::new_err(
+                    "this process was forked while fajin was in use; start it with `spawn`",
+                ));
+            }
             Turn::Outside => work(&mut INTERP.lock_py_attached(py)),
             // SAFETY: `lend` holds the only other reference further up this thread's stack, and is not using it. The
             // turn is `Inside` until this one ends, so there is no third.

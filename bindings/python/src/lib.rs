@@ -55,6 +55,11 @@ mod _native {
         )
     }
 
+    #[pyfunction]
+    fn after_fork() {
+        crate::engine::after_fork();
+    }
+
     /// Calls `program` with its frames going where `--frames` and `--out` send them.
     #[pyfunction]
     fn with_display(program: &Bound<'_, PyAny>, frames: Option<u64>, out: Option<PathBuf>) -> PyResult<()> {

@@ -233,6 +233,14 @@ impl Runtime {
         Ok(())
     }
 
+    /// For the child of a `fork`, which has none of the parent's threads. New ones start when they are needed.
+    pub fn forget_threads(&mut self) {
+        if let Workers::Own(pool) = &mut self.workers {
+            std::mem::forget(std::mem::replace(pool, Pool::new(self.config.threads)));
+        }
+        self.promoter.forget_thread();
+    }
+
     /// Runs `kernel` to its end. [`Runtime::results`] then has what it returned.
     pub fn launch(
         &mut self,

@@ -39,6 +39,10 @@ impl Promoter {
         Self { tier: config.tier, instant: config.tuning.instant_promotion, jit, compiler: OnceLock::new(), jobs: None }
     }
 
+    pub fn forget_thread(&mut self) {
+        std::mem::forget(self.compiler.take());
+    }
+
     pub fn instruction_set(&self) -> Result<&'static str, &str> {
         self.jit.as_ref().map(|jit| jit.instruction_set()).map_err(String::as_str)
     }

@@ -62,7 +62,11 @@ class _Kinds(dict[type, str]):
             return "array"
         if any(_is_from("numpy", name, kind) for name in ("integer", "float16", "float32", "bool_")):
             return "number"
-        if issubclass(kind, (type, types.GenericAlias)) or kind.__module__ == "typing" or _is_from("numpy", "dtype", kind):
+        if (
+            issubclass(kind, (type, types.GenericAlias))
+            or kind.__module__ == "typing"
+            or _is_from("numpy", "dtype", kind)
+        ):
             return "type"
         is_buffer = issubclass(kind, (memoryview, bytearray)) or _is_from("array", "array", kind)
         return "tensor" if is_buffer or hasattr(kind, "__dlpack__") else "object"
@@ -190,5 +194,7 @@ def describe_function(function: Any) -> tuple[Any, ...] | None:
             return ()
 
     positional = reversed(code.co_varnames[: code.co_argcount])
-    defaults = dict(zip(positional, reversed(function.__defaults__ or ()), strict=False)) | (function.__kwdefaults__ or {})
+    defaults = dict(zip(positional, reversed(function.__defaults__ or ()), strict=False)) | (
+        function.__kwdefaults__ or {}
+    )
     return code.co_filename, text, look_up, _annotations(function, function.__globals__), defaults

@@ -1,6 +1,7 @@
 """The engine's `taichi` and its submodules, as modules of Python's."""
 
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
@@ -59,6 +60,8 @@ class _Alias(_Submodules):
 def serve_as_package(name: str) -> None:
     sys.meta_path.append(_Submodules())
     _fill(sys.modules[name])
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=_native.after_fork)
 
 
 def serve_as_taichi() -> None:

@@ -1,0 +1,233 @@
+"""Kernels among Python's own functions, classes, exceptions and threads."""
+
+import enum
+import gc
+import inspect
+import math
+import os
+import pickle
+import signal
+import threading
+import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import fajin as ti
+from fajin.math import vec2
+
+
+def test_closures_defaults_and_late_globals():
+    def scaler(factor):
+        @ti.kernel
+        def scale(value: float = 2) -> "tuple[float, ti.i64]":
+            return value * factor + offset, np.int64(factor)
+
+        offset = np.float32(0.5)
+        return scale
+
+    assert [scaler(3)(), scaler(5)(value=10)] == [(6.5, 3), (50.5, 5)]
+    assert list(inspect.signature(scaler(1)).parameters) == ["value"]
+
+
+def test_plain_python_runs_as_a_kernel_is_compiled():
+    class Mode(enum.Enum):
+        FAST, EXACT = 1, 2
+
+    def polynomial(x, coefficients):
+        return sum(c * x**n for n, c in enumerate(coefficients))
+
+    @ti.kernel
+    def evaluate(x: ti.f32, mode: ti.template()) -> ti.f32:
+        result = polynomial(x, [1, 2, math.factorial(3)]) + polynomial(vec2(x, 1), (0, 1)).y
+        return result if ti.static(mode == Mode.EXACT) else ti.static(mode.value)
+
+    assert [evaluate(2, Mode.EXACT), evaluate(2, Mode.FAST)] == [30, 1]
+
+
+def test_classes():
+    @ti.dataclass
+    class Ball:
+        centre: vec2
+        radius: float
+
+        @ti.func
+        def top(self):
+            return self.centre.y + self.radius
+
+    @ti.data_oriented
+    class Base:
+        @ti.func
+        def bonus(self):
+            return 1
+
+    class World(Base):
+        def __init__(self, count):
+            self.balls = Ball.field(shape=count)
+            self.balls[0] = Ball(vec2(0, 2), 3)
+
+        @property
+        def count(self):
+            return self.balls.shape[0]
+
+        @ti.func
+        def bonus(self):
+            return super().bonus() + self.count
+
+        @ti.kernel
+        def height(self) -> float:
+            return self.balls[0].top() + self.bonus()
+
+    assert [World(count).height() for count in (1, 2, 3)] == [7, 8, 9]
+
+
+def test_an_object_is_compiled_for_once_and_is_not_kept_alive():
+    class Model:
+        compilations = []
+
+        @ti.kernel
+        def step(self):
+            self.note()
+
+        def note(self):
+            self.compilations.append(1)
+
+    model = Model()
+    model.step(), model.step()
+    reference = weakref.ref(model)
+    del model
+    gc.collect()
+    assert (Model.compilations, reference()) == ([1], None)
+
+
+def test_errors_have_taichis_classes_and_the_kernels_line():
+    @ti.kernel
+    def misspelt():
+        print(undefined)  # noqa: F821
+
+    @ti.kernel
+    def divide(by: ti.i32) -> ti.i32:
+        return 1 // by
+
+    for call, kind, line in (
+        (misspelt, ti.TaichiNameError, "print(undefined)"),
+        (lambda: divide(0), RuntimeError, "1 // by"),
+    ):
+        with pytest.raises(kind) as caught:
+            call()
+        lines = enumerate(inspect.getsource(inspect.getmodule(test_classes)).splitlines(), 1)
+        number = next(number for number, text in lines if line in text)
+        assert f"test_kernels.py:{number}:" in str(caught.value) and line in str(caught.value)
+    assert isinstance(caught.value, ti.TaichiRuntimeError) and divide(1) == 1
+    assert type(pickle.loads(pickle.dumps(caught.value))) is ti.TaichiRuntimeError
+
+
+def test_what_cannot_be_a_kernel_says_why():
+    namespace = {}
+    exec("def typed(): pass", namespace)
+    for function, message in (namespace["typed"], "kept no source"), (lambda: 0, "with `def`"):
+        with pytest.raises(ti.TaichiSyntaxError, match=message):
+            ti.kernel(function)
+    with pytest.raises(TypeError, match="cannot pickle a ScalarField"):
+        pickle.dumps(ti.field(ti.f32, 1))
+    nested = []
+    nested.append(nested)
+    with pytest.raises(RecursionError):
+        ti.Vector(nested)
+
+
+def test_pythons_exception_passes_through_the_engine_unchanged():
+    mine = KeyError("mine")
+
+    @ti.ad.no_grad
+    def fail():
+        raise mine
+
+    with pytest.raises(KeyError) as caught:
+        fail()
+    assert caught.value is mine
+
+
+def test_printing_goes_to_sys_stdout(capsys):
+    @ti.kernel
+    def greet(n: ti.i32):
+        print("hello", n)
+
+    greet(3)
+    assert capsys.readouterr().out == "hello 3\n"
+
+
+@ti.kernel
+def wait_for(flag: ti.types.ndarray()):
+    flag[1] = 1
+    while ti.atomic_or(flag[0], 0) == 0:
+        pass
+
+
+def once_it_waits(flag, act):
+    def watch():
+        while flag[1] == 0:
+            time.sleep(0.001)
+        act()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def test_other_threads_run_during_a_launch():
+    flag = np.zeros(2, np.int32)
+    once_it_waits(flag, lambda: flag.fill(1))
+    wait_for(flag)
+    assert flag[0] == 1
+
+
+def test_ctrl_c_interrupts_a_launch_once():
+    for _ in range(2):
+        # As Jupyter does before each cell.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        time.sleep(0.001)
+        flag = np.zeros(2, np.int32)
+        once_it_waits(flag, lambda: os.kill(os.getpid(), signal.SIGINT))
+        with pytest.raises(KeyboardInterrupt):
+            wait_for(flag)
+        wait_for(np.ones(2, np.int32))
+
+
+def test_many_threads_define_and_call_kernels():
+    count = ti.field(ti.i64, ())
+
+    def work(weight):
+        def weighed(n):
+            time.sleep(0.001)
+            return n * weight
+
+        @ti.kernel
+        def add(cells: ti.types.ndarray()):
+            for i in cells:
+                count[None] += weighed(cells[i])
+
+        for _ in range(100):
+            add(np.ones(1000, np.int32))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(8)))
+    assert count[None] == 100 * 1000 * sum(range(8))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_forked_child_can_run_kernels():
+    @ti.kernel
+    def busy(cells: ti.types.ndarray()):
+        for i in cells:
+            for j in range(50):
+                cells[i] += ti.sin(j)
+
+    expected, cells = np.zeros((2, 100_000), np.float32)
+    busy(expected)
+    child = os.fork()
+    if child == 0:
+        signal.alarm(60)
+        busy(cells)
+        os._exit(int((cells != expected).any()))
+    assert os.waitpid(child, 0)[1] == 0

@@ -1,0 +1,69 @@
+"""Whole programs: `python -m fajin`, IPython, the examples and the manual."""
+
+import re
+import runpy
+from pathlib import Path
+
+import torch
+from IPython.core.interactiveshell import InteractiveShell
+
+import fajin as ti
+
+HERE = Path(__file__).parent
+EXAMPLES = HERE.parent / "examples"
+
+
+def test_a_taichi_program_runs_unchanged_with_its_modules_and_arguments(python):
+    shapes = "import taichi as ti\nfrom taichi.math import *\n@ti.func\ndef size(v):\n    return length(vec2(v, 4))"
+    main = """
+import sys, json, taichi.types as types, taichi as ti
+import shapes
+ti.init()
+@ti.kernel
+def measure() -> types.f32:
+    return shapes.size(3)
+print(json.dumps([measure(), __name__, sys.argv[1:], ti.__name__]))
+sys.exit(3)
+"""
+    done = python("-m", "fajin", "main.py", "--frames", "a b", main=main, shapes=shapes)
+    assert (done.returncode, done.stdout) == (3, '[5.0, "__main__", ["--frames", "a b"], "fajin"]\n')
+
+
+def test_frames_are_saved(python, tmp_path):
+    main = "import taichi as ti\ngui = ti.GUI(res=(3, 2))\nwhile True:\n    gui.clear(gui.frame)\n    gui.show()"
+    assert python("-m", "fajin", "--frames", "2", "--out", "frames", "main.py", main=main).returncode == 0
+    assert ti.tools.imread(tmp_path / "frames/000001.png").tolist() == [[[0, 0, 1]] * 2] * 3
+
+
+def test_kernels_are_defined_and_redefined_in_ipython():
+    shell = InteractiveShell()
+    shell.run_cell("import fajin as ti")
+    for factor in 2, 3:
+        shell.run_cell(f"@ti.kernel\ndef scale(n: int) -> int:\n    return n * {factor}").raise_error()
+        assert shell.run_cell("scale(5)").result == 5 * factor
+
+
+def test_the_torch_function_has_the_right_gradient_and_learns(python):
+    swing = runpy.run_path(str(EXAMPLES / "torch_function.py"))["Swing"]
+    assert torch.autograd.gradcheck(swing.apply, torch.tensor([1.0, 7.0], dtype=torch.float64, requires_grad=True))
+    losses = [float(loss) for loss in re.findall(r"loss (\S+)", python(EXAMPLES / "torch_function.py").stdout)]
+    assert losses[-1] < losses[0] / 1000
+
+
+def test_dask_gives_one_processs_result(python):
+    done = python(EXAMPLES / "dask_blur.py")
+    assert done.stdout == "8 blocks differ from one process's result by 0.0\n", done.stderr
+
+
+def test_the_manuals_code_runs(python):
+    blocks = re.findall(r"```python\n(.*?)```", (HERE.parents[2] / "docs/python.md").read_text(), re.S)
+    done = python("manual.py", manual="\n".join(blocks))
+    assert blocks and done.returncode == 0, done.stderr
+
+
+def test_the_stubs_name_what_the_package_has():
+    for stub in Path(ti.__file__).parent.glob("*.pyi"):
+        if stub.stem != "_native":
+            module = ti if stub.stem == "__init__" else getattr(ti, stub.stem)
+            named = set(re.findall(r"^(?:def |class )?([A-Za-z]\w*)(?=[:(])", stub.read_text(), re.M))
+            assert named and [name for name in named if not hasattr(module, name)] == []

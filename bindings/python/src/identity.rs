@@ -10,8 +10,11 @@ use rustc_hash::FxHashMap;
 
 pub type Token = Arc<dyn Any + Send + Sync>;
 
-/// By the object's address. The callback of the weak reference removes the entry.
-static TOKENS: LazyLock<Mutex<FxHashMap<usize, (Token, Py<PyWeakrefReference>)>>> = LazyLock::new(Mutex::default);
+/// The callback of the weak reference removes the entry.
+type Entry = (Token, Py<PyWeakrefReference>);
+
+/// By the object's address.
+static TOKENS: LazyLock<Mutex<FxHashMap<usize, Entry>>> = LazyLock::new(Mutex::default);
 
 /// The same for as long as the object lives. One that cannot be referred to weakly gets a new one each time.
 pub fn token_of(object: &Bound<'_, PyAny>) -> Token {

@@ -64,7 +64,10 @@ mod _native {
     #[pyfunction]
     fn with_display(program: &Bound<'_, PyAny>, frames: Option<u64>, out: Option<PathBuf>) -> PyResult<()> {
         let display = Display::new(frames, out);
-        enter(program.py(), |interp| Ok(fajin_gui::install(interp, &display)))?;
+        enter(program.py(), |interp| {
+            fajin_gui::install(interp, &display);
+            Ok(())
+        })?;
         let outcome = program.call0();
         enter(program.py(), |interp| display.finish(interp)).and(outcome.map(drop))
     }

@@ -1,4 +1,6 @@
-from _system import getcwd, listdir, mkdir, remove
+from _system import getcwd as getcwd
+from _system import listdir as listdir
+from _system import mkdir, remove
 from _system import variable as _variable
 from os.path import dirname as _dirname
 from os.path import isdir as _isdir

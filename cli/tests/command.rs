@@ -119,3 +119,29 @@ fn an_instruction_set_is_either_used_or_refused_before_the_program_starts() {
         }
     }
 }
+
+#[test]
+fn a_file_may_be_saved_in_any_usual_way_and_place() {
+    let source = KERNEL.replace("double", "двойной_倍").replace("ti.init()", "ti.init()  # größe 🎉");
+    let saved = [
+        format!("\u{feff}{source}"),
+        source.replace('\n', "\r\n"),
+        source.replace("    ", "\t"),
+        source.trim_end().into(),
+    ];
+    for text in saved {
+        assert_eq!(fajin("déjà vu 1.py", &text, &["run", "déjà vu 1.py"]), (0, "8 10\n".into(), String::new()));
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    let endless = "import taichi as ti\nti.init()\n@ti.kernel\ndef k():\n    while True:\n        print(1)\nk()";
+    for (file, source) in [("pipe_script.py", "while True: print(1)"), ("pipe_kernel.py", endless)] {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(file);
+        std::fs::write(&path, source).unwrap();
+        let (_, closed) = std::io::pipe().unwrap();
+        let output = Command::new(env!("CARGO_BIN_EXE_fajin")).arg("run").arg(path).stdout(closed).output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(1), Vec::new()));
+    }
+}

@@ -1,25 +1,42 @@
-//! How far a program may go before it gets an error, so that none can crash its host.
+//! How far a program may go before it gets an error that names the limit. docs/safety.md lists them.
 
+pub(crate) use fajin_vm::with_stack;
+
+use crate::value::Value;
 use crate::{Result, bail};
 
+/// Bytes of one file.
+pub const SOURCE_BYTES: usize = 1 << 24;
 /// Levels of nested expressions and blocks. Each operator of a chain such as `a + b + c` is one.
 pub const NESTING: u32 = 1000;
 /// Nested calls at module scope, of which a special method counts two, and levels of containers that are compared or printed.
 pub const RECURSION: u32 = 3000;
 /// Levels of tuples in a key or a template argument.
 pub const KEY_NESTING: u32 = 64;
+/// Items of all those tuples together.
+pub const KEY_ITEMS: usize = 1 << 16;
+/// Classes that one class derives from, directly or not.
+pub const ANCESTORS: usize = 256;
 /// Nested `@ti.func` calls, all of which are inlined.
 pub const INLINING: usize = 256;
 /// Statements staged for one kernel, after inlining and unrolling.
 pub const STAGED_STATEMENTS: u32 = 1_000_000;
-/// Entries of one vector or matrix.
+/// Scalar operands of all the operations in those statements.
+pub const STAGED_OPERANDS: u32 = 2_000_000;
+/// Entries of one vector or matrix, and scalars of one struct.
 pub const MATRIX_ENTRIES: usize = 4096;
+/// Levels of structs, and of the nodes of a layout.
+pub const LAYOUT_NESTING: u32 = 64;
+/// Members of a struct and of all the structs in it.
+pub const STRUCT_MEMBERS: usize = 1 << 14;
 /// Axes of an array's element.
 pub const ELEMENT_AXES: usize = 6;
 /// Items of a list or bytes of a string that one operation makes.
 pub const LENGTH: usize = 1 << 28;
-/// Bits of an integer.
-pub const INT_BITS: u64 = 1 << 24;
+/// Bits of an integer. No operation on one can be interrupted, and division is quadratic.
+pub const INT_BITS: u64 = 1 << 18;
+/// Bits of the exponent and of the modulus of `pow`, which is cubic.
+pub const MODULAR_BITS: u64 = 4096;
 
 pub fn check_length(length: usize) -> Result<usize> {
     if length > LENGTH {
@@ -28,7 +45,22 @@ pub fn check_length(length: usize) -> Result<usize> {
     Ok(length)
 }
 
-pub(crate) use fajin_vm::with_stack;
-
-/// How deep the nodes of a layout nest.
-pub const LAYOUT_NESTING: u32 = 64;
+/// Tuples can share their items, so a small one may take for ever to hash.
+#[inline]
+pub fn check_key(key: &Value) -> Result<()> {
+    fn count(value: &Value, depth: u32, items: &mut usize) -> Result<()> {
+        let parts = match value {
+            Value::Tuple(parts) => &**parts,
+            Value::Method(method) => &[method.function.clone(), method.receiver.clone()],
+            _ => return Ok(()),
+        };
+        *items += parts.len();
+        if depth == KEY_NESTING {
+            bail!(RecursionError, "a key or a template argument may nest at most {KEY_NESTING} tuples");
+        } else if *items > KEY_ITEMS {
+            bail!(ValueError, "a key or a template argument may hold at most {KEY_ITEMS} items");
+        }
+        parts.iter().try_for_each(|part| count(part, depth + 1, items))
+    }
+    if matches!(key, Value::Tuple(_) | Value::Method(_)) { count(key, 0, &mut 0) } else { Ok(()) }
+}

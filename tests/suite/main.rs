@@ -5,6 +5,7 @@ mod embedding;
 mod engine;
 mod gradients;
 mod harness;
+mod limits;
 mod programs;
 mod promotion;
 mod same_bits;

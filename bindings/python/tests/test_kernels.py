@@ -162,7 +162,7 @@ def test_printing_goes_to_sys_stdout(capsys):
 @ti.kernel
 def wait_for(flag: ti.types.ndarray()):
     flag[1] = 1
-    while ti.atomic_or(flag[0], 0) == 0:
+    while flag[0] == 0:
         pass
 
 
@@ -175,14 +175,8 @@ def once_it_waits(flag, act):
     threading.Thread(target=watch, daemon=True).start()
 
 
-def test_other_threads_run_during_a_launch():
-    flag = np.zeros(2, np.int32)
-    once_it_waits(flag, lambda: flag.fill(1))
-    wait_for(flag)
-    assert flag[0] == 1
-
-
 def test_ctrl_c_interrupts_a_launch_once():
+    """The signal comes from another thread, which can run only if the launch has released the GIL."""
     for _ in range(2):
         # As Jupyter does before each cell.
         signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -6,7 +6,7 @@ use num_traits::{Num, Pow, Signed, Zero};
 use crate::eval::truncate;
 use crate::syntax::{Comparison, Operator};
 use crate::value::{Args, Native, Value};
-use crate::{Interp, Result, bail, error};
+use crate::{Interp, Result, bail, error, limits};
 
 pub const FUNCTIONS: &[Native] = &[
     Native::new("int", int).with_members(&[INT_METHODS]),
@@ -126,6 +126,9 @@ fn pow(interp: &mut Interp, args: Args) -> Result<Value> {
     let (base, exponent, modulus) = (base.as_big_int()?, exponent.as_big_int()?, modulus.as_big_int()?);
     if modulus.is_zero() {
         bail!(ValueError, "pow() 3rd argument cannot be 0");
+    }
+    if exponent.bits().max(modulus.bits()) > limits::MODULAR_BITS {
+        bail!(OverflowError, "the exponent and the modulus of pow() may have at most {} bits", limits::MODULAR_BITS);
     }
     let base = if exponent.is_negative() { base.modinv(&modulus) } else { Some(base) };
     let base = base.ok_or_else(|| error!(ValueError, "base is not invertible for the given modulus"))?;

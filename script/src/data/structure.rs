@@ -18,6 +18,9 @@ pub struct StructType {
     pub leaves: Vec<ScalarType>,
     /// Holds the methods of a `@ti.dataclass`.
     pub class: Option<Arc<Class>>,
+    /// These two count the structs in it, and bound every walk over one.
+    depth: u32,
+    all_members: usize,
 }
 
 impl PartialEq for StructType {
@@ -28,11 +31,19 @@ impl PartialEq for StructType {
 
 impl StructType {
     pub fn new(members: Vec<(Name, Type)>, class: Option<Arc<Class>>) -> Result<Arc<Self>> {
-        let leaves: Vec<_> = members.iter().flat_map(|(_, ty)| ty.leaves()).collect();
+        let inner =
+            || members.iter().filter_map(|(_, ty)| if let Type::Struct(inner) = ty { Some(inner) } else { None });
+        let depth = 1 + inner().map(|inner| inner.depth).max().unwrap_or(0);
+        let all_members = members.len() + inner().map(|inner| inner.all_members).sum::<usize>();
+        let leaves: Vec<_> = members.iter().flat_map(|(_, ty)| ty.leaves()).take(limits::MATRIX_ENTRIES + 1).collect();
         if leaves.len() > limits::MATRIX_ENTRIES {
             bail!(ValueError, "a struct holds at most {} scalars", limits::MATRIX_ENTRIES);
+        } else if depth > limits::LAYOUT_NESTING {
+            bail!(ValueError, "structs nest at most {} deep", limits::LAYOUT_NESTING);
+        } else if all_members > limits::STRUCT_MEMBERS {
+            bail!(ValueError, "a struct and those in it have at most {} members", limits::STRUCT_MEMBERS);
         }
-        Ok(Arc::new(Self { members, leaves, class }))
+        Ok(Arc::new(Self { members, leaves, class, depth, all_members }))
     }
 
     /// A member's position, its type and its leaves.

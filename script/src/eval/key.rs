@@ -32,7 +32,8 @@ impl Representatives {
 
 impl Interp {
     pub fn key(&mut self, value: &Value) -> Result<Key> {
-        Ok(Key::new(value.clone(), self.identity(value, 0)?))
+        limits::check_key(value)?;
+        Ok(Key::new(value.clone(), self.identity(value)?))
     }
 
     pub(crate) fn hash(&mut self, value: &Value) -> Result<i64> {
@@ -50,14 +51,13 @@ impl Interp {
     }
 
     /// None for a value that stands for itself.
-    fn identity(&mut self, value: &Value, depth: u32) -> Result<Option<Value>> {
+    fn identity(&mut self, value: &Value) -> Result<Option<Value>> {
         let unhashable = || bail!(TypeError, "unhashable type: '{}'", value.type_name());
         match value {
-            Value::Tuple(_) if depth > limits::KEY_NESTING => bail!(RecursionError, "this key is nested too deeply"),
             Value::Tuple(items) => {
                 let mut replaced = None;
                 for (position, item) in items.iter().enumerate() {
-                    if let Some(identity) = self.identity(item, depth + 1)? {
+                    if let Some(identity) = self.identity(item)? {
                         replaced.get_or_insert_with(|| items.to_vec())[position] = identity;
                     }
                 }
@@ -67,7 +67,8 @@ impl Interp {
             Value::Staged(_) | Value::Place(_) => Err(value.expected("a key")),
             // The library's stand-ins for integers and tuples are the same keys as those.
             _ if let Some(plain) = self.call_special(value, "__plain__", &[])? => {
-                Ok(self.deeper(|interp| interp.identity(&plain, depth + 1))?.or(Some(plain)))
+                limits::check_key(&plain)?;
+                Ok(self.deeper(|interp| interp.identity(&plain))?.or(Some(plain)))
             }
             Value::Instance(instance) => match (instance.class.lookup("__hash__"), instance.class.lookup("__eq__")) {
                 (None, None) => Ok(None),

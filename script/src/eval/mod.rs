@@ -169,8 +169,9 @@ impl Interp {
     #[inline]
     pub fn deeper<T>(&mut self, level: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == limits::RECURSION {
-            bail!(RecursionError, "maximum recursion depth exceeded");
+            bail!(RecursionError, "maximum recursion depth exceeded: the limit is {}", limits::RECURSION);
         }
+        self.poll()?;
         self.depth += 1;
         let result = limits::with_stack(|| level(self));
         self.depth -= 1;

@@ -68,9 +68,8 @@ impl Instance {
         if let Some(profile) = profile {
             profile.record(&compiled.code, &self.sites, runtime);
         }
-        let printed = reporter.printed;
-        outcome.map_err(|fault| explain(interp, &self.sites, fault))?;
-        Ok(printed?)
+        reporter.printed?;
+        outcome.map_err(|fault| explain(interp, &self.sites, fault))
     }
 
     pub(super) fn warm_up(
@@ -154,6 +153,10 @@ impl Observer for Reporter<'_, '_> {
             Detail::Warning(message, help) => self.warn(site, help, || message.render(words)),
             _ => {}
         }
+    }
+
+    fn has_failed(&self) -> bool {
+        self.printed.is_err()
     }
 
     fn out_of_range(&mut self, report: &OutOfRange) {

@@ -34,7 +34,7 @@ use self::template::TemplateKey;
 use crate::eval::Values;
 use crate::stage::{Passing, Signature, StageId};
 use crate::value::{Args, Function, Object, Value};
-use crate::{Interp, Result, error};
+use crate::{Interp, Result, error, limits};
 
 /// How many instances are checked, on average, for each new one.
 const SWEPT_PER_INSTANCE: usize = 32;
@@ -113,7 +113,8 @@ impl Kernel {
     fn instance(&self, interp: &mut Interp, arguments: &[Value], arrays: &Arrays) -> Result<Arc<Instance>> {
         let kernel = Arc::as_ptr(&self.signature.function);
         let mut hasher = FxHasher::with_seed(kernel.addr());
-        self.templates(arguments).try_for_each(|argument| TemplateKey::hash(argument, &mut hasher, 0))?;
+        self.templates(arguments)
+            .try_for_each(|argument| limits::check_key(argument).map(|()| TemplateKey::hash(argument, &mut hasher)))?;
         arrays.keys.hash(&mut hasher);
         let fits = |entry: &&Entry| {
             let mut pairs = entry.templates.iter().zip(self.templates(arguments));

@@ -5,8 +5,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Weak};
 
 use crate::value::Value;
-use crate::{Result, bail, limits};
 
+/// Each value must have passed [`crate::limits::check_key`].
 pub enum TemplateKey {
     Plain(Value),
     Tuple(Vec<TemplateKey>),
@@ -15,7 +15,6 @@ pub enum TemplateKey {
 }
 
 impl TemplateKey {
-    /// The value must have been hashed, which bounds its depth.
     pub fn of(value: &Value) -> Self {
         let shared: Arc<dyn Any + Send + Sync> = match value {
             Value::Tuple(items) => return Self::Tuple(items.iter().map(Self::of).collect()),
@@ -34,21 +33,17 @@ impl TemplateKey {
     }
 
     #[inline]
-    pub fn hash(value: &Value, state: &mut impl Hasher, depth: u32) -> Result<()> {
+    pub fn hash(value: &Value, state: &mut impl Hasher) {
         match value {
-            _ if depth > limits::KEY_NESTING => bail!(RecursionError, "this template argument is nested too deeply"),
-            Value::Tuple(items) => items.iter().try_for_each(|item| Self::hash(item, state, depth + 1))?,
+            Value::Tuple(items) => items.iter().for_each(|item| Self::hash(item, state)),
             Value::Method(method) => {
-                [&method.function, &method.receiver]
-                    .into_iter()
-                    .try_for_each(|part| Self::hash(part, state, depth + 1))?;
+                [&method.function, &method.receiver].into_iter().for_each(|part| Self::hash(part, state))
             }
             Value::Int(int) => int.hash(state),
             Value::Float(float) => float.to_bits().hash(state),
             Value::Str(text) => text.hash(state),
             _ => value.address().hash(state),
         }
-        Ok(())
     }
 
     #[inline]

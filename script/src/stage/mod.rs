@@ -60,6 +60,7 @@ pub(crate) struct Stage {
     /// Set by `ti.loop_config` for the next loop.
     serialize_next_loop: bool,
     statements: u32,
+    operands: u32,
     real_funcs: real_func::RealFuncs,
 }
 
@@ -75,6 +76,7 @@ impl Stage {
             activations: Vec::new(),
             serialize_next_loop: false,
             statements: 0,
+            operands: 0,
             real_funcs: Default::default(),
         }
     }

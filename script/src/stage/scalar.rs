@@ -8,11 +8,12 @@ use crate::eval::Values;
 use crate::syntax::{Comparison, Operator, UnaryOperator};
 use crate::text::Text;
 use crate::value::Value;
-use crate::{Interp, Result, bail, error};
+use crate::{Interp, Result, bail, error, limits};
 
 impl Interp {
     /// Stages a scalar. A number becomes a constant of the default type.
     pub fn stage_scalar(&mut self, value: &Value) -> Result<ir::Value> {
+        self.count_operand()?;
         if let Value::Staged(staged) = value {
             return self.check_stage(staged.stage).map(|()| staged.value);
         }
@@ -21,6 +22,17 @@ impl Interp {
             Some(stage) => Ok(stage.builder.constant(constant)),
             None => bail!(TaichiSyntaxError, "this operation is possible only in a kernel"),
         }
+    }
+
+    /// One statement can make any number of operations, as a product of matrices does.
+    fn count_operand(&mut self) -> Result<()> {
+        if let Some(stage) = &mut self.stage {
+            stage.operands += 1;
+            if stage.operands > limits::STAGED_OPERANDS {
+                bail!(TaichiSyntaxError, "the kernel has more than {} operands once unrolled", limits::STAGED_OPERANDS);
+            }
+        }
+        self.poll()
     }
 
     pub(super) fn scalar_type(&self, value: &Value) -> Result<ScalarType> {

@@ -52,8 +52,8 @@ pub fn parse_statements(source: &Arc<Source>, global_slot: &mut dyn FnMut(&Name)
 }
 
 fn with_statements<T>(source: &Arc<Source>, work: impl FnOnce(&[ast::Stmt]) -> Result<T>) -> Result<T> {
-    if u32::try_from(source.text.len()).is_err() {
-        bail!(SyntaxError, "{} is larger than 4 GB", source.path);
+    if source.text.len() > limits::SOURCE_BYTES {
+        bail!(SyntaxError, "{} is larger than the limit of {} bytes", source.path, limits::SOURCE_BYTES);
     }
     let parsed = ruff_python_parser::parse_unchecked_source(&source.text, ast::PySourceType::Python);
     let outcome = match parsed.errors().first() {

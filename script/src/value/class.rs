@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 
 use super::{Args, Attributes, Native, Object, Value};
 use crate::source::Name;
-use crate::{ErrorKind, Result, bail};
+use crate::{ErrorKind, Result, bail, limits};
 
 pub struct Class {
     pub name: Name,
@@ -21,6 +22,10 @@ pub struct Class {
 
 impl Class {
     pub fn new(name: Name, bases: &[Arc<Class>], attributes: Attributes) -> Result<Self> {
+        let lineages = bases.iter().flat_map(|base| base.lineage());
+        if FxHashSet::from_iter(lineages.map(std::ptr::from_ref)).len().max(bases.len()) > limits::ANCESTORS {
+            bail!(TypeError, "a class may derive from at most {} others", limits::ANCESTORS);
+        }
         Ok(Self {
             name,
             ancestors: linearise(bases)?,

@@ -112,5 +112,8 @@ fn fold_ints(args: Args, start: i32, combine: fn(&BigInt, &BigInt) -> BigInt) ->
 }
 
 fn product(interp: &mut Interp, factors: impl IntoIterator<Item = Value>) -> Result<Value> {
-    factors.into_iter().try_fold(Value::Int(1), |product, factor| interp.binary(Operator::Mul, &product, &factor))
+    factors.into_iter().try_fold(Value::Int(1), |product, factor| {
+        interp.poll()?;
+        interp.binary(Operator::Mul, &product, &factor)
+    })
 }

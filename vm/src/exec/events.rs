@@ -17,6 +17,11 @@ pub trait Observer {
 
     /// A read that gave zero or a write that was dropped. A launch reports each site a few times at most.
     fn out_of_range(&mut self, report: &OutOfRange);
+
+    /// Whether printing has failed. The launch is then interrupted, since it might print for ever.
+    fn has_failed(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -146,6 +146,9 @@ impl Context<'_> {
                     Some(observer) => observer.print(site, words),
                     None => self.events.lines.push(Line { order, site, words: words.into() }),
                 }
+                if self.events.observer.as_ref().is_some_and(|observer| observer.has_failed()) {
+                    return self.fail(Fault::Interrupted);
+                }
             }
             Inst::Call { function, site, arguments, .. } => {
                 let words = inputs[..arguments.len()].iter().copied();

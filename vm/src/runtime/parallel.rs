@@ -299,7 +299,7 @@ impl Job<'_> {
                 let length = task.grain.stretch().min(end - begin);
                 (context.chunk_begin, context.chunk_end) = (begin as i64, (begin + length) as i64);
                 begin += length;
-                exit = if context.must_stop() {
+                exit = if context.must_stop() || observer.as_ref().is_some_and(|observer| observer.has_failed()) {
                     Exit::Stopped
                 } else if let Some(native) = task.native() {
                     // SAFETY: `bind` made the frame and the addresses for the kernel that this task is part of, and

@@ -46,6 +46,7 @@ struct Gathered {
 
 impl Gathered {
     fn add(&mut self, interp: &mut Interp, value: &Value, depth: usize) -> Result<()> {
+        interp.poll()?;
         let ty = if let Some(NumpyArray { view }) = value.downcast() {
             (depth..).zip(view.shape()).try_for_each(|(axis, &extent)| self.expect_extent(axis, extent))?;
             self.expect_cell(depth + view.shape().len())?;
@@ -127,8 +128,13 @@ pub fn from_cells(
     cells: impl IntoIterator<Item = Scalar>,
 ) -> Result<View> {
     let (view, mut cells) = (View::zeros(ty, shape, &interp.trees.budget)?, cells.into_iter());
-    view.write(|| cells.next().expect("there are as many cells as the shape has"))?;
-    Ok(view)
+    // A cell can take long to compute, as a product's does.
+    let next = || match interp.runtime.stop.reason() {
+        None => cells.next().expect("there are as many cells as the shape has"),
+        Some(_) => Scalar::from_int(ty, 0),
+    };
+    view.write(next)?;
+    interp.poll().map(|()| view)
 }
 
 pub fn nested_lists(view: &View) -> Result<Value> {

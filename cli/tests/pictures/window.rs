@@ -59,7 +59,7 @@ print('ended', flush=True)
     step("mousemove --window %1 350 10 mousedown 1", "Press LMB");
     step("mouseup 1", "Release LMB [] (0, 0) at 0.88 0.95 150");
     step("mousemove --window %1 300 40 mousedown 1", "Press WidgetButton_fire");
-    step("mouseup 1 key Escape", "ended");
+    step("mouseup 1 keydown Escape", "ended");
 }
 
 #[test]

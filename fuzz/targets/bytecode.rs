@@ -25,10 +25,13 @@ impl Input<'_> {
     /// Registers of every type and class, so that the search is for code alone.
     fn task(&self) -> Task {
         let register = |ty, class| Register { ty, class };
-        let mut registers = Vec::from(self.constants.map(|word| register(Ty::I32, Class::Constant((word as u32).into()))));
+        let mut registers =
+            Vec::from(self.constants.map(|word| register(Ty::I32, Class::Constant((word as u32).into()))));
         registers.extend([1, self.stride.into()].map(|stride| register(Ty::I32, Class::Linear { stride })));
         for ty in [Ty::Bool, Ty::I32, Ty::I64, Ty::F32, Ty::F64] {
-            registers.extend([Class::Constant(0), Class::Uniform, Class::Varying, Class::Varying].map(|class| register(ty, class)));
+            registers.extend(
+                [Class::Constant(0), Class::Uniform, Class::Varying, Class::Varying].map(|class| register(ty, class)),
+            );
         }
         let accesses = self.accesses.map(|[cell, extent, stride, offset]| Access {
             slot: 0,
@@ -39,7 +42,11 @@ impl Input<'_> {
             likely_contiguous: cell >= 128,
             site: 0,
         });
-        let parallel = self.iterations.map(|count| Parallel { iterations: Count::Fixed(count.into()), reductions: Vec::new(), in_order: false });
+        let parallel = self.iterations.map(|count| Parallel {
+            iterations: Count::Fixed(count.into()),
+            reductions: Vec::new(),
+            in_order: false,
+        });
         Task { parallel, registers, accesses: accesses.into(), code: self.code.into(), site: 0 }
     }
 }
@@ -57,12 +64,20 @@ libfuzzer_sys::fuzz_target!(|input: Input| {
     let cells = plan.dense(NodeId::ROOT, &[(0, 1024)]).unwrap();
     plan.place(cells, ScalarType::U32, &[]).unwrap();
     let trees = [plan.allocate().unwrap()];
-    let kernel = Kernel { frame_words: 4, slots: vec![trees[0].slot().clone()], tasks: vec![input.task()], strict: input.is_strict, ..Kernel::default() };
+    let kernel = Kernel {
+        frame_words: 4,
+        slots: vec![trees[0].slot().clone()],
+        tasks: vec![input.task()],
+        strict: input.is_strict,
+        ..Kernel::default()
+    };
     let Ok(verified) = Verified::new(kernel.clone()) else { return };
     _ = verified.to_string();
 
     let native = [Isa::Avx2, Isa::Avx512, Isa::Neon].into_iter().filter_map(|isa| isa.jit(Default::default()).ok());
-    for (tier, jit) in [(Tier::Interpreter, Err(String::new()))].into_iter().chain(native.map(|jit| (Tier::Jit, Ok(jit)))) {
+    for (tier, jit) in
+        [(Tier::Interpreter, Err(String::new()))].into_iter().chain(native.map(|jit| (Tier::Jit, Ok(jit))))
+    {
         let mut runtime = Runtime::new(Config { tier, threads: 1, timed: false, tuning: Default::default() }, jit);
         runtime.set_budget(Budget::new(Some(16 << 20)));
         runtime.stop.set_deadline(Some(Instant::now() + Duration::from_millis(5))).unwrap();

@@ -80,7 +80,8 @@ struct Memory {
 
 impl Layout {
     fn buffer(&self, arena: &bumpalo::Bump) -> FajinBuffer {
-        let (shape, strides) = (self.axes.map(|(extent, _)| usize::from(extent % 9)), self.axes.map(|(_, stride)| stride.into()));
+        let (shape, strides) =
+            (self.axes.map(|(extent, _)| usize::from(extent % 9)), self.axes.map(|(_, stride)| stride.into()));
         let memory = arena.alloc(Memory { cells: [0; 1024], shape, strides });
         FajinBuffer {
             data: memory.cells.as_mut_ptr().wrapping_byte_add(4096 + usize::from(self.offset)).cast(),
@@ -95,7 +96,11 @@ impl Layout {
 }
 
 /// Keeps the handle, if the call gives one.
-fn keeping<T: Default>(handles: &mut Vec<u64>, id: fn(T) -> u64, call: impl FnOnce(Option<&mut MaybeUninit<T>>) -> FajinStatus) -> FajinStatus {
+fn keeping<T: Default>(
+    handles: &mut Vec<u64>,
+    id: fn(T) -> u64,
+    call: impl FnOnce(Option<&mut MaybeUninit<T>>) -> FajinStatus,
+) -> FajinStatus {
     let mut handle = MaybeUninit::new(T::default());
     let status = call(Some(&mut handle));
     // SAFETY: it had a value to begin with.
@@ -115,7 +120,9 @@ libfuzzer_sys::fuzz_target!(|calls: Vec<Call>| {
         // SAFETY: each pointer is null, or leads to as much memory as the call is told of.
         let status = unsafe {
             match *call {
-                Call::Create => keeping(&mut handles, |made: FajinEngine| made.id, |out| fajin_create_engine(null(), out)),
+                Call::Create => {
+                    keeping(&mut handles, |made: FajinEngine| made.id, |out| fajin_create_engine(null(), out))
+                }
                 Call::Destroy(at) => fajin_destroy_engine(engine(at)),
                 Call::Load(at, size) => {
                     let source = CString::new(PROGRAM.replace("SIZE", &(size % 4).to_string())).unwrap();
@@ -127,8 +134,16 @@ libfuzzer_sys::fuzz_target!(|calls: Vec<Call>| {
                     handles.push(id(bits as u8) ^ (bits >> 8));
                     continue;
                 }
-                Call::FindKernel(at, number) => keeping(&mut handles, |found: FajinKernel| found.id, |out| fajin_find_kernel(engine(at), name(number), out)),
-                Call::FindField(at, number) => keeping(&mut handles, |found: FajinField| found.id, |out| fajin_find_field(engine(at), name(number), out)),
+                Call::FindKernel(at, number) => keeping(
+                    &mut handles,
+                    |found: FajinKernel| found.id,
+                    |out| fajin_find_kernel(engine(at), name(number), out),
+                ),
+                Call::FindField(at, number) => keeping(
+                    &mut handles,
+                    |found: FajinField| found.id,
+                    |out| fajin_find_field(engine(at), name(number), out),
+                ),
                 Call::Launch { engine: at, kernel, ref arguments, capacity, only_warms } => {
                     let values = Vec::from_iter(arguments.iter().map(|argument| match argument {
                         Argument::Int(int) => fajin_int(*int),
@@ -141,20 +156,37 @@ libfuzzer_sys::fuzz_target!(|calls: Vec<Call>| {
                     if only_warms {
                         fajin_warm_up(engine(at), kernel, values.as_ptr(), values.len())
                     } else {
-                        fajin_call(engine(at), kernel, values.as_ptr(), values.len(), results.as_mut_ptr(), results.len(), None)
+                        fajin_call(
+                            engine(at),
+                            kernel,
+                            values.as_ptr(),
+                            values.len(),
+                            results.as_mut_ptr(),
+                            results.len(),
+                            None,
+                        )
                     }
                 }
                 Call::Copy { engine: at, field: which, ref layout, is_out } => {
                     let copy = if is_out { fajin_copy_from_field } else { fajin_copy_to_field };
                     copy(engine(at), field(which), Some(&layout.buffer(&arena)))
                 }
-                Call::Blocks(at, which) => fajin_for_each_block(engine(at), field(which), Some(ignore_block), null_mut()),
+                Call::Blocks(at, which) => {
+                    fajin_for_each_block(engine(at), field(which), Some(ignore_block), null_mut())
+                }
                 Call::DestroyField(at, which) => fajin_destroy_field(engine(at), field(which)),
-                Call::Pin(at, which) => keeping(&mut handles, |pinned: FajinTensor| pinned.id, |out| fajin_pin_field(engine(at), field(which), out)),
+                Call::Pin(at, which) => keeping(
+                    &mut handles,
+                    |pinned: FajinTensor| pinned.id,
+                    |out| fajin_pin_field(engine(at), field(which), out),
+                ),
                 Call::ReadTensor(at) => {
                     let mut buffer = MaybeUninit::uninit();
                     let status = fajin_tensor_buffer(FajinTensor { id: id(at) }, Some(&mut buffer));
-                    if matches!(status, FajinStatus::FAJIN_OK) && let FajinBuffer { data, shape, .. } = buffer.assume_init() && *shape > 0 {
+                    if matches!(status, FajinStatus::FAJIN_OK)
+                        && let FajinBuffer { data, shape, .. } = buffer.assume_init()
+                        && *shape > 0
+                    {
                         data.cast::<u8>().read_volatile();
                     }
                     status

@@ -52,6 +52,15 @@ pub struct KernelOutline {
 impl Interp {
     #[inline]
     pub fn callee(&mut self, path: &Path) -> Result<Callee> {
+        match self.global_at(path) {
+            Some(function) if function.downcast::<Kernel>().is_some() => {
+                Ok(Callee { function: function.clone(), receiver: None })
+            }
+            _ => self.callee_in_general(path),
+        }
+    }
+
+    fn callee_in_general(&mut self, path: &Path) -> Result<Callee> {
         let (function, attributes) = self.follow(path)?;
         let mut callee = Callee { function, receiver: None };
         for name in attributes {

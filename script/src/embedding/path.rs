@@ -46,6 +46,13 @@ impl Path {
 }
 
 impl Interp {
+    /// For a path that is one name, as most are.
+    #[inline]
+    pub(super) fn global_at(&self, path: &Path) -> Option<&Value> {
+        let [Step::Name(name)] = &path.steps[..] else { return None };
+        self.globals(self.main?).peek(name)
+    }
+
     /// Goes as far as data leads, and gives the attributes that are left, which may be methods.
     #[inline]
     pub(super) fn follow<'p>(

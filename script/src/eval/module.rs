@@ -43,7 +43,12 @@ impl Module {
     }
 
     pub fn get(&self, name: &str) -> Option<Value> {
-        self.globals.get(name)?.clone()
+        self.peek(name).cloned()
+    }
+
+    #[inline]
+    pub(crate) fn peek(&self, name: &str) -> Option<&Value> {
+        self.globals.get(name)?.as_ref()
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {

@@ -152,7 +152,8 @@ libfuzzer_sys::fuzz_target!(|calls: Vec<Call>| {
                         Argument::Field(position) => fajin_field(field(*position)),
                         Argument::Buffer(layout) => fajin_buffer(arena.alloc(layout.buffer(&arena))),
                     }));
-                    let (kernel, mut results) = (FajinKernel { id: id(kernel) }, vec![fajin_int(0); capacity.into()]);
+                    let (kernel, mut results) =
+                        (FajinKernel { id: id(kernel) }, Vec::from_iter((0..capacity).map(|_| fajin_int(0))));
                     if only_warms {
                         fajin_warm_up(engine(at), kernel, values.as_ptr(), values.len())
                     } else {

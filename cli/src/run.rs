@@ -3,12 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use fajin::{Engine, Error, Host, Interrupter};
+use fajin::{Engine, Error, Host};
 use fajin_gui::Display;
 
 use crate::process::Process;
@@ -56,18 +55,15 @@ fn frames_path(path: PathBuf) -> Result<PathBuf, &'static str> {
 }
 
 pub fn run(program: &Program, shows_bytecode: bool) -> io::Result<ExitCode> {
-    // Ctrl-C must not lose the frames of a GIF, so then it stops the program and not the process.
-    let interrupter = Arc::new(Mutex::new(None::<Interrupter>));
-    if program.out.is_some() {
-        let interrupter = interrupter.clone();
-        let stop = move || interrupter.lock().iter().flat_map(|current| &**current).for_each(Interrupter::interrupt);
-        ctrlc::set_handler(stop).map_err(io::Error::other)?;
-    }
     loop {
         let mut options = program.settings.options();
         (options.arguments, options.time_launches) = (program.args.clone(), program.stats);
         let (mut engine, display) = (Engine::new(options, Process), Display::new(program.frames, program.out.clone()));
-        _ = interrupter.lock().map(|mut current| current.replace(engine.interrupter()));
+        // Ctrl-C must not lose the frames of a GIF, so then it stops the program. With `--out` there is only one run.
+        if program.out.is_some() {
+            let interrupter = engine.interrupter();
+            ctrlc::set_handler(move || interrupter.interrupt()).map_err(io::Error::other)?;
+        }
         let status = run_once(program, shows_bytecode, &mut engine, &display)?;
         let was_closed = status == ExitCode::SUCCESS && display.has_shown_frames();
         if !program.watch || was_closed || program.out.is_some() || !program.file.exists() {

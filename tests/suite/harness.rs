@@ -82,19 +82,40 @@ pub fn programs_in(folder: impl AsRef<Path>) -> Vec<(PathBuf, String)> {
     programs
 }
 
+/// Those of this architecture.
+pub const ISAS: &[Isa] = if cfg!(target_arch = "aarch64") { &[Isa::Neon] } else { &[Isa::Avx2, Isa::Avx512] };
+
+/// Whether an engine must accept it. This asks the CPU, since an engine that refuses by mistake must fail its tests.
+pub fn can_use(isa: Isa) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    macro_rules! has {
+        ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
+    }
+    match isa {
+        Isa::Auto => true,
+        _ if !cfg!(feature = "jit") => false,
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 => has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt" "f16c"),
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx512 => can_use(Isa::Avx2) && has!("avx512f" "avx512vl" "avx512dq" "avx512bw" "avx512cd"),
+        Isa::Neon => cfg!(target_arch = "aarch64"),
+        _ => false,
+    }
+}
+
 /// The options once for each instruction set that this CPU has, with a note about each that is skipped.
 pub fn on_each_isa(options: Options) -> Vec<Options> {
+    let (usable, missing): (Vec<Isa>, Vec<Isa>) = ISAS.iter().partition(|&&isa| can_use(isa));
+    missing.iter().for_each(|isa| eprintln!("skipped: this CPU or this build lacks {isa:?}"));
     let on = |isa| {
         let mut options = options.clone();
         options.isa = isa;
-        run(options.clone(), "").result.inspect_err(|error| eprintln!("skipped: {}", error.message())).ok()?;
-        Some(options)
+        options
     };
-    [Isa::Avx2, Isa::Avx512, Isa::Neon].into_iter().filter_map(on).collect()
+    usable.into_iter().map(on).collect()
 }
 
 /// False, with a note that the test is skipped, on a CPU that the JIT does not serve.
 pub fn has_jit() -> bool {
-    let engine = interpret("").engine;
-    engine.instruction_set().inspect_err(|reason| eprintln!("skipped: {reason}")).is_ok()
+    !on_each_isa(Options::default()).is_empty()
 }

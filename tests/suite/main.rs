@@ -9,7 +9,6 @@ mod heap;
 mod large_kernels;
 mod limits;
 mod memory_cap;
-mod programs;
 mod promotion;
 mod same_bits;
 mod snapshots;

@@ -1,6 +1,6 @@
 //! Keeps deep recursions from overflowing the host's stack.
 
-use crate::storage::{Charge, payer};
+use crate::storage::Debit;
 
 /// More than any one level of a recursion needs.
 const RED_ZONE: usize = 128 << 10;
@@ -17,11 +17,6 @@ pub fn with_stack<T>(level: impl FnOnce() -> T) -> T {
     if has_stack(RED_ZONE) {
         return level();
     }
-    let _charge = charge_segment();
+    let _counted = Debit::new(SEGMENT);
     stacker::grow(SEGMENT, level)
-}
-
-#[cold]
-fn charge_segment() -> Option<Charge> {
-    payer().map(|budget| Charge::unconditional(budget, SEGMENT))
 }

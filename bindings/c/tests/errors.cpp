@@ -168,6 +168,8 @@ static void options_are_checked_and_can_grow() {
     options = default_options(), options.max_memory = 1 << 20;
     REFUSED(FAJIN_ERROR, "", Engine("", options).load("x = ti.field(ti.f32, 1 << 20)\nx[0] = 1"));
     EXPECT(fajin_last_error()->class_name == std::string("TaichiRuntimeError"));
+    REFUSED(FAJIN_ERROR, "memory cap", Engine("", options).load("kept = [str(n) for n in range(10**6)]"));
+    OK(Engine("", options).load("for n in range(2000): dropped = 'x' * 1000 + str(n)"));
 
 #ifdef __x86_64__
     options = default_options(), options.isa = FAJIN_ISA_NEON;

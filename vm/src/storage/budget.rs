@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::meter::{Account, OpenAccount};
 use super::{Meter, StorageError};
 
 /// What a program that has been refused may still use, to handle the error and free something.
@@ -15,7 +16,10 @@ const GRACE: u64 = 1 << 20;
 #[derive(Debug, Default)]
 pub struct Budget {
     cap: Option<u64>,
-    used: AtomicU64,
+    /// The bytes of all its [`Charge`]s.
+    charged: AtomicU64,
+    /// None if there is no cap.
+    heap: Option<OpenAccount>,
     allowance: AtomicU64,
     /// How far the heap may go after a refusal, or zero.
     grace_ends: AtomicU64,
@@ -23,7 +27,7 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(cap: Option<u64>) -> Arc<Self> {
-        Arc::new(Self { cap, ..Self::default() })
+        Arc::new(Self { cap, heap: cap.map(|_| OpenAccount::new()), ..Self::default() })
     }
 
     #[inline]
@@ -37,7 +41,16 @@ impl Budget {
     }
 
     pub fn used(&self) -> u64 {
-        self.used.load(Relaxed)
+        self.charged.load(Relaxed) + self.heap_bytes()
+    }
+
+    #[inline]
+    pub(super) fn account(&self) -> Option<Account> {
+        self.heap.as_ref().map(|open| open.0)
+    }
+
+    fn heap_bytes(&self) -> u64 {
+        self.account().map_or(0, Account::bytes)
     }
 
     fn most(&self) -> u64 {
@@ -62,16 +75,6 @@ impl Budget {
         let end = self.used().max(self.most()).saturating_add(GRACE);
         _ = self.grace_ends.compare_exchange(0, end, Relaxed, Relaxed);
     }
-
-    #[inline]
-    pub(super) fn add(&self, bytes: usize) {
-        self.used.fetch_add(bytes as u64, Relaxed);
-    }
-
-    #[inline]
-    pub(super) fn subtract(&self, bytes: usize) {
-        self.used.fetch_sub(bytes as u64, Relaxed);
-    }
 }
 
 /// Bytes of a budget, which go back to it when this is dropped.
@@ -85,24 +88,18 @@ impl Charge {
         Self { budget: Arc::clone(budget), bytes: 0 }
     }
 
-    /// For memory that cannot be done without, even past the cap.
-    pub fn unconditional(budget: Arc<Budget>, bytes: usize) -> Self {
-        budget.add(bytes);
-        Self { budget, bytes }
-    }
-
     /// Adds `wanted` bytes, if the budget has them and `allocate` then succeeds.
     pub fn add<T>(&mut self, wanted: u128, allocate: impl FnOnce(usize) -> Option<T>) -> Result<T, StorageError> {
-        let (budget, most) = (&self.budget, self.budget.most());
+        let (budget, most) = (&self.budget, self.budget.most().saturating_sub(self.budget.heap_bytes()));
         let within_cap = |used: u64| u64::try_from(u128::from(used) + wanted).ok().filter(|&sum| sum <= most);
         let refusal =
             budget.cap.map_or(StorageError::OutOfMemory(wanted), |limit| StorageError::OverBudget { wanted, limit });
-        budget.used.fetch_update(Relaxed, Relaxed, within_cap).map_err(|_| refusal)?;
+        budget.charged.fetch_update(Relaxed, Relaxed, within_cap).map_err(|_| refusal)?;
         let _counted_above = Meter::pause();
         let allocated = usize::try_from(wanted).ok().and_then(allocate);
         match allocated {
             Some(_) => self.bytes += wanted as usize,
-            None => _ = budget.used.fetch_sub(wanted as u64, Relaxed),
+            None => _ = budget.charged.fetch_sub(wanted as u64, Relaxed),
         }
         allocated.ok_or(StorageError::OutOfMemory(wanted))
     }
@@ -110,6 +107,6 @@ impl Charge {
 
 impl Drop for Charge {
     fn drop(&mut self) {
-        self.budget.subtract(self.bytes);
+        self.budget.charged.fetch_sub(self.bytes as u64, Relaxed);
     }
 }

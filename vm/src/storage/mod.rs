@@ -37,7 +37,7 @@ pub use field::ScalarField;
 pub use foreign::Pin;
 pub use layout::{BlockType, Links};
 pub(crate) use memory::Memory;
-pub(crate) use meter::payer;
+pub(crate) use meter::Debit;
 pub use meter::{Meter, MeteredAllocator};
 pub use node::Node;
 use parking_lot::RwLock;

@@ -145,3 +145,52 @@ fn a_closed_pipe_ends_the_command_quietly() {
         assert_eq!((output.status.code(), output.stderr), (Some(1), Vec::new()));
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_sparse_block_that_the_system_refuses_is_an_error_that_can_be_handled() {
+    let program = |nodes: &str, step: usize| {
+        format!(
+            "
+import taichi as ti
+ti.init()
+ballast = []
+world = ti.field(ti.i32)
+ti.root.{nodes}.place(world)
+@ti.kernel
+def flood(blocks: int):
+    for block in range(blocks):
+        world[block * {step}] = 1
+def poke(blocks):
+    for block in range(blocks):
+        world[block * {step}] = 1
+flood(1)
+try:
+    while True: ballast.append(ti.ndarray(ti.u8, 4 << 20))
+except ti.TaichiRuntimeError:
+    ballast.pop()
+for fill in (flood, poke, flood):
+    try: fill(world.shape[0] // {step} if fill is flood or {step} > 1 else 0)
+    except ti.TaichiRuntimeError as error: print(str(error).partition(' give ')[0])
+    ti.deactivate_all_snodes()
+flood(3)
+print(world[2 * {step}], world[3 * {step}])"
+        )
+    };
+    let refusal = "cannot allocate `world`: the system cannot\n";
+    for (nodes, step, refusals) in [
+        // Blocks that are smaller than their bookkeeping, and too many to write from the host.
+        ("pointer(ti.i, 1 << 14).pointer(ti.i, 1 << 10)", 1, 2),
+        ("pointer(ti.i, 1 << 14).dense(ti.i, 1 << 12)", 1 << 12, 3),
+        ("dynamic(ti.i, 1 << 28)", 1 << 14, 3),
+    ] {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("refused.py");
+        std::fs::write(&path, program(nodes, step)).unwrap();
+        for flags in ["--tier interp --threads 1", "--tier auto --threads 3"] {
+            let line = format!(r#"ulimit -v 400000; exec "$0" run {flags} "$1""#);
+            let run = Command::new("sh").args(["-c", &line, env!("CARGO_BIN_EXE_fajin")]).arg(&path).output().unwrap();
+            let printed = String::from_utf8([run.stdout, run.stderr].concat()).unwrap();
+            assert_eq!(printed, refusal.repeat(refusals) + "1 0\n", "{nodes} {flags}");
+        }
+    }
+}

@@ -4,25 +4,21 @@
 //! once, but it is zeroed and reused only after the parallel loop has ended, and only by the same node. So a link
 //! that a kernel still holds always leads to a block of the type that it expects.
 
-use std::alloc;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 
-use bumpalo::Bump;
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::budget::Charge;
 use super::layout::Layout;
 use super::memory::Memory;
 use super::path::Position;
+use super::pool::Blocks;
 use super::{Budget, Gate, GateKind, Leaf, NodeId, NodeKind, StorageError};
 use crate::bytecode::Slot;
 use crate::cells::{read_cell, write_cell};
 use crate::{Scalar, ScalarType};
-
-/// About what an entry in the index of active blocks takes. It is charged too, or tiny blocks would evade the cap.
-const INDEX_ENTRY_BYTES: u64 = 48;
 
 pub(crate) struct Arena {
     layout: Arc<Layout>,
@@ -30,21 +26,6 @@ pub(crate) struct Arena {
     blocks: Mutex<Blocks>,
     /// For a foreign tree, what keeps its memory.
     _owner: Option<Box<dyn Send + Sync>>,
-}
-
-struct Blocks {
-    chunks: Bump,
-    charge: Charge,
-    /// By block type.
-    pools: Vec<Pool>,
-}
-
-#[derive(Default)]
-struct Pool {
-    /// Links, by the number that the digits leading to them spell.
-    active: BTreeMap<u128, u64>,
-    retired: Vec<u64>,
-    zeroed: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,8 +64,7 @@ impl Arena {
     }
 
     fn over(layout: Arc<Layout>, root: Memory, charge: Charge) -> Self {
-        let pools = layout.blocks.iter().map(|_| Pool::default()).collect();
-        Self { layout, root, blocks: Mutex::new(Blocks { chunks: Bump::new(), charge, pools }), _owner: None }
+        Self { blocks: Mutex::new(Blocks::new(layout.blocks.len(), charge)), layout, root, _owner: None }
     }
 
     pub fn base(&self) -> *mut u8 {
@@ -104,8 +84,8 @@ impl Arena {
     pub(super) fn usage(&self) -> Usage {
         let (blocks, root) = (self.blocks.lock(), self.root.len() as u64);
         let active =
-            blocks.pools.iter().zip(&*self.layout.blocks).map(|(pool, block)| pool.active.len() as u64 * block.bytes);
-        Usage { live_bytes: root + active.sum::<u64>(), reserved_bytes: root + blocks.chunks.allocated_bytes() as u64 }
+            blocks.pools.iter().zip(&*self.layout.blocks).map(|(pool, block)| pool.active_count() as u64 * block.bytes);
+        Usage { live_bytes: root + active.sum::<u64>(), reserved_bytes: root + blocks.reserved_bytes() }
     }
 
     /// Follows the links among `gates`, which are the first of the path's. An inactive one leads to the zeros.
@@ -165,7 +145,8 @@ impl Arena {
                                 (0..=earlier).take_while(|&back| link(back).load(Ordering::Relaxed) == 0).count();
                             for back in (0..missing).rev() {
                                 let key = path.number(position, 0..gate.digits) - back as u128;
-                                found = self.allocate(blocks, block as usize, key)?;
+                                let bytes = self.layout.blocks[block as usize].bytes;
+                                found = blocks.activate(block as usize, bytes, key, self.base().addr())?;
                                 link(back).store(found, Ordering::Release);
                             }
                         }
@@ -175,24 +156,6 @@ impl Arena {
             }
         }
         Ok(place.block.wrapping_add(path.cell_offset(position, place.digits)))
-    }
-
-    fn allocate(&self, blocks: &mut Blocks, block: usize, number: u128) -> Result<u64, StorageError> {
-        let Blocks { chunks, charge, pools } = blocks;
-        let bytes = self.layout.blocks[block].bytes;
-        let cut_new = || {
-            charge.add((bytes + INDEX_ENTRY_BYTES).into(), |_| {
-                let alignment = if bytes >= 256 { 64 } else { 8 };
-                let start =
-                    chunks.try_alloc_layout(alloc::Layout::from_size_align(bytes as usize, alignment).ok()?).ok()?;
-                // SAFETY: these bytes were just allocated.
-                unsafe { start.write_bytes(0, bytes as usize) };
-                Some(start.as_ptr().expose_provenance().wrapping_sub(self.base().addr()) as u64)
-            })
-        };
-        let link = pools[block].zeroed.pop().map_or_else(cut_new, Ok)?;
-        pools[block].active.insert(number, link);
-        Ok(link)
     }
 
     /// For a kernel, which gives any node and index. One that does not exist changes nothing.
@@ -245,9 +208,8 @@ impl Arena {
                 }
             }
             if let GateKind::Link { block } = gate.kind {
-                let (first, Pool { active, retired, .. }) =
-                    (closed.number(position, 0..position.len()) * inner, &mut blocks.pools[block as usize]);
-                retired.extend(active.extract_if(first..first + inner, |_, _| true).map(|(_, link)| link));
+                let first = closed.number(position, 0..position.len()) * inner;
+                blocks.pools[block as usize].retire(first..first + inner);
             }
         }
         let place = place.filter(|_| node.kind != NodeKind::Pointer);
@@ -265,7 +227,7 @@ impl Arena {
     /// Zeroes the retired blocks and frees them for reuse. A kernel that still held one would see it change.
     pub fn recycle(&self) {
         for (pool, block) in self.blocks.lock().pools.iter_mut().zip(&*self.layout.blocks) {
-            for &link in &pool.retired {
+            pool.recycle(|link| {
                 let (start, links_end) = (self.follow(link), block.writable_from as usize);
                 // SAFETY: a retired link leads to a block of this type, which starts with its links, aligned. Each is
                 // cleared in one store, so that a kernel on another thread never sees half of one.
@@ -275,32 +237,44 @@ impl Arena {
                     }
                     start.add(links_end).write_bytes(0, block.bytes as usize - links_end);
                 }
-            }
-            pool.zeroed.append(&mut pool.retired);
+            });
         }
     }
 
     /// Appends the digits that lead to each active block of a type, in order, and gives the count of blocks.
     pub fn list(&self, block: u32, digits: &mut Vec<u32>) -> usize {
         let (blocks, extents) = (self.blocks.lock(), &self.layout.blocks[block as usize].extents);
-        let active = &blocks.pools[block as usize].active;
-        for mut number in active.keys().copied() {
-            let start = digits.len();
-            for &extent in extents.iter().rev() {
-                digits.push((number % u128::from(extent)) as u32);
-                number /= u128::from(extent);
-            }
-            digits[start..].reverse();
+        let pool = &blocks.pools[block as usize];
+        let (start, count) = (digits.len(), if block == 0 { 1 } else { pool.active_count() });
+        digits.resize(start + count * extents.len(), 0);
+        for (entry, number) in pool.active_from(0).enumerate() {
+            spell(number, extents, &mut digits[start + entry * extents.len()..]);
         }
-        if block == 0 { 1 } else { active.len() }
+        count
+    }
+
+    /// Visits the numbers of the active blocks of a type, in order. It holds no lock meanwhile, and allocates nothing.
+    fn each_active_block(&self, block: u32, mut visit: impl FnMut(u128)) {
+        const BATCH: usize = 64;
+        if block == 0 {
+            return visit(0);
+        }
+        let mut first = 0;
+        loop {
+            let numbers: SmallVec<[u128; BATCH]> =
+                self.blocks.lock().pools[block as usize].active_from(first).take(BATCH).collect();
+            numbers.iter().copied().for_each(&mut visit);
+            let Some(last) = numbers.get(BATCH - 1) else { break };
+            first = last + 1;
+        }
     }
 
     /// Visits the position of every active cell of a path. The visitor may deactivate it.
     pub(super) fn each_active(&self, path: &Leaf, mut visit: impl FnMut(&[u32])) {
-        let ((block, width), mut listed) = (path.last_block(), Vec::new());
-        for entry in 0..self.list(block, &mut listed) {
-            let mut position = Position::from_slice(&listed[entry * width..][..width]);
-            position.resize(path.digits.len(), 0);
+        let (block, width) = path.last_block();
+        self.each_active_block(block, |number| {
+            let mut position = Position::from_elem(0, path.digits.len());
+            spell(number, &self.layout.blocks[block as usize].extents, &mut position);
             loop {
                 if self.is_open(path, &position) {
                     visit(&position);
@@ -313,7 +287,7 @@ impl Arena {
                 position[digit] += 1;
                 position[digit + 1..].fill(0);
             }
-        }
+        });
     }
 
     pub(super) fn is_open(&self, path: &Leaf, position: &[u32]) -> bool {
@@ -340,5 +314,13 @@ impl Arena {
         // SAFETY: as in `descend`.
         let word = unsafe { read_cell(entry, gate.kind.cell()) }.word();
         if let GateKind::Length { capacity, .. } = gate.kind { word.min(capacity.into()) } else { word }
+    }
+}
+
+/// Writes the digits of a block's number, one for each extent.
+fn spell(mut number: u128, extents: &[u32], digits: &mut [u32]) {
+    for (digit, &extent) in digits.iter_mut().zip(extents).rev() {
+        *digit = (number % u128::from(extent)) as u32;
+        number /= u128::from(extent);
     }
 }

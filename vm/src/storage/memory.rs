@@ -5,8 +5,17 @@ use std::alloc::{self, Layout};
 use memmap2::{MmapOptions, MmapRaw};
 
 /// From this size on, memory is mapped: it costs nothing until it is touched, and goes back to the system.
-const MAP_FROM: usize = 128 << 10;
+pub(super) const MAP_FROM: usize = 128 << 10;
 const ALIGNMENT: usize = 64;
+/// Enough for reporting a refusal, and for a program to handle it.
+const HEADROOM: usize = 16 << 20;
+
+/// Lets `allocate` take only memory that leaves the system some more to give. Once the last of it has gone, the next
+/// use of the heap aborts the process.
+pub(super) fn leaving_headroom<T>(allocate: impl FnOnce() -> Option<T>) -> Option<T> {
+    let _held_back = MmapOptions::new().len(HEADROOM).map_anon().ok()?;
+    allocate()
+}
 
 pub(crate) struct Memory {
     base: *mut u8,
@@ -28,7 +37,8 @@ impl Memory {
             return (!base.is_null()).then(|| Self { base, len, mapping: None });
         }
         const PAGE: usize = 4096;
-        let mapping = MmapRaw::from(MmapOptions::new().len(len.checked_add(PAGE)?).map_anon().ok()?);
+        let mapping =
+            MmapRaw::from(leaving_headroom(|| MmapOptions::new().len(len.checked_add(PAGE)?).map_anon().ok())?);
         // Huge pages make first touch several times faster. They are only advice, so a refusal is no error.
         #[cfg(target_os = "linux")]
         let _ = mapping.advise(if will_be_filled { memmap2::Advice::HugePage } else { memmap2::Advice::NoHugePage });

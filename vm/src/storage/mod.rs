@@ -22,6 +22,7 @@ mod meter;
 mod node;
 mod path;
 mod plan;
+mod pool;
 mod snapshot;
 mod view;
 

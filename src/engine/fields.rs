@@ -170,7 +170,7 @@ impl Engine {
         self.copy(field, &target.into(), Interp::copy_out_of_data)
     }
 
-    /// The reverse of [`Engine::copy_from_field`]. Of a sparse field, it sets the cells that are active.
+    /// The reverse of [`Engine::copy_from_field`]. In a sparse field, all but zeros activate their cells.
     pub fn copy_to_field<'a>(&mut self, field: Field, source: impl Into<Buffer<'a>>) -> Result<()> {
         self.copy(field, &source.into(), Interp::copy_into_data)
     }

@@ -441,7 +441,7 @@ enum FajinStatus fajin_copy_from_field(struct FajinEngine engine,
                                        struct FajinField field,
                                        const struct FajinBuffer *target);
 
-// The reverse of `fajin_copy_from_field`. Of a sparse field, it sets the cells that are active.
+// The reverse of `fajin_copy_from_field`. In a sparse field, all but zeros activate their cells.
 enum FajinStatus fajin_copy_to_field(struct FajinEngine engine,
                                      struct FajinField field,
                                      const struct FajinBuffer *source);

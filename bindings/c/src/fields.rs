@@ -76,7 +76,7 @@ pub unsafe extern "C" fn fajin_copy_from_field(
     })
 }
 
-/// The reverse of `fajin_copy_from_field`. Of a sparse field, it sets the cells that are active.
+/// The reverse of `fajin_copy_from_field`. In a sparse field, all but zeros activate their cells.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fajin_copy_to_field(
     engine: FajinEngine,

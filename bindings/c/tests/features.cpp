@@ -145,6 +145,16 @@ static void fields_are_copied_pinned_walked_and_destroyed() {
     };
     OK(fajin_for_each_block(engine, rock, visit, &blocks));
     EXPECT(blocks == 1);
+
+    int16_t cells[16 * 16 * 2] = {};
+    const size_t count = sizeof cells / sizeof *cells;
+    const FajinBuffer all{cells, FAJIN_I16, 1, &count, nullptr, false};
+    cells[count - 1] = 7;
+    OK(fajin_copy_to_field(engine, rock, &all));
+    cells[count - 1] = 0;
+    OK(fajin_copy_from_field(engine, rock, &all));
+    EXPECT(cells[count - 1] == 7 && cells[(3 * 16 + 4) * 2] == 0);
+
     OK(fajin_destroy_field(engine, rock));
     REFUSED(FAJIN_ERROR, "destroyed", fajin_for_each_block(engine, rock, visit, &blocks));
 }

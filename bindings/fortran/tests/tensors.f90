@@ -176,6 +176,11 @@ contains
         cells = -1
         call copy_to_array(rock, cells)
         call expect(all(cells(4, 5, :) == [1, 2]) .and. count(cells /= 0) == 2, "a sparse field's cells")
+        cells(1, 1, 2) = 9
+        call copy_from_array(rock, cells)
+        cells = -1
+        call copy_to_array(rock, cells)
+        call expect(cells(1, 1, 2) == 9 .and. count(cells /= 0) == 3, "a copy into an inactive cell")
         wide = 1
         call copy_to_array(tiles, wide(::2, :))
         call expect(wide(3, 3) == 7 .and. sum(wide) == 7 + 16, "a blocked field's cells, in a section of another kind")

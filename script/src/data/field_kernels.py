@@ -1,13 +1,27 @@
-"""The copies that are kernels. Each visits the active cells of `field`."""
+"""The copies that are kernels. `shift` leads from an index of the first argument to that of the second."""
 
 
 @kernel
-def copy_from(field: template(), source: template(), shift: template()) -> None:
+def copy_into_active(field: template(), source: template(), shift: template()) -> None:
     for index in grouped(field):
         field[index] = source[index + shift]
 
 
 @kernel
-def copy_to(field: template(), target: template(), shift: template()) -> None:
+def copy_out_of_active(field: template(), target: template(), shift: template()) -> None:
     for index in grouped(field):
         target[index + shift] = field[index]
+
+
+@kernel
+def copy_into_all(target: template(), source: template(), shift: template(), bounds: template()) -> None:
+    for index in grouped(ndrange(*bounds)):
+        target[index] = source[index + shift]
+
+
+@kernel
+def copy_into_unequal(field: template(), source: template(), shift: template(), bounds: template()) -> None:
+    for index in grouped(ndrange(*bounds)):
+        value = source[index + shift]
+        if any(field[index] != value):
+            field[index] = value

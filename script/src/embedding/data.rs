@@ -62,7 +62,7 @@ impl Data {
     }
 
     pub fn is_sparse(&self) -> bool {
-        self.leaves().iter().any(|leaf| !leaf.leaf().gates.is_empty())
+        self.leaves().iter().any(ScalarField::is_sparse)
     }
 
     /// With the element's axes last. None if strides cannot describe it.
@@ -111,7 +111,7 @@ impl Interp {
     pub fn copy_into_data(&mut self, data: &Data, source: View) -> Result<()> {
         match data.view() {
             Some(view) => view.copy_from(&source, &self.budget).map_err(array_error),
-            None => transfer::copy(self, &data.value, &source.into()),
+            None => transfer::copy_with(self, &data.value, &source.into(), transfer::Inactive::ActivateUnlessZero),
         }
     }
 

@@ -91,6 +91,31 @@ fn any_layout_can_be_copied_in_and_out() {
 }
 
 #[test]
+fn a_copy_into_a_sparse_field_loses_nothing_and_its_zeros_activate_nothing() {
+    let source = "
+heat = ti.field(ti.f32)
+ti.root.pointer(ti.i, 5).dense(ti.i, 2).place(heat, offset=-4)
+heat[-4] = 9
+trail = ti.field(ti.i32)
+ti.root.dynamic(ti.i, 6, chunk_size=2).place(trail)";
+    for mut engine in on_each_tier(source) {
+        let [heat, trail] = ["heat", "trail"].map(|name| engine.field(name).unwrap());
+        let (given, mut found) = ([0.0, -0.0, 0.0, 0.0, 0.0, 2.5, 0.0, 0.0, f32::NAN, 0.0], [1f32; 10]);
+        engine.copy_to_field(heat, &given).unwrap();
+        engine.copy_from_field(heat, &mut found).unwrap();
+        assert_eq!(found.map(f32::to_bits), given.map(f32::to_bits));
+        let mut origins = Vec::new();
+        engine.for_each_block::<f32>(heat, |block| origins.push(block.origin[0])).unwrap();
+        assert_eq!(origins, [-4, 0, 4]);
+
+        engine.copy_to_field(trail, &[0u8, 3, 0, 4, 0, 0]).unwrap();
+        let mut cells = Vec::<i32>::new();
+        engine.for_each_block(trail, |block| cells.extend_from_slice(block.cells)).unwrap();
+        assert_eq!(cells, [0, 3, 0, 4]);
+    }
+}
+
+#[test]
 fn the_active_blocks_of_sparse_fields_are_visited() {
     let mut engine = loaded(FIELDS);
     let ([rock, trail], build) =

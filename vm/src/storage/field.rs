@@ -34,6 +34,15 @@ impl ScalarField {
         self.tree.node(self.leaf.node)
     }
 
+    pub fn is_in_the_node_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.tree, &other.tree) && self.leaf.node == other.leaf.node
+    }
+
+    /// Whether its cells can be inactive.
+    pub fn is_sparse(&self) -> bool {
+        !self.leaf.gates.is_empty()
+    }
+
     pub fn ty(&self) -> ScalarType {
         self.leaf.ty
     }

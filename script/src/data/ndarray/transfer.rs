@@ -1,10 +1,9 @@
 //! Copies between fields, ndarrays and NumPy arrays.
 //!
-//! Memory that strides describe is copied directly. A sparse or blocked field goes through a kernel, which visits
-//! its active cells.
+//! Memory that strides describe is copied directly. A sparse or blocked field goes through a kernel.
 
 use fajin_vm::ScalarType;
-use fajin_vm::storage::View;
+use fajin_vm::storage::{ScalarField, View};
 
 use super::{ArrayKind, Extents, Names, Ndarray, element_shape};
 use crate::data::array::{NumpyArray, shape_text, to_view};
@@ -12,6 +11,16 @@ use crate::data::element::array_error;
 use crate::data::{FIELD_KERNELS, Field, Shape, Type};
 use crate::value::{Args, Dict, Key, Value};
 use crate::{Interp, Result, bail, error};
+
+/// What a copy does with the inactive cells of a sparse target.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Inactive {
+    /// As Taichi's `from_numpy` does.
+    Skip,
+    /// As Taichi's `copy_from` does.
+    Activate,
+    ActivateUnlessZero,
+}
 
 /// `ti.tensor(data, dtype=None, names=None)`
 pub fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -74,23 +83,56 @@ fn read(interp: &mut Interp, data: &Value, scalar: Option<ScalarType>) -> Result
     }
     let shape = shape_of(interp, field)?;
     let copy = Ndarray::zeros(interp, field.kind()?, &shape)?;
-    run_kernel(interp, "copy_to", data, &Value::object(copy.clone())).map(|()| copy)
+    let (target, leaves) = (Value::object(copy.clone()), &field.stored(interp)?.leaves);
+    // A loop over a field visits the active cells of its first component.
+    if is_sparse(leaves) && leaves.iter().any(|leaf| !leaf.is_in_the_node_of(&leaves[0])) {
+        run_kernel(interp, "copy_into_all", [&target, data], Some(&shape))?;
+    } else {
+        run_kernel(interp, "copy_out_of_active", [data, &target], None)?;
+    }
+    Ok(copy)
+}
+
+fn is_sparse(leaves: &[ScalarField]) -> bool {
+    leaves.iter().any(ScalarField::is_sparse)
 }
 
 fn shape_of(interp: &mut Interp, field: &Field) -> Result<Extents> {
     Ok(field.stored(interp)?.leaves[0].shape().iter().map(|&extent| extent as usize).collect())
 }
 
-/// Runs a kernel of `field_kernels.py`, which loops over `field`.
-fn run_kernel(interp: &mut Interp, name: &str, field: &Value, other: &Value) -> Result<()> {
+/// Runs a kernel of `field_kernels.py`. One that visits every index needs the shape.
+fn run_kernel(interp: &mut Interp, name: &str, operands: [&Value; 2], shape: Option<&[usize]>) -> Result<()> {
     let mut origin = |value: &Value| match value.downcast::<Field>() {
         Some(field) => field.stored(interp).map(|stored| stored.leaves[0].origin().to_vec()),
         None => Ok(vec![0; value.downcast::<Ndarray>().map_or(0, |array| array.kind.rank())]),
     };
-    let (from, to) = (origin(field)?, origin(other)?);
+    let (from, to) = (origin(operands[0])?, origin(operands[1])?);
     let shift = |(&from, to): (&i32, i32)| Value::Int(i64::from(to) - i64::from(from));
+    let bounds = |(&first, &extent): (&i32, &usize)| {
+        Value::tuple([0, extent as i64].map(|step| Value::Int(i64::from(first) + step)))
+    };
+    let mut arguments = vec![operands[0].clone(), operands[1].clone(), Value::tuple(from.iter().zip(to).map(shift))];
+    arguments.extend(shape.map(|shape| Value::tuple(from.iter().zip(shape).map(bounds))));
     let kernel = interp.import(FIELD_KERNELS.name).and_then(|id| interp.attribute(&Value::Module(id), name))?;
-    interp.call_with(&kernel, &[field.clone(), other.clone(), Value::tuple(from.iter().zip(to).map(shift))]).map(drop)
+    interp.call_with(&kernel, &arguments).map(drop)
+}
+
+/// The two must have one shape, and elements of one shape.
+fn copy_in_kernel(interp: &mut Interp, target: &Value, source: &Value, inactive: Inactive) -> Result<()> {
+    let sparse_shape = match target.downcast::<Field>() {
+        Some(field) if is_sparse(&field.stored(interp)?.leaves) => Some(shape_of(interp, field)?),
+        _ => None,
+    };
+    let mut run = |name, shape| run_kernel(interp, name, [target, source], shape);
+    match (sparse_shape.as_deref(), inactive) {
+        (None, _) | (_, Inactive::Skip) => run("copy_into_active", None),
+        (shape, Inactive::Activate) => run("copy_into_all", shape),
+        // The first is for the active cells that compare equal and yet differ, as the two zeros do.
+        (shape, Inactive::ActivateUnlessZero) => {
+            run("copy_into_active", None).and_then(|()| run("copy_into_unequal", shape))
+        }
+    }
 }
 
 pub(in crate::data) fn to_numpy(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -125,7 +167,7 @@ pub(in crate::data) fn to_numpy(interp: &mut Interp, args: Args) -> Result<Value
 
 pub(in crate::data) fn from_numpy(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([target, source], []) = args.bind(["self", "arr"], [])?;
-    copy(interp, target, source).map(Value::from)
+    copy_with(interp, target, source, Inactive::Skip).map(Value::from)
 }
 
 pub(in crate::data) fn copy_from(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -133,17 +175,21 @@ pub(in crate::data) fn copy_from(interp: &mut Interp, args: Args) -> Result<Valu
     copy(interp, target, source).map(Value::from)
 }
 
-/// Copies any data into an ndarray or a field.
+/// Copies any data into every cell of an ndarray or a field.
 pub(crate) fn copy(interp: &mut Interp, target: &Value, source: &Value) -> Result<()> {
+    copy_with(interp, target, source, Inactive::Activate)
+}
+
+pub(crate) fn copy_with(interp: &mut Interp, target: &Value, source: &Value, inactive: Inactive) -> Result<()> {
     interp.require_host("copy a whole field or array")?;
-    let Some(kind) = interp.tracked_derivative() else { return copy_values(interp, target, source) };
+    let Some(kind) = interp.tracked_derivative() else { return copy_values(interp, target, source, inactive) };
     if target.downcast::<Field>().is_some_and(|field| matches!(field.ty, Type::Struct(_))) {
-        return copy_values(interp, target, source);
+        return copy_values(interp, target, source, inactive);
     }
     if kind.of(source).is_none() || kind.of(target).is_none() {
-        copy_values(interp, target, source)?;
+        copy_values(interp, target, source, inactive)?;
         let (into, from) = (target.clone(), source.clone());
-        return interp.note_overwritten(target, move |interp| copy_values(interp, &into, &from));
+        return interp.note_overwritten(target, move |interp| copy_values(interp, &into, &from, inactive));
     }
     // A derivative flows through this copy, so it has to be a kernel.
     let mut outline = |value: &Value| match (value.downcast::<Field>(), value.downcast::<Ndarray>()) {
@@ -160,7 +206,7 @@ pub(crate) fn copy(interp: &mut Interp, target: &Value, source: &Value) -> Resul
         )
         .with_help("copy in a kernel"));
     }
-    run_kernel(interp, "copy_from", target, source)
+    copy_in_kernel(interp, target, source, inactive)
 }
 
 /// For a `Tape` or a `FwdMode` that is open.
@@ -169,7 +215,7 @@ pub(in crate::data) fn note_filled(interp: &mut Interp, target: &Value, value: &
     interp.note_overwritten(target, move |interp| interp.call_method(&filled, "fill", &value).map(drop))
 }
 
-fn copy_values(interp: &mut Interp, target: &Value, source: &Value) -> Result<()> {
+fn copy_values(interp: &mut Interp, target: &Value, source: &Value, inactive: Inactive) -> Result<()> {
     let Some(field) = target.downcast::<Field>() else {
         let array = target.downcast::<Ndarray>().ok_or_else(|| target.expected("a field or an ndarray"))?;
         let view = lined_up(interp, source, &array.kind, array.shape())?;
@@ -179,10 +225,10 @@ fn copy_values(interp: &mut Interp, target: &Value, source: &Value) -> Result<()
     if let Some(other) = source.downcast::<Field>()
         && (shape_of(interp, other)?, &other.ty, other.names()?) == (shape.clone(), &field.ty, field.names()?)
     {
-        return run_kernel(interp, "copy_from", target, source);
+        return copy_in_kernel(interp, target, source, inactive);
     }
     if let Type::Struct(_) = field.ty {
-        return copy_members(interp, field, source);
+        return copy_members(interp, field, source, inactive);
     }
     let kind = field.kind()?;
     let view = lined_up(interp, source, &kind, &shape)?;
@@ -190,13 +236,13 @@ fn copy_values(interp: &mut Interp, target: &Value, source: &Value) -> Result<()
         Some(array) => array.view.copy_from(&view, &interp.budget).map_err(array_error),
         None => {
             let source = Ndarray::over(view, kind.element_extents().len())?;
-            run_kernel(interp, "copy_from", target, &Value::object(source))
+            copy_in_kernel(interp, target, &Value::object(source), inactive)
         }
     }
 }
 
 /// From a struct field or a dict.
-fn copy_members(interp: &mut Interp, target: &Field, source: &Value) -> Result<()> {
+fn copy_members(interp: &mut Interp, target: &Field, source: &Value, inactive: Inactive) -> Result<()> {
     let part = |name: &str| match (source, source.downcast::<Field>()) {
         (Value::Dict(dict), _) => Ok(dict.lock().get(&Key::from(name)).cloned()),
         (_, Some(field)) => Ok(field.members.iter().find(|(own, _)| **own == *name).map(|(_, part)| part.clone())),
@@ -207,7 +253,7 @@ fn copy_members(interp: &mut Interp, target: &Field, source: &Value) -> Result<(
         Ok((member, part(name)?.ok_or_else(missing)?))
     });
     let parts = parts.collect::<Result<Vec<_>>>()?;
-    parts.iter().try_for_each(|(member, part)| interp.deeper(|interp| copy(interp, member, part)))
+    parts.iter().try_for_each(|(member, part)| interp.deeper(|interp| copy_with(interp, member, part, inactive)))
 }
 
 /// A view of `source` that has the axes of the target, those of its elements included.

@@ -1,5 +1,6 @@
 //! The `fajin` command.
 
+mod ctrl_c;
 mod profile;
 mod repl;
 mod report;

@@ -11,6 +11,7 @@ use fajin::{Console, Engine, Error};
 use fajin_gui::{Destination, Display};
 use fajin_process::Process;
 
+use crate::ctrl_c::{self, CtrlC, Response};
 use crate::settings::Settings;
 use crate::{profile, report};
 
@@ -43,31 +44,51 @@ pub struct Program {
     args: Vec<String>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Status(u8),
+    /// Nothing caught a `KeyboardInterrupt`.
+    Interrupted,
+}
+
+const SUCCESS: Ending = Ending::Status(0);
+const FAILURE: Ending = Ending::Status(1);
+
 pub fn run(program: &Program, shows_bytecode: bool) -> io::Result<ExitCode> {
+    match run_until_done(program, shows_bytecode)? {
+        Ending::Status(status) => Ok(status.into()),
+        Ending::Interrupted => ctrl_c::end_process(),
+    }
+}
+
+fn run_until_done(program: &Program, shows_bytecode: bool) -> io::Result<Ending> {
+    let ctrl_c = CtrlC::default();
+    ctrl_c.handle(Response::RaiseOrEnd)?;
     loop {
         let mut options = program.settings.options();
         (options.arguments, options.time_launches) = (program.args.clone(), program.stats);
         let (host, display) = (Process::<Console>::default(), Display::new(program.frames, program.out.clone()));
         let mut engine = Engine::new(options, host.clone());
-        // Ctrl-C must not lose the frames of a GIF, so then it stops the program. With `--out` there is only one run.
-        if program.out.is_some() {
-            let interrupter = engine.interrupter();
-            ctrlc::set_handler(move || interrupter.interrupt()).map_err(io::Error::other)?;
-        }
-        let status = run_once(program, shows_bytecode, &mut engine, &display)?;
-        host.flush_open_files();
-        let was_closed = status == ExitCode::SUCCESS && display.has_shown_frames();
+        ctrl_c.aim_at(&engine, &host);
+        let ending = run_once(program, shows_bytecode, &mut engine, &display)?;
+        host.flusher()();
+        let was_closed = (ending == SUCCESS && display.has_shown_frames()) || ctrl_c.was_pressed();
         if !program.watch || was_closed || program.out.is_some() || !program.file.exists() {
-            return Ok(status);
+            return Ok(ending);
         }
         writeln!(io::stderr(), "the program has ended, and will start again when it is saved")?;
-        while !engine.with_interp(|interp| Ok(interp.has_edits())).map_err(io::Error::other)? {
-            std::thread::sleep(Duration::from_millis(100));
+        loop {
+            match engine.with_interp(|interp| Ok(interp.has_edits())) {
+                Ok(true) => break,
+                Ok(false) => std::thread::sleep(Duration::from_millis(100)),
+                Err(_) if ctrl_c.was_pressed() => return Ok(Ending::Interrupted),
+                Err(error) => return Err(io::Error::other(error)),
+            }
         }
     }
 }
 
-fn run_once(program: &Program, shows_bytecode: bool, engine: &mut Engine, display: &Display) -> io::Result<ExitCode> {
+fn run_once(program: &Program, shows_bytecode: bool, engine: &mut Engine, display: &Display) -> io::Result<Ending> {
     let prepared = engine.with_interp(|interp| {
         fajin_gui::install(interp, display);
         Ok(program.watch.then(|| interp.watch()))
@@ -78,6 +99,7 @@ fn run_once(program: &Program, shows_bytecode: bool, engine: &mut Engine, displa
     let started = Instant::now();
     let outcome = prepared.and_then(|_| engine.run_file(&program.file));
     let elapsed = started.elapsed();
+    ctrl_c::forget(engine);
     let saved = engine.with_interp(|interp| display.finish(interp));
     if shows_bytecode {
         report::disassembly(engine, &mut io::stdout())?;
@@ -89,30 +111,30 @@ fn run_once(program: &Program, shows_bytecode: bool, engine: &mut Engine, displa
     if program.profile {
         profile::report(engine.profile(), elapsed, &mut io::stderr())?;
     }
-    let mut status = outcome.map_or_else(|error| fail(&error), |()| Ok(ExitCode::SUCCESS))?;
+    let mut status = outcome.map_or_else(|error| fail(&error), |()| Ok(SUCCESS))?;
     if let Err(error) = saved {
         status = fail(&error)?;
     }
-    if let Some(reason) = display.why_nothing_was_saved().filter(|_| status == ExitCode::SUCCESS) {
+    if let Some(reason) = display.why_nothing_was_saved().filter(|_| status == SUCCESS) {
         writeln!(io::stderr(), "error: {reason}")?;
-        status = ExitCode::FAILURE;
+        status = FAILURE;
     }
     if program.perf_map {
         let path = format!("/tmp/perf-{}.map", std::process::id());
         if let Err(error) = profile::write_perf_map(engine.profile(), path.as_ref()) {
             writeln!(io::stderr(), "error: cannot write {path}: {error}")?;
-            return Ok(ExitCode::FAILURE);
+            return Ok(FAILURE);
         }
     }
     Ok(status)
 }
 
-fn fail(error: &Error) -> io::Result<ExitCode> {
+fn fail(error: &Error) -> io::Result<Ending> {
     match (error.exit_status(), error.class()) {
-        (Some(status), _) => return Ok(ExitCode::from(status as u8)),
+        (Some(status), _) => return Ok(Ending::Status(status as u8)),
         (_, "BrokenPipeError") => {}
         (_, "SystemExit") => writeln!(io::stderr(), "{}", error.message())?,
         _ => writeln!(io::stderr(), "{error}")?,
     }
-    Ok(ExitCode::FAILURE)
+    Ok(if error.class() == "KeyboardInterrupt" { Ending::Interrupted } else { FAILURE })
 }

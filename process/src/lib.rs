@@ -26,9 +26,11 @@ pub struct Process<S> {
 }
 
 impl<S> Process<S> {
-    /// For the end of a program, which need not have closed its files. Dropping the last clone does the same.
-    pub fn flush_open_files(&self) {
-        self.open_files.flush();
+    /// Gives a function that saves the files that the program has not closed, from any thread. Dropping the last clone
+    /// does the same.
+    pub fn flusher(&self) -> impl Fn() + Send + use<S> {
+        let open_files = Arc::downgrade(&self.open_files);
+        move || open_files.upgrade().iter().for_each(|files| files.flush())
     }
 }
 

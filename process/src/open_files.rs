@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -19,7 +20,10 @@ impl OpenFiles {
     }
 
     pub fn flush(&self) {
-        self.0.lock().iter().filter_map(Weak::upgrade).for_each(|output| output.lock().flush_or_warn());
+        for output in self.0.lock().iter().filter_map(Weak::upgrade) {
+            // Another thread may be blocked in a write for ever, as to a pipe, which has no draft to save.
+            output.try_lock_for(Duration::from_secs(1)).iter_mut().for_each(|output| output.flush_or_warn());
+        }
     }
 }
 

@@ -18,6 +18,11 @@ impl Engine {
         super::enter(&mut self.interp, work)
     }
 
+    /// As [`Engine::interrupter`], but it can also raise an interrupt that the program may catch.
+    pub fn runtime_interrupter(&self) -> fajin_vm::Interrupter {
+        self.interp.runtime.stop.interrupter()
+    }
+
     /// The code of each kernel that has been compiled, in order.
     pub fn loaded_kernels(&self) -> impl Iterator<Item = &LoadedKernel> {
         self.interp.loaded_kernels().map(|kernel| &**kernel)

@@ -1,4 +1,6 @@
 //! Ctrl-C. Python's handler only sets a flag that a kernel never reads, so ours goes in front of it.
+//!
+//! That is only for the handler that raises `KeyboardInterrupt`. A program's own may return, so its launch must finish.
 
 use std::cell::Cell;
 use std::sync::OnceLock;
@@ -43,6 +45,8 @@ mod handler {
     use std::sync::atomic::{AtomicUsize, Ordering};
     use std::time::{Duration, Instant};
 
+    use pyo3::prelude::*;
+
     use super::{INTERRUPTER, IS_LISTENING};
 
     static PYTHONS: AtomicUsize = AtomicUsize::new(0);
@@ -53,6 +57,12 @@ mod handler {
         }
         // SAFETY: this is installed only after the address of a handler of this type has been stored.
         unsafe { std::mem::transmute::<usize, extern "C" fn(c_int)>(PYTHONS.load(Ordering::SeqCst))(signal) }
+    }
+
+    fn raises_keyboard_interrupt(py: Python<'_>) -> PyResult<bool> {
+        // `signal` wraps this in Python code, which would run a pending handler and lose what that raises.
+        let signal = py.import("_signal")?;
+        Ok(signal.call_method1("getsignal", (libc::SIGINT,))?.is(signal.getattr("default_int_handler")?))
     }
 
     /// `signal.signal` puts Python's back, as Jupyter does for each cell. Asking costs about as much as a launch.
@@ -71,7 +81,10 @@ mod handler {
                 && ![libc::SIG_DFL, libc::SIG_IGN, ours].contains(&action.sa_sigaction);
             // Only ever one handler is put behind ours: a later one might itself call ours.
             let first = PYTHONS.load(Ordering::SeqCst);
-            if is_plain && (first == 0 || first == action.sa_sigaction) {
+            if is_plain
+                && (first == 0 || first == action.sa_sigaction)
+                && Python::attach(raises_keyboard_interrupt).unwrap_or(false)
+            {
                 PYTHONS.store(std::mem::replace(&mut action.sa_sigaction, ours), Ordering::SeqCst);
                 libc::sigaction(libc::SIGINT, &action, std::ptr::null_mut());
             }

@@ -188,6 +188,24 @@ def test_ctrl_c_interrupts_a_launch_once():
         wait_for(np.ones(2, np.int32))
 
 
+def test_a_launch_finishes_before_the_programs_own_handler_of_ctrl_c():
+    flag, seen = np.zeros(2, np.int32), []
+
+    def press_and_release():
+        os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(0.05)
+        flag[0] = 1
+
+    earlier = signal.signal(signal.SIGINT, lambda *_: seen.append(int(flag[0])))
+    try:
+        time.sleep(0.001)
+        once_it_waits(flag, press_and_release)
+        wait_for(flag)
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    assert seen == [1]
+
+
 def test_many_threads_define_and_call_kernels():
     count = ti.field(ti.i64, ())
 

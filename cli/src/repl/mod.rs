@@ -20,6 +20,7 @@ use std::process::ExitCode;
 use clap::Args;
 
 use self::session::Session;
+use crate::ctrl_c::{CtrlC, Response};
 use crate::settings::Settings;
 
 #[derive(Args)]
@@ -31,14 +32,12 @@ pub struct Repl {
 }
 
 pub fn run(repl: &Repl) -> io::Result<ExitCode> {
-    let mut session = match Session::new(repl.settings.options()) {
+    let mut session = match Session::new(repl.settings.options(), CtrlC::default()) {
         Ok(session) => session,
         Err(failure) => return failure.report().map(|()| ExitCode::FAILURE),
     };
     let is_typed = io::stdin().is_terminal();
-    if is_typed {
-        session.stop_on_ctrl_c()?;
-    }
+    session.ctrl_c.handle(if is_typed { Response::Raise } else { Response::End })?;
     if let Some(path) = &repl.file {
         match session.read(path) {
             Ok(text) => session.attempt(|session| session.run_file(path, &text))?,

@@ -2,17 +2,16 @@
 
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
-use std::sync::Arc;
 
-use fajin::{Console, Engine, Interrupter, Options};
+use fajin::{Console, Engine, Options};
 use fajin_process::Process;
 use fajin_script::Interp;
 use fajin_script::embedding::Transcript;
 use fajin_script::value::Value;
-use parking_lot::Mutex;
 
 use super::failure::{Failure, Outcome};
 use super::{commands, echo, input};
+use crate::ctrl_c::{self, CtrlC};
 
 const PRELUDE: &str = "import taichi as ti\nti.init()\n";
 
@@ -24,49 +23,39 @@ pub struct Session {
     pub has_failed: bool,
     /// Set once the REPL should end.
     pub exit_status: Option<u8>,
+    pub ctrl_c: CtrlC,
     options: Options,
-    /// Shared with the handler of Ctrl-C, which outlives each engine.
-    interrupter: Arc<Mutex<Interrupter>>,
     inputs: usize,
 }
 
-fn new_engine(options: &Options) -> Outcome<Engine> {
-    let mut engine = Engine::new(options.clone(), Process::<Console>::default());
+fn new_engine(options: &Options, ctrl_c: &CtrlC) -> Outcome<Engine> {
+    let host = Process::<Console>::default();
+    let mut engine = Engine::new(options.clone(), host.clone());
     engine.with_interp(|interp| {
         fajin_gui::install(interp, &Default::default());
         Ok(())
     })?;
     engine.run_source("<repl>", PRELUDE)?;
+    ctrl_c.aim_at(&engine, &host);
     Ok(engine)
 }
 
 impl Session {
-    pub fn new(options: Options) -> Outcome<Self> {
-        let (engine, mut transcript) = (new_engine(&options)?, Transcript::default());
+    pub fn new(options: Options, ctrl_c: CtrlC) -> Outcome<Self> {
+        let (engine, mut transcript) = (new_engine(&options, &ctrl_c)?, Transcript::default());
         transcript.add_text(PRELUDE);
-        let (interrupter, folders) =
-            (Arc::new(Mutex::new(engine.interrupter())), Vec::from_iter(std::env::current_dir()));
-        Ok(Self { engine, transcript, folders, has_failed: false, exit_status: None, options, interrupter, inputs: 0 })
+        let folders = Vec::from_iter(std::env::current_dir());
+        Ok(Self { engine, transcript, folders, has_failed: false, exit_status: None, ctrl_c, options, inputs: 0 })
     }
 
     /// Starts again with a new engine.
     pub fn reset(&mut self) -> Outcome {
-        let fresh = Self::new(self.options.clone())?;
-        *self.interrupter.lock() = fresh.engine.interrupter();
-        *self = Self { has_failed: self.has_failed, interrupter: self.interrupter.clone(), ..fresh };
+        *self = Self { has_failed: self.has_failed, ..Self::new(self.options.clone(), self.ctrl_c.clone())? };
         Ok(())
     }
 
-    pub fn stop_on_ctrl_c(&self) -> io::Result<()> {
-        let interrupter = self.interrupter.clone();
-        ctrlc::set_handler(move || interrupter.lock().interrupt())
-            .or_else(|error| writeln!(io::stderr(), "note: Ctrl-C cannot stop a kernel: {error}"))
-    }
-
-    /// Drops an interrupt that came too late for the input that it was meant for.
     pub fn forget_interrupt(&mut self) {
-        // Entering the engine raises it, and so uses it up.
-        _ = self.engine.with_interp(|_| Ok(()));
+        ctrl_c::forget(&mut self.engine);
     }
 
     /// Runs code and commands, as far as they work, and reports what does not.

@@ -1,5 +1,6 @@
-//! Programs that draw, or that are edited while they run, through the `fajin` command.
+//! Programs that draw, or that are edited or interrupted while they run, through the `fajin` command.
 
+mod ctrl_c;
 mod drawing;
 mod frames;
 mod tools;
@@ -58,10 +59,7 @@ impl Project {
     }
 
     fn start(&self, flags: &[&str]) -> Running {
-        let ((reader, writer), (sender, lines)) = (std::io::pipe().unwrap(), channel());
-        let child = self.command(flags).stdin(Stdio::null()).stdout(writer.try_clone().unwrap()).stderr(writer).spawn();
-        std::thread::spawn(move || BufReader::new(reader).lines().try_for_each(|line| sender.send(line.unwrap())));
-        Running { child: child.unwrap(), lines }
+        Running::start(self.command(flags))
     }
 }
 
@@ -71,6 +69,13 @@ struct Running {
 }
 
 impl Running {
+    fn start(mut command: Command) -> Self {
+        let ((reader, writer), (sender, lines)) = (std::io::pipe().unwrap(), channel());
+        let child = command.stdin(Stdio::null()).stdout(writer.try_clone().unwrap()).stderr(writer).spawn();
+        std::thread::spawn(move || BufReader::new(reader).lines().try_for_each(|line| sender.send(line.unwrap())));
+        Self { child: child.unwrap(), lines }
+    }
+
     /// Gives the next line that has the text.
     #[track_caller]
     fn wait_for(&self, text: &str) -> String {

@@ -124,6 +124,8 @@ fn ctrl_c_stops_a_runaway_kernel_and_loses_nothing() {
         terminal.send(CTRL_C).expect("\n>>> ").find("KeyboardInterrupt");
         terminal.send("x[1]\r").expect("\n42\n>>> ");
     }
+    terminal.send(&bracketed("try: spin()\nfinally: x[0] = -5")).send("\r\r").expect("\nspinning\n");
+    terminal.send(CTRL_C).expect("\n>>> ").send("x[0]\r").expect("\n-5\n>>> ");
     terminal.send("x[1] = 0").expect("= 0").send(CTRL_C).expect("\n>>> ").send("x[1]\r").expect("\n42\n>>> ");
 }
 

@@ -75,6 +75,9 @@ impl Interp {
     fn exception_object(&mut self, error: &Error) -> Result<Value> {
         match error.object() {
             Some(object) => Ok(object.clone()),
+            None if error.kind() == ErrorKind::KeyboardInterrupt => {
+                self.call_with(&self.exception_class(error.kind()), &[])
+            }
             None => self.call_with(&self.exception_class(error.kind()), &[error.message().into()]),
         }
     }
@@ -87,17 +90,36 @@ impl Interp {
         self.error_from(exception)
     }
 
+    /// Makes a pending Ctrl-C the outcome of a guarded block, and lets the code that handles it run.
+    ///
+    /// Until here it fails every poll, so nothing on the way can swallow it. One that came after the block's last poll
+    /// is raised here too, or it would end the `finally` or the `__exit__` instead.
+    fn taking_ctrl_c(&self, outcome: Result<Flow>) -> Result<Flow> {
+        match outcome {
+            Ok(Flow::Yield(_)) => outcome,
+            _ if !self.runtime.stop.take_ctrl_c() => outcome,
+            Err(error) if error.kind() == ErrorKind::KeyboardInterrupt => Err(error),
+            _ => Err(self.stop_error()),
+        }
+    }
+
+    fn run_guarded(&mut self, frame: &mut Frame, block: &[Stmt]) -> Result<Flow> {
+        let outcome = self.run_block(frame, block);
+        self.taking_ctrl_c(outcome)
+    }
+
     pub(super) fn run_try(&mut self, frame: &mut Frame, statement: &Try) -> Result<Flow> {
         let outcome = match frame.pauses.pop() {
             Some(Pause::Finally(outcome)) => *outcome,
             Some(Pause::Handler(position, error)) => self.run_handler(frame, statement, position, error),
             Some(Pause::Otherwise) => self.run_otherwise(frame, statement),
-            _ => match self.run_block(frame, &statement.body) {
+            _ => match self.run_guarded(frame, &statement.body) {
                 Ok(Flow::Next) => self.run_otherwise(frame, statement),
                 Err(error) if self.runtime.stop.reason().is_none() => self.handle(frame, statement, error),
                 flow => frame.pausing(flow, || Pause::At(0)),
             },
         };
+        let outcome = self.taking_ctrl_c(outcome);
         if matches!(outcome, Ok(Flow::Yield(_))) || (outcome.is_err() && self.runtime.stop.reason().is_some()) {
             return outcome;
         }
@@ -151,7 +173,8 @@ impl Interp {
             let entered = self.call_method(&manager, "__enter__", &[])?;
             (exit, target.map_or(Ok(()), |target| self.assign(frame, target, entered)))
         };
-        match bound.and_then(|()| self.run_block(frame, body)) {
+        let outcome = bound.and_then(|()| self.run_block(frame, body));
+        match self.taking_ctrl_c(outcome) {
             flow @ Ok(Flow::Yield(_)) => frame.pausing(flow, || Pause::With(exit)),
             Ok(flow) => self.call_with(&exit, &[Value::None, Value::None, Value::None]).map(|_| flow),
             Err(error) => {

@@ -1,4 +1,4 @@
-//! The flag that every loop polls, and the two ways in which a host sets it.
+//! The flag that every loop polls, and the ways in which a host sets it.
 
 use std::io;
 use std::sync::Arc;
@@ -12,6 +12,8 @@ const INTERRUPTED: u8 = 1;
 const LATE: u8 = 2;
 /// One thread of a launch has met a fault, so the others should stop.
 pub(super) const FAULTED: u8 = 4;
+/// An interrupt that the program may catch.
+const CTRL_C: u8 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StopReason {
@@ -22,7 +24,7 @@ pub enum StopReason {
 impl StopReason {
     #[inline]
     pub(super) fn of(flag: &AtomicU8) -> Option<Self> {
-        match flag.load(Ordering::Relaxed) & (INTERRUPTED | LATE) {
+        match flag.load(Ordering::Relaxed) & !FAULTED {
             0 => None,
             LATE => Some(Self::Deadline),
             _ => Some(Self::Interrupt),
@@ -37,6 +39,15 @@ pub struct Interrupter(Arc<AtomicU8>);
 impl Interrupter {
     pub fn interrupt(&self) {
         self.0.fetch_or(INTERRUPTED, Ordering::Relaxed);
+    }
+
+    /// Interrupts only until the program calls [`Stop::take_ctrl_c`], after which it may go on.
+    pub fn press_ctrl_c(&self) {
+        self.0.fetch_or(CTRL_C, Ordering::Relaxed);
+    }
+
+    pub fn is_ctrl_c_pending(&self) -> bool {
+        self.0.load(Ordering::Relaxed) & CTRL_C != 0
     }
 }
 
@@ -73,7 +84,13 @@ impl Stop {
     }
 
     pub fn clear_interrupt(&self) {
-        self.flag.fetch_and(!INTERRUPTED, Ordering::Relaxed);
+        self.flag.fetch_and(!(INTERRUPTED | CTRL_C), Ordering::Relaxed);
+    }
+
+    /// Whether Ctrl-C was pending. It no longer is.
+    #[inline]
+    pub fn take_ctrl_c(&self) -> bool {
+        self.reason().is_some() && self.flag.fetch_and(!CTRL_C, Ordering::Relaxed) & CTRL_C != 0
     }
 
     /// The first deadline starts a thread, which sleeps until it is due.

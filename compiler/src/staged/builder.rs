@@ -14,6 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::arrays::ArrayParameter;
 use super::control::Open;
 use super::derivatives::Derivatives;
+use super::wide::{Narrowing, Origin};
 use super::{Action, Field, Label, Local, LocalInfo, Options, Program, Staged, Step, Value};
 use crate::limits::{self, Limit};
 
@@ -30,6 +31,7 @@ pub(super) struct ValueInfo {
     pub scope: usize,
     pub constant: Option<Scalar>,
     pub factors: Option<[Value; 2]>,
+    pub origin: Origin,
 }
 
 #[derive(Clone)]
@@ -42,13 +44,16 @@ pub struct Builder {
     pub(super) values: Vec<ValueInfo>,
     /// Whether each scope is still open. Scope 0 is the kernel's.
     pub(super) scopes: Vec<bool>,
+    /// For each of the earlier locals, whether its construct has ended.
+    pub(super) has_ended: Vec<bool>,
     pub(super) open: Vec<Open>,
     pub(crate) next_label: Label,
     /// Counts the random draws of the kernel's serial code, or of the current parallel iteration.
     pub(super) draws: Local,
     pub(crate) function_steps: Vec<Step>,
     pub(super) derivatives: Derivatives,
-    site: u32,
+    pub(super) narrowing: Narrowing,
+    pub(super) site: u32,
     escaped: Option<EscapedValue>,
 }
 
@@ -84,11 +89,13 @@ impl Builder {
             arrays: Vec::new(),
             values: Vec::new(),
             scopes: vec![true],
+            has_ended: Vec::new(),
             open: Vec::new(),
             next_label: Label(0),
             draws: Local(0),
             function_steps: Vec::new(),
             derivatives: Derivatives::default(),
+            narrowing: Narrowing::default(),
             site: 0,
             escaped: None,
         }
@@ -111,6 +118,7 @@ impl Builder {
         self.program.results = results.to_vec();
         self.record(Action::End, []);
         self.program.steps.append(&mut self.function_steps);
+        self.take_shortcuts();
         let views =
             self.program.slots.iter().filter_map(|slot| if let Slot::View(view) = slot { Some(view) } else { None });
         let written_arrays = views.map(|view| view.is_written).collect();
@@ -169,6 +177,7 @@ impl Builder {
     pub fn local(&mut self, initial: Value) -> Local {
         let local = self.local_outside(self.next_label, self.type_of(initial));
         self.set(local, initial);
+        self.note_first_value(local, initial);
         local
     }
 
@@ -225,7 +234,8 @@ impl Builder {
     /// Appends a step that makes values of these types, and returns the first.
     pub(crate) fn record(&mut self, action: Action, types: impl IntoIterator<Item = ScalarType>) -> Value {
         self.check_scopes(&action);
-        let result = self.new_values(types);
+        let (origin, result) = (self.note_step(&action), self.new_values(types));
+        self.values.get_mut(result.0 as usize).into_iter().for_each(|info| info.origin = origin);
         self.program.steps.push(Step { action, result, site: self.site });
         result
     }
@@ -234,14 +244,19 @@ impl Builder {
     pub(crate) fn new_values(&mut self, types: impl IntoIterator<Item = ScalarType>) -> Value {
         let first = Value(self.program.types.len() as u32);
         self.program.types.extend(types);
-        self.values.resize(self.program.types.len(), ValueInfo { scope: self.scope(), constant: None, factors: None });
+        let info = ValueInfo { scope: self.scope(), constant: None, factors: None, origin: Origin::Other };
+        self.values.resize(self.program.types.len(), info);
         first
+    }
+
+    pub(super) fn is_in_scope(&self, value: Value) -> bool {
+        let info = &self.values[value.0 as usize];
+        self.scopes[info.scope] || info.constant.is_some()
     }
 
     pub(super) fn check_scopes(&mut self, action: &Action) {
         action.each_operand(|value| {
-            let info = &self.values[value.0 as usize];
-            if !self.scopes[info.scope] && info.constant.is_none() {
+            if !self.is_in_scope(value) {
                 self.escaped.get_or_insert(EscapedValue { site: self.site });
             }
         });

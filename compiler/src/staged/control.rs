@@ -4,11 +4,11 @@ use fajin_vm::ScalarType;
 use fajin_vm::bytecode::Cause;
 use fajin_vm::storage::{GateKind, ScalarField};
 
-use super::{Action, BinaryOp, Builder, CompareOp, Label, Local, Space, SparseOp, UnaryOp, Value};
+use super::wide::axis_span;
+use super::{Action, BinaryOp, Builder, CompareOp, Label, Local, Space, SparseOp, Step, UnaryOp, Value};
 
 /// A `for` loop that is being recorded.
 pub struct ForLoop {
-    /// Of type `i32`.
     pub indices: Vec<Value>,
     /// Pass it to [`Builder::end`]. Exiting it is `break`, which a parallel loop does not allow.
     pub whole: Label,
@@ -24,15 +24,17 @@ pub(super) struct Open {
     recorded: Option<(usize, usize)>,
     /// For a parallel loop, the draw counter of the code around it.
     outer_draws: Option<Local>,
+    /// For a serial range, whether getting to its end is a fault, with the site of that.
+    overrun: Option<(Value, u32)>,
+    /// The count of the locals that were made before it.
+    older_locals: usize,
 }
 
 impl Builder {
     /// Opens a stretch of code that [`Builder::exit`] can leave, such as an inlined function or the body of a
     /// `while`. The values that it makes before its first exit stay usable after it.
     pub fn begin_block(&mut self) -> Label {
-        let label = self.new_label();
-        self.open.push(Open { label, recorded: None, outer_draws: None });
-        label
+        self.push_open(None)
     }
 
     pub fn begin_if(&mut self, condition: Value) -> Label {
@@ -43,8 +45,10 @@ impl Builder {
     /// Switches the innermost construct, an `if`, to its other arm.
     pub fn begin_else(&mut self) {
         let next_scope = self.scopes.len();
-        let (_, scope) = self.open.last_mut().and_then(|open| open.recorded.as_mut()).expect("an `if` is open");
-        self.scopes[std::mem::replace(scope, next_scope)] = false;
+        let branch = self.open.last_mut().expect("an `if` is open");
+        let first_arm = branch.clone();
+        branch.recorded = branch.recorded.map(|(position, _)| (position, next_scope));
+        self.end_scope(&first_arm);
         self.scopes.push(true);
         self.record(Action::Else, []);
     }
@@ -56,22 +60,28 @@ impl Builder {
 
     /// Whether a loop that begins here is at the kernel's top level: under no run-time condition or loop.
     pub fn can_run_in_parallel(&self) -> bool {
-        self.open.iter().all(|open| open.recorded.is_none())
+        self.runs_once_since(None)
     }
 
-    /// Opens a loop over the product of half-open ranges, the last fastest. Bounds are cast to `i32`.
-    pub fn begin_for(&mut self, bounds: &[(Value, Value)], parallel: bool) -> ForLoop {
-        let bounds = bounds.iter().map(|&(start, end)| (self.index(start), self.index(end))).collect();
-        self.begin_space(Space { bounds, ..Space::default() }, parallel)
-    }
-
-    fn begin_space(&mut self, space: Space, parallel: bool) -> ForLoop {
+    /// Each of the `overruns` says whether the range of one pair of bounds goes on beyond them, which is a fault.
+    pub(super) fn begin_space(&mut self, space: Space, overruns: &[Option<Value>], parallel: bool) -> ForLoop {
         let whole = self.begin_block();
-        let indices = if parallel && self.program.index_count(&space) > 0 {
+        let bounds = space.bounds.clone();
+        let indices: Vec<_> = if parallel && self.program.index_count(&space) > 0 {
+            overruns.iter().flatten().for_each(|&overrun| self.fail_if(overrun, Cause::Assertion, &[]));
             self.begin_parallel(Space { stream: self.next_label.0 + 1, ..space }).1
         } else {
-            space.bounds.iter().map(|&(start, end)| self.begin(|label| Action::Range(label, start, end), 1).1).collect()
+            let range = |(axis, &(start, end)): (usize, _)| {
+                let (_, index) = self.begin_range(start, end);
+                let overrun = overruns.get(axis).copied().flatten().map(|overrun| (overrun, self.site));
+                self.open.last_mut().expect("it was just opened").overrun = overrun;
+                index
+            };
+            bounds.iter().enumerate().map(range).collect()
         };
+        for (&index, &(start, end)) in indices.iter().rev().zip(bounds.iter().rev()) {
+            self.assume_within(index, *self.span_of(start, false).start()..=self.span_of(end, false).end() - 1);
+        }
         let iteration = self.begin_block();
         self.identify_by(ForLoop { indices, whole, iteration })
     }
@@ -88,27 +98,6 @@ impl Builder {
         (label, (first.0..).take(count).map(Value).collect())
     }
 
-    /// Opens a loop over `range(start, end, step)`. A step of zero is a fault.
-    pub fn begin_stepped_for(&mut self, start: Value, end: Value, step: Value, parallel: bool) -> ForLoop {
-        let [start, end, step] = [start, end, step].map(|bound| self.index(bound));
-        let (zero, one) = (self.int(ScalarType::I32, 0), self.int(ScalarType::U32, 1));
-        let is_zero = self.compare(CompareOp::Eq, step, zero);
-        self.fail_if(is_zero, Cause::ZeroStep, &[]);
-        let descends = self.compare(CompareOp::Lt, step, zero);
-        let (low, high) = (self.select(descends, end, start), self.select(descends, start, end));
-        // Unsigned, because the distance may not fit in an `i32`.
-        let distance = self.binary(BinaryOp::Sub, high, low);
-        let (last, magnitude) = (self.binary(BinaryOp::Sub, distance, one), self.unary(UnaryOp::Abs, step));
-        let further_steps = self.binary(BinaryOp::Div, last, magnitude);
-        let (runs, count) = (self.compare(CompareOp::Lt, low, high), self.binary(BinaryOp::Add, further_steps, one));
-        let count = self.select(runs, count, zero);
-
-        let mut numbered = self.begin_for(&[(zero, count)], parallel);
-        let travelled = self.binary(BinaryOp::Mul, numbered.indices[0], step);
-        numbered.indices[0] = self.binary(BinaryOp::Add, start, travelled);
-        self.identify_by(numbered)
-    }
-
     /// Opens a loop over the active cells of `field`, in the order of its memory. A parallel one visits only the
     /// blocks that are active when it starts; a serial one tests every cell.
     pub fn begin_field_for(&mut self, field: &ScalarField, parallel: bool) -> ForLoop {
@@ -118,12 +107,15 @@ impl Builder {
         let bounds =
             leaf.digits[listed..].iter().map(|digit| (zero, self.int(ScalarType::I32, digit.extent.into()))).collect();
         let space = Space { bounds, field: is_listed.then(|| self.field_number(field)), ..Space::default() };
-        let by_digits = self.begin_space(space, parallel);
+        let by_digits = self.begin_space(space, &[], parallel);
         let mut indices: Vec<_> = leaf.origin.iter().map(|&origin| self.int(ScalarType::I32, origin.into())).collect();
         for (digit, &position) in leaf.digits.iter().zip(&by_digits.indices) {
             let weight = self.int(ScalarType::I32, digit.weight.into());
             let term = self.binary(BinaryOp::Mul, position, weight);
             indices[digit.axis] = self.binary(BinaryOp::Add, indices[digit.axis], term);
+        }
+        for ((&index, &origin), &extent) in indices.iter().zip(&leaf.origin).zip(&leaf.shape) {
+            self.assume_within(index, axis_span(origin, extent));
         }
         let links_say_all = matches!(leaf.gates.last().map(|gate| gate.kind), Some(GateKind::Link { .. }))
             && !leaf.gates.iter().any(|gate| matches!(gate.kind, GateKind::Length { .. }));
@@ -132,7 +124,7 @@ impl Builder {
         if !all_are_active {
             // The cells that pad a list's last chunk are out of range, and asking about them would be reported.
             for ((&index, &origin), &extent) in opened.indices.iter().zip(&leaf.origin).zip(&leaf.shape) {
-                let end = self.int(ScalarType::I32, i128::from(origin) + i128::from(extent) - 1);
+                let end = self.int(ScalarType::I32, *axis_span(origin, extent).end());
                 let is_padding = self.compare(CompareOp::Gt, index, end);
                 self.exit_if(is_padding, opened.iteration);
             }
@@ -144,7 +136,7 @@ impl Builder {
     }
 
     /// If the loop that was just opened is parallel, records its indices as what tells its iterations apart.
-    fn identify_by(&mut self, opened: ForLoop) -> ForLoop {
+    pub(super) fn identify_by(&mut self, opened: ForLoop) -> ForLoop {
         if let Some((position, _)) = self.open[self.depth_of(opened.whole) + 1].recorded {
             self.set_identity(position, opened.indices.clone());
         }
@@ -159,13 +151,50 @@ impl Builder {
 
     /// Closes the construct `label`, and any that are still open inside it.
     pub fn end(&mut self, label: Label) {
-        for open in self.open.split_off(self.depth_of(label)) {
+        let depth = self.depth_of(label);
+        while self.open.len() > depth
+            && let Some(open) = self.open.pop()
+        {
             self.draws = open.outer_draws.unwrap_or(self.draws);
-            if let Some((_, scope)) = open.recorded {
-                self.scopes[scope] = false;
+            if open.recorded.is_some() {
+                self.end_scope(&open);
                 self.record(Action::End, []);
             }
+            if let Some((overrun, site)) = open.overrun {
+                let current = std::mem::replace(&mut self.site, site);
+                self.fail_if(overrun, Cause::Assertion, &[]);
+                self.site = current;
+            }
         }
+    }
+
+    fn end_scope(&mut self, open: &Open) {
+        open.recorded.into_iter().for_each(|(_, scope)| self.scopes[scope] = false);
+        self.has_ended.resize(self.program.locals.len(), false);
+        for (has_ended, local) in self.has_ended.iter_mut().zip(&self.program.locals).skip(open.older_locals) {
+            *has_ended |= local.before.0 > open.label.0;
+        }
+    }
+
+    /// Whether the steps that come next may use `local`. It ends with each branch, loop or exited block that it was
+    /// made in, and a function has only its own.
+    pub fn can_use(&self, local: Local) -> bool {
+        let is_the_callers = matches!(
+            self.program.steps.first(),
+            Some(Step { action: Action::Function(label), .. }) if self.program.locals[local.0 as usize].before.0 <= label.0
+        );
+        !is_the_callers && self.has_ended.get(local.0 as usize) != Some(&true)
+    }
+
+    /// A point in the recording, for [`Self::runs_once_since`].
+    pub fn moment(&self) -> Label {
+        self.next_label
+    }
+
+    /// Whether every construct that was opened since `moment`, and is still open, runs what comes next exactly once.
+    pub fn runs_once_since(&self, moment: Option<Label>) -> bool {
+        let is_later = |open: &&Open| moment.is_none_or(|moment| open.label.0 >= moment.0);
+        self.open.iter().rev().take_while(is_later).all(|open| open.recorded.is_none())
     }
 
     /// Whether an exit to `label` would stay inside the enclosing parallel loop, if there is one.
@@ -207,10 +236,6 @@ impl Builder {
         outermost.is_some_and(|open| open.outer_draws.is_some() && before.0 <= open.label.0)
     }
 
-    pub(super) fn index(&mut self, value: Value) -> Value {
-        self.cast(value, ScalarType::I32)
-    }
-
     pub(crate) fn new_label(&mut self) -> Label {
         self.next_label.0 += 1;
         Label(self.next_label.0 - 1)
@@ -220,10 +245,15 @@ impl Builder {
         self.open.iter().rposition(|open| open.label == label).expect("the construct is open")
     }
 
+    fn push_open(&mut self, recorded: Option<(usize, usize)>) -> Label {
+        let (label, older_locals) = (self.new_label(), self.program.locals.len());
+        self.open.push(Open { label, recorded, outer_draws: None, overrun: None, older_locals });
+        label
+    }
+
     /// Opens a construct that makes this many indices, and gives the first of them too.
     pub(super) fn begin(&mut self, action: impl FnOnce(Label) -> Action, indices: usize) -> (Label, Value) {
-        let label = self.new_label();
-        self.open.push(Open { label, recorded: Some((self.position(), self.scopes.len())), outer_draws: None });
+        let label = self.push_open(Some((self.position(), self.scopes.len())));
         self.scopes.push(true);
         (label, self.record(action(label), std::iter::repeat_n(ScalarType::I32, indices)))
     }

@@ -7,6 +7,7 @@ use fajin_vm::bytecode::{AtomicOp, Slot};
 use fajin_vm::storage::ScalarField;
 use smallvec::SmallVec;
 
+use super::wide::{FROM_ZERO, axis_span};
 use super::{Action, Array, Builder, Cells, CompareOp, Field, Value, Values};
 
 /// The cells at one index: the components of a vector, a matrix or a struct, or some of them.
@@ -67,13 +68,25 @@ impl Builder {
         if let Slot::View(view) = &mut self.program.slots[slot as usize] {
             view.is_written |= !values.is_empty();
         }
-        let indices: Values = element.indices.iter().map(|&index| self.index(index)).collect();
-        match element.choice.map(|choice| self.index(choice)) {
+        let indices = self.indices_into(components[0].field, element.indices);
+        match element.choice.map(|choice| self.index(choice, &FROM_ZERO)) {
             Some(choice) if !self.are_evenly_spaced(&components) => {
                 vec![self.access_by_cases(&components, &indices, choice, values, action)]
             }
             choice => self.access_groups(&components, &indices, choice, values, action),
         }
+    }
+
+    pub(super) fn indices_into(&mut self, field: u32, indices: &[Value]) -> Values {
+        let narrow = |(axis, &index): (usize, _)| {
+            let Field { slot, leaf } = &self.program.fields[field as usize];
+            let valid = match self.program.slots[*slot as usize] {
+                Slot::View(_) => FROM_ZERO,
+                _ => axis_span(leaf.origin[axis], leaf.shape[axis]),
+            };
+            self.index(index, &valid)
+        };
+        indices.iter().enumerate().map(narrow).collect()
     }
 
     fn access_groups(

@@ -3,12 +3,13 @@
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::AtomicOp;
 
+use super::wide::FROM_ZERO;
 use super::{Action, BinaryOp, Builder, CompareOp, Indexed, Local, Value};
 
 impl Builder {
     /// The `locals` must have one type. If none has this position, the value is zero.
     pub fn get_at(&mut self, locals: &[Local], position: Value) -> Value {
-        let indexed = Indexed { locals: locals.into(), position: self.index(position) };
+        let indexed = Indexed { locals: locals.into(), position: self.index(position, &FROM_ZERO) };
         self.record_value(Action::GetAt(indexed), self.type_of_local(locals[0]))
     }
 
@@ -20,7 +21,7 @@ impl Builder {
                 value
             });
         } else {
-            let indexed = Indexed { locals: locals.into(), position: self.index(position) };
+            let indexed = Indexed { locals: locals.into(), position: self.index(position, &FROM_ZERO) };
             let value = self.cast(value, self.type_of_local(locals[0]));
             self.record(Action::SetAt(indexed, value), []);
         }
@@ -43,7 +44,7 @@ impl Builder {
 
     /// A branch for each local, so that an iteration writes only the one that it means.
     fn by_cases(&mut self, locals: &[Local], position: Value, write: impl Fn(&mut Self, Local) -> Value) -> Value {
-        let (position, zero) = (self.index(position), self.int(self.type_of_local(locals[0]), 0));
+        let (position, zero) = (self.index(position, &FROM_ZERO), self.int(self.type_of_local(locals[0]), 0));
         let result = self.local(zero);
         for (number, &local) in (0..).zip(locals) {
             let number = self.int(ScalarType::I32, number);

@@ -11,9 +11,11 @@ mod fields;
 mod functions;
 mod indexed;
 mod operands;
+mod ranges;
 mod rewriting;
 mod sparse;
 mod tape;
+mod wide;
 
 use std::sync::Arc;
 

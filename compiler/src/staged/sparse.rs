@@ -9,8 +9,9 @@ impl Builder {
     /// `cells` are a node's, as [`fajin_vm::storage::Node::cells`] gives them. A field's will do for `IsActive`.
     pub fn sparse(&mut self, op: SparseOp, cells: &ScalarField, indices: &[Value]) -> Option<Value> {
         assert_eq!(cells.shape().len(), indices.len());
-        let indices = indices.iter().map(|&index| self.index(index)).collect();
-        let cells = Cells { fields: [self.field_number(cells)].into_iter().collect(), indices, choice: None };
+        let field = self.field_number(cells);
+        let cells =
+            Cells { fields: [field].into_iter().collect(), indices: self.indices_into(field, indices), choice: None };
         let result = match op {
             SparseOp::IsActive => Some(ScalarType::U1),
             SparseOp::Length | SparseOp::Append => Some(ScalarType::I32),

@@ -195,3 +195,48 @@ def inverse(n: ti.i32) -> ti.i32:
     return 2**n
 
 inverse(-1)
+
+# case: a negative constant power of an integer
+@ti.kernel
+def inverse(n: ti.i32) -> ti.f32:
+    return n**-2
+
+inverse(2)
+
+# case: a list that changes under a run-time branch
+@ti.kernel
+def gather():
+    found = []
+    if x[0, 0] > 0:
+        found.append(1)
+
+gather()
+
+# case: a forgotten decorator
+def relu(t):
+    if t < 0:
+        return 0
+    return t
+
+@ti.kernel
+def rectify():
+    x[0, 0] = relu(x[0, 1])
+
+rectify()
+
+# case: NumPy on a run-time value
+import numpy as np
+
+@ti.kernel
+def angle():
+    x[0, 0] = np.arccos(x[0, 1])
+
+angle()
+
+# case: a run-time range that one loop cannot cover
+@ti.kernel
+def sweep(n: ti.i64):
+    for i in range(n):
+        x[0, 0] += 1
+
+sweep(10**10)

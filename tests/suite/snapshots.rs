@@ -106,6 +106,53 @@ print(total(), total())
 }
 
 #[test]
+fn lost_precision_and_frozen_results_warn_once_and_only_where_they_may_be_mistakes() {
+    let source = "\
+import math, random, time
+import taichi as ti
+ti.init()
+x, wide = ti.field(ti.f32, shape=4), ti.field(ti.f64, shape=4)
+counts, pixels = ti.field(ti.i32, shape=4), ti.field(ti.u8, shape=4)
+
+def step():
+    return 0.25
+
+def doubled(t):
+    return 2 * t
+
+def shaken(t):
+    return t + random.uniform(0, 1)
+
+@ti.kernel
+def doubtful(unused: ti.template()):
+    total, narrow = 0, 0.0
+    for i in x:
+        total += x[i]
+        narrow = wide[i]
+        counts[i] = 0.5
+        x[i] = step()
+        x[i] = shaken(x[i])
+        x[i] = time.time()
+
+@ti.kernel
+def ordinary():
+    total = 0.0
+    for i in x:
+        total += counts[i]
+        counts[i], pixels[i], x[i] = 0.0, i + 1, ti.f64(0.1)
+        counts[i] = ti.i64(i)
+        x[i] = doubled(x[i]) + math.sqrt(2) + ti.static(step() + random.random())
+
+doubtful(1)
+doubtful(2)
+ordinary()
+";
+    let run = interpret(source);
+    run.result.unwrap();
+    insta::assert_snapshot!("doubtful_staging", run.warnings);
+}
+
+#[test]
 fn the_wind_tunnel_draws_a_wake() {
     let mut options = options(Tier::Auto, 2);
     options.arguments = vec!["120".into()];

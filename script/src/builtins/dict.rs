@@ -27,36 +27,48 @@ pub const METHODS: &[Native] = &[
         let ([dict, key], default) = args.with_default()?;
         let key = interp.key(key)?;
         interp.cycles().suspect(dict);
-        Ok(entries(dict)?.lock().entry(key).or_insert(default.cloned().unwrap_or_default()).clone())
-    }),
+        Ok(to_change(interp, dict)?.entry(key).or_insert(default.cloned().unwrap_or_default()).clone())
+    })
+    .taking_places(),
     Native::new("pop", |interp, args| {
         let ([dict, key], default) = args.with_default()?;
         let wanted = interp.key(key)?;
-        let removed = entries(dict)?.lock().shift_remove(&wanted);
+        let removed = to_change(interp, dict)?.shift_remove(&wanted);
         removed.or(default.cloned()).ok_or_else(|| interp.key_error(key))
-    }),
-    Native::new("popitem", |_, args| {
-        let (key, value) = only(args)?.pop().ok_or_else(|| error!(KeyError, "popitem(): dictionary is empty"))?;
+    })
+    .taking_places(),
+    Native::new("popitem", |interp, args| {
+        let (key, value) = to_change(interp, &args.exactly::<1>()?[0])?
+            .pop()
+            .ok_or_else(|| error!(KeyError, "popitem(): dictionary is empty"))?;
         Ok(Value::tuple([key.value().clone(), value]))
-    }),
+    })
+    .taking_places(),
     Native::new("update", |interp, args| {
         let (dict, rest) = args.first()?;
         let more = gather(interp, rest)?;
         interp.cycles().suspect(dict);
-        entries(dict)?.lock().extend(more);
+        to_change(interp, dict)?.extend(more);
         Ok(Value::None)
-    }),
+    })
+    .taking_places(),
     Native::new("keys", |_, args| Ok(Value::list(only(args)?.keys().map(|key| key.value().clone())))),
     Native::new("values", |_, args| Ok(Value::list(only(args)?.values().cloned()))),
     Native::new("items", |_, args| {
         Ok(Value::list(only(args)?.iter().map(|(key, value)| Value::tuple([key.value().clone(), value.clone()]))))
     }),
     Native::new("copy", |_, args| Ok(only(args)?.clone().into())),
-    Native::new("clear", |_, args| only(args).map(|mut dict| dict.clear()).map(Value::from)),
+    Native::new("clear", |interp, args| Ok(to_change(interp, &args.exactly::<1>()?[0])?.clear().into()))
+        .taking_places(),
 ];
 
 fn entries(dict: &Value) -> Result<&Mutex<Dict>> {
     if let Value::Dict(entries) = dict { Ok(entries) } else { Err(dict.expected("a dict")) }
+}
+
+fn to_change<'v>(interp: &Interp, dict: &'v Value) -> Result<MutexGuard<'v, Dict>> {
+    interp.check_change(dict)?;
+    Ok(entries(dict)?.lock())
 }
 
 /// The receiver of a method that takes nothing else.

@@ -1,6 +1,6 @@
 //! Lists and tuples.
 
-use parking_lot::Mutex;
+use parking_lot::MutexGuard;
 
 use crate::syntax::{Collection, Comparison};
 use crate::value::{Args, Native, Value, wrap_index};
@@ -17,7 +17,7 @@ pub const METHODS: &[Native] = &[
     Native::new("append", |interp, args| {
         let [list, item] = args.exactly()?;
         interp.cycles().link(list, item);
-        let mut items = items(list)?.lock();
+        let mut items = to_change(interp, list)?;
         limits::check_length(items.len())?;
         items.push(item.clone());
         Ok(Value::None)
@@ -32,15 +32,15 @@ pub const METHODS: &[Native] = &[
         let [list, index, item] = args.exactly()?;
         let index = index.as_int()?;
         interp.cycles().link(list, item);
-        change(list, |items| {
+        change(interp, list, |items| {
             let length = items.len() as i64;
             items.insert(if index < 0 { index + length } else { index }.clamp(0, length) as usize, item.clone());
         })
     })
     .taking_places(),
-    Native::new("pop", |_, args| {
+    Native::new("pop", |interp, args| {
         let ([list], index) = args.with_default()?;
-        let mut items = items(list)?.lock();
+        let mut items = to_change(interp, list)?;
         let position = wrap_index(index.unwrap_or(&Value::Int(-1)), items.len(), "pop")?;
         Ok(items.remove(position))
     })
@@ -48,15 +48,18 @@ pub const METHODS: &[Native] = &[
     Native::new("remove", |interp, args| {
         let position = index(interp, args)?;
         interp.call_method(&args.positional[0], "pop", &[position]).map(|_| Value::None)
-    }),
-    Native::new("clear", |_, args| change(&args.exactly::<1>()?[0], Vec::clear)).taking_places(),
-    Native::new("reverse", |_, args| change(&args.exactly::<1>()?[0], |items| items.reverse())).taking_places(),
+    })
+    .taking_places(),
+    Native::new("clear", |interp, args| change(interp, &args.exactly::<1>()?[0], Vec::clear)).taking_places(),
+    Native::new("reverse", |interp, args| change(interp, &args.exactly::<1>()?[0], |items| items.reverse()))
+        .taking_places(),
     Native::new("copy", |interp, args| construct(interp, args, Collection::List)),
     Native::new("sort", |interp, args| {
         let (list, options) = args.first()?;
         let sorted = sorted(interp, list, options)?;
-        change(list, |items| *items = sorted)
-    }),
+        change(interp, list, |items| *items = sorted)
+    })
+    .taking_places(),
     INDEX,
     COUNT,
 ];
@@ -75,12 +78,13 @@ pub fn construct(interp: &mut Interp, args: Args, collection: Collection) -> Res
     interp.make_collection(collection, items)
 }
 
-fn items(list: &Value) -> Result<&Mutex<Vec<Value>>> {
-    if let Value::List(items) = list { Ok(items) } else { Err(list.expected("a list")) }
+fn to_change<'v>(interp: &Interp, list: &'v Value) -> Result<MutexGuard<'v, Vec<Value>>> {
+    let Value::List(items) = list else { return Err(list.expected("a list")) };
+    interp.check_change(list).map(|()| items.lock())
 }
 
-fn change(list: &Value, edit: impl FnOnce(&mut Vec<Value>)) -> Result<Value> {
-    edit(&mut items(list)?.lock());
+fn change(interp: &Interp, list: &Value, edit: impl FnOnce(&mut Vec<Value>)) -> Result<Value> {
+    edit(&mut *to_change(interp, list)?);
     Ok(Value::None)
 }
 

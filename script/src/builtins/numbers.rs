@@ -82,7 +82,13 @@ fn extreme(interp: &mut Interp, args: Args, better: Comparison) -> Result<Value>
         return args.keyword("default").cloned().ok_or_else(|| error!(ValueError, "{}() of nothing", args.callee));
     };
     let Some(key) = key else {
-        return rest.iter().try_fold(first.clone(), |best, item| interp.extreme(better, &best, item));
+        let is_pythons = !interp.is_in_kernel_code();
+        return rest.iter().try_fold(first.clone(), |best, item| {
+            match is_pythons && best.is_number() && item.is_number() {
+                true => Ok(if interp.holds(better, item, &best)? { item.clone() } else { best }),
+                false => interp.extreme(better, &best, item),
+            }
+        });
     };
     let mut best = (first, interp.call_with(key, std::slice::from_ref(first))?);
     for item in rest {

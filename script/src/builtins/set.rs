@@ -19,16 +19,18 @@ pub const METHODS: &[Native] = &[
         true => Ok(Value::None),
         false => Err(interp.key_error(&args.positional[1])),
     }),
-    Native::new("pop", |_, args| {
-        let last = members(&args.exactly::<1>()?[0])?.pop();
+    Native::new("pop", |interp, args| {
+        let last = to_change(interp, &args.exactly::<1>()?[0])?.pop();
         last.map(|key| key.value().clone()).ok_or_else(|| error!(KeyError, "pop from an empty set"))
     }),
-    Native::new("clear", |_, args| members(&args.exactly::<1>()?[0]).map(|mut set| set.clear()).map(Value::from)),
+    Native::new("clear", |interp, args| {
+        to_change(interp, &args.exactly::<1>()?[0]).map(|mut set| set.clear()).map(Value::from)
+    }),
     Native::new("copy", |interp, args| construct(interp, args, Collection::Set)),
     Native::new("update", |interp, args| {
         let union = combine(interp, args, Operator::Or)?;
         interp.cycles().suspect(&args.positional[0]);
-        std::mem::swap(&mut *members(&args.positional[0])?, &mut *members(&union)?);
+        std::mem::swap(&mut *to_change(interp, &args.positional[0])?, &mut *members(&union)?);
         Ok(Value::None)
     }),
     Native::new("union", |interp, args| combine(interp, args, Operator::Or)),
@@ -44,11 +46,15 @@ fn members(set: &Value) -> Result<MutexGuard<'_, Set>> {
     if let Value::Set(members) = set { Ok(members.lock()) } else { Err(set.expected("a set")) }
 }
 
+fn to_change<'v>(interp: &Interp, set: &'v Value) -> Result<MutexGuard<'v, Set>> {
+    interp.check_change(set).and_then(|()| members(set))
+}
+
 fn with_item(interp: &mut Interp, args: Args, edit: impl FnOnce(&mut Set, Key) -> bool) -> Result<bool> {
     let [set, item] = args.exactly()?;
     let key = interp.key(item)?;
     interp.cycles().link(set, item);
-    Ok(edit(&mut *members(set)?, key))
+    Ok(edit(&mut *to_change(interp, set)?, key))
 }
 
 fn set_of(interp: &mut Interp, iterable: &Value) -> Result<Value> {

@@ -119,7 +119,7 @@ impl Matrix {
             let copy = interp.declare(&Self::of_one_type(self.shape, self.entries()).into())?;
             return interp.item(&copy, index).and_then(|entry| interp.load(entry));
         }
-        Ok(self.part(&self.shape.part(index)?))
+        Ok(self.part(&self.shape.part_from_either_end(index)?))
     }
 
     fn part(&self, part: &Part) -> Value {

@@ -135,6 +135,16 @@ impl Shape {
         Ok(Part { shape: Self::with_extents(&kept)?, positions })
     }
 
+    /// As [`Self::part`], for a Python value, in which a negative index counts from the end.
+    pub fn part_from_either_end(self, index: &Value) -> Result<Part> {
+        let from_start = |(index, extent): (Value, usize)| match index {
+            Value::Int(back) if (-(extent as i64)..0).contains(&back) => Value::Int(back + extent as i64),
+            _ => index,
+        };
+        self.part(index)
+            .or_else(|_| self.part(&Value::tuple(self.indices(index)?.into_iter().zip(self.extents()).map(from_start))))
+    }
+
     fn position(self, index: i64, extent: usize) -> Result<usize> {
         let position = usize::try_from(index).ok().filter(|&position| position < extent);
         position.ok_or_else(|| error!(IndexError, "index {index} is out of range for a {self}"))

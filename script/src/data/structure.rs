@@ -47,6 +47,14 @@ impl StructType {
         Ok(Arc::new(Self { members, leaves, class, depth, all_members }))
     }
 
+    /// The same struct with other types of the same shapes for its members. None leaves one as it is.
+    pub(super) fn retyped(&self, types: impl Iterator<Item = Option<Type>>) -> Arc<Self> {
+        let member = |((name, old), new): (&(Name, Type), Option<Type>)| (name.clone(), new.unwrap_or(old.clone()));
+        let members = Vec::from_iter(self.members.iter().zip(types).map(member));
+        let leaves = members.iter().flat_map(|(_, ty)| ty.leaves()).collect();
+        Arc::new(Self { members, leaves, class: self.class.clone(), ..*self })
+    }
+
     /// A member's position, its type and its leaves.
     pub fn member(&self, name: &str) -> Option<(usize, &Type, Range<usize>)> {
         let position = self.members.iter().position(|(member, _)| **member == *name)?;

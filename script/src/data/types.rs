@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fajin_vm::ScalarType;
 use smallvec::SmallVec;
 
-use super::{Field, Matrix, Shape, Struct, StructType};
+use super::{DefaultScalar, Field, Matrix, Shape, Struct, StructType};
 use crate::eval::Values;
 use crate::value::{Args, Member, Native, Value};
 use crate::{Interp, Result, bail};
@@ -146,8 +146,7 @@ impl Interp {
     pub fn to_type(&self, value: &Value) -> Result<Type> {
         match value {
             Value::Type(ty) => Ok(ty.clone()),
-            Value::Native(native) if native.name == "int" => Ok(Type::Scalar(self.settings.default_int)),
-            Value::Native(native) if native.name == "float" => Ok(Type::Scalar(self.settings.default_float)),
+            _ if let Some(default) = DefaultScalar::named_by(value) => Ok(Type::Scalar(default.under(&self.settings))),
             Value::Native(native) if native.name == "bool" => Ok(Type::Scalar(ScalarType::U1)),
             Value::Object(object) if let Some(ty) = object.as_type(self) => Ok(ty),
             _ => Err(value.expected("a type such as `ti.f32`")),

@@ -132,6 +132,7 @@ impl Interp {
             Value::Class(class) => &class.attributes,
             Value::Function(function) => &function.attributes,
             Value::Module(id) => {
+                self.check_change(owner)?;
                 self.module(*id).set(name, value);
                 return Ok(());
             }
@@ -142,6 +143,7 @@ impl Interp {
             Value::Object(object) => return object.set_attribute(self, name, value),
             _ => bail!(AttributeError, "cannot set '{name}' of a '{}' object", owner.type_name()),
         };
+        self.check_change(owner)?;
         self.cycles().link(owner, &value);
         let mut attributes = attributes.lock();
         match attributes.get_mut(name) {
@@ -152,6 +154,7 @@ impl Interp {
     }
 
     pub(crate) fn delete_attribute(&mut self, owner: &Value, name: &str) -> Result<()> {
+        self.check_change(owner)?;
         let removed = match owner {
             Value::Instance(instance) => instance.attributes.lock().shift_remove(name),
             Value::Class(class) => class.attributes.lock().shift_remove(name),

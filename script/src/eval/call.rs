@@ -2,11 +2,12 @@
 
 use super::generator::Generator;
 use super::{Flow, Frame, Values};
+use crate::data::DefaultedType;
 use crate::data::array::Dtype;
 use crate::source::{Name, Span};
 use crate::syntax::{Call, ExprKind, ParameterKind};
-use crate::value::{Args, Descriptor, Dict, Function, Key, Member, Native, Value};
-use crate::{Error, Interp, Result, bail, error};
+use crate::value::{Args, Descriptor, Dict, Function, Key, Member, Native, SharedIter, Value};
+use crate::{Error, Interp, Result, bail, error, stage};
 
 impl Interp {
     /// Returns the result, and the function that gave it.
@@ -18,6 +19,9 @@ impl Interp {
             ExprKind::Attribute(owner, name) => {
                 let owner = self.eval_place(frame, owner)?;
                 match frame.locate(call.callee.span, self.member(&owner, name))? {
+                    Member::Value(callee) if self.is_staging() => {
+                        self.check_foreign_method(&owner, name, &callee).map(|()| callee)?
+                    }
                     Member::Value(callee) => callee,
                     Member::Method(callee) => {
                         positional.push(owner);
@@ -27,10 +31,19 @@ impl Interp {
             }
             _ => self.eval_place(frame, &call.callee)?,
         };
-        self.eval_all(frame, &call.positional, &mut positional)?;
-        let keywords = if call.keywords.is_empty() { Vec::new() } else { self.eval_keywords(frame, call)? };
+        let is_static = self.is_staging() && stage::is_static(&callee);
+        if is_static {
+            self.stage().static_depth += 1;
+        }
+        let keywords = self
+            .eval_all(frame, &call.positional, &mut positional)
+            .and_then(|()| if call.keywords.is_empty() { Ok(Vec::new()) } else { self.eval_keywords(frame, call) });
+        if is_static {
+            self.stage().static_depth -= 1;
+        }
         self.mark(frame, span);
-        Ok((self.call(&callee, Args { callee: "", positional: &positional, keywords: &keywords })?, callee))
+        let args = Args { callee: "", positional: &positional, keywords: &keywords? };
+        Ok((if self.is_staging() { self.stage_call(frame, &callee, args) } else { self.call(&callee, args) }?, callee))
     }
 
     fn eval_keywords(&mut self, frame: &mut Frame, call: &Call) -> Result<Vec<(Name, Value)>> {
@@ -64,6 +77,9 @@ impl Interp {
             Value::Type(ty) => self.with_loaded(args, |interp, args| ty.construct(interp, args)),
             _ if let Some(Descriptor::Static(function) | Descriptor::Class(function)) = callee.downcast() => {
                 self.deeper(|interp| interp.call(function, args))
+            }
+            _ if let Some(ty) = callee.downcast::<DefaultedType>() => {
+                self.call(&Value::Type(ty.for_values(self)), args)
             }
             Value::Object(object) => match object.as_type(self) {
                 // At module scope, NumPy's types make arrays rather than matrices.
@@ -110,6 +126,9 @@ impl Interp {
 
     fn call_native(&mut self, native: &Native, args: Args) -> Result<Value> {
         let args = Args { callee: native.name, ..args };
+        if self.is_staging() && args.positional.first().is_some_and(is_iterator) {
+            self.check_change(&args.positional[0])?;
+        }
         if native.takes_places { (native.run)(self, args) } else { self.with_loaded(args, native.run) }
     }
 
@@ -129,10 +148,13 @@ impl Interp {
         let mut frame = Frame::new(&function.code, function.module, &function.cells);
         let mut bound = Values::new();
         for (slot, value) in (0..).zip(match_arguments(function, args, &mut bound)?) {
+            if function.code.parameters[slot as usize].kind == ParameterKind::ExtraKeywords {
+                self.note_if_new(value);
+            }
             frame.replace(slot, Some(value.clone()));
         }
         if function.code.is_generator {
-            return Ok(Value::object(Generator::new(frame)));
+            return Ok(Value::object(Generator::new(frame))).inspect(|generator| self.note_if_new(generator));
         }
         match self.enter_call(|interp| interp.run_block(&mut frame, &function.code.body))? {
             Flow::Return(value) => Ok(value),
@@ -145,6 +167,11 @@ impl Interp {
         let result = if self.is_staging() { self.inlining(|interp| interp.deeper(body)) } else { self.deeper(body) };
         result.map_err(Error::leaving_frame)
     }
+}
+
+/// Whether it has a position, which whoever iterates it moves.
+pub(super) fn is_iterator(value: &Value) -> bool {
+    value.downcast::<SharedIter>().is_some() || value.downcast::<Generator>().is_some()
 }
 
 /// One value for each parameter. `spare` holds them when they are not simply the positional arguments.

@@ -62,6 +62,7 @@ impl Interp {
             Some(new) => self.call_on(new, &Value::Class(class.clone()), args)?,
             None => blank_instance(class),
         };
+        self.note_if_new(&instance);
         if !matches!(&instance, Value::Instance(instance) if instance.class.is_a(class)) {
             return Ok(instance);
         }
@@ -133,6 +134,7 @@ impl Object for Namespace {
     }
 
     fn set_item(&self, interp: &mut Interp, name: &Value, value: Value) -> Result<()> {
+        interp.check_change(&self.0)?;
         interp.cycles().link(&self.0, &value);
         Self::attributes(&self.0)?.lock().insert(name.as_str()?.into(), value);
         Ok(())

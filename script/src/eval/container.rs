@@ -1,5 +1,6 @@
 //! Subscripts, lengths, membership and iteration.
 
+use super::call::is_iterator;
 use crate::value::{Iter, Slice, Value, wrap_index};
 use crate::{ErrorKind, Interp, Result, bail, error, limits};
 
@@ -48,6 +49,9 @@ impl Interp {
     }
 
     pub fn set_item(&mut self, owner: &Value, index: &Value, value: Value) -> Result<()> {
+        if self.is_staging() && is_python_container(owner) {
+            self.check_change(owner)?;
+        }
         match (owner, index.downcast::<Slice>()) {
             (Value::List(items), None) => {
                 self.cycles().link(owner, &value);
@@ -65,7 +69,7 @@ impl Interp {
                 [index, &value].into_iter().for_each(|part| self.cycles().link(owner, part));
                 self.key(index).map(|key| dict.lock().insert(key, value))?;
             }
-            (Value::Matrix(matrix), _) => matrix.set_part(self, &matrix.shape.part(index)?, &value)?,
+            (Value::Matrix(matrix), _) => matrix.set_part(self, &matrix.shape.part_from_either_end(index)?, &value)?,
             (Value::Place(_), _) => self.item(owner, index).and_then(|part| self.store(&part, value))?,
             (Value::Object(object), _) => object.set_item(self, index, value)?,
             _ if self.call_special(owner, "__setitem__", &[index.clone(), value])?.is_some() => {}
@@ -75,6 +79,9 @@ impl Interp {
     }
 
     pub(super) fn delete_item(&mut self, owner: &Value, index: &Value) -> Result<()> {
+        if is_python_container(owner) {
+            self.check_change(owner)?;
+        }
         match owner {
             Value::List(items) => {
                 let mut items = items.lock();
@@ -158,6 +165,9 @@ impl Interp {
             Value::Set(set) => snapshot(set.lock().iter().map(|key| key.value().clone()).collect()),
             Value::Matrix(matrix) => matrix.check_alive().map(|()| snapshot(matrix.rows()))?,
             Value::Place(_) => self.load(value.clone()).and_then(|loaded| self.iterate(&loaded))?,
+            Value::Object(object) if self.is_staging() && is_iterator(value) => {
+                self.check_change(value).and_then(|()| object.iterate(self))?
+            }
             Value::Object(object) => object.iterate(self)?,
             Value::Class(_) if let Some(items) = self.call_special(value, "__iter__", &[])? => {
                 self.deeper(|interp| interp.iterate(&items))?
@@ -181,6 +191,7 @@ impl Interp {
     /// `list += more`
     pub(crate) fn extend_list(&mut self, list: &Value, more: &Value) -> Result<()> {
         let Value::List(items) = list else { return Err(list.expected("a list")) };
+        self.check_change(list)?;
         let more = self.collect(more)?;
         limits::check_length(items.lock().len() + more.len())?;
         more.iter().for_each(|item| self.cycles().link(list, item));
@@ -196,6 +207,11 @@ impl Interp {
             _ => self.iterate(iterable)?.collect(self),
         }
     }
+}
+
+/// Whether its items change as the kernel is compiled, unlike those of a field.
+fn is_python_container(owner: &Value) -> bool {
+    matches!(owner, Value::List(_) | Value::Dict(_)) || owner.is_foreign()
 }
 
 /// Yields `item(0)`, `item(1)` and so on, until it raises `end`.

@@ -55,12 +55,20 @@ impl Interp {
             ExprKind::Attribute(owner, name) => {
                 let owner = self.eval_place(frame, owner)?;
                 self.mark(frame, expr.span);
-                self.attribute(&owner, name)
+                // Another Python hands over a member of an `IntEnum` or a `StrEnum` as the plain value.
+                let is_member =
+                    frame.code.source.surroundings.is_some() && matches!(owner, Value::Int(_) | Value::Str(_));
+                if is_member && &**name == "value" { Ok(owner) } else { self.attribute(&owner, name) }
             }
             ExprKind::Subscript(owner, index) => {
                 let (owner, index) = (self.eval_place(frame, owner)?, self.eval(frame, index)?);
                 self.mark(frame, expr.span);
-                self.item(&owner, &index)
+                let is_copy = matches!(owner, Value::List(_)) && index.downcast::<Slice>().is_some();
+                self.item(&owner, &index).inspect(|item| {
+                    if is_copy {
+                        self.note_if_new(item)
+                    }
+                })
             }
             ExprKind::Slice(parts) => {
                 let [start, stop, step] = parts.each_ref().map(|part| self.eval_optional(frame, part.as_ref()));
@@ -74,7 +82,7 @@ impl Interp {
             ExprKind::Binary(op, left, right) => {
                 let (left, right) = (self.eval(frame, left)?, self.eval(frame, right)?);
                 self.mark(frame, expr.span);
-                self.binary(*op, &left, &right)
+                self.binary(*op, &left, &right).inspect(|result| self.note_if_new(result))
             }
             ExprKind::Not(operand) => {
                 let operand = self.eval(frame, operand)?;
@@ -86,12 +94,22 @@ impl Interp {
                 self.eval_chain(frame, &first, chain)
             }
             ExprKind::Conditional { test, then, otherwise } => {
-                let test = self.eval(frame, test)?;
+                let (test, is_static) = if frame.is_kernel {
+                    self.eval_noting_static(frame, test)?
+                } else {
+                    (self.eval(frame, test)?, true)
+                };
+                let test = if frame.is_kernel { self.load(test)? } else { test };
                 let mut arm = |interp: &mut Self, taken| interp.eval_place(frame, if taken { then } else { otherwise });
                 if self.is_run_time(&test) {
-                    self.stage_choice(&test, &mut arm)
+                    return self.stage_choice(&test, &mut arm);
+                }
+                let holds = self.truth(&test)?;
+                let taken = arm(self, holds)?;
+                if is_static {
+                    Ok(taken)
                 } else {
-                    self.truth(&test).and_then(|taken| arm(self, taken))
+                    self.promoted_arm(frame, taken, if holds { otherwise } else { then })
                 }
             }
             ExprKind::Walrus(target, value) => {
@@ -99,7 +117,7 @@ impl Interp {
                 if frame.is_kernel {
                     self.stage_assign(frame, target, value)?
                 } else {
-                    self.assign(frame, target, value)?
+                    self.check_plain_walrus(frame).and_then(|()| self.assign(frame, target, value))?
                 }
                 self.eval(frame, target)
             }
@@ -109,12 +127,14 @@ impl Interp {
                 self.eval_all(frame, items, &mut values)?;
                 self.make_collection(*collection, values)
             }
-            ExprKind::Dict(entries) => self.eval_dict(frame, entries),
+            ExprKind::Dict(entries) => self.eval_dict(frame, entries).inspect(|dict| self.note_if_new(dict)),
             ExprKind::Comprehension(collection, comprehension) => {
                 let items = self.eval_comprehension(frame, comprehension)?;
                 self.make_collection(*collection, items)
             }
-            ExprKind::Generator(code, comprehension) => self.make_generator(frame, code, comprehension),
+            ExprKind::Generator(code, comprehension) => {
+                self.make_generator(frame, code, comprehension).inspect(|items| self.note_if_new(items))
+            }
             ExprKind::Lambda(def) => self.make_function(frame, def),
             ExprKind::FString(parts) => self.eval_f_string(frame, parts),
         }
@@ -155,7 +175,7 @@ impl Interp {
         items: impl IntoIterator<Item = Value>,
     ) -> Result<Value> {
         let items = items.into_iter();
-        Ok(match kind {
+        let collection = match kind {
             Collection::Tuple => Value::tuple(items),
             Collection::List => Value::list(items),
             Collection::Set => items.map(|item| self.key(&item)).collect::<Result<Set>>()?.into(),
@@ -166,7 +186,9 @@ impl Interp {
                 };
                 items.map(entry).collect::<Result<Dict>>()?.into()
             }
-        })
+        };
+        self.note_if_new(&collection);
+        Ok(collection)
     }
 
     fn eval_dict(&mut self, frame: &mut Frame, entries: &[(Option<Expr>, Expr)]) -> Result<Value> {

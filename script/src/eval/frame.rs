@@ -62,6 +62,11 @@ impl Frame {
         if let Binding::Own(value) = &self.slots[slot as usize] { value.as_ref() } else { None }
     }
 
+    /// None for a variable that no closure shares.
+    pub fn cell(&self, slot: u32) -> Option<&Cell> {
+        if let Binding::Shared(cell) = &self.slots[slot as usize] { Some(cell) } else { None }
+    }
+
     /// Returns what the variable held before.
     #[inline]
     pub fn replace(&mut self, slot: u32, value: Option<Value>) -> Option<Value> {

@@ -38,7 +38,7 @@ impl Interp {
         }
     }
 
-    /// The lesser operand for `Lt`, and the greater for `Gt`.
+    /// The lesser operand for `Lt`, and the greater for `Gt`, in their promoted type. A NaN is skipped.
     pub fn extreme(&mut self, better: Comparison, a: &Value, b: &Value) -> Result<Value> {
         self.poll()?;
         match (a, b) {
@@ -48,7 +48,9 @@ impl Interp {
             (Value::Staged(_), _) | (_, Value::Staged(_)) => {
                 self.stage_op(if better == Comparison::Lt { BinaryOp::Min } else { BinaryOp::Max }, a, b)
             }
-            _ => Ok(if self.holds(better, b, a)? { b } else { a }.clone()),
+            (Value::Float(nan), _) if nan.is_nan() && b.is_number() => promoted(b, a),
+            _ if self.holds(better, b, a)? => promoted(b, a),
+            _ => promoted(a, b),
         }
     }
 
@@ -74,7 +76,7 @@ impl Interp {
     pub fn select(&mut self, condition: &Value, yes: &Value, no: &Value) -> Result<Value> {
         self.elementwise([condition, yes, no], |interp, [condition, yes, no]| {
             if [condition, yes, no].iter().all(|operand| operand.is_number()) {
-                return Ok(if interp.truth(condition)? { yes } else { no }.clone());
+                return if interp.truth(condition)? { promoted(yes, no) } else { promoted(no, yes) };
             }
             let (condition, yes, no) =
                 (interp.stage_condition(condition)?, interp.stage_scalar(yes)?, interp.stage_scalar(no)?);
@@ -88,5 +90,14 @@ impl Interp {
             let truth = self.compare(Comparison::Ne, scalar, &Value::Bool(false))?;
             self.binary(op, &so_far, &truth)
         })
+    }
+}
+
+/// A number in the type that it would have beside `other` in a kernel.
+fn promoted(number: &Value, other: &Value) -> Result<Value> {
+    match (number, other) {
+        (Value::Bool(_) | Value::Int(_) | Value::BigInt(_), Value::Float(_)) => number.as_float().map(Value::Float),
+        (Value::Bool(flag), Value::Int(_)) => Ok(Value::Int((*flag).into())),
+        _ => Ok(number.clone()),
     }
 }

@@ -173,6 +173,11 @@ impl Interp {
         }
     }
 
+    /// None unless the module has been imported.
+    pub(crate) fn imported_member(&self, module: &str, name: &str) -> Option<&Value> {
+        self.globals(*self.imported.get(module)?).peek(name)
+    }
+
     /// Whether any of the program's own files has been imported.
     pub(crate) fn has_imported_files(&self) -> bool {
         self.imported.keys().any(|name| !["builtins", "__main__"].contains(&&**name) && self.library(name).is_none())

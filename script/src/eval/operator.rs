@@ -86,6 +86,9 @@ impl Interp {
     /// `left op= right` at module scope, where some containers change in place.
     #[inline]
     pub(super) fn binary_in_place(&mut self, op: Operator, left: Value, right: &Value) -> Result<Value> {
+        if matches!(left, Value::List(_) | Value::Set(_) | Value::Dict(_)) {
+            self.check_change(&left)?;
+        }
         match (&left, op) {
             (Value::List(_), Operator::Add) => self.extend_list(&left, right)?,
             (Value::Set(set), _) if let Value::Set(new) = &self.binary(op, &left, right)? => {
@@ -205,6 +208,8 @@ impl Interp {
             _ if self.is_staging() && [left, right].iter().all(|side| side.downcast::<data::Struct>().is_some()) => {
                 bail!(TypeError, "a kernel cannot compare structs; compare their members")
             }
+            _ if let Some(ty) = self.settled_type(left) => return self.compare(op, &ty, right),
+            _ if let Some(ty) = self.settled_type(right) => return self.compare(op, left, &ty),
             _ => left.is(right),
         };
         Ok(Value::Bool(equal == (op == Comparison::Eq)))

@@ -57,6 +57,7 @@ impl Interp {
     #[inline]
     pub(crate) fn assign(&mut self, frame: &mut Frame, target: &Expr, value: Value) -> Result<()> {
         if let ExprKind::Variable(variable) = &target.kind {
+            self.check_rebinding(frame, variable)?;
             self.bind(frame, variable, value);
             return Ok(());
         }
@@ -92,6 +93,7 @@ impl Interp {
         match targets.iter().position(|target| matches!(target.kind, ExprKind::Starred(_))) {
             Some(star) if found + 1 >= wanted => {
                 let rest = Value::list(items.drain(star..star + found + 1 - wanted));
+                self.note_if_new(&rest);
                 items.insert(star, rest);
             }
             Some(_) => bail!(ValueError, "not enough values to unpack (expected at least {}, got {found})", wanted - 1),
@@ -104,7 +106,9 @@ impl Interp {
 
     pub(crate) fn target<'t>(&mut self, frame: &mut Frame, target: &'t Expr) -> Result<Target<'t>> {
         let evaluated = match &target.kind {
-            ExprKind::Variable(variable) => Target::Variable(variable),
+            ExprKind::Variable(variable) => {
+                self.check_rebinding(frame, variable).map(|()| Target::Variable(variable))?
+            }
             ExprKind::Attribute(owner, name) => Target::Attribute(self.eval_place(frame, owner)?, name),
             ExprKind::Subscript(owner, index) => Target::Item(self.eval_place(frame, owner)?, self.eval(frame, index)?),
             _ => bail!(SyntaxError, "this expression cannot be assigned to"),

@@ -54,9 +54,9 @@ impl Reporter<'_, '_> {
     }
 }
 
-/// The lines that have had their one warning, each as its file and the byte at which it starts.
+/// The lines that have had their one warning of a kind, each as its file, the byte at which it starts, and the help.
 #[derive(Default)]
-pub struct WarnedLines(FxHashSet<(usize, usize)>);
+pub struct WarnedLines(FxHashSet<(usize, usize, &'static str)>);
 
 impl WarnedLines {
     fn warn_once(
@@ -68,14 +68,14 @@ impl WarnedLines {
     ) {
         let Some(Location { source, span, .. }) = trace.first() else { return };
         let line_start = source.text[..span.start as usize].rfind('\n').unwrap_or_default();
-        if self.0.insert((Arc::as_ptr(source).addr(), line_start)) {
+        if self.0.insert((Arc::as_ptr(source).addr(), line_start, help)) {
             host.warn(Warning { message: message(), help: Some(help), trace });
         }
     }
 }
 
 impl Interp {
-    pub(super) fn warn_once(&mut self, trace: Vec<Location>, help: &'static str, message: &str) {
+    pub(crate) fn warn_once(&mut self, trace: Vec<Location>, help: &'static str, message: &str) {
         self.kernels.warned.warn_once(&mut *self.host, trace, help, || message.into());
     }
 
@@ -97,6 +97,7 @@ pub(super) fn explain(interp: &Interp, sites: &Sites, fault: Fault) -> Error {
             (Cause::DivisionByZero, _) => error!(TaichiRuntimeError, "integer division by zero"),
             (Cause::ZeroStep, _) => error!(TaichiRuntimeError, "the step of a range must not be zero"),
             (Cause::Assertion, Detail::Message(message)) => error!(TaichiAssertionError, "{}", message.render(&words)),
+            (Cause::Assertion, Detail::For { .. }) => crate::stage::range_too_wide(),
             (Cause::Assertion, _) => error!(TaichiAssertionError, "an assertion failed"),
         }
         .with_trace(sites.trace(site)),

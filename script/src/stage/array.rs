@@ -55,25 +55,15 @@ impl StagedArray {
         for (axis, index) in given.iter().enumerate() {
             let mut staged = interp.stage_integer(index, "an index")?;
             if self.clamps {
-                staged = self.clamped(interp, axis, index).and_then(|index| interp.stage_scalar(&index))?;
+                let extent = self.extent(interp, axis);
+                staged = interp.clamped_index(index, &extent).and_then(|index| interp.stage_scalar(&index))?;
             }
             indices.push((self.axes[axis], staged));
         }
         indices.sort_by_key(|&(axis, _)| axis);
         let site = interp.site(Detail::ArrayAccess { parameter: self.parameter.clone(), rank: indices.len() });
         let indices = indices.into_iter().map(|(_, index)| index).collect();
-        Ok(interp.array_cell(self.array, self.kind.element_type(), indices, site).into())
-    }
-
-    fn clamped(&self, interp: &mut Interp, axis: usize, index: &Value) -> Result<Value> {
-        let extent = self.extent(interp, axis);
-        let last = interp.binary(Operator::Sub, &extent, &Value::Int(1))?;
-        [(Comparison::Gt, last), (Comparison::Lt, Value::Int(0))].iter().try_fold(
-            index.clone(),
-            |index, (past, bound)| {
-                interp.compare(*past, &index, bound).and_then(|is_past| interp.select(&is_past, bound, &index))
-            },
-        )
+        Ok(interp.array_cell(self.array, self.kind.element_type(), indices, site, self.clamps).into())
     }
 
     /// Declares the kernel's next view as one of this array's derivatives.
@@ -147,6 +137,12 @@ impl Object for StagedArray {
 }
 
 impl Interp {
+    pub(super) fn clamped_index(&mut self, index: &Value, extent: &Value) -> Result<Value> {
+        let last = self.binary(Operator::Sub, extent, &Value::Int(1))?;
+        let below = self.extreme(Comparison::Lt, index, &last)?;
+        self.extreme(Comparison::Gt, &below, &Value::Int(0))
+    }
+
     /// Declares the kernel's next view.
     pub(crate) fn array_parameter(
         &mut self,

@@ -11,7 +11,7 @@ use super::real_func::Reference;
 use crate::data::{ArrayAnnotation, Type};
 use crate::eval::{Flow, Frame, Values, match_arguments};
 use crate::source::Name;
-use crate::syntax::ParameterKind;
+use crate::syntax::{Code, ParameterKind, Role};
 use crate::text::Text;
 use crate::value::{Annotation, Args, Function, Object, Value};
 use crate::{ErrorKind, Interp, Result, bail, error, limits};
@@ -24,6 +24,11 @@ pub struct Activation {
     /// How many run-time branches and loops are open.
     pub(super) run_time_depth: u32,
     pub(super) innermost_loop: Option<Loop>,
+    /// The outermost run-time branch that the current expression has opened.
+    pub(super) open_choice: Option<Label>,
+    /// Whether only a scalar type in the return annotation casts, as in a `@ti.func`.
+    is_lenient: bool,
+    code: Option<Arc<Code>>,
     /// For a func, the block that an early `return` leaves, and what carries its value out.
     early_return: Option<(Label, Merge)>,
     /// The return annotation.
@@ -61,6 +66,20 @@ pub enum Passing {
 }
 
 impl Passing {
+    /// For a `@ti.func`, to which a vector, a matrix or a struct keeps its own type if it has the right shape.
+    fn pass_leniently(&self, interp: &mut Interp, argument: &Value) -> Result<Value> {
+        let Self::Copy(Some(annotation)) = self else { return self.pass(interp, argument) };
+        let (value, wanted) = (interp.load(argument.clone())?, interp.to_type(annotation)?);
+        let given = if value.is_number() { None } else { interp.variable_type(&value)? };
+        let ty = match (wanted, given) {
+            (Type::Scalar(scalar), Some(Type::Matrix(shape, _)))
+            | (Type::Matrix(shape, _), Some(Type::Matrix(_, scalar))) => Type::Matrix(shape, scalar),
+            (Type::Struct(_), Some(own @ Type::Struct(_))) => own,
+            (wanted, _) => wanted,
+        };
+        interp.declare_as(ty, &value)
+    }
+
     /// What a func's parameter is bound to.
     pub(super) fn pass(&self, interp: &mut Interp, argument: &Value) -> Result<Value> {
         match self {
@@ -79,17 +98,20 @@ impl Passing {
 }
 
 impl Signature {
-    pub fn of(interp: &mut Interp, decorated: &Value) -> Result<Self> {
+    /// With `takes_hints`, an annotation that names no type says nothing. Without, it is an error.
+    pub fn of(interp: &mut Interp, decorated: &Value, takes_hints: bool) -> Result<Self> {
         let Value::Function(function) = &interp.adopted(decorated)? else {
             return Err(decorated.expected("a function"));
         };
-        let mut parameters = Vec::new();
+        let (mut parameters, has_receiver) = (Vec::new(), has_receiver(interp, function)?);
         for (parameter, annotation) in function.code.parameters.iter().zip(&function.annotations) {
-            let passing = match meaning(annotation)? {
+            let is_receiver = has_receiver && parameters.is_empty();
+            // A method's own class does not exist yet, so it is named by a string or not found.
+            let passing = match meaning(annotation).or_else(|error| if is_receiver { Ok(None) } else { Err(error) })? {
                 _ if matches!(parameter.kind, ParameterKind::ExtraPositional | ParameterKind::ExtraKeywords) => {
                     Err(error!(TaichiSyntaxError, "a kernel or func cannot take `*args` or `**kwargs`"))
                 }
-                None if parameters.is_empty() && &*parameter.name == "self" => Ok(Passing::Template),
+                None if is_receiver => Ok(Passing::Template),
                 None => Ok(Passing::Copy(None)),
                 Some(annotation) if is_template(&annotation) => Ok(Passing::Template),
                 Some(ref annotation) if let Some(Reference(to)) = annotation.downcast() => {
@@ -98,14 +120,20 @@ impl Signature {
                 Some(ref annotation) if let Some(array) = annotation.downcast::<ArrayAnnotation>() => {
                     Ok(Passing::Array(parameter.name.clone(), array.clone()))
                 }
-                Some(annotation) => interp.to_type(&annotation).map(|_| Passing::Copy(Some(annotation))),
+                Some(annotation) => match interp.to_type(&annotation) {
+                    Ok(_) => Ok(Passing::Copy(Some(annotation))),
+                    Err(_) if is_receiver => Ok(Passing::Template),
+                    // A string may spell a type or a template, which would mean something.
+                    Err(_) if takes_hints && !matches!(annotation, Value::Str(_)) => Ok(Passing::Copy(None)),
+                    Err(error) => Err(error),
+                },
             };
             let located = |error: crate::Error| {
                 error.with_kind(ErrorKind::TaichiSyntaxError).at(|| function.code.locate(parameter.span))
             };
             parameters.push(passing.map_err(located)?);
         }
-        let returns = meaning(&function.returns)?;
+        let returns = meaning(&function.returns).or_else(|error| if takes_hints { Ok(None) } else { Err(error) })?;
         Ok(Self { function: function.clone(), parameters, returns })
     }
 
@@ -135,6 +163,19 @@ impl Signature {
     pub fn returns_tuple(&self) -> bool {
         matches!(self.returns, Some(Value::Tuple(_) | Value::List(_)))
     }
+}
+
+/// Whether the first parameter is the object or the class that the function is called on.
+fn has_receiver(interp: &mut Interp, function: &Function) -> Result<bool> {
+    let foreign = function.attributes.lock().get("__wrapped__").filter(|wrapped| wrapped.is_foreign()).cloned();
+    let path = foreign.map(|foreign| interp.optional_attribute(&foreign, "__qualname__")).transpose()?.flatten();
+    let owner = path.as_ref().and_then(|path| path.as_str().ok()?.rsplit('.').nth(1));
+    let is_named_self = function.code.parameters.first().is_some_and(|first| &*first.name == "self");
+    Ok(match function.code.role {
+        Role::Method => true,
+        Role::StaticMethod => is_named_self,
+        Role::Function => is_named_self || owner.is_some_and(|owner| owner != "<locals>"),
+    })
 }
 
 /// None for an annotation that says nothing.
@@ -178,10 +219,10 @@ impl Object for Func {
         let mut spare = Values::new();
         let mut arguments = Values::new();
         for (passing, argument) in parameters.iter().zip(self.signature.arguments(args, &mut spare)?) {
-            arguments.push(passing.pass(interp, argument)?);
+            arguments.push(passing.pass_leniently(interp, argument)?);
         }
         let label = interp.builder().begin_block();
-        let activation = Activation::returning_to(label);
+        let activation = Activation { is_lenient: true, ..Activation::returning_to(label) };
         let (returned, activation) = interp.within(label, |interp| {
             interp.enter_call(|interp| interp.stage_body(&self.signature, arguments, activation))
         })?;
@@ -192,6 +233,14 @@ impl Object for Func {
 impl Interp {
     pub(super) fn activation(&mut self) -> &mut Activation {
         self.stage().activations.last_mut().expect("statements are staged inside a body")
+    }
+
+    /// Whether the marked operation is in a kernel or a func, or in a lambda or a generator expression that one runs.
+    pub(crate) fn is_in_kernel_code(&self) -> bool {
+        let body = self.stage.as_ref().and_then(|stage| stage.activations.last()?.code.as_ref());
+        body.zip(self.here.as_ref()).is_some_and(|(body, (code, _))| {
+            Arc::ptr_eq(body, code) || code.name.as_ref().is_some_and(|name| name.starts_with('<'))
+        })
     }
 
     /// Gives what the body is certain to return.
@@ -206,7 +255,11 @@ impl Interp {
         for (slot, argument) in (0..).zip(arguments) {
             frame.replace(slot, Some(argument));
         }
-        self.stage().activations.push(Activation { returns: returns.clone(), ..activation });
+        self.stage().activations.push(Activation {
+            returns: returns.clone(),
+            code: Some(function.code.clone()),
+            ..activation
+        });
         let flow = self.stage_block(&mut frame, &function.code.body);
         let activation = self.stage().activations.pop().unwrap_or_default();
         let gives_value = activation.early_return.as_ref().is_some_and(|(_, merge)| merge.has_values());
@@ -225,20 +278,26 @@ impl Interp {
 
     /// Casts a result to the return annotation, which may be a tuple of types.
     fn cast_result(&mut self, result: Value) -> Result<Value> {
-        let Activation { returns, early_return, .. } = self.activation();
+        let Activation { returns, early_return, is_lenient, .. } = self.activation();
         let Some(returns) = returns.clone() else {
             if early_return.is_none() && !result.is_none() {
                 bail!(SyntaxError, "a kernel that returns a value needs a return type, as in `-> ti.f32`");
             }
             return Ok(result);
         };
-        let is_inlined = early_return.is_some();
-        let cast = |interp: &mut Self, annotation, value: &Value| match (interp.to_type(annotation)?, value) {
+        let (is_inlined, is_lenient) = (early_return.is_some(), *is_lenient);
+        let cast = |interp: &mut Self, annotation, value: &Value| match (interp.to_type(annotation), value) {
+            (Ok(Type::Matrix(..) | Type::Struct(_)), _)
+                if is_lenient && matches!(value, Value::Matrix(_) | Value::Object(_)) =>
+            {
+                Ok(value.clone())
+            }
+            (Err(_), _) if is_lenient => Ok(value.clone()),
             // A func may name only the type of a matrix's entries.
-            (Type::Scalar(ty), Value::Matrix(matrix)) if is_inlined => {
+            (Ok(Type::Scalar(ty)), Value::Matrix(matrix)) if is_inlined => {
                 Type::Matrix(matrix.shape, ty).convert(interp, value, Self::cast)
             }
-            (ty, _) => ty.convert(interp, value, Self::cast),
+            (ty, _) => ty?.convert(interp, value, Self::cast),
         };
         let Some(annotations) = returns.as_sequence() else { return cast(self, &returns, &result) };
         let values = self.collect(&result)?;

@@ -21,11 +21,11 @@ pub fn define_language(module: &mut Module) {
 }
 
 const FUNCTIONS: &[Native] = &[
-    Native::new("kernel", |interp, args| kernel::define(Signature::of(interp, &args.exactly::<1>()?[0])?)),
+    Native::new("kernel", |interp, args| kernel::define(Signature::of(interp, &args.exactly::<1>()?[0], false)?)),
     Native::new("func", |interp, args| func(interp, args, false)),
     Native::new("pyfunc", |interp, args| func(interp, args, true)),
     Native::new("real_func", |interp, args| {
-        Ok(Value::object(RealFunc(Signature::of(interp, &args.exactly::<1>()?[0])?)))
+        Ok(Value::object(RealFunc(Signature::of(interp, &args.exactly::<1>()?[0], false)?)))
     }),
     Native::new("ndrange", ndrange),
     Native::new("grouped", |_, args| match args.exactly()? {
@@ -65,7 +65,7 @@ pub static REF: Native = Native::new("ref", |interp, args| {
 /// `typing.Any`, which is as good as no annotation.
 pub static ANY: Native = Native::new("Any", crate::builtins::unsupported);
 
-pub(super) fn is_static(callee: &Value) -> bool {
+pub(crate) fn is_static(callee: &Value) -> bool {
     callee.is(&Value::Native(&STATIC))
 }
 
@@ -74,7 +74,7 @@ pub(super) fn is_template(annotation: &Value) -> bool {
 }
 
 fn func(interp: &mut Interp, args: Args, runs_on_host: bool) -> Result<Value> {
-    Ok(Value::object(Func { signature: Signature::of(interp, &args.exactly::<1>()?[0])?, runs_on_host }))
+    Ok(Value::object(Func { signature: Signature::of(interp, &args.exactly::<1>()?[0], true)?, runs_on_host }))
 }
 
 fn ndrange(interp: &mut Interp, args: Args) -> Result<Value> {

@@ -1,6 +1,7 @@
 //! Loops in kernels, and the things that they can range over.
 
-use fajin_compiler::{ForLoop, Label};
+use fajin_compiler::{self as ir, ForLoop, Label};
+use fajin_vm::ScalarType;
 
 use super::Detail;
 use super::statement::{is_live, plain_name};
@@ -8,7 +9,7 @@ use crate::data::{Field, Matrix, Node, Shape, count_indices};
 use crate::eval::{Flow, Frame, Values};
 use crate::syntax::{Expr, ExprKind, Stmt};
 use crate::value::{Iter, Object, Range, Value};
-use crate::{Interp, Result, bail, error, limits};
+use crate::{Error, Interp, Result, bail, error, limits};
 
 /// Where `break` and `continue` go.
 #[derive(Clone, Copy)]
@@ -73,6 +74,15 @@ impl Object for Grouped {
     }
 }
 
+/// For a loop that [`fajin_compiler::Builder::begin_for`] could not cover.
+pub fn range_too_wide() -> Error {
+    error!(TaichiRuntimeError, "this range is too long for one loop, or a bound does not fit the type of its index")
+        .with_help(
+            "a range that is not constant has up to about 2**31 iterations, so split a longer one with \
+             `ti.ndrange(rows, columns)`; cast an unsigned bound to `ti.i64`",
+        )
+}
+
 /// With no axes there is no vector, and the empty tuple serves.
 fn index_vector(interp: &mut Interp, indices: Value) -> Result<Value> {
     match interp.collect(&indices)? {
@@ -121,7 +131,7 @@ impl Interp {
         let ForLoop { indices, whole, iteration } = frame.locate(iterable.span, begun)?;
         self.within(whole, |interp| {
             interp.scoped(frame, |interp, frame| {
-                let mut indices = Vec::from_iter(indices.iter().map(|&index| interp.emit(|_| index)));
+                let mut indices = Vec::from_iter(indices.iter().map(|&index| interp.loop_index(index)));
                 if grouped.is_some() {
                     indices = vec![index_vector(interp, Value::tuple(indices))?];
                 }
@@ -149,7 +159,7 @@ impl Interp {
             return Ok(self.builder().begin_field_for(&cells, parallel));
         }
         if let Some(NdRange(axes)) = domain.downcast() {
-            let bounds = |[start, stop]: &[Value; 2]| Ok((self.stage_scalar(start)?, self.stage_scalar(stop)?));
+            let bounds = |[start, stop]: &[Value; 2]| Ok((self.stage_bound(start)?, self.stage_bound(stop)?));
             let bounds = axes.iter().map(bounds).collect::<Result<Vec<_>>>()?;
             return Ok(self.builder().begin_for(&bounds, parallel));
         }
@@ -163,11 +173,29 @@ impl Interp {
                     ));
             }
         };
-        let (start, stop) = (self.stage_scalar(&start)?, self.stage_scalar(&stop)?);
+        let (start, stop) = (self.stage_bound(&start)?, self.stage_bound(&stop)?);
         match step {
             Value::Int(1) => Ok(self.builder().begin_for(&[(start, stop)], parallel)),
-            step => self.stage_scalar(&step).map(|step| self.builder().begin_stepped_for(start, stop, step, parallel)),
+            step => self.stage_bound(&step).map(|step| self.builder().begin_stepped_for(start, stop, step, parallel)),
         }
+    }
+
+    /// A Python integer takes a type that holds it, and a float is truncated to the default one.
+    fn stage_bound(&mut self, bound: &Value) -> Result<ir::Value> {
+        let default = self.settings.default_int;
+        let typed = match bound {
+            Value::Int(int) if i32::try_from(*int).is_err() => self.cast_exactly(bound, ScalarType::I64)?,
+            Value::BigInt(_) => self.cast_exactly(bound, ScalarType::U64)?,
+            _ if self.scalar_type(bound)?.is_float() => self.cast(bound, default)?,
+            _ => bound.clone(),
+        };
+        self.stage_scalar(&typed)
+    }
+
+    /// It is at least as wide as the default integer.
+    fn loop_index(&mut self, index: ir::Value) -> Value {
+        let default = self.settings.default_int;
+        self.emit(|builder| builder.cast(index, builder.type_of(index).promote(default)))
     }
 
     fn bind_indices(&mut self, frame: &mut Frame, target: &Expr, indices: &[Value]) -> Result<()> {

@@ -5,6 +5,8 @@ use fajin_compiler::Label;
 use fajin_vm::ScalarType;
 
 use crate::data::Type;
+use crate::eval::Frame;
+use crate::syntax::Expr;
 use crate::value::Value;
 use crate::{Interp, Result, bail};
 
@@ -97,12 +99,47 @@ impl Interp {
         let condition = self.stage_condition(condition)?;
         let branch = self.builder().begin_if(condition);
         let mut merge = Merge::new(branch);
-        self.within(branch, |interp| {
+        let outer = self.activation().open_choice;
+        self.activation().open_choice = outer.or(Some(branch));
+        let chosen = self.within(branch, |interp| {
             arm(interp, true).and_then(|yes| merge.add(interp, yes))?;
             interp.builder().begin_else();
             arm(interp, false).and_then(|no| merge.add(interp, no))
-        })?;
-        merge.finish(self)
+        });
+        self.activation().open_choice = outer;
+        chosen.and_then(|()| merge.finish(self))
+    }
+
+    /// `a if c else b` in a kernel, where `c` is a constant: the arm that is `taken`, which becomes a float if it is an
+    /// integer and the `other` is a float, as it would at run time.
+    pub(crate) fn promoted_arm(&mut self, frame: &mut Frame, taken: Value, other: &Expr) -> Result<Value> {
+        let scalar_of = |interp: &Self, value: &Value| match value {
+            Value::Place(place) => place.ty.leaves().first().copied().filter(|_| !matches!(place.ty, Type::Struct(_))),
+            Value::Matrix(matrix) => interp.scalar_type(&matrix.entries()[0]).ok(),
+            _ => interp.scalar_type(value).ok(),
+        };
+        if self.stage().static_depth > 0 || scalar_of(self, &taken).is_none_or(ScalarType::is_float) {
+            return Ok(taken);
+        }
+        // The other arm need not be valid, so it is staged where it never runs, and calls none of the program's code.
+        let never = self.builder().int(ScalarType::U1, 0);
+        let branch = self.builder().begin_if(never);
+        let was_probing = std::mem::replace(&mut self.stage().is_probing, true);
+        let other = self.within(branch, |interp| interp.scoped(frame, |interp, frame| interp.eval_place(frame, other)));
+        self.stage().is_probing = was_probing;
+        match other.ok().and_then(|other| Some((scalar_of(self, &other)?, other.is_number()))) {
+            Some((ty, true)) if ty.is_float() && taken.is_number() => taken.as_float().map(Value::Float),
+            Some((ty, _)) if ty.is_float() => self.load(taken).and_then(|taken| self.cast(&taken, ty)),
+            _ => Ok(taken),
+        }
+    }
+
+    /// A plain function's variable cannot depend on a run-time condition, as it would in `a and (b := c)`.
+    pub(crate) fn check_plain_walrus(&mut self, frame: &Frame) -> Result<()> {
+        if self.is_staging() && !frame.code.source.is_library && self.activation().open_choice.is_some() {
+            bail!(TypeError, "a plain function cannot use `:=` under a run-time condition");
+        }
+        Ok(())
     }
 
     /// Stages the inside of a construct and closes it. It does so after an error too, which a Python function

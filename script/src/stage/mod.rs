@@ -10,6 +10,7 @@
 //! Invariant: everything that the builder would refuse is checked here first, and is an error of the program.
 
 mod array;
+mod changes;
 mod differentiable;
 mod func;
 mod language;
@@ -17,6 +18,8 @@ mod loops;
 mod merge;
 mod message;
 mod place;
+mod plain;
+mod precision;
 mod real_func;
 mod scalar;
 mod sites;
@@ -28,8 +31,9 @@ use fajin_vm::ScalarType;
 pub(crate) use self::array::Captures;
 pub(crate) use self::differentiable::Differentiable;
 pub(crate) use self::func::{Activation, Passing, Signature};
+pub(crate) use self::language::is_static;
 pub use self::language::{ANY, REF, TEMPLATE, define_language};
-pub(crate) use self::loops::RunTimeRange;
+pub(crate) use self::loops::{RunTimeRange, range_too_wide};
 pub(crate) use self::message::{Message, STRAY_ACCESS};
 pub use self::place::Place;
 pub(crate) use self::sites::{Detail, Sites};
@@ -62,6 +66,11 @@ pub(crate) struct Stage {
     statements: u32,
     operands: u32,
     real_funcs: real_func::RealFuncs,
+    births: changes::Births,
+    /// How many calls of `ti.static` are evaluating their arguments.
+    pub static_depth: u32,
+    /// Whether an expression is being staged only for its type.
+    is_probing: bool,
 }
 
 impl Stage {
@@ -78,6 +87,9 @@ impl Stage {
             statements: 0,
             operands: 0,
             real_funcs: Default::default(),
+            births: Default::default(),
+            static_depth: 0,
+            is_probing: false,
         }
     }
 }

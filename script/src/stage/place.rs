@@ -14,13 +14,15 @@ use crate::data::{Field, MATRIX_METHODS, Part, Shape, Struct, Type};
 use crate::eval::Values;
 use crate::syntax::{Comparison, Operator};
 use crate::text::Text;
-use crate::value::{Dict, Member, Native, Value};
+use crate::value::{Dict, Member, Native, Slice, Value};
 use crate::{Error, Interp, Result, bail, error};
 
 pub struct Place {
     pub ty: Type,
     leaves: Leaves,
     choice: Option<Choice>,
+    /// Whether an index into it that is out of range means the nearest entry.
+    clamps: bool,
     stage: StageId,
 }
 
@@ -96,6 +98,11 @@ impl Place {
     }
 
     pub(crate) fn item(&self, interp: &mut Interp, index: &Value) -> Result<Place> {
+        let clamped = match self.ty {
+            Type::Matrix(shape, _) if self.clamps => Some(clamped_subscript(interp, shape, index)?),
+            _ => None,
+        };
+        let index = clamped.as_ref().unwrap_or(index);
         match self.ty {
             Type::Matrix(shape, scalar) if interp.is_run_time(index) => self.chosen(interp, shape, scalar, index),
             Type::Matrix(shape, scalar) => Ok(self.entries(&shape.part(index)?, scalar)),
@@ -145,7 +152,7 @@ impl Place {
                 Leaves::Cells { fields: fields.picked(positions), indices: indices.clone(), site: *site }
             }
         };
-        Self { ty, leaves, choice: self.choice, stage: self.stage }
+        Self { ty, leaves, ..*self }
     }
 
     /// Does one thing to each leaf, and gives a result for each: `on_cells` to the cells of an element at once,
@@ -189,12 +196,23 @@ impl Interp {
         self.note_use(&field.components);
         let site = self.site(Detail::Access(stored.leaves[0].clone(), stored.name.clone()));
         let leaves = Leaves::Cells { fields: Fields::Placed(stored.leaves.to_vec()), indices, site };
-        Ok(Place { ty: field.ty.clone(), leaves, choice: None, stage: self.stage().id })
+        Ok(self.place(field.ty.clone(), leaves))
     }
 
-    pub(super) fn array_cell(&mut self, array: ir::Array, ty: Type, indices: Operands, site: u32) -> Place {
+    pub(super) fn array_cell(
+        &mut self,
+        array: ir::Array,
+        ty: Type,
+        indices: Operands,
+        site: u32,
+        clamps: bool,
+    ) -> Place {
         let fields = Fields::OfArray(array, (0..ty.leaves().len()).collect());
-        Place { ty, leaves: Leaves::Cells { fields, indices, site }, choice: None, stage: self.stage().id }
+        Place { clamps, ..self.place(ty, Leaves::Cells { fields, indices, site }) }
+    }
+
+    fn place(&mut self, ty: Type, leaves: Leaves) -> Place {
+        Place { ty, leaves, choice: None, clamps: false, stage: self.stage().id }
     }
 
     /// Numbers the combinations of some indices, each given with its extent, and says whether all are in range.
@@ -230,7 +248,7 @@ impl Interp {
             }
             _ => return self.map_items(value, Self::loaded),
         };
-        self.check_stage(place.stage)?;
+        self.check_place(place)?;
         self.check_growth()?;
         let leaves = place.access(
             self.builder(),
@@ -260,11 +278,12 @@ impl Interp {
                 (*item, is_changed) = (new, true);
             }
         }
-        Ok(is_changed.then(|| match value {
+        let changed = is_changed.then(|| match value {
             Value::Dict(dict) => Dict::from_iter(dict.lock().keys().cloned().zip(items)).into(),
             Value::Tuple(_) => Value::tuple(items),
             _ => Value::list(items),
-        }))
+        });
+        Ok(changed.inspect(|changed| self.note_if_new(changed)))
     }
 
     fn assemble(&mut self, ty: &Type, leaves: Operands) -> Value {
@@ -301,13 +320,13 @@ impl Interp {
 
     pub(super) fn declare_as(&mut self, ty: Type, value: &Value) -> Result<Value> {
         let locals = self.stage_leaves(&ty, value)?.into_iter().map(|leaf| self.builder().local(leaf)).collect();
-        Ok(Place { ty, leaves: Leaves::Locals(locals), choice: None, stage: self.stage().id }.into())
+        Ok(self.place(ty, Leaves::Locals(locals)).into())
     }
 
     /// A variable that starts as zero just before the construct `label`.
     pub(super) fn declare_outside(&mut self, label: Label, ty: Type) -> Value {
         let locals = ty.leaves().into_iter().map(|scalar| self.builder().local_outside(label, scalar)).collect();
-        Place { ty, leaves: Leaves::Locals(locals), choice: None, stage: self.stage().id }.into()
+        self.place(ty, Leaves::Locals(locals)).into()
     }
 
     /// Assigns a loaded value to a place, or to a tuple or list of places.
@@ -320,7 +339,7 @@ impl Interp {
             return targets.iter().zip(values).try_for_each(|(target, value)| self.deeper(|i| i.store(target, value)));
         }
         let place = self.writable(target)?;
-        let leaves = self.stage_leaves(&place.ty, &value)?;
+        let leaves = self.stage_stored(place, &value)?;
         let store_cells = |builder: &mut Builder, element: Element, which: Range<usize>| {
             builder.store(element, &leaves[which]);
             Vec::new()
@@ -343,7 +362,7 @@ impl Interp {
         {
             bail!(TypeError, "an operand of a bitwise operator must be an integer, not {}", place.ty);
         }
-        let mut leaves = self.stage_leaves(&place.ty, operand)?;
+        let mut leaves = self.stage_stored(place, operand)?;
         if negated {
             leaves.iter_mut().for_each(|leaf| *leaf = self.builder().unary(UnaryOp::Neg, *leaf));
         }
@@ -358,9 +377,31 @@ impl Interp {
         Ok(self.assemble(&place.ty, old))
     }
 
-    fn writable<'v>(&self, target: &'v Value) -> Result<&'v Place> {
+    /// The leaves of a value that is about to be stored in a place.
+    fn stage_stored(&mut self, place: &Place, value: &Value) -> Result<Operands> {
+        let leaves = place.ty.flatten(self, value)?;
+        let cast = |(leaf, scalar)| {
+            let leaf = self.stage_scalar(leaf)?;
+            self.check_precision(leaf, scalar, matches!(place.leaves, Leaves::Locals(_)));
+            Ok(self.builder().cast(leaf, scalar))
+        };
+        leaves.iter().zip(place.ty.leaves()).map(cast).collect()
+    }
+
+    /// A Python container or a closure can carry a variable anywhere.
+    fn check_place(&mut self, place: &Place) -> Result<()> {
+        self.check_stage(place.stage)?;
+        match &place.leaves {
+            Leaves::Locals(locals) if locals.first().is_some_and(|&local| !self.builder().can_use(local)) => {
+                bail!(TaichiNameError, "a variable is used outside the branch or loop that it belongs to")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn writable<'v>(&mut self, target: &'v Value) -> Result<&'v Place> {
         let Value::Place(place) = target else { return Err(not_assignable()) };
-        self.check_stage(place.stage).map(|()| &**place)
+        self.check_place(place).map(|()| &**place)
     }
 
     /// `field.fill(value)` inside a kernel.
@@ -374,6 +415,14 @@ impl Interp {
         self.builder().end(each.whole);
         stored
     }
+}
+
+fn clamped_subscript(interp: &mut Interp, shape: Shape, subscript: &Value) -> Result<Value> {
+    let clamp = |(index, extent): (Value, usize)| match index.downcast::<Slice>() {
+        Some(_) => Ok(index),
+        None => interp.clamped_index(&index, &extent.into()),
+    };
+    shape.indices(subscript)?.into_iter().zip(shape.extents()).map(clamp).collect::<Result<Values>>().map(Value::tuple)
 }
 
 pub(super) fn not_assignable() -> Error {

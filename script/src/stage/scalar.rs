@@ -10,6 +10,8 @@ use crate::text::Text;
 use crate::value::Value;
 use crate::{Interp, Result, bail, error, limits};
 
+const NEGATIVE_POWER: &str = "an integer cannot be raised to a negative power";
+
 impl Interp {
     /// Stages a scalar. A number becomes a constant of the default type.
     pub fn stage_scalar(&mut self, value: &Value) -> Result<ir::Value> {
@@ -114,7 +116,7 @@ impl Interp {
             _ => self.stage_scalar(value),
         };
         let (a, b) = (operand(a)?, operand(b)?);
-        if matches!(op, Pow) && self.settings.debug {
+        if matches!(op, Pow) {
             self.check_exponent(a, b)?;
         }
         if matches!(op, Div | Rem | FloorDiv | Mod) {
@@ -127,12 +129,17 @@ impl Interp {
         if self.builder().type_of(base).is_float() || self.builder().type_of(exponent).is_float() {
             return Ok(());
         }
+        if self.builder().as_constant(exponent).is_some_and(|known| known.to_int() < 0) {
+            return Err(
+                error!(TypeError, "{NEGATIVE_POWER}").with_help("make the base a float, as in `float(n) ** -1`")
+            );
+        }
+        if !self.settings.debug {
+            return Ok(());
+        }
         let exponent = self.emit(|_| exponent);
         let is_valid = self.stage_compare(Comparison::Ge, &exponent, &Value::Int(0))?;
-        self.stage_assert(
-            &is_valid,
-            Text { tail: "an integer cannot be raised to a negative power".into(), ..Text::default() },
-        )
+        self.stage_assert(&is_valid, Text { tail: NEGATIVE_POWER.into(), ..Text::default() })
     }
 
     /// `item in container`, where either has run-time values.

@@ -87,6 +87,16 @@ impl Interp {
         site
     }
 
+    /// Warns once about the marked operation, or about the call in the program's own code that led to it.
+    pub(super) fn warn_while_staging(&mut self, message: &str, help: &'static str) {
+        let (here, stage) = (self.location(), self.stage());
+        if !stage.is_probing {
+            let callers = stage.sites.caller.map(|call| stage.sites.trace(call)).unwrap_or_default();
+            let trace = here.into_iter().chain(callers).skip_while(|location| location.source.is_library).collect();
+            self.warn_once(trace, help, message);
+        }
+    }
+
     /// Stages a function's body as one called from the marked operation.
     pub(crate) fn inlining<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
         let (call, here) = (self.site(Detail::None), self.here.clone());

@@ -99,7 +99,7 @@ impl Interp {
     }
 
     /// Also says whether the expression is a call of `ti.static`, whose result is then left unloaded.
-    pub(super) fn eval_noting_static(&mut self, frame: &mut Frame, expr: &Expr) -> Result<(Value, bool)> {
+    pub(crate) fn eval_noting_static(&mut self, frame: &mut Frame, expr: &Expr) -> Result<(Value, bool)> {
         let ExprKind::Call(call) = &expr.kind else { return Ok((self.eval(frame, expr)?, false)) };
         let result = self.eval_call(frame, call, expr.span).and_then(|(value, callee)| {
             if is_static(&callee) { Ok((value, true)) } else { Ok((self.load(value)?, false)) }
@@ -130,10 +130,32 @@ impl Interp {
     /// The first assignment to a name declares a variable. Later ones cast to its type.
     pub(crate) fn stage_assign(&mut self, frame: &mut Frame, pattern: &Expr, value: Value) -> Result<()> {
         self.destructure(frame, pattern, value, &mut |interp, frame, target, value| match &target.kind {
-            ExprKind::Variable(variable) if !is_live(frame, variable)? => {
-                interp.declare(&value).and_then(|place| interp.introduce(frame, variable, place))
+            ExprKind::Variable(variable) if interp.is_declared_by(frame, variable, &value)? => {
+                let place = match (interp.activation().open_choice, interp.variable_type(&value)?) {
+                    // `a and (b := c)` declares `b` for the rest of the block, where it is zero if `a` fails.
+                    (Some(choice), Some(ty)) => {
+                        let place = interp.declare_outside(choice, ty);
+                        interp.store(&place, value).map(|()| place)?
+                    }
+                    _ => interp.declare(&value)?,
+                };
+                interp.introduce(frame, variable, place)
             }
-            _ => interp.eval_place(frame, target).and_then(|place| interp.store(&place, value)),
+            _ => {
+                let place = interp.eval_place(frame, target)?;
+                interp.mark(frame, target.span);
+                interp.store(&place, value)
+            }
+        })
+    }
+
+    /// Whether an assignment makes a new variable. `_` takes values of any type, and so is new for each.
+    fn is_declared_by(&self, frame: &Frame, variable: &Variable, value: &Value) -> Result<bool> {
+        Ok(match &frame.get(local_slot(variable)?) {
+            None => true,
+            Some(_) if &*variable.name != "_" => false,
+            Some(Value::Place(place)) => self.variable_type(value)?.is_none_or(|ty| ty != place.ty),
+            Some(_) => true,
         })
     }
 

@@ -113,8 +113,8 @@ impl Lowering<'_> {
 
     /// Closes the innermost function's scope.
     fn finish_code(&mut self, name: Option<Name>, parameters: Vec<Parameter>, body: Vec<Stmt>) -> Arc<Code> {
-        let FunctionScope { slot_count, captures, is_generator, .. } = self.scopes.leave_function();
-        Arc::new(Code { name, source: self.source.clone(), parameters, slot_count, is_generator, captures, body })
+        let FunctionScope { slot_count, captures, is_generator, role, .. } = self.scopes.leave_function();
+        Arc::new(Code { name, source: self.source.clone(), parameters, slot_count, is_generator, role, captures, body })
     }
 
     fn error(&self, node: impl Ranged, message: impl Into<String>) -> Error {

@@ -8,7 +8,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{Capture, Slot};
+use super::{Capture, Role, Slot};
 use crate::limits::with_stack;
 use crate::source::Name;
 
@@ -26,6 +26,7 @@ pub struct FunctionScope {
     blocks: Vec<Block>,
     pub slot_count: u32,
     pub is_generator: bool,
+    pub role: Role,
     pub captures: Vec<Capture>,
     /// The slot of each capture, by its slot in the enclosing function.
     captured: FxHashMap<u32, u32>,
@@ -57,6 +58,10 @@ impl<'a> Scopes<'a> {
     /// False at module scope and in a class body.
     pub fn in_function_body(&mut self) -> bool {
         self.functions.len() > 1 && self.function().blocks.len() == 1
+    }
+
+    pub fn in_class_body(&mut self) -> bool {
+        self.function().blocks.last().is_some_and(|block| block.is_class)
     }
 
     pub fn open_loops(&mut self) -> &mut u32 {

@@ -88,12 +88,7 @@ impl Lowering<'_> {
             S::FunctionDef(s) if !s.is_async => StmtKind::Def {
                 target: self.variable(&s.name),
                 decorators: self.exprs(s.decorator_list.iter().map(|decorator| &decorator.expression))?,
-                function: FunctionDef {
-                    returns: self.optional(&s.returns)?.map(Box::new),
-                    code: self.function(&s.name, Some(&s.parameters), Bindings::of_body(&s.body), |this| {
-                        this.block(&s.body)
-                    })?,
-                },
+                function: self.def(s)?,
             },
             S::ClassDef(s) => StmtKind::Class {
                 target: self.variable(&s.name),
@@ -175,6 +170,21 @@ impl Lowering<'_> {
     fn import(&mut self, alias: &ast::Alias) -> Import {
         let target = self.variable(bound_name(alias));
         Import { module: self.name(&alias.name), target, binds_root: alias.asname.is_none() }
+    }
+
+    fn def(&mut self, def: &ast::StmtFunctionDef) -> Result<FunctionDef> {
+        let is_static = |decorator: &ast::Decorator| &self.source.text[decorator.expression.range()] == "staticmethod";
+        let role = match def.decorator_list.iter().any(is_static) {
+            true => Role::StaticMethod,
+            false if self.scopes.in_class_body() => Role::Method,
+            false => Role::Function,
+        };
+        let returns = self.optional(&def.returns)?.map(Box::new);
+        let code = self.function(&def.name, Some(&def.parameters), Bindings::of_body(&def.body), |this| {
+            this.scopes.function().role = role;
+            this.block(&def.body)
+        })?;
+        Ok(FunctionDef { code, returns })
     }
 
     pub(super) fn function(

@@ -15,6 +15,7 @@ pub struct Code {
     pub parameters: Vec<Parameter>,
     pub slot_count: u32,
     pub is_generator: bool,
+    pub role: Role,
     pub captures: Vec<Capture>,
     pub body: Vec<Stmt>,
 }
@@ -30,6 +31,15 @@ impl Code {
     pub fn locate(&self, span: Span) -> Location {
         Location { source: self.source.clone(), span, function: self.name.clone() }
     }
+}
+
+/// What a `def` is, as far as its text shows.
+#[derive(Clone, Copy, Default)]
+pub enum Role {
+    #[default]
+    Function,
+    Method,
+    StaticMethod,
 }
 
 /// A slot that is shared with the enclosing function.

@@ -187,6 +187,7 @@ fn is_plain(value: &Value, depth: u32) -> bool {
         Some(items) => depth < limits::KEY_NESTING && items.iter().all(|item| is_plain(item, depth + 1)),
         None => {
             value.is_number()
+                || value.downcast::<crate::data::DefaultedType>().is_some()
                 || matches!(value, Value::None | Value::Str(_) | Value::Matrix(_) | Value::Type(_) | Value::Native(_))
         }
     }

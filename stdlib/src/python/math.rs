@@ -38,7 +38,7 @@ const FUNCTIONS: &[Native] = with_libm! {
         [_, _] => real(args, |[x, base]| libm::log(x) / libm::log(base)),
         _ => real(args, |[x]| libm::log(x)),
     }),
-    Native::new("hypot", |_, args| args.variadic()?.iter().try_fold(0.0, |sum, x| Ok(libm::hypot(sum, float(x)?))).map(Value::Float)),
+    Native::new("hypot", |_, args| args.variadic()?.iter().try_fold(0.0, |sum, x| Ok(libm::hypot(sum, x.as_float()?))).map(Value::Float)),
     Native::new("floor", |_, args| whole(args, libm::floor)),
     Native::new("ceil", |_, args| whole(args, libm::ceil)),
     Native::new("trunc", |_, args| whole(args, libm::trunc)),
@@ -64,17 +64,10 @@ const FUNCTIONS: &[Native] = with_libm! {
     Native::new("prod", |interp, args| interp.collect(&args.exactly::<1>()?[0]).and_then(|all| product(interp, all))),
 };
 
-fn float(value: &Value) -> Result<f64> {
-    value.as_float().map_err(|error| match value {
-        Value::Staged(_) => error.with_help("in a kernel use `ti.sin`, `ti.sqrt` and the like, not Python's `math`"),
-        _ => error,
-    })
-}
-
 fn floats<const N: usize>(args: Args) -> Result<[f64; N]> {
     let mut floats = [0.0; N];
     for (slot, value) in floats.iter_mut().zip(args.exactly::<N>()?) {
-        *slot = float(value)?;
+        *slot = value.as_float()?;
     }
     Ok(floats)
 }
@@ -96,14 +89,15 @@ fn real<const N: usize>(args: Args, function: fn([f64; N]) -> f64) -> Result<Val
 fn whole(args: Args, round: fn(f64) -> f64) -> Result<Value> {
     match args.exactly()? {
         [int @ (Value::Int(_) | Value::BigInt(_))] => Ok(int.clone()),
-        [other] => truncate(round(float(other)?)),
+        [other] => truncate(round(other.as_float()?)),
     }
 }
 
 fn is_close(_: &mut Interp, args: Args) -> Result<Value> {
     let ([a, b], [relative, absolute]) = args.bind(["a", "b"], ["rel_tol", "abs_tol"])?;
-    let (a, b) = (float(a)?, float(b)?);
-    let tolerance = (relative.map_or(Ok(1e-9), float)? * a.abs().max(b.abs())).max(absolute.map_or(Ok(0.0), float)?);
+    let (a, b) = (a.as_float()?, b.as_float()?);
+    let tolerance = (relative.map_or(Ok(1e-9), Value::as_float)? * a.abs().max(b.abs()))
+        .max(absolute.map_or(Ok(0.0), Value::as_float)?);
     Ok((a == b || (a - b).is_finite() && (a - b).abs() <= tolerance).into())
 }
 

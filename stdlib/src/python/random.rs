@@ -104,14 +104,16 @@ fn seed_as_numpy(_: &mut Interp, args: Args) -> Result<Value> {
     Ok(Value::None)
 }
 
-fn random(_: &mut Interp, args: Args) -> Result<Value> {
+fn random(interp: &mut Interp, args: Args) -> Result<Value> {
+    interp.note_unrepeatable("random number");
     let (Shared(twister), args) = args.receiver()?;
     let mut twister = args.exactly().map(|[]| twister.lock())?;
     let (high, low) = (u64::from(twister.word() >> 5), u64::from(twister.word() >> 6));
     Ok(((high << 26 | low) as f64 / (1u64 << 53) as f64).into())
 }
 
-fn bits(_: &mut Interp, args: Args) -> Result<Value> {
+fn bits(interp: &mut Interp, args: Args) -> Result<Value> {
+    interp.note_unrepeatable("random number");
     let (Shared(twister), args) = args.receiver()?;
     let count = args.exactly::<1>()?[0].as_size()?;
     limits::check_bits(count as u64)?;

@@ -20,8 +20,8 @@ fn define(_: &Interp, module: &mut Module) {
 }
 
 const FUNCTIONS: &[Native] = &[
-    Native::new("time", |_, args| since_epoch(args).map(seconds)),
-    Native::new("time_ns", |_, args| since_epoch(args).map(nanoseconds)),
+    Native::new("time", |interp, args| since_epoch(interp, args).map(seconds)),
+    Native::new("time_ns", |interp, args| since_epoch(interp, args).map(nanoseconds)),
     Native::new("sleep", |interp, args| {
         let length = Duration::try_from_secs_f64(args.exactly::<1>()?[0].as_float()?);
         let (length, started) = (length.map_err(|error| error!(ValueError, "{error}"))?, Instant::now());
@@ -33,7 +33,8 @@ const FUNCTIONS: &[Native] = &[
     }),
 ];
 
-fn since_epoch(args: Args) -> Result<Duration> {
+fn since_epoch(interp: &mut Interp, args: Args) -> Result<Duration> {
+    interp.note_unrepeatable("time");
     args.exactly().map(|[]| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
 }
 
@@ -56,7 +57,8 @@ impl Object for Clock {
         "builtin_function_or_method"
     }
 
-    fn call(&self, _: &mut Interp, args: Args) -> Result<Value> {
+    fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
+        interp.note_unrepeatable("time");
         Args { callee: "clock", ..args }.exactly().map(|[]| (self.reading)(self.start.elapsed()))
     }
 }

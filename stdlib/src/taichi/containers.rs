@@ -5,8 +5,6 @@ use fajin_script::value::{Args, Native, Value};
 use fajin_script::{Interp, Result, bail, builtins};
 use fajin_vm::ScalarType;
 
-use super::types::struct_type;
-
 pub const FUNCTIONS: &[Native] = &[
     Native::new("field", |interp, args| of_dtype(interp, args, Field::create)),
     Native::new("ndarray", |interp, args| of_dtype(interp, args, Ndarray::create)),
@@ -37,7 +35,7 @@ const OF_MATRICES: &[Native] = &[
 
 const STRUCT_FIELD: &[Native] = &[Native::new("field", |interp, args| {
     container(interp, args, Field::create, ["members"], |interp, [members]| {
-        struct_type(interp, &named_members(members)?)
+        interp.to_type(&interp.struct_type(&named_members(members)?, None)?)
     })
 })];
 
@@ -165,7 +163,7 @@ fn dataclass(interp: &mut Interp, args: Args) -> Result<Value> {
         if class.lookup(name).is_some() {
             bail!(TaichiSyntaxError, "the member `{name}` of a dataclass cannot have a default value");
         }
-        members.push((name.clone(), interp.to_type(&annotation.clone()?)?));
+        members.push((name.clone(), annotation.clone()?));
     }
-    Ok(Value::Type(Type::Struct(StructType::new(members, Some(class.clone()))?)))
+    interp.struct_type(&members, Some(class.clone()))
 }

@@ -15,7 +15,7 @@ def mix(x: _Any, y: _Any, a: _Any) -> _Any:
 
 @_ti.pyfunc
 def clamp(x: _Any, xmin: _Any, xmax: _Any) -> _Any:
-    return max(xmin, min(xmax, x))
+    return min(xmax, max(xmin, x))
 
 
 @_ti.pyfunc

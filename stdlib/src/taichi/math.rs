@@ -2,13 +2,11 @@
 
 use std::f64::consts;
 
-use fajin_script::data::Shape;
+use fajin_script::data::{DefaultScalar, DefaultedType, Shape};
 use fajin_script::value::Value;
-use fajin_script::{Interp, Library, Module, Settings};
-use fajin_vm::ScalarType;
+use fajin_script::{Interp, Library, Module};
 
 use super::functions;
-use super::types::DefaultedType;
 
 pub const LIBRARY: Library = Library { name: "taichi.math", define, source: Some(include_str!("math.py")) };
 
@@ -19,12 +17,14 @@ fn define(_: &Interp, module: &mut Module) {
         module.set(name, value);
     }
     for n in 2..=4 {
-        let mut add = |prefix: &str, shape, scalar: fn(&Settings) -> ScalarType| {
-            module.set(&format!("{prefix}{n}"), Value::object(DefaultedType { shape, scalar }));
-        };
-        add("vec", Shape::Vector(n), |settings| settings.default_float);
-        add("mat", Shape::Matrix(n, n), |settings| settings.default_float);
-        add("ivec", Shape::Vector(n), |settings| settings.default_int);
-        add("uvec", Shape::Vector(n), |s| if s.default_int.bits() == 64 { ScalarType::U64 } else { ScalarType::U32 });
+        let types = [
+            ("vec", Shape::Vector(n), DefaultScalar::Float),
+            ("mat", Shape::Matrix(n, n), DefaultScalar::Float),
+            ("ivec", Shape::Vector(n), DefaultScalar::Int),
+            ("uvec", Shape::Vector(n), DefaultScalar::Unsigned),
+        ];
+        for (prefix, shape, scalar) in types {
+            module.set(&format!("{prefix}{n}"), Value::object(DefaultedType::Shaped(Some(shape), scalar)));
+        }
     }
 }

@@ -1,8 +1,8 @@
 //! `taichi.types`, and the names of the scalar types.
 
-use fajin_script::data::{ArrayAnnotation, ElementPattern, Shape, StructType, Type};
-use fajin_script::value::{Args, Native, Object, Value};
-use fajin_script::{Interp, Library, Module, Name, Result, Settings, bail, stage};
+use fajin_script::data::{ArrayAnnotation, DefaultScalar, ElementPattern, Type};
+use fajin_script::value::{Args, Native, Value};
+use fajin_script::{Interp, Library, Module, Result, bail, stage};
 use fajin_vm::ScalarType;
 
 use super::unsupported;
@@ -59,7 +59,7 @@ const FUNCTIONS: &[Native] = &[
     Native::new("tensor", tensor),
     Native::new("struct", |interp, args| {
         let [] = Args { keywords: &[], ..args }.exactly()?;
-        struct_type(interp, args.keywords).map(Value::Type)
+        interp.struct_type(args.keywords, None)
     }),
     Native::new("is_real", |interp, args| classify(interp, args, ScalarType::is_float)),
     Native::new("is_integral", |interp, args| classify(interp, args, |ty| !ty.is_float())),
@@ -81,7 +81,7 @@ fn element_type(
         *extent = size.filter(|size| !size.is_none()).map(Value::as_size).transpose()?;
     }
     let scalar = dtype.map(|dtype| interp.to_scalar_type(dtype)).transpose()?;
-    ElementPattern { scalar, rank, extents }.into_value()
+    ElementPattern { scalar, default: dtype.and_then(DefaultScalar::named_by), rank, extents }.into_value()
 }
 
 fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -97,25 +97,4 @@ fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
 
 fn classify(interp: &mut Interp, args: Args, test: fn(ScalarType) -> bool) -> Result<Value> {
     Ok(test(interp.to_scalar_type(&args.exactly::<1>()?[0])?).into())
-}
-
-pub fn struct_type(interp: &Interp, members: &[(Name, Value)]) -> Result<Type> {
-    let members = members.iter().map(|(name, ty)| Ok((name.clone(), interp.to_type(ty)?)));
-    StructType::new(members.collect::<Result<_>>()?, None).map(Type::Struct)
-}
-
-/// A type such as `vec3`, whose scalar follows the latest `ti.init`, even if it was imported before.
-pub struct DefaultedType {
-    pub shape: Shape,
-    pub scalar: fn(&Settings) -> ScalarType,
-}
-
-impl Object for DefaultedType {
-    fn type_name(&self) -> &str {
-        "DataType"
-    }
-
-    fn as_type(&self, interp: &Interp) -> Option<Type> {
-        Some(Type::Matrix(self.shape, (self.scalar)(&interp.settings)))
-    }
 }

@@ -8,7 +8,7 @@ use fajin_vm::storage::View;
 use super::{ArrayKind, Names, Ndarray, Order, element_shape};
 use crate::data::array::{NumpyArray, shape_text};
 use crate::data::shape::check_rank;
-use crate::data::{Derivative, Field, Shape, Type};
+use crate::data::{DefaultScalar, DefaultedType, Derivative, Field, Shape, Type};
 use crate::limits::ELEMENT_AXES;
 use crate::value::{Args, Memory, Object, Value};
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
@@ -17,6 +17,8 @@ use crate::{Error, ErrorKind, Interp, Result, bail, error};
 #[derive(Clone, Copy, Default)]
 pub struct ElementPattern {
     pub scalar: Option<ScalarType>,
+    /// What `scalar` follows, if it was given as `float` or `int`.
+    pub default: Option<DefaultScalar>,
     pub rank: Option<usize>,
     /// The rows and the columns.
     pub extents: [Option<usize>; ELEMENT_AXES],
@@ -24,15 +26,25 @@ pub struct ElementPattern {
 
 impl ElementPattern {
     fn of(interp: &Interp, dtype: &Value) -> Result<Self> {
-        if let Some(&pattern) = dtype.downcast() {
-            return Ok(pattern);
+        if let Some(&pattern) = dtype.downcast::<Self>() {
+            let scalar = pattern.default.map(|default| default.under(&interp.settings)).or(pattern.scalar);
+            return Ok(Self { scalar, ..pattern });
         }
+        let default = match dtype.downcast() {
+            Some(&DefaultedType::Shaped(_, default)) => Some(default),
+            _ => DefaultScalar::named_by(dtype),
+        };
         let (shape, scalar) = element_shape(&interp.to_type(dtype)?)?;
-        Ok(Self::shaped(Some(scalar), &shape.map(Shape::extents).unwrap_or_default()))
+        Ok(Self { default, ..Self::shaped(Some(scalar), &shape.map(Shape::extents).unwrap_or_default()) })
     }
 
     pub fn shaped(scalar: Option<ScalarType>, extents: &[usize]) -> Self {
-        Self { scalar, rank: Some(extents.len()), extents: std::array::from_fn(|axis| extents.get(axis).copied()) }
+        Self {
+            scalar,
+            default: None,
+            rank: Some(extents.len()),
+            extents: std::array::from_fn(|axis| extents.get(axis).copied()),
+        }
     }
 
     /// A type, if nothing is left open.
@@ -40,6 +52,9 @@ impl ElementPattern {
         let rank = self.rank.map(check_rank).transpose()?;
         let extents = rank.and_then(|rank| self.extents[..rank].iter().copied().collect::<Option<Vec<_>>>());
         Ok(match self.scalar.zip(extents) {
+            Some((_, extents)) if let Some(default) = self.default => {
+                Value::object(DefaultedType::Shaped(Shape::with_extents(&extents)?, default))
+            }
             Some((scalar, extents)) => Value::Type(Type::shaped(Shape::with_extents(&extents)?, scalar)),
             None => Value::object(self),
         })
@@ -223,7 +238,7 @@ fn narrowed(interp: &Interp, dtype: Option<&Value>, option: &str, older: Element
         bail!(ValueError, "`{option}` asks for {older}, which contradicts the `dtype` {given}");
     }
     let extents = std::array::from_fn(|axis| given.extents[axis].or(older.extents[axis]));
-    ElementPattern { scalar: given.scalar, rank: older.rank, extents }.into_value()
+    ElementPattern { rank: older.rank, extents, ..given }.into_value()
 }
 
 impl Object for ArrayAnnotation {

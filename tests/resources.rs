@@ -58,10 +58,11 @@ def cool(field: ti.template()):
 class World:
     def __init__(self):
         self.itself, self.callback = self, lambda: self
+        self.layers = [ti.ndarray(ti.f32, 4)]
 
     @ti.kernel
     def erode(self) -> ti.f32:
-        total = 0.0
+        total = self.layers[0][0]
         for i, j in rock:
             total += rock[i, j]
         return total

@@ -38,6 +38,6 @@ mod watch;
 pub use error::{Error, ErrorKind, Result};
 pub use eval::{Interp, Library, Module, Settings, truncate};
 pub use host::{Host, Warning};
-pub use kernel::{define_gradients, listing, profile};
+pub use kernel::{Access, define_gradients, listing, profile};
 pub use source::{Location, Name, Source, Span};
 pub use syntax::{Comparison, Operator, UnaryOperator};

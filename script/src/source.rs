@@ -1,9 +1,9 @@
 //! Source files and positions in them.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use crate::value::Value;
+use crate::value::Object;
 
 /// An identifier. A file's equal names share one allocation.
 pub type Name = Arc<str>;
@@ -13,8 +13,9 @@ pub struct Source {
     pub text: String,
     /// Part of fajin's own library. Diagnostics point at its caller instead.
     pub is_library: bool,
-    /// For a function of another Python, what has its globals as attributes.
-    pub(crate) surroundings: Option<Value>,
+    /// For a function of another Python, what has its globals as attributes. The function owns that, since a source
+    /// lasts as long as any kernel that was staged from it.
+    pub(crate) surroundings: Option<Weak<dyn Object>>,
 }
 
 impl Source {

@@ -36,6 +36,30 @@ for n in range(20):
 }
 
 #[test]
+fn a_swap_of_held_arrays_stages_nothing() {
+    let program = "
+class Pair:
+    def __init__(self): self.parts = {'both': [ti.ndarray(ti.i32, 3), ti.ndarray(ti.i32, 3)]}
+pair = Pair()
+
+@ti.kernel
+def step():
+    ti.static_print('staged')
+    old, new = ti.static(pair.parts['both'])
+    for i in range(old.shape[0]):
+        new[i] = sum(part[i] for part in (old,)) + 1
+
+for n in range(20):
+    step()
+    latest, pair = pair.parts['both'][1], Pair()
+    pair.parts['both'][0] = latest
+print(latest[2])";
+    let run = interpret(&format!("{PRELUDE}{program}"));
+    run.result.unwrap();
+    assert_eq!(run.output, "staged\n20\n");
+}
+
+#[test]
 fn memory_is_freed_with_the_last_reference() {
     let program = "
 def large():

@@ -93,7 +93,7 @@ fn what_the_host_frees_or_allocates_does_not_add_up() {
 }
 
 /// Each makes garbage that holds `load`.
-const CYCLES: [&str; 12] = [
+const CYCLES: &[&str] = &[
     "a = [load]; a.append(a)",
     "a = [load]; a += [a]",
     "a = [load, 0]; a[1] = (a,)",
@@ -106,6 +106,17 @@ const CYCLES: [&str; 12] = [
     "def again(): return again, load",
     "def f(kept=load): pass\n    f.me = f",
     "class A(Node):\n        kept = load\n        def method(self): super().method()",
+    "a = [load]; a.append(iter(a))",
+    "a = (a for _ in load); next(a)",
+    "a = [load]; a += [zip(a, a), zip(a, strict=True), enumerate(a), filter(None, a), map(a.append, a)]",
+    "a = Node(); a.load = load; a.items = reversed([a]), iter({a: 0}), iter((a,)), slice(a), a.__dict__",
+    "def g(kept):\n        me = yield\n        yield\n    a = g(load); next(a); a.send(a)",
+    "def g(node):\n        for _ in [node]: yield from [node]\n    a = Node(); a.load = load; a.g = g(a); next(a.g)",
+    "def g(node):\n        try: raise ValueError(node)\n        except ValueError: yield\n    a = [load]; a.append(g(a)); next(a[1])",
+    "class A:\n        @property\n        def p(self): return A, load\n        @staticmethod\n        def s(): return A",
+    "class A(Node):\n        def __init__(self): self.base, self.load = super(), load\n    A()",
+    "import taichi as ti\n    @ti.kernel\n    def k(): k, f, load\n    @ti.func\n    def f(): k, back\n    back = k.grad",
+    "import taichi as ti\n    @ti.dataclass\n    class P:\n        x: int\n        def f(self): P, p, load\n    p = P()",
 ];
 
 fn making(cycle: &str, times: usize) -> String {
@@ -129,9 +140,57 @@ fn cycles_are_freed_with_no_cap_too() {
     assert!(PEAK.get() - before < 40 << 20, "{}", PEAK.get() - before);
 }
 
+const SOLVER: &str = "
+import numpy as np
+import taichi as ti
+ti.init()
+class Solver:
+    def __init__(self, cells):
+        self.cells, self.frames = cells, self.run()
+        next(self.frames)
+    def run(self):
+        while True: yield
+    @ti.kernel
+    def fill(self, count: int):
+        for i in range(count): self.cells[i] = 1
+def sparse():
+    cells = ti.field(ti.u8)
+    ti.root.pointer(ti.i, 64).dense(ti.i, 1 << 16).place(cells)
+    return cells
+";
+
+#[test]
+fn a_dead_object_never_stands_in_the_way_of_storage() {
+    for step in [
+        "Solver(ti.field(ti.u8, 2_500_000)).fill(1)",
+        "Solver(ti.ndarray(ti.u8, 2_500_000)).fill(1)",
+        "Solver(np.zeros(2_500_000, np.uint8))",
+        "solver = Solver(sparse()); solver.fill(2_000_000)",
+    ] {
+        capped().load("mod.py", &format!("{SOLVER}for _ in range(5): {step}")).expect(step);
+    }
+}
+
+#[test]
+fn the_values_of_a_template_argument_do_not_add_up() {
+    let source = "
+import taichi as ti
+ti.init()
+frozen = 1
+@ti.kernel
+def is_odd(n: ti.template()) -> int:
+    return ti.static(n % 2 * frozen)
+assert is_odd(1) == 1
+frozen = 2
+for n in range(2, 4000):
+    assert is_odd(n) == n % 2 * 2 and is_odd(1) == 1
+";
+    capped().load("mod.py", source).unwrap();
+}
+
 #[test]
 fn an_engine_takes_its_cycles_along() {
-    for cycle in CYCLES.into_iter().chain(["a = [load]; a.append(iter(a))", "a = (a for _ in load)"]) {
+    for cycle in CYCLES {
         let before = HELD.get();
         capped().load("mod.py", &making(cycle, 10)).unwrap();
         assert!(HELD.get() - before < 10_000, "{cycle}: {}", HELD.get() - before);

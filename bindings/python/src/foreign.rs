@@ -1,5 +1,7 @@
 //! An object of CPython's, as the evaluator sees it.
 
+use std::sync::Arc;
+
 use fajin_script::embedding::ForeignFunction;
 use fajin_script::value::{Args, Attributes, Iter, Memory, Native, Object, Value};
 use fajin_script::{Interp, Operator, Result};
@@ -153,7 +155,7 @@ impl Object for Foreign {
             Ok(Some(ForeignFunction {
                 path,
                 text,
-                surroundings: Value::object(Surroundings(names)),
+                surroundings: Arc::new(Surroundings(names)),
                 annotations,
                 defaults,
                 attributes,

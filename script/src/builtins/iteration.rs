@@ -22,7 +22,7 @@ pub const FUNCTIONS: &[Native] = &[
     Native::new("map", map),
     Native::new("filter", filter),
     Native::new("reversed", |interp, args| {
-        Ok(Iter::over(interp.collect(&args.exactly::<1>()?[0])?.into_iter().rev()).into_value("reversed"))
+        Ok(Iter::backwards(interp.collect(&args.exactly::<1>()?[0])?).into_value("reversed"))
     }),
     Native::new("sorted", |interp, args| {
         let (iterable, options) = args.first()?;
@@ -66,11 +66,11 @@ fn next(interp: &mut Interp, args: Args) -> Result<Value> {
 
 fn enumerate(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([iterable], [start]) = args.bind(["iterable"], ["start"])?;
-    let (mut items, mut counts) = (interp.iterate(iterable)?, i128::from(start.map_or(Ok(0), Value::as_int)?)..);
-    let step = move |interp: &mut Interp| {
+    let (items, mut counts) = (interp.iterate(iterable)?, i128::from(start.map_or(Ok(0), Value::as_int)?)..);
+    let step = move |interp: &mut Interp, items: &mut Iter| {
         Ok(items.next(interp)?.zip(counts.next()).map(|(item, count)| Value::tuple([count.into(), item])))
     };
-    Ok(Iter::new(step).into_value("enumerate"))
+    Ok(Iter::holding(items, step).into_value("enumerate"))
 }
 
 fn zip(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -79,20 +79,20 @@ fn zip(interp: &mut Interp, args: Args) -> Result<Value> {
     if !is_strict {
         return Ok(zipped(interp, args.positional)?.into_value("zip"));
     }
-    let mut iters = args.positional.iter().map(|iterable| interp.iterate(iterable)).collect::<Result<Vec<_>>>()?;
-    let step = move |interp: &mut Interp| {
+    let iters = args.positional.iter().map(|iterable| interp.iterate(iterable)).collect::<Result<Vec<_>>>()?;
+    let step = |interp: &mut Interp, iters: &mut Vec<Iter>| {
         let row = iters.iter_mut().filter_map(|iter| iter.next(interp).transpose()).collect::<Result<Vec<_>>>()?;
         if !row.is_empty() && row.len() < iters.len() {
             bail!(ValueError, "zip() arguments differ in length");
         }
         Ok((!row.is_empty()).then(|| Value::tuple(row)))
     };
-    Ok(Iter::new(step).into_value("zip"))
+    Ok(Iter::holding(iters, step).into_value("zip"))
 }
 
 fn zipped(interp: &mut Interp, iterables: &[Value]) -> Result<Iter> {
-    let mut iters = iterables.iter().map(|iterable| interp.iterate(iterable)).collect::<Result<Vec<_>>>()?;
-    Ok(Iter::new(move |interp| {
+    let iters = iterables.iter().map(|iterable| interp.iterate(iterable)).collect::<Result<Vec<_>>>()?;
+    Ok(Iter::holding(iters, |interp, iters| {
         let row = iters.iter_mut().map(|iter| iter.next(interp).transpose()).collect::<Option<Result<Vec<_>>>>();
         Ok(row.transpose()?.filter(|row| !row.is_empty()).map(Value::tuple))
     }))
@@ -100,28 +100,27 @@ fn zipped(interp: &mut Interp, iterables: &[Value]) -> Result<Iter> {
 
 fn map(interp: &mut Interp, args: Args) -> Result<Value> {
     let (function, iterables) = args.first()?;
-    let (function, mut rows) = (function.clone(), zipped(interp, iterables.variadic()?)?);
-    let step = move |interp: &mut Interp| {
+    let state = (function.clone(), zipped(interp, iterables.variadic()?)?);
+    let step = |interp: &mut Interp, (function, rows): &mut (Value, Iter)| {
         let row = rows.next(interp)?.and_then(|row| row.as_sequence());
-        row.map(|row| interp.call_with(&function, &row)).transpose()
+        row.map(|row| interp.call_with(function, &row)).transpose()
     };
-    Ok(Iter::new(step).into_value("map"))
+    Ok(Iter::holding(state, step).into_value("map"))
 }
 
 fn filter(interp: &mut Interp, args: Args) -> Result<Value> {
     let [test, iterable] = args.exactly()?;
-    let (test, mut items) = (test.clone(), interp.iterate(iterable)?);
-    let step = move |interp: &mut Interp| {
+    let state = (test.clone(), interp.iterate(iterable)?);
+    let step = |interp: &mut Interp, (test, items): &mut (Value, Iter)| {
         while let Some(item) = items.next(interp)? {
-            let verdict =
-                if test.is_none() { item.clone() } else { interp.call_with(&test, slice::from_ref(&item))? };
+            let verdict = if test.is_none() { item.clone() } else { interp.call_with(test, slice::from_ref(&item))? };
             if interp.truth(&verdict)? {
                 return Ok(Some(item));
             }
         }
         Ok(None)
     };
-    Ok(Iter::new(step).into_value("filter"))
+    Ok(Iter::holding(state, step).into_value("filter"))
 }
 
 fn sum(interp: &mut Interp, args: Args) -> Result<Value> {

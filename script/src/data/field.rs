@@ -12,7 +12,7 @@ use super::sparse::List;
 use super::{Component, Derivative, Element, Shape, Stored, Type, count_indices, spread_index, storage_error};
 use crate::eval::Values;
 use crate::source::{Location, Name};
-use crate::value::{Args, Marker, Native, Object, Value};
+use crate::value::{Args, Graph, Marker, Native, Object, Value};
 use crate::{Interp, Result, bail, error, limits};
 
 pub struct Field {
@@ -255,6 +255,12 @@ impl Object for Field {
             Type::Matrix(..) => "MatrixField",
             Type::Struct(_) => "StructField",
         }
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.ty]);
+        graph
+            .show(self.members.iter().map(|(_, field)| field).chain(self.derivatives.iter().filter_map(OnceLock::get)));
     }
 
     fn repr(&self, _: &mut Interp) -> Result<String> {

@@ -10,7 +10,7 @@ use super::matrix::Contents;
 use super::{Element, Type};
 use crate::eval::Values;
 use crate::source::Name;
-use crate::value::{Args, Class, Dict, Iter, Key, Native, Object, Value};
+use crate::value::{Args, Class, Dict, Graph, Iter, Key, Native, Object, Value};
 use crate::{Interp, Result, bail, error, limits};
 
 pub struct StructType {
@@ -169,6 +169,10 @@ impl Struct {
 impl Object for Struct {
     fn type_name(&self) -> &str {
         "Struct"
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.layout]);
     }
 
     fn repr(&self, interp: &mut Interp) -> Result<String> {

@@ -104,19 +104,6 @@ impl Layout {
     }
 }
 
-impl Interp {
-    /// Tries once more after dropping the instances that hold memory to no purpose.
-    pub(super) fn allocate<T>(
-        &mut self,
-        attempt: impl Fn(&Self) -> Result<T, StorageError>,
-    ) -> Result<T, StorageError> {
-        attempt(self).or_else(|_| {
-            self.drop_unreachable_instances();
-            attempt(self)
-        })
-    }
-}
-
 /// Words a failure to use or allocate the fields of this name.
 #[cold]
 pub(crate) fn storage_error(name: &str, error: StorageError) -> Error {

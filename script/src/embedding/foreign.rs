@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use crate::eval::BUILTINS;
 use crate::source::{Name, Source};
 use crate::syntax::{self, Context, Stmt, StmtKind};
-use crate::value::{Attributes, Class, Function, Value};
+use crate::value::{Attributes, Class, Function, Object, Value};
 use crate::{Interp, Result, bail};
 
 pub struct ForeignFunction {
@@ -15,7 +15,7 @@ pub struct ForeignFunction {
     /// Its first `def` is the function, perhaps under an `if`.
     pub text: String,
     /// Its attributes are the names that the function does not bind itself. They are read as the function runs.
-    pub surroundings: Value,
+    pub surroundings: Arc<dyn Object>,
     /// By parameter, with `return` for the result.
     pub annotations: Attributes,
     pub defaults: Attributes,
@@ -31,7 +31,7 @@ impl Interp {
 
     pub fn adopt_function(&mut self, foreign: ForeignFunction) -> Result<Value> {
         let ForeignFunction { path, text, surroundings, annotations, defaults, attributes } = foreign;
-        let source = Arc::new(Source { surroundings: Some(surroundings), ..Source::new(path, text) });
+        let source = Arc::new(Source { surroundings: Some(Arc::downgrade(&surroundings)), ..Source::new(path, text) });
         // All its globals share a slot that never has a value.
         let slot = self.module(BUILTINS).slot(&"".into());
         let module = syntax::parse(&source, Context { global_slot: &mut |_| slot, poll: &|| self.poll() })?;
@@ -42,7 +42,7 @@ impl Interp {
         Ok(Value::Function(Arc::new(Function {
             code: code.clone(),
             module: BUILTINS,
-            cells: Vec::new(),
+            cells: vec![Arc::new(Mutex::new(Some(Value::Object(surroundings))))],
             defaults: code.parameters.iter().map(|parameter| defaults.get(&parameter.name).cloned()).collect(),
             annotations: code.parameters.iter().map(|parameter| annotation(&parameter.name)).collect(),
             returns: annotation("return"),

@@ -25,7 +25,18 @@ impl Interp {
         }
     }
 
+    #[inline]
     fn find_member(&mut self, owner: &Value, name: &str) -> Result<Option<Member>> {
+        let member = self.look_up_member(owner, name);
+        if self.is_staging()
+            && let Ok(Some(Member::Value(value))) = &member
+        {
+            self.note_attribute(owner, name, value);
+        }
+        member
+    }
+
+    fn look_up_member(&mut self, owner: &Value, name: &str) -> Result<Option<Member>> {
         if let Some(method) = Native::find(native_methods(owner), name) {
             return Ok(Some(Member::Method(method)));
         }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::value::{Args, Attributes, Class, Descriptor, Dict, Instance, Iter, Key, Member, Native, Object, Value};
+use crate::value::{
+    Args, Attributes, Class, Descriptor, Dict, Graph, Instance, Iter, Key, Member, Native, Object, Value,
+};
 use crate::{Interp, Result, bail};
 
 /// What every class inherits.
@@ -116,6 +118,10 @@ impl Object for Namespace {
         "mappingproxy"
     }
 
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.0]);
+    }
+
     fn repr(&self, interp: &mut Interp) -> Result<String> {
         interp.repr(&Self::snapshot(&self.0)?)
     }
@@ -167,6 +173,11 @@ pub(crate) struct Super {
 impl Object for Super {
     fn type_name(&self) -> &str {
         "super"
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.class]);
+        graph.show([&self.receiver]);
     }
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {

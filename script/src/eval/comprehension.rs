@@ -4,11 +4,17 @@ use std::sync::Arc;
 
 use super::Frame;
 use crate::syntax::{Code, Comprehension};
-use crate::value::{Iter, Value};
+use crate::value::{Graph, Holder, Iter, Value};
 use crate::{Error, Interp, Result, limits};
 
 /// The position of a comprehension: one iterator for each clause that it has entered.
 struct Cursor(Vec<Iter>);
+
+impl Holder for Cursor {
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show(&self.0);
+    }
+}
 
 impl Cursor {
     fn start(interp: &mut Interp, frame: &mut Frame, comprehension: &Comprehension) -> Result<Self> {
@@ -58,11 +64,12 @@ impl Interp {
         code: &Arc<Code>,
         comprehension: &Arc<Comprehension>,
     ) -> Result<Value> {
-        let mut cursor = Cursor::start(self, outer, comprehension)?;
-        let mut frame = Frame::new(code, outer.module, &self.capture_cells(outer, code));
+        let cursor = Cursor::start(self, outer, comprehension)?;
+        let frame = Frame::new(code, outer.module, &self.capture_cells(outer, code));
         let comprehension = comprehension.clone();
-        let step =
-            move |interp: &mut Self| cursor.next(interp, &mut frame, &comprehension).map_err(Error::leaving_frame);
-        Ok(Iter::new(step).into_value("generator"))
+        let items = Iter::holding((cursor, frame), move |interp, (cursor, frame)| {
+            cursor.next(interp, frame, &comprehension).map_err(Error::leaving_frame)
+        });
+        Ok(items.into_value("generator"))
     }
 }

@@ -146,24 +146,23 @@ impl Interp {
     }
 
     pub fn iterate(&mut self, value: &Value) -> Result<Iter> {
-        let snapshot = |items: Vec<Value>| Iter::over(items.into_iter());
+        let mut positions = 0..;
         Ok(match value {
-            Value::Tuple(items) => {
-                let items = items.clone();
-                Iter::over((0..items.len()).map(move |position| items[position].clone()))
-            }
-            Value::List(items) => {
-                let items = items.clone();
-                Iter::over((0..).map_while(move |position| items.lock().get(position).cloned()))
-            }
+            Value::Tuple(_) | Value::List(_) => Iter::holding(value.clone(), move |_, sequence| {
+                Ok(positions.next().and_then(|position| match sequence {
+                    Value::Tuple(items) => items.get(position).cloned(),
+                    Value::List(items) => items.lock().get::<usize>(position).cloned(),
+                    _ => None,
+                }))
+            }),
             Value::Str(text) => {
                 let (text, mut offset) = (text.clone(), 0);
                 let next = move || text[offset..].chars().next().inspect(|c| offset += c.len_utf8());
                 Iter::over(std::iter::from_fn(next).map(|c| c.to_string().into()))
             }
-            Value::Dict(dict) => snapshot(dict.lock().keys().map(|key| key.value().clone()).collect()),
-            Value::Set(set) => snapshot(set.lock().iter().map(|key| key.value().clone()).collect()),
-            Value::Matrix(matrix) => matrix.check_alive().map(|()| snapshot(matrix.rows()))?,
+            Value::Dict(dict) => Iter::forwards(dict.lock().keys().map(|key| key.value().clone()).collect()),
+            Value::Set(set) => Iter::forwards(set.lock().iter().map(|key| key.value().clone()).collect()),
+            Value::Matrix(matrix) => matrix.check_alive().map(|()| Iter::forwards(matrix.rows()))?,
             Value::Place(_) => self.load(value.clone()).and_then(|loaded| self.iterate(&loaded))?,
             Value::Object(object) if self.is_staging() && is_iterator(value) => {
                 self.check_change(value).and_then(|()| object.iterate(self))?
@@ -175,14 +174,15 @@ impl Interp {
             Value::Instance(instance) if instance.class.lookup("__iter__").is_some() => {
                 match self.call_method(value, "__iter__", &[])? {
                     iterator @ Value::Instance(_) => {
-                        until(ErrorKind::StopIteration, move |interp, _| interp.call_method(&iterator, "__next__", &[]))
+                        until(ErrorKind::StopIteration, iterator, |interp, iterator, _| {
+                            interp.call_method(iterator, "__next__", &[])
+                        })
                     }
                     iterator => self.iterate(&iterator)?,
                 }
             }
             Value::Instance(instance) if instance.class.lookup("__getitem__").is_some() => {
-                let sequence = value.clone();
-                until(ErrorKind::IndexError, move |interp, position| interp.item(&sequence, &position.into()))
+                until(ErrorKind::IndexError, value.clone(), |interp, sequence, at| interp.item(sequence, &at.into()))
             }
             _ => bail!(TypeError, "'{}' object is not iterable", value.type_name()),
         })
@@ -214,12 +214,12 @@ fn is_python_container(owner: &Value) -> bool {
     matches!(owner, Value::List(_) | Value::Dict(_)) || owner.is_foreign()
 }
 
-/// Yields `item(0)`, `item(1)` and so on, until it raises `end`.
-fn until(end: ErrorKind, mut item: impl FnMut(&mut Interp, usize) -> Result<Value> + Send + 'static) -> Iter {
+/// Yields the `item` of `source` at 0, at 1 and so on, until it raises `end`.
+fn until(end: ErrorKind, source: Value, item: fn(&mut Interp, &Value, usize) -> Result<Value>) -> Iter {
     let mut count = 0;
-    Iter::new(move |interp| {
+    Iter::holding(source, move |interp, source| {
         count += 1;
-        match item(interp, count - 1) {
+        match item(interp, source, count - 1) {
             Err(error) if error.kind().is_a(end) => Ok(None),
             item => item.map(Some),
         }

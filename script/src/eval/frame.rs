@@ -9,7 +9,7 @@ use super::ModuleId;
 use super::generator::Pause;
 use crate::source::Span;
 use crate::syntax::Code;
-use crate::value::{Cell, Value};
+use crate::value::{Cell, Graph, Holder, Value};
 use crate::{Error, Result};
 
 pub struct Frame {
@@ -28,6 +28,18 @@ pub struct Frame {
 enum Binding {
     Own(Option<Value>),
     Shared(Cell),
+}
+
+impl Holder for Frame {
+    fn show_parts(&self, graph: &mut Graph) {
+        for binding in &self.slots {
+            match binding {
+                Binding::Own(value) => graph.show(value),
+                Binding::Shared(cell) => graph.show([cell]),
+            }
+        }
+        graph.show(&self.pauses);
+    }
 }
 
 impl Frame {

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::{Flow, Frame};
 use crate::syntax::Expr;
-use crate::value::{Args, Iter, Native, Object, Value};
+use crate::value::{Args, Graph, Holder, Iter, Native, Object, Value};
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
 
 /// What one statement needs in order to go on.
@@ -25,6 +25,22 @@ pub(super) enum Pause {
     Finally(Box<Result<Flow>>),
     /// The manager's `__exit__`.
     With(Value),
+}
+
+impl Holder for Pause {
+    fn show_parts(&self, graph: &mut Graph) {
+        match self {
+            Self::Reply(reply) => reply.show_parts(graph),
+            Self::Loop(items) => items.show_parts(graph),
+            Self::Handler(_, error) => error.show_parts(graph),
+            Self::Finally(ending) => match &**ending {
+                Ok(Flow::Return(value) | Flow::Yield(value)) => value.show_parts(graph),
+                ending => graph.show(ending.as_ref().err()),
+            },
+            Self::With(exit) => exit.show_parts(graph),
+            Self::At(_) | Self::Otherwise => {}
+        }
+    }
 }
 
 impl Frame {
@@ -75,10 +91,26 @@ impl Interp {
 #[derive(Clone)]
 pub(super) struct Generator(Arc<Mutex<State>>);
 
+#[derive(Default)]
 enum State {
     Waiting(Box<Frame>),
     Running,
+    #[default]
     Finished,
+}
+
+impl Holder for State {
+    fn show_parts(&self, graph: &mut Graph) {
+        if let Self::Waiting(frame) = self {
+            frame.show_parts(graph);
+        }
+    }
+}
+
+impl Holder for Generator {
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.0]);
+    }
 }
 
 impl Generator {
@@ -88,6 +120,10 @@ impl Generator {
 
     fn resume(&self, interp: &mut Interp, reply: Result<Value>) -> Result<Option<Value>> {
         let state = std::mem::replace(&mut *self.0.lock(), State::Running);
+        if matches!(&state, State::Waiting(frame) if frame.pauses.is_empty()) {
+            // From its first step on, its variables can come to hold it.
+            interp.cycles().suspect_all(std::slice::from_ref(&self.0));
+        }
         let (flow, frame) = match state {
             State::Running => bail!(ValueError, "generator already executing"),
             State::Finished => (reply.map(|_| Flow::Next), None),
@@ -117,13 +153,16 @@ impl Object for Generator {
         "generator"
     }
 
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([self]);
+    }
+
     fn methods(&self) -> &'static [Native] {
         METHODS
     }
 
     fn iterate(&self, _: &mut Interp) -> Result<Iter> {
-        let generator = self.clone();
-        Ok(Iter::new(move |interp| generator.resume(interp, Ok(Value::None))))
+        Ok(Iter::holding(self.clone(), |interp, generator| generator.resume(interp, Ok(Value::None))))
     }
 }
 

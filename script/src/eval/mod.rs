@@ -8,6 +8,7 @@ mod container;
 mod exception;
 mod expression;
 mod frame;
+mod garbage;
 mod generator;
 mod key;
 mod live;
@@ -99,6 +100,7 @@ pub struct Interp {
 
     /// Under a lock only so that a poll can collect them.
     cycles: Mutex<Cycles>,
+    garbage: garbage::Garbage,
 
     /// The module of the latest program.
     pub(crate) main: Option<ModuleId>,
@@ -136,6 +138,7 @@ impl Interp {
             here: None,
             printing: Vec::new(),
             cycles: Mutex::default(),
+            garbage: garbage::Garbage::default(),
             main: None,
             names_at_load: None,
             watch: None,

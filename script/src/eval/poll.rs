@@ -41,7 +41,7 @@ impl Interp {
     #[cold]
     fn make_room_for(&self, bytes: usize) -> Result<()> {
         let budget = &self.budget;
-        self.cycles.lock().collect();
+        self.collect_garbage();
         let Some(cap) = budget.cap().filter(|_| !budget.has_room_for(bytes)) else { return Ok(()) };
         budget.grant_grace();
         Err(match bytes {

@@ -183,7 +183,7 @@ impl Interp {
     pub(super) fn capture_cells(&mut self, frame: &mut Frame, closure: &Code) -> Vec<Cell> {
         let cells = frame.capture(closure);
         self.note_new_cells(&cells);
-        self.cycles().suspect_cells(&cells);
+        self.cycles().suspect_all(&cells);
         cells
     }
 

@@ -1,5 +1,7 @@
 //! Reads, assigns and deletes variables and other targets.
 
+use std::sync::Weak;
+
 use super::{BUILTINS, Frame};
 use crate::source::Name;
 use crate::syntax::{Expr, ExprKind, Slot, Variable};
@@ -20,20 +22,25 @@ impl Interp {
             Slot::Local(slot) | Slot::Member(slot) => frame.get(slot),
             Slot::Global(slot) => self.global(frame.module, slot).cloned(),
         };
-        value.map_or_else(|| self.read_unassigned(frame, variable), Ok)
+        let Some(value) = value else { return self.read_unassigned(frame, variable) };
+        if self.is_staging() {
+            self.note_variable(frame, variable, &value);
+        }
+        Ok(value)
     }
 
     #[inline(never)]
     fn read_unassigned(&mut self, frame: &Frame, Variable { name, slot }: &Variable) -> Result<Value> {
         let global = match slot {
             Slot::Local(_) if !frame.is_kernel => bail!(UnboundLocalError, "`{name}` is read before it is assigned"),
-            _ if let Some(Value::Object(surroundings)) = &frame.code.source.surroundings => {
+            _ if let Some(surroundings) = frame.code.source.surroundings.as_ref().and_then(Weak::upgrade) => {
                 surroundings.attribute(self, name)?
             }
             Slot::Global(_) => None,
             // A kernel's variable hides a global only from its assignment to the end of its block.
             Slot::Local(_) | Slot::Member(_) => self.module(frame.module).get(name),
         };
+        global.iter().for_each(|value| self.note_global(frame, name, value));
         match (global.or_else(|| self.module(BUILTINS).get(name)), slot) {
             (Some(value), _) => Ok(value),
             (None, Slot::Local(_)) => Err(undefined(name, *slot)),

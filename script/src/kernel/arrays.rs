@@ -6,11 +6,12 @@ use fajin_compiler::ArrayType;
 use fajin_vm::storage::View;
 
 use super::Instance;
+use super::held::Held;
 use crate::data::array::NumpyArray;
 use crate::data::{ArrayAnnotation, ArrayKind, Derivative, Ndarray};
 use crate::stage::{Passing, Signature};
 use crate::value::Value;
-use crate::{Interp, Result, bail, error};
+use crate::{Interp, Result, bail};
 
 /// All that an instance depends on of an array argument. It has no extents and no memory.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -26,10 +27,12 @@ pub struct ArrayKey {
 #[derive(Default)]
 pub struct Arrays {
     pub keys: Vec<ArrayKey>,
-    /// One for each key, and then the instance's captures.
+    /// One for each key, and then those of the arrays that the instance holds.
     pub views: Vec<View>,
     /// Whether a write through one view may be seen through another, or through a field.
     pub are_aliased: bool,
+    /// Room in which the held arrays are found.
+    objects: Vec<Value>,
 }
 
 /// Whether a template argument is passed as a view, and so not by its identity.
@@ -71,17 +74,28 @@ impl Arrays {
         self.views.push(view);
     }
 
-    /// Adds the instance's captures, which may show that the views are aliased after all.
-    #[inline]
-    pub fn complete(&mut self, instance: &Instance) -> Result<()> {
+    /// As [`Self::add_held`], for the call that has just been staged. The next one will have its room.
+    pub fn add_staged(&mut self, held: &Held, views: &[Arc<View>]) {
         self.views.truncate(self.keys.len());
-        for capture in &instance.captures {
-            let gone = || error!(TaichiRuntimeError, "the kernel uses an array that nothing refers to any more");
-            self.add(Arc::unwrap_or_clone(capture.upgrade().ok_or_else(gone)?));
-        }
+        views.iter().for_each(|view| self.add(View::clone(view)));
+        self.objects.reserve(held.most_objects());
+    }
+
+    /// False if the instance does not fit the arrays that are held now. Those may show that the views are aliased.
+    #[inline]
+    pub fn add_held(&mut self, interp: &mut Interp, instance: &Instance, arguments: &[Value]) -> Result<bool> {
+        self.views.truncate(self.keys.len());
+        let mut objects = std::mem::take(&mut self.objects);
+        let fits = instance.held.find(interp, arguments, &mut objects, |view| self.add(view.clone()));
+        self.objects = objects;
+        fits
+    }
+
+    /// The instance's fields may show that too.
+    #[inline]
+    pub fn note_fields(&mut self, instance: &Instance) {
         let is_in_a_field = |view: &View| instance.primal.trees.iter().any(|tree| view.lies_in(tree));
         self.are_aliased |= self.views.iter().any(is_in_a_field);
-        Ok(())
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use fajin_vm::LoadedKernel;
+use fajin_vm::storage::Tree;
 use rustc_hash::FxHashMap;
 
 use super::instance::Instance;
@@ -12,22 +13,21 @@ use crate::value::Function;
 
 /// The latest instance for each kernel and its template arguments. It keeps no code and no field alive.
 #[derive(Default)]
-pub struct Frozen(FxHashMap<(u64, bool), Seen>);
+pub struct Frozen(FxHashMap<(u64, bool, u64), Seen>);
 
 struct Seen {
     /// Keeps another kernel from getting this one's address, and so its key.
     kernel: Weak<Function>,
     instance: Weak<Instance>,
     code: Weak<LoadedKernel>,
-    /// The trees and the arrays, which the code names only by their slots.
-    memory: Vec<Weak<dyn Send + Sync>>,
+    /// The code names these only by their slots.
+    trees: Vec<Weak<Tree>>,
     /// What it prints, which is not in the code either.
     messages: Vec<String>,
 }
 
 impl Seen {
     fn of(kernel: &Weak<Function>, instance: &Arc<Instance>) -> Self {
-        let trees = instance.primal.trees.iter().map(|tree| Arc::downgrade(tree) as Weak<dyn Send + Sync>);
         let message = |site| match instance.sites.detail(site) {
             Detail::Message(message) => Some(message.sample()),
             _ => None,
@@ -36,15 +36,14 @@ impl Seen {
             kernel: kernel.clone(),
             instance: Arc::downgrade(instance),
             code: Arc::downgrade(&instance.primal.code),
-            memory: trees.chain(instance.captures.iter().map(|view| view.clone() as _)).collect(),
+            trees: instance.primal.trees.iter().map(Arc::downgrade).collect(),
             messages: (0..instance.sites.count()).filter_map(message).collect(),
         }
     }
 
     fn does_the_same(&self, other: &Self) -> bool {
-        let address = |memory: &Weak<dyn Send + Sync>| memory.as_ptr().addr();
         self.code.ptr_eq(&other.code)
-            && self.memory.iter().map(address).eq(other.memory.iter().map(address))
+            && self.trees.iter().map(Weak::as_ptr).eq(other.trees.iter().map(Weak::as_ptr))
             && self.messages == other.messages
     }
 }
@@ -54,18 +53,16 @@ impl Frozen {
     pub fn changed(&mut self, interp: &Interp) -> Vec<Arc<Function>> {
         self.0.retain(|_, seen| seen.kernel.strong_count() > 0);
         let mut changed: Vec<Arc<Function>> = Vec::new();
-        for (&hash, entries) in &interp.kernels.instances {
-            for entry in entries {
-                let key = (hash, entry.is_aliased);
-                if self.0.get(&key).is_some_and(|seen| seen.instance.as_ptr() == Arc::as_ptr(&entry.instance)) {
-                    continue;
-                }
-                let now = Seen::of(&entry.kernel, &entry.instance);
-                if self.0.get(&key).is_some_and(|before| !before.does_the_same(&now)) {
-                    changed.extend(entry.kernel.upgrade());
-                }
-                self.0.insert(key, now);
+        for (hash, entry) in interp.kernels.instances.lock().all() {
+            let key = (hash, entry.is_aliased, entry.instance.held.fingerprint());
+            if self.0.get(&key).is_some_and(|seen| seen.instance.as_ptr() == Arc::as_ptr(&entry.instance)) {
+                continue;
             }
+            let now = Seen::of(&entry.kernel, &entry.instance);
+            if self.0.get(&key).is_some_and(|before| !before.does_the_same(&now)) {
+                changed.extend(entry.kernel.upgrade());
+            }
+            self.0.insert(key, now);
         }
         changed.sort_by(|a, b| (a.name(), Arc::as_ptr(a)).cmp(&(b.name(), Arc::as_ptr(b))));
         changed.dedup_by(|a, b| Arc::ptr_eq(a, b));

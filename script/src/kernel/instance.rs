@@ -1,15 +1,15 @@
 //! Makes an instance: stages a kernel for some template arguments and types of array, and loads the code.
 
-use std::sync::Weak;
 use std::sync::atomic::AtomicU64;
 use std::time::Instant;
 
 use fajin_compiler::{self as ir, Options};
-use fajin_vm::storage::View;
 
 use super::arrays::{ArrayKey, Arrays};
 use super::compiled::{Compiled, is_stop};
 use super::gradient::Variants;
+use super::held::Held;
+use super::template::templates;
 use crate::data::Type;
 use crate::eval::Values;
 use crate::stage::{Activation, Passing, Signature, Sites, Stage};
@@ -21,8 +21,8 @@ pub struct Instance {
     pub(super) variants: Variants,
     /// Where the sequence of `ti.random` stood at its latest call.
     pub random_position: AtomicU64,
-    /// The arrays that it reaches other than as arguments. It lasts no longer than they do.
-    pub captures: Vec<Weak<View>>,
+    /// The arrays that it reaches other than as arguments.
+    pub held: Held,
     pub sites: Sites,
     /// None for a template or an array.
     pub parameters: Vec<Option<Type>>,
@@ -30,7 +30,8 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn stage(interp: &mut Interp, signature: &Signature, arguments: &[Value], arrays: &Arrays) -> Result<Self> {
+    /// It adds the views of the arrays that it holds to those of the arguments.
+    pub fn stage(interp: &mut Interp, signature: &Signature, arguments: &[Value], arrays: &mut Arrays) -> Result<Self> {
         let parameter_type = |passing: &Passing| match passing {
             Passing::Copy(Some(annotation)) => interp.to_type(annotation).map(Some),
             Passing::Reference(_) => Err(error!(TaichiSyntaxError, "a kernel's parameter cannot be a `ti.ref`")),
@@ -53,11 +54,15 @@ impl Instance {
         interp.here = caller;
         let Stage { builder, sites, captures, differentiable, .. } =
             *interp.stage.take().expect("the stage outlives the body");
+        let reads = std::mem::take(&mut interp.kernels.reads);
 
         let returned = returned.map_err(|error| if is_stop(&error) { error } else { as_compilation_error(error) })?;
         let finished = builder.finish_and_keep(&returned);
         let (staged, builder) =
             finished.map_err(|escaped| error!(TaichiNameError, "{escaped}").with_trace(sites.trace(escaped.site)))?;
+        let views = Vec::from_iter(captures.into_iter().map(|(view, _)| view));
+        let held = reads.finish(interp, templates(signature, arguments), &views)?;
+        arrays.add_staged(&held, &views);
         let times = &mut interp.front_end_times;
         times.staging += started.elapsed().saturating_sub(times.parsing - parsed_before);
         let name = signature.function.name();
@@ -65,7 +70,7 @@ impl Instance {
             primal: Compiled::load(interp, name, staged, &sites)?,
             variants: Variants::new(name, builder, differentiable),
             random_position: interp.runtime.random_position().into(),
-            captures: captures.into_iter().map(|(view, _)| view).collect(),
+            held,
             sites,
             parameters,
             results,

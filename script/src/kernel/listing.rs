@@ -85,7 +85,7 @@ impl Interp {
                 error!(TypeError, "`{name}` has no code yet, and its code depends on its template or array arguments")
                     .with_help(give_a_call())
             })?;
-            instances.push(kernel.instance(self, &arguments, &Arrays::default())?);
+            instances.push(kernel.entry(self, &arguments, &mut Arrays::default())?.instance.clone());
         }
         let mut listings = Vec::new();
         for instance in instances {
@@ -118,11 +118,11 @@ impl Interp {
 impl Kernel {
     fn current_instances(&self, interp: &mut Interp, receiver: Option<&Value>) -> Vec<Arc<Instance>> {
         interp.drop_unreachable_instances();
-        let is_for_receiver = |entry: &&Entry| {
+        let is_for_receiver = |entry: &&Arc<Entry>| {
             receiver.is_none_or(|receiver| entry.templates.first().is_some_and(|key| key.matches(receiver)))
         };
         let mut instances =
-            Vec::from_iter(self.entries(interp).filter(is_for_receiver).map(|entry| entry.instance.clone()));
+            Vec::from_iter(self.entries(interp).iter().filter(is_for_receiver).map(|entry| entry.instance.clone()));
         instances.sort_by_cached_key(|instance| {
             interp.loaded_kernels().position(|code| Arc::ptr_eq(code, &instance.primal.code))
         });

@@ -1,14 +1,16 @@
 //! `@ti.kernel`: a call finds or stages the instance for its template arguments, and launches it.
 //!
 //! There are two caches. An *instance* belongs to one kernel, the identities of its template arguments and the
-//! types of its arrays, and freezes the globals that staging read. *Code* is keyed by what was staged, so instances
-//! share it.
+//! types of its arrays, and freezes the globals that staging read, except for ndarrays. *Code* is keyed by what was
+//! staged, so instances share it.
 
 mod arrays;
 mod compiled;
 mod frozen;
 mod gradient;
+mod held;
 mod instance;
+mod instances;
 mod launch;
 pub mod listing;
 pub mod profile;
@@ -17,37 +19,39 @@ mod template;
 mod uses;
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Weak};
 
 use fajin_compiler::CodeCache;
 use fajin_vm::storage::View;
 use fajin_vm::{LoadedKernel, Scalar};
-use rustc_hash::{FxHashMap, FxHasher};
+use parking_lot::Mutex;
+use rustc_hash::FxHasher;
 
-use self::arrays::{ArrayKey, Arrays, is_array};
+use self::arrays::Arrays;
 use self::compiled::Compiled;
 pub use self::frozen::Frozen;
 pub use self::gradient::define_gradients;
 use self::gradient::{Purpose, Recording};
+pub use self::held::Access;
+use self::held::Reads;
 use self::instance::Instance;
+use self::instances::{Entry, Instances};
 use self::launch::Scalars;
 use self::listing::Listing;
 use self::report::WarnedLines;
-use self::template::TemplateKey;
+use self::template::{TemplateKey, templates};
 use crate::eval::Values;
 use crate::stage::{Passing, Signature, StageId};
-use crate::value::{Args, Function, Object, Value};
+use crate::value::{Args, Graph, Object, Value};
 use crate::{Interp, Result, error, limits};
-
-/// How many instances are checked, on average, for each new one.
-const SWEPT_PER_INSTANCE: usize = 32;
 
 #[derive(Default)]
 pub struct Kernels {
-    /// By the hash of the kernel, its template arguments and its arrays' keys.
-    instances: FxHashMap<u64, Vec<Entry>>,
-    added_since_sweep: usize,
+    /// Under a lock only so that a poll can drop those that no call can reach.
+    instances: Mutex<Instances>,
+    /// Of the kernel that is being staged.
+    reads: Reads,
     pub code: CodeCache,
     /// Kept between calls, so that a warm one allocates nothing.
     spare_buffers: Option<Box<(Scalars, Arrays)>>,
@@ -61,20 +65,6 @@ pub struct Kernels {
 impl Kernels {
     pub fn is_recording(&self) -> bool {
         self.recording.is_some()
-    }
-}
-
-struct Entry {
-    kernel: Weak<Function>,
-    templates: Vec<TemplateKey>,
-    arrays: Vec<ArrayKey>,
-    is_aliased: bool,
-    instance: Arc<Instance>,
-}
-
-impl Entry {
-    fn has_its_captures(&self) -> bool {
-        self.instance.captures.iter().all(|view| view.strong_count() > 0)
     }
 }
 
@@ -101,37 +91,38 @@ pub fn define(signature: Signature) -> Result<Value> {
 }
 
 impl Kernel {
-    fn entries<'a>(&'a self, interp: &'a Interp) -> impl Iterator<Item = &'a Entry> {
-        let entries = interp.kernels.instances.values().flatten();
-        entries.filter(|entry| entry.kernel.as_ptr() == Arc::as_ptr(&self.signature.function))
+    fn entries(&self, interp: &Interp) -> Vec<Arc<Entry>> {
+        let instances = interp.kernels.instances.lock();
+        let entries = instances.all().map(|(_, entry)| entry);
+        entries.filter(|entry| entry.kernel.as_ptr() == Arc::as_ptr(&self.signature.function)).cloned().collect()
     }
 
-    fn templates<'a>(&'a self, arguments: &'a [Value]) -> impl Iterator<Item = &'a Value> {
-        let paired = arguments.iter().zip(&self.signature.parameters);
-        paired.filter_map(|(argument, passing)| {
-            (matches!(passing, Passing::Template) && !is_array(argument)).then_some(argument)
-        })
-    }
-
+    /// It adds the views of the arrays that the instance holds to those of the arguments.
     #[inline]
-    fn instance(&self, interp: &mut Interp, arguments: &[Value], arrays: &Arrays) -> Result<Arc<Instance>> {
+    fn entry(&self, interp: &mut Interp, arguments: &[Value], arrays: &mut Arrays) -> Result<Arc<Entry>> {
         let kernel = Arc::as_ptr(&self.signature.function);
         let mut hasher = FxHasher::with_seed(kernel.addr());
-        self.templates(arguments)
+        let templates = || templates(&self.signature, arguments).map(|(_, argument)| argument);
+        templates()
             .try_for_each(|argument| limits::check_key(argument).map(|()| TemplateKey::hash(argument, &mut hasher)))?;
         arrays.keys.hash(&mut hasher);
-        let fits = |entry: &&Entry| {
-            let mut pairs = entry.templates.iter().zip(self.templates(arguments));
-            entry.kernel.as_ptr() == kernel
+        // Finding the held arrays may run a property, and so change the entries.
+        let mut tried = 0;
+        while let Some(entry) = interp.kernels.instances.get_mut().with_hash(hasher.finish()).iter().nth_back(tried) {
+            tried += 1;
+            let mut pairs = entry.templates.iter().zip(templates());
+            if entry.kernel.as_ptr() == kernel
                 && entry.is_aliased == arrays.are_aliased
                 && entry.arrays == arrays.keys
                 && pairs.all(|(key, argument)| key.matches(argument))
-                && entry.has_its_captures()
-        };
-        match interp.kernels.instances.get(&hasher.finish()).and_then(|entries| entries.iter().find(fits)) {
-            Some(entry) => Ok(entry.instance.clone()),
-            None => self.add_instance(interp, arguments, arrays, hasher.finish()),
+                && let entry = entry.clone()
+                && arrays.add_held(interp, &entry.instance, arguments)?
+            {
+                interp.kernels.instances.get_mut().note_use(&entry);
+                return Ok(entry);
+            }
         }
+        self.add_entry(interp, arguments, arrays, hasher.finish())
     }
 
     /// Finds the instance for a call, and gives it to `then` with the call's scalars and views.
@@ -151,17 +142,18 @@ impl Kernel {
         let mut buffers = interp.kernels.spare_buffers.take().unwrap_or_default();
         let (scalars, arrays) = &mut *buffers;
         arrays.fill(interp, &self.signature, arguments)?;
-        // Only an instance knows its fields and captures, so a second one may be needed.
-        let instance = loop {
-            let (instance, is_aliased) = (self.instance(interp, arguments, arrays)?, arrays.are_aliased);
-            arrays.complete(&instance)?;
-            if is_aliased == arrays.are_aliased {
-                break instance;
+        // Only an instance knows its fields and the arrays that it holds, so a second one may be needed.
+        let entry = loop {
+            let entry = self.entry(interp, arguments, arrays)?;
+            arrays.note_fields(&entry.instance);
+            if entry.is_aliased == arrays.are_aliased {
+                break entry;
             }
         };
-        arrays.check_writes(&instance, &self.signature)?;
+        let instance = &entry.instance;
+        arrays.check_writes(instance, &self.signature)?;
         instance.convert(interp, &self.signature, arguments, scalars)?;
-        let outcome = then(interp, &instance, scalars, &arrays.views);
+        let outcome = then(interp, instance, scalars, &arrays.views);
         scalars.clear();
         arrays.clear();
         interp.kernels.spare_buffers = Some(buffers);
@@ -202,33 +194,34 @@ impl Kernel {
     }
 
     #[cold]
-    fn add_instance(
+    fn add_entry(
         &self,
         interp: &mut Interp,
         arguments: &[Value],
-        arrays: &Arrays,
+        arrays: &mut Arrays,
         hash: u64,
-    ) -> Result<Arc<Instance>> {
-        interp.kernels.added_since_sweep += 1;
-        if interp.kernels.added_since_sweep * SWEPT_PER_INSTANCE >= interp.kernels.instances.len() {
-            interp.drop_unreachable_instances();
-        }
-        let instance = Arc::new(Instance::stage(interp, &self.signature, arguments, arrays)?);
-        let entry = Entry {
+    ) -> Result<Arc<Entry>> {
+        interp.collect_before_staging();
+        let entry = Arc::new(Entry {
             kernel: Arc::downgrade(&self.signature.function),
-            templates: self.templates(arguments).map(TemplateKey::of).collect(),
+            templates: templates(&self.signature, arguments).map(|(_, argument)| TemplateKey::of(argument)).collect(),
             arrays: arrays.keys.clone(),
             is_aliased: arrays.are_aliased,
-            instance: instance.clone(),
-        };
-        interp.kernels.instances.entry(hash).or_default().push(entry);
-        Ok(instance)
+            instance: Arc::new(Instance::stage(interp, &self.signature, arguments, arrays)?),
+            last_use: 0.into(),
+        });
+        interp.kernels.instances.get_mut().add(hash, entry.clone(), interp.budget.cap());
+        Ok(entry)
     }
 }
 
 impl Object for Kernel {
     fn type_name(&self) -> &str {
         "kernel"
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.signature]);
     }
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
@@ -255,20 +248,12 @@ impl Object for Kernel {
 impl Interp {
     /// Makes every kernel stage again at its next call, and so look its globals up again.
     pub fn forget_instances(&mut self) {
-        self.kernels.instances = FxHashMap::default();
+        self.kernels.instances = Mutex::default();
     }
 
-    /// An instance keeps its fields alive, so those that no call can reach again must go.
-    pub(crate) fn drop_unreachable_instances(&mut self) {
-        self.kernels.added_since_sweep = 0;
-        self.kernels.instances.retain(|_, entries| {
-            entries.retain(|entry| {
-                entry.kernel.strong_count() > 0
-                    && entry.has_its_captures()
-                    && entry.templates.iter().all(TemplateKey::is_alive)
-            });
-            !entries.is_empty()
-        });
+    /// Gives the count of the rest.
+    pub(crate) fn drop_unreachable_instances(&self) -> usize {
+        self.kernels.instances.lock().drop_unreachable()
     }
 
     /// All the code that has been compiled, in order.

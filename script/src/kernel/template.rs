@@ -4,7 +4,16 @@ use std::any::Any;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Weak};
 
+use super::arrays::is_array;
+use crate::stage::{Passing, Signature};
 use crate::value::Value;
+
+/// The template arguments of a call, each with its position.
+#[inline]
+pub fn templates<'a>(signature: &'a Signature, arguments: &'a [Value]) -> impl Iterator<Item = (usize, &'a Value)> {
+    let paired = arguments.iter().enumerate().zip(&signature.parameters);
+    paired.filter_map(|(given, passing)| (matches!(passing, Passing::Template) && !is_array(given.1)).then_some(given))
+}
 
 /// Each value must have passed [`crate::limits::check_key`].
 pub enum TemplateKey {
@@ -58,6 +67,14 @@ impl TemplateKey {
                 matches!(&keys[..], [function, receiver] if function.matches(&method.function) && receiver.matches(&method.receiver))
             }
             (Self::Tuple(_), _) => false,
+        }
+    }
+
+    pub fn hash_identities(&self, state: &mut impl Hasher) {
+        match self {
+            Self::Plain(_) => {}
+            Self::Tuple(keys) => keys.iter().for_each(|key| key.hash_identities(state)),
+            Self::Identity(weak) => weak.as_ptr().addr().hash(state),
         }
     }
 

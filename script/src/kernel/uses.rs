@@ -15,15 +15,15 @@ use crate::value::Value;
 use crate::{Interp, Result};
 
 /// Some template arguments and types of array, for which a kernel has been staged.
-pub struct Use<'a>(&'a Entry);
+pub struct Use(Arc<Entry>);
 
 impl Kernel {
-    pub fn uses<'a>(&'a self, interp: &'a Interp) -> impl Iterator<Item = Use<'a>> {
-        self.entries(interp).map(Use)
+    pub fn uses(&self, interp: &Interp) -> impl Iterator<Item = Use> {
+        self.entries(interp).into_iter().map(Use)
     }
 }
 
-impl Use<'_> {
+impl Use {
     pub fn trees(&self) -> &[Arc<Tree>] {
         &self.0.instance.primal.trees
     }
@@ -44,8 +44,9 @@ impl Use<'_> {
             _ => Some(Value::None),
         });
         let Some(arguments) = arguments.collect::<Option<Vec<_>>>() else { return Ok(()) };
-        let arrays = Arrays { keys: self.0.arrays.clone(), views: Vec::new(), are_aliased: self.0.is_aliased };
-        kernel.instance(interp, &arguments, &arrays).map(drop)
+        let mut arrays = Arrays::default();
+        (arrays.keys, arrays.are_aliased) = (self.0.arrays.clone(), self.0.is_aliased);
+        kernel.entry(interp, &arguments, &mut arrays).map(drop)
     }
 }
 

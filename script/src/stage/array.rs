@@ -1,6 +1,6 @@
 //! Arrays in a kernel: its array parameters, and the ndarrays that it reaches as Python values.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use fajin_compiler::{self as ir, ArrayType, ForLoop};
 use fajin_vm::storage::View;
@@ -29,7 +29,7 @@ pub struct StagedArray {
 }
 
 /// The ndarrays that a kernel reaches as globals or attributes. They follow its arguments as further views.
-pub(crate) type Captures = Vec<(Weak<View>, StagedArray)>;
+pub(crate) type Captures = Vec<(Arc<View>, StagedArray)>;
 
 impl StagedArray {
     fn extent(&self, interp: &mut Interp, axis: usize) -> Value {
@@ -165,8 +165,8 @@ impl Interp {
 
     /// An ndarray that is not an argument.
     pub(crate) fn capture(&mut self, array: &Ndarray) -> StagedArray {
-        let view = Arc::downgrade(&array.view);
-        if let Some((_, known)) = self.stage().captures.iter().find(|(known, _)| known.ptr_eq(&view)) {
+        let view = array.view.clone();
+        if let Some((_, known)) = self.stage().captures.iter().find(|(known, _)| Arc::ptr_eq(known, &view)) {
             return known.clone();
         }
         let ty = ArrayType::of(&array.view, array.kind.element_extents().len());

@@ -13,7 +13,7 @@ use crate::eval::{Flow, Frame, Values, match_arguments};
 use crate::source::Name;
 use crate::syntax::{Code, ParameterKind, Role};
 use crate::text::Text;
-use crate::value::{Annotation, Args, Function, Object, Value};
+use crate::value::{Annotation, Args, Function, Graph, Object, Value};
 use crate::{ErrorKind, Interp, Result, bail, error, limits};
 
 /// The state of one kernel or func whose body is being staged.
@@ -192,6 +192,10 @@ pub struct Func {
 impl Object for Func {
     fn type_name(&self) -> &str {
         "func"
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.signature]);
     }
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {

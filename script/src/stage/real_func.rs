@@ -8,7 +8,7 @@ use fajin_vm::ScalarType;
 use super::{Activation, Detail, Passing, Signature};
 use crate::data::Type;
 use crate::eval::Values;
-use crate::value::{Args, Object, Value};
+use crate::value::{Args, Graph, Object, Value};
 use crate::{Interp, Result, bail, limits};
 
 pub struct RealFunc(pub Signature);
@@ -36,6 +36,10 @@ fn is_same(a: &Values, b: &Values) -> bool {
 impl Object for RealFunc {
     fn type_name(&self) -> &str {
         "real_func"
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.0]);
     }
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use super::{Args, Attributes, Native, Object, Value};
+use super::{Args, Attributes, Graph, Native, Object, Value};
 use crate::source::Name;
 use crate::{ErrorKind, Result, bail, limits};
 
@@ -105,6 +105,13 @@ impl Object for Descriptor {
             Self::Static(_) => "staticmethod",
             Self::Class(_) => "classmethod",
             Self::Property { .. } => "property",
+        }
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        match self {
+            Self::Static(function) | Self::Class(function) => graph.show([function]),
+            Self::Property { getter, setter } => graph.show(setter.iter().chain([getter])),
         }
     }
 

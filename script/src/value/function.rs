@@ -15,7 +15,7 @@ pub type Cell = Arc<Mutex<Option<Value>>>;
 pub struct Function {
     pub code: Arc<Code>,
     pub module: ModuleId,
-    /// One for each of the code's captures.
+    /// One for each of the code's captures. A function of another Python has only one, for its surroundings.
     pub cells: Vec<Cell>,
     /// One for each parameter, as are the annotations.
     pub defaults: Vec<Option<Value>>,

@@ -4,17 +4,43 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Object, Value};
+use super::{Graph, Holder, Object, Value};
 use crate::{Interp, Result, error, limits};
 
-type Step = dyn FnMut(&mut Interp) -> Result<Option<Value>> + Send;
+trait Steps: Holder + Send {
+    fn step(&mut self, interp: &mut Interp) -> Result<Option<Value>>;
+}
 
-pub struct Iter(Box<Step>);
+struct Stepper<State, Step>(State, Step);
+
+impl<State: Holder, Step> Holder for Stepper<State, Step> {
+    fn show_parts(&self, graph: &mut Graph) {
+        self.0.show_parts(graph);
+    }
+}
+
+impl<State, Step> Steps for Stepper<State, Step>
+where
+    State: Holder + Send,
+    Step: FnMut(&mut Interp, &mut State) -> Result<Option<Value>> + Send,
+{
+    fn step(&mut self, interp: &mut Interp) -> Result<Option<Value>> {
+        (self.1)(interp, &mut self.0)
+    }
+}
+
+pub struct Iter(Box<dyn Steps>);
 
 /// Iterators can wrap each other to any depth.
 impl Drop for Iter {
     fn drop(&mut self) {
-        limits::with_stack(|| self.0 = Box::new(|_| Ok(None)));
+        limits::with_stack(|| self.0 = Box::new(Stepper((), |_: &mut Interp, _: &mut ()| Ok(None))));
+    }
+}
+
+impl Holder for Iter {
+    fn show_parts(&self, graph: &mut Graph) {
+        self.0.show_parts(graph);
     }
 }
 
@@ -23,17 +49,35 @@ impl Iter {
         Self::new(|_| Ok(None))
     }
 
-    pub fn new(step: impl FnMut(&mut Interp) -> Result<Option<Value>> + Send + 'static) -> Self {
-        Self(Box::new(step))
+    /// The collector of cycles sees the values in `state`, but none that `step` captures.
+    pub fn holding<State: Holder + Send + 'static>(
+        state: State,
+        step: impl FnMut(&mut Interp, &mut State) -> Result<Option<Value>> + Send + 'static,
+    ) -> Self {
+        Self(Box::new(Stepper(state, step)))
+    }
+
+    /// For steps that hold nothing which may be in a cycle, as is [`Self::over`].
+    pub fn new(mut step: impl FnMut(&mut Interp) -> Result<Option<Value>> + Send + 'static) -> Self {
+        Self::holding((), move |interp, ()| step(interp))
     }
 
     pub fn over(mut items: impl Iterator<Item = Value> + Send + 'static) -> Self {
         Self::new(move |_| Ok(items.next()))
     }
 
+    pub fn backwards(items: Vec<Value>) -> Self {
+        Self::holding(items, |_, items| Ok(items.pop()))
+    }
+
+    pub fn forwards(mut items: Vec<Value>) -> Self {
+        items.reverse();
+        Self::backwards(items)
+    }
+
     pub fn next(&mut self, interp: &mut Interp) -> Result<Option<Value>> {
         interp.poll()?;
-        (self.0)(interp)
+        self.0.step(interp)
     }
 
     pub fn collect(mut self, interp: &mut Interp) -> Result<Vec<Value>> {
@@ -69,13 +113,22 @@ impl SharedIter {
     }
 }
 
+impl Holder for SharedIter {
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.iter]);
+    }
+}
+
 impl Object for SharedIter {
     fn type_name(&self) -> &str {
         self.type_name
     }
 
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([self]);
+    }
+
     fn iterate(&self, _: &mut Interp) -> Result<Iter> {
-        let shared = self.clone();
-        Ok(Iter::new(move |interp| shared.next(interp)))
+        Ok(Iter::holding(self.clone(), |interp, shared| shared.next(interp)))
     }
 }

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 
-use super::Value;
+use super::{Graph, Holder, Value};
 
 /// A hashable value. Numbers of equal value are one key, and objects are keys by identity.
 #[derive(Clone)]
@@ -26,6 +26,12 @@ impl Key {
 
     fn identity(&self) -> &Value {
         self.identity.as_deref().unwrap_or(&self.value)
+    }
+}
+
+impl Holder for Key {
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show(self.identity.as_deref().into_iter().chain([&self.value]));
     }
 }
 

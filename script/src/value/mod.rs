@@ -6,6 +6,7 @@
 mod class;
 mod cycles;
 mod function;
+mod graph;
 mod iter;
 mod key;
 mod native;
@@ -26,6 +27,7 @@ pub use self::class::{Class, Descriptor, Instance};
 pub(crate) use self::cycles::Cycles;
 pub(crate) use self::function::Member;
 pub use self::function::{Annotation, BoundMethod, Cell, Function};
+pub use self::graph::{Graph, Holder, foreign_objects_under};
 pub use self::iter::{Iter, SharedIter};
 pub use self::key::Key;
 pub use self::native::{Args, Native};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fajin_vm::storage::View;
 
-use super::{Args, Iter, Native, Value};
+use super::{Args, Graph, Iter, Native, Value};
 use crate::data::Type;
 use crate::syntax::Operator;
 use crate::{Interp, Result, bail};
@@ -17,6 +17,9 @@ pub trait Object: Any + Send + Sync {
     fn repr(&self, _interp: &mut Interp) -> Result<String> {
         Ok(format!("<{}>", self.type_name()))
     }
+
+    /// Shows the values that it holds, so that a cycle through it can be freed.
+    fn show_parts(&self, _graph: &mut Graph) {}
 
     fn methods(&self) -> &'static [Native] {
         &[]

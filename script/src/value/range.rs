@@ -1,6 +1,6 @@
 //! Ranges, slices and the positions that they select.
 
-use super::{Iter, Object, Value};
+use super::{Graph, Iter, Object, Value};
 use crate::{Interp, Result, bail, error};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,6 +88,10 @@ impl Slice {
 impl Object for Slice {
     fn type_name(&self) -> &str {
         "slice"
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show(&self.0);
     }
 
     fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {

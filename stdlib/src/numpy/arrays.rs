@@ -102,10 +102,10 @@ fn zeros(interp: &mut Interp, args: Args) -> Result<Value> {
 
 fn zeros_in_order(interp: &Interp, ty: ScalarType, mut shape: Vec<usize>, order: Option<&Value>) -> Result<View> {
     match order.map_or(Ok("C"), Value::as_str)? {
-        "C" => Ok(View::zeros(ty, &shape, &interp.budget)?),
+        "C" => Ok(interp.zeros(ty, &shape)?),
         "F" => {
             shape.reverse();
-            Ok(reversed(&View::zeros(ty, &shape, &interp.budget)?))
+            Ok(reversed(&interp.zeros(ty, &shape)?))
         }
         other => bail!(ValueError, "the order must be 'C' or 'F', not '{other}'"),
     }

@@ -49,7 +49,7 @@ pub fn from_cells(
     shape: &[usize],
     cells: impl IntoIterator<Item = Scalar>,
 ) -> Result<View> {
-    let (view, mut cells) = (View::zeros(ty, shape, &interp.budget)?, cells.into_iter());
+    let (view, mut cells) = (interp.zeros(ty, shape)?, cells.into_iter());
     // Even one cell can take long to compute, as a product's does.
     let mut until_stopped = std::iter::from_fn(|| match interp.runtime.stop.reason() {
         None => cells.next(),
@@ -60,7 +60,7 @@ pub fn from_cells(
 }
 
 pub fn map_cells(interp: &Interp, ty: ScalarType, view: &View, map: impl Fn(Scalar) -> Scalar) -> Result<View> {
-    let result = View::zeros(ty, view.shape(), &interp.budget)?;
+    let result = interp.zeros(ty, view.shape())?;
     each_piece(interp, [&result, view], &mut |[to, from]| write(to, few_cells(from)?.into_iter().map(&map)))?;
     Ok(result)
 }
@@ -73,7 +73,7 @@ pub fn zip_cells(
     combine: impl Fn(Scalar, Scalar) -> Scalar,
 ) -> Result<View> {
     let operands = broadcast(operands)?;
-    let result = View::zeros(ty, operands[0].shape(), &interp.budget)?;
+    let result = interp.zeros(ty, operands[0].shape())?;
     each_piece(interp, [&result, &operands[0], &operands[1]], &mut |[to, left, right]| {
         write(to, few_cells(left)?.into_iter().zip(few_cells(right)?).map(|(a, b)| combine(a, b)))
     })?;

@@ -78,7 +78,7 @@ pub(super) fn read(interp: &mut Interp, view: &View, index: &Value) -> Result<Va
         return if parts(index).iter().any(is_ellipsis) { Ok(part.into()) } else { array_or_number(part) };
     }
     let selection = Selection::new(interp, view, parts(index))?;
-    let result = View::zeros(view.ty(), &selection.shape, &interp.budget)?;
+    let result = interp.zeros(view.ty(), &selection.shape)?;
     selection.pair_with(interp, &result, |own, other| Ok(other.copy_from(own, &interp.budget)?))?;
     array_or_number(result)
 }

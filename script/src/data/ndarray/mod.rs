@@ -96,7 +96,7 @@ impl fmt::Display for ArrayKind {
 
 #[derive(Clone)]
 pub struct Ndarray {
-    /// Its last axes are the element's. A kernel that reaches the array as a global holds this weakly.
+    /// Its last axes are the element's. A kernel that reaches the array as a global knows it by this address.
     pub(crate) view: Arc<View>,
     pub(crate) kind: ArrayKind,
     /// Its `grad` and its `dual`, of the same shape. A view of the array has the same view of them.

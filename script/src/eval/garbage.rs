@@ -1,0 +1,78 @@
+//! Decides when to look for the fields and arrays that a program can no longer reach.
+//!
+//! A cycle may hold them, here or in another Python, and so may a kernel's instance for an object that has died. A
+//! search costs time for each living value, so the program earns one by the bytes that it has taken since the last.
+
+use fajin_vm::ScalarType;
+use fajin_vm::storage::{StorageError, View};
+
+use crate::Interp;
+
+/// While a program has less than this, or than an eighth of its cap, no search is worth its time.
+const LEAST_USE: u64 = 64 << 20;
+
+/// Touching so many new bytes takes about as long as looking at a value.
+const BYTES_PER_VALUE: u64 = 64;
+
+/// What staging a kernel earns. A launch cannot stop to search, and one for a new sparse field may take much.
+const BYTES_PER_STAGING: u64 = 256 << 10;
+
+#[derive(Default)]
+pub(super) struct Garbage {
+    /// The use of memory at which the next search is due.
+    due_at: u64,
+    collect_foreign: Option<fn(&mut Interp) -> usize>,
+}
+
+impl Interp {
+    /// For an engine inside another Python. `collect` frees that one's cycles, and gives the count of its objects.
+    pub fn set_foreign_collector(&mut self, collect: fn(&mut Self) -> usize) {
+        self.garbage.collect_foreign = Some(collect);
+    }
+
+    /// Frees the engine's own garbage, and gives the count of values that are left to look at.
+    pub fn collect_garbage(&self) -> usize {
+        let values = self.cycles.lock().collect();
+        values + self.drop_unreachable_instances()
+    }
+
+    fn collect_everywhere(&mut self) {
+        // Finalisers are no part of the kernel that is being staged.
+        let stage = self.stage.take();
+        let foreign = self.garbage.collect_foreign.map_or(0, |collect| collect(self));
+        self.stage = stage;
+        let work = (foreign + self.collect_garbage()) as u64;
+        self.garbage.due_at = self.budget.used() + BYTES_PER_STAGING + work * BYTES_PER_VALUE;
+    }
+
+    fn collect_if_due(&mut self) {
+        let least = self.budget.cap().map_or(LEAST_USE, |cap| LEAST_USE.min(cap / 8));
+        if self.budget.used() >= least.max(self.garbage.due_at) {
+            self.collect_everywhere();
+        }
+    }
+
+    pub(crate) fn collect_before_staging(&mut self) {
+        self.garbage.due_at = self.garbage.due_at.saturating_sub(BYTES_PER_STAGING);
+        self.collect_if_due();
+    }
+
+    /// For a tree or an ndarray. It fails only if there is no room without the garbage either.
+    pub(crate) fn allocate<T>(
+        &mut self,
+        attempt: impl Fn(&Self) -> Result<T, StorageError>,
+    ) -> Result<T, StorageError> {
+        attempt(self).inspect(|_| self.collect_if_due()).or_else(|_| {
+            self.collect_everywhere();
+            attempt(self)
+        })
+    }
+
+    /// The memory of a NumPy array.
+    pub fn zeros(&self, ty: ScalarType, shape: &[usize]) -> Result<View, StorageError> {
+        View::zeros(ty, shape, &self.budget).or_else(|_| {
+            self.collect_garbage();
+            View::zeros(ty, shape, &self.budget)
+        })
+    }
+}

@@ -37,10 +37,18 @@ static LIBRARIES: &[Library] = &[
         source: None,
     },
     in_python("_screen", include_str!("modules/screen.py")),
-    in_python("taichi.ui", include_str!("modules/ui.py")),
+    Library {
+        define: |_, module| module.add_unsupported(&[("3-D scenes", "ProjectionMode check_ggui_availability")]),
+        ..in_python("taichi.ui", include_str!("modules/ui.py"))
+    },
     in_python("taichi.ui.gui", include_str!("modules/gui.py")),
     in_python("taichi.ui.imgui", include_str!("modules/imgui.py")),
-    in_python("taichi.tools", include_str!("modules/tools.py")),
+    Library {
+        define: |_, module| {
+            module.add_unsupported(&[("VTK files", "vtk write_vtk"), ("Taichi's internals", "diagnose image")])
+        },
+        ..in_python("taichi.tools", include_str!("modules/tools.py"))
+    },
     in_python("taichi.tools.np2ply", include_str!("modules/ply.py")),
     in_python("taichi.tools.video", include_str!("modules/video.py")),
 ];

@@ -16,6 +16,7 @@ pub const LIBRARIES: &[Library] = &[
     taichi::AD,
     taichi::AROUND_CORE,
     taichi::CORE,
+    taichi::CUSTOM_GRADIENTS,
     taichi::GRAD_CHECK,
     taichi::SPARSE,
     taichi::algorithms::LIBRARY,

@@ -1,4 +1,4 @@
-//! Values, in both directions. Lists and dicts are copied, so a change on one side is not seen on the other.
+//! Values, in both directions. Lists and dicts are copied, and [`copies`] keeps those of a kernel in step.
 
 use fajin_script::data::Type;
 use fajin_script::data::array::{Dtype, NumpyArray, to_dtype};
@@ -9,12 +9,12 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyRecursionError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyRange, PySlice, PyString, PyTuple};
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyRange, PySlice, PyString, PyTuple, PyWeakrefReference};
 
 use crate::engine::{enter, member};
 use crate::foreign::Foreign;
 use crate::proxy::Proxy;
-use crate::{arrays, bridge, errors};
+use crate::{arrays, bridge, copies, errors};
 
 /// The builtins whose meaning in a kernel is ours. The others are called in Python.
 const SHARED_BUILTINS: &str = "Ellipsis NotImplemented abs all any bool dict divmod enumerate filter float int len list \
@@ -28,7 +28,7 @@ fn twins(py: Python<'_>) -> PyResult<&'static [(Value, Py<PyAny>)]> {
         let names = SHARED_BUILTINS.split_whitespace().map(|name| ("builtins", name)).chain([("typing", "Any")]);
         let shared =
             names.map(|(module, name)| Ok((member(py, module, name)?, py.import(module)?.getattr(name)?.unbind())));
-        let types = ScalarType::ALL.into_iter().map(|ty| Ok((ty.into(), Proxy(ty.into()).into_py_any(py)?)));
+        let types = ScalarType::ALL.into_iter().map(|ty| Ok((ty.into(), Proxy::new(ty.into()).into_py_any(py)?)));
         _ = TWINS.set(py, shared.chain(types).collect::<PyResult<_>>()?);
     }
     Ok(TWINS.get(py).map_or(&[], Vec::as_slice))
@@ -65,16 +65,12 @@ fn read(object: &Bound<'_, PyAny>, depth: u32) -> PyResult<Value> {
         {
             Value::tuple(items()?)
         }
-        _ if object.is_exact_instance_of::<PyList>() => Value::list(items()?),
-        _ if let Ok(dict) = object.cast_exact::<PyDict>() => {
+        _ if object.is_exact_instance_of::<PyList>() => read_container(object, || items().map(Value::list))?,
+        _ if let Ok(dict) = object.cast_exact::<PyDict>() => read_container(object, || {
             let entries =
-                dict.iter().map(|(key, item)| Ok((read(&key, deeper(depth)?)?, read(&item, deeper(depth)?)?)));
-            let entries = entries.collect::<PyResult<Vec<_>>>()?;
-            enter(py, |interp| {
-                entries.into_iter().map(|(key, item)| Ok((interp.key(&key)?, item))).collect::<Result<Dict, _>>()
-            })?
-            .into()
-        }
+                dict.iter().map(|(key, item)| Ok([read(&key, deeper(depth)?)?, read(&item, deeper(depth)?)?]));
+            dict_of(py, entries.collect::<PyResult<_>>()?).map(Value::from)
+        })?,
         _ if object.is_exact_instance_of::<PySlice>() => {
             let [start, stop, step] =
                 ["start", "stop", "step"].map(|part| read(&object.getattr(part)?, deeper(depth)?));
@@ -89,11 +85,24 @@ fn read(object: &Bound<'_, PyAny>, depth: u32) -> PyResult<Value> {
     })
 }
 
+fn read_container(object: &Bound<'_, PyAny>, copy: impl FnOnce() -> PyResult<Value>) -> PyResult<Value> {
+    // SAFETY: the object is alive, and this thread has the GIL.
+    if unsafe { pyo3::ffi::Py_REFCNT(object.as_ptr()) } == 1 {
+        // Python has let go of it, so it is the kernel's own, and new.
+        return copy();
+    }
+    copies::value_of(object)?.map_or_else(|| copy().inspect(|value| copies::pair(value, object)), Ok)
+}
+
+pub fn dict_of(py: Python<'_>, entries: Vec<[Value; 2]>) -> PyResult<Dict> {
+    enter(py, |interp| entries.into_iter().map(|[key, item]| Ok((interp.key(&key)?, item))).collect())
+}
+
 /// What an object is to us follows from its class, and `_bridge.kinds` remembers that.
 fn read_by_kind(object: &Bound<'_, PyAny>) -> PyResult<Value> {
     static KINDS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let py = object.py();
-    let kind = KINDS.import(py, "fajin._bridge", "kinds")?.get_item(object.get_type())?;
+    let kind = KINDS.import(py, "fajin._bridge", "kinds")?.get_item(PyWeakrefReference::new(&object.get_type())?)?;
     Ok(match kind.cast::<PyString>()?.to_str()? {
         "array" => arrays::view_of(object).map_or_else(|error| Foreign::with_memory(object, Err(error)), Value::from),
         "tensor" => Foreign::tensor(object),
@@ -133,12 +142,18 @@ fn write<'py>(py: Python<'py>, value: &Value, depth: u32) -> PyResult<Bound<'py,
         Value::Float(float) => float.into_bound_py_any(py),
         Value::Str(text) => (&**text).into_bound_py_any(py),
         Value::Tuple(items) => PyTuple::new(py, all(items)?).map(Bound::into_any),
-        Value::List(_) => all(&value.as_sequence().unwrap_or_default())?.into_bound_py_any(py),
+        Value::List(_) | Value::Dict(_) if let Some(object) = copies::object_of(py, value)? => Ok(object),
+        Value::List(_) => {
+            let list = all(&value.as_sequence().unwrap_or_default())?.into_bound_py_any(py)?;
+            copies::pair(value, &list);
+            Ok(list)
+        }
         Value::Dict(entries) => {
             let (dict, entries) = (PyDict::new(py), entries.lock().clone());
             for (key, item) in &entries {
                 dict.set_item(write(py, key.value(), deeper(depth)?)?, write(py, item, deeper(depth)?)?)?;
             }
+            copies::pair(value, &dict);
             Ok(dict.into_any())
         }
         &Value::Module(id) => {
@@ -162,7 +177,7 @@ fn write<'py>(py: Python<'py>, value: &Value, depth: u32) -> PyResult<Bound<'py,
         {
             Ok(twin.bind(py).clone())
         }
-        _ => Proxy(value.clone()).into_bound_py_any(py),
+        _ => Proxy::new(value.clone()).into_bound_py_any(py),
     }
 }
 

@@ -12,13 +12,13 @@ use fajin::{Engine, Options};
 use fajin_process::Process;
 use fajin_script::value::Value;
 use fajin_script::{Interp, Result};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 
 use crate::host::SysStreams;
-use crate::{errors, interrupt};
+use crate::{collector, copies, errors, interrupt};
 
 /// As for the command. A greater count is ignored, as one that is no number is.
 const MOST_THREADS: usize = 1024;
@@ -29,6 +29,7 @@ static INTERP: LazyLock<Mutex<Interp>> = LazyLock::new(|| {
     options.threads.take_if(|count| count.get() > MOST_THREADS);
     let mut interp = Engine::new(options, Process::<SysStreams>::default()).into_interp();
     fajin_gui::install(&mut interp, &Default::default());
+    interp.set_foreign_collector(collector::collect);
     Mutex::new(interp)
 });
 
@@ -63,26 +64,43 @@ impl Drop for Restore {
     }
 }
 
+/// None if this thread is in the engine already, or if `lock` gives up.
+#[inline]
+fn take_turn<T>(
+    lock: impl FnOnce() -> Option<MutexGuard<'static, Interp>>,
+    work: impl FnOnce(&mut Interp) -> T,
+) -> Option<T> {
+    let earlier = Restore(TURN.replace(Turn::Inside));
+    let work = |interp: &mut Interp| {
+        collector::cancel_discount();
+        work(interp)
+    };
+    match earlier.0 {
+        Turn::Outside => lock().map(|mut interp| {
+            interp.forget_location();
+            work(&mut interp)
+        }),
+        // SAFETY: `lend` holds the only other reference further up this thread's stack, and is not using it. The
+        // turn is `Inside` until this one ends, so there is no third.
+        Turn::Lent(mut interp) => Some(work(unsafe { interp.as_mut() })),
+        Turn::Inside => None,
+    }
+}
+
 /// For what is quick. It keeps the GIL.
 pub fn enter<T>(py: Python<'_>, work: impl FnOnce(&mut Interp) -> Result<T>) -> PyResult<T> {
-    let outcome = {
-        let earlier = Restore(TURN.replace(Turn::Inside));
-        match earlier.0 {
-            _ if IS_LOST.load(Ordering::Relaxed) => {
-                return Err(PyRuntimeError::new_err(
-                    "this process was forked while fajin was in use; start it with `spawn`",
-                ));
-            }
-            Turn::Outside => work(&mut INTERP.lock_py_attached(py)),
-            // SAFETY: `lend` holds the only other reference further up this thread's stack, and is not using it. The
-            // turn is `Inside` until this one ends, so there is no third.
-            Turn::Lent(mut interp) => work(unsafe { interp.as_mut() }),
-            Turn::Inside => {
-                return Err(PyRuntimeError::new_err("fajin cannot be used while it prints or frees an object"));
-            }
-        }
-    };
+    if IS_LOST.load(Ordering::Relaxed) {
+        return Err(PyRuntimeError::new_err("this process was forked while fajin was in use; start it with `spawn`"));
+    }
+    let outcome = take_turn(|| Some(INTERP.lock_py_attached(py)), work);
+    let outcome =
+        outcome.ok_or_else(|| PyRuntimeError::new_err("fajin cannot be used while it prints or frees an object"))?;
     outcome.map_err(|error| errors::to_python(py, &error))
+}
+
+/// For what can be left undone. It waits for no other thread.
+pub fn enter_if_idle<T>(work: impl FnOnce(&mut Interp) -> T) -> Option<T> {
+    take_turn(|| INTERP.try_lock(), work)
 }
 
 /// For what may launch a kernel. Other threads run meanwhile, and Ctrl-C stops it.
@@ -108,6 +126,9 @@ pub fn member(py: Python<'_>, module: &str, name: &str) -> PyResult<Value> {
 
 /// Runs Python code that may call the engine.
 pub fn lend<T>(interp: &mut Interp, work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T> {
+    let was_staging = copies::IS_STAGING.replace(interp.is_staging());
     let _earlier = Restore(TURN.replace(Turn::Lent(interp.into())));
-    Python::attach(|py| work(py).map_err(|error| errors::from_python(py, error)))
+    let outcome = Python::attach(|py| work(py).map_err(|error| errors::from_python(py, error)));
+    copies::IS_STAGING.set(was_staging);
+    outcome
 }

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use fajin_script::embedding::ForeignFunction;
-use fajin_script::value::{Args, Attributes, Iter, Memory, Native, Object, Value};
-use fajin_script::{Interp, Operator, Result};
+use fajin_script::value::{Args, Attributes, Graph, Iter, Memory, Native, Object, Value};
+use fajin_script::{Access, Interp, Operator, Result};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyIterator, PyTuple, PyType};
 
 use crate::convert::{from_python, named_from_python, to_python};
 use crate::engine::lend;
 use crate::identity::{Token, token_of};
-use crate::{arrays, bridge, errors};
+use crate::{arrays, bridge, copies, errors};
+
+const MOST_NOTED_ITEMS: usize = 1 << 16;
 
 pub struct Foreign {
     pub object: Py<PyAny>,
@@ -50,6 +52,16 @@ impl Foreign {
         question: impl for<'py> FnOnce(&Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>>,
     ) -> Result<Value> {
         lend(interp, |py| from_python(&question(self.object.bind(py))?))
+    }
+
+    /// A kernel that is being staged may find an array in `result`, and then each of its calls must ask again.
+    fn noting(&self, interp: &mut Interp, access: Access, operands: &[Value], result: Value) -> Value {
+        if interp.is_staging() {
+            let own = Python::attach(|py| self.object.clone_ref(py));
+            let own = Self { object: own, type_name: String::new(), token: self.token.clone(), memory: None };
+            interp.note_access(access, &[&[Value::object(own)], operands].concat(), &result);
+        }
+        result
     }
 
     /// Calls its own special method, and never the other operand's, which might be ours and ask us again.
@@ -97,7 +109,8 @@ impl Object for Foreign {
     }
 
     fn item(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
-        self.ask(interp, |object| object.get_item(to_python(object.py(), index)?))
+        let item = self.ask(interp, |object| object.get_item(to_python(object.py(), index)?))?;
+        Ok(self.noting(interp, Access::Item, std::slice::from_ref(index), item))
     }
 
     fn set_item(&self, interp: &mut Interp, index: &Value, value: Value) -> Result<()> {
@@ -105,19 +118,32 @@ impl Object for Foreign {
     }
 
     fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
-        interp.deeper(|interp| {
+        let result = interp.deeper(|interp| {
             self.ask(interp, |object| {
                 let (py, keywords) = (object.py(), PyDict::new(object.py()));
                 args.keywords.iter().try_for_each(|(name, value)| keywords.set_item(&**name, to_python(py, value)?))?;
-                object.call(all_to_python(py, args.positional)?, Some(&keywords))
+                let positional = all_to_python(py, args.positional)?;
+                copies::reconcile(py)?;
+                let result = object.call(positional, Some(&keywords))?;
+                copies::reconcile(py).map(|()| result)
             })
-        })
+        })?;
+        let (names, named): (_, Vec<_>) = args.keywords.iter().cloned().unzip();
+        Ok(self.noting(interp, Access::Call(names), &[args.positional, &named].concat(), result))
     }
 
     fn iterate(&self, interp: &mut Interp) -> Result<Iter> {
-        let items: Py<PyIterator> = lend(interp, |py| Ok(self.object.bind(py).try_iter()?.unbind()))?;
-        Ok(Iter::new(move |interp| {
-            lend(interp, |py| items.bind(py).clone().next().map(|item| from_python(&item?)).transpose())
+        // A kernel goes through the whole of a collection, which can be asked again, unlike an iterator.
+        if interp.is_staging() && self.length().is_some_and(|length| length <= MOST_NOTED_ITEMS) {
+            let items = self.ask(interp, |object| object.py().get_type::<PyTuple>().call1((object,)))?;
+            let items = self.noting(interp, Access::AllItems, &[], items);
+            return interp.iterate(&items);
+        }
+        let items = lend(interp, |py| Ok(Self::opaque(self.object.bind(py).try_iter()?.as_any())))?;
+        Ok(Iter::holding(items, |interp, items| {
+            lend(interp, |py| {
+                to_python(py, items)?.cast_into::<PyIterator>()?.next().map(|item| from_python(&item?)).transpose()
+            })
         }))
     }
 
@@ -155,7 +181,7 @@ impl Object for Foreign {
             Ok(Some(ForeignFunction {
                 path,
                 text,
-                surroundings: Arc::new(Surroundings(names)),
+                surroundings: Arc::new(Surroundings(Self::opaque(&names))),
                 annotations,
                 defaults,
                 attributes,
@@ -170,16 +196,20 @@ impl Object for Foreign {
 }
 
 /// A function's closure, globals and builtins. Given a name, it returns a tuple of its value, or an empty one.
-struct Surroundings(Py<PyAny>);
+struct Surroundings(Value);
 
 impl Object for Surroundings {
     fn type_name(&self) -> &str {
         "surroundings"
     }
 
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.0]);
+    }
+
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
         lend(interp, |py| {
-            self.0.bind(py).call1((name,))?.try_iter()?.next().map(|found| from_python(&found?)).transpose()
+            to_python(py, &self.0)?.call1((name,))?.try_iter()?.next().map(|found| from_python(&found?)).transpose()
         })
     }
 }

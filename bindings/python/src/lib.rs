@@ -4,7 +4,9 @@
 //! wrapped: CPython's objects as [`foreign::Foreign`], and ours as [`proxy::Proxy`].
 
 mod arrays;
+mod collector;
 mod convert;
+mod copies;
 mod display;
 mod engine;
 mod errors;
@@ -27,6 +29,8 @@ mod _native {
     use fajin_script::value::Value;
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::collector::around_collection;
     use crate::convert::to_python;
     #[pymodule_export]
     use crate::display::Display;
@@ -37,7 +41,12 @@ mod _native {
     /// Whether the engine has a module such as `taichi.math`.
     #[pyfunction]
     fn has_module(py: Python<'_>, name: &str) -> PyResult<bool> {
-        enter(py, |interp| Ok(interp.library(name).is_some()))
+        enter(py, |interp| Ok(interp.import(name).is_ok()))
+    }
+
+    #[pyfunction]
+    fn source_of(py: Python<'_>, module: &str) -> PyResult<Option<&'static str>> {
+        enter(py, |interp| Ok(interp.library(module).and_then(|library| library.source)))
     }
 
     #[pyfunction]

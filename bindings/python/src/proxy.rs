@@ -8,23 +8,34 @@ use std::sync::Arc;
 
 use fajin_script::value::{Args, BoundMethod, Value};
 use fajin_script::{Comparison, Interp, Operator, Result, UnaryOperator};
+use parking_lot::Mutex;
 use pyo3::basic::CompareOp;
 use pyo3::exceptions::{PyBufferError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
-use pyo3::{IntoPyObjectExt, ffi};
+use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit, ffi};
 
 use crate::convert::{from_python, named_from_python, to_python};
 use crate::engine::{enter, enter_for_long, member};
 use crate::foreign::Foreign;
-use crate::{arrays, bridge};
+use crate::{arrays, bridge, collector, copies};
 
 type Any<'py> = Bound<'py, PyAny>;
 
 #[pyclass(frozen, weakref, module = "fajin", name = "Value")]
-pub struct Proxy(pub Value);
+pub struct Proxy(pub Value, Mutex<Vec<Py<PyAny>>>);
 
 impl Proxy {
+    pub fn new(value: Value) -> Self {
+        collector::cancel_discount();
+        Self(value, Mutex::default())
+    }
+
+    /// Replaces the objects that it shows to CPython's collector.
+    pub fn borrow_objects(&self, objects: Vec<Py<PyAny>>) {
+        let _earlier = std::mem::replace(&mut *self.1.lock(), objects);
+    }
+
     /// `question` gets the value, loaded if it is a kernel's variable or cell.
     fn ask<'py>(
         &self,
@@ -90,7 +101,13 @@ with_operators! {
             let positional = positional.iter_borrowed().map(|item| from_python(&item)).collect::<PyResult<Vec<_>>>()?;
             let keywords = Vec::from_iter(keywords.map(|keywords| named_from_python(keywords)).transpose()?.into_iter().flatten());
             let args = Args { callee: "", positional: &positional, keywords: &keywords };
-            to_python(py, &enter_for_long(py, |interp| interp.call(&self.0, args))?)
+            let result = enter_for_long(py, |interp| interp.call(&self.0, args));
+            copies::finish(py)?;
+            to_python(py, &result?)
+        }
+
+        fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
+            self.1.lock().iter().try_for_each(|object| visit.call(object))
         }
 
         /// Above that of NumPy's scalars, and below that of its arrays.
@@ -104,7 +121,7 @@ with_operators! {
             match &this.get().0 {
                 function @ Value::Object(object) if object.is_method() && !instance.is_none() => {
                     let method = BoundMethod { receiver: from_python(instance)?, function: function.clone() };
-                    Self(Value::Method(Arc::new(method))).into_bound_py_any(this.py())
+                    Self::new(Value::Method(Arc::new(method))).into_bound_py_any(this.py())
                 }
                 Value::Function(_) if !instance.is_none() => bridge(this.py())?.call_method1("bound", (this, instance)),
                 _ => Ok(this.clone().into_any()),
@@ -228,8 +245,10 @@ with_operators! {
         }
 
         fn __instancecheck__(&self, object: &Any<'_>) -> PyResult<bool> {
-            let (py, value) = (object.py(), from_python(object)?);
-            enter(py, |interp| interp.is_instance(&value, &self.0))
+            let py = object.py();
+            // Python's own data is of none of our types, and converting it could fail, or give a tensor a gradient.
+            let Ok(value) = object.cast_exact::<Self>().map(|proxy| &proxy.get().0) else { return Ok(false) };
+            enter(py, |interp| interp.is_instance(value, &self.0))
         }
 
         fn __copy__<'py>(&self, py: Python<'py>) -> PyResult<Any<'py>> {

@@ -1,5 +1,6 @@
 """Kernels among Python's own functions, classes, exceptions and threads."""
 
+import collections
 import enum
 import gc
 import inspect
@@ -9,6 +10,7 @@ import pickle
 import signal
 import threading
 import time
+import types
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -243,3 +245,121 @@ def test_a_forked_child_can_run_kernels():
         busy(cells)
         os._exit(int((cells != expected).any()))
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_the_decorators_of_gradients_pass_every_object_as_it_is():
+    class Level(enum.IntEnum):
+        HIGH = 1
+
+    endless = []
+    endless.append(endless)
+    given, seen = ([], {}, ([],), endless, np.zeros(1), np.float32(1), Level.HIGH), []
+
+    class Model:
+        @ti.ad.grad_replaced
+        def forward(self, *values, log):
+            log.append(values)
+            return log
+
+        @ti.ad.grad_for(forward)
+        def backward(self, *values, log):
+            log.append(values)
+
+    with ti.ad.Tape(ti.field(ti.f32, (), needs_grad=True)):
+        assert Model().forward(*given, log=seen) is seen
+        assert ti.ad.no_grad(Model().forward)(*given, log=seen) is seen
+    assert [list(map(id, values)) for values in seen] == [list(map(id, given))] * 3
+
+
+def test_swapping_held_arrays_stages_nothing(capsys):
+    class Counter:
+        def __init__(self):
+            self.pair = collections.OrderedDict(old=[ti.ndarray(ti.i32, 1)], new=[ti.ndarray(ti.i32, 1)])
+
+        def get(self, name):
+            return self.pair[name]
+
+        @ti.kernel
+        def step(self):
+            ti.static_print("staged")
+            self.get("new")[0][0] = self.pair["old"][0][0] + 1
+
+    counter = Counter()
+    for _ in range(5):
+        counter.step()
+        counter.pair["old"], counter.pair["new"] = counter.pair["new"], counter.pair["old"]
+    assert (counter.pair["old"][0][0], capsys.readouterr().out) == (5, "staged\n")
+
+
+def test_a_kernel_and_plain_python_share_their_lists_and_dicts():
+    names, cache = ["first"], {"uses": []}
+
+    def add_square(terms, value):
+        terms.append(value * value)
+
+    def remember(table, key):
+        table["uses"].append(key)
+        table[key] = len(names)
+        return table is cache
+
+    @ti.kernel
+    def evaluate(x: int) -> int:
+        terms, table = ti.static([x], cache)
+        add_square(terms, x)
+        names.append("second")
+        ti.static_assert(ti.static(remember(table, "count")))
+        names.append(len(table["uses"]))
+        return 100 * table["count"] + sum(terms)
+
+    assert (evaluate(3), evaluate(4)) == (212, 220)
+    assert (names, cache) == (["first", "second", 1], {"uses": ["count"], "count": 2})
+
+
+@pytest.mark.parametrize("holder", [list, collections.deque, types.SimpleNamespace])
+def test_no_value_leaves_its_block_through_python(holder):
+    kept = holder()
+
+    def keep(value):
+        if isinstance(kept, types.SimpleNamespace):
+            kept.value = value
+        else:
+            kept.append(value)
+
+    def fetch():
+        return kept.value if isinstance(kept, types.SimpleNamespace) else kept[-1]
+
+    @ti.kernel
+    def from_a_loop(n: int) -> int:
+        for i in range(n):
+            keep(i + n)
+        return fetch()
+
+    @ti.kernel
+    def from_a_branch(n: int) -> int:
+        if n > 0:
+            local = vec2(n, 1)
+            keep(local)
+        return fetch()[0]
+
+    @ti.kernel
+    def from_another_kernel() -> int:
+        return fetch().x
+
+    for call in lambda: from_a_loop(3), lambda: from_a_branch(3), from_another_kernel, lambda: fetch() + 1:
+        with pytest.raises(ti.TaichiCompilationError):
+            call()
+
+
+def test_a_plain_function_cannot_change_a_kernels_list_under_a_run_time_branch():
+    def grow(items):
+        items.append(1)
+
+    @ti.kernel
+    def count(n: int) -> int:
+        items = ti.static([])
+        if n > 0:
+            grow(items)
+        return len(items)
+
+    with pytest.raises(ti.TaichiSyntaxError, match="cannot change this `list`"):
+        count(0)

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::{Shape, StructType, Type};
 use crate::source::Name;
-use crate::value::{Class, Object, Value};
+use crate::value::{Class, Graph, Object, Value};
 use crate::{Interp, Result, Settings};
 
 /// A scalar type that `ti.init` chooses.
@@ -77,6 +77,13 @@ impl DefaultedType {
 impl Object for DefaultedType {
     fn type_name(&self) -> &str {
         "DataType"
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        if let Self::Struct(annotations, latest) = self {
+            graph.show(annotations);
+            graph.show(latest.try_lock().as_deref().map(|(_, layout)| layout));
+        }
     }
 
     fn repr(&self, interp: &mut Interp) -> Result<String> {

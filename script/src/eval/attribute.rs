@@ -2,7 +2,7 @@
 
 use super::BUILTINS;
 use super::class::{Namespace, class_attribute};
-use crate::value::{Descriptor, Member, Native, Object, Value};
+use crate::value::{Descriptor, Member, Native, Object, Unsupported, Value};
 use crate::{Error, ErrorKind, Interp, Result, bail, builtins, data, error, kernel};
 
 impl Interp {
@@ -206,6 +206,7 @@ impl Interp {
                 is_own || class.name == "object" || BUILTIN_SUBTYPES.contains(&(value.type_name(), class.name))
             }
             _ if let Some(OpaqueType(name)) = class.downcast() => value.type_name() == name,
+            _ if class.downcast::<Unsupported>().is_some() => false,
             _ => return Err(class.expected("a class or a tuple of classes")),
         })
     }

@@ -41,8 +41,10 @@ impl Interp {
         let stage = self.stage.take();
         let foreign = self.garbage.collect_foreign.map_or(0, |collect| collect(self));
         self.stage = stage;
-        let work = (foreign + self.collect_garbage()) as u64;
-        self.garbage.due_at = self.budget.used() + BYTES_PER_STAGING + work * BYTES_PER_VALUE;
+        let (work, used) = ((foreign + self.collect_garbage()) as u64, self.budget.used());
+        // Another Python's search takes milliseconds, which a program that only makes its fields should seldom pay.
+        let least_growth = if foreign > 0 { used / 2 } else { BYTES_PER_STAGING };
+        self.garbage.due_at = used + least_growth + work * BYTES_PER_VALUE;
     }
 
     fn collect_if_due(&mut self) {

@@ -178,6 +178,12 @@ impl Interp {
         }
     }
 
+    /// For a call from another Python, which has no place in our sources.
+    #[inline]
+    pub fn forget_location(&mut self) {
+        self.here = None;
+    }
+
     pub(crate) fn location(&self) -> Option<Location> {
         self.here.as_ref().map(|(code, span)| code.locate(*span))
     }

@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 use super::Frame;
 use crate::source::{Name, Source};
 use crate::syntax::{self, Context};
-use crate::value::{Native, Value};
+use crate::value::{Native, Unsupported, Value};
 use crate::{Error, Interp, Result, bail, data, error, limits};
 
 /// More than ordinary code takes, and within a few times what the densest does.
@@ -196,8 +196,13 @@ impl Interp {
             return self.search_path().and_then(|folders| self.load_module(name, name, folders));
         };
         let package = self.deeper(|interp| interp.import(package))?;
-        let id = match self.imported.get(name) {
-            Some(&id) => id,
+        let id = match self.imported.get(name).copied() {
+            Some(id) => id,
+            None if let Some(missing) = self.unsupported_child(package, child)? => {
+                let mut module = Module::new(name);
+                module.set("__getattr__", self.attribute(&missing, "__getattr__")?);
+                return Ok(self.add_module(module));
+            }
             None => {
                 let folders = self.package_folders(package)?;
                 self.load_module(name, child, folders)?
@@ -205,6 +210,18 @@ impl Interp {
         };
         self.module(package).set(child, Value::Module(id));
         Ok(id)
+    }
+
+    /// What stands for a module that fajin lacks, such as `taichi.simt` or `taichi.simt.block`.
+    fn unsupported_child(&mut self, package: ModuleId, child: &str) -> Result<Option<Value>> {
+        let module = self.globals(package);
+        let found = match module.get("__getattr__") {
+            Some(Value::Method(ref hook)) if hook.receiver.downcast::<Unsupported>().is_some() => {
+                self.module_attribute(package, child)?
+            }
+            _ => module.get(child),
+        };
+        Ok(found.filter(|found| found.downcast::<Unsupported>().is_some()))
     }
 
     /// A built-in package has no folder, but folders of its name on the path may add modules to it.

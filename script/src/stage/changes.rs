@@ -56,7 +56,7 @@ impl Interp {
 
     /// Whatever changes a container or an object, or advances an iterator, asks this first.
     #[inline]
-    pub(crate) fn check_change(&self, owner: &Value) -> Result<()> {
+    pub fn check_change(&self, owner: &Value) -> Result<()> {
         if !self.is_staging() {
             return Ok(());
         }

@@ -13,7 +13,7 @@ use crate::eval::{Flow, Frame, Values, match_arguments};
 use crate::source::Name;
 use crate::syntax::{Code, ParameterKind, Role};
 use crate::text::Text;
-use crate::value::{Annotation, Args, Function, Graph, Object, Value};
+use crate::value::{Annotation, Args, Function, Graph, Object, Unsupported, Value};
 use crate::{ErrorKind, Interp, Result, bail, error, limits};
 
 /// The state of one kernel or func whose body is being staged.
@@ -125,6 +125,8 @@ impl Signature {
                     Err(_) if is_receiver => Ok(Passing::Template),
                     // A string may spell a type or a template, which would mean something.
                     Err(_) if takes_hints && !matches!(annotation, Value::Str(_)) => Ok(Passing::Copy(None)),
+                    // It is an error only if the kernel is called.
+                    Err(_) if annotation.downcast::<Unsupported>().is_some() => Ok(Passing::Copy(Some(annotation))),
                     Err(error) => Err(error),
                 },
             };

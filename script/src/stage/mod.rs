@@ -41,7 +41,7 @@ use crate::value::Value;
 use crate::{Error, Interp, Result, bail, error};
 
 /// A scalar that is known only when the kernel runs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Staged {
     pub ty: ScalarType,
     value: ir::Value,

@@ -12,6 +12,7 @@ mod key;
 mod native;
 mod object;
 mod range;
+mod unsupported;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -33,6 +34,8 @@ pub use self::key::Key;
 pub use self::native::{Args, Native};
 pub use self::object::{Marker, Memory, Object};
 pub use self::range::{Range, Slice, wrap_index};
+pub use self::unsupported::Feature;
+pub(crate) use self::unsupported::Unsupported;
 use crate::data::{Matrix, Type};
 use crate::eval::ModuleId;
 use crate::source::Name;
@@ -130,6 +133,7 @@ impl Value {
             Self::Staged(_) | Self::Place(_) => {
                 error!(TypeError, "expected {what} that is known when the kernel is compiled, found a run-time value")
             }
+            _ if let Some(missing) = self.downcast::<Unsupported>() => missing.refusal(),
             _ => error!(TypeError, "expected {what}, found `{}`", self.type_name()),
         }
     }

@@ -22,6 +22,9 @@ pub const AD: Library = Library {
     source: Some(include_str!("ad.py")),
 };
 
+pub const CUSTOM_GRADIENTS: Library =
+    Library { name: "_taichi_custom_gradients", define: |_, _| {}, source: Some(include_str!("custom_gradients.py")) };
+
 pub const SPARSE: Library =
     Library { name: "taichi.sparse", define: |_, _| {}, source: Some(include_str!("sparse.py")) };
 
@@ -29,10 +32,10 @@ pub const GRAD_CHECK: Library =
     Library { name: "_taichi_grad_check", define: |_, _| {}, source: Some(include_str!("grad_check.py")) };
 
 fn define(interp: &Interp, module: &mut Module) {
-    unsupported::define(module, unsupported::IN_TAICHI);
+    module.add_unsupported(unsupported::IN_TAICHI);
     match interp.library("taichi.ui") {
         Some(_) => module.add(LATE_NAMES),
-        None => unsupported::define(module, unsupported::WITHOUT_A_DISPLAY),
+        None => module.add_unsupported(unsupported::WITHOUT_A_DISPLAY),
     }
     stage::define_language(module);
     data::define_layouts(interp, module);

@@ -10,7 +10,7 @@ pub const LIBRARY: Library = Library { name: "taichi.profiler", define, source: 
 
 fn define(_: &Interp, module: &mut Module) {
     module.add(HELPERS);
-    unsupported::define(module, unsupported::IN_PROFILER);
+    module.add_unsupported(unsupported::IN_PROFILER);
 }
 
 const HELPERS: &[Native] = &[

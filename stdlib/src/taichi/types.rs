@@ -22,7 +22,7 @@ all_types = real_types + integer_types
 ";
 
 fn define(_: &Interp, module: &mut Module) {
-    unsupported::define(module, unsupported::IN_TYPES);
+    module.add_unsupported(unsupported::IN_TYPES);
     define_scalars(module);
     module.add(FUNCTIONS);
     for name in ["ndarray", "NDArray"] {

@@ -36,7 +36,7 @@ for module, names in ((ti, TOP_LEVEL), (ti.math, MATH), (ti.types, TYPES)):
     for name in names.split():
         value = getattr(module, name)
         try:
-            getattr(value, "anything", None)
+            bool(value)
         except NotImplementedError as error:
             lacking.setdefault(str(error).removeprefix(f"`{name}` is not supported: "), []).append(name)
     print(module.__name__)

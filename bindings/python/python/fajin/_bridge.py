@@ -4,6 +4,7 @@ import builtins
 import importlib
 import sys
 import types
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -47,14 +48,14 @@ def _is_from(module: str, name: str, kind: type) -> bool:
     return module in sys.modules and issubclass(kind, getattr(sys.modules[module], name))
 
 
-class _Kinds(dict[type, str]):
-    """What the instances of a class are to the engine."""
+class _Kinds(dict[weakref.ref[type], str]):
+    """What the instances of a class are to the engine. A class may hold fields, so this keeps none alive."""
 
-    def __missing__(self, kind: type) -> str:
+    def __missing__(self, kind: weakref.ref[type]) -> str:
         # A program may make classes without end.
         if len(self) > 1000:
             self.clear()
-        return self.setdefault(kind, self._classify(kind))
+        return self.setdefault(kind, self._classify(kind() or object))
 
     @staticmethod
     def _classify(kind: type) -> str:

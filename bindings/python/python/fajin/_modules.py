@@ -1,5 +1,7 @@
 """The engine's `taichi` and its submodules, as modules of Python's."""
 
+import builtins
+import gc
 import importlib
 import os
 import sys
@@ -9,11 +11,21 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from fajin import _native
+from fajin import _bridge, _native
 
 
 def _in_engine(name: str) -> str:
     return "taichi" + name.removeprefix("fajin")
+
+
+def _run_here(library: str) -> dict[str, Any]:
+    """Runs one of the engine's modules in CPython, whose lists and other objects it then handles as they are."""
+    names = {
+        "__name__": "fajin.ad",
+        "__builtins__": vars(builtins) | {"__import__": lambda name, *_: _bridge.module(name)},
+    }
+    exec(compile(_native.source_of(library), f"<{library}>", "exec"), names)
+    return names
 
 
 def _fill(module: ModuleType) -> None:
@@ -29,6 +41,9 @@ def _fill(module: ModuleType) -> None:
 
     vars(module).update({name: _native.member(inner, name) for name in _native.names_in(inner, False)})
     vars(module).update(__getattr__=look_up, __dir__=lambda: _native.names_in(inner, True))
+    if inner == "taichi.ad":
+        decorators = _run_here("_taichi_custom_gradients")
+        vars(module).update({name: value for name, value in decorators.items() if not name.startswith("_")})
 
 
 class _Submodules:
@@ -60,6 +75,7 @@ class _Alias(_Submodules):
 def serve_as_package(name: str) -> None:
     sys.meta_path.append(_Submodules())
     _fill(sys.modules[name])
+    gc.callbacks.append(_native.around_collection)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=_native.after_fork)
 

@@ -1,4 +1,4 @@
-//! What `ti.ad.Tape` and `ti.ad.FwdMode` do to the calls inside them, and the functions that `ad.py` is built on.
+//! What `ti.ad.Tape` and `ti.ad.FwdMode` do to the calls inside them, and the functions that `taichi.ad` is built on.
 
 use std::sync::Arc;
 

@@ -23,7 +23,7 @@ use crate::data::{ArrayKind, Ndarray};
 use crate::eval::Values;
 use crate::source::Name;
 use crate::value::{Args, Object, Value};
-use crate::{Interp, Result};
+use crate::{Interp, Result, limits};
 
 /// A way to come by an object, from the operands of a read.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -118,6 +118,19 @@ fn identity(value: &Value) -> Option<usize> {
     value.downcast::<Ndarray>().map(|array| Arc::as_ptr(&array.view).addr()).or_else(|| value.address())
 }
 
+/// Another Python's container is a new copy at each read, so it is known by the objects in it.
+fn leads_to_the_same(a: &Value, b: &Value, depth: u32) -> bool {
+    let parts = |value: &Value| match value {
+        Value::Dict(dict) => Some(dict.lock().values().cloned().collect()),
+        _ => value.as_sequence(),
+    };
+    identity(a) == identity(b)
+        || depth > 0
+            && parts(a).zip(parts(b)).is_some_and(|(a, b)| {
+                a.len() == b.len() && a.iter().zip(&*b).all(|(a, b)| leads_to_the_same(a, b, depth - 1))
+            })
+}
+
 #[derive(Default)]
 pub struct Held {
     reads: Vec<Read>,
@@ -172,7 +185,7 @@ impl Held {
                 read.repeat(interp, arguments, objects).or_else(|e| if is_stop(&e) { Err(e) } else { Ok(None) });
             match (found?, objects.get(read.result)) {
                 (Some(found), None) => objects.push(found),
-                (Some(found), Some(known)) if identity(&found) == identity(known) => {}
+                (Some(found), Some(known)) if leads_to_the_same(&found, known, limits::KEY_NESTING) => {}
                 // The variable was the kernel's own.
                 (None, Some(_)) if matches!(&read.operation, Operation::Cell(cell) if cell.0.strong_count() == 0) => {}
                 _ => return Ok(false),

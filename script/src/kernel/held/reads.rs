@@ -26,7 +26,7 @@ pub struct Reads {
 
 fn may_lead_to_an_array(value: &Value) -> bool {
     match value {
-        Value::Object(object) => object.identity().is_some() || value.downcast::<Ndarray>().is_some(),
+        Value::Object(_) => value.is_foreign() || value.downcast::<Ndarray>().is_some(),
         Value::Instance(_) | Value::Class(_) | Value::Function(_) | Value::Method(_) => true,
         _ => is_container(value),
     }
@@ -190,6 +190,8 @@ impl Interp {
     /// Whatever gives a kernel a part of an object says so here, so that each call can find the arrays in it.
     /// The first operand is that object.
     pub fn note_access(&mut self, access: Access, operands: &[Value], result: &Value) {
+        // Once we hold it, it no longer looks new.
+        self.note_if_new(result);
         if let Some(reads) = self.reads_for(result)
             && operands.iter().all(|operand| limits::check_key(operand).is_ok())
         {

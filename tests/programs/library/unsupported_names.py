@@ -1,0 +1,43 @@
+"""What fajin lacks can be named and imported, and is an error where it is used."""
+import taichi as ti
+import taichi.lang.impl as impl
+import taichi.linalg
+from taichi import Texture, simt
+from taichi.lang.util import cook_dtype
+from taichi.simt import block
+from taichi.types.quant import fixed
+
+ti.init()
+FORMATS = {"colour": ti.Format.rgba8}
+shuffle, sync = simt.warp.shfl_down_f32, block.sync
+
+
+@ti.kernel
+def paint(image: ti.types.rw_texture(num_dimensions=2)):
+    pass
+
+
+@ti.kernel
+def total(on_gpu: ti.template()) -> int:
+    if ti.static(on_gpu):
+        sync()
+    return 5
+
+
+print(total(False), isinstance(total, Texture), hasattr(sync, "__wrapped__"))
+for use in (
+    lambda: total(True),
+    lambda: paint(None),
+    shuffle,
+    impl.get_runtime,
+    cook_dtype,
+    taichi.linalg.SparseSolver,
+    lambda: ti.field(fixed, 1),
+    lambda: 1 if ti.lang.impl.default_cfg.debug else 0,
+    lambda: 1 + FORMATS["colour"],
+    lambda: ti.graph.kinds[0],
+):
+    try:
+        use()
+    except (NotImplementedError, ti.TaichiCompilationError) as error:
+        print(str(error).splitlines()[0])

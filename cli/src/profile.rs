@@ -25,7 +25,7 @@ pub fn report(profile: &Profile, elapsed: Duration, out: &mut impl Write) -> io:
     writeln!(out, " share           time  launches  tier    kernel and loop")?;
     for kernel in &kernels {
         writeln!(out, "{}          {}", figures(kernel.time(), kernel.launches), kernel.code.name())?;
-        for task in &kernel.tasks {
+        for task in kernel.tasks.iter().filter(|task| task.launches > 0) {
             writeln!(out, "{}  {:6}    {}", figures(task.time, task.launches), tier(task), task.title())?;
         }
     }

@@ -1,14 +1,17 @@
 //! From a staged kernel to bytecode. This crate knows no Python.
 //!
-//! The front end records a [`Program`] with a [`Builder`]. `indexed` rids it of run-time indices into locals, `build`
-//! turns it into the SSA graph of `ir`, which simplifies itself as it grows, and `emit` places its values, classifies
-//! their lanes and writes bytecode. Each pass reports its work to a `meter`, by which the host can stop it.
+//! The front end records a [`Program`] with a [`Builder`]. `indexed` rids it of run-time indices into locals, and
+//! `assignments` finds its reductions. `build` asks `dependence` which loops may have lanes, and makes the SSA graph of
+//! `ir`, which simplifies itself as it grows. `emit` places its values, classifies their lanes and writes bytecode.
+//! Each pass reports its work to a `meter`, by which the host can stop it.
 
 #![forbid(unsafe_code)]
 
+mod assignments;
 mod autodiff;
 mod build;
 mod cache;
+mod dependence;
 mod emit;
 mod error;
 mod facts;
@@ -30,8 +33,8 @@ pub use error::{Error, Reason, Refusal};
 use fajin_vm::bytecode::{Kernel, Verified};
 pub use limits::Limit;
 pub use staged::{
-    Array, ArrayType, BinaryOp, Builder, CompareOp, Element, EscapedValue, Fields, Finished, ForLoop, Function, Label,
-    Local, OpenFunction, Options, Program, SparseOp, Staged, UnaryOp, Value,
+    Aliasing, Array, ArrayType, BinaryOp, Builder, CompareOp, Element, EscapedValue, Fields, Finished, ForLoop,
+    Function, Label, Local, OpenFunction, Options, Program, SparseOp, Staged, UnaryOp, Value,
 };
 
 /// Calls `poll` about once a millisecond, and never again once it has failed.
@@ -57,5 +60,6 @@ fn translate(
 ) -> meter::Result<(Kernel, Vec<Origins>)> {
     let arena = bumpalo::Bump::new();
     let (program, unrolled) = indexed::lower(program, meter)?;
+    let program = assignments::lower(program, meter)?;
     emit::emit(&build::build(&program, unrolled, keeps_origins, &arena, meter)?, meter)
 }

@@ -94,11 +94,7 @@ impl Input<'_> {
     }
 
     fn kernel(&self, [dense, sparse]: [Slot; 2], view: ViewType) -> Kernel {
-        let parallel = self.iterations.map(|count| Parallel {
-            iterations: Count::Fixed(count.into()),
-            reductions: Vec::new(),
-            in_order: false,
-        });
+        let parallel = self.iterations.map(|count| Parallel::new(Count::Fixed(count.into())));
         let (registers, accesses) = (self.registers(), self.accesses(&sparse, &view));
         let tasks = vec![Task { parallel, code: self.code(&registers), registers, accesses, site: 0 }];
         let slots = vec![dense, sparse, Slot::View(view)];

@@ -9,6 +9,7 @@ mod heap;
 mod large_kernels;
 mod limits;
 mod memory_cap;
+mod order;
 mod promotion;
 mod same_bits;
 mod snapshots;

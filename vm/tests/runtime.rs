@@ -72,7 +72,7 @@ fn the_stride_of_an_axis_with_one_index_does_not_count() {
         Inst::Store { access: 0, indices: smallvec![zero, index], values: smallvec![seven], mask: Some(is_first) },
         Inst::End {},
     ]);
-    let parallel = Some(Parallel { iterations: Count::Fixed(1), reductions: vec![], in_order: false });
+    let parallel = Some(Parallel::new(Count::Fixed(1)));
     let tasks = vec![Task { parallel, registers, accesses: vec![access], ..store }];
     let kernel = load(Kernel { slots: vec![Slot::View(ty)], tasks, ..Kernel::default() });
     without_jit().launch(&kernel, Arguments { views: &[column], ..Arguments::default() }, &mut Unheard).unwrap();

@@ -26,7 +26,7 @@ fn parts() -> (Kernel, Task, Vec<Inst>) {
     ];
     let axes = smallvec![Axis { extent: 100, stride: 4 }];
     let task = Task {
-        parallel: Some(Parallel { iterations: Count::Fixed(1), reductions: vec![], in_order: false }),
+        parallel: Some(Parallel::new(Count::Fixed(1))),
         registers: registers.map(|(ty, class)| Register { ty, class }).into(),
         accesses: vec![Access {
             block: None,

@@ -119,7 +119,9 @@ impl Rule<'_> {
             }
             // A tie goes to the second operand.
             (Min | Max, _) => {
-                let first_wins = self.builder.compare(if op == Min { CompareOp::Lt } else { CompareOp::Gt }, a, b);
+                let is_beyond = self.builder.compare(if op == Min { CompareOp::Lt } else { CompareOp::Gt }, a, b);
+                let is_alone = self.builder.compare(CompareOp::Ne, b, b);
+                let first_wins = self.op(Or, is_beyond, is_alone);
                 return Some(self.when(first_wins, operand == 0));
             }
             (Pow, 0) => {

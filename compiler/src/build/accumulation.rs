@@ -49,7 +49,10 @@ pub(super) fn find(
         let is_fixed =
             cells.choice.is_none() && cells.indices.iter().all(|index| index.0 < program.steps[start].result.0);
         let is_dense = program.fields[cells.fields[0] as usize].leaf.gates.is_empty();
-        is_fixed && is_dense && !program.options.aliased && cells.fields.iter().all(|field| !shared.contains(field))
+        is_fixed
+            && is_dense
+            && !program.options.aliasing.is_possible()
+            && cells.fields.iter().all(|field| !shared.contains(field))
     };
     let with_stand_ins = |(position, cells): (usize, Cells)| {
         let first = locals.len() as u32;

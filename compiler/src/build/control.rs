@@ -200,11 +200,16 @@ impl<'p> Walk<'p, '_> {
         flow
     }
 
-    fn unroll(&mut self, label: Label, index: Value, mut counters: Range<i32>) -> Flow {
-        let (program, body) = (self.program, self.position..self.survey.of_label(label).end);
+    /// The locals of a body that starts at `first`, which must be forgotten before it is built again.
+    pub(super) fn own_locals(&self, label: Label, first: usize) -> Vec<Local> {
+        let body = &self.program.steps[first..self.survey.of_label(label).end];
         _ = self.meter.spend(body.len());
-        let assigned = program.steps[body.clone()].iter().filter_map(|step| step.action.assigned_local());
-        let own: Vec<_> = assigned.filter(|local| program.locals[local.0 as usize].before.0 > label.0).collect();
+        let assigned = body.iter().filter_map(|step| step.action.assigned_local());
+        assigned.filter(|&local| !self.program.is_outside(local, label)).collect()
+    }
+
+    fn unroll(&mut self, label: Label, index: Value, mut counters: Range<i32>) -> Flow {
+        let (body, own) = (self.position..self.survey.of_label(label).end, self.own_locals(label, self.position));
         let ends = counters.all(|counter| {
             own.iter().for_each(|local| self.locals[local.0 as usize] = None);
             (self.position, self.values[index.0 as usize]) = (body.start, self.graph.int(counter));

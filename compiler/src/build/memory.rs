@@ -169,8 +169,9 @@ impl Walk<'_, '_> {
     pub(super) fn where_unchanging(&self, fields: &[u32]) -> Option<RegionId> {
         let iteration = self.iteration.as_ref()?;
         let written = &self.survey.of_label(iteration.label).written_fields;
-        let is_written =
-            |field| written.binary_search(field).is_ok() || (self.program.options.aliased && !written.is_empty());
+        let is_written = |field| {
+            written.binary_search(field).is_ok() || (self.program.options.aliasing.is_possible() && !written.is_empty())
+        };
         (!fields.iter().any(is_written)).then_some(iteration.chunk_region)
     }
 

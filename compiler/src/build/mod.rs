@@ -7,6 +7,7 @@ mod accumulation;
 mod calls;
 mod control;
 mod known;
+mod launch_test;
 mod locals;
 mod memory;
 mod neighbours;
@@ -119,7 +120,7 @@ impl<'p, 'a> Walk<'p, 'a> {
             values: vec![zero; program.types.len()],
             locals: vec![None; survey.locals.len()],
             constructs: vec![ConstructId::default(); survey.constructs.len()],
-            known: KnownCells::new(program.fields.len(), program.options.aliased),
+            known: KnownCells::new(program.fields.len(), program.options.aliasing.is_possible()),
             held: Vec::new(),
             accumulating: FxHashMap::default(),
             iteration: None,

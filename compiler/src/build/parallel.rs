@@ -8,7 +8,7 @@ use fajin_vm::bytecode::{AtomicOp, Op, RANDOM_KEY_WORD, Ty};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::sharing::{Demotion, Sharing};
+use super::sharing::{Demotion, Pace, Sharing};
 use super::{Flow, Identity, Walk};
 use crate::ir::{ConstructId, Id, Ids, Kind, RegionId, Shape};
 use crate::staged::{Action, Label, Local, Space, Value};
@@ -56,10 +56,34 @@ struct Rows<'s> {
     /// The `i64` count of iterations in a row.
     length: Id,
     one_lane: bool,
+    /// The locals that leave their bytes of scratch memory for the length of a run.
+    carried: Vec<(Local, u64)>,
 }
 
 impl<'p> Walk<'p, '_> {
     pub(super) fn parallel_loop(&mut self, label: Label, first_index: Value, space: &'p Space) {
+        let (sharing, head) = (&self.survey.sharing[&label], self.position - 1);
+        let Some((fallback, test)) = &sharing.fallback else {
+            return self.version(label, first_index, space, sharing.pace, None);
+        };
+        let passes = self.passes(test);
+        let fails = self.graph.compute(Op::NotBool, &[passes]);
+        for (pace, condition) in [(sharing.pace, passes), (*fallback, fails)] {
+            (self.position, self.site) = (head + 1, self.program.steps[head].site);
+            self.graph.origin = Some(self.site);
+            match self.graph.as_constant(condition) {
+                Some(0) => self.skip_region(),
+                known => {
+                    let own = self.own_locals(label, head + 1);
+                    own.iter().for_each(|local| self.locals[local.0 as usize] = None);
+                    self.version(label, first_index, space, pace, known.is_none().then_some(condition));
+                }
+            }
+        }
+    }
+
+    /// Builds the loop as a task, which with a `condition` runs only if that holds.
+    fn version(&mut self, label: Label, first_index: Value, space: &'p Space, pace: Pace, condition: Option<Id>) {
         let sharing = &self.survey.sharing[&label];
         let mut axes: Vec<_> =
             space.bounds.iter().map(|&(start, end)| self.axis(self.value(start), self.value(end))).collect();
@@ -70,29 +94,33 @@ impl<'p> Walk<'p, '_> {
             axes.insert(0, self.axis(start, end));
         }
         let reductions: Vec<_> = sharing.locals.iter().filter_map(|&(local, op)| Some((local, op?))).collect();
-        let (operands, cells) = self.share_locals(count, sharing);
+        let (mut operands, cells) = self.share_locals(count, sharing);
+        operands.extend(condition);
         self.known.forget_all();
 
         let construct = self.graph.open(Shape::Parallel, self.site);
         self.graph[construct].reductions =
             reductions.iter().map(|&(local, op)| (op, self.type_of_local(local))).collect();
         self.graph[construct].listing = listing;
-        self.graph[construct].in_order = sharing.in_order;
+        self.graph[construct].order = pace.order;
         let chunk_region = self.graph.region;
-        let one_lane = sharing.in_order
+        let one_lane = pace.one_at_a_time
             || sharing.may_wait
             || self.graph.as_constant(count).is_some_and(|count| count <= TOO_FEW_FOR_LANES && listing.is_none());
         // Lanes that stay in one block share its link.
         let outermost_lead =
             usize::from(listing.is_some_and(|listing| listing.iterations_per_block >= FEWEST_CELLS_FOR_ROW));
-        let (rows, serial) = (self.rows(&axes, outermost_lead, one_lane), self.identity);
+        let (mut rows, serial) = (self.rows(&axes, outermost_lead, one_lane), self.identity);
+        let none = SharedCells::default();
+        let (carried, shared) = if sharing.is_serial { (&cells, &none) } else { (&none, &cells) };
+        rows.carried = carried.iter().map(|(&local, &byte)| (local, byte)).collect();
         self.walk_chunk(&rows, |walk, indices, in_chunk, in_loop| {
             let active_cell = space.field.filter(|_| !sharing.may_deactivate).map(|field| (field, &space.identity[..]));
             walk.iteration = Some(Iteration {
                 label,
                 sharing,
                 chunk_region,
-                cells: cells.clone(),
+                cells: shared.clone(),
                 active_cell,
                 page_key: listing
                     .map(|_| walk.graph.float(Kind::Argument(RANDOM_KEY_WORD), Ty::I64, &[], chunk_region)),
@@ -226,6 +254,7 @@ impl<'p> Walk<'p, '_> {
             tail_length: tail_length as i32,
             length,
             one_lane,
+            carried: Vec::new(),
         }
     }
 
@@ -319,7 +348,14 @@ impl<'p> Walk<'p, '_> {
             body(walk, &indices, in_run)
         };
         if rows.one_lane {
-            self.count(start, end, &[], iteration);
+            let (locals, bytes): (Vec<_>, Vec<_>) = rows.carried.iter().copied().unzip();
+            let first: Ids = rows.carried.iter().map(|&(local, byte)| self.load_scratch(local, byte)).collect();
+            self.bind_all(&locals, &first);
+            if self.count(start, end, &locals, iteration) == Flow::Continues {
+                for ((local, byte), last) in locals.iter().zip(bytes).zip(self.current_all(&locals)) {
+                    self.store_scratch(*local, byte, last);
+                }
+            }
         } else {
             let construct = self.graph.open(Shape::Lanes, self.site);
             let counter = self.graph.carry(construct, Ty::I32);

@@ -73,8 +73,7 @@ impl<'p> Walk<'p, '_> {
     fn where_known_active(&self, cells: &Cells) -> Option<RegionId> {
         let iteration = self.iteration.as_ref()?;
         let (visited, indices) = iteration.active_cell?;
-        let [a, b] = [visited, cells.fields[0]].map(|field| &self.program.fields[field as usize]);
-        let is_same_node = a.slot == b.slot && a.leaf.node == b.leaf.node && a.leaf.origin == b.leaf.origin;
+        let is_same_node = self.program.have_same_cells(visited, cells.fields[0]);
         (is_same_node && self.all(indices) == self.all(&cells.indices)).then_some(iteration.chunk_region)
     }
 

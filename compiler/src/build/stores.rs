@@ -31,7 +31,8 @@ impl Walk<'_, '_> {
         let is_dense = self.program.fields[cells.fields[0] as usize].leaf.gates.is_empty();
         // Another thread may be waiting to see these stores, in their order.
         let may_wait = self.iteration.as_ref().is_some_and(|iteration| iteration.sharing.may_wait);
-        let may_hold = is_dense && !may_wait && cells.choice.is_none() && !options.aliased && !options.strict;
+        let may_hold =
+            is_dense && !may_wait && cells.choice.is_none() && !options.aliasing.is_possible() && !options.strict;
         let writes_elsewhere = |held: &HeldStore| cells.fields.contains(&held.field) && held.indices != given;
         if !may_hold || self.held.len() >= MOST_HELD || self.held.iter().any(writes_elsewhere) {
             self.release_stores();

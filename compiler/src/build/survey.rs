@@ -48,8 +48,10 @@ impl Survey {
         let mut open: Vec<Label> = Vec::new();
         let has_atomic =
             program.steps.iter().any(|step| matches!(step.action, Action::Atomic(..) | Action::Update(..)));
-        let has_loop = program.steps.iter().any(|step| matches!(step.action, Action::Parallel(..) | Action::Range(..)));
-        let needs_facts = has_loop && (has_atomic || program.options.deterministic);
+        let needs_facts = program.steps.iter().any(|step| match step.action {
+            Action::Range(..) => has_atomic,
+            ref action => matches!(action, Action::Parallel(..)),
+        });
         let facts = if needs_facts { Facts::of(program, meter)? } else { Facts::default() };
         for (position, step) in program.steps.iter().enumerate() {
             meter.tick(step.weight())?;

@@ -212,7 +212,8 @@ impl Emitter<'_> {
         let parallel = Parallel {
             iterations: construct.listing.map_or(iterations, Count::Listed),
             reductions: reductions.collect(),
-            in_order: construct.in_order,
+            order: construct.order,
+            condition: operands.get(1 + construct.reductions.len()).map(|&condition| self.word_of(condition)),
         };
         self.next_task();
         (self.task.parallel, self.task.loop_site) = (Some(parallel), Some(construct.site));

@@ -8,6 +8,7 @@
 //! everything inside it, so sorting a region's nodes by number schedules it.
 
 mod division;
+mod extremes;
 mod interval;
 mod simplify;
 mod sum;
@@ -16,7 +17,7 @@ use std::ops::{Index, IndexMut};
 
 use bumpalo::Bump;
 use fajin_vm::ScalarType;
-use fajin_vm::bytecode::{Access, AtomicOp, Cause, Change, Listing, Op, Slot, Ty};
+use fajin_vm::bytecode::{Access, AtomicOp, Cause, Change, Listing, Op, Order, Slot, Ty};
 pub(crate) use interval::Interval;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -144,7 +145,8 @@ pub(crate) enum Shape {
     Loop,
     /// Operands: start and end.
     Lanes,
-    /// Its body runs once for each chunk. Operands: the count of iterations, then each reduction's first value.
+    /// Its body runs once for each chunk. Operands: the count of iterations, each reduction's first value,
+    /// and perhaps the condition under which it runs.
     Parallel,
 }
 
@@ -161,7 +163,7 @@ pub(crate) struct Construct {
     pub repeat: Option<Id>,
     pub reductions: Vec<(AtomicOp, ScalarType)>,
     pub listing: Option<Listing>,
-    pub in_order: bool,
+    pub order: Order,
 }
 
 pub(crate) struct Graph<'a> {
@@ -292,7 +294,7 @@ impl<'a> Graph<'a> {
             repeat: None,
             reductions,
             listing: None,
-            in_order: false,
+            order: Order::Any,
         });
         let construct = ConstructId(self.constructs.len() as u32 - 1);
         self.enter_next_region(construct, self.region);

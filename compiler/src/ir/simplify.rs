@@ -49,6 +49,12 @@ impl Graph<'_> {
         self.constant(Ty::Bool, if value { TRUE } else { 0 })
     }
 
+    /// The value of a float that is a constant.
+    pub fn as_float(&self, id: Id) -> Option<f64> {
+        let word = self.as_constant(id)?;
+        Some(if self[id].ty == Ty::F32 { f32::from_bits(word as u32).into() } else { f64::from_bits(word) })
+    }
+
     /// The operands of `id`, if it is this op.
     pub fn operands_of(&self, op: Op, id: Id) -> Option<&[Id]> {
         (self[id].kind == Kind::Compute(op)).then_some(self[id].operands)
@@ -169,10 +175,7 @@ impl Graph<'_> {
 
     fn simplify_float(&mut self, op: Op, [a, b, c]: [Id; 3]) -> Option<Id> {
         let is_single = self[a].ty == Ty::F32;
-        let value = |id| {
-            self.as_constant(id)
-                .map(|word| if is_single { f32::from_bits(word as u32).into() } else { f64::from_bits(word) })
-        };
+        let value = |id| self.as_float(id);
         let is = |id, wanted: f64| value(id).is_some_and(|value| value.to_bits() == wanted.to_bits());
         let (add, sub, mul, neg) =
             if is_single { (AddF32, SubF32, MulF32, NegF32) } else { (AddF64, SubF64, MulF64, NegF64) };

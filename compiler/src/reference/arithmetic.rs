@@ -89,6 +89,7 @@ impl Formulas {
             BinaryOp::Mul => float(Op::MulF64, a, b),
             BinaryOp::Div => float(Op::DivF64, a, b),
             BinaryOp::Rem => float(Op::RemF64, a, b),
+            BinaryOp::Min | BinaryOp::Max if b.to_float().is_nan() => a,
             BinaryOp::Min => float(Op::MinF64, a, b),
             BinaryOp::Max => float(Op::MaxF64, a, b),
             BinaryOp::FloorDiv => floored_quotient(),

@@ -53,10 +53,25 @@ pub struct Options {
     pub fast_math: bool,
     /// Makes an index out of range a fault.
     pub strict: bool,
-    /// Says that array arguments may overlap each other, or fields that the kernel uses.
-    pub aliased: bool,
+    pub aliasing: Aliasing,
     /// Makes a parallel loop run in order unless its iterations are certainly independent, reductions aside.
     pub deterministic: bool,
+}
+
+/// How array arguments overlap each other, or fields that the kernel uses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Aliasing {
+    #[default]
+    None,
+    /// Two arguments of one type may be the very same view.
+    Exact,
+    Partial,
+}
+
+impl Aliasing {
+    pub fn is_possible(self) -> bool {
+        self != Self::None
+    }
 }
 
 /// The operand and the result have one type.
@@ -99,6 +114,7 @@ pub enum BinaryOp {
     /// Has the sign of the divisor.
     Mod,
     Pow,
+    /// Of floats, a NaN on either side gives the other, and two zeros give the second.
     Min,
     Max,
     /// Floats only.
@@ -322,6 +338,30 @@ impl Program {
         }
     }
 
+    /// Whether the local is declared before the construct.
+    pub(crate) fn is_outside(&self, local: Local, construct: Label) -> bool {
+        self.locals[local.0 as usize].before.0 <= construct.0
+    }
+
+    pub(crate) fn new_local(&mut self, info: LocalInfo) -> Local {
+        self.locals.push(info);
+        Local(self.locals.len() as u32 - 1)
+    }
+
+    /// Adds a step to some that will be this program's, and gives its value, if it makes one.
+    pub(crate) fn append(&mut self, steps: &mut Vec<Step>, action: Action, ty: ScalarType, site: u32) -> Value {
+        let result = Value(self.types.len() as u32);
+        self.types.push(ty);
+        steps.push(Step { action, result, site });
+        result
+    }
+
+    /// Whether two fields lie in the same cells of a node, at the same indices.
+    pub(crate) fn have_same_cells(&self, a: u32, b: u32) -> bool {
+        let [a, b] = [a, b].map(|field| &self.fields[field as usize]);
+        a.slot == b.slot && a.leaf.node == b.leaf.node && a.leaf.origin == b.leaf.origin
+    }
+
     /// The axis and its extent, if a dense field's innermost axis is as short as that of an image's colours.
     pub(crate) fn channels(&self, field: u32) -> Option<(usize, u32)> {
         let leaf = &self.fields[field as usize].leaf;
@@ -369,6 +409,23 @@ impl Action {
             Self::Set(local, _) | Self::Update(_, local, _) | Self::Push(local, _) | Self::Pop(local) => Some(local),
             _ => None,
         }
+    }
+
+    /// Whether its value follows from its operands alone.
+    pub fn is_arithmetic(&self) -> bool {
+        use Action::*;
+        matches!(
+            self,
+            Constant(_)
+                | Extent(_)
+                | Unary(..)
+                | Binary(..)
+                | Fused(..)
+                | Compare(..)
+                | Select(_)
+                | Cast(_)
+                | BitCast(_)
+        )
     }
 
     pub fn indexed(&self) -> Option<&Indexed> {

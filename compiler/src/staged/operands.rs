@@ -18,7 +18,7 @@ impl Program {
         (step.result.0..).take(count).map(Value)
     }
 
-    pub(super) fn index_count(&self, space: &Space) -> usize {
+    pub(crate) fn index_count(&self, space: &Space) -> usize {
         space.field.map_or(0, |field| self.fields[field as usize].leaf.last_block().1) + space.bounds.len()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fajin_compiler::{ArrayType, BinaryOp, Builder, Element, Fields, Options, compile, never_stop};
+use fajin_compiler::{Aliasing, ArrayType, BinaryOp, Builder, Element, Fields, Options, compile, never_stop};
 use fajin_vm::ScalarType::{self, I32};
 use fajin_vm::bytecode::AtomicOp;
 use fajin_vm::storage::View;
@@ -59,7 +59,8 @@ fn numbers(view: &View) -> Vec<i32> {
 /// return source.shape[1]
 /// ```
 fn run(runtime: &mut Runtime, views: &[View; 2], shift: i64, parallel: bool) -> Result<i128, Fault> {
-    let mut builder = Builder::new(Options { aliased: views[0].overlaps(&views[1]), ..Options::default() });
+    let aliasing = if views[0].overlaps(&views[1]) { Aliasing::Partial } else { Aliasing::None };
+    let mut builder = Builder::new(Options { aliasing, ..Options::default() });
     let [source, target] = views.each_ref().map(|view| builder.array_parameter(&ArrayType::of(view, 1)));
     let components: Vec<_> = (0..views[0].shape()[2]).collect();
     let each = builder.begin_array_for(target, parallel);

@@ -1,6 +1,6 @@
 //! Makes loads, stores, atomics and the operations on sparse nodes, as each buffer's role allows.
 
-use fajin_compiler::{BinaryOp, Builder, Element, Fields, SparseOp, Value};
+use fajin_compiler::{BinaryOp, Builder, Element, Fields, SparseOp, UnaryOp, Value};
 use fajin_vm::ScalarType::{self, *};
 use fajin_vm::bytecode::AtomicOp;
 use fajin_vm::storage::NodeKind;
@@ -55,7 +55,7 @@ impl Generator<'_> {
     fn indices(&mut self, shape: &[i32], origin: &[i32], role: &Role, depth: usize) -> Vec<Term> {
         let owned = if let Role::Own(owned) = role { &owned[..] } else { &[] };
         // An update of one cell by the whole loop is a reduction.
-        let is_fixed = matches!(role, Role::Combine(_)) && self.choices.one_in(2);
+        let is_fixed = role.only_op().is_some() && self.choices.one_in(if role.reads() { 5 } else { 2 });
         let index = |axis: usize| match owned.iter().position(|&(own, ..)| own == axis) {
             Some(number) => {
                 let scaled = self.with_int(BinaryOp::Mul, &self.scope.indices[number].clone(), owned[number].1);
@@ -166,8 +166,8 @@ impl Generator<'_> {
         let (buffer, role) = self.pick_written(|_, _| true)?;
         let (ty, is_tally) = (buffer.ty, buffer.is_tally);
         let mut cells = self.cells(buffer, &role, 2, false);
-        if !is_tally && !matches!(role, Role::Combine(_)) && !self.choices.one_in(3) {
-            let stored: Vec<_> = (0..cells.count()).map(|_| self.expression(ty, 1 + 2 / cells.count())).collect();
+        if self.assigns_plainly(&role, is_tally) {
+            let stored: Vec<_> = (0..cells.count()).map(|_| self.assigned(ty, 1 + 2 / cells.count())).collect();
             cells.with_element(&mut self.builder, |builder, element| builder.store(element, &values(&stored)));
             self.line(format!("{} = {}", cells.text(), listed(&stored)));
             return Some(());
@@ -176,7 +176,15 @@ impl Generator<'_> {
         // A product can be -0.0, and whether later adds that cancel change its sign depends on how threads share them.
         self.needs_one_thread |= is_tally && op == AtomicOp::Mul;
         let operands: Vec<_> = (0..cells.count()).map(|_| self.operand(op, ty, &role, is_tally)).collect();
-        let mut keeps_old = !matches!(role, Role::Combine(_)) && self.choices.one_in(2);
+        if matches!(role, Role::Ordered(_)) && self.choices.one_in(2) {
+            let olds = cells.with_element(&mut self.builder, Builder::load);
+            let combined = olds.iter().zip(&operands).map(|(&old, new)| self.builder.binary(op.into(), new.value, old));
+            let combined: Vec<_> = combined.collect();
+            cells.with_element(&mut self.builder, |builder, element| builder.store(element, &combined));
+            self.line(format!("{0} = {1}({2}, {0})", cells.text(), op.name(), listed(&operands)));
+            return Some(());
+        }
+        let mut keeps_old = role.only_op().is_none() && self.choices.one_in(2);
         // At an index that stays the same it could become a reduction, which rounds in another order.
         if ty.is_float() && matches!(role, Role::Raced | Role::Once) && !keeps_old {
             keeps_old = cells.indices.is_empty() || role == Role::Once;
@@ -192,9 +200,19 @@ impl Generator<'_> {
         Some(())
     }
 
+    pub(super) fn assigns_plainly(&mut self, role: &Role, is_tally: bool) -> bool {
+        !is_tally && !matches!(role, Role::Combine(_)) && (*role == Role::Ordered(None) || !self.choices.one_in(3))
+    }
+
+    /// A float that is stored is no sum or extreme of what its place held, which would become a reduction.
+    pub(super) fn assigned(&mut self, ty: ScalarType, depth: usize) -> Term {
+        let term = self.expression(ty, depth);
+        if ty.is_float() { self.unary(UnaryOp::Neg, &term) } else { term }
+    }
+
     pub(super) fn atomic_op(&mut self, ty: ScalarType, role: &Role) -> AtomicOp {
-        match role {
-            Role::Combine(op) => *op,
+        match role.only_op() {
+            Some(op) => op,
             _ if self.choices.below(3) == 0 => AtomicOp::Add,
             _ => self.choices.pick_any(AtomicOp::ALL.into_iter().filter(|op| op.accepts(ty))).expect("some op suits"),
         }
@@ -210,7 +228,7 @@ impl Generator<'_> {
         }
         let any = self.expression(ty, 2);
         // Which of two zeros is the least depends on their order.
-        if ty.is_float() && matches!(role, Role::Combine(_)) { self.replace_zero(&any, 0) } else { any }
+        if ty.is_float() && role.only_op().is_some() { self.replace_zero(&any, 0) } else { any }
     }
 
     pub(super) fn sparse_operation(&mut self) -> Option<()> {
@@ -223,6 +241,7 @@ impl Generator<'_> {
             let has_own_flag = *kind == NodeKind::Bitmasked && node.id() == fields[0].node().id();
             match (op, role) {
                 (Length | Append, _) if !is_list => false,
+                (_, Role::Ordered(_)) => op != Append,
                 (IsActive | Length, _) => matches!(role, Role::Free | Role::Raced | Role::Read),
                 (Deactivate, Role::Own(_)) => has_own_flag && buffer.origin.iter().all(|&origin| origin == 0),
                 (Activate, Role::Combine(_)) | (_, Role::Once) => op != Deactivate,

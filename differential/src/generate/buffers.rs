@@ -65,7 +65,7 @@ impl Generator<'_> {
             is_constant,
             is_tally,
         };
-        if self.options.aliased && self.choices.below(3) > 0 && self.alias() {
+        if self.options.aliasing.is_possible() && self.choices.below(3) > 0 && self.alias() {
             return;
         }
         if !buffer.shape.is_empty() && self.choices.one_in(4) {

@@ -10,13 +10,15 @@ use super::{Generator, Role, Term, listed};
 
 impl Generator<'_> {
     pub(super) fn parallel_loop(&mut self) {
-        let races = self.options.deterministic && self.choices.one_in(2);
+        let races = self.choices.one_in(if self.options.deterministic { 2 } else { 3 });
+        self.needs_one_thread |= races && !self.options.deterministic;
         let over = self.choices.one_in(3).then(|| self.buffer_with_axes()).flatten();
         let (opened, range) = match over {
             Some(number) => self.begin_over(number, true),
             None => self.begin_parallel_range(),
         };
         let indices = self.name_indices(&opened, &range);
+        let carries = self.choices.one_in(3);
         let serial_roles = self.roles.clone();
         self.cast_buffers(indices.len(), over, races);
         self.block(|this| {
@@ -24,7 +26,9 @@ impl Generator<'_> {
                 let (ty, is_tally) = (this.scope.variables[number].ty, this.scope.variables[number].is_tally);
                 this.scope.variables[number].role = match this.choices.below(4) {
                     0 | 1 => Role::Read,
-                    _ if races => Role::Raced,
+                    // A variable that carries a value would keep the loop in order, whatever its cells do.
+                    _ if races && !carries => Role::Read,
+                    _ if races => this.racing_role(ty, is_tally),
                     _ => this.combining_role(ty, is_tally),
                 };
             }
@@ -92,7 +96,8 @@ impl Generator<'_> {
             let overlapped = (0..number).find(|&other| self.buffers[other].memory == buffer.memory);
             self.roles[number] = match self.choices.below(8) {
                 _ if buffer.is_constant => Role::Read,
-                _ if races => Role::Raced,
+                _ if races && let Some(other) = overlapped => self.roles[other].clone(),
+                _ if races => self.racing_role(buffer.ty, buffer.is_tally),
                 _ if overlapped.is_some_and(|other| self.roles[other] == Role::Read) => Role::Read,
                 _ if overlapped.is_some() => Role::Unused,
                 // The loop itself reads which cells are active.
@@ -112,6 +117,14 @@ impl Generator<'_> {
                 1 | 2 | 6 => self.combining_role(buffer.ty, buffer.is_tally),
                 _ => Role::Once,
             };
+        }
+    }
+
+    fn racing_role(&mut self, ty: ScalarType, is_tally: bool) -> Role {
+        if self.options.deterministic {
+            Role::Raced
+        } else {
+            Role::Ordered(self.combining_role(ty, is_tally).only_op())
         }
     }
 

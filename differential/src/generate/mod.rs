@@ -1,7 +1,8 @@
 //! Stages a random kernel, and writes it out as source for a reader.
 //!
 //! Every kernel has one right answer. To that end each parallel loop gives each buffer and each outer variable a
-//! [`Role`], and only a deterministic kernel has loops whose iterations race.
+//! [`Role`]. Iterations that race run on one thread unless the kernel is deterministic, and only then may the order of
+//! their atomics show.
 
 mod accesses;
 mod buffers;
@@ -12,7 +13,7 @@ mod numbers;
 mod statements;
 
 use buffers::Buffer;
-use fajin_compiler::{Builder, Label, Local, Options, Staged, Value};
+use fajin_compiler::{Aliasing, Builder, Label, Local, Options, Staged, Value};
 use fajin_vm::ScalarType::{self, *};
 use fajin_vm::bytecode::AtomicOp;
 use functions::Callee;
@@ -47,6 +48,8 @@ enum Role {
     Free,
     /// Anything, in a loop that must then run in order.
     Raced,
+    /// The same, but for atomics, whose order is free unless the kernel is deterministic. They have this op, if any.
+    Ordered(Option<AtomicOp>),
     Read,
     /// Anything, at cells that no other iteration has. Each of the loop's indices has an axis, a factor and an offset.
     Own(Vec<(usize, i32, i32)>),
@@ -59,7 +62,12 @@ enum Role {
 
 impl Role {
     fn reads(&self) -> bool {
-        matches!(self, Self::Free | Self::Raced | Self::Read | Self::Own(_))
+        matches!(self, Self::Free | Self::Raced | Self::Ordered(_) | Self::Read | Self::Own(_))
+    }
+
+    /// The one op that its atomics may have, if the old values must not be used either.
+    fn only_op(&self) -> Option<AtomicOp> {
+        if let Self::Combine(op) | Self::Ordered(Some(op)) = self { Some(*op) } else { None }
     }
 }
 
@@ -119,7 +127,7 @@ pub fn generate(choices: &mut Choices) -> Case {
     let options = Options {
         fast_math: choices.one_in(2),
         strict: choices.one_in(30),
-        aliased: choices.one_in(6),
+        aliasing: if choices.one_in(6) { Aliasing::Partial } else { Aliasing::None },
         deterministic: choices.one_in(3),
     };
     let palette =

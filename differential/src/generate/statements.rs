@@ -83,19 +83,38 @@ impl Generator<'_> {
         if role == Role::Once {
             (self.scope.variables[number].role, self.needs_one_thread) = (Role::Unused, true);
         }
-        if !is_tally && !matches!(role, Role::Combine(_)) && !self.choices.one_in(3) {
-            let value = self.expression(ty, 3);
+        if self.assigns_plainly(&role, is_tally) {
+            let value = self.assigned(ty, 3);
             self.builder.set(local, value.value);
             self.line(format!("{name} = {}", value.text));
             return Some(());
         }
         let op = self.atomic_op(ty, &role);
         let operand = self.operand(op, ty, &role, is_tally);
+        if role.only_op().is_some() && self.choices.one_in(2) {
+            self.reduce_plainly(&self.scope.variables[number].clone(), op, &operand);
+            return Some(());
+        }
         let old = [self.builder.update(op, local, operand.value)];
         // Unless its old value is used it could become a reduction, which rounds in another order.
         let keeps_old = role == Role::Once || (role == Role::Raced && (ty.is_float() || self.choices.one_in(2)));
         self.bind(&old[..keeps_old.into()], &format!("ti.atomic_{}({name}, {})", op.name(), operand.text));
         Some(())
+    }
+
+    /// An update that is written as an assignment, which the compiler may see through.
+    fn reduce_plainly(&mut self, variable: &Variable, op: AtomicOp, operand: &Term) {
+        let old = self.read(variable);
+        if matches!(op, AtomicOp::Min | AtomicOp::Max) && !variable.ty.is_float() && self.choices.one_in(2) {
+            let wins = self.compare(if op == AtomicOp::Min { CompareOp::Le } else { CompareOp::Gt }, operand, &old);
+            let branch = self.builder.begin_if(wins.value);
+            self.builder.set(variable.local, operand.value);
+            self.builder.end(branch);
+            return self.line(format!("if {}: {} = {}", wins.text, variable.name, operand.text));
+        }
+        let new = self.binary(op.into(), operand, &old);
+        self.builder.set(variable.local, new.value);
+        self.line(format!("{} = {}", variable.name, new.text));
     }
 
     /// A vector that a loop indexes, by its counter or by something else, and that is then read at any index.

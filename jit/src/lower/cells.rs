@@ -35,6 +35,11 @@ pub enum Combination {
         less: Op,
         greater: bool,
     },
+    /// Applies a float's `min` or `max`, unless the cell is not `equal` to itself.
+    SkipNan {
+        op: Op,
+        equal: Op,
+    },
 }
 
 pub fn combining_op(op: AtomicOp, cell: ScalarType) -> Combination {
@@ -50,6 +55,8 @@ pub fn combining_op(op: AtomicOp, cell: ScalarType) -> Combination {
     };
     match ops[op as usize] {
         less @ (LtI64 | LtU64) => Combination::Pick { less, greater: op == AtomicOp::Max },
+        op @ (MinF32 | MaxF32) => Combination::SkipNan { op, equal: EqF32 },
+        op @ (MinF64 | MaxF64) => Combination::SkipNan { op, equal: EqF64 },
         op => Combination::Apply(op),
     }
 }
@@ -110,6 +117,10 @@ impl<S: Select> Lowering<'_, S> {
                 let (a, b) = if greater { (old, value) } else { (value, old) };
                 self.isa.choose(Test::compare(less, a, b), Ty::I64, value, old)
             }
+            Combination::SkipNan { op, equal } => {
+                let extreme = self.op(op, &[value, old]);
+                self.isa.choose(Test::compare(equal, old, old), op.result(), extreme, value)
+            }
         }
     }
 
@@ -119,6 +130,10 @@ impl<S: Select> Lowering<'_, S> {
             Combination::Pick { less, greater } => {
                 let wins = self.vector_op(less, &if greater { [old, value] } else { [value, old] });
                 self.vector_op(Op::SelectI64, &[wins, value, old])
+            }
+            Combination::SkipNan { op, equal } => {
+                let (is_number, extreme) = (self.vector_op(equal, &[old, old]), self.vector_op(op, &[value, old]));
+                self.vector_op(Op::select(op.result()), &[is_number, extreme, value])
             }
         }
     }

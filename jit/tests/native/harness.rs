@@ -225,8 +225,7 @@ impl Program {
 
     /// Makes the task parallel and opens `Lanes` over its chunk. Gives the index and the mask.
     pub fn open_lanes(&mut self, iterations: u32) -> (Reg, Reg) {
-        self.task.parallel =
-            Some(Parallel { iterations: Count::Fixed(iterations.into()), reductions: Vec::new(), in_order: false });
+        self.task.parallel = Some(Parallel::new(Count::Fixed(iterations.into())));
         let [begin, end] = [(); 2].map(|()| self.register(Ty::I64, Class::Uniform));
         self.emit(Inst::Chunk { begin, end });
         let [start, end] = [begin, end].map(|bound| self.op(Op::I64ToI32, &[bound]));

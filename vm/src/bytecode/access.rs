@@ -49,7 +49,7 @@ impl Access {
 pub enum AtomicOp {
     Add,
     Mul,
-    /// For floats, `if value < old { value } else { old }`: a NaN value changes nothing.
+    /// For floats, a NaN on either side gives the other, and two zeros give the old one.
     Min,
     Max,
     And,
@@ -78,8 +78,8 @@ impl AtomicOp {
             let new = match self {
                 Self::Add => old + value,
                 Self::Mul => old * value,
-                Self::Min if value < old => value,
-                Self::Max if value > old => value,
+                Self::Min if value < old || old.is_nan() => value,
+                Self::Max if value > old || old.is_nan() => value,
                 _ => old,
             };
             return Scalar::from_float(ty, new);
@@ -103,8 +103,8 @@ impl AtomicOp {
         let (float, int) = match self {
             Self::Add | Self::Or | Self::Xor => (-0.0, 0),
             Self::Mul => (1.0, 1),
-            Self::Min => (f64::INFINITY, greatest),
-            Self::Max => (f64::NEG_INFINITY, least),
+            Self::Min => (f64::NAN, greatest),
+            Self::Max => (f64::NAN, least),
             Self::And => (0.0, -1),
         };
         if ty.is_float() { Scalar::from_float(ty, float) } else { Scalar::from_int(ty, int) }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use super::{Class, Count, Inst, Listing, Reg, Ty, Verified, VerifiedTask};
+use super::{Class, Count, Inst, Listing, Order, Reg, Ty, Verified, VerifiedTask};
 
 impl Display for Verified {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -40,7 +40,13 @@ impl VerifiedTask {
                 format!("{iterations_per_block} iterations for each block{block} of slot{tree}")
             }
         };
-        format!("parallel, {iterations}{}", if parallel.in_order { ", in order" } else { "" })
+        let order = match parallel.order {
+            Order::Any => "",
+            Order::Stretches { .. } => ", in stretches",
+            Order::Whole { .. } => ", in order",
+        };
+        let condition = parallel.condition.map_or(String::new(), |word| format!(", if frame[{word}]"));
+        format!("parallel, {iterations}{order}{condition}")
     }
 
     /// The text of one instruction.

@@ -34,6 +34,9 @@ pub const FIRST_ARGUMENT_WORD: u32 = 1;
 /// A reduction keeps this many partial results for a chunk, whatever the lane count of the tier.
 pub const PARTIALS: usize = 16;
 
+/// Taichi's on a CPU. Programs rely on it without knowing: a loop that is no longer has one right answer, races or not.
+pub const SHORTEST_STRETCH: u64 = 512;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Kernel {
     pub parameters: Vec<ScalarType>,
@@ -73,8 +76,26 @@ pub struct Task {
 pub struct Parallel {
     pub iterations: Count,
     pub reductions: Vec<Reduction>,
-    /// Whether the chunks must run in ascending order, on the launching thread.
-    pub in_order: bool,
+    pub order: Order,
+    /// The loop is skipped unless the boolean in this frame word is set.
+    pub condition: Option<u32>,
+}
+
+impl Parallel {
+    pub fn new(iterations: Count) -> Self {
+        Self { iterations, reductions: Vec::new(), order: Order::Any, condition: None }
+    }
+}
+
+/// How threads may share a loop's chunks. The site is that of the step for whose sake they are kept in order.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Order {
+    #[default]
+    Any,
+    /// Each thread takes one stretch of at least [`SHORTEST_STRETCH`] iterations, in ascending order.
+    Stretches { site: u32 },
+    /// The launching thread takes them all, in ascending order.
+    Whole { site: u32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

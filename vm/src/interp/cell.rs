@@ -60,9 +60,10 @@ macro_rules! numbers {
         impl Number for $number {
             #[inline(always)]
             fn combine(self, op: AtomicOp, value: Self) -> Self {
+                let is_nan = self.partial_cmp(&self).is_none();
                 match op {
-                    AtomicOp::Min => if value < self { value } else { self },
-                    AtomicOp::Max => if value > self { value } else { self },
+                    AtomicOp::Min => if (value < self) | is_nan { value } else { self },
+                    AtomicOp::Max => if (value > self) | is_nan { value } else { self },
                     _ => numbers!(@$kind self, op, value),
                 }
             }

@@ -106,7 +106,7 @@ pub struct Runtime {
     /// That of the serial tasks.
     tape: Tape,
     totals: Vec<AtomicU64>,
-    task_runs: Vec<TaskRun>,
+    task_runs: Vec<Option<TaskRun>>,
     /// For the task that is running: see [`TaskRun::is_concurrent`].
     is_concurrent: bool,
 }
@@ -163,8 +163,9 @@ impl Runtime {
         self.config.timed = timed;
     }
 
-    /// Takes the tasks of the latest launch, as far as it came. There are none unless the runtime is timed.
-    pub fn take_task_runs(&mut self) -> impl Iterator<Item = TaskRun> {
+    /// Takes the tasks of the latest launch, as far as it came, with `None` for one that it skipped. There are none
+    /// unless the runtime is timed.
+    pub fn take_task_runs(&mut self) -> impl Iterator<Item = Option<TaskRun>> {
         self.task_runs.drain(..)
     }
 
@@ -250,6 +251,11 @@ impl Runtime {
     fn run_tasks(&mut self, kernel: &LoadedKernel, observer: &mut dyn Observer) -> Result<(), Fault> {
         kernel.functions.iter().try_for_each(|function| self.promoter.before_task(function))?;
         kernel.tasks.iter().try_for_each(|task| {
+            let condition = task.bytecode.parallel().and_then(|parallel| parallel.condition);
+            if condition.is_some_and(|word| self.bound.frame[word as usize] as u32 == 0) {
+                self.task_runs.extend(self.config.timed.then_some(None));
+                return Ok(());
+            }
             self.promoter.before_task(task)?;
             let started = self.config.timed.then(|| {
                 self.is_concurrent = false;
@@ -261,11 +267,8 @@ impl Runtime {
                 self.run_serial(kernel, task, observer)
             };
             if let Some(time) = started.map(|started| started.elapsed()) {
-                self.task_runs.push(TaskRun {
-                    time,
-                    is_native: task.native().is_some(),
-                    is_concurrent: self.is_concurrent,
-                });
+                let (is_native, is_concurrent) = (task.native().is_some(), self.is_concurrent);
+                self.task_runs.push(Some(TaskRun { time, is_native, is_concurrent }));
             }
             outcome
         })

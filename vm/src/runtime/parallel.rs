@@ -10,7 +10,7 @@ use super::kernel::LoadedTask;
 use super::launch::Launch;
 use super::share::{Job, print_in_order};
 use super::{LoadedKernel, Runtime};
-use crate::bytecode::{Count, Listing, RANDOM_KEY_WORD};
+use crate::bytecode::{Count, Listing, Order, RANDOM_KEY_WORD, SHORTEST_STRETCH};
 use crate::exec::{Fault, Observer};
 use crate::{DefaultFloatMode, Scalar};
 
@@ -99,9 +99,9 @@ impl Runtime {
         }
         let estimate = f32::from_bits(task.iteration_nanoseconds.load(Ordering::Relaxed)) * count as f32;
         let forced_chunk = self.config.tuning.chunk;
-        let in_order = task.bytecode.parallel().is_some_and(|parallel| parallel.in_order);
+        let order = task.bytecode.parallel().map_or(Order::Any, |parallel| parallel.order);
         let threads = match forced_chunk {
-            _ if in_order => 1,
+            _ if matches!(order, Order::Whole { .. }) => 1,
             Some(_) => self.config.threads,
             None => ((estimate / NANOSECONDS_PER_THREAD) as usize).clamp(1, self.config.threads),
         };
@@ -112,7 +112,12 @@ impl Runtime {
         let chunk =
             forced_chunk.map_or_else(|| task.grain.chunk(count, sharers, wanted), |chunk| chunk.clamp(1, 1 << 30));
         let chunks = count.div_ceil(chunk);
-        let threads = chunks.min(threads as u64) as usize;
+        let chunks_per_share = match order {
+            Order::Any => 1,
+            _ => count.div_ceil(threads as u64).max(SHORTEST_STRETCH).div_ceil(chunk),
+        };
+        let shares = chunks.div_ceil(chunks_per_share);
+        let threads = shares.min(threads as u64) as usize;
         let total_count = chunks as usize * reductions.len();
         self.totals.resize_with(self.totals.len().max(total_count), AtomicU64::default);
 
@@ -128,9 +133,10 @@ impl Runtime {
         let started = worth_timing.then(Instant::now);
         if concurrent {
             let workspaces = &self.workspaces;
-            self.workers.run(threads, chunks, &|thread, chunks| {
+            let chunks_of = |share: u64| share * chunks_per_share..chunks.min((share + 1) * chunks_per_share);
+            self.workers.run(threads, shares, &|thread, shares| {
                 let _mode = DefaultFloatMode::enter();
-                job.run(thread, &mut workspaces[thread].lock(), chunks, None)
+                job.run(thread, &mut workspaces[thread].lock(), &mut shares.flat_map(chunks_of), None)
             });
             if let Some(scatter) = scatter {
                 let copies = self.workspaces[1..threads].iter_mut().map(|workspace| &mut workspace.get_mut().copies);

@@ -1,6 +1,6 @@
 //! Reads a task's bytecode for what keeps it from running a whole vector at a time.
 
-use fajin_vm::bytecode::{Count, Inst, Reg, VerifiedTask};
+use fajin_vm::bytecode::{Count, Inst, Order, Reg, VerifiedTask};
 
 use super::TaskKind;
 use crate::Location;
@@ -21,6 +21,7 @@ pub enum Cost {
     NotOutermost,
     While,
     InOrder,
+    InStretches,
     FewIterations,
     Waits,
     Gather,
@@ -48,8 +49,13 @@ impl Cost {
                 "repeat from Python, and make the work a `for` at the kernel's top level",
             ),
             Self::InOrder => (
-                "one lane, in order, because iterations might affect each other and the result must not vary",
-                "let each iteration write only its own cells, and read none that another writes",
+                "one lane on one thread, in order, because here an iteration may depend on an earlier one",
+                "declare variables inside the loop, update outer ones only with `+=` or an atomic, and read no cell \
+                 that another iteration writes",
+            ),
+            Self::InStretches => (
+                "one lane on each thread, in order, because here an iteration may use a cell that another writes",
+                "write into another field than the one that is read, or sweep red and black cells in turn",
             ),
             Self::FewIterations => (
                 "one lane, because the loop has too few iterations",
@@ -83,7 +89,7 @@ impl Cost {
 
 /// Each kind of cost, once for each line and field.
 pub(super) fn find(task: &VerifiedTask, kind: TaskKind, sites: &Sites) -> Vec<Finding> {
-    let mut found = Vec::from_iter(of_loop(task, kind, sites).map(|cost| (cost, task.site())));
+    let mut found = Vec::from_iter(of_loop(task, kind, sites));
     for inst in task.insts() {
         let if_scattered = |cost, access, indices: &[Reg]| {
             is_scattered(task, access, indices).then(|| (cost, task.access(access).site))
@@ -117,21 +123,25 @@ pub(super) fn find(task: &VerifiedTask, kind: TaskKind, sites: &Sites) -> Vec<Fi
     findings
 }
 
-/// Why a loop has one lane.
-fn of_loop(task: &VerifiedTask, kind: TaskKind, sites: &Sites) -> Option<Cost> {
+/// Why a loop has one lane, and the site that makes it so.
+fn of_loop(task: &VerifiedTask, kind: TaskKind, sites: &Sites) -> Option<(Cost, u32)> {
     if kind == TaskKind::SerialCode || task.insts().iter().any(|inst| matches!(inst, Inst::Lanes { .. })) {
         return None;
     }
     let uses_old_value = task.insts().iter().any(|inst| matches!(inst, Inst::Atomic { olds, .. } if !olds.is_empty()));
-    match (task.parallel(), sites.detail(task.site())) {
-        (_, Detail::For { is_serialized: true }) => Some(Cost::Serialized),
-        (None, Detail::For { .. }) => Some(Cost::NotOutermost),
-        (None, Detail::While) => Some(Cost::While),
-        (None, _) => None,
-        (Some(parallel), _) if parallel.in_order => Some(Cost::InOrder),
-        (Some(_), _) if uses_old_value => Some(Cost::Waits),
-        (Some(parallel), _) => matches!(parallel.iterations, Count::Fixed(_)).then_some(Cost::FewIterations),
-    }
+    let cost = match (task.parallel(), sites.detail(task.site())) {
+        (_, Detail::For { is_serialized: true }) => Cost::Serialized,
+        (None, Detail::For { .. }) => Cost::NotOutermost,
+        (None, Detail::While) => Cost::While,
+        (None, _) => return None,
+        (Some(parallel), _) => match parallel.order {
+            Order::Whole { site } => return Some((Cost::InOrder, site)),
+            Order::Stretches { site } => return Some((Cost::InStretches, site)),
+            Order::Any if uses_old_value => Cost::Waits,
+            Order::Any => matches!(parallel.iterations, Count::Fixed(_)).then_some(Cost::FewIterations)?,
+        },
+    };
+    Some((cost, task.site()))
 }
 
 /// Whether the lanes' elements are neither one and the same nor neighbours.

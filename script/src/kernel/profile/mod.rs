@@ -112,6 +112,7 @@ impl Profile {
         });
         kernel.launches += 1;
         for ((number, task), run) in (0..).zip(&mut kernel.tasks).zip(runtime.take_task_runs()) {
+            let Some(run) = run else { continue };
             task.time += run.time;
             task.launches += 1;
             task.native_launches += u64::from(run.is_native);

@@ -111,6 +111,7 @@ impl<'a> Checker<'a> {
             Count::Frame(word) => self.check_word(word)?,
             Count::Listed(listing) => check_listing(listing, &self.kernel.slots)?,
         }
+        parallel.condition.map_or(Ok(()), |word| self.check_word(word))?;
         parallel.reductions.iter().try_for_each(|reduction| {
             require(reduction.ty.bits() >= 32 && reduction.op.accepts(reduction.ty), "a reduction has a wrong type")?;
             self.check_word(reduction.word)

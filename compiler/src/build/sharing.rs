@@ -1,16 +1,16 @@
-//! Finds out what the iterations of a parallel loop share, and so which atomics need not be atomic.
+//! Finds out what the iterations of a parallel loop share, and so in which order they run, and which atomics need not be
+//! atomic.
 //!
 //! - A *reduction* updates one place with one op, never uses the old value, and is all that touches the place.
 //! - An update is *private* if every write to its field has each of the loop's indices on the same axis.
 
-mod independence;
-
 use fajin_vm::ScalarType;
-use fajin_vm::bytecode::AtomicOp;
+use fajin_vm::bytecode::{AtomicOp, Order, SHORTEST_STRETCH};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::dependence::{Dependence, FreeAtomics, LaunchTest, Tie};
 use crate::facts::Facts;
 use crate::meter::{Meter, Result};
 use crate::staged::{Action, BinaryOp, Cells, Label, Local, LocalInfo, Program, Space, SparseOp, Step, Value};
@@ -27,8 +27,18 @@ pub(super) struct Sharing {
     /// neighbour would wait for ever.
     pub may_wait: bool,
     pub may_deactivate: bool,
-    /// Whether the iterations run one at a time, exactly as those of a serial loop.
-    pub in_order: bool,
+    pub pace: Pace,
+    /// The pace of a launch that fails a test.
+    pub fallback: Option<(Pace, LaunchTest)>,
+    /// Whether the loop runs exactly as a serial one, so that its locals need no memory within a run of iterations.
+    pub is_serial: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pace {
+    pub order: Order,
+    /// Whether each iteration must end before the next starts.
+    pub one_at_a_time: bool,
 }
 
 pub(super) enum Demotion {
@@ -112,21 +122,46 @@ impl Sharing {
         sharing.may_deactivate = callees.may_deactivate || body.accesses().any(|(_, step)| deactivates(step));
         sharing.locals = body.assigned.iter().map(|local| (*local, local_ops[&local.0])).collect();
         let without_stand_ins = locals.len();
-        if !program.options.aliased && body.atomics().next().is_some() {
+        if !program.options.aliasing.is_possible() && body.atomics().next().is_some() {
             sharing.demote_atomics(&body, locals);
         }
-        if body.space.in_order || (program.options.deterministic && !sharing.is_independent(&body)) {
-            locals.truncate(without_stand_ins);
-            sharing = Self { may_deactivate: sharing.may_deactivate, ..Self::one_at_a_time(&body) };
-        }
+        let Dependence { tie, test } = sharing.dependence(&body)?;
+        // One thread takes all of a short loop.
+        let is_short = facts.iterations(program, body.space).is_some_and(|count| count <= SHORTEST_STRETCH);
+        let is_whole = is_short || program.options.deterministic;
+        let ordered = |site| if is_whole { Order::Whole { site } } else { Order::Stretches { site } };
+        sharing.fallback = test.map(|test| (Pace { order: ordered(test.site), one_at_a_time: true }, test));
+        sharing.pace = match tie {
+            Tie::None => Pace::default(),
+            Tie::LastStore(site) => Pace { order: ordered(site), one_at_a_time: false },
+            Tie::Memory(site) if !is_whole => Pace { order: ordered(site), one_at_a_time: true },
+            Tie::Memory(site) | Tie::Variable(site) => {
+                locals.truncate(without_stand_ins);
+                return Ok(Self { may_deactivate: sharing.may_deactivate, ..Self::as_serial_loop(&body, site) });
+            }
+        };
         meter.status().map(|()| sharing)
     }
 
-    fn one_at_a_time(body: &Body<'_>) -> Self {
+    fn dependence(&self, body: &Body<'_>) -> Result<Dependence> {
+        let (program, head) = (body.program, body.positions.start - 1);
+        let is_reduced = |position| matches!(self.atomics.get(&position), Some(Demotion::Reduced { .. }));
+        let free = if program.options.deterministic { FreeAtomics::Commuting(&is_reduced) } else { FreeAtomics::All };
+        let raced: FxHashSet<_> = self.locals.iter().filter(|(_, op)| op.is_none()).map(|(local, _)| local).collect();
+        let races = |step: &&Step| step.action.assigned_local().is_some_and(|local| raced.contains(&local));
+        let racing = body.steps().take_while(|_| program.options.deterministic).map(|(_, step)| step).find(races);
+        match racing.or(body.space.in_order.then_some(&program.steps[head])) {
+            Some(step) => Ok(Dependence { tie: Tie::Variable(step.site), test: None }),
+            None => Dependence::of(program, body.facts, head, free, body.meter),
+        }
+    }
+
+    fn as_serial_loop(body: &Body<'_>, site: u32) -> Self {
         Self {
             locals: body.assigned.iter().map(|&local| (local, None)).collect(),
             atomics: body.atomics().map(|(position, _)| (position, Demotion::Private)).collect(),
-            in_order: true,
+            pace: Pace { order: Order::Whole { site }, one_at_a_time: true },
+            is_serial: true,
             ..Self::default()
         }
     }
@@ -264,7 +299,7 @@ impl<'a> Body<'a> {
     }
 
     fn is_outside(&self, local: Local) -> bool {
-        self.program.locals[local.0 as usize].before.0 <= self.label.0
+        self.program.is_outside(local, self.label)
     }
 
     /// Tells the values that are the same in every iteration, and can be worked out again after the loop.

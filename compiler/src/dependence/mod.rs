@@ -1,0 +1,72 @@
+//! Decides whether the iterations of a loop can affect each other, and so whether lanes could be observed.
+//!
+//! `body` reads the loop, and `places` sorts its accesses by the memory that they touch. For two that could disturb
+//! each other, `forms` gives the indices and the conditions as sums of symbols, and `collision` tries to prove that no
+//! two iterations meet there. Where only the kernel's arguments can tell, the proof becomes a test at launch.
+//!
+//! A missed proof costs speed. A wrong one corrupts results.
+
+mod affine;
+mod body;
+mod collision;
+mod forms;
+mod needed;
+mod pairs;
+mod places;
+mod solver;
+mod symbols;
+
+pub(crate) use affine::{Affine, Condition, Sign};
+use body::Body;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+pub(crate) use symbols::{Symbol, Symbols};
+
+use crate::facts::Facts;
+use crate::meter::{Meter, Result};
+use crate::staged::Program;
+
+/// How the iterations of a loop are tied to each other, from loosest to tightest. Each has the site that ties them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Tie {
+    None,
+    /// They may store into one cell, but only by one instruction, whose lanes store in order.
+    LastStore(u32),
+    /// One may read or overwrite a cell that another writes.
+    Memory(u32),
+    /// One may see what another has put in a variable.
+    Variable(u32),
+}
+
+pub(crate) struct Dependence {
+    pub tie: Tie,
+    /// If there is one, `tie` holds only for a launch that passes it.
+    pub test: Option<LaunchTest>,
+}
+
+pub(crate) struct LaunchTest {
+    pub symbols: Symbols,
+    /// It passes if each list has a condition that holds. All their symbols can be worked out before the loop.
+    pub clauses: IndexSet<Vec<Condition>, FxBuildHasher>,
+    /// Of the access that ties the iterations of a launch that fails.
+    pub site: u32,
+}
+
+/// Which atomics may run in any order.
+#[derive(Clone, Copy)]
+pub(crate) enum FreeAtomics<'a> {
+    All,
+    /// Those whose order cannot show, and those at the positions for which this is true.
+    Commuting(&'a dyn Fn(usize) -> bool),
+}
+
+impl Dependence {
+    /// For the loop that opens at `head`.
+    pub fn of(program: &Program, facts: &Facts, head: usize, free: FreeAtomics<'_>, meter: &Meter<'_>) -> Result<Self> {
+        let body = Body::read(program, facts, head, meter)?;
+        match body.carrier {
+            Some(step) => Ok(Self { tie: Tie::Variable(step.site), test: None }),
+            None => pairs::judge(&body, free, meter),
+        }
+    }
+}

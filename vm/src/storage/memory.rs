@@ -10,11 +10,10 @@ const ALIGNMENT: usize = 64;
 /// Enough for reporting a refusal, and for a program to handle it.
 const HEADROOM: usize = 16 << 20;
 
-/// Lets `allocate` take only memory that leaves the system some more to give. Once the last of it has gone, the next
-/// use of the heap aborts the process.
-pub(super) fn leaving_headroom<T>(allocate: impl FnOnce() -> Option<T>) -> Option<T> {
-    let _held_back = MmapOptions::new().len(HEADROOM).map_anon().ok()?;
-    allocate()
+/// Whether the system would still have some memory to give after so many bytes. Once the last of it has gone, the next
+/// use of the heap aborts the process, on whichever thread.
+pub(super) fn leaves_headroom(bytes: usize) -> bool {
+    MmapOptions::new().len(bytes.saturating_add(HEADROOM)).map_anon().is_ok()
 }
 
 pub(crate) struct Memory {
@@ -37,8 +36,8 @@ impl Memory {
             return (!base.is_null()).then(|| Self { base, len, mapping: None });
         }
         const PAGE: usize = 4096;
-        let mapping =
-            MmapRaw::from(leaving_headroom(|| MmapOptions::new().len(len.checked_add(PAGE)?).map_anon().ok())?);
+        let mapped_len = len.checked_add(PAGE).filter(|&bytes| leaves_headroom(bytes))?;
+        let mapping = MmapRaw::from(MmapOptions::new().len(mapped_len).map_anon().ok()?);
         // Huge pages make first touch several times faster. They are only advice, so a refusal is no error.
         #[cfg(target_os = "linux")]
         let _ = mapping.advise(if will_be_filled { memmap2::Advice::HugePage } else { memmap2::Advice::NoHugePage });

@@ -13,7 +13,7 @@ use intrusive_collections::{Bound, KeyAdapter, RBTree, RBTreeLink, SinglyLinkedL
 
 use super::StorageError;
 use super::budget::Charge;
-use super::memory::{MAP_FROM, leaving_headroom};
+use super::memory::{MAP_FROM, leaves_headroom};
 
 struct Entry {
     member: RBTreeLink,
@@ -129,7 +129,17 @@ impl Blocks {
 }
 
 fn cut(chunks: &Bump, layout: Layout) -> Option<NonNull<u8>> {
-    let (most, allocate) = (layout.size().saturating_add(layout.align()), || chunks.try_alloc_layout(layout).ok());
-    let takes_a_large_chunk = chunks.chunk_capacity() < most && chunks.allocated_bytes().max(most) >= MAP_FROM;
-    if takes_a_large_chunk { leaving_headroom(allocate) } else { allocate() }
+    /// More than a chunk's footer and rounding take.
+    const SLACK: usize = 16 << 10;
+    const MODEST_CHUNK: usize = 2 << 20;
+    let (needed, held) = (layout.size().saturating_add(layout.align()), chunks.allocated_bytes());
+    let mut limit = None;
+    if chunks.chunk_capacity() < needed && held.max(needed) >= MAP_FROM {
+        // Left alone, the chunks double, and then halve until they have taken the system's last byte.
+        let sizes =
+            [needed.max(2 * held), MODEST_CHUNK.max(2 * needed), needed.max(MODEST_CHUNK)].map(|bytes| bytes + SLACK);
+        limit = Some(held + sizes.into_iter().find(|&bytes| leaves_headroom(bytes))?);
+    }
+    chunks.set_allocation_limit(limit);
+    chunks.try_alloc_layout(layout).ok()
 }

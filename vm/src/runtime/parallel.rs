@@ -12,6 +12,7 @@ use super::share::{Job, print_in_order};
 use super::{LoadedKernel, Runtime};
 use crate::bytecode::{Count, Listing, Order, RANDOM_KEY_WORD, SHORTEST_STRETCH};
 use crate::exec::{Fault, Observer};
+use crate::storage::StorageError;
 use crate::{DefaultFloatMode, Scalar};
 
 /// A loop that would take less than this stays on the calling thread.
@@ -30,14 +31,17 @@ impl Runtime {
             workers.for_each(|workspace| scatter.reserve(&mut workspace.get_mut().copies, self.bound.bases.len()));
         }
         if let Some(Count::Listed(listing)) = task.bytecode.parallel().map(|parallel| parallel.iterations) {
-            self.list_blocks(listing);
+            // A refusal is for the launch to report.
+            _ = self.list_blocks(listing);
         }
     }
 
     /// Gives the count of active blocks, whose digits are then in `self.listed`.
-    fn list_blocks(&mut self, listing: Listing) -> usize {
+    fn list_blocks(&mut self, listing: Listing) -> Result<usize, StorageError> {
         self.listed.clear();
-        self.bound.arenas[listing.tree as usize].as_ref().map_or(0, |arena| arena.list(listing.block, &mut self.listed))
+        self.bound.arenas[listing.tree as usize]
+            .as_ref()
+            .map_or(Ok(0), |arena| arena.list(listing.block, &mut self.listed))
     }
 
     pub(super) fn run_parallel(
@@ -67,7 +71,7 @@ impl Runtime {
         listing: Listing,
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
-        let blocks = self.list_blocks(listing);
+        let blocks = self.list_blocks(listing).map_err(|error| Fault::Storage { site: task.bytecode.site(), error })?;
         let (width, page_length) = (self.listed.len() / blocks.max(1), listing.blocks_per_page as usize);
         let key = self.bound.frame[RANDOM_KEY_WORD as usize];
         for first in (0..blocks).step_by(page_length) {

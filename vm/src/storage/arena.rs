@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::budget::Charge;
 use super::layout::Layout;
-use super::memory::Memory;
+use super::memory::{MAP_FROM, Memory, leaves_headroom};
 use super::path::Position;
 use super::pool::Blocks;
 use super::{Budget, Gate, GateKind, Leaf, NodeId, NodeKind, StorageError};
@@ -242,15 +242,24 @@ impl Arena {
     }
 
     /// Appends the digits that lead to each active block of a type, in order, and gives the count of blocks.
-    pub fn list(&self, block: u32, digits: &mut Vec<u32>) -> usize {
+    pub fn list(&self, block: u32, digits: &mut Vec<u32>) -> Result<usize, StorageError> {
         let (blocks, extents) = (self.blocks.lock(), &self.layout.blocks[block as usize].extents);
         let pool = &blocks.pools[block as usize];
         let (start, count) = (digits.len(), if block == 0 { 1 } else { pool.active_count() });
-        digits.resize(start + count * extents.len(), 0);
+        let length = start + count * extents.len();
+        if length > digits.capacity() {
+            let (capacity, refusal) =
+                (length + length / 4, StorageError::OutOfMemory(size_of::<u32>() as u128 * length as u128));
+            let bytes = capacity * size_of::<u32>();
+            if (bytes >= MAP_FROM && !leaves_headroom(bytes)) || digits.try_reserve_exact(capacity - start).is_err() {
+                return Err(refusal);
+            }
+        }
+        digits.resize(length, 0);
         for (entry, number) in pool.active_from(0).enumerate() {
             spell(number, extents, &mut digits[start + entry * extents.len()..]);
         }
-        count
+        Ok(count)
     }
 
     /// Visits the numbers of the active blocks of a type, in order. It holds no lock meanwhile, and allocates nothing.

@@ -13,6 +13,7 @@ use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyRange, PySlice, PySt
 
 use crate::engine::{enter, member};
 use crate::foreign::Foreign;
+use crate::identity::proxy_of;
 use crate::proxy::Proxy;
 use crate::{arrays, bridge, copies, errors};
 
@@ -177,7 +178,7 @@ fn write<'py>(py: Python<'py>, value: &Value, depth: u32) -> PyResult<Bound<'py,
         {
             Ok(twin.bind(py).clone())
         }
-        _ => Proxy::new(value.clone()).into_bound_py_any(py),
+        _ => proxy_of(py, value),
     }
 }
 

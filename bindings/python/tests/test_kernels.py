@@ -363,3 +363,9 @@ def test_a_plain_function_cannot_change_a_kernels_list_under_a_run_time_branch()
 
     with pytest.raises(ti.TaichiSyntaxError, match="cannot change this `list`"):
         count(0)
+
+
+def test_an_object_of_the_engine_is_one_object_in_python():
+    field, array = ti.field(ti.f32, (), needs_grad=True), ti.ndarray(ti.f32, 1, needs_grad=True)
+    assert field.grad is field.grad and array.grad is array.grad and field.grad is not field.dual
+    assert ti.ad.Tape(field).loss is field and field.snode is field.snode

@@ -49,7 +49,7 @@ impl Derivative {
     pub fn of(self, value: &Value) -> Option<Value> {
         match value.downcast::<Field>() {
             Some(field) => field.placed_derivative(self),
-            None => value.downcast::<Ndarray>()?.derivative(self).map(Value::object),
+            None => value.downcast::<Ndarray>()?.derivative_value(self),
         }
     }
 }

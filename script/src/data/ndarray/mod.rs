@@ -7,7 +7,7 @@ mod names;
 pub(crate) mod transfer;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fajin_vm::ScalarType;
 use fajin_vm::storage::View;
@@ -101,6 +101,8 @@ pub struct Ndarray {
     pub(crate) kind: ArrayKind,
     /// Its `grad` and its `dual`, of the same shape. A view of the array has the same view of them.
     pub(crate) derivatives: [Option<Arc<View>>; 2],
+    /// The same as values. They are made once, so that they have identities.
+    derivative_values: [OnceLock<Value>; 2],
 }
 
 impl Ndarray {
@@ -129,11 +131,16 @@ impl Ndarray {
     }
 
     fn plain(view: Arc<View>, kind: ArrayKind) -> Self {
-        Self { view, kind, derivatives: [None, None] }
+        Self { view, kind, derivatives: [None, None], derivative_values: Default::default() }
     }
 
     pub(crate) fn derivative(&self, kind: Derivative) -> Option<Self> {
         self.derivatives[kind as usize].clone().map(|view| Self::plain(view, self.kind.clone()))
+    }
+
+    pub(super) fn derivative_value(&self, kind: Derivative) -> Option<Value> {
+        let derivative = self.derivative(kind)?;
+        Some(self.derivative_values[kind as usize].get_or_init(|| Value::object(derivative)).clone())
     }
 
     fn zeros(interp: &mut Interp, kind: ArrayKind, shape: &[usize]) -> Result<Self> {
@@ -181,7 +188,7 @@ impl Ndarray {
     fn with_view(&self, change: impl Fn(&View) -> View, names: Names) -> Self {
         let changed = |view: &Arc<View>| Arc::new(change(view));
         let derivatives = self.derivatives.each_ref().map(|view| view.as_ref().map(changed));
-        Self { view: changed(&self.view), kind: ArrayKind { names, ..self.kind }, derivatives }
+        Self { derivatives, ..Self::plain(changed(&self.view), ArrayKind { names, ..self.kind }) }
     }
 
     fn named(&self, names: Names) -> Self {
@@ -295,9 +302,7 @@ impl Object for Ndarray {
         match name {
             "shape" => Ok(Some(Value::tuple(self.shape().iter().map(|&extent| extent.into())))),
             "T" => self.transposed(interp).map(Some),
-            _ if let Some(kind) = Derivative::named(name) => {
-                Ok(Some(self.derivative(kind).map_or(Value::None, Value::object)))
-            }
+            _ if let Some(kind) = Derivative::named(name) => Ok(Some(self.derivative_value(kind).unwrap_or_default())),
             _ => self.kind.attribute(name),
         }
     }

@@ -113,7 +113,7 @@ impl Pattern {
     }
 }
 
-/// Tells objects apart. Each read of a `grad` makes a new array over the same view.
+/// Tells objects apart. Staging knows an array by its view.
 fn identity(value: &Value) -> Option<usize> {
     value.downcast::<Ndarray>().map(|array| Arc::as_ptr(&array.view).addr()).or_else(|| value.address())
 }

@@ -34,7 +34,7 @@ fn profile(options: &[&str], kernel: &str) -> String {
 #[test]
 fn the_profile_points_at_what_costs() {
     let kernels = "streaming indirect by_column locked private_copies serialized nested repeated few waiting runtime \
-                   sparse_stencil sparse_scatter";
+                   sparse_stencil sparse_scatter sweep carried";
     let profiles = kernels.split(' ').map(|kernel| format!("## {kernel}\n{}\n", profile(&["--threads", "2"], kernel)));
     insta::assert_snapshot!(profiles.collect::<String>());
 }
@@ -42,7 +42,7 @@ fn the_profile_points_at_what_costs() {
 #[test]
 fn advice_follows_how_the_loop_ran() {
     assert!(!profile(&["--threads", "1"], "locked").contains("locked atomic"));
-    assert!(profile(&["--deterministic"], "indirect").contains("one lane, in order"));
+    assert!(profile(&["--deterministic"], "sweep").contains("one lane on one thread, in order"));
 }
 
 #[test]

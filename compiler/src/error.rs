@@ -46,7 +46,7 @@ pub enum Reason {
     Deactivate,
     #[error(
         "cannot differentiate through a variable that is read while other iterations of a parallel loop change it; \
-         declare it inside the loop, or serialize the loop"
+         update it only with `+=`, declare it inside the loop, or serialize the loop"
     )]
     SharedVariable,
     #[error("cannot differentiate a product over the iterations of a parallel loop; serialize the loop")]

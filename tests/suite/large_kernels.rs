@@ -54,8 +54,8 @@ fn sparse_loops() {
         let body = format!("for _ in ti.static(range({count})):\n    for cell in ti.grouped(s):\n        s[cell] = 1");
         outcome(field, &body, "k()")
     };
-    assert!(loops(256).is_ok());
-    refused(loops(257), "16777216 bytes");
+    assert!(loops(255).is_ok());
+    refused(loops(256), "16777216 bytes");
 }
 
 #[test]

@@ -172,6 +172,13 @@ fn a_dead_object_never_stands_in_the_way_of_storage() {
 }
 
 #[test]
+fn garbage_leaves_room_for_the_blocks_of_a_warm_kernel() {
+    let steps =
+        "kept = Solver(sparse()); kept.fill(1)\nSolver(ti.field(ti.u8, 2_500_000)).fill(1)\nkept.fill(2_000_000)";
+    capped().load("mod.py", &format!("{SOLVER}{steps}")).unwrap();
+}
+
+#[test]
 fn the_values_of_a_template_argument_do_not_add_up() {
     let source = "
 import taichi as ti

@@ -116,8 +116,23 @@ def sparse_scatter():
         cells[order[i]] = x[i]
 
 
+@ti.kernel
+def sweep():
+    for i in range(1, N):
+        y[i] = 1
+        x[i] = 0.5 * x[i - 1] + y[i]
+
+
+@ti.kernel
+def carried():
+    level = 0.0
+    for i in x:
+        y[i] = level
+        level = 0.5 * level + x[i]
+
+
 kernels = [streaming, indirect, by_column, locked, private_copies, serialized, nested, repeated, few, waiting, runtime]
-for kernel in kernels + [sparse_stencil, sparse_scatter]:
+for kernel in kernels + [sparse_stencil, sparse_scatter, sweep, carried]:
     if kernel.__name__ == sys.argv[1]:
         kernel()
         kernel()

@@ -63,7 +63,12 @@ impl Walk<'_, '_> {
                 let [a, b] = [a, b].map(|operand| self.cast(operand, I64, *ty));
                 (self.binary(*op, *ty, a, b), *ty)
             }
-            Symbol::Literal(_) | Symbol::Cell(..) | Symbol::Counter(..) | Symbol::Made(_) | Symbol::Mixed(_) => {
+            Symbol::Literal(_)
+            | Symbol::Steady(_)
+            | Symbol::Cell(..)
+            | Symbol::Counter(..)
+            | Symbol::Made(_)
+            | Symbol::Mixed(_) => {
                 unreachable!("a test has only symbols that are known before the loop")
             }
         }

@@ -4,7 +4,7 @@
 //! by themselves. With no tail the lead index is linear. The axes outside the lead are uniform.
 
 use fajin_vm::Scalar;
-use fajin_vm::bytecode::{AtomicOp, Op, RANDOM_KEY_WORD, Ty};
+use fajin_vm::bytecode::{AtomicOp, Listing, Op, RANDOM_KEY_WORD, Ty};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -88,7 +88,8 @@ impl<'p> Walk<'p, '_> {
         let mut axes: Vec<_> =
             space.bounds.iter().map(|&(start, end)| self.axis(self.value(start), self.value(end))).collect();
         let count = self.product(&axes);
-        let listing = space.field.and_then(|field| self.listing(field, self.graph.as_constant(count)?));
+        let is_descending = space.is_descending && pace.one_at_a_time;
+        let listing = space.field.and_then(|field| self.listing(field, self.graph.as_constant(count)?, is_descending));
         if listing.is_some() {
             let (start, end) = (self.graph.int(0), self.graph.int(i32::MAX));
             axes.insert(0, self.axis(start, end));
@@ -115,6 +116,13 @@ impl<'p> Walk<'p, '_> {
         let (carried, shared) = if sharing.is_serial { (&cells, &none) } else { (&none, &cells) };
         rows.carried = carried.iter().map(|(&local, &byte)| (local, byte)).collect();
         self.walk_chunk(&rows, |walk, indices, in_chunk, in_loop| {
+            let (mut indices, mut in_loop) = (Ids::from_slice(indices), in_loop);
+            if is_descending {
+                in_loop = walk.mirror(&axes, &mut indices, listing, count, in_loop);
+            }
+            if let Some(listing) = listing {
+                indices = walk.listed_digits(listing, &indices, chunk_region);
+            }
             let active_cell = space.field.filter(|_| !sharing.may_deactivate).map(|field| (field, &space.identity[..]));
             walk.iteration = Some(Iteration {
                 label,
@@ -128,8 +136,6 @@ impl<'p> Walk<'p, '_> {
             });
             walk.identity =
                 Identity { order: in_chunk, iteration: in_loop, stream: walk.graph.int(space.stream as i32) };
-            let indices =
-                listing.map_or_else(|| indices.into(), |listing| walk.listed_digits(listing, indices, chunk_region));
             walk.define(first_index, &indices);
             walk.body(&reductions)
         });
@@ -138,6 +144,25 @@ impl<'p> Walk<'p, '_> {
         self.known.forget_all();
         self.collect_locals(construct, &reductions, &cells);
         self.apply_reduced_atomics(sharing);
+    }
+
+    /// Turns an iteration into the one that is as far from the end as it is from the start, and gives that one's number.
+    fn mirror(&mut self, axes: &[Axis], indices: &mut Ids, listing: Option<Listing>, count: Id, number: Id) -> Id {
+        let (zero, mut count) = (self.graph.int(0), self.graph.compute(Op::I64ToI32, &[count]));
+        let mut ends: Ids = axes.iter().map(|axis| axis.end).collect();
+        if let Some(listing) = listing {
+            ends[0] = self.blocks_in_page(listing);
+            count = self.graph.compute(Op::MulI32, &[ends[0], count]);
+        }
+        let mut mirrored = |start, end, index| {
+            let (last, done) =
+                (self.graph.with_int(Op::SubI32, end, 1), self.graph.compute(Op::SubI32, &[index, start]));
+            self.graph.compute(Op::SubI32, &[last, done])
+        };
+        for ((index, axis), end) in indices.iter_mut().zip(axes).zip(ends) {
+            *index = mirrored(axis.start, end, *index);
+        }
+        mirrored(zero, count, number)
     }
 
     /// Each reduction sums up in a local of the iteration first, so that the order of its additions does not depend

@@ -235,13 +235,14 @@ impl<'p> Walk<'p, '_> {
     }
 
     /// For a loop over a field's active blocks. `None` if all its cells are in the root.
-    pub(super) fn listing(&mut self, field: u32, iterations_per_block: u64) -> Option<Listing> {
+    pub(super) fn listing(&mut self, field: u32, iterations_per_block: u64, is_descending: bool) -> Option<Listing> {
         let field = &self.program.fields[field as usize];
         let (block @ 1.., width) = field.leaf.last_block() else { return None };
         let blocks =
             field.leaf.digits[..width].iter().fold(1, |blocks: u32, digit| blocks.saturating_mul(digit.extent));
         let (offset, blocks_per_page) = (self.scratch_bytes, blocks.min(BLOCKS_PER_PAGE));
-        self.scratch_bytes += (4 * width.max(1) as u64 * u64::from(blocks_per_page)).next_multiple_of(8);
+        self.scratch_bytes +=
+            (Listing::HEADER_BYTES + 4 * width as u64 * u64::from(blocks_per_page)).next_multiple_of(8);
         Some(Listing {
             tree: field.slot,
             block,
@@ -249,7 +250,15 @@ impl<'p> Walk<'p, '_> {
             scratch: self.scratch().slot,
             offset,
             blocks_per_page,
+            is_descending,
         })
+    }
+
+    pub(super) fn blocks_in_page(&mut self, listing: Listing) -> Id {
+        let header =
+            self.address_in(self.scratch(), ScalarType::I32, smallvec![], smallvec![], smallvec![listing.offset]);
+        let load = self.graph.effect(Kind::Load(header.access), &[]);
+        self.parts(load, header.access)[0]
     }
 
     /// Replaces the first of a loop's indices, a block's number in the page, by the digits that lead to that block.
@@ -258,7 +267,8 @@ impl<'p> Walk<'p, '_> {
         let (extents, mut digits) = (&blocks[listing.block as usize].extents, Ids::new());
         if !extents.is_empty() {
             let axes = smallvec![Axis { extent: listing.blocks_per_page, stride: 4 * extents.len() as u64 }];
-            let components = (0..extents.len() as u64).map(|digit| listing.offset + 4 * digit).collect();
+            let components =
+                (0..extents.len() as u64).map(|digit| listing.offset + Listing::HEADER_BYTES + 4 * digit).collect();
             let entry = self.address_in(self.scratch(), ScalarType::I32, axes, smallvec![indices[0]], components);
             let load = self.graph.float(Kind::Load(entry.access), Ty::Bool, &entry.indices, region);
             digits = self.parts(load, entry.access);

@@ -36,7 +36,11 @@ impl<'p> Forms<'p> {
         let (position, ty) = (self.body.facts.position_of(value), self.type_of(value));
         let form = self.deeper(|forms| forms.made_by(&forms.body.program.steps[position], value));
         let form = form.filter(|form| ty.is_float() || self.symbols.fits(form, ty)).unwrap_or_else(|| {
-            let symbol = if position < self.body.head { Symbol::Outer(value) } else { Symbol::Made(value) };
+            let symbol = match position {
+                _ if position < self.body.head => Symbol::Outer(value),
+                _ if self.is_steady(&self.body.program.steps[position].action) => Symbol::Steady(value),
+                _ => Symbol::Made(value),
+            };
             self.symbols.add(symbol, range_of_type(ty))
         });
         self.of_values.insert(value, form.clone());
@@ -52,7 +56,18 @@ impl<'p> Forms<'p> {
         self.symbols.sharpened(Condition::differ(&form, &0.into()))
     }
 
-    fn deeper(&mut self, find: impl FnOnce(&mut Self) -> Option<Affine>) -> Option<Affine> {
+    fn is_steady(&mut self, action: &Action) -> bool {
+        let is_uniform = |forms: &mut Self, operand| {
+            let form = forms.of(operand);
+            forms.symbols.is_uniform(&form)
+        };
+        let agree = |forms: &mut Self| Some(action.operands().into_iter().all(|operand| is_uniform(forms, operand)));
+        let is_unchanged = |cells: &Cells| cells.fields.iter().all(|field| !self.changing.contains(field));
+        (action.is_arithmetic() || matches!(action, Action::Load(cells) if is_unchanged(cells)))
+            && self.deeper(agree) == Some(true)
+    }
+
+    fn deeper<T>(&mut self, find: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         self.depth += 1;
         let form = (self.depth <= DEEPEST).then(|| fajin_vm::with_stack(|| find(self))).flatten();
         self.depth -= 1;

@@ -35,6 +35,8 @@ pub(crate) enum Symbol {
     Operation(BinaryOp, ScalarType, [Affine; 2]),
     /// The first if the condition holds, or else the second.
     Either(Condition, [Affine; 2]),
+    /// A value of which it is known only that every iteration computes the same.
+    Steady(Value),
     /// A value of which nothing is known.
     Made(Value),
     /// The same, for what a local holds after a loop or a block.
@@ -74,7 +76,7 @@ impl Symbols {
         let (operands, is_uniform, is_early): (SmallVec<[&Affine; 3]>, _, _) = match &symbol {
             Symbol::Counter(..) | Symbol::Made(_) | Symbol::Mixed(_) => (SmallVec::new(), false, false),
             Symbol::Cell(_, index) => (index.iter().collect(), true, false),
-            Symbol::Literal(_) => (SmallVec::new(), true, false),
+            Symbol::Literal(_) | Symbol::Steady(_) => (SmallVec::new(), true, false),
             Symbol::Operation(.., operands) => (operands.iter().collect(), true, true),
             Symbol::Either(condition, choices) => (choices.iter().chain([&condition.form]).collect(), true, true),
             Symbol::Outer(_) | Symbol::Entry(_) | Symbol::Extent(_) | Symbol::Setting(_) => {

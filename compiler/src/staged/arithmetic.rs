@@ -1,8 +1,8 @@
-//! Records arithmetic. Multiply-add fusion is decided here, so that no later pass changes a float's bits.
+//! Records arithmetic.
 
 use fajin_vm::{Scalar, ScalarType};
 
-use super::{Action, BinaryOp, Builder, CompareOp, Fusion, UnaryOp, Value};
+use super::{Action, BinaryOp, Builder, CompareOp, UnaryOp, Value};
 
 /// Up to this constant exponent, multiplying is more accurate than `pow` has to be.
 const LARGEST_MULTIPLIED_POWER: f64 = 4.0;
@@ -24,9 +24,9 @@ impl Builder {
 
     /// The op must be one that the value's type has.
     pub fn unary(&mut self, op: UnaryOp, value: Value) -> Value {
-        let negated_factors = self.values[value.0 as usize].factors.filter(|_| op == UnaryOp::Neg);
+        let negated_factors = self.factors_of(value).filter(|_| op == UnaryOp::Neg);
         if let Some([a, b]) = negated_factors {
-            // The same bits as negating the product, and `x -= a * b` can still be fused.
+            // The same bits as negating the product, and it can still be fused.
             let a = self.record_value(Action::Unary(op, a), self.type_of(a));
             return self.binary(BinaryOp::Mul, a, b);
         }
@@ -44,19 +44,7 @@ impl Builder {
             return self.power(base, b);
         }
         let (a, b) = (self.cast(a, ty), self.cast(b, ty));
-        let factors = |value: Value| self.values[value.0 as usize].factors;
-        let action = match (op, factors(a), factors(b)) {
-            (BinaryOp::Add, _, Some([x, y])) => Action::Fused(Fusion::Add, [x, y, a]),
-            (BinaryOp::Add, Some([x, y]), _) => Action::Fused(Fusion::Add, [x, y, b]),
-            (BinaryOp::Sub, _, Some([x, y])) => Action::Fused(Fusion::SubFrom, [x, y, a]),
-            (BinaryOp::Sub, Some([x, y]), _) => Action::Fused(Fusion::Sub, [x, y, b]),
-            _ => Action::Binary(op, a, b),
-        };
-        let result = self.record_value(action, ty);
-        if op == BinaryOp::Mul && self.program.options.fast_math && matches!(ty, ScalarType::F32 | ScalarType::F64) {
-            self.values[result.0 as usize].factors = Some([a, b]);
-        }
-        result
+        self.record_value(self.fused(op, a, b).unwrap_or(Action::Binary(op, a, b)), ty)
     }
 
     /// Compares in the promoted type, and gives a `u1`.

@@ -31,6 +31,13 @@ impl ArrayType {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Array(usize);
 
+impl Array {
+    /// Among the views of a launch.
+    pub fn number(self) -> usize {
+        self.0
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct ArrayParameter {
     ty: ArrayType,

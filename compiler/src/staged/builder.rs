@@ -14,6 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::arrays::ArrayParameter;
 use super::control::Open;
 use super::derivatives::Derivatives;
+use super::fusion::Making;
 use super::wide::{Narrowing, Origin};
 use super::{Action, Field, Label, Local, LocalInfo, Options, Program, Staged, Step, Value};
 use crate::limits::{self, Limit};
@@ -30,7 +31,7 @@ pub struct EscapedValue {
 pub(super) struct ValueInfo {
     pub scope: usize,
     pub constant: Option<Scalar>,
-    pub factors: Option<[Value; 2]>,
+    pub making: Making,
     pub origin: Origin,
 }
 
@@ -42,6 +43,8 @@ pub struct Builder {
     pub(super) field_numbers: FxHashMap<Field, u32>,
     pub(super) arrays: Vec<ArrayParameter>,
     pub(super) values: Vec<ValueInfo>,
+    /// By local, what it has been assigned so far.
+    pub(super) assigned: Vec<Making>,
     /// Whether each scope is still open. Scope 0 is the kernel's.
     pub(super) scopes: Vec<bool>,
     /// For each of the earlier locals, whether its construct has ended.
@@ -88,6 +91,7 @@ impl Builder {
             field_numbers: FxHashMap::default(),
             arrays: Vec::new(),
             values: Vec::new(),
+            assigned: Vec::new(),
             scopes: vec![true],
             has_ended: Vec::new(),
             open: Vec::new(),
@@ -234,8 +238,9 @@ impl Builder {
     /// Appends a step that makes values of these types, and returns the first.
     pub(crate) fn record(&mut self, action: Action, types: impl IntoIterator<Item = ScalarType>) -> Value {
         self.check_scopes(&action);
-        let (origin, result) = (self.note_step(&action), self.new_values(types));
+        let (origin, making, result) = (self.note_step(&action), self.note_making(&action), self.new_values(types));
         self.values.get_mut(result.0 as usize).into_iter().for_each(|info| info.origin = origin);
+        self.values[result.0 as usize..].iter_mut().for_each(|info| info.making = making);
         self.program.steps.push(Step { action, result, site: self.site });
         result
     }
@@ -244,7 +249,7 @@ impl Builder {
     pub(crate) fn new_values(&mut self, types: impl IntoIterator<Item = ScalarType>) -> Value {
         let first = Value(self.program.types.len() as u32);
         self.program.types.extend(types);
-        let info = ValueInfo { scope: self.scope(), constant: None, factors: None, origin: Origin::Other };
+        let info = ValueInfo { scope: self.scope(), constant: None, making: Making::default(), origin: Origin::Other };
         self.values.resize(self.program.types.len(), info);
         first
     }

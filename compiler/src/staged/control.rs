@@ -236,6 +236,15 @@ impl Builder {
         outermost.is_some_and(|open| open.outer_draws.is_some() && before.0 <= open.label.0)
     }
 
+    /// Whether a loop that is open may give `local` a value in one iteration, for a later one to read.
+    pub(super) fn may_be_carried(&self, local: Local) -> bool {
+        let repeats = |(position, _): (usize, usize)| {
+            matches!(self.program.steps[position].action, Action::Loop(_) | Action::Range(..) | Action::Parallel(..))
+        };
+        let mut inside = self.open.iter().rev().take_while(|open| self.program.is_outside(local, open.label));
+        inside.any(|open| open.recorded.filter(|&(position, _)| position < self.position()).is_some_and(repeats))
+    }
+
     pub(crate) fn new_label(&mut self) -> Label {
         self.next_label.0 += 1;
         Label(self.next_label.0 - 1)

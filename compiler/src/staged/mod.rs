@@ -9,6 +9,7 @@ mod control;
 mod derivatives;
 mod fields;
 mod functions;
+mod fusion;
 mod indexed;
 mod operands;
 mod ranges;
@@ -227,8 +228,10 @@ pub(crate) struct Space {
     /// The sparse field whose active cells these are. The digits that lead to its active blocks are then the first
     /// of the loop's indices, and `bounds` has the rest.
     pub field: Option<u32>,
-    /// Whether each iteration must see what those before it did. They then run one at a time, in ascending order.
+    /// Whether each iteration must see what those before it did. They then run one at a time, in order.
     pub in_order: bool,
+    /// Whether, if its iterations may feed each other, it starts from the last, as a gradient must.
+    pub is_descending: bool,
     /// Tells the loop's random numbers from those of the kernel's other loops, and from its serial code's, which has 0.
     pub stream: u32,
 }

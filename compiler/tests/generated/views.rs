@@ -59,7 +59,11 @@ fn numbers(view: &View) -> Vec<i32> {
 /// return source.shape[1]
 /// ```
 fn run(runtime: &mut Runtime, views: &[View; 2], shift: i64, parallel: bool) -> Result<i128, Fault> {
-    let aliasing = if views[0].overlaps(&views[1]) { Aliasing::Partial } else { Aliasing::None };
+    let aliasing = match views {
+        [a, b] if a.is(b) => Aliasing::Exact,
+        [a, b] if a.overlaps(b) => Aliasing::Partial,
+        _ => Aliasing::None,
+    };
     let mut builder = Builder::new(Options { aliasing, ..Options::default() });
     let [source, target] = views.each_ref().map(|view| builder.array_parameter(&ArrayType::of(view, 1)));
     let components: Vec<_> = (0..views[0].shape()[2]).collect();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fajin_compiler::{Array, ArrayType};
+use fajin_compiler::{Aliasing, Array, ArrayType};
 use fajin_vm::ScalarType::{self, *};
 use fajin_vm::storage::{Node, NodeId, NodeKind, ScalarField, TreePlan, View};
 
@@ -172,6 +172,9 @@ impl Generator<'_> {
         let Some(other) = self.choices.pick_any(self.buffers.iter().filter(|other| !other.shape.is_empty())) else {
             return false;
         };
+        if self.options.aliasing == Aliasing::Exact {
+            return self.pass_again(other.clone());
+        }
         let base = match &other.home {
             Home::Fields(fields, _) => View::of_fields(fields),
             Home::View(_, base) => Some(base.clone()),
@@ -180,6 +183,17 @@ impl Generator<'_> {
         self.line(format!("# Overlaps {}", other.name));
         let alias = Buffer { name: self.name("b"), origin: vec![0; other.shape.len()], ..other };
         self.cut(alias, base);
+        true
+    }
+
+    fn pass_again(&mut self, other: Buffer) -> bool {
+        let Home::View(array, base) = &other.home else { return false };
+        let view = self.world.views[array.number()].clone();
+        let home = Home::View(self.builder.array_parameter(&ArrayType::of(&view, 1)), base.clone());
+        let name = self.name("b");
+        self.line(format!("{name} = {}", other.name));
+        self.world.views.push(view);
+        self.buffers.push(Buffer { name, home, ..other });
         true
     }
 

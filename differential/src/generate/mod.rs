@@ -127,7 +127,7 @@ pub fn generate(choices: &mut Choices) -> Case {
     let options = Options {
         fast_math: choices.one_in(2),
         strict: choices.one_in(30),
-        aliasing: if choices.one_in(6) { Aliasing::Partial } else { Aliasing::None },
+        aliasing: if choices.one_in(4) { choices.pick(&[Aliasing::Partial, Aliasing::Exact]) } else { Aliasing::None },
         deterministic: choices.one_in(3),
     };
     let palette =

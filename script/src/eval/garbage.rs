@@ -4,6 +4,7 @@
 //! search costs time for each living value, so the program earns one by the bytes that it has taken since the last.
 
 use fajin_vm::ScalarType;
+use fajin_vm::bytecode::Slot;
 use fajin_vm::storage::{StorageError, View};
 
 use crate::Interp;
@@ -21,6 +22,8 @@ const BYTES_PER_STAGING: u64 = 256 << 10;
 pub(super) struct Garbage {
     /// The use of memory at which the next search is due.
     due_at: u64,
+    /// Under a cap, the bytes of trees and ndarrays that were made since a launch last had a search.
+    made_since_launch: u64,
     collect_foreign: Option<fn(&mut Interp) -> usize>,
 }
 
@@ -59,12 +62,29 @@ impl Interp {
         self.collect_if_due();
     }
 
+    /// A launch cannot stop to search when a sparse block is refused.
+    #[inline]
+    pub(crate) fn collect_before_launch(&mut self, slots: &[Slot]) {
+        let made = self.garbage.made_since_launch;
+        let may_activate = || slots.iter().any(|slot| matches!(slot, Slot::Sparse(_)));
+        if made > 0 && self.budget.cap().is_some_and(|cap| made >= cap / 16) && may_activate() {
+            self.garbage.made_since_launch = 0;
+            self.collect_everywhere();
+        }
+    }
+
     /// For a tree or an ndarray. It fails only if there is no room without the garbage either.
     pub(crate) fn allocate<T>(
         &mut self,
         attempt: impl Fn(&Self) -> Result<T, StorageError>,
     ) -> Result<T, StorageError> {
-        attempt(self).inspect(|_| self.collect_if_due()).or_else(|_| {
+        let before = self.budget.used();
+        let note = |interp: &mut Self| {
+            interp.garbage.made_since_launch +=
+                interp.budget.cap().map_or(0, |_| interp.budget.used().saturating_sub(before));
+            interp.collect_if_due();
+        };
+        attempt(self).inspect(|_| note(self)).or_else(|_| {
             self.collect_everywhere();
             attempt(self)
         })

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fajin_compiler::ArrayType;
+use fajin_compiler::{Aliasing, ArrayType};
 use fajin_vm::storage::View;
 
 use super::Instance;
@@ -29,8 +29,7 @@ pub struct Arrays {
     pub keys: Vec<ArrayKey>,
     /// One for each key, and then those of the arrays that the instance holds.
     pub views: Vec<View>,
-    /// Whether a write through one view may be seen through another, or through a field.
-    pub are_aliased: bool,
+    pub aliasing: Aliasing,
     /// Room in which the held arrays are found.
     objects: Vec<Value>,
 }
@@ -66,11 +65,15 @@ impl Arrays {
     pub fn clear(&mut self) {
         self.keys.clear();
         self.views.clear();
-        self.are_aliased = false;
+        self.aliasing = Aliasing::None;
     }
 
     fn add(&mut self, view: View) {
-        self.are_aliased |= self.views.iter().any(|earlier| earlier.overlaps(&view));
+        let type_of = |number: usize| self.keys.get(number).map(|key| &key.ty);
+        for (number, earlier) in self.views.iter().enumerate().filter(|(_, earlier)| earlier.overlaps(&view)) {
+            let is_same = earlier.is(&view) && type_of(number).is_some_and(|ty| type_of(self.views.len()) == Some(ty));
+            self.aliasing = self.aliasing.max(if is_same { Aliasing::Exact } else { Aliasing::Partial });
+        }
         self.views.push(view);
     }
 
@@ -95,7 +98,9 @@ impl Arrays {
     #[inline]
     pub fn note_fields(&mut self, instance: &Instance) {
         let is_in_a_field = |view: &View| instance.primal.trees.iter().any(|tree| view.lies_in(tree));
-        self.are_aliased |= self.views.iter().any(is_in_a_field);
+        if self.views.iter().any(is_in_a_field) {
+            self.aliasing = Aliasing::Partial;
+        }
     }
 
     #[inline]

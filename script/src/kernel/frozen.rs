@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
+use fajin_compiler::Aliasing;
 use fajin_vm::LoadedKernel;
 use fajin_vm::storage::Tree;
 use rustc_hash::FxHashMap;
@@ -13,7 +14,7 @@ use crate::value::Function;
 
 /// The latest instance for each kernel and its template arguments. It keeps no code and no field alive.
 #[derive(Default)]
-pub struct Frozen(FxHashMap<(u64, bool, u64), Seen>);
+pub struct Frozen(FxHashMap<(u64, Aliasing, u64), Seen>);
 
 struct Seen {
     /// Keeps another kernel from getting this one's address, and so its key.
@@ -54,7 +55,7 @@ impl Frozen {
         self.0.retain(|_, seen| seen.kernel.strong_count() > 0);
         let mut changed: Vec<Arc<Function>> = Vec::new();
         for (hash, entry) in interp.kernels.instances.lock().all() {
-            let key = (hash, entry.is_aliased, entry.instance.held.fingerprint());
+            let key = (hash, entry.aliasing, entry.instance.held.fingerprint());
             if self.0.get(&key).is_some_and(|seen| seen.instance.as_ptr() == Arc::as_ptr(&entry.instance)) {
                 continue;
             }

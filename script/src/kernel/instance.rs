@@ -44,7 +44,7 @@ impl Instance {
         let options = Options {
             fast_math: interp.settings.fast_math,
             strict: interp.settings.debug,
-            aliasing: if arrays.are_aliased { fajin_compiler::Aliasing::Partial } else { Default::default() },
+            aliasing: arrays.aliasing,
             deterministic: interp.settings.deterministic || interp.is_always_deterministic,
         };
         interp.stage = Some(Box::new(Stage::new(interp.kernels.last_stage, options)));

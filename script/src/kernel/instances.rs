@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
+use fajin_compiler::Aliasing;
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::arrays::ArrayKey;
@@ -27,7 +28,7 @@ pub struct Entry {
     pub kernel: Weak<Function>,
     pub templates: Vec<TemplateKey>,
     pub arrays: Vec<ArrayKey>,
-    pub is_aliased: bool,
+    pub aliasing: Aliasing,
     pub instance: Arc<Instance>,
     /// How many instances had been added by the time of its latest call.
     pub last_use: AtomicU64,

@@ -112,7 +112,7 @@ impl Kernel {
             tried += 1;
             let mut pairs = entry.templates.iter().zip(templates());
             if entry.kernel.as_ptr() == kernel
-                && entry.is_aliased == arrays.are_aliased
+                && entry.aliasing == arrays.aliasing
                 && entry.arrays == arrays.keys
                 && pairs.all(|(key, argument)| key.matches(argument))
                 && let entry = entry.clone()
@@ -146,11 +146,12 @@ impl Kernel {
         let entry = loop {
             let entry = self.entry(interp, arguments, arrays)?;
             arrays.note_fields(&entry.instance);
-            if entry.is_aliased == arrays.are_aliased {
+            if entry.aliasing == arrays.aliasing {
                 break entry;
             }
         };
         let instance = &entry.instance;
+        interp.collect_before_launch(instance.primal.code.bytecode().slots());
         arrays.check_writes(instance, &self.signature)?;
         instance.convert(interp, &self.signature, arguments, scalars)?;
         let outcome = then(interp, instance, scalars, &arrays.views);
@@ -206,7 +207,7 @@ impl Kernel {
             kernel: Arc::downgrade(&self.signature.function),
             templates: templates(&self.signature, arguments).map(|(_, argument)| TemplateKey::of(argument)).collect(),
             arrays: arrays.keys.clone(),
-            is_aliased: arrays.are_aliased,
+            aliasing: arrays.aliasing,
             instance: Arc::new(Instance::stage(interp, &self.signature, arguments, arrays)?),
             last_use: 0.into(),
         });

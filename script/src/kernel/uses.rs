@@ -45,7 +45,7 @@ impl Use {
         });
         let Some(arguments) = arguments.collect::<Option<Vec<_>>>() else { return Ok(()) };
         let mut arrays = Arrays::default();
-        (arrays.keys, arrays.are_aliased) = (self.0.arrays.clone(), self.0.is_aliased);
+        (arrays.keys, arrays.aliasing) = (self.0.arrays.clone(), self.0.aliasing);
         kernel.entry(interp, &arguments, &mut arrays).map(drop)
     }
 }

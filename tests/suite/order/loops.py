@@ -31,6 +31,12 @@ def clamped(field: ti.template(), i, j):
 
 
 @case
+def lanes_around_a_point(t: int, a: ti.types.ndarray()):
+    for offset in ti.grouped(ti.ndrange((-3, 4), (-3, 4))):
+        u[int(corner[None] * 0.5 * t) + offset] *= 0.5
+
+
+@case
 def lanes_red_black(t: int, a: ti.types.ndarray()):
     for i, j in ti.ndrange((1, N - 1), (1, N - 1)):
         if (i + j) % 2 == t:

@@ -107,7 +107,7 @@ pub enum Count {
 }
 
 /// Iterations for each block that is active when the loop starts. The loop runs once for each *page* of blocks,
-/// which lies in scratch memory as the `i32` digits that lead to each, in ascending order.
+/// which lies in scratch memory as their `i32` count, and then the `i32` digits that lead to each, in ascending order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Listing {
     pub tree: u32,
@@ -116,6 +116,12 @@ pub struct Listing {
     pub scratch: u32,
     pub offset: u64,
     pub blocks_per_page: u32,
+    /// Whether the last page comes first.
+    pub is_descending: bool,
+}
+
+impl Listing {
+    pub const HEADER_BYTES: u64 = 4;
 }
 
 /// Values that [`Inst::Reduce`] gathers from every iteration. When the loop ends they are combined, partials

@@ -74,17 +74,19 @@ impl Runtime {
         let blocks = self.list_blocks(listing).map_err(|error| Fault::Storage { site: task.bytecode.site(), error })?;
         let (width, page_length) = (self.listed.len() / blocks.max(1), listing.blocks_per_page as usize);
         let key = self.bound.frame[RANDOM_KEY_WORD as usize];
-        for first in (0..blocks).step_by(page_length) {
-            let length = page_length.min(blocks - first);
+        let pages = blocks.div_ceil(page_length);
+        for page in (0..pages).map(|page| if listing.is_descending { pages - 1 - page } else { page }) {
+            let (first, length) = (page * page_length, page_length.min(blocks - page * page_length));
             let digits = &self.listed[first * width..][..length * width];
             // SAFETY: the verifier has checked that a page of such blocks fits in the scratch slot, aligned.
             unsafe {
-                let page = self.bound.bases[listing.scratch as usize].0.add(listing.offset as usize);
-                page.cast::<u32>().copy_from_nonoverlapping(digits.as_ptr(), digits.len());
+                let header = self.bound.bases[listing.scratch as usize].0.add(listing.offset as usize).cast::<u32>();
+                header.write(length as u32);
+                header.add(1).copy_from_nonoverlapping(digits.as_ptr(), digits.len());
             }
-            self.run_iterations(kernel, task, listing.iterations_per_block.saturating_mul(length as u64), observer)?;
             // Each page numbers its iterations from 0, so each needs a key of its own.
-            self.bound.frame[RANDOM_KEY_WORD as usize] = super::mix(self.bound.frame[RANDOM_KEY_WORD as usize]);
+            self.bound.frame[RANDOM_KEY_WORD as usize] = (0..page).fold(key, |key, _| super::mix(key));
+            self.run_iterations(kernel, task, listing.iterations_per_block.saturating_mul(length as u64), observer)?;
         }
         self.bound.frame[RANDOM_KEY_WORD as usize] = key;
         Ok(())

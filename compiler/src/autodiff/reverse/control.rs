@@ -123,7 +123,11 @@ impl Reverse<'_> {
         let shared: Vec<_> = construct.results.iter().zip(seeds).map(share).collect();
         self.parallel = Some(Parallel { identity, shared: shared.clone() });
         let serial_tape = self.tape;
-        Sweep::parallel(self, &construct.head, |reverse| {
+        let mut head = construct.head.clone();
+        if let Action::Parallel(_, space) = &mut head.action {
+            space.is_descending = true;
+        }
+        Sweep::parallel(self, &head, |reverse| {
             reverse.tape = reverse.builder().new_tape();
             reverse.inside(0, |reverse| reverse.frame(&construct.arms[0]));
         });

@@ -99,13 +99,13 @@ struct Pattern {
 }
 
 impl Pattern {
-    fn of(Ndarray { view, kind, derivatives }: &Ndarray) -> Self {
+    fn of(Ndarray { view, kind, derivatives, .. }: &Ndarray) -> Self {
         let (ty, has_derivatives) =
             (ArrayType::of(view, kind.element_extents().len()), derivatives.each_ref().map(Option::is_some));
         Self { ty, kind: kind.clone(), shape: view.shape().into(), has_derivatives }
     }
 
-    fn fits(&self, Ndarray { view, kind, derivatives }: &Ndarray) -> bool {
+    fn fits(&self, Ndarray { view, kind, derivatives, .. }: &Ndarray) -> bool {
         self.kind == *kind
             && *self.shape == *view.shape()
             && self.has_derivatives == derivatives.each_ref().map(Option::is_some)

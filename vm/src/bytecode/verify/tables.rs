@@ -61,7 +61,9 @@ pub(super) fn check_listing(listing: Listing, slots: &[Slot]) -> Result<(), Prob
         return Err("no such slot");
     };
     let width = blocks.get(listing.block as usize).ok_or("no such block")?.extents.len() as u128;
-    let end = u128::from(listing.offset) + 4 * width * u128::from(listing.blocks_per_page);
+    let end = u128::from(listing.offset)
+        + u128::from(Listing::HEADER_BYTES)
+        + 4 * width * u128::from(listing.blocks_per_page);
     require(
         listing.blocks_per_page > 0 && listing.offset.is_multiple_of(4) && end <= bytes.into(),
         "a page of blocks does not fit",

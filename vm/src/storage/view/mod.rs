@@ -259,6 +259,12 @@ impl View {
         own.start < other.end && other.start < own.end
     }
 
+    /// Whether each index leads to one cell in both.
+    pub fn is(&self, other: &Self) -> bool {
+        (self.ty, self.addresses(), &self.shape, &self.strides)
+            == (other.ty, other.addresses(), &other.shape, &other.strides)
+    }
+
     /// Whether it may share a cell with a field of the tree, as a host's buffer can that points into one.
     pub fn lies_in(&self, tree: &Tree) -> bool {
         let (own, base) = (self.addresses(), tree.base());

@@ -15,13 +15,15 @@ pub(super) struct Making {
     may_be_product: bool,
     /// Whether the program may have turned its sign, or that of a factor.
     is_negated: bool,
+    /// Whether it may be the constant zero, with which a sum starts.
+    may_be_zero: bool,
 }
 
 impl Making {
     fn or(self, other: Self) -> Self {
         let (may_be_product, is_negated) =
             (self.may_be_product || other.may_be_product, self.is_negated || other.is_negated);
-        Self { factors: None, may_be_product, is_negated }
+        Self { factors: None, may_be_product, is_negated, may_be_zero: self.may_be_zero || other.may_be_zero }
     }
 }
 
@@ -48,11 +50,20 @@ impl Builder {
     pub(super) fn note_making(&mut self, action: &Action) -> Making {
         let of = |value| self.making_of(value);
         match *action {
-            Action::Constant(scalar) => Making { is_negated: scalar.to_float() < 0.0, ..Making::default() },
+            Action::Constant(scalar) => {
+                let number = scalar.to_float();
+                Making { is_negated: number < 0.0, may_be_zero: number == 0.0, ..Making::default() }
+            }
             Action::Binary(BinaryOp::Mul, a, b) => {
                 let can_fuse =
                     self.program.options.fast_math && matches!(self.type_of(a), ScalarType::F32 | ScalarType::F64);
-                Making { factors: can_fuse.then_some([a, b]), may_be_product: true, ..of(a).or(of(b)) }
+                let is_negated = of(a).or(of(b)).is_negated;
+                Making { factors: can_fuse.then_some([a, b]), may_be_product: true, is_negated, may_be_zero: false }
+            }
+            // Zero plus a product is that product, rounded.
+            Action::Fused(fusion, [a, b, start]) if of(start).may_be_zero => {
+                let is_negated = fusion == Fusion::SubFrom || of(a).or(of(b)).is_negated;
+                Making { may_be_product: true, is_negated, ..Making::default() }
             }
             Action::Unary(UnaryOp::Neg, a) => Making { factors: None, is_negated: true, ..of(a) },
             Action::Unary(UnaryOp::Abs, a) | Action::Cast(a) => Making { factors: None, ..of(a) },

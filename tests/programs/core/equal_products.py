@@ -6,8 +6,8 @@ areas = ti.field(float, 200)
 
 
 @ti.kernel
-def residues(step: float) -> ti.types.vector(6, int):
-    found = ti.Vector.zero(int, 6)
+def residues(step: float) -> ti.types.vector(8, int):
+    found = ti.Vector.zero(int, 8)
     for i in areas:
         areas[i] = (i * step) * 1.7
     for i in areas:
@@ -23,6 +23,11 @@ def residues(step: float) -> ti.types.vector(6, int):
             found[4] += trip > 0 and w * h - previous != 0
             previous = w * h
         found[5] += -w * h + (h * w if i >= 0 else 0.0) != 0
+        area = 0.0
+        area += w * h
+        area -= h * w
+        found[6] += area != 0
+        found[7] += 0 - w * h + h * w != 0
     return found
 
 

@@ -89,7 +89,12 @@ impl Interp {
     fn check_age(&self, address: Option<usize>, describe: impl FnOnce() -> String) -> Result<()> {
         let Some(stage) = &self.stage else { return Ok(()) };
         let birth = address.and_then(|address| stage.births.get(&address).copied());
-        let is_exempt = || self.here.as_ref().is_some_and(|(code, _)| SELF_CONTAINED.contains(&&*code.source.path));
+        // A shuffle changes its caller's list.
+        let is_exempt = || {
+            self.here.as_ref().is_some_and(|(code, _)| {
+                SELF_CONTAINED.contains(&&*code.source.path) && code.name.as_deref() != Some("shuffle")
+            })
+        };
         if stage.builder.runs_once_since(birth) || is_exempt() {
             return Ok(());
         }

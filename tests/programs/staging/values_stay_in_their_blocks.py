@@ -1,6 +1,7 @@
 """A Python value cannot change under a run-time block that it is older than, and nothing leaves its block."""
 import collections
 import functools
+import random
 
 import taichi as ti
 
@@ -55,6 +56,7 @@ CHANGES = {
     "del": (lambda: [0], drop),
     "pop": (lambda: [0], lambda items: items.pop()),
     "sort": (lambda: [1, 0], lambda items: items.sort()),
+    "shuffle": (lambda: [1, 0], lambda items: random.shuffle(items)),
     "key": (dict, put),
     "update": (dict, lambda entries: entries.update(a=1)),
     "set": (set, lambda members: members.add(1)),

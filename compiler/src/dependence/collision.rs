@@ -66,7 +66,7 @@ impl Question<'_> {
         if self.work >= self.most_work {
             return true;
         }
-        if supposed.system.clone().is_impossible(&mut self.work) {
+        if supposed.system.clone().refute(&mut self.work) {
             return false;
         }
         let Some(cases) = supposed.open.pop_front() else { return true };

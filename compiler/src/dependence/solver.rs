@@ -20,7 +20,7 @@ struct Contradiction;
 
 impl System {
     /// Adds the rows that it looks at to `work`.
-    pub fn is_impossible(mut self, work: &mut usize) -> bool {
+    pub fn refute(mut self, work: &mut usize) -> bool {
         self.eliminate_all(work).is_err()
     }
 
@@ -148,8 +148,7 @@ mod tests {
             let has_solution = points.any(|point| {
                 zeros.iter().all(|row| value(row, point) == 0) && not_negatives.iter().all(|row| value(row, point) >= 0)
             });
-            let is_refuted =
-                System { zeros: zeros.clone(), not_negatives: not_negatives.clone() }.is_impossible(&mut 0);
+            let is_refuted = System { zeros: zeros.clone(), not_negatives: not_negatives.clone() }.refute(&mut 0);
             assert!(!(has_solution && is_refuted), "{zeros:?} {not_negatives:?}");
             impossible += usize::from(!has_solution);
             refuted += usize::from(is_refuted);

@@ -58,8 +58,11 @@ pub const METHODS: &[Native] = &[
         Ok(Value::list(only(args)?.iter().map(|(key, value)| Value::tuple([key.value().clone(), value.clone()]))))
     }),
     Native::new("copy", |_, args| Ok(only(args)?.clone().into())),
-    Native::new("clear", |interp, args| Ok(to_change(interp, &args.exactly::<1>()?[0])?.clear().into()))
-        .taking_places(),
+    Native::new("clear", |interp, args| {
+        to_change(interp, &args.exactly::<1>()?[0])?.clear();
+        Ok(Value::None)
+    })
+    .taking_places(),
 ];
 
 fn entries(dict: &Value) -> Result<&Mutex<Dict>> {

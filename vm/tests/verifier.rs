@@ -172,6 +172,10 @@ fn links_cannot_be_forged_or_written() {
     let cases: &[(&str, Change)] = &[
         ("a register is not the right link", |_, insts| insts[0] = Inst::Get { word: 0, dst: LINK }),
         ("a register is written where it may not be", |_, insts| insts.insert(1, Inst::Get { word: 0, dst: LINK })),
+        ("a register is not the right link", |_, insts| {
+            let digits = smallvec![];
+            insts.push(Inst::Activate { slot: 0, block: 2, site: 0, dst: LINK, digits, link: LINK, mask: None })
+        }),
         ("a link is written", |_, insts| {
             insts.push(Inst::Store { access: 1, indices: smallvec![], values: smallvec![LINK], mask: None })
         }),

@@ -1,131 +1,215 @@
-//! Reads the neighbours of a sparse cell without gathers.
+//! Reads the neighbours of a cell in a field of blocks, dense or sparse, without gathers.
 //!
-//! While the lanes are in one block, the cells at a fixed distance lie in one of two blocks along each axis. Each of
-//! those blocks has a uniform link, and in each the lanes' cells follow one another. So the load is made in all of
-//! them, and each lane selects its own.
+//! Along each axis, the cell at a fixed distance from a lane's own lies in one of two blocks. For the lanes that make
+//! the same choice on every axis, it lies at one distance in memory too. So there is a contiguous load for each choice.
+//!
+//! In a dense field all lanes make all those loads, and select. In a sparse one that would reach outside the blocks, so
+//! each load is made only by the lanes that want it.
 
 use fajin_vm::bytecode::{Axis, Op, Ty};
+use fajin_vm::storage::Leaf;
 use smallvec::{SmallVec, smallvec};
 
 use super::Walk;
+use super::memory::Address;
 use super::sparse::Target;
-use crate::ir::{Id, Ids, Sum};
-use crate::staged::{Cells, Field};
+use crate::ir::{Id, Ids, Kind, Shape, Sum};
+use crate::staged::Cells;
 
-/// With more, the loads in every block cost more than a gather.
+/// With more, the loads for every choice cost more than a gather.
 const MOST_CROSSED_AXES: usize = 2;
 
-/// An index along one axis, as `block * extent + cell`.
-struct Split {
-    /// Uniform.
-    block: Sum,
+/// An index that may leave its block, as `block * extent + cell`.
+struct Crossing {
+    axis: usize,
+    /// The number of the digit that `cell` is.
+    digit: usize,
+    block: Id,
     /// From zero up to twice the extent.
-    cell: Sum,
+    cell: Id,
     extent: i32,
-    /// How many cells of the block one step along the axis passes.
-    weight: i32,
-    may_cross: bool,
 }
 
-impl Walk<'_, '_> {
-    /// `None`, with nothing built, unless the cells are such neighbours.
+/// Where the cells are for one choice of blocks.
+struct Choice {
+    /// Whether a lane makes it.
+    is_made: Id,
+    /// Whether the field has that cell, for a lane that does.
+    is_in_range: Id,
+    digits: Ids,
+    /// Along [`cells_of_block`].
+    position: Id,
+    /// Whether that is in range for every iteration of the row.
+    is_readable: Id,
+}
+
+impl<'p> Walk<'p, '_> {
+    /// `None`, with no effect built, unless the cells are such neighbours.
     pub(super) fn load_from_nearby_blocks(&mut self, cells: &Cells) -> Option<Ids> {
-        let leaf = &self.program.fields[cells.fields[0] as usize].leaf;
-        let (1.., first) = leaf.last_block() else { return None };
-        let inner = &leaf.digits[first..];
-        let is_one_array = inner.windows(2).all(|pair| pair[0].stride == pair[1].stride * u64::from(pair[1].extent));
-        let count = inner.iter().try_fold(1i32, |count, digit| count.checked_mul(digit.extent.try_into().ok()?))?;
-        let is_plain = is_one_array && count.count_ones() == 1 && inner.len() == leaf.shape.len();
-        if !is_plain || cells.choice.is_some() || !self.graph[self.graph.region].in_lanes {
+        let leaf = self.leaf_of(cells);
+        if leaf.digits.len() <= leaf.shape.len() || cells.choice.is_some() || !self.graph[self.graph.region].in_lanes {
             return None;
         }
-        let (index, stride) = (self.counted_from_origin(leaf, cells), inner.last()?.stride);
-        let split = |(axis, &index): (usize, &Id)| {
-            let digit = inner.iter().find(|digit| digit.axis == axis)?;
-            let (block, cell) = self.graph.multiples_and_rest(index, digit.extent as i32)?;
-            let is_uniform = block.terms.iter().all(|&(term, _)| !self.graph[self.graph[term].home].in_lanes);
-            let (range, extent) = (cell.interval(&self.graph), digit.extent as i32);
-            let split = Split {
-                block,
-                cell,
-                extent,
-                weight: (digit.stride / stride) as i32,
-                may_cross: !range.is_below(extent),
+        let (index, element) = (self.counted_from_origin(leaf, cells), cells_of_block(leaf)?);
+        let crossings: Vec<_> = (0..index.len()).filter_map(|axis| self.crossing(leaf, axis, index[axis])).collect();
+        if !(1..=MOST_CROSSED_AXES).contains(&crossings.len()) {
+            return None;
+        }
+        let choices = (0..1 << crossings.len()).map(|far| self.choice(leaf, &index, &crossings, far, element));
+        let choices: Vec<_> = choices.collect::<Option<_>>()?;
+        let is_readable = self.all_hold(choices.iter().map(|choice| choice.is_readable));
+        let are_in_range = self.all_hold(choices.iter().map(|choice| choice.is_in_range));
+        if leaf.last_block().0 == 0 && self.graph.as_constant(is_readable) != Some(0) {
+            let is_inside = self.graph.compute(Op::AndBool, &[is_readable, are_in_range]);
+            let gather = |walk: &mut Self| {
+                let address = walk.address(cells, false);
+                walk.load_here(&address)
             };
-            let is_padded = !leaf.shape[axis].is_multiple_of(digit.extent);
-            (is_uniform && !is_padded && range.is_below(2 * i64::from(extent))).then_some(split)
-        };
-        let mut splits: Vec<_> = index.iter().enumerate().map(split).collect::<Option<_>>()?;
-        let crossed = splits.iter().filter(|split| split.may_cross).count();
-        let (position, element) = (self.position_in_block(&splits), Axis { extent: count as u32, stride });
-        if !(1..=MOST_CROSSED_AXES).contains(&crossed) || !matches!(position.terms[..], [(_, 1)]) {
+            return Some(self.either(is_inside, |walk| walk.load_and_select(cells, &choices, element), gather));
+        }
+
+        let is_at_edge = self.graph.compute(Op::NotBool, &[are_in_range]);
+        self.when(is_at_edge, |walk| _ = walk.target(cells, false));
+        let zeros = smallvec![self.graph.constant(Ty::of(leaf.ty), 0); cells.fields.len()];
+        Some(choices.iter().fold(zeros, |others, choice| {
+            let is_wanted = self.graph.compute(Op::AndBool, &[choice.is_made, choice.is_in_range]);
+            let address = self.address_of_choice(cells, choice, element);
+            self.either(is_wanted, |walk| walk.load_here(&address), |_| others)
+        }))
+    }
+
+    fn leaf_of(&self, cells: &Cells) -> &'p Leaf {
+        &self.program.fields[cells.fields[0] as usize].leaf
+    }
+
+    fn is_same_in_all_lanes(&self, id: Id) -> bool {
+        !self.graph[self.graph[id].home].in_lanes
+    }
+
+    fn all_hold(&mut self, conditions: impl IntoIterator<Item = Id>) -> Id {
+        let always = self.graph.boolean(true);
+        conditions.into_iter().fold(always, |all, condition| self.graph.compute(Op::AndBool, &[all, condition]))
+    }
+
+    /// An `if` whose arms give values.
+    fn either(
+        &mut self,
+        condition: Id,
+        then: impl FnOnce(&mut Self) -> Ids,
+        otherwise: impl FnOnce(&mut Self) -> Ids,
+    ) -> Ids {
+        match self.graph.as_constant(condition) {
+            Some(0) => return otherwise(self),
+            Some(_) => return then(self),
+            None => {}
+        }
+        let (outer, branch) = (self.graph.region, self.graph.open(Shape::If, self.site));
+        let values = then(self);
+        self.graph.exit(branch, &values);
+        self.graph.enter_next_region(branch, outer);
+        let values = otherwise(self);
+        self.graph.exit(branch, &values);
+        self.graph.close(branch, &[condition]).expect("both arms exit")
+    }
+
+    fn load_here(&mut self, address: &Address) -> Ids {
+        let load = self.load_at(address, None);
+        self.parts(load, address.access)
+    }
+
+    fn load_and_select(&mut self, cells: &Cells, choices: &[Choice], element: Axis) -> Ids {
+        let mut values = Ids::new();
+        for choice in choices {
+            let address = self.address_of_choice(cells, choice, element);
+            let own = self.load_here(&address);
+            values = match values.is_empty() {
+                true => own,
+                false => {
+                    own.iter().zip(values).map(|(&own, other)| self.graph.select(choice.is_made, own, other)).collect()
+                }
+            };
+        }
+        values
+    }
+
+    fn crossing(&mut self, leaf: &Leaf, axis: usize, index: Id) -> Option<Crossing> {
+        let digit = leaf.digits.iter().rposition(|digit| digit.axis == axis)?;
+        let extent = leaf.digits[digit].extent as i32;
+        let has_blocks = leaf.digits[..digit].iter().any(|outer| outer.axis == axis);
+        if !has_blocks || !leaf.shape[axis].is_multiple_of(extent as u32) || self.is_same_in_all_lanes(index) {
             return None;
         }
-        let (values, all_blocks_exist) = self.load_across(cells, &mut splits, element);
-        let is_at_edge = self.graph.compute(Op::NotBool, &[all_blocks_exist]);
-        self.when(is_at_edge, |walk| _ = walk.target(cells, false));
-        Some(values)
+        let (block, cell) = self.graph.multiples_and_rest(index, extent)?;
+        let range = cell.interval(&self.graph);
+        let may_cross = !range.is_below(extent) && range.is_below(2 * i64::from(extent));
+        may_cross.then(|| Crossing {
+            axis,
+            digit,
+            block: block.build(&mut self.graph),
+            cell: cell.build(&mut self.graph),
+            extent,
+        })
     }
 
-    fn position_in_block(&mut self, splits: &[Split]) -> Sum {
-        let mut position = Sum::default();
-        for Split { cell, weight, .. } in splits {
-            cell.terms
-                .iter()
-                .for_each(|&(term, factor)| position.add(&self.graph, term, factor.wrapping_mul(*weight), true));
-            position.constant = position.constant.wrapping_add(cell.constant.wrapping_mul(*weight));
+    /// `far` has a bit for each crossing, which is set to choose the second block. `None` unless the lanes share a link,
+    /// and their cells are evenly spaced.
+    fn choice(&mut self, leaf: &Leaf, index: &[Id], crossings: &[Crossing], far: u32, element: Axis) -> Option<Choice> {
+        let (mut conditions, mut corner, mut cells) = (Ids::new(), Ids::from_slice(index), Ids::new());
+        for (number, &Crossing { axis, block, cell, extent, .. }) in crossings.iter().enumerate() {
+            let (is_far, stays) = (far >> number & 1 == 1, self.graph.with_int(Op::LtI32, cell, extent));
+            conditions.push(if is_far { self.graph.compute(Op::NotBool, &[stays]) } else { stays });
+            let block = self.graph.with_int(Op::AddI32, block, is_far.into());
+            corner[axis] = self.graph.with_int(Op::MulI32, block, extent);
+            cells.push(self.graph.with_int(Op::SubI32, cell, if is_far { extent } else { 0 }));
         }
-        position
+        let (mut digits, first) = (self.digits(leaf, &corner), leaf.last_block().1);
+        crossings.iter().zip(cells).for_each(|(crossing, cell)| digits[crossing.digit] = cell);
+        let mut position = Sum::default();
+        for (digit, &value) in leaf.digits.iter().zip(&digits).skip(first) {
+            position.add(&self.graph, value, (digit.stride / element.stride) as i32, true);
+        }
+        let (shared, own): (SmallVec<_>, SmallVec<[(Id, i32); 4]>) =
+            position.terms.iter().copied().partition(|(term, _)| self.is_same_in_all_lanes(*term));
+        let [(counter, 1)] = own[..] else { return None };
+        let shares_link = digits[..first].iter().all(|&digit| self.is_same_in_all_lanes(digit));
+        if !shares_link || !matches!(self.graph[counter].kind, Kind::Carried(..)) {
+            return None;
+        }
+        let (start, counted) = (Sum { terms: shared, ..position }.build(&mut self.graph), self.graph[counter].interval);
+        let starts = i32::try_from((i64::from(element.extent) - (counted.high - counted.low)).max(0)).ok()?;
+        let least = self.graph.with_int(Op::AddI32, start, counted.low as i32);
+        let fits =
+            corner.iter().zip(&leaf.shape).map(|(&at, &extent)| self.graph.with_int(Op::LtU32, at, extent as i32));
+        let fits: Ids = fits.collect();
+        Some(Choice {
+            is_made: self.all_hold(conditions),
+            is_in_range: self.all_hold(fits),
+            digits,
+            position: self.graph.compute(Op::AddI32, &[counter, start]),
+            is_readable: self.graph.with_int(Op::LtU32, least, starts),
+        })
     }
 
-    /// Also gives whether all the blocks are within the field's shape.
-    fn load_across(&mut self, cells: &Cells, splits: &mut [Split], element: Axis) -> (Ids, Id) {
-        let Some(axis) = splits.iter().position(|split| split.may_cross) else {
-            return self.load_in_block(cells, splits, element);
-        };
-        let (cell, extent) = (splits[axis].cell.build(&mut self.graph), splits[axis].extent);
-        let stays = self.graph.with_int(Op::LtI32, cell, extent);
-        splits[axis].may_cross = false;
-        let (near, near_exists) = self.load_across(cells, splits, element);
-        splits[axis].advance(1);
-        let (far, far_exists) = self.load_across(cells, splits, element);
-        splits[axis].advance(-1);
-        splits[axis].may_cross = true;
-        let values = near.iter().zip(far).map(|(&near, far)| self.graph.select(stays, near, far)).collect();
-        (values, self.graph.compute(Op::AndBool, &[near_exists, far_exists]))
-    }
-
-    /// The block and the cells are brought into range, for the sake of the lanes that will not use them.
-    fn load_in_block(&mut self, cells: &Cells, splits: &[Split], element: Axis) -> (Ids, Id) {
-        let Field { slot, leaf } = &self.program.fields[cells.fields[0] as usize];
-        let mut is_in_range = self.graph.boolean(true);
-        let corner = |(split, &length): (&Split, &u32)| {
-            let (block, blocks) = (split.block.build(&mut self.graph), length as i32 / split.extent);
-            let fits = self.graph.with_int(Op::LtU32, block, blocks);
-            is_in_range = self.graph.compute(Op::AndBool, &[is_in_range, fits]);
-            let block = self.graph.with_int(Op::MaxI32, block, 0);
-            let block = self.graph.with_int(Op::MinI32, block, blocks - 1);
-            self.graph.with_int(Op::MulI32, block, split.extent)
-        };
-        let index: Ids = splits.iter().zip(&leaf.shape).map(corner).collect();
-        let (digits, stable_in) = (self.digits(leaf, &index), self.where_unchanging(&cells.fields));
-        let home = self.way(&Target { slot: *slot, leaf, index, digits, is_in_range }, stable_in).end;
-
-        let position = self.position_in_block(splits).build(&mut self.graph);
-        let position = self.graph.with_int(Op::AndI32, position, element.extent as i32 - 1);
-        let offsets: SmallVec<_> =
-            cells.fields.iter().map(|&field| self.program.fields[field as usize].leaf.offset).collect();
-        let address = self.address_in(home, leaf.ty, smallvec![element], smallvec![position], offsets);
-        let load = self.load_at(&address, stable_in);
-        let (values, zero) = (self.parts(load, address.access), self.graph.constant(Ty::of(leaf.ty), 0));
-        (values.iter().map(|&value| self.graph.select(is_in_range, value, zero)).collect(), is_in_range)
+    /// The digits are brought into range, since the links are loaded whether or not any lane wants them.
+    fn address_of_choice(&mut self, cells: &Cells, choice: &Choice, element: Axis) -> Address {
+        let (fields, leaf, mut digits) = (&self.program.fields, self.leaf_of(cells), choice.digits.clone());
+        for (value, digit) in digits.iter_mut().zip(&leaf.digits[..leaf.last_block().1]) {
+            let above_zero = self.graph.with_int(Op::MaxI32, *value, 0);
+            *value = self.graph.with_int(Op::MinI32, above_zero, digit.extent as i32 - 1);
+        }
+        let (slot, index) = (fields[cells.fields[0] as usize].slot, self.counted_from_origin(leaf, cells));
+        let target = Target { slot, leaf, index, digits, is_in_range: choice.is_in_range };
+        let home = self.way(&target, self.where_unchanging(&cells.fields)).end;
+        let offsets = cells.fields.iter().map(|&field| fields[field as usize].leaf.offset).collect();
+        self.address_in(home, leaf.ty, smallvec![element], smallvec![choice.position], offsets)
     }
 }
 
-impl Split {
-    /// Counts the same index from a later block.
-    fn advance(&mut self, blocks: i32) {
-        self.block.constant = self.block.constant.wrapping_add(blocks);
-        self.cell.constant -= blocks * self.extent;
-    }
+/// One axis that reaches all the cells of a field in a block or in the root, with the stride of its innermost digit.
+fn cells_of_block(leaf: &Leaf) -> Option<Axis> {
+    let digits = &leaf.digits[leaf.last_block().1..];
+    let stride = digits.iter().map(|digit| digit.stride).min().filter(|&stride| stride > 0)?;
+    let last: u64 = digits.iter().map(|digit| u64::from(digit.extent - 1) * (digit.stride / stride)).sum();
+    let is_even = digits.iter().all(|digit| digit.stride.is_multiple_of(stride));
+    i32::try_from(last + 1).ok().filter(|_| is_even).map(|extent| Axis { extent: extent as u32, stride })
 }

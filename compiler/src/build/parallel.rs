@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::sharing::{Demotion, Pace, Sharing};
+use super::sparse::Finding;
 use super::{Flow, Identity, Walk};
 use crate::ir::{ConstructId, Id, Ids, Kind, RegionId, Shape};
 use crate::staged::{Action, Label, Local, Space, Value};
@@ -36,8 +37,7 @@ pub(super) struct Iteration<'p> {
     pub active_cell: Option<(u32, &'p [Value])>,
     /// The random key, if it changes from one page of blocks to the next. Nothing made from it may leave the loop.
     pub page_key: Option<Id>,
-    /// The links that float, by where they are loaded from.
-    pub links: FxHashMap<(u32, Option<u32>, u64, Ids), Id>,
+    pub links: FxHashMap<Finding, Id>,
 }
 
 #[derive(Clone, Copy)]

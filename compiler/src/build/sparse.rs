@@ -2,7 +2,7 @@
 //! Only allocating a block and deactivating call the runtime.
 
 use fajin_vm::ScalarType;
-use fajin_vm::bytecode::{AtomicOp, Axis, Change, Listing, Op, Slot, Ty};
+use fajin_vm::bytecode::{AtomicOp, Axis, Listing, Op, Slot, Ty};
 use fajin_vm::storage::{Gate, GateKind, Leaf};
 use smallvec::{SmallVec, smallvec};
 
@@ -24,6 +24,17 @@ pub(super) struct Target<'p> {
     pub is_in_range: Id,
 }
 
+/// What an iteration has found out about a tree, and need not find out again.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Finding {
+    /// A link that floats, by where it is loaded from.
+    Link { slot: u32, block: Option<u32>, offset: u64, indices: Ids },
+    /// The link to a block that it has activated.
+    Activated { slot: u32, block: u32, digits: Ids },
+    /// The position of a cell that it has appended, by the type of the list's first block and the list's index.
+    Appended { slot: u32, block: u32, list: Ids },
+}
+
 /// The address of each gate's entry, and where the cell lies.
 pub(super) struct Way {
     entries: Vec<Address>,
@@ -36,13 +47,13 @@ impl<'p> Walk<'p, '_> {
         let target = self.target(cells, writes);
         let is_in_range = self.graph.as_constant(target.is_in_range).is_some_and(|word| word != 0);
         let active_since = self.where_known_active(cells);
-        let way = if writes && active_since.is_none() {
-            self.activate(&target)
+        let home = if writes && active_since.is_none() {
+            self.activate(&target, &target.leaf.gates)
         } else {
             // A link that another iteration activates leads to zeros of this field, as an inactive one does.
-            self.way(&target, active_since.or(self.where_unchanging(&cells.fields)).filter(|_| is_in_range))
+            self.way(&target, active_since.or(self.where_unchanging(&cells.fields)).filter(|_| is_in_range)).end
         };
-        (way.end, target.digits, is_in_range)
+        (home, target.digits, is_in_range)
     }
 
     pub(super) fn sparse(&mut self, op: SparseOp, cells: &Cells, result: Value) {
@@ -50,9 +61,13 @@ impl<'p> Walk<'p, '_> {
         let gates = &target.leaf.gates;
         let list = gates.iter().rposition(|gate| matches!(gate.kind, GateKind::Length { .. }));
         let value = match (op, list) {
-            (SparseOp::Activate, _) => return drop(self.activate(&target)),
+            (SparseOp::Activate, _) => {
+                self.activate(&target, gates);
+                return;
+            }
             (SparseOp::Deactivate, _) => {
-                self.restructure(Change::Deactivate, &target);
+                let check = self.whole_index(&target);
+                self.graph.effect(Kind::Deactivate { node: target.leaf.node.0, access: check.access }, &check.indices);
                 return self.known.forget_all();
             }
             (SparseOp::IsActive, _) => self.is_active(&target),
@@ -61,12 +76,31 @@ impl<'p> Walk<'p, '_> {
                 self.read_gate(&gates[list], &way.entries[list])
             }
             (SparseOp::Append, Some(list)) => {
-                let (way, one) = (self.activate(&target), self.graph.int(1));
-                self.update_gate(AtomicOp::Add, &way.entries[list], one)
+                // The store that follows activates the list's own blocks.
+                let home = self.activate(&target, &gates[..list]);
+                let (length, one) = (self.entry(&target, list, home), self.graph.int(1));
+                let position = self.update_gate(AtomicOp::Add, &length, one);
+                self.note(appended(&target, list), position);
+                position
             }
             (SparseOp::Length | SparseOp::Append, None) => unreachable!("only a dynamic node has lists"),
         };
         self.define(result, &[value]);
+    }
+
+    /// Only a loop that deactivates nothing keeps findings.
+    fn note(&mut self, finding: Finding, value: Id) {
+        let iteration = self.iteration.as_mut().filter(|iteration| !iteration.sharing.may_deactivate);
+        iteration.into_iter().for_each(|iteration| _ = iteration.links.insert(finding.clone(), value));
+    }
+
+    /// What was noted in a region that is still open.
+    fn recall(&self, finding: &Finding) -> Option<Id> {
+        let value = *self.iteration.as_ref()?.links.get(finding)?;
+        let (home, regions) = (self.graph[value].home, &self.graph);
+        let mut open = std::iter::successors(Some(regions.region), |&region| Some(regions[region].parent));
+        let depth = (regions[regions.region].depth).checked_sub(regions[home].depth)?;
+        (open.nth(depth as usize) == Some(home)).then_some(value)
     }
 
     /// The region of the enclosing loop, if this is the very cell that it is visiting.
@@ -132,31 +166,44 @@ impl<'p> Walk<'p, '_> {
 
     /// With `stable_in`, the links are loaded as pure values that may float out to that region.
     pub(super) fn way(&mut self, target: &Target<'_>, stable_in: Option<RegionId>) -> Way {
-        let (mut way, mut first) = (Way { entries: Vec::new(), end: Home { slot: target.slot, block: None } }, 0);
-        for gate in &target.leaf.gates {
-            let mut stride = gate.kind.cell().size() as u64;
-            let mut axes: SmallVec<[Axis; 3]> = SmallVec::new();
-            for digit in target.leaf.digits[first..gate.digits].iter().rev() {
-                axes.insert(0, Axis { extent: digit.extent, stride });
-                stride *= u64::from(digit.extent);
-            }
-            let mut indices = Ids::from_slice(&target.digits[first..gate.digits]);
-            self.merge_axes(&mut axes, &mut indices);
-            let entry = self.address_in(way.end, gate.kind.cell(), axes, indices, smallvec![gate.offset]);
+        self.way_through(target, &target.leaf.gates, stable_in)
+    }
+
+    /// The `gates` are the first of the target's.
+    fn way_through(&mut self, target: &Target<'_>, gates: &[Gate], stable_in: Option<RegionId>) -> Way {
+        let mut way = Way { entries: Vec::new(), end: Home { slot: target.slot, block: None } };
+        for (number, gate) in gates.iter().enumerate() {
+            let entry = self.entry(target, number, way.end);
             if let GateKind::Link { block } = gate.kind {
                 let link = match stable_in {
                     Some(region) => self.floating_link(way.end, gate, &entry, region),
                     None => self.read_gate(gate, &entry),
                 };
-                (way.end.block, first) = (Some((block, link)), gate.digits);
+                way.end.block = Some((block, link));
             }
             way.entries.push(entry);
         }
         way
     }
 
+    /// The target's entry in the gate with this number, which lies in `home`.
+    fn entry(&mut self, target: &Target<'_>, number: usize, home: Home) -> Address {
+        let (gates, gate) = (&target.leaf.gates, &target.leaf.gates[number]);
+        let first = last_link(&gates[..number]).map_or(0, |(link, _)| gates[link].digits);
+        let mut stride = gate.kind.cell().size() as u64;
+        let mut axes: SmallVec<[Axis; 3]> = SmallVec::new();
+        for digit in target.leaf.digits[first..gate.digits].iter().rev() {
+            axes.insert(0, Axis { extent: digit.extent, stride });
+            stride *= u64::from(digit.extent);
+        }
+        let mut indices = Ids::from_slice(&target.digits[first..gate.digits]);
+        self.merge_axes(&mut axes, &mut indices);
+        self.address_in(home, gate.kind.cell(), axes, indices, smallvec![gate.offset])
+    }
+
     fn floating_link(&mut self, home: Home, gate: &Gate, entry: &Address, region: RegionId) -> Id {
-        let key = (home.slot, home.block.map(|(block, _)| block), gate.offset, entry.indices.clone());
+        let (block, indices) = (home.block.map(|(block, _)| block), entry.indices.clone());
+        let key = Finding::Link { slot: home.slot, block, offset: gate.offset, indices };
         if let Some(&link) = self.iteration.as_ref().and_then(|iteration| iteration.links.get(&key)) {
             return link;
         }
@@ -179,40 +226,54 @@ impl<'p> Walk<'p, '_> {
         self.locked(op, entry.access, &[&entry.indices[..], &[value]].concat(), &[])[0]
     }
 
-    fn restructure(&mut self, change: Change, target: &Target<'_>) {
-        let check = self.whole_index(target);
-        self.graph.effect(Kind::Restructure { change, node: target.leaf.node.0, access: check.access }, &check.indices);
-    }
-
-    fn activate(&mut self, target: &Target<'_>) -> Way {
-        let mut way = self.way(target, None);
-        if let Some((_, link)) = way.end.block {
-            let is_missing = self.graph.with_int(Op::EqI64, link, 0);
-            let is_wanted = self.graph.compute(Op::AndBool, &[is_missing, target.is_in_range]);
-            self.when(is_wanted, |walk| walk.restructure(Change::Activate, target));
-            way = self.way(target, None);
-        }
-        // A block exists only while the flags above it are set.
-        let gates = &target.leaf.gates;
-        let in_last_block =
-            gates.iter().rposition(|gate| matches!(gate.kind, GateKind::Link { .. })).map_or(0, |link| link + 1);
-        for (number, (gate, entry)) in gates.iter().zip(&way.entries).enumerate() {
+    /// Opens `gates`, which are the first of the target's, and gives the block that they lead to.
+    fn activate(&mut self, target: &Target<'_>, gates: &[Gate]) -> Home {
+        let (home, last_link) = (self.activate_block(target, gates), last_link(gates));
+        for (number, gate) in gates.iter().enumerate() {
             match gate.kind {
-                GateKind::Flag if number >= in_last_block => {
-                    let set = self.graph.boolean(true);
+                // A block exists only while the flags above it are set.
+                GateKind::Flag if last_link.is_none_or(|(link, _)| link < number) => {
+                    let (entry, set) = (self.entry(target, number, home), self.graph.boolean(true));
                     self.graph.effect(Kind::Store(entry.access), &[&entry.indices[..], &[set]].concat());
                 }
-                GateKind::Length { axis: Some(axis), .. } => {
+                GateKind::Length { axis: Some(axis), .. }
+                    if self.recall(&appended(target, number)) != Some(target.index[axis]) =>
+                {
+                    let home = self.activate_block(target, &gates[..number]);
+                    let entry = self.entry(target, number, home);
                     let (length, needed) =
-                        (self.read_gate(gate, entry), self.graph.with_int(Op::AddI32, target.index[axis], 1));
+                        (self.read_gate(gate, &entry), self.graph.with_int(Op::AddI32, target.index[axis], 1));
                     let is_short = self.graph.compute(Op::LtI32, &[length, needed]);
                     let must_grow = self.graph.compute(Op::AndBool, &[is_short, target.is_in_range]);
-                    self.when(must_grow, |walk| _ = walk.update_gate(AtomicOp::Max, entry, needed));
+                    self.when(must_grow, |walk| _ = walk.update_gate(AtomicOp::Max, &entry, needed));
                 }
                 _ => {}
             }
         }
-        way
+        home
+    }
+
+    /// As [`Self::activate`], but it sets no flag in that block and makes no list longer than the block needs.
+    fn activate_block(&mut self, target: &Target<'_>, gates: &[Gate]) -> Home {
+        let slot = target.slot;
+        let Some((number, block)) = last_link(gates) else { return Home { slot, block: None } };
+        let (gates, digits) = (&gates[..=number], &target.digits[..gates[number].digits]);
+        let finding = Finding::Activated { slot, block, digits: digits.into() };
+        if let Some(link) = self.recall(&finding) {
+            return Home { slot, block: Some((block, link)) };
+        }
+        let activated = |walk: &mut Self| {
+            let (_, link) = walk.way_through(target, gates, None).end.block.expect("the last gate is a link");
+            walk.graph.pin(Kind::Activate { slot, block, site: walk.site }, Ty::I64, &[digits, &[link]].concat())
+        };
+        if digits.is_empty() {
+            // No digit can tell the instruction of an index out of range.
+            self.when(target.is_in_range, |walk| _ = activated(walk));
+            return self.way_through(target, gates, None).end;
+        }
+        let link = activated(self);
+        self.note(finding, link);
+        Home { slot, block: Some((block, link)) }
     }
 
     /// Deactivating a cell closes all the gates below it, so the last link or flag speaks for those above.
@@ -280,4 +341,22 @@ impl<'p> Walk<'p, '_> {
         digits.extend_from_slice(&indices[1..]);
         digits
     }
+}
+
+/// The number of the last of the gates that has links, and the type of block that they lead to.
+fn last_link(gates: &[Gate]) -> Option<(usize, u32)> {
+    let link = |(number, gate): (_, &Gate)| {
+        if let GateKind::Link { block } = gate.kind { Some((number, block)) } else { None }
+    };
+    gates.iter().enumerate().rev().find_map(link)
+}
+
+/// For the list whose length is in the target's gate with this number.
+fn appended(target: &Target<'_>, length: usize) -> Finding {
+    let (gates, mut list) = (&target.leaf.gates, target.index.clone());
+    if let GateKind::Length { axis: Some(axis), .. } = gates[length].kind {
+        list.remove(axis);
+    }
+    let (_, block) = last_link(&gates[..length + 2]).expect("a list's link follows its length");
+    Finding::Appended { slot: target.slot, block, list }
 }

@@ -34,10 +34,16 @@ impl Emitter<'_> {
                 let olds = parts.filter(|_| is_used).map(|part| self.define_part(id, part)).collect();
                 self.push(Inst::Atomic { op, access, olds, indices, values, mask: self.mask() });
             }
-            Kind::Restructure { change, node, access } => {
+            Kind::Activate { slot, block, site } => {
+                let mut digits: Regs = operands.iter().map(|&operand| self.reg(operand)).collect();
+                let (link, dst) = (digits.pop().expect("the link is last"), self.define(id));
+                let mask = self.mask().filter(|_| !self.lanes.is_uniform(id));
+                self.push(Inst::Activate { slot, block, site, dst, digits, link, mask });
+            }
+            Kind::Deactivate { node, access } => {
                 let mask = self.mask().filter(|_| !self.lanes.is_uniform(id));
                 let (access, indices, _) = self.element(self.graph.accesses[access as usize].clone(), operands);
-                self.push(Inst::Restructure { change, node, access, indices, mask });
+                self.push(Inst::Deactivate { node, access, indices, mask });
             }
             Kind::Reduce(reduction) => {
                 let value = self.by_lane(operands[0]);

@@ -17,7 +17,7 @@ use std::ops::{Index, IndexMut};
 
 use bumpalo::Bump;
 use fajin_vm::ScalarType;
-use fajin_vm::bytecode::{Access, AtomicOp, Cause, Change, Listing, Op, Order, Slot, Ty};
+use fajin_vm::bytecode::{Access, AtomicOp, Cause, Listing, Op, Order, Slot, Ty};
 pub(crate) use interval::Interval;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -92,8 +92,13 @@ pub(crate) enum Kind {
     Load(u32),
     Store(u32),
     Atomic(AtomicOp, u32),
-    Restructure {
-        change: Change,
+    /// Operands: the digits, then the link. Its value is the link to the active block.
+    Activate {
+        slot: u32,
+        block: u32,
+        site: u32,
+    },
+    Deactivate {
         node: u32,
         access: u32,
     },

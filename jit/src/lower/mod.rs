@@ -5,6 +5,7 @@
 //! every index is in range and a store's mask is full; all else branches to a cold region and comes back.
 
 mod access;
+mod activation;
 mod address;
 mod analysis;
 mod cells;
@@ -165,7 +166,8 @@ impl<'a, S: Select> Lowering<'a, S> {
             Inst::Reduce { reduction, value, mask } => self.reduce(reduction, value, mask),
             Inst::Keep { position, value, mask, .. } => self.keep(position, value, mask),
             Inst::Recall { dst, position, mask } => self.recall(dst, position, mask),
-            Inst::Print { mask, .. } | Inst::Restructure { mask, .. } => self.effect_by_reference(mask),
+            Inst::Activate { dst, link, mask, .. } => self.activate(dst, link, mask),
+            Inst::Print { mask, .. } | Inst::Deactivate { mask, .. } => self.effect_by_reference(mask),
             Inst::Call { ref results, mask, .. } => self.call_function(results, mask),
             Inst::Fail { when, .. } => self.fail(when),
             Inst::Block {} => self.open_block(),

@@ -14,8 +14,8 @@ use crate::{Scalar, ScalarType};
 pub struct Access {
     pub slot: u32,
     /// In a sparse tree, the type of the block that the array lies in, unless that is the root. The instruction
-    /// then gives a link after its indices: a register that only a load of such a link has written. If the link is
-    /// inactive, a read gives zero and a write is dropped, with no report.
+    /// then gives a link after its indices: a register that only a load of such a link, or an `Activate`, has
+    /// written. If the link is inactive, a read gives zero and a write is dropped, with no report.
     pub block: Option<u32>,
     pub cell: ScalarType,
     pub axes: SmallVec<[Axis; 3]>,

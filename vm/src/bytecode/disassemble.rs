@@ -71,8 +71,11 @@ impl VerifiedTask {
             Inst::Atomic { op, access, indices, values, .. } => {
                 (Some(op.name()), format!("{}, {}", self.element(*access, indices), self.list(values)))
             }
-            Inst::Restructure { change, node, access, indices, .. } => {
-                (None, format!("{change:?} slot{} node{node}[{}]", self.access(*access).slot, self.list(indices)))
+            Inst::Activate { slot, block, digits, link, .. } => {
+                (None, format!("slot{slot} block{block}@{}[{}]", self.name(*link), self.list(digits)))
+            }
+            Inst::Deactivate { node, access, indices, .. } => {
+                (None, format!("slot{} node{node}[{}]", self.access(*access).slot, self.list(indices)))
             }
             Inst::Reduce { reduction, value, .. } => {
                 let reduction = self.reductions()[*reduction as usize];

@@ -24,19 +24,6 @@ impl Cause {
     pub const ALL: [Self; 3] = [Self::DivisionByZero, Self::ZeroStep, Self::Assertion];
 }
 
-/// What a `Restructure` instruction does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Change {
-    /// Also activates the cells above it.
-    Activate,
-    /// Also deactivates the cells below it, and zeroes them all.
-    Deactivate,
-}
-
-impl Change {
-    pub const ALL: [Self; 2] = [Self::Activate, Self::Deactivate];
-}
-
 /// Each entry lists its plain operands, then the registers that it writes, then those that it reads.
 macro_rules! instructions {
     ($($(#[$doc:meta])* $inst:ident $name:literal
@@ -117,9 +104,12 @@ instructions! {
     Store "store" (access: u32) [] <- [indices: Regs, values: Regs, mask: Option<Reg>];
     /// Updates each component indivisibly. `olds` receives the values from before, or is empty.
     Atomic "atomic" (op: AtomicOp, access: u32) [olds: Regs] <- [indices: Regs, values: Regs, mask: Option<Reg>];
-    /// Changes the cell of a tree's `node` at an index that is counted from 0. The access names the tree and checks
-    /// the index, and is not otherwise used.
-    Restructure "restructure" (change: Change, node: u32, access: u32) [] <- [indices: Regs, mask: Option<Reg>];
+    /// Gives `link`, to a block of this type, if it is active. Otherwise it activates the block that the `i32` `digits`
+    /// lead to, and the cells above that, and gives its link; or an inactive one, if a digit is out of range.
+    Activate "activate" (slot: u32, block: u32, site: u32) [dst: Reg] <- [digits: Regs, link: Reg, mask: Option<Reg>];
+    /// Deactivates and zeroes the cell of a tree's `node` at an index that is counted from 0, and those below it. The
+    /// access names the tree and checks the index, and is not otherwise used.
+    Deactivate "deactivate" (node: u32, access: u32) [] <- [indices: Regs, mask: Option<Reg>];
     /// Combines `value` into a partial of the task's reduction: partial `n % PARTIALS` for the `n`th iteration
     /// of the enclosing `Lanes`, and partial 0 without a mask.
     Reduce "reduce" (reduction: u32) [] <- [value: Reg, mask: Option<Reg>];
@@ -163,7 +153,8 @@ impl Inst {
             Self::Load { mask, .. }
             | Self::Store { mask, .. }
             | Self::Atomic { mask, .. }
-            | Self::Restructure { mask, .. }
+            | Self::Activate { mask, .. }
+            | Self::Deactivate { mask, .. }
             | Self::Reduce { mask, .. }
             | Self::Keep { mask, .. }
             | Self::Recall { mask, .. }

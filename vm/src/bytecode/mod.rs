@@ -18,7 +18,7 @@ mod slot;
 mod verify;
 
 pub use access::{Access, AtomicOp, Axis};
-pub use inst::{Cause, Change, Depth, Inst, encode};
+pub use inst::{Cause, Depth, Inst, encode};
 pub use lifetimes::Lifetime;
 pub use operand::{Reg, Regs};
 pub use ops::{Op, Ty};

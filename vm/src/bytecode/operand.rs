@@ -108,4 +108,4 @@ macro_rules! listed_operands {
     )*};
 }
 
-listed_operands!(Op, AtomicOp, super::Cause, super::Change);
+listed_operands!(Op, AtomicOp, super::Cause);

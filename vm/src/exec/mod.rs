@@ -3,6 +3,7 @@
 mod context;
 mod events;
 mod reference;
+mod restructure;
 mod stack;
 mod tape;
 

@@ -7,9 +7,8 @@ use smallvec::SmallVec;
 
 use super::{Column, Context, Exit, Fault, Line, OutOfRange, WARNING_SITE};
 use crate::Scalar;
-use crate::bytecode::{Access, Axis, Change, Class, FIRST_ARGUMENT_WORD, Inst, RANDOM_KEY_WORD, Reg, Register};
+use crate::bytecode::{Access, Axis, Class, FIRST_ARGUMENT_WORD, Inst, RANDOM_KEY_WORD, Reg, Register};
 use crate::cells::{read_cell, update_cell, write_cell};
-use crate::storage::NodeId;
 
 /// The bytes for each register in the operand buffer of [`execute_by_reference`]: 16 lanes of 64 bits.
 pub const OPERAND_ROW: usize = 128;
@@ -18,7 +17,7 @@ pub const OPERAND_ROW: usize = 128;
 pub const MAX_CALL_DEPTH: u32 = 10_000;
 
 /// Runs the instruction at `position` for native code: a `Compute`, `Load`, `Store`, `Atomic`,
-/// `Restructure`, `Keep`, `Recall`, `Call`, `Print` or `Fail`, or a `Reduce` without a mask. On [`Exit::Stopped`] the
+/// `Activate`, `Deactivate`, `Keep`, `Recall`, `Call`, `Print` or `Fail`, or a `Reduce` without a mask. On [`Exit::Stopped`] the
 /// caller must return that at once.
 ///
 /// `operands` has a row for each register that the instruction reads, in the order of [`Inst::each_read`], and
@@ -92,6 +91,10 @@ impl Context<'_> {
     ) -> Exit {
         let task = self.task;
         let inst = &task.insts()[position as usize];
+        if let Inst::Activate { .. } | Inst::Deactivate { .. } = inst {
+            // SAFETY: the caller meets the same requirements.
+            return unsafe { self.restructure(inst, lanes, locate) };
+        }
         let mut rows: SmallVec<[Row; 16]> = SmallVec::new();
         let mut add_row = |reg| rows.push(Row { register: task.register(reg), address: locate(reg) });
         inst.each_read(&mut add_row);
@@ -129,9 +132,6 @@ impl Context<'_> {
             Inst::Compute { op, .. } => outputs[0] = op.evaluate([inputs[0], inputs[1], inputs[2]]),
             Inst::Load { access, .. } | Inst::Store { access, .. } | Inst::Atomic { access, .. } => {
                 return self.access_element(inst, self.task.access(*access), inputs, outputs);
-            }
-            Inst::Restructure { change, node, access, .. } => {
-                return self.restructure(*change, NodeId(*node), self.task.access(*access), inputs);
             }
             Inst::Reduce { reduction, .. } => {
                 // SAFETY: the context has an accumulator for each reduction, and the verifier checked the number.
@@ -250,24 +250,6 @@ impl Context<'_> {
         Exit::Finished
     }
 
-    fn restructure(&mut self, change: Change, node: NodeId, access: &Access, inputs: &[u64]) -> Exit {
-        let index: SmallVec<[u32; 4]> = inputs[..access.axes.len()].iter().map(|&index| index as u32).collect();
-        let (Some(arena), Some(_)) = (&self.arenas[access.slot as usize], self.locate(access, index.iter().copied()))
-        else {
-            return self.stray(access, index.into_iter());
-        };
-        if change == Change::Activate {
-            let activated = arena.activate(node, &index);
-            return activated
-                .map_or_else(|error| self.fail(Fault::Storage { site: access.site, error }), |()| Exit::Finished);
-        }
-        arena.deactivate(node, &index);
-        if !self.in_parallel_loop {
-            arena.recycle();
-        }
-        Exit::Finished
-    }
-
     /// Records that an access was out of range.
     #[cold]
     pub(crate) fn stray(&mut self, access: &Access, indices: impl Iterator<Item = u32>) -> Exit {
@@ -289,9 +271,9 @@ impl Context<'_> {
     }
 }
 
-struct Row {
-    register: Register,
-    address: *mut u8,
+pub(super) struct Row {
+    pub register: Register,
+    pub address: *mut u8,
 }
 
 impl Row {
@@ -302,7 +284,7 @@ impl Row {
 
     /// # Safety
     /// The address must be that of an aligned scalar, or of a row with this lane if the register is varying.
-    unsafe fn read(&self, lane: usize) -> u64 {
+    pub unsafe fn read(&self, lane: usize) -> u64 {
         let address = self.lane_address(lane);
         let step = self.register.class.stride().unwrap_or(0).wrapping_mul(lane as i32);
         // SAFETY: the caller vouches that the row has this lane.
@@ -316,7 +298,7 @@ impl Row {
 
     /// # Safety
     /// As for [`Self::read`].
-    unsafe fn write(&self, lane: usize, word: u64) {
+    pub unsafe fn write(&self, lane: usize, word: u64) {
         let address = self.lane_address(lane);
         // SAFETY: the caller vouches that the row has this lane.
         unsafe {

@@ -190,7 +190,17 @@ impl Translator<'_> {
                 with_number!(self.task.reductions()[reduction as usize].ty, |T| self
                     .push::<compute::Reduce<T>>(&operands));
             }
-            Inst::Restructure { .. } | Inst::Reduce { .. } | Inst::Call { .. } | Inst::Print { .. } => {
+            Inst::Activate { dst, link, mask, .. } => {
+                match mask {
+                    None => self.push::<memory::PassLink>(&[self.at(dst), self.at(link)]),
+                    Some(mask) => {
+                        let operands = [self.at(dst), self.at(link), self.is_varying(link).into(), self.at(mask)];
+                        self.push::<memory::PassLinks>(&operands)
+                    }
+                }
+                self.by_reference(position, inst);
+            }
+            Inst::Deactivate { .. } | Inst::Reduce { .. } | Inst::Call { .. } | Inst::Print { .. } => {
                 self.by_reference(position, inst)
             }
             Inst::Keep { position: at, value, mask, .. } => {

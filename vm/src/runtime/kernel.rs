@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::grain::Grain;
 use super::native::Native;
 use super::scatter::Scatter;
-use crate::bytecode::{Change, Inst, Slot, Verified, VerifiedTask};
+use crate::bytecode::{Inst, Slot, Verified, VerifiedTask};
 use crate::interp::Program;
 
 pub struct LoadedKernel {
@@ -104,7 +104,7 @@ impl LoadedKernel {
             tasks: bytecode.tasks().iter().map(load).collect(),
             functions: bytecode.functions().iter().map(load).collect(),
             uses_tape: insts.clone().any(Inst::uses_tape),
-            deactivates: insts.any(|inst| matches!(inst, Inst::Restructure { change: Change::Deactivate, .. })),
+            deactivates: insts.any(|inst| matches!(inst, Inst::Deactivate { .. })),
             scratch_words: bytecode.slots().iter().map(Slot::scratch_words).sum(),
             bytecode,
             compile_time,

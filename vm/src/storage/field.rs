@@ -67,7 +67,7 @@ impl ScalarField {
     /// Casts `value` to the field's type, and activates the cell.
     pub fn set(&self, index: &[i64], value: Scalar) -> Result<(), StorageError> {
         self.with_values(|arena| {
-            let cell = arena.open(&self.leaf, &self.position(index)?)?;
+            let cell = arena.edit().open(&self.leaf, &self.position(index)?)?;
             // SAFETY: `open` gives an aligned, active cell of the arena, which is held.
             unsafe { write_cell(cell, value.cast(self.ty())) };
             Ok(())
@@ -86,7 +86,7 @@ impl ScalarField {
                 let base = arena.base();
                 each_offset(&shape, [&strides], [leaf.offset as i64], &mut |[at]| write(base.wrapping_offset(at)));
             } else {
-                arena.each_active(leaf, |position| arena.open(leaf, position).into_iter().for_each(&mut write));
+                arena.each_active(leaf, |position| arena.edit().open(leaf, position).into_iter().for_each(&mut write));
             }
             Ok(())
         })
@@ -118,7 +118,7 @@ impl ScalarField {
         assert!(self.is_laid_out_like(source) && source.has_values());
         let (from, mut outcome) = (source.tree.pin().ok_or(StorageError::Destroyed)?, Ok(()));
         self.with_values(|to| {
-            from.each_active(&source.leaf, |position| match to.open(&self.leaf, position) {
+            from.each_active(&source.leaf, |position| match to.edit().open(&self.leaf, position) {
                 // SAFETY: `find` and `open` give aligned cells of their arenas, which are held.
                 Ok(cell) => unsafe { write_cell(cell, read_cell(from.find(&source.leaf, position), self.ty())) },
                 Err(error) => outcome = Err(error),

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use super::directory::Directory;
 use super::plan::{Child, PlannedNode};
 use super::{Digit, Gate, GateKind, Leaf, NodeId, NodeKind, StorageError, TreePlan};
 use crate::ScalarType;
@@ -17,8 +18,23 @@ const TOO_LARGE: u128 = 1 << 46;
 pub(super) struct Layout {
     pub slot: Slot,
     pub blocks: Arc<[BlockType]>,
+    /// By block type.
+    pub owners: Vec<Owner>,
     pub nodes: Vec<NodeLayout>,
     pub leaves: Vec<Arc<Leaf>>,
+}
+
+/// What the arena knows of a type of block, and kernels do not.
+#[derive(Clone)]
+pub(super) struct Owner {
+    /// The root, or the pointer node whose cells the blocks are.
+    pub node: NodeId,
+    /// With the directories of the block's links, which follow the bytes that kernels can reach.
+    pub whole_bytes: u64,
+    /// The byte, in a block above, at which the links to these blocks start, and their count.
+    pub links: (usize, usize),
+    /// The same for the words of those links' directory.
+    pub directory: (usize, usize),
 }
 
 pub(super) struct NodeLayout {
@@ -49,12 +65,14 @@ impl Layout {
     /// That of a foreign tree. Its base is address zero, so unlike any other it must have no bytes, not even slack.
     pub fn foreign() -> Self {
         let empty = Self::of(&TreePlan::default()).expect("an empty tree is small");
-        Self { slot: Slot::Tree { bytes: 0 }, blocks: [BlockType::default()].into(), ..empty }
+        let owners = vec![Owner { whole_bytes: 0, ..empty.owners[0] }];
+        Self { slot: Slot::Tree { bytes: 0 }, blocks: [BlockType::default()].into(), owners, ..empty }
     }
 
     pub fn of(plan: &TreePlan) -> Result<Self, StorageError> {
         let mut measures = measure(plan);
         let (blocks, cells_from) = lay_out_blocks(plan, &mut measures)?;
+        let owners = lay_out_directories(plan, &measures, &blocks);
         let mut layout =
             Builder { plan, measures, cells_from, blocks, nodes: Vec::new(), leaves: vec![None; plan.leaves] };
         let mut starts = vec![0; plan.nodes.len()];
@@ -63,7 +81,7 @@ impl Layout {
         let blocks: Arc<[BlockType]> = layout.blocks.into();
         let is_dense = plan.nodes.iter().all(|node| node.kind == NodeKind::Dense);
         let slot = if is_dense { Slot::Tree { bytes: blocks[0].bytes } } else { Slot::Sparse(Arc::clone(&blocks)) };
-        Ok(Self { slot, blocks, nodes: layout.nodes, leaves: layout.leaves.into_iter().flatten().collect() })
+        Ok(Self { slot, blocks, owners, nodes: layout.nodes, leaves: layout.leaves.into_iter().flatten().collect() })
     }
 }
 
@@ -107,10 +125,14 @@ fn lay_out_cell(plan: &TreePlan, id: usize, measures: &[Measure], mut placed: im
     (bytes.next_multiple_of(alignment), alignment)
 }
 
+/// By block type.
+fn block_owners(plan: &TreePlan) -> impl Iterator<Item = usize> {
+    (0..plan.nodes.len()).filter(|&id| id == 0 || plan.nodes[id].kind == NodeKind::Pointer)
+}
+
 /// Places each gate, and also gives the byte at which the cells of each block type start.
 fn lay_out_blocks(plan: &TreePlan, measures: &mut [Measure]) -> Result<(Vec<BlockType>, Vec<u64>), StorageError> {
-    let owners: Vec<usize> =
-        (0..plan.nodes.len()).filter(|&id| id == 0 || plan.nodes[id].kind == NodeKind::Pointer).collect();
+    let owners = Vec::from_iter(block_owners(plan));
     let mut gated = vec![Vec::new(); owners.len()];
     for (id, node) in plan.nodes.iter().enumerate().filter(|(_, node)| node.kind != NodeKind::Dense) {
         gated[node.parent.map_or(0, |parent| measures[parent.index()].block)].push(id);
@@ -145,6 +167,21 @@ fn lay_out_blocks(plan: &TreePlan, measures: &mut [Measure]) -> Result<(Vec<Bloc
         largest = largest.max(block.bytes.into());
     }
     Ok((blocks, cells_from))
+}
+
+fn lay_out_directories(plan: &TreePlan, measures: &[Measure], blocks: &[BlockType]) -> Vec<Owner> {
+    let mut owners: Vec<Owner> = Vec::new();
+    for (id, block) in block_owners(plan).zip(blocks) {
+        let links = (measures[id].link_offset as usize, measures[id].gate_entries as usize);
+        let (mut start, words) = (0, Directory::words_for(links.1));
+        if let Some(parent) = plan.nodes[id].parent {
+            let above = &mut owners[measures[parent.index()].block];
+            start = above.whole_bytes as usize;
+            above.whole_bytes += 8 * words as u64;
+        }
+        owners.push(Owner { node: NodeId(id as u32), whole_bytes: block.bytes, links, directory: (start, words) });
+    }
+    owners
 }
 
 struct Builder<'a> {

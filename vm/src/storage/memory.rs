@@ -16,6 +16,17 @@ pub(super) fn leaves_headroom(bytes: usize) -> bool {
     MmapOptions::new().len(bytes.saturating_add(HEADROOM)).map_anon().is_ok()
 }
 
+/// Makes room for `length` items in all, unless that would leave the system no headroom. If it grows, it takes `spare` more.
+pub(super) fn try_reserve<T>(items: &mut Vec<T>, length: usize, spare: usize) -> Option<()> {
+    if length > items.capacity() {
+        let capacity = length + spare;
+        let bytes = capacity * size_of::<T>();
+        (bytes < MAP_FROM || leaves_headroom(bytes))
+            .then(|| items.try_reserve_exact(capacity - items.len()).ok())??;
+    }
+    Some(())
+}
+
 pub(crate) struct Memory {
     base: *mut u8,
     len: usize,

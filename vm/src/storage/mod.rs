@@ -8,7 +8,7 @@
 //!
 //! ```text
 //! arena   | zeros | root block |  ...  blocks in bump chunks, which never move
-//! block   | links | lengths | flags | cells |
+//! block   | links | lengths | flags | cells | directories |
 //! ```
 
 mod arena;
@@ -25,6 +25,7 @@ mod plan;
 mod pool;
 mod snapshot;
 mod view;
+mod walk;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -40,7 +40,7 @@ impl Node {
 
     pub fn activate(&self, index: &[i64]) -> Result<(), StorageError> {
         let cells = self.cells();
-        self.tree.with_arena(|arena| arena.open(cells.leaf(), &cells.position(index)?).map(drop))
+        self.tree.with_arena(|arena| arena.edit().open(cells.leaf(), &cells.position(index)?).map(drop))
     }
 
     pub fn is_active(&self, index: &[i64]) -> Result<bool, StorageError> {
@@ -52,7 +52,7 @@ impl Node {
     pub fn deactivate(&self, index: &[i64]) -> Result<(), StorageError> {
         self.tree.with_arena(|arena| {
             self.cells().position(index)?;
-            arena.deactivate(self.id, &index.iter().map(|&index| index as u32).collect::<Vec<_>>());
+            arena.edit().deactivate(self.id, &index.iter().map(|&index| index as u32).collect::<Vec<_>>());
             arena.recycle();
             Ok(())
         })
@@ -61,7 +61,7 @@ impl Node {
     /// Deactivates every cell of this node and of the nodes below it.
     pub fn deactivate_all(&self) -> Result<(), StorageError> {
         self.tree.with_arena(|arena| {
-            arena.deactivate_all(self.lists().map_or(self.id, |lists| lists.id));
+            arena.edit().deactivate_all(self.lists().map_or(self.id, |lists| lists.id));
             arena.recycle();
             Ok(())
         })

@@ -75,11 +75,21 @@ impl Leaf {
         self.gates.iter().rev().find_map(link).unwrap_or((0, 0))
     }
 
+    /// If the gate with this number has the links to the chunks of a list, the number of the gate with its length.
+    pub(super) fn length_of_chunks(&self, gate: usize) -> Option<usize> {
+        gate.checked_sub(2).filter(|&length| matches!(self.gates[length].kind, GateKind::Length { .. }))
+    }
+
     /// `None` if an index, counted from the origin, is out of range, or if their count is wrong.
+    #[inline(always)]
     pub(super) fn position(&self, index: &[u32]) -> Option<Position> {
         let fits =
             index.len() == self.shape.len() && index.iter().zip(&self.shape).all(|(index, extent)| index < extent);
-        fits.then(|| self.digits.iter().map(|digit| index[digit.axis] / digit.weight % digit.extent).collect())
+        let mut position = Position::from_elem(0, self.digits.len());
+        for (value, digit) in position.iter_mut().zip(&self.digits).filter(|_| fits) {
+            *value = index[digit.axis] / digit.weight % digit.extent;
+        }
+        fits.then_some(position)
     }
 
     pub(super) fn index_along(&self, axis: usize, position: &[u32]) -> u32 {
@@ -91,9 +101,9 @@ impl Leaf {
             .sum()
     }
 
-    /// The number that some of the digits spell.
-    pub(super) fn number(&self, position: &[u32], digits: std::ops::Range<usize>) -> u128 {
-        digits.fold(0, |number, digit| number * u128::from(self.digits[digit].extent) + u128::from(position[digit]))
+    /// The number that some digits within one block spell.
+    pub(super) fn number(&self, position: &[u32], digits: std::ops::Range<usize>) -> usize {
+        digits.fold(0, |number, digit| number * self.digits[digit].extent as usize + position[digit] as usize)
     }
 
     /// A cell's byte in its block, which `first` digits lead to.

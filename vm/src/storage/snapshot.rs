@@ -55,7 +55,7 @@ impl Snapshot {
             for (leaf, cells) in self.tree.layout.leaves.iter().zip(&self.cells) {
                 for (position, value) in cells {
                     // SAFETY: `open` gives an aligned, active cell of the arena, which is held.
-                    unsafe { write_cell(arena.open(leaf, position)?, *value) };
+                    unsafe { write_cell(arena.edit().open(leaf, position)?, *value) };
                 }
             }
             Ok(())

@@ -99,7 +99,8 @@ pub(super) fn find(task: &VerifiedTask, kind: TaskKind, sites: &Sites) -> Vec<Fi
             Inst::Store { access, ref indices, .. } | Inst::Atomic { access, ref indices, .. } => {
                 if_scattered(Cost::Scatter, access, indices)
             }
-            Inst::Restructure { access, .. } => Some((Cost::Restructure, task.access(access).site)),
+            Inst::Activate { site, .. } => Some((Cost::Restructure, site)),
+            Inst::Deactivate { access, .. } => Some((Cost::Restructure, task.access(access).site)),
             Inst::Call { site, .. } => Some((Cost::Call, site)),
             Inst::Print { site, .. } => matches!(sites.detail(site), Detail::Message(_)).then_some((Cost::Print, site)),
             _ => None,

@@ -146,6 +146,7 @@ impl<'a> Checker<'a> {
             Inst::Load { access, .. } => {
                 self.link_types[access as usize].map(|block| (self.task.accesses[access as usize].slot, block))
             }
+            Inst::Activate { slot, block, .. } => Some((slot, block)),
             _ => None,
         };
         let is_final = matches!(inst, Inst::Lanes { .. }) || link.is_some();
@@ -266,7 +267,12 @@ impl<'a> Checker<'a> {
                 }
                 element(values, access, &value)
             }
-            Inst::Restructure { access, indices, .. } => indexed(*access, indices).map(drop),
+            Inst::Activate { slot, block, dst, digits, link, .. } => {
+                require(self.links.get(link) == Some(&(*slot, *block)), "a register is not the right link")?;
+                digits.iter().try_for_each(|&reg| self.expect(reg, Ty::I32, |class| masked || class.is_uniform()))?;
+                self.expect(*link, Ty::I64, value).and(self.expect(*dst, Ty::I64, result))
+            }
+            Inst::Deactivate { access, indices, .. } => indexed(*access, indices).map(drop),
             Inst::Reduce { reduction, value: reg, .. } => {
                 let reduction = self.task.parallel.as_ref().and_then(|p| p.reductions.get(*reduction as usize));
                 self.expect(*reg, Ty::of(reduction.ok_or("no such reduction")?.ty), value)

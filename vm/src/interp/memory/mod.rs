@@ -1,4 +1,5 @@
 //! Handlers for loads, stores and atomics. Each takes one operand: the number of its [`Plan`].
+//! Those for `Activate` have no plan.
 //!
 //! Blocks whose lanes address neighbouring elements move as whole vectors. That is known in advance when one
 //! index is linear and the others uniform, and is found out block by block otherwise.
@@ -14,8 +15,9 @@ use self::blocks::{gather_packed, load_blocks, origin, store_blocks};
 pub(super) use self::plan::{MOST_INTERLEAVED, Plan};
 use super::cell::{Cell, Number};
 use super::vector_unit::handler;
-use super::{ALL_LANES, BLOCK, bits, each_lane, lanes};
+use super::{ALL_LANES, BLOCK, Source, bits, each_lane, lanes};
 use crate::bytecode::AtomicOp;
+use crate::bytecode::ops::Mask;
 use crate::exec::Exit;
 
 /// Calls `$function::<C, N>` with `N` as the plan's count of components.
@@ -164,5 +166,27 @@ handler! {
         cells().zip(&plan.results).for_each(|(cell, &word)| file.set_word(word, cell.read().widen()));
         cells().zip(&plan.values).for_each(|(cell, source)| cell.write(C::narrow(file.word(source.offset))));
         step.add(2)
+    }
+}
+
+handler! {
+    /// The words of the result and of a link. It skips the next step, which serves an inactive link.
+    PassLink, |machine, step, [dst, link, ..]| {
+        let link = machine.file().word::<u64>(link);
+        machine.file().set_word(dst, link);
+        step.add(if link == 0 { 1 } else { 2 })
+    }
+}
+
+handler! {
+    /// As `PassLink`: the result's row, the link, whether that is a row, and the mask's row.
+    PassLinks, |machine, step, [dst, link, varying, mask]| {
+        let (file, link, mut missing) = (machine.file(), Source { offset: link, varying: varying != 0 }, 0);
+        for block in machine.blocks() {
+            let links = file.source::<u64>(link, block);
+            missing |= bits(lanes(|lane| Mask::of(links[lane] == 0))) & bits(file.block(mask, block));
+            file.set_block(dst, block, links);
+        }
+        step.add(if missing != 0 { 1 } else { 2 })
     }
 }

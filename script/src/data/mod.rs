@@ -3,6 +3,7 @@
 mod address;
 mod algebra;
 pub mod array;
+mod columns;
 mod defaulted;
 mod derivative;
 mod element;
@@ -17,6 +18,7 @@ mod tree;
 mod types;
 
 pub use self::algebra::{MATRIX_METHODS, matmul, on_entries};
+pub use self::columns::columns;
 pub use self::defaulted::{DefaultScalar, DefaultedType};
 pub(crate) use self::derivative::Component;
 pub use self::derivative::Derivative;

@@ -20,7 +20,7 @@ impl Interp {
     }
 
     #[cold]
-    pub(crate) fn stop_error(&self) -> Error {
+    pub fn stop_error(&self) -> Error {
         match self.runtime.stop.reason() {
             Some(StopReason::Deadline) => error!(TimeoutError, "the deadline has passed"),
             _ => error!(KeyboardInterrupt, "the program was interrupted"),

@@ -1,56 +1,30 @@
-"""`taichi.algorithms`: sorting and prefix sums over fields of one axis."""
+"""`taichi.algorithms`: sorting and prefix sums over fields and ndarrays of one axis."""
+
+from typing import Any as _Any
 
 import taichi as _ti
 
 
-@_ti.kernel
-def _exchange(keys: _ti.template(), values: _ti.template(), distance: int, partner_bits: int) -> None:
-    """One layer of a bitonic network. Every pair is put in ascending order, so a missing partner acts as infinity."""
-    for pair in range((keys.shape[0] + distance) // 2):
-        low = 2 * pair - (pair & (distance - 1))
-        high = low ^ partner_bits
-        if high < keys.shape[0]:
-            i, j = low + _first_index(keys), high + _first_index(keys)
-            if keys[j] < keys[i]:
-                keys[i], keys[j] = keys[j], keys[i]
-                if _ti.static(values is not None):
-                    k, m = low + _first_index(values), high + _first_index(values)
-                    values[k], values[m] = values[m], values[k]
+def _duals(what: str, *arrays: _Any) -> list:
+    """The derivatives that must change as the arrays do."""
+    if _ti.ad._is_on_tape() and any(_ti.ad._placed(array, "grad") is not None for array in arrays):
+        raise _ti.TaichiRuntimeError(f"{what} overwrites its input, so a tape cannot differentiate it")
+    duals = [_ti.ad._placed(array, "dual") for array in arrays if _ti.ad._is_in_forward_mode()]
+    return [dual for dual in duals if dual is not None]
 
 
-def parallel_sort(keys: _ti.Field, values: _ti.Field = None) -> None:
+def parallel_sort(keys: _Any, values: _Any = None) -> None:
     """Sorts `keys` in ascending order, and moves `values` with them."""
-    length = _length(keys)
-    if values is not None and _length(values) != length:
-        raise ValueError(f"there are {length} keys, but {_length(values)} values")
-    if _ti.ad._is_on_tape() and any(_ti.ad._placed(field, "grad") is not None for field in (keys, values)):
-        raise _ti.TaichiRuntimeError("a sort overwrites its input, so a tape cannot differentiate it")
-    run = 1
-    while run < length:
-        _exchange(keys, values, run, 2 * run - 1)
-        distance = run // 2
-        while distance > 0:
-            _exchange(keys, values, distance, distance)
-            distance //= 2
-        run *= 2
-
-
-@_ti.kernel
-def _accumulate(numbers: _ti.template(), length: int) -> None:
-    total = _ti.zero(numbers[_first_index(numbers)])
-    _ti.loop_config(serialize=True)
-    for i in range(_first_index(numbers), _first_index(numbers) + length):
-        total += numbers[i]
-        numbers[i] = total
+    moved = [] if values is None or values is keys else [values]
+    _sort(keys, moved + _duals("a sort", keys, *moved))
 
 
 class PrefixSumExecutor:
-    """Replaces each of a field's first `length` elements with the sum up to and including it."""
+    """Replaces each of the first `length` elements with the sum up to and including it."""
 
     def __init__(self, length: int) -> None:
         self.sorting_length = length
 
-    def run(self, input_arr: _ti.Field) -> None:
-        if _length(input_arr) < self.sorting_length:
-            raise ValueError(f"the field has {_length(input_arr)} elements, fewer than {self.sorting_length}")
-        _accumulate(input_arr, self.sorting_length)
+    def run(self, input_arr: _Any) -> None:
+        for numbers in [input_arr] + _duals("a prefix sum", input_arr):
+            _prefix_sum(numbers, self.sorting_length)

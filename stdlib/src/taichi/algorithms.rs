@@ -1,9 +1,9 @@
-//! `taichi.algorithms`: what `algorithms.py` needs to know about a field.
+//! `taichi.algorithms`: the calls from `algorithms.py` to the VM's sort and prefix sum.
 
-use fajin_script::data::Field;
+use fajin_script::data::columns;
 use fajin_script::value::{Args, Native, Value};
 use fajin_script::{Interp, Library, Result, bail};
-use fajin_vm::storage::ScalarField;
+use fajin_vm::AlgorithmError;
 
 pub const LIBRARY: Library = Library {
     name: "taichi.algorithms",
@@ -11,17 +11,43 @@ pub const LIBRARY: Library = Library {
     source: Some(include_str!("algorithms.py")),
 };
 
-const HELPERS: &[Native] = &[
-    Native::new("_length", |interp, args| Ok(Value::Int(line(interp, args)?.shape()[0].into()))),
-    Native::new("_first_index", |interp, args| Ok(Value::Int(line(interp, args)?.origin()[0].into()))),
-];
+const HELPERS: &[Native] = &[Native::new("_sort", sort), Native::new("_prefix_sum", prefix_sum)];
 
-fn line<'a>(interp: &mut Interp, args: Args<'a>) -> Result<&'a ScalarField> {
-    let [value] = args.exactly()?;
-    let field = value.downcast::<Field>().ok_or_else(|| value.expected("a field"))?;
-    let field = &field.stored(interp)?.leaves[0];
-    if field.shape().len() != 1 {
-        bail!(TypeError, "expected a field of one axis, found one of {}", field.shape().len());
+/// The keys, and then all that moves with them.
+fn sort(interp: &mut Interp, args: Args) -> Result<Value> {
+    interp.require_host("sort")?;
+    let [keys, moved] = args.exactly()?;
+    let ([key], mut values) = (&columns(interp, keys)?[..], Vec::new()) else {
+        bail!(TypeError, "the keys of a sort must be scalars");
+    };
+    for value in interp.collect(moved)? {
+        values.extend(columns(interp, &value)?);
     }
-    Ok(field)
+    if let Some(other) = values.iter().find(|value| value.length() != key.length()) {
+        bail!(ValueError, "there are {} keys, but {} values", key.length(), other.length());
+    }
+    let outcome = interp.runtime.sort(key, &values);
+    finish(interp, outcome)
+}
+
+fn prefix_sum(interp: &mut Interp, args: Args) -> Result<Value> {
+    interp.require_host("run a prefix sum")?;
+    let [numbers, length] = args.exactly()?;
+    let length = length.as_int()?.max(0) as usize;
+    for column in columns(interp, numbers)? {
+        if column.length() < length {
+            bail!(ValueError, "there are {} elements, fewer than {length}", column.length());
+        }
+        let outcome = interp.runtime.prefix_sum(&column, length);
+        finish(interp, outcome)?;
+    }
+    Ok(Value::None)
+}
+
+fn finish(interp: &Interp, outcome: Result<(), AlgorithmError>) -> Result<Value> {
+    match outcome {
+        Err(AlgorithmError::Storage(error)) => Err(error.into()),
+        Err(AlgorithmError::Interrupted) => Err(interp.stop_error()),
+        Ok(()) => Ok(Value::None),
+    }
 }

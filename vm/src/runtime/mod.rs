@@ -5,9 +5,11 @@
 //! | `kernel`, `bindings`, `launch` | A kernel's state, what one launch gives it, and what that launch's threads share |
 //! | `promotion`, `compiler`, `native` | When a task is compiled, where, and how its code is entered |
 //! | `parallel`, `grain`, `share`, `scatter` | Cutting a loop into chunks, running them, and combining their results |
-//! | `workers`, `pool` | The threads |
+//! | `workers`, `pool`, `contention` | The threads, and whether they would hinder each other |
+//! | `algorithms` | Sorts and prefix sums, on those threads |
 //! | `stop` | Interrupts and deadlines |
 
+mod algorithms;
 mod bindings;
 mod compiler;
 mod grain;
@@ -26,6 +28,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+pub use algorithms::AlgorithmError;
 pub use bindings::Arguments;
 use bindings::Bindings;
 use compiler::Compiler;
@@ -42,7 +45,7 @@ pub use workers::JobSystem;
 use workers::Workers;
 
 use crate::exec::{Events, Exit, Fault, Jit, Observer, Tape};
-use crate::storage::Budget;
+use crate::storage::{Budget, Memory};
 use crate::{DefaultFloatMode, Scalar};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -106,6 +109,7 @@ pub struct Runtime {
     /// That of the serial tasks.
     tape: Tape,
     totals: Vec<AtomicU64>,
+    sorting_memory: Option<Memory>,
     task_runs: Vec<Option<TaskRun>>,
     /// For the task that is running: see [`TaskRun::is_concurrent`].
     is_concurrent: bool,
@@ -126,6 +130,7 @@ impl Runtime {
             listed: Vec::new(),
             tape: Tape::default(),
             totals: Vec::new(),
+            sorting_memory: None,
             task_runs: Vec::new(),
             is_concurrent: false,
             config,

@@ -14,6 +14,9 @@
 mod arena;
 mod blocks;
 mod budget;
+mod column;
+mod directory;
+mod editor;
 mod field;
 mod foreign;
 mod layout;
@@ -35,6 +38,7 @@ pub use arena::Usage;
 pub use blocks::ActiveBlock;
 pub use budget::Budget;
 pub(crate) use budget::Charge;
+pub use column::Column;
 pub use field::ScalarField;
 pub use foreign::Pin;
 pub use layout::{BlockType, Links};

@@ -206,6 +206,7 @@ const FUNCTIONS: &[Native] = &[
         Ok(Value::object(Recorded { calls, before: before.unwrap_or_default(), after: Mutex::default() }))
     }),
     Native::new("_is_on_tape", |interp, _| Ok((interp.tracked_derivative() == Some(Derivative::Grad)).into())),
+    Native::new("_is_in_forward_mode", |interp, _| Ok((interp.tracked_derivative() == Some(Derivative::Dual)).into())),
     Native::new("_as_one_call", as_one_call),
     Native::new("_clear", |interp, args| {
         interp.require_host("clear every gradient")?;

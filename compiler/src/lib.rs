@@ -1,7 +1,8 @@
 //! From a staged kernel to bytecode. This crate knows no Python.
 //!
 //! The front end records a [`Program`] with a [`Builder`]. `indexed` rids it of run-time indices into locals, and
-//! `assignments` finds its reductions. `build` asks `dependence` which loops may have lanes, and makes the SSA graph of
+//! `assignments` finds its reductions. `fusing` joins neighbouring loops.
+//! `build` asks `dependence` which loops may have lanes, and makes the SSA graph of
 //! `ir`, which simplifies itself as it grows. `emit` places its values, classifies their lanes and writes bytecode.
 //! Each pass reports its work to a `meter`, by which the host can stop it.
 
@@ -15,6 +16,7 @@ mod dependence;
 mod emit;
 mod error;
 mod facts;
+mod fusing;
 mod indexed;
 mod ir;
 mod limits;
@@ -61,5 +63,6 @@ fn translate(
     let arena = bumpalo::Bump::new();
     let (program, unrolled) = indexed::lower(program, meter)?;
     let program = assignments::lower(program, meter)?;
+    let program = fusing::fuse(program, meter)?;
     emit::emit(&build::build(&program, unrolled, keeps_origins, &arena, meter)?, meter)
 }

@@ -20,7 +20,7 @@ def ramp():
 def ramp_twice():
     for i in x:
         x[i] = i
-    for i in x:
+    for i in range(1, x.shape[0]):
         x[i] += i
 
 

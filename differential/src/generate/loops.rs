@@ -70,7 +70,7 @@ impl Generator<'_> {
         self.begin_range(&bounds, true)
     }
 
-    fn begin_range(&mut self, bounds: &[[Term; 2]], parallel: bool) -> (ForLoop, String) {
+    pub(super) fn begin_range(&mut self, bounds: &[[Term; 2]], parallel: bool) -> (ForLoop, String) {
         if let ([[start, end]], true) = (bounds, self.choices.one_in(8)) {
             let step = self.choices.pick(&[2, -1, 3, -2, 1, 2, -1, 3, -2, 5, 1, 0]);
             let (start, end) = if step < 0 { (end, start) } else { (start, end) };
@@ -83,7 +83,7 @@ impl Generator<'_> {
         (self.builder.begin_for(&pairs, parallel), format!("ti.ndrange({})", texts.join(", ")))
     }
 
-    fn name_indices(&mut self, opened: &ForLoop, range: &str) -> Vec<Term> {
+    pub(super) fn name_indices(&mut self, opened: &ForLoop, range: &str) -> Vec<Term> {
         let indices: Vec<_> = opened.indices.iter().map(|&value| Term { value, text: self.name("i") }).collect();
         self.line(format!("for {} in {range}:", listed(&indices)));
         indices
@@ -128,7 +128,7 @@ impl Generator<'_> {
         }
     }
 
-    fn combining_role(&mut self, ty: ScalarType, is_tally: bool) -> Role {
+    pub(super) fn combining_role(&mut self, ty: ScalarType, is_tally: bool) -> Role {
         let op = self.atomic_op(ty, &Role::Free);
         let is_exact = !ty.is_float() || is_tally || matches!(op, AtomicOp::Min | AtomicOp::Max);
         if is_exact { Role::Combine(op) } else { Role::Once }

@@ -6,6 +6,7 @@
 
 mod accesses;
 mod buffers;
+mod chains;
 mod expressions;
 mod functions;
 mod loops;
@@ -198,7 +199,11 @@ impl Generator<'_> {
     /// A piece of the kernel's top level.
     fn stretch(&mut self) {
         self.statements_left = 12;
-        if self.choices.one_in(4) { self.repeat(5, 8, Self::statement) } else { self.parallel_loop() }
+        match self.choices.below(8) {
+            0..5 => self.parallel_loop(),
+            5 => self.chain(),
+            _ => self.repeat(5, 8, Self::statement),
+        }
     }
 
     /// Marks the choices that `part` makes as belonging together.

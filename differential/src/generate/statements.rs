@@ -74,7 +74,7 @@ impl Generator<'_> {
         self.line(if names.is_empty() { text.into() } else { format!("{} = {text}", names.join(", ")) });
     }
 
-    fn assign(&mut self) -> Option<()> {
+    pub(super) fn assign(&mut self) -> Option<()> {
         let writable: Vec<_> = (0..self.scope.variables.len())
             .filter(|&number| self.may_write(&self.scope.variables[number].role))
             .collect();

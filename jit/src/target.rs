@@ -118,6 +118,11 @@ pub trait Select: Default {
     fn first_lane(&mut self, vector: VReg) -> VReg;
     /// An integer with a bit for each lane of a mask, the first lane's lowest.
     fn lane_bits(&mut self, mask: VReg) -> VReg;
+    /// Moves the 32-bit lanes of a mask to the front. `None`, with nothing emitted, unless that is one instruction and
+    /// masks are cheap.
+    fn compress(&mut self, _mask: VReg, _vector: VReg) -> Option<VReg> {
+        None
+    }
     /// The number of the lowest set bit.
     fn lowest_bit(&mut self, bits: VReg) -> VReg;
 

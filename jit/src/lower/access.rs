@@ -52,7 +52,12 @@ impl<S: Select> Lowering<'_, S> {
         bits.into_iter().map(|bits| self.decode_vector(site.access.cell, bits)).collect()
     }
 
-    fn define_groups(&mut self, site: Site<'_>, dsts: &[Reg], mut make: impl FnMut(&mut Self, Site<'_>) -> Element) {
+    pub(super) fn define_groups(
+        &mut self,
+        site: Site<'_>,
+        dsts: &[Reg],
+        mut make: impl FnMut(&mut Self, Site<'_>) -> Element,
+    ) {
         let elements: SmallVec<[Element; MAX_GROUPS]> =
             self.groups().map(|group| make(self, Site { group, ..site })).collect();
         for (component, &dst) in dsts.iter().enumerate() {
@@ -194,7 +199,7 @@ impl<S: Select> Lowering<'_, S> {
         self.fork(&[has_strays], zero_strays, |_| element.clone())
     }
 
-    fn mask_of(&mut self, site: Site<'_>) -> Parts {
+    pub(super) fn mask_of(&mut self, site: Site<'_>) -> Parts {
         self.vector(site.mask.expect("an access that has lanes has a mask"), site.group)
     }
 
@@ -316,7 +321,13 @@ impl<S: Select> Lowering<'_, S> {
     }
 
     /// Writes one lane at a time. Each value passes through a row, which takes the old value back if it is wanted.
-    fn write_lanes(&mut self, site: Site<'_>, values: &[Reg], wants_olds: bool, atomic: Option<AtomicOp>) -> Element {
+    pub(super) fn write_lanes(
+        &mut self,
+        site: Site<'_>,
+        values: &[Reg],
+        wants_olds: bool,
+        atomic: Option<AtomicOp>,
+    ) -> Element {
         let ty = Ty::of(site.access.cell);
         let active = self.check_lanes(site);
         let (bits, scatter) = (self.isa.lane_bits(active), self.scatter(site));

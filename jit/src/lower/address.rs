@@ -319,6 +319,28 @@ impl<'a, S: Select> Lowering<'a, S> {
         (advance(&mut self.isa, row, first, axis.stride), !Test::compare(Op::LtU32, first, limit))
     }
 
+    fn only_moving_axis(&mut self, site: Site<'_>) -> Axis {
+        self.axes(site).into_iter().find(|axis| !axis.is_uniform).expect("one index is not uniform")
+    }
+
+    /// For an access with one index that is not uniform: the address at which that is `first`, the stride if it is known,
+    /// and a test that holds unless `count` elements from there are in range.
+    pub(super) fn stretch_from(&mut self, site: Site<'_>, first: VReg, count: VReg) -> (Address, Option<u64>, Test) {
+        let axis = self.only_moving_axis(site);
+        let (end, limit) = (self.op(Op::AddI64, &[first, count]), self.if_uniforms_fit(site, axis.limit));
+        let row = self.uniform_address(site, false);
+        let start = advance(&mut self.isa, row, first, axis.stride);
+        (start, self.code().word_of(axis.stride), Test::compare(Op::LtU64, limit, end))
+    }
+
+    /// As [`Self::scatter`], for such an access, with other `indices` that lie in a stretch which is in range.
+    pub(super) fn scatter_along(&mut self, site: Site<'_>, indices: Parts) -> Scatter {
+        let (stride, origin, row) =
+            (self.only_moving_axis(site).stride, self.uniform_address(site, false), self.row(0));
+        self.isa.store_vector(Ty::I32, row, indices);
+        Scatter { terms: [(row, stride)].into(), links: None, origin: without_index(&mut self.isa, origin) }
+    }
+
     /// The first lane's address when some lanes may be out of range, the first one too.
     pub(super) fn ragged_start(&mut self, site: Site<'_>, progression: Progression) -> Address {
         // A lane in range lies less than 2^31 above the first, so read as signed the first has not wrapped,

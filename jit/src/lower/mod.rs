@@ -14,6 +14,7 @@ mod control;
 mod pairing;
 mod reference;
 mod tape;
+mod tickets;
 mod values;
 mod window;
 
@@ -157,6 +158,14 @@ impl<'a, S: Select> Lowering<'a, S> {
                 }
             }
             Inst::Load { access, ref dsts, ref indices, mask } => self.load(self.site(access, indices, mask), dsts),
+            Inst::Store { access, ref indices, ref values, mask }
+                if let Some(index) = self.ticket_index(indices, values, mask) =>
+            {
+                self.store_at_tickets(self.site(access, indices, mask), index, values);
+            }
+            Inst::Atomic { access, ref olds, ref indices, ref values, mask, .. } if self.takes_tickets(inst) => {
+                self.take_tickets(self.site(access, indices, mask), values[0], olds);
+            }
             Inst::Store { access, ref indices, ref values, mask } => {
                 self.store(self.site(access, indices, mask), None, values, &[]);
             }

@@ -26,7 +26,7 @@ use fajin_vm::exec::Exit;
 
 use crate::mir::{Bank, Builder, Label, Parts, VReg};
 use crate::target::{Address, Element, LaneAddress, Run, Select, Test};
-use opcode::{Count, Opcode};
+use opcode::{Count, Masking, Opcode};
 use vex::Vex;
 
 #[cfg(target_arch = "x86_64")]
@@ -136,6 +136,11 @@ where
 
     fn lane_bits(&mut self, mask: VReg) -> VReg {
         self.vex_to_int(Self::MASK_TO_INT, &[mask])
+    }
+
+    fn compress(&mut self, mask: VReg, vector: VReg) -> Option<VReg> {
+        let opcode = Opcode::Masked(Vex::Pcompressd, 0, Masking::Zero);
+        (LANES == 16).then(|| self.code.pure(opcode, Bank::Vector, &[vector, VReg::NONE, mask]))
     }
 
     fn lowest_bit(&mut self, bits: VReg) -> VReg {

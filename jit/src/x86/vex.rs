@@ -334,6 +334,7 @@ table! {
     Movups256Out "vmovups" Out, Any, L256 NP M0F NO 0x11, W0 32;
     MovupdIn "vmovupd" Unary, Any, LV P66 M0F NO 0x10, W1 64;
     MovupdOut "vmovupd" Out, Any, LV P66 M0F NO 0x11, W1 64;
+    Pcompressd "vpcompressd" Out, Register, LV P66 M0F38 NO 0x8B, W0 4;
     Pmovdb "vpmovdb" Out, Any, LV PF3 M0F38 NO 0x31, W0 16;
     Pmovdw "vpmovdw" Out, Any, LV PF3 M0F38 NO 0x33, W0 32;
     BroadcastInt32 "vpbroadcastd" Unary, Register, LV P66 M0F38 NO 0x7C, W0 4;

@@ -313,6 +313,9 @@ impl Translator<'_> {
                 let is_load = matches!(inst, Inst::Load { .. });
                 self.push_handler(with_cell!(access.cell, |C| walking::<C>(unit, is_load, components)), &[number]);
             }
+            if matches!(inst, Inst::Atomic { .. }) && plan.counts_tickets() {
+                self.push::<memory::Tickets>(&[number]);
+            }
             self.push_handler(handler, &[number]);
             self.program.plans.push(plan);
         }

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use super::contention::Contention;
 use super::grain::Grain;
 use super::native::Native;
 use super::scatter::Scatter;
@@ -33,6 +34,7 @@ pub(super) struct LoadedTask {
     pub compiled: OnceLock<Compiled>,
     pub grain: Grain,
     pub scatter: Option<Scatter>,
+    pub contention: Option<Contention>,
     /// The bits of an `f32`: what one iteration took in the last launch that was timed.
     pub iteration_nanoseconds: AtomicU32,
 }
@@ -96,6 +98,7 @@ impl LoadedKernel {
                 iteration_nanoseconds: grain.guessed_nanoseconds().to_bits().into(),
                 grain,
                 scatter: Scatter::of(task),
+                contention: Contention::of(task),
             })
         };
         let mut insts = bytecode.tasks().iter().chain(bytecode.functions()).flat_map(|task| task.insts());

@@ -12,6 +12,7 @@
 mod algorithms;
 mod bindings;
 mod compiler;
+mod contention;
 mod grain;
 mod kernel;
 mod launch;

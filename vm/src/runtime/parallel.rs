@@ -109,7 +109,10 @@ impl Runtime {
         let threads = match forced_chunk {
             _ if matches!(order, Order::Whole { .. }) => 1,
             Some(_) => self.config.threads,
-            None => ((estimate / NANOSECONDS_PER_THREAD) as usize).clamp(1, self.config.threads),
+            None => {
+                let wanted = ((estimate / NANOSECONDS_PER_THREAD) as usize).clamp(1, self.config.threads);
+                task.contention.as_ref().map_or(wanted, |contention| contention.threads(wanted))
+            }
         };
         // Chunk boundaries decide how floats are summed, so then they may depend on the count alone.
         let sums_floats = reductions.iter().any(|reduction| reduction.ty.is_float());
@@ -153,8 +156,11 @@ impl Runtime {
             job.run(0, self.workspaces[0].get_mut(), &mut (0..chunks), Some(observer));
         }
         if let Some(started) = started {
-            let nanoseconds = started.elapsed().as_nanos() as f32 * threads as f32;
-            task.iteration_nanoseconds.store((nanoseconds / count as f32).to_bits(), Ordering::Relaxed);
+            let nanoseconds = started.elapsed().as_nanos() as f32 / count as f32;
+            task.iteration_nanoseconds.store((nanoseconds * threads as f32).to_bits(), Ordering::Relaxed);
+            task.contention
+                .iter()
+                .for_each(|contention| contention.note(threads, task.native().is_some(), nanoseconds));
         }
 
         self.report(threads, observer)?;

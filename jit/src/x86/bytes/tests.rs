@@ -135,7 +135,7 @@ fn every_row_of_whole_vectors_takes_each_mask() {
     let takes_mask = |vex: Vex| vex.row().length != Length::L128 && !matches!(vex, Vex::Pmovm2d | Vex::Pmovd2m);
     for (vex, ..) in evex_rows().filter(|(vex, ..)| takes_mask(*vex)) {
         let (listed, plain) = sample::<16>(vex);
-        let stored = vex.is_store().then(|| vec![Rm::at(RSP, 128), listed[1]]);
+        let stored = (vex.is_store() && vex.row().rm != Accepts::Register).then(|| vec![Rm::at(RSP, 128), listed[1]]);
         for listed in stored.into_iter().chain([listed]) {
             let can_zero = matches!(listed[0], Rm::Register(_)) && !plain.op0_register().is_k();
             for (mask, zeroing) in (1..8).flat_map(|mask| [(mask, false), (mask, can_zero)]) {

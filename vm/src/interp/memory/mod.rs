@@ -151,17 +151,36 @@ handler! {
 }
 
 handler! {
+    /// Adds what all the lanes have for one counter with one atomic. It skips the next step, as `Single` does.
+    Tickets, |machine, step, [number, ..]| {
+        let (file, (plan, base)) = (machine.file(), machine.plan(number));
+        let Some(offset) = plan.single_offset(machine) else { return step.add(1) };
+        let amounts = |block| {
+            let (values, mask) = (file.source::<u32>(plan.values[0], block), file.block::<Mask>(plan.mask, block));
+            lanes(|lane| values[lane] & (mask[lane].0 >> 31) as u32)
+        };
+        let total = machine.blocks().fold(0, |total, block| amounts(block).into_iter().fold(total, u32::wrapping_add));
+        let cell = base.add((offset + plan.access.components[0]) as usize).cast::<u32>();
+        let mut next = match machine.context.concurrent {
+            true => u32::combine_locked(cell, AtomicOp::Add, total),
+            false => cell.replace(cell.read().wrapping_add(total)),
+        };
+        for &row in &plan.results {
+            for block in machine.blocks() {
+                let mut tickets = amounts(block);
+                tickets.iter_mut().for_each(|ticket| next = next.wrapping_add(std::mem::replace(ticket, next)));
+                file.set_block(row, block, tickets);
+            }
+        }
+        step.add(2)
+    }
+}
+
+handler! {
     /// A scalar load or store. It skips the next step, which serves an index out of range or a dropped write.
     Single [C: Cell] [C] C, |machine, step, [number, ..]| {
         let (file, (plan, base)) = (machine.file(), machine.plan(number));
-        let mut axes = plan.axes(machine.context).zip(&plan.indices);
-        let offset = axes.try_fold(plan.span(machine.context).bytes_before, |offset, ((limit, stride), &(word, _))| {
-            let index = file.word::<u32>(word);
-            (index < limit).then(|| offset.wrapping_add_signed(i64::from(index) * stride))
-        });
-        let Some(offset) = offset.filter(|_| plan.values.is_empty() || !plan.is_inactive(file)) else {
-            return step.add(1);
-        };
+        let Some(offset) = plan.single_offset(machine) else { return step.add(1) };
         let cells = || plan.access.components.iter().map(|component| base.add((offset + component) as usize).cast::<C>());
         cells().zip(&plan.results).for_each(|(cell, &word)| file.set_word(word, cell.read().widen()));
         cells().zip(&plan.values).for_each(|(cell, source)| cell.write(C::narrow(file.word(source.offset))));

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use crate::ScalarType;
 use crate::bytecode::{Access, AtomicOp, Class, Slot, VerifiedTask};
 use crate::exec::{Context, Span};
 use crate::interp::{BLOCK, File, Machine, Source, bits};
@@ -67,6 +68,30 @@ impl Plan {
             element_bytes,
             walking_axis,
         }
+    }
+
+    /// For an atomic, whether all lanes add to one 32-bit integer.
+    pub fn counts_tickets(&self) -> bool {
+        let is_one_cell =
+            self.indices.iter().all(|(_, class)| class.is_uniform()) && self.link.is_none_or(|link| !link.varying);
+        let is_word = matches!(self.access.cell, ScalarType::I32 | ScalarType::U32) && self.values.len() == 1;
+        self.op == AtomicOp::Add && is_one_cell && is_word
+    }
+
+    /// The offset of the element, if every index is uniform and in range, and a write would not be dropped.
+    ///
+    /// # Safety
+    /// The plan must be one of the machine's, with only uniform indices.
+    #[inline(always)]
+    pub(super) unsafe fn single_offset(&self, machine: &Machine<'_, '_>) -> Option<u64> {
+        let (file, mut axes) = (machine.file(), self.axes(machine.context).zip(&self.indices));
+        let offset = axes.try_fold(self.span(machine.context).bytes_before, |offset, ((limit, stride), &(word, _))| {
+            // SAFETY: a uniform index has a word.
+            let index = unsafe { file.word::<u32>(word) };
+            (index < limit).then(|| offset.wrapping_add_signed(i64::from(index) * stride))
+        });
+        // SAFETY: the file is the machine's.
+        offset.filter(|_| self.values.is_empty() || !unsafe { self.is_inactive(file) })
     }
 
     /// For an access with a walking axis, how many components it has.

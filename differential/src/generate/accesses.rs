@@ -162,6 +162,20 @@ impl Generator<'_> {
         Some((buffer, role))
     }
 
+    /// Stores a whole element, with this index along one axis and constants along the others.
+    pub(super) fn store_along(&mut self, buffer: Buffer, index: &Term) {
+        let (along, ty) = (self.choices.below(buffer.shape.len()), buffer.ty);
+        let index = |(axis, &origin): (usize, _)| match axis == along {
+            true => self.with_int(BinaryOp::Add, index, origin),
+            false => self.int(origin),
+        };
+        let indices = buffer.origin.iter().enumerate().map(index).collect();
+        let cells = Cells { components: (0..buffer.components).collect(), buffer, indices, choice: None };
+        let stored: Vec<_> = (0..cells.count()).map(|_| self.assigned(ty, 1)).collect();
+        cells.with_element(&mut self.builder, |builder, element| builder.store(element, &values(&stored)));
+        self.line(format!("{} = {}", cells.text(), listed(&stored)));
+    }
+
     pub(super) fn write(&mut self) -> Option<()> {
         let (buffer, role) = self.pick_written(|_, _| true)?;
         let (ty, is_tally) = (buffer.ty, buffer.is_tally);

@@ -3,6 +3,7 @@
 use fajin_vm::Scalar;
 use fajin_vm::ScalarType::I32;
 
+use super::buffers::Home;
 use super::{Generator, Role, Term};
 
 impl Generator<'_> {
@@ -13,6 +14,8 @@ impl Generator<'_> {
         };
         let bounds: Vec<_> =
             self.shape.clone().into_iter().map(|extent| [0, extent].map(|at| bound(self, at))).collect();
+        // A loop that makes a call is never fused.
+        let functions = std::mem::take(&mut self.functions);
         self.link(&bounds);
         self.repeat(3, 12, |this| {
             if this.choices.one_in(3) {
@@ -20,6 +23,7 @@ impl Generator<'_> {
             }
             this.link(&bounds);
         });
+        self.functions = functions;
     }
 
     fn link(&mut self, bounds: &[[Term; 2]]) {
@@ -30,6 +34,7 @@ impl Generator<'_> {
             let buffer = self.buffers[number].clone();
             let is_overlapped = self.buffers.iter().filter(|other| other.memory == buffer.memory).count() > 1;
             self.roles[number] = match self.choices.below(12) {
+                1.. if matches!(&buffer.home, Home::Fields(fields, _) if fields[0].is_sparse()) => Role::Unused,
                 _ if buffer.is_constant || is_overlapped => Role::Read,
                 0..10 if buffer.shape.len() >= indices.len() => {
                     Role::Own((0..indices.len()).map(|axis| (axis, 1, 0)).collect())
@@ -49,7 +54,8 @@ impl Generator<'_> {
         (self.scope.parallel_rank, self.scope.indices) = (indices.len(), indices);
         (self.scope.depth, self.indent) = (1, self.indent + 1);
         self.line("pass".into());
-        self.repeat(4, 6, |this| {
+        self.write();
+        self.repeat(3, 1, |this| {
             if this.choices.one_in(5) {
                 let condition = this.condition();
                 this.builder.exit_if(condition.value, opened.iteration);

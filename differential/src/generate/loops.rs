@@ -54,7 +54,7 @@ impl Generator<'_> {
         (opened, self.buffers[number].name.clone())
     }
 
-    fn begin_parallel_range(&mut self) -> (ForLoop, String) {
+    pub(super) fn begin_parallel_range(&mut self) -> (ForLoop, String) {
         let shape = if self.choices.one_in(6) { self.any_shape() } else { self.shape.clone() };
         let mut bounds = Vec::new();
         for extent in shape {

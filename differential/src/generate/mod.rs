@@ -7,6 +7,7 @@
 mod accesses;
 mod buffers;
 mod chains;
+mod compaction;
 mod expressions;
 mod functions;
 mod loops;
@@ -199,9 +200,10 @@ impl Generator<'_> {
     /// A piece of the kernel's top level.
     fn stretch(&mut self) {
         self.statements_left = 12;
-        match self.choices.below(8) {
-            0..5 => self.parallel_loop(),
-            5 => self.chain(),
+        match self.choices.below(12) {
+            0..6 => self.parallel_loop(),
+            6 | 7 => self.chain(),
+            8 => self.compaction(),
             _ => self.repeat(5, 8, Self::statement),
         }
     }

@@ -59,7 +59,7 @@ impl Isa {
             Self::Neon => request.for_neon(Some(&mut layout)),
         };
         let code = code.map_err(|error| error.to_string())?;
-        Ok(Listing { instructions: code.bytes[code.instructions..].to_vec(), layout })
+        Ok(Listing { instructions: code.bytes[code.instructions].to_vec(), layout })
     }
 }
 

@@ -3,7 +3,7 @@
 /// What some machine instructions were made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
-    /// Loads what the whole task needs from its context.
+    /// Makes the stack frame, and loads what the whole task needs from its context.
     Setup,
     /// The bytecode's instruction at this position. Shared code belongs to the first that needed it, and a spill or
     /// a reload to the one that caused it.
@@ -13,7 +13,7 @@ pub enum Origin {
     Detours,
     /// What the target adds to every task, such as the routine that calls the VM.
     Routines,
-    /// Where a call of the task arrives. It makes the stack frame, and goes to offset 0.
+    /// Where the VM's call of the task arrives. It saves registers, and calls offset 0.
     Entry,
 }
 

@@ -6,6 +6,8 @@
 //! - a vector of booleans may be in a bank of its own, so the lowering never takes it for one of integers;
 //! - no instruction leaves condition flags for another, so moves and spills may go between any two.
 
+use std::ops::Range;
+
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{Op, Ty};
 use fajin_vm::exec::Exit;
@@ -13,10 +15,17 @@ use smallvec::SmallVec;
 
 use crate::mir::{Bank, Builder, Function, Label, Opcode, Parts, VReg};
 
-/// The stack frame starts with the address of the `Context`, which the entry code puts there.
+// The stack frame starts with the three arguments of a body, which the target puts there.
+/// The address of the `Context`.
 pub const FRAME_CONTEXT: i32 = 0;
-/// Where the lowering's part of the stack frame starts. The bytes before it belong to the target.
-pub const FRAME_HEADER: u32 = 16;
+/// The address of the words that `Get` and `Set` reach.
+pub const FRAME_WORDS: i32 = 8;
+/// How many calls lead here, as a `u32`.
+pub const FRAME_DEPTH: i32 = 16;
+/// Where the lowering's part of the stack frame starts. The other bytes before it belong to the target.
+pub const FRAME_HEADER: u32 = 32;
+/// The smallest that any system has. A frame that is smaller cannot step over the stack's guard page.
+pub const PAGE: u32 = 4096;
 
 /// `base + index * scale + offset`. No base means the stack frame. The scale is 1, 2, 4 or 8.
 #[derive(Clone, Copy)]
@@ -80,6 +89,17 @@ impl std::ops::Not for Test {
     fn not(self) -> Self {
         Self { answer: !self.answer, ..self }
     }
+}
+
+/// A direct call of a function's body.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Call {
+    /// The offset in the context of the body's address.
+    pub entry: u32,
+    /// The offset in the stack frame of the callee's words.
+    pub words: i32,
+    /// What to add to the caller's depth.
+    pub deeper: u8,
 }
 
 /// Components that follow each other in memory. The cell is never `u1` or `f16`, which travel as integers.
@@ -166,6 +186,9 @@ pub trait Select: Default {
     /// Calls `execute_by_reference` with the operands at this offset in the frame, and ends the task if it says
     /// so. Every register keeps its value.
     fn call_reference(&mut self, position: u32, operands: i32, lanes: usize);
+    /// Ends the task if the callee has stopped. No register keeps its value.
+    fn call(&mut self, call: Call);
+    fn stack_pointer(&mut self) -> VReg;
     fn exit(&mut self, exit: Exit);
 }
 
@@ -184,11 +207,17 @@ pub enum Place {
 }
 
 pub struct MachineCode {
-    /// Constants, then instructions. They may be loaded at the start of any page.
+    /// Constants, then instructions, and on Windows the tables by which it unwinds them. They may be loaded at the
+    /// start of any page.
     pub bytes: Vec<u8>,
-    pub instructions: usize,
+    /// The body comes first.
+    pub instructions: Range<usize>,
+    /// Where the VM calls it. This keeps the platform's convention, and touches each page of the frame.
     pub entry: usize,
     pub frame_bytes: u32,
+    /// The `RUNTIME_FUNCTION`s. Empty on other systems.
+    #[cfg_attr(not(windows), expect(dead_code))]
+    pub function_table: Range<usize>,
 }
 
 /// Turns instructions whose registers are known into bytes. Execution starts at the first one.

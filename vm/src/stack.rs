@@ -11,6 +11,12 @@ pub(crate) fn has_stack(bytes: usize) -> bool {
     stacker::remaining_stack().is_some_and(|left| left >= bytes)
 }
 
+/// The lowest address of the stack that this thread is on, give or take a frame.
+pub(crate) fn bottom() -> Option<usize> {
+    let here = 0u8;
+    std::hint::black_box(&raw const here).addr().checked_sub(stacker::remaining_stack()?)
+}
+
 /// Runs one level of a recursion that a program can make deep, on a new stack segment if the thread's is nearly used up.
 #[inline]
 pub fn with_stack<T>(level: impl FnOnce() -> T) -> T {

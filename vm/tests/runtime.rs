@@ -150,6 +150,17 @@ fn dropping_a_runtime_abandons_its_compilation_and_another_may_try_again() {
 }
 
 #[test]
+fn the_child_of_a_fork_asks_again_for_what_was_being_compiled() {
+    let (kernel, (mut runtime, starts)) = (endless_loop(), with_endless_jit(Tier::Auto));
+    for _ in 0..2 {
+        interrupt_compiling(&mut runtime, &starts, |runtime| {
+            runtime.launch(&kernel, Arguments::default(), &mut Unheard)
+        });
+        runtime.forget_threads();
+    }
+}
+
+#[test]
 fn dropping_a_kernel_frees_the_compiler_for_the_next() {
     let (mut runtime, starts) = with_endless_jit(Tier::Auto);
     for kernel in [endless_loop(), endless_loop()] {

@@ -16,6 +16,7 @@ pub(super) struct Survey {
     pub constructs: Vec<Summary>,
     pub sharing: FxHashMap<Label, Sharing>,
     pub written_by_calls: Vec<u32>,
+    pub functions_need_identity: bool,
     pub unrolled: FxHashSet<Label>,
     /// For each field that is read, the few fields beside it in memory that are read too, in order.
     pub read_together: FxHashMap<u32, SmallVec<[u32; WHOLE_ELEMENT]>>,
@@ -44,6 +45,7 @@ impl Survey {
             unrolled: FxHashSet::default(),
             read_together: read_together(program, meter)?,
             written_by_calls: callees.written_fields.iter().copied().collect(),
+            functions_need_identity: super::calls::functions_need_identity(program),
         };
         let mut open: Vec<Label> = Vec::new();
         let has_atomic =

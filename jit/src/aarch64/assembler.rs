@@ -1,7 +1,7 @@
 //! Encodes the machine IR's instructions.
 //!
-//! The output is the pool of constants, the body, the routine that calls the reference semantics, the exit and the
-//! entry.
+//! The output is the pool of constants, the body with its exit, the routine that calls the reference semantics, and
+//! the entry.
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 use fajin_vm::ScalarType;
@@ -13,7 +13,7 @@ use super::opcode::{Code, Condition, Opcode, Source, with_code};
 use super::routines::{self, RegisterSet};
 use super::transfer::Direction::{self, Load, Store};
 use super::transfer::{Mode, Transfer, compare_and_swap, displace, fetch_add};
-use super::{Output, SCRATCH, SP_OR_ZERO, STAGE, VECTOR_BYTES, VECTOR_SCRATCH};
+use super::{Output, SCRATCH, SP_OR_ZERO, STAGE, VECTOR_BYTES, VECTOR_SCRATCH, unwinding};
 use crate::mir::{Bank, Function, Label};
 use crate::target::{Encode, MachineCode, Place, Register};
 
@@ -29,6 +29,8 @@ pub struct Assembler {
     body: DynamicLabel,
     exit: DynamicLabel,
     instructions: usize,
+    /// The offset of the instructions that make room for the frame.
+    reservation: usize,
     /// The routine's label and the offset of its operands, once something calls it.
     reference: Option<(DynamicLabel, i32)>,
 }
@@ -61,7 +63,8 @@ impl Encode for Assembler {
         out.align(64, 0);
         let (body, exit, instructions) = (out.new_dynamic_label(), out.new_dynamic_label(), out.offset().0);
         out.dynamic_label(body);
-        Self { out, constants, branches: Branches::default(), written: 0, body, exit, instructions, reference: None }
+        let (reservation, branches) = (routines::open_frame(&mut out), Branches::default());
+        Self { out, constants, branches, written: 0, body, exit, instructions, reservation, reference: None }
     }
 
     fn offset(&self) -> usize {
@@ -115,7 +118,11 @@ impl Encode for Assembler {
             Opcode::CallReference { position, operands, lanes } => {
                 let (routine, _) = *self.reference.get_or_insert_with(|| (out.new_dynamic_label(), operands));
                 move_word(out, SCRATCH, position.into());
-                a64!(out; movz w17, u32::from(lanes); bl =>routine);
+                a64!(out; movz w17, u32::from(lanes); bl =>routine; cbz w16, >go_on; mov w0, w16; b =>self.exit; go_on:);
+            }
+            Opcode::Call(call) => {
+                routines::call_body(out, call);
+                a64!(out; cbz w0, >go_on; b =>self.exit; go_on:);
             }
             Opcode::Exit(exit) => a64!(out; movz w0, u32::from(exit); b =>self.exit),
         }
@@ -158,16 +165,25 @@ impl Encode for Assembler {
     fn finish(mut self, frame_bytes: u32) -> Result<MachineCode, String> {
         let out = &mut self.out;
         let written = RegisterSet { ints: self.written as u32, vectors: (self.written >> FIRST_VECTOR) as u32 };
+        out.dynamic_label(self.exit);
+        routines::close_frame(out);
+        let mut with_records = Vec::from_iter(Some(self.instructions..out.offset().0));
         if let Some((routine, operands)) = self.reference {
             out.dynamic_label(routine);
             routines::reference_routine(out, written, operands);
+            with_records.push(with_records[0].end..out.offset().0);
         }
-        out.dynamic_label(self.exit);
-        routines::leave(out, written);
         let entry = out.offset().0;
-        routines::enter(out, written, frame_bytes, self.body);
-        let bytes = self.out.finalize().map_err(|error| format!("cannot assemble machine code: {error}"))?;
-        Ok(MachineCode { bytes, instructions: self.instructions, entry, frame_bytes })
+        routines::entry(out, frame_bytes, self.body);
+        let mut reservation = Output::new(0);
+        routines::reserve(&mut reservation, frame_bytes);
+        let finalize = |out: Output| out.finalize().map_err(|error| format!("cannot assemble machine code: {error}"));
+        let (mut bytes, reservation) = (finalize(self.out)?, finalize(reservation)?);
+        bytes[self.reservation..][..reservation.len()].copy_from_slice(&reservation);
+        let end = bytes.len();
+        let function_table =
+            if cfg!(windows) { unwinding::append_table(&mut bytes, &with_records, entry..end) } else { 0..0 };
+        Ok(MachineCode { bytes, instructions: self.instructions..end, entry, frame_bytes, function_table })
     }
 }
 

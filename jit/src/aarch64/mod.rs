@@ -25,6 +25,7 @@ mod opcode;
 mod routines;
 mod scalar;
 mod transfer;
+mod unwinding;
 mod vector;
 
 pub use assembler::Assembler;
@@ -34,7 +35,7 @@ use fajin_vm::bytecode::{Op, Ty};
 use fajin_vm::exec::Exit;
 
 use crate::mir::{Bank, Builder, Label, Parts, VReg};
-use crate::target::{Address, Element, LaneAddress, Run, Select, Test};
+use crate::target::{Address, Call, Element, LaneAddress, Run, Select, Test};
 use forms::Form;
 use opcode::Opcode;
 
@@ -181,6 +182,14 @@ impl Select for Neon {
 
     fn call_reference(&mut self, position: u32, operands: i32, lanes: usize) {
         self.code.effect(Opcode::CallReference { position, operands, lanes: lanes as u8 }, &[]);
+    }
+
+    fn call(&mut self, call: Call) {
+        self.code.effect(Opcode::Call(call), &[]);
+    }
+
+    fn stack_pointer(&mut self) -> VReg {
+        self.code.read(Opcode::Displace(0), Bank::Int, &[])
     }
 
     fn exit(&mut self, exit: Exit) {

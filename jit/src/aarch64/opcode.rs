@@ -3,6 +3,7 @@
 use super::forms::Form;
 use super::transfer::{Mode, Structure, Transfer};
 use crate::mir;
+use crate::target::Call;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Opcode {
@@ -45,6 +46,7 @@ pub enum Opcode {
         operands: i32,
         lanes: u8,
     },
+    Call(Call),
     Exit(u8),
 }
 
@@ -60,6 +62,10 @@ impl mir::Opcode for Opcode {
 
     fn overwritten_operand(self) -> Option<usize> {
         matches!(self, Self::Plain { form, .. } if form.accumulates()).then_some(2)
+    }
+
+    fn is_call(self) -> bool {
+        matches!(self, Self::Call(_))
     }
 }
 

@@ -8,6 +8,7 @@ mod access;
 mod activation;
 mod address;
 mod analysis;
+mod calls;
 mod cells;
 mod compute;
 mod control;
@@ -27,7 +28,7 @@ use fajin_vm::exec::{Context, Exit, NoCode, OPERAND_ROW};
 use crate::Origin;
 use crate::mir::{Builder, Function, Label, VReg};
 use crate::patience::Patience;
-use crate::target::{Address, FRAME_CONTEXT, FRAME_HEADER, Select};
+use crate::target::{Address, FRAME_CONTEXT, FRAME_HEADER, FRAME_WORDS, Select};
 use analysis::Analysis;
 use compute::Comparison;
 use control::{Batch, Construct};
@@ -42,11 +43,9 @@ pub fn lower<S: Select>(
 ) -> Result<Function<S::Opcode>, NoCode> {
     let mut lowering = Lowering::<S>::new(task, paired_vectors, keeps_origins);
     lowering.dispatch_resumption();
-    for (position, inst) in (0..).zip(task.insts()) {
+    for position in 0..task.insts().len() as u32 {
         patience.check()?;
-        lowering.position = position;
-        lowering.code().credit(Origin::Bytecode(position));
-        lowering.instruction(inst);
+        lowering.lower_at(position);
     }
     Ok(lowering.finish())
 }
@@ -55,7 +54,7 @@ pub fn lower<S: Select>(
 ///
 /// | Bytes | Content |
 /// |---|---|
-/// | `FRAME_HEADER` | the context's address, and what the target keeps |
+/// | `FRAME_HEADER` | the body's arguments, and what the target keeps |
 /// | one for each access | whether it has been reported as out of range in this run |
 /// | `OPERAND_ROW` each | rows: scratch space for the lanes of one instruction |
 /// | | spill slots |
@@ -73,6 +72,7 @@ struct Lowering<'a, S: Select> {
     batch: Option<Batch>,
     /// The entries for resuming at each `Loop` still to come, the last loop's first.
     resumptions: Vec<Label>,
+    inlined: calls::Inlined,
     bases: Vec<VReg>,
     dimensions: Vec<address::Bounds>,
     frame: VReg,
@@ -114,9 +114,10 @@ impl<'a, S: Select> Lowering<'a, S> {
             constructs: Vec::new(),
             batch: None,
             resumptions: Vec::new(),
+            inlined: calls::Inlined::default(),
             bases,
             dimensions,
-            frame: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, frame))),
+            frame: isa.load(ScalarType::U64, Address::frame(FRAME_WORDS)),
             accumulators: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, accumulators))),
             stop_flag: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, stop))),
             tape: isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, tape))),
@@ -137,20 +138,23 @@ impl<'a, S: Select> Lowering<'a, S> {
         std::mem::take(self.code()).finish(frame_bytes)
     }
 
-    fn instruction(&mut self, inst: &'a Inst) {
-        match *inst {
+    fn go_to(&mut self, position: u32) {
+        self.position = position;
+        self.code().credit(Origin::Bytecode(position));
+    }
+
+    fn lower_at(&mut self, position: u32) {
+        self.go_to(position);
+        match *self.inst() {
             Inst::Compute { op, dst, ref args } => self.compute(op, dst, args),
             Inst::Move { dst, src } => self.move_value(dst, src),
             Inst::Declare { dst } => self.declare(dst),
             Inst::Merge { dst, src, mask } => self.merge(dst, src, mask),
-            Inst::Get { word, dst } => self.load_register(dst, self.frame_word(word)),
+            Inst::Get { word, dst } => self.get(word, dst),
             Inst::Extent { dimension, dst } => {
                 self.define(dst, Value::Scalar(self.dimensions[dimension as usize].extent))
             }
-            Inst::Set { word, src } => {
-                let (address, value) = (self.frame_word(word), self.scalar(src));
-                self.isa.store(cells::cell_of(self.ty(src)), address, value);
-            }
+            Inst::Set { word, src } => self.set(word, src),
             Inst::Chunk { begin, end } => {
                 for (reg, field) in [(begin, offset_of!(Context, chunk_begin)), (end, offset_of!(Context, chunk_end))] {
                     let address = self.context_field(field);
@@ -177,7 +181,7 @@ impl<'a, S: Select> Lowering<'a, S> {
             Inst::Recall { dst, position, mask } => self.recall(dst, position, mask),
             Inst::Activate { dst, link, mask, .. } => self.activate(dst, link, mask),
             Inst::Print { mask, .. } | Inst::Deactivate { mask, .. } => self.effect_by_reference(mask),
-            Inst::Call { ref results, mask, .. } => self.call_function(results, mask),
+            Inst::Call { function, ref results, ref arguments, mask, .. } => self.call_function(function, results, arguments, mask),
             Inst::Fail { when, .. } => self.fail(when),
             Inst::Block {} => self.open_block(),
             Inst::Loop {} => self.open_loop(),
@@ -200,10 +204,6 @@ impl<'a, S: Select> Lowering<'a, S> {
     fn context_pointer(&mut self, offset: usize) -> VReg {
         let field = self.context_field(offset);
         self.isa.load(ScalarType::U64, field)
-    }
-
-    fn frame_word(&self, word: u32) -> Address {
-        Address::at(self.frame, word as usize * 8)
     }
 
     fn load_register(&mut self, dst: Reg, from: Address) {

@@ -1,4 +1,4 @@
-//! Hands an instruction to `execute_by_reference`: calling, printing, failing, reporting, and ops too rare for native code.
+//! Hands an instruction to `execute_by_reference`: printing, failing, reporting, and ops too rare for native code.
 
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{Class, Inst, Reg, Regs, Ty};
@@ -37,6 +37,7 @@ impl<'a, S: Select> Lowering<'a, S> {
 
     fn call(&mut self, rows: usize, is_varying: bool) {
         self.rows = self.rows.max(rows);
+        self.name_activation();
         self.isa.call_reference(self.position, self.first_row as i32, if is_varying { S::LANES } else { 1 });
     }
 
@@ -56,18 +57,6 @@ impl<'a, S: Select> Lowering<'a, S> {
         match mask {
             Some(_) => self.groups().for_each(|group| drop(self.by_reference(Some(group)))),
             None => drop(self.by_reference(None)),
-        }
-    }
-
-    pub(super) fn call_function(&mut self, results: &[Reg], mask: Option<Reg>) {
-        if mask.is_none() {
-            let values = self.by_reference(None);
-            return results.iter().zip(values).for_each(|(&dst, value)| self.define(dst, Value::Scalar(value.low())));
-        }
-        let groups: Vec<Element> = self.groups().map(|group| self.by_reference(Some(group))).collect();
-        for (number, &dst) in results.iter().enumerate() {
-            let value = self.each_group(|_, group| groups[group][number]);
-            self.define(dst, value);
         }
     }
 

@@ -101,6 +101,9 @@ pub trait Opcode: Copy + Eq + Hash {
         None
     }
 
+    /// Whether no register keeps its value.
+    fn is_call(self) -> bool;
+
     /// One instruction that does the work of `outer` and of `inner`, which makes its operand `number`.
     /// It stands where `outer` does, so `inner` must not read memory.
     fn fuse(_outer: Operation<Self>, _number: usize, _inner: Operation<Self>) -> Option<Operation<Self>> {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use smallvec::SmallVec;
 
 use super::{Allocator, FEWEST_REGISTERS, bit, registers_in};
-use crate::mir::{Bank, Kind, Label, VReg};
+use crate::mir::{Bank, Kind, Label, Opcode, VReg};
 use crate::target::{Encode, Register};
 
 /// How many times an inner loop is taken to run.
@@ -25,6 +25,8 @@ struct Demand {
     /// The most registers of each bank that its own values take at once.
     temporaries: [u32; Bank::ALL.len()],
     is_innermost: bool,
+    /// Whether it calls a function, so that what it does not assign is best left at home.
+    calls: bool,
 }
 
 impl<E: Encode> Allocator<'_, E> {
@@ -49,7 +51,7 @@ impl<E: Encode> Allocator<'_, E> {
 
     fn weigh_loop(&mut self, end: u32) -> Demand {
         let start = self.position;
-        let mut demand = Demand { outsiders: Vec::new(), temporaries: [0; _], is_innermost: true };
+        let mut demand = Demand { outsiders: Vec::new(), temporaries: [0; _], is_innermost: true, calls: false };
         let (mut position, mut depth) = (start + 1, 0);
         while position < end {
             let inst = &self.function.insts[position as usize];
@@ -57,6 +59,7 @@ impl<E: Encode> Allocator<'_, E> {
                 Kind::Cold(_) => position = self.liveness.end_of(position),
                 Kind::Loop(_) => (depth, demand.is_innermost) = (depth + 1, false),
                 Kind::EndLoop => depth -= 1,
+                Kind::Effect(opcode) => demand.calls |= opcode.is_call(),
                 _ => {}
             }
             for vreg in inst.operands.into_iter().chain([inst.result]) {
@@ -95,6 +98,7 @@ impl<E: Encode> Allocator<'_, E> {
         let spare = usable.count_ones().saturating_sub(demand.temporaries[bank as usize]);
         // Those who stay at home need a register to pass through.
         let spare = if mentioned > spare { spare.saturating_sub(1) } else { spare };
+        let spare = if demand.calls { 0 } else { spare };
         ranked.truncate(spare.max(assigned.min(usable.count_ones() + 1 - FEWEST_REGISTERS)) as usize);
 
         for register in registers_in(self.state.occupied & usable) {

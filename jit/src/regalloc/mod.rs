@@ -80,7 +80,7 @@ pub fn assemble<E: Encode>(
     let routines = allocator.out.offset();
     let code = allocator.out.finish(allocator.slots.frame_bytes()).map_err(NoCode::Refused)?;
     if let Some(layout) = layout {
-        let entry = code.entry - code.instructions;
+        let entry = code.entry - code.instructions.start;
         allocator.stretches.extend([(detours, Origin::Detours), (routines, Origin::Routines), (entry, Origin::Entry)]);
         *layout = Layout { stretches: allocator.stretches, out_of_line };
     }
@@ -200,6 +200,9 @@ impl<E: Encode> Allocator<'_, E> {
     fn instruction(&mut self, opcode: E::Opcode, inst: &Inst<E::Opcode>) {
         let (places, pinned) = self.place_operands(opcode, inst);
         let freed = self.release_operands(inst);
+        if opcode.is_call() {
+            registers_in(self.state.occupied).for_each(|register| self.evict(register));
+        }
         if !inst.result.exists() {
             return self.out.instruction(opcode, NO_REGISTER, places);
         }

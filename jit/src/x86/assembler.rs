@@ -4,10 +4,11 @@
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 
-use super::bytes::{Bytes, Lanes, RAX, RSP, Rm};
+use super::bytes::{Bytes, Lanes, RAX, RDX, RSP, Rm};
 use super::constants::{self, Source};
 use super::opcode::{Arithmetic, Code, Flags, Masking, Offset, Opcode};
-use super::routines::reference_address;
+use super::routines::{FRAME_SCRATCH, reference_address, room_for};
+use super::unwinding;
 use super::vex::{Row, Vex};
 use crate::mir::{Bank, Function, Label};
 use crate::target::{Encode, MachineCode, Place, Register};
@@ -24,6 +25,10 @@ pub struct Assembler<const LANES: usize> {
     labels: Vec<DynamicLabel>,
     body: DynamicLabel,
     instructions: usize,
+    /// The offsets of the immediates that must be set to the frame's room.
+    rooms: Vec<usize>,
+    /// Returns what a call has returned, if there is any call.
+    pass_on: Option<DynamicLabel>,
     /// The routine's label and the offset of its operands, once something calls it.
     reference: Option<(DynamicLabel, i32)>,
 }
@@ -70,7 +75,9 @@ impl<const LANES: usize> Encode for Assembler<LANES> {
         out.align(64, 0);
         let (body, instructions) = (out.new_dynamic_label(), out.offset().0);
         out.dynamic_label(body);
-        Self { out: Bytes(out), constants, labels: Vec::new(), body, instructions, reference: None }
+        let mut out = Bytes(out);
+        let rooms = vec![out.open_frame()];
+        Self { out, constants, labels: Vec::new(), body, instructions, rooms, pass_on: None, reference: None }
     }
 
     fn offset(&self) -> usize {
@@ -151,10 +158,16 @@ impl<const LANES: usize> Encode for Assembler<LANES> {
                 let (routine, _) = *self.reference.get_or_insert_with(|| (self.out.0.new_dynamic_label(), operands));
                 self.move_word(RAX, u64::from(lanes) << 32 | u64::from(position));
                 dynasm!(self.out.0; .arch x64; call =>routine);
+                self.end_if_stopped();
             }
+            Opcode::Call(call) => {
+                self.out.call_body(call);
+                self.end_if_stopped();
+            }
+            Opcode::StackPointer => self.move_int(8, result, Rm::Register(RSP)),
             Opcode::Exit(exit) => {
                 self.move_word(RAX, exit.into());
-                self.out.leave();
+                self.rooms.push(self.out.close_frame());
             }
         }
     }
@@ -228,14 +241,23 @@ impl<const LANES: usize> Encode for Assembler<LANES> {
     }
 
     fn finish(mut self, frame_bytes: u32) -> Result<MachineCode, String> {
+        if let Some(pass_on) = self.pass_on {
+            self.out.0.dynamic_label(pass_on);
+            self.rooms.push(self.out.close_frame());
+        }
+        let room = room_for(frame_bytes);
+        let mut routines = vec![self.out.body(self.instructions, room)];
         if let Some((routine, operands)) = self.reference {
             self.out.0.dynamic_label(routine);
-            self.out.reference_routine(REFERENCE, operands);
+            routines.push(self.out.reference_routine(REFERENCE, operands));
         }
         let entry = self.out.0.offset().0;
-        self.out.enter(frame_bytes, self.body);
-        let bytes = self.out.0.finalize().map_err(|error| format!("cannot assemble machine code: {error}"))?;
-        Ok(MachineCode { bytes, instructions: self.instructions, entry, frame_bytes })
+        routines.push(self.out.entry(room, self.body));
+        let mut bytes = self.out.0.finalize().map_err(|error| format!("cannot assemble machine code: {error}"))?;
+        self.rooms.iter().for_each(|&at| bytes[at..][..4].copy_from_slice(&room.to_le_bytes()));
+        let instructions = self.instructions..bytes.len();
+        let function_table = if cfg!(windows) { unwinding::append_tables(&mut bytes, &routines) } else { 0..0 };
+        Ok(MachineCode { bytes, instructions, entry, frame_bytes, function_table })
     }
 }
 
@@ -255,6 +277,11 @@ impl<const LANES: usize> Assembler<LANES> {
             self.labels.push(self.out.0.new_dynamic_label());
         }
         self.labels[label.0 as usize]
+    }
+
+    fn end_if_stopped(&mut self) {
+        let pass_on = *self.pass_on.get_or_insert_with(|| self.out.0.new_dynamic_label());
+        dynasm!(self.out.0; .arch x64; test eax, eax; jnz =>pass_on);
     }
 
     fn operand(&self, place: Place) -> Rm {
@@ -379,14 +406,16 @@ impl<const LANES: usize> Assembler<LANES> {
             self.with_immediate(size, 0x81, Arithmetic::Compare as u8, divisor, -1);
             dynasm!(self.out.0; .arch x64; je >multiply);
         }
-        dynasm!(self.out.0; .arch x64; push rdx; push Rq(divisor.register()));
+        let saved = Rm::at(RSP, FRAME_SCRATCH);
+        self.out.legacy(8, &[0x89], RDX, saved);
         match (signed, size) {
             (false, _) => dynasm!(self.out.0; .arch x64; xor edx, edx),
             (true, 4) => dynasm!(self.out.0; .arch x64; cdq),
             (true, _) => dynasm!(self.out.0; .arch x64; cqo),
         }
-        self.out.legacy(size, &[0xF7], 6 + u8::from(signed), Rm::at(RSP, 0));
-        dynasm!(self.out.0; .arch x64; pop rdx; pop rdx; jmp >done; multiply:);
+        self.out.legacy(size, &[0xF7], 6 + u8::from(signed), if divisor == Rm::Register(RDX) { saved } else { divisor });
+        self.move_int(8, RDX, saved);
+        dynasm!(self.out.0; .arch x64; jmp >done; multiply:);
         self.out.legacy(size, &[0x0F, 0xAF], RAX, divisor);
         dynasm!(self.out.0; .arch x64; done:);
         self.move_int(size, result, Rm::Register(RAX));

@@ -15,6 +15,7 @@ mod memory;
 mod opcode;
 mod routines;
 mod scalar;
+mod unwinding;
 mod vector;
 mod vex;
 
@@ -25,7 +26,7 @@ use fajin_vm::bytecode::{Op, Ty};
 use fajin_vm::exec::Exit;
 
 use crate::mir::{Bank, Builder, Label, Parts, VReg};
-use crate::target::{Address, Element, LaneAddress, Run, Select, Test};
+use crate::target::{Address, Call, Element, LaneAddress, Run, Select, Test};
 use opcode::{Count, Masking, Opcode};
 use vex::Vex;
 
@@ -227,6 +228,14 @@ where
 
     fn call_reference(&mut self, position: u32, operands: i32, lanes: usize) {
         self.code.effect(Opcode::CallReference { position, operands, lanes: lanes as u8 }, &[]);
+    }
+
+    fn call(&mut self, call: Call) {
+        self.code.effect(Opcode::Call(call), &[]);
+    }
+
+    fn stack_pointer(&mut self) -> VReg {
+        self.code.read(Opcode::StackPointer, Bank::Int, &[])
     }
 
     fn exit(&mut self, exit: Exit) {

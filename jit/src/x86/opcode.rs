@@ -4,7 +4,7 @@
 use super::avx512;
 use super::vex::Vex;
 use crate::mir::{self, Operation};
-use crate::target::Address;
+use crate::target::{Address, Call};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Opcode {
@@ -61,6 +61,8 @@ pub enum Opcode {
         operands: i32,
         lanes: u8,
     },
+    Call(Call),
+    StackPointer,
     Exit(u8),
 }
 
@@ -194,6 +196,8 @@ impl mir::Opcode for Opcode {
             | Self::VexMemory(..)
             | Self::MaskedMemory(..)
             | Self::CallReference { .. }
+            | Self::Call(_)
+            | Self::StackPointer
             | Self::Exit(_) => 0,
         }
     }
@@ -204,6 +208,10 @@ impl mir::Opcode for Opcode {
             Self::PermuteTwo => Some(0),
             _ => None,
         }
+    }
+
+    fn is_call(self) -> bool {
+        matches!(self, Self::Call(_))
     }
 
     fn fuse(outer: Operation<Self>, number: usize, inner: Operation<Self>) -> Option<Operation<Self>> {

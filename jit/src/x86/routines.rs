@@ -1,19 +1,26 @@
-//! The fixed code round a task's body: its entry, its exit, and the call to `execute_by_reference`.
+//! The fixed code round a task's body: its frame, its entry, and its calls of functions and of `execute_by_reference`.
 //!
-//! `rsp` points to the frame, which is aligned to 64 bytes. The target's part of the header holds the old `rsp`.
-//! The convention is System V's on every system, but nothing is kept below `rsp`, since Windows has no red zone.
+//! A body takes its arguments as System V has them, on every system, and keeps only `rbp`. The entry saves the other
+//! registers for the VM, and functions call each other's bodies without it. In a body `rsp` points to the frame, which
+//! is aligned to 64 bytes, and never moves. Nothing is kept below it, since Windows has no red zone.
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, dynasm};
 use fajin_vm::exec::{Context, Exit, execute_by_reference};
 
-use super::bytes::{Bytes, RSP, Rm};
+use super::bytes::{Bytes, RBP, RSP, Rm};
+use super::unwinding::{Prologue, Routine};
 use super::vex::Vex;
-use crate::target::FRAME_CONTEXT;
+use crate::target::{Call, FRAME_CONTEXT, FRAME_DEPTH, FRAME_WORDS, PAGE};
 
-const FRAME_OLD_STACK: i32 = 8;
-const PAGE: i32 = 4096;
-const CALLEE_SAVED: [u8; 6] = [3, 5, 12, 13, 14, 15];
+/// For the encoder to use within one instruction.
+pub const FRAME_SCRATCH: i32 = 24;
+const CALLEE_SAVED: [u8; 6] = [3, 12, 13, 14, 15, RBP];
 const CALLER_SAVED: [u8; 8] = [1, 2, 6, 7, 8, 9, 10, 11];
+
+/// What a body subtracts from `rsp`. With its return address and `rbp`, that keeps the stack aligned.
+pub fn room_for(frame_bytes: u32) -> u32 {
+    (frame_bytes + 16).next_multiple_of(64) - 16
+}
 
 /// The address of `execute_by_reference`, behind the calling convention that generated code uses on every system.
 pub fn reference_address() -> u64 {
@@ -37,48 +44,83 @@ impl<const LANES: usize> Bytes<LANES> {
     const VECTOR_BYTES: i32 = 4 * LANES as i32;
     const MASKS: u8 = if LANES == 16 { 7 } else { 0 };
 
-    pub fn enter(&mut self, frame_bytes: u32, body: DynamicLabel) {
-        for register in CALLEE_SAVED {
-            dynasm!(self.0; .arch x64; push Rq(register));
-        }
-        dynasm!(self.0; .arch x64; mov rax, rsp; and rsp, -64);
-        let frame_bytes = frame_bytes.next_multiple_of(64) as i32;
-        // Each page is touched in turn, so that a large frame cannot step over the stack's guard page.
-        const STEP: i32 = PAGE / 2;
-        if frame_bytes >= STEP {
-            dynasm!(self.0; .arch x64
-                ; mov ecx, frame_bytes / STEP
-                ; probe:
-                ; sub rsp, STEP
-                ; mov [rsp], rax
-                ; dec ecx
-                ; jnz <probe
-            );
-        }
+    fn here(&self) -> usize {
+        self.0.offset().0
+    }
+
+    /// The frame's size is not known yet. This gives the offset of the four bytes that must be set to its room.
+    pub fn open_frame(&mut self) -> usize {
+        dynasm!(self.0; .arch x64; push rbp; sub rsp, DWORD 0);
+        let room = self.here() - 4;
         dynasm!(self.0; .arch x64
-            ; sub rsp, frame_bytes % STEP
             ; mov [BYTE rsp + FRAME_CONTEXT as i8], rdi
-            ; mov [BYTE rsp + FRAME_OLD_STACK as i8], rax
-            ; jmp =>body
+            ; mov [BYTE rsp + FRAME_WORDS as i8], rsi
+            ; mov [BYTE rsp + FRAME_DEPTH as i8], edx
+        );
+        room
+    }
+
+    /// Describes the body that starts with [`Self::open_frame`] at `start`, and ends here.
+    pub fn body(&self, start: usize, room: u32) -> Routine {
+        Routine { code: start..self.here(), prologue: vec![(1, Prologue::Push(RBP)), (8, Prologue::Allocate(room))] }
+    }
+
+    /// Returns `eax`. Gives an offset as [`Self::open_frame`] does.
+    pub fn close_frame(&mut self) -> usize {
+        dynasm!(self.0; .arch x64; add rsp, DWORD 0);
+        let room = self.here() - 4;
+        dynasm!(self.0; .arch x64; pop rbp; ret);
+        room
+    }
+
+    pub fn call_body(&mut self, call: Call) {
+        dynasm!(self.0; .arch x64
+            ; mov rdi, [BYTE rsp + FRAME_CONTEXT as i8]
+            ; lea rsi, [rsp + call.words]
+            ; mov edx, [BYTE rsp + FRAME_DEPTH as i8]
+            ; add edx, BYTE call.deeper as i8
+            ; call QWORD [rdi + call.entry as i32]
         );
     }
 
-    /// Returns `eax`.
-    pub fn leave(&mut self) {
-        dynasm!(self.0; .arch x64; mov rsp, [BYTE rsp + FRAME_OLD_STACK as i8]);
+    pub fn entry(&mut self, room: u32, body: DynamicLabel) -> Routine {
+        let (start, mut prologue) = (self.here(), Vec::new());
+        for register in CALLEE_SAVED {
+            dynasm!(self.0; .arch x64; push Rq(register));
+            prologue.push((self.here() - start, Prologue::Push(register)));
+        }
+        dynasm!(self.0; .arch x64; mov rbp, rsp);
+        prologue.push((self.here() - start, Prologue::SetFramePointer));
+        // Each page is touched in turn, so that a large frame cannot step over the stack's guard page.
+        const STEP: u32 = PAGE / 2;
+        if room >= STEP {
+            dynasm!(self.0; .arch x64
+                ; mov eax, (room / STEP) as i32
+                ; probe:
+                ; sub rsp, STEP as i32
+                ; mov [rsp], eax
+                ; dec eax
+                ; jnz <probe
+                ; mov rsp, rbp
+            );
+        }
+        // Windows knows an epilogue by its `lea`.
+        dynasm!(self.0; .arch x64; and rsp, -64; call =>body; vzeroupper; lea rsp, [BYTE rbp + 0]);
         for register in CALLEE_SAVED.into_iter().rev() {
             dynasm!(self.0; .arch x64; pop Rq(register));
         }
-        dynasm!(self.0; .arch x64; vzeroupper; ret);
+        dynasm!(self.0; .arch x64; ret);
+        Routine { code: start..self.here(), prologue }
     }
 
     /// A routine that calls the function whose address is stored at `callee`, and keeps every register but `rax`.
-    /// That brings the position in its low half and the lane count in its high half.
-    pub fn reference_routine(&mut self, callee: Rm, operands: i32) {
+    /// That brings the position in its low half and the lane count in its high half, and takes the `Exit` back.
+    pub fn reference_routine(&mut self, callee: Rm, operands: i32) -> Routine {
         // With the return address, this keeps the stack aligned.
         let room = i32::from(Self::VECTORS) * Self::VECTOR_BYTES + 128 - 8;
-        let frame = room + 8;
+        let (start, frame) = (self.here(), room + 8);
         dynasm!(self.0; .arch x64; sub rsp, room);
+        let prologue = vec![(self.here() - start, Prologue::Allocate(room as u32))];
         self.move_saved_registers(true);
         dynasm!(self.0; .arch x64
             ; vzeroupper
@@ -90,15 +132,8 @@ impl<const LANES: usize> Bytes<LANES> {
         );
         self.legacy(4, &[0xFF], 2, callee);
         self.move_saved_registers(false);
-        dynasm!(self.0; .arch x64
-            ; add rsp, room
-            ; test eax, eax
-            ; jnz >stopped
-            ; ret
-            ; stopped:
-            ; add rsp, 8
-        );
-        self.leave();
+        dynasm!(self.0; .arch x64; add rsp, room; ret);
+        Routine { code: start..self.here(), prologue }
     }
 
     /// The vectors come first, then eight bytes for each other register.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
-use super::{Events, Fault, Functions, Tape};
+use super::{Activation, Callee, DIRECT_CALLEES, Events, Fault, Functions, Tape};
 use crate::Scalar;
 use crate::bytecode::{Access, PARTIALS, Reduction, VerifiedTask};
 use crate::storage::{Arena, Budget};
@@ -29,6 +29,11 @@ pub struct Context<'a> {
     /// Whether other threads' atomics may meet this one's. If not, they need no lock.
     pub concurrent: bool,
     pub tape: &'a mut Tape,
+    /// How many calls lead to the context's task.
+    pub call_depth: u32,
+    pub activation: Activation,
+    /// By function.
+    pub callees: [Callee; DIRECT_CALLEES],
     /// What the tape's growth counts against.
     pub(crate) budget: &'a Arc<Budget>,
     pub(crate) task: &'a VerifiedTask,
@@ -38,7 +43,6 @@ pub struct Context<'a> {
     pub(crate) spans: &'a [Span],
     pub(crate) in_parallel_loop: bool,
     pub(crate) functions: &'a dyn Functions,
-    pub(crate) call_depth: u32,
     pub(crate) events: Events<'a>,
 }
 

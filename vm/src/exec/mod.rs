@@ -1,5 +1,6 @@
 //! What the two tiers share while a task runs, and the traits through which native code joins in.
 
+mod calls;
 mod context;
 mod events;
 mod reference;
@@ -7,25 +8,18 @@ mod restructure;
 mod stack;
 mod tape;
 
+pub(crate) use calls::Functions;
+pub use calls::{Activation, Callee, DIRECT_CALLEES, MAX_CALL_DEPTH};
 pub(crate) use context::Span;
 pub use context::{Accumulator, Context, Dimension, Exit};
 pub(crate) use events::{Events, Line};
 pub use events::{Fault, Observer, OutOfRange, WARNING_SITE};
-pub use reference::{MAX_CALL_DEPTH, OPERAND_ROW, execute_by_reference};
+pub use reference::{OPERAND_ROW, execute_by_reference};
 pub(crate) use stack::STACK_RESERVE;
 pub(crate) use tape::Column;
 pub use tape::Tape;
 
 use crate::bytecode::VerifiedTask;
-
-/// How a `Call` reaches the kernel's functions, on whichever tier each is.
-pub(crate) trait Functions {
-    /// Makes the function the context's task, and runs it.
-    ///
-    /// # Safety
-    /// `context` must have a frame for the function.
-    unsafe fn run<'a>(&'a self, function: u32, context: &mut Context<'a>) -> Exit;
-}
 
 /// Turns a task's bytecode into machine code. It may be called on any thread.
 pub trait Jit: Send + Sync {
@@ -56,7 +50,10 @@ pub trait NativeTask: Send + Sync {
     /// the frame's words, each slot's bytes, the task's accumulators, the tape, and nothing else.
     unsafe fn run(&self, context: &mut Context<'_>) -> Exit;
 
-    /// The stack that a run takes, apart from its calls of [`execute_by_reference`].
+    /// Where other code of the same [`Jit`] calls a function, by a convention of their own.
+    fn direct_entry(&self) -> *const u8;
+
+    /// The stack that a run takes, apart from its calls of functions and of [`execute_by_reference`].
     fn stack_bytes(&self) -> usize;
 
     fn code(&self) -> &[u8];

@@ -7,14 +7,11 @@ use smallvec::SmallVec;
 
 use super::{Column, Context, Exit, Fault, Line, OutOfRange, WARNING_SITE};
 use crate::Scalar;
-use crate::bytecode::{Access, Axis, Class, FIRST_ARGUMENT_WORD, Inst, RANDOM_KEY_WORD, Reg, Register};
+use crate::bytecode::{Access, Axis, Class, Inst, Reg, Register};
 use crate::cells::{read_cell, update_cell, write_cell};
 
 /// The bytes for each register in the operand buffer of [`execute_by_reference`]: 16 lanes of 64 bits.
 pub const OPERAND_ROW: usize = 128;
-
-/// Deeper recursion is taken to be endless.
-pub const MAX_CALL_DEPTH: u32 = 10_000;
 
 /// Runs the instruction at `position` for native code: a `Compute`, `Load`, `Store`, `Atomic`,
 /// `Activate`, `Deactivate`, `Keep`, `Recall`, `Call`, `Print` or `Fail`, or a `Reduce` without a mask. On [`Exit::Stopped`] the
@@ -34,47 +31,18 @@ pub unsafe extern "C" fn execute_by_reference(
     operands: *mut u8,
     lanes: u32,
 ) -> Exit {
-    // SAFETY: the caller meets the same requirements.
-    let execute = || unsafe { execute_on_rows(context, position, operands, lanes) };
-    // Native frames have no unwind tables, so a panic that reached one would abort the process.
-    catch_unwind(AssertUnwindSafe(execute)).unwrap_or_else(|panic| {
-        context.events.panic = Some(panic);
-        Exit::Stopped
-    })
-}
-
-/// # Safety
-/// As for [`execute_by_reference`].
-#[inline(always)]
-unsafe fn execute_on_rows(context: &mut Context<'_>, position: u32, operands: *mut u8, lanes: u32) -> Exit {
-    let task = context.task;
-    if let Inst::Call { function, site, arguments, results, mask: None } = &task.insts()[position as usize] {
-        // Recursion comes through here for every call, so it skips the general gathering of operands.
-        let row = |number: usize| operands.wrapping_add(number * OPERAND_ROW).cast::<u64>();
-        // SAFETY: the caller supplies a row for each argument, and after those for each result.
-        let words = (0..arguments.len()).map(|number| unsafe { read_in_halves(row(number)) });
-        // SAFETY: as above.
-        let deliver = |number, word| unsafe { row(arguments.len() + number).write(word) };
-        return context.call(*function, *site, words, results.len(), deliver);
-    }
     let mut row = 0;
     let rows = |_| {
         row += 1;
         operands.wrapping_add((row - 1) * OPERAND_ROW)
     };
     // SAFETY: the caller supplies a row of `lanes` lanes for each register, in the order in which they are asked for.
-    unsafe { context.execute(position, 0..lanes as usize, rows) }
-}
-
-/// Native code may just have stored one half of the word, and a wider load would wait for that store to retire.
-///
-/// # Safety
-/// `word` must be readable and aligned.
-#[inline(always)]
-unsafe fn read_in_halves(word: *const u64) -> u64 {
-    // SAFETY: the caller vouches for it. The loads are volatile so that they are not joined.
-    let [low, high] = [0, 1].map(|half| unsafe { word.cast::<u32>().add(half).read_volatile() });
-    u64::from(high) << 32 | u64::from(low)
+    let execute = |context: &mut Context<'_>| unsafe { context.execute(position, 0..lanes as usize, rows) };
+    // Only Windows knows how to unwind native frames, so a panic that reached one would abort the process.
+    catch_unwind(AssertUnwindSafe(|| context.in_activation(execute))).unwrap_or_else(|panic| {
+        context.events.panic = Some(panic);
+        Exit::Stopped
+    })
 }
 
 impl Context<'_> {
@@ -165,8 +133,7 @@ impl Context<'_> {
                 }
             }
             Inst::Call { function, site, arguments, .. } => {
-                let words = inputs[..arguments.len()].iter().copied();
-                return self.call(*function, *site, words, outputs.len(), |number, word| outputs[number] = word);
+                return self.call(*function, *site, &inputs[..arguments.len()], outputs);
             }
             Inst::Fail { cause, site, values, .. } => {
                 return self.fail(Fault::Failed { cause: *cause, site: *site, words: inputs[..values.len()].to_vec() });
@@ -179,42 +146,6 @@ impl Context<'_> {
     fn tape_column(&self, inst: &Inst, lane: usize) -> Column {
         let in_batch = Column { lane: self.tape.first_lane as usize + lane, lanes: self.tape.lanes as usize };
         inst.mask().map_or(Column::SCALAR, |_| in_batch)
-    }
-
-    #[inline(always)]
-    fn call(
-        &mut self,
-        function: u32,
-        site: u32,
-        arguments: impl ExactSizeIterator<Item = u64>,
-        results: usize,
-        mut deliver: impl FnMut(usize, u64),
-    ) -> Exit {
-        if self.call_depth == MAX_CALL_DEPTH {
-            return self.fail(Fault::TooDeep { site });
-        }
-        // Recursion needs no loop to run for ever.
-        if self.must_stop() {
-            return Exit::Stopped;
-        }
-        const FIRST: usize = FIRST_ARGUMENT_WORD as usize;
-        let (mut small, mut large, words) = ([0; 16], Vec::new(), FIRST + arguments.len().max(results));
-        let frame = small.get_mut(..words).unwrap_or_else(|| {
-            large.resize(words, 0);
-            &mut large
-        });
-        // SAFETY: every frame has this word.
-        frame[RANDOM_KEY_WORD as usize] = unsafe { self.frame.add(RANDOM_KEY_WORD as usize).read() };
-        frame[FIRST..].iter_mut().zip(arguments).for_each(|(word, argument)| *word = argument);
-
-        let (functions, caller) = (self.functions, (self.task, self.frame, self.call_depth));
-        (self.frame, self.call_depth) = (frame.as_mut_ptr(), self.call_depth + 1);
-        // SAFETY: the verifier matched the counts of arguments and results with the function's, which size its frame.
-        let exit = unsafe { functions.run(function, self) };
-        (self.task, self.frame, self.call_depth) = caller;
-        // SAFETY: a reference is readable and aligned.
-        (0..results).for_each(|number| deliver(number, unsafe { read_in_halves(&frame[FIRST + number]) }));
-        exit
     }
 
     fn access_element(&mut self, inst: &Inst, access: &Access, inputs: &[u64], outputs: &mut [u64]) -> Exit {

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use super::{Context, Exit, Fault};
+use super::{Callee, Context, Exit, Fault};
 use crate::stack::{SEGMENT, has_stack};
 use crate::storage::{Charge, StorageError};
 
@@ -17,7 +17,10 @@ impl Context<'_> {
             return run(self);
         }
         let (mut charge, bytes) = (Charge::new(self.budget), bytes + SEGMENT);
+        // The limits of direct calls hold for one segment.
+        self.callees = Callee::NONE_DIRECT;
         let exit = charge.add(bytes as u128, |_| Some(())).and_then(|()| on_new_segment(bytes, || run(self)));
+        self.callees = Callee::NONE_DIRECT;
         exit.unwrap_or_else(|error| self.fail(Fault::Storage { site: self.task.site(), error }))
     }
 }

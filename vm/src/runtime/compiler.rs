@@ -11,6 +11,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::{self, Sender};
+use parking_lot::Mutex;
 
 use super::kernel::{Compiled, LoadedTask};
 use super::native::Native;
@@ -25,6 +26,9 @@ const LEAST_MEMORY: u64 = 16 << 20;
 pub(super) struct Compiler {
     shared: Arc<Shared>,
     thread: OnceLock<Result<CompilerThread, String>>,
+    /// The tasks that were sent to the thread, and may still have no code. That thread never takes the lock, so the
+    /// child of a `fork` finds it free.
+    sent: Mutex<Vec<Weak<LoadedTask>>>,
     /// If the host has one, it stands in for the thread.
     pub jobs: Option<Arc<dyn JobSystem>>,
 }
@@ -53,7 +57,7 @@ enum Urgency {
 impl Compiler {
     pub fn new(jit: Result<Arc<dyn Jit>, String>, stop: &Stop) -> Self {
         let shared = Shared { jit, stop: Arc::clone(&stop.flag), is_closing: false.into(), most_memory: 0.into() };
-        Self { shared: Arc::new(shared), thread: OnceLock::new(), jobs: None }
+        Self { shared: Arc::new(shared), thread: OnceLock::new(), sent: Mutex::default(), jobs: None }
     }
 
     pub fn instruction_set(&self) -> Result<&'static str, &str> {
@@ -64,8 +68,10 @@ impl Compiler {
         self.shared.most_memory.store(cap.map_or(0, |cap| cap.max(LEAST_MEMORY)), Ordering::Relaxed);
     }
 
+    /// What the thread had not finished is asked for again when it next runs.
     pub fn forget_thread(&mut self) {
         std::mem::forget(self.thread.take());
+        self.sent.get_mut().drain(..).filter_map(|task| task.upgrade()).for_each(|task| end_request(&task));
     }
 
     /// `None` if the compilation was abandoned.
@@ -86,7 +92,12 @@ impl Compiler {
             return;
         }
         match self.thread.get_or_init(|| self.start_thread()) {
-            Ok(thread) => _ = thread.requests.send(request),
+            Ok(thread) => {
+                let mut sent = self.sent.lock();
+                sent.retain(|task| task.upgrade().is_some_and(|task| task.compiled.get().is_none()));
+                sent.push(Weak::clone(&request));
+                _ = thread.requests.send(request);
+            }
             Err(reason) => refuse(task, reason),
         }
     }
@@ -144,7 +155,7 @@ impl Shared {
             }
             Err(NoCode::Abandoned) => {}
         }
-        task.is_requested.store(task.compiled.get().is_some(), Ordering::Relaxed);
+        end_request(task);
     }
 
     /// A panic of the JIT costs one task its code, and not the thread, which may be the host's.
@@ -155,6 +166,10 @@ impl Shared {
             refuse(&task, "the compiler panicked");
         }
     }
+}
+
+fn end_request(task: &LoadedTask) {
+    task.is_requested.store(task.compiled.get().is_some(), Ordering::Relaxed);
 }
 
 fn refuse(task: &LoadedTask, reason: &str) {

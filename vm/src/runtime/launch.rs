@@ -8,9 +8,8 @@ use super::kernel::{LoadedKernel, LoadedTask};
 use super::promotion::Promoter;
 use super::stop::Stop;
 use crate::bytecode::VerifiedTask;
-use crate::exec::{Context, Events, Exit, Functions, STACK_RESERVE, Tape};
+use crate::exec::{Activation, Callee, Context, Events, Exit, Functions, STACK_RESERVE, Tape};
 use crate::interp::{Outcome, Registers, StepNumber};
-use crate::stack::has_stack;
 use crate::storage::Budget;
 
 /// What every thread of one launch shares.
@@ -55,17 +54,10 @@ impl<'l> Launch<'l> {
             in_parallel_loop: task.parallel().is_some(),
             functions: self,
             call_depth: 0,
+            activation: Activation::default(),
+            callees: Callee::NONE_DIRECT,
             events,
         }
-    }
-
-    /// # Safety
-    /// `context` must be for `task`.
-    #[inline(never)]
-    unsafe fn run_function(&self, task: &Arc<LoadedTask>, context: &mut Context<'_>) -> Exit {
-        // SAFETY: the caller vouches for the context.
-        context
-            .with_stack(STACK_RESERVE, |context| unsafe { self.run_scalar(task, context, &mut Registers::default()) })
     }
 
     /// Runs a serial task or a function. Native code may take it over at the back edge of any loop.
@@ -78,14 +70,15 @@ impl<'l> Launch<'l> {
         context: &mut Context<'_>,
         registers: &mut Registers,
     ) -> Exit {
-        let mut paused_at = None;
+        let mut paused = None;
         context.resume_registers = std::ptr::null();
         loop {
             if let Some(native) = task.native() {
+                paused.inspect(|&(position, _)| context.resume_at(position, registers.words()));
                 // SAFETY: the caller vouches for the context.
                 return unsafe { native.run(context) };
             }
-            let start = paused_at.unwrap_or_else(|| {
+            let start = paused.map(|(_, next)| next).unwrap_or_else(|| {
                 registers.prepare(task.program());
                 StepNumber::default()
             });
@@ -95,28 +88,23 @@ impl<'l> Launch<'l> {
             self.promoter.count(task, work);
             match outcome {
                 Outcome::Exited(exit) => return exit,
-                Outcome::Paused { position, next } => {
-                    (context.resume_registers, context.resume_loop) = (registers.words(), position);
-                    paused_at = Some(next);
-                }
+                Outcome::Paused { position, next } => paused = Some((position, next)),
             }
         }
     }
 }
 
 impl Functions for Launch<'_> {
-    unsafe fn run<'a>(&'a self, function: u32, context: &mut Context<'a>) -> Exit {
+    fn body(&self, function: u32) -> &VerifiedTask {
+        &self.kernel.functions[function as usize].bytecode
+    }
+
+    unsafe fn run(&self, function: u32, context: &mut Context<'_>) -> Exit {
         let task = &self.kernel.functions[function as usize];
-        context.task = &task.bytecode;
-        // SAFETY: the caller vouches for the frame, and the context now has the task.
-        unsafe {
-            match task.native() {
-                Some(native) if has_stack(STACK_RESERVE) => {
-                    context.resume_registers = std::ptr::null();
-                    native.run(context)
-                }
-                _ => self.run_function(task, context),
-            }
-        }
+        context.with_stack(STACK_RESERVE, |context| {
+            task.native().inspect(|native| native.allow_direct_calls(function, context));
+            // SAFETY: the caller vouches for the context.
+            unsafe { self.run_scalar(task, context, &mut Registers::default()) }
+        })
     }
 }

@@ -21,6 +21,11 @@ impl Native {
         self.task.code()
     }
 
+    /// For the code of a function.
+    pub fn allow_direct_calls(&self, function: u32, context: &mut Context<'_>) {
+        context.allow_direct_calls(function, &*self.task);
+    }
+
     /// # Safety
     /// As for [`NativeTask::run`].
     #[inline(always)]

@@ -6,8 +6,9 @@ use dynasmrt::{DynasmApi, VecAssembler};
 use super::vex::{Form, Length, M0F, Row};
 
 pub const RAX: u8 = 0;
+pub const RDX: u8 = 2;
 pub const RSP: u8 = 4;
-const RBP: u8 = 5;
+pub const RBP: u8 = 5;
 
 /// The operand that may be in memory. Registers have the hardware's numbers.
 #[derive(Clone, Copy, PartialEq)]

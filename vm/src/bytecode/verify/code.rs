@@ -251,6 +251,7 @@ impl<'a> Checker<'a> {
             }
             Inst::Set { word, src } => {
                 require(self.task.parallel.is_none(), "a parallel task writes the frame")?;
+                require(*word != crate::bytecode::RANDOM_KEY_WORD, "the random key is written")?;
                 self.check_word(*word).and(self.expect(*src, ty(src), value))
             }
             Inst::Chunk { begin, end } => {

@@ -59,7 +59,7 @@ impl Verified {
             }
             let Checker { insts, partners, .. } = checker;
             let (slots, strict) = (Arc::clone(&slots), kernel.strict);
-            Ok(Arc::new(VerifiedTask { task, insts, partners, slots, strict, is_function }))
+            Ok(Arc::new(VerifiedTask { task, insts, partners, slots, strict, function: is_function.then_some(number as u32) }))
         };
         let tasks = tasks.into_iter().enumerate().map(|(number, task)| verify(number, task, kernel.frame_words, false));
         let functions = kernel.functions.iter().enumerate().map(|(number, function)| {
@@ -120,7 +120,7 @@ pub struct VerifiedTask {
     partners: Vec<u32>,
     slots: Arc<Slots>,
     strict: bool,
-    is_function: bool,
+    function: Option<u32>,
 }
 
 impl VerifiedTask {
@@ -195,7 +195,12 @@ impl VerifiedTask {
 
     /// Whether other threads may be running the same kernel's code, as `Context::concurrent` then tells.
     pub fn may_be_concurrent(&self) -> bool {
-        self.is_function || self.task.parallel.is_some()
+        self.function.is_some() || self.task.parallel.is_some()
+    }
+
+    /// The function that this is the body of.
+    pub fn function(&self) -> Option<u32> {
+        self.function
     }
 
     pub fn is_strict(&self) -> bool {

@@ -1,6 +1,7 @@
 //! The `fajin` command.
 
 mod ctrl_c;
+mod dis;
 mod profile;
 mod repl;
 mod report;
@@ -12,6 +13,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::dis::Dis;
 use crate::repl::Repl;
 use crate::run::Program;
 use crate::settings::Settings;
@@ -37,16 +39,16 @@ enum Command {
     Repl(Repl),
     /// Run a program
     Run(Program),
-    /// Run a program, then print the bytecode of each kernel that it compiled
-    Dis(Program),
+    /// Run a program, then print the code of each kernel that it compiled
+    Dis(Dis),
 }
 
 fn main() -> ExitCode {
     let CommandLine { command, settings } = CommandLine::parse();
     let outcome = match command.unwrap_or(Command::Repl(Repl { settings, file: None })) {
         Command::Repl(repl) => repl::run(&repl),
-        Command::Run(program) => run::run(&program, false),
-        Command::Dis(program) => run::run(&program, true),
+        Command::Run(program) => run::run(&program, None),
+        Command::Dis(Dis { stage, program }) => run::run(&program, Some(stage)),
     };
     outcome.unwrap_or_else(|error| {
         if error.kind() != io::ErrorKind::BrokenPipe {

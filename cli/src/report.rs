@@ -1,14 +1,10 @@
-//! What `--stats` and `fajin dis` print.
+//! What `--stats` prints.
 
 use std::io::{self, Write};
 use std::time::Duration;
 
 use fajin::Engine;
 use fajin::internals::{KernelStats, TaskTier};
-
-pub fn disassembly(engine: &Engine, out: &mut impl Write) -> io::Result<()> {
-    engine.loaded_kernels().try_for_each(|kernel| writeln!(out, "kernel {}\n{}", kernel.name(), kernel.bytecode()))
-}
 
 pub fn stats(engine: &Engine, out: &mut impl Write) -> io::Result<()> {
     let heading = ["kernel", "launches", "time", "bytecode", "compile", "native", "jit", "tier"].map(String::from);

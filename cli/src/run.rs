@@ -12,6 +12,7 @@ use fajin_gui::{Destination, Display};
 use fajin_process::Process;
 
 use crate::ctrl_c::{self, CtrlC, Response};
+use crate::dis::Stage;
 use crate::settings::Settings;
 use crate::{profile, report};
 
@@ -54,14 +55,14 @@ enum Ending {
 const SUCCESS: Ending = Ending::Status(0);
 const FAILURE: Ending = Ending::Status(1);
 
-pub fn run(program: &Program, shows_bytecode: bool) -> io::Result<ExitCode> {
-    match run_until_done(program, shows_bytecode)? {
+pub fn run(program: &Program, printed: Option<Stage>) -> io::Result<ExitCode> {
+    match run_until_done(program, printed)? {
         Ending::Status(status) => Ok(status.into()),
         Ending::Interrupted => ctrl_c::end_process(),
     }
 }
 
-fn run_until_done(program: &Program, shows_bytecode: bool) -> io::Result<Ending> {
+fn run_until_done(program: &Program, printed: Option<Stage>) -> io::Result<Ending> {
     let ctrl_c = CtrlC::default();
     ctrl_c.handle(Response::RaiseOrEnd)?;
     loop {
@@ -70,7 +71,7 @@ fn run_until_done(program: &Program, shows_bytecode: bool) -> io::Result<Ending>
         let (host, display) = (Process::<Console>::default(), Display::new(program.frames, program.out.clone()));
         let mut engine = Engine::new(options, host.clone());
         ctrl_c.aim_at(&engine, &host);
-        let ending = run_once(program, shows_bytecode, &mut engine, &display)?;
+        let ending = run_once(program, printed, &mut engine, &display)?;
         host.flusher()();
         let was_closed = (ending == SUCCESS && display.has_shown_frames()) || ctrl_c.was_pressed();
         if !program.watch || was_closed || program.out.is_some() || !program.file.exists() {
@@ -88,7 +89,7 @@ fn run_until_done(program: &Program, shows_bytecode: bool) -> io::Result<Ending>
     }
 }
 
-fn run_once(program: &Program, shows_bytecode: bool, engine: &mut Engine, display: &Display) -> io::Result<Ending> {
+fn run_once(program: &Program, printed: Option<Stage>, engine: &mut Engine, display: &Display) -> io::Result<Ending> {
     let prepared = engine.with_interp(|interp| {
         fajin_gui::install(interp, display);
         Ok(program.watch.then(|| interp.watch()))
@@ -101,8 +102,8 @@ fn run_once(program: &Program, shows_bytecode: bool, engine: &mut Engine, displa
     let elapsed = started.elapsed();
     ctrl_c::forget(engine);
     let saved = engine.with_interp(|interp| display.finish(interp));
-    if shows_bytecode {
-        report::disassembly(engine, &mut io::stdout())?;
+    if let Some(stage) = printed {
+        stage.print(engine, &mut io::stdout())?;
     }
     io::stdout().flush()?;
     if program.stats {

@@ -67,6 +67,11 @@ impl CodeCache {
         self.kernels.iter().find(|(_, cached)| Arc::ptr_eq(&cached.kernel, kernel)).map(|((_, program), _)| &**program)
     }
 
+    /// Each with its kernel's name, in the order of [`Self::kernels`].
+    pub fn programs(&self) -> impl Iterator<Item = (&str, &Program)> {
+        self.kernels.keys().map(|(name, program)| (name.as_str(), &**program))
+    }
+
     /// In the order in which they were compiled.
     pub fn kernels(&self) -> impl Iterator<Item = &Arc<LoadedKernel>> {
         self.kernels.values().map(|cached| &cached.kernel)

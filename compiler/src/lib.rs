@@ -50,6 +50,11 @@ pub fn origins<E>(program: &Program, poll: impl Fn() -> Result<(), E>) -> Result
     meter::run(poll, |meter| translate(program, true, meter)).map(|(_, origins)| origins)
 }
 
+/// The program's SSA graph, for reading.
+pub fn graph_text<E>(program: &Program, poll: impl Fn() -> Result<(), E>) -> Result<String, Error<E>> {
+    meter::run(poll, |meter| Ok(graph_of(program, false, &bumpalo::Bump::new(), meter)?.to_string()))
+}
+
 /// The poll of a host that waits for as long as it takes.
 pub fn never_stop() -> Result<(), Infallible> {
     Ok(())
@@ -60,9 +65,21 @@ fn translate(
     keeps_origins: bool,
     meter: &meter::Meter<'_>,
 ) -> meter::Result<(Kernel, Vec<Origins>)> {
-    let arena = bumpalo::Bump::new();
+    emit::emit(&graph_of(program, keeps_origins, &bumpalo::Bump::new(), meter)?, meter)
+}
+
+fn graph_of<'a>(
+    program: &Program,
+    keeps_origins: bool,
+    arena: &'a bumpalo::Bump,
+    meter: &meter::Meter<'_>,
+) -> meter::Result<ir::Module<'a>> {
     let (program, unrolled) = indexed::lower(program, meter)?;
     let program = assignments::lower(program, meter)?;
     let program = fusing::fuse(program, meter)?;
-    emit::emit(&build::build(&program, unrolled, keeps_origins, &arena, meter)?, meter)
+    let module = build::build(&program, unrolled, keeps_origins, arena, meter)?;
+    if cfg!(debug_assertions) {
+        module.check();
+    }
+    Ok(module)
 }

@@ -6,6 +6,7 @@ use fajin_vm::bytecode::VerifiedTask;
 use fajin_vm::exec::{Jit, NativeTask, NoCode};
 
 use crate::code_memory::Executable;
+use crate::mir::Function;
 use crate::patience::Patience;
 use crate::target::{Encode, MachineCode, Select};
 use crate::{Layout, Listing, Options, aarch64, lower, regalloc, x86};
@@ -27,6 +28,10 @@ impl Isa {
             Self::Avx512 => "avx512",
             Self::Neon => "neon",
         }
+    }
+
+    pub fn named(name: &str) -> Result<Self, String> {
+        Self::ALL.into_iter().find(|isa| isa.name() == name).ok_or_else(|| format!("no instruction set is called {name}"))
     }
 
     /// The best one that this CPU has, or why it has none.
@@ -61,6 +66,17 @@ impl Isa {
         let code = code.map_err(|error| error.to_string())?;
         Ok(Listing { instructions: code.bytes[code.instructions].to_vec(), layout })
     }
+
+    /// A task's machine IR as the register allocator gets it, on any host.
+    pub fn machine_ir(self, task: &VerifiedTask) -> Result<String, String> {
+        let request = Request { task, options: Options::default(), patience: Patience::new(&|| false) };
+        let text = match self {
+            Self::Neon => request.select::<aarch64::Neon>(false).map(|function| function.to_string()),
+            _ if request.takes_avx512(self) => request.select::<x86::Avx512>(false).map(|function| function.to_string()),
+            _ => request.select::<x86::Avx2>(false).map(|function| function.to_string()),
+        };
+        text.map_err(|error| error.to_string())
+    }
 }
 
 /// Exists only for an instruction set that the CPU has.
@@ -90,8 +106,12 @@ struct Request<'a> {
 }
 
 impl Request<'_> {
+    fn takes_avx512(&self, isa: Isa) -> bool {
+        isa == Isa::Avx512 && (self.options.paired_vectors.is_some() || lower::gains_from_sixteen_lanes(self.task))
+    }
+
     fn for_x86(&self, isa: Isa, layout: Option<&mut Layout>) -> Result<MachineCode, NoCode> {
-        if isa == Isa::Avx512 && (self.options.paired_vectors.is_some() || lower::gains_from_sixteen_lanes(self.task)) {
+        if self.takes_avx512(isa) {
             self.translate::<x86::Avx512, x86::Assembler<16>>(layout)
         } else {
             self.translate::<x86::Avx2, x86::Assembler<8>>(layout)
@@ -102,12 +122,17 @@ impl Request<'_> {
         self.translate::<aarch64::Neon, aarch64::Assembler>(layout)
     }
 
+    fn select<S: Select>(&self, keeps_origins: bool) -> Result<Function<S::Opcode>, NoCode> {
+        let mut function = lower::lower::<S>(self.task, self.options.paired_vectors, keeps_origins, &self.patience)?;
+        function.simplify(&self.patience)?;
+        Ok(function)
+    }
+
     fn translate<S: Select, E: Encode<Opcode = S::Opcode>>(
         &self,
         layout: Option<&mut Layout>,
     ) -> Result<MachineCode, NoCode> {
-        let mut function = lower::lower::<S>(self.task, self.options.paired_vectors, layout.is_some(), &self.patience)?;
-        function.simplify(&self.patience)?;
+        let function = self.select::<S>(layout.is_some())?;
         regalloc::assemble::<E>(function, self.options.scarce_registers, layout, &self.patience)
     }
 }

@@ -92,7 +92,7 @@ impl std::ops::Not for Test {
 }
 
 /// A direct call of a function's body.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     /// The offset in the context of the body's address.
     pub entry: u32,

@@ -28,6 +28,16 @@ impl Engine {
         self.interp.loaded_kernels().map(|kernel| &**kernel)
     }
 
+    /// The name and the staged steps of each of [`Self::loaded_kernels`], as text.
+    pub fn list_steps(&self) -> impl Iterator<Item = (&str, String)> {
+        self.interp.list_steps()
+    }
+
+    /// As [`Self::list_steps`], for their SSA graphs.
+    pub fn list_graphs(&self) -> impl Iterator<Item = (&str, String)> {
+        self.interp.list_graphs()
+    }
+
     /// Starts to time each task of each launch, if that has not begun, and gives what has been recorded.
     pub fn profile(&mut self) -> &mut Profile {
         self.interp.start_profile()

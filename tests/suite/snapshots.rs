@@ -39,6 +39,15 @@ fn bytecode() {
 }
 
 #[test]
+fn steps_and_graphs() {
+    let run = interpret(include_str!("../bytecode/calls.py"));
+    run.result.unwrap();
+    let show = |(name, text)| format!("kernel {name}\n{text}\n");
+    insta::assert_snapshot!("steps_calls", run.engine.list_steps().map(show).collect::<String>());
+    insta::assert_snapshot!("graph_calls", run.engine.list_graphs().map(show).collect::<String>());
+}
+
+#[test]
 fn an_index_out_of_range_warns_once_for_each_line_on_every_tier() {
     let source = "\
 import taichi as ti

@@ -7,11 +7,13 @@
 //! Invariant: numbering is program order. A node comes after its operands, and a construct's node comes after
 //! everything inside it, so sorting a region's nodes by number schedules it.
 
+mod check;
 mod division;
 mod extremes;
 mod interval;
 mod simplify;
 mod sum;
+mod text;
 
 use std::ops::{Index, IndexMut};
 
@@ -128,6 +130,18 @@ pub(crate) enum Kind {
     Exit(ConstructId),
     /// Ends a loop's body, with the next carried values.
     Repeat(ConstructId),
+}
+
+impl Kind {
+    /// Whether such a node may be an operand of any but a `Part`.
+    fn is_value(self) -> bool {
+        use Kind::*;
+        matches!(self, Constant(_) | Argument(_) | Extent(_) | Compute(_) | Part(_) | Carried(..) | Result(..) | Recall | Activate { .. })
+    }
+
+    fn has_parts(self) -> bool {
+        matches!(self, Self::Chunk | Self::Load(_) | Self::Atomic(..) | Self::Call { .. })
+    }
 }
 
 #[derive(Clone, Copy, Default)]

@@ -16,6 +16,7 @@ mod ranges;
 mod rewriting;
 mod sparse;
 mod tape;
+mod text;
 mod wide;
 
 use std::sync::Arc;
@@ -32,15 +33,15 @@ pub use functions::{Function, OpenFunction};
 use smallvec::SmallVec;
 
 /// A typed scalar. It can be used until the construct in which it was made ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value(pub(crate) u32);
 
 /// A mutable scalar of a fixed type. One that is made outside a parallel loop is shared by its iterations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Local(pub(crate) u32);
 
 /// Names a construct: an `if`, a block or a loop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Label(pub(crate) u32);
 
 /// Up to this many packed components cost little more to load than one does.
@@ -202,7 +203,7 @@ pub(crate) struct LocalInfo {
 }
 
 /// Cells at one index of fields that differ only in their offset.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Cells {
     /// Indices into `Program::fields`.
     pub fields: SmallVec<[u32; 4]>,
@@ -212,7 +213,7 @@ pub(crate) struct Cells {
 }
 
 /// One of some locals of one type.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Indexed {
     pub locals: Arc<[Local]>,
     pub position: Value,

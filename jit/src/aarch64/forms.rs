@@ -14,7 +14,7 @@ macro_rules! by_width {
 
 macro_rules! forms {
     (|$d:ident, $n:ident, $m:ident, $a:ident, $i:ident, $word:ident| $($bank:ident { $($form:ident $($code:tt),+;)* })*) => {
-        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Form { $($($form,)*)* }
 
         impl Form {

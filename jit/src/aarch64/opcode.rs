@@ -1,11 +1,13 @@
 //! The instructions of the machine IR. Each is one machine instruction, or a few that use only scratch registers.
 
+use std::fmt;
+
 use super::forms::Form;
 use super::transfer::{Mode, Structure, Transfer};
 use crate::mir;
 use crate::target::Call;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Opcode {
     Plain {
         form: Form,
@@ -69,14 +71,14 @@ impl mir::Opcode for Opcode {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Condition {
     pub source: Source,
     pub code: Code,
 }
 
 /// What is compared. All but the first two compare something with zero.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     Ints {
         wide: bool,
@@ -96,6 +98,12 @@ pub enum Source {
 /// A condition on the flags, by the hardware's number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Code(pub u8);
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"][usize::from(self.0)])
+    }
+}
 
 impl Code {
     pub const EQUAL: Self = Self(0);

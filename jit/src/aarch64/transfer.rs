@@ -14,14 +14,14 @@ pub enum Direction {
 }
 
 /// What `ldr` or `str` moves.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Transfer {
     pub size: u8,
     is_vector: bool,
     extends_sign: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
     /// One that is out of reach goes through the scratch register.
     Offset(i32),
@@ -86,14 +86,14 @@ pub fn displace(out: &mut Output, to: u8, base: u8, bytes: i32) {
 }
 
 /// What one of `ld1` to `ld4` or `st1` to `st4` moves: elements of `count` cells, each cell in its own register.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Structure {
     size: u8,
     count: u8,
     lanes: Lanes,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lanes {
     /// Four neighbouring elements, or two of 64-bit cells. They have at least two cells, of at least 16 bits.
     All,

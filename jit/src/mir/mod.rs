@@ -6,9 +6,11 @@
 
 mod builder;
 mod simplify;
+mod text;
 
 pub use builder::{Builder, Scope};
 
+use std::fmt::Debug;
 use std::hash::Hash;
 
 use fajin_vm::bytecode::Ty;
@@ -92,7 +94,7 @@ pub enum Constant {
 pub struct Label(pub u32);
 
 /// A target's instruction, without its registers.
-pub trait Opcode: Copy + Eq + Hash {
+pub trait Opcode: Copy + Debug + Eq + Hash {
     /// A bit for each operand that the instruction can read from memory. One at most will be there.
     fn memory_operands(self) -> u8;
 

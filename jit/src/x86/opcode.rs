@@ -1,12 +1,14 @@
 //! The instructions of the machine IR. An instruction that touches memory has its base and index as the third and
 //! fourth operand.
 
+use std::fmt;
+
 use super::avx512;
 use super::vex::Vex;
 use crate::mir::{self, Operation};
 use crate::target::{Address, Call};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Opcode {
     /// The immediate stands for the second operand.
     Arithmetic {
@@ -67,7 +69,7 @@ pub enum Opcode {
 }
 
 /// What becomes of the lanes outside the mask.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Masking {
     Zero,
     /// They come from the fourth operand.
@@ -77,7 +79,7 @@ pub enum Masking {
 }
 
 /// The discriminants of all but `Mul` are the opcode extensions.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Arithmetic {
     Add = 0,
     Or = 1,
@@ -89,7 +91,7 @@ pub enum Arithmetic {
 }
 
 /// The discriminants are the opcode extensions.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shift {
     Left = 4,
     Right = 5,
@@ -97,7 +99,7 @@ pub enum Shift {
 }
 
 /// The discriminants are the opcodes. All work on 32 bits.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Count {
     Ones = 0xB8,
     TrailingZeros = 0xBC,
@@ -105,7 +107,7 @@ pub enum Count {
 }
 
 /// The constant part of an address.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Offset {
     pub scale: u8,
     pub bytes: i32,
@@ -118,13 +120,13 @@ impl From<Address> for Offset {
 }
 
 /// An instruction that sets flags from the first two operands, and the flags that are asked for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Condition {
     pub source: Flags,
     pub code: Code,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Flags {
     Compare {
         wide: bool,
@@ -138,6 +140,12 @@ pub enum Flags {
 /// A condition code.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Code(pub u8);
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"][usize::from(self.0)])
+    }
+}
 
 impl Code {
     pub const BELOW: Self = Self(2);

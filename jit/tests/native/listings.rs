@@ -149,6 +149,14 @@ fn squares() -> (Program, u32) {
 }
 
 #[test]
+fn machine_ir() {
+    let kernel = squares().0.verified();
+    for isa in [Isa::Avx512, Isa::Neon] {
+        insta::assert_snapshot!(format!("machine_ir_{}", isa.name()), isa.machine_ir(&kernel.tasks()[0]).unwrap());
+    }
+}
+
+#[test]
 fn a_listing_has_the_bytes_that_run() {
     let kernel = squares().0.verified();
     for isa in isas() {

@@ -96,6 +96,19 @@ impl Interp {
         Ok(listings)
     }
 
+    /// The staged steps of each kernel that has been compiled, in order.
+    pub fn list_steps(&self) -> impl Iterator<Item = (&str, String)> {
+        self.kernels.code.programs().map(|(name, program)| (name, program.to_string()))
+    }
+
+    /// As [`Self::list_steps`], for the SSA graphs.
+    pub fn list_graphs(&self) -> impl Iterator<Item = (&str, String)> {
+        self.kernels.code.programs().map(|(name, program)| {
+            let graph = fajin_compiler::graph_text(program, fajin_compiler::never_stop);
+            (name, graph.unwrap_or_else(|_| unreachable!("it has been compiled before")))
+        })
+    }
+
     /// Starts to note the code of each launch.
     pub fn start_listing_launches(&mut self) {
         self.kernels.launched = Some(Vec::new());

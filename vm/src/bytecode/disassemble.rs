@@ -29,6 +29,19 @@ impl Display for VerifiedTask {
     }
 }
 
+impl Ty {
+    /// The value that a word of this type holds.
+    pub fn show(self, word: u64) -> String {
+        match self {
+            Self::Bool => (word != 0).to_string(),
+            Self::I32 => (word as i32).to_string(),
+            Self::I64 => (word as i64).to_string(),
+            Self::F32 => format!("{:?}", f32::from_bits(word as u32)),
+            Self::F64 => format!("{:?}", f64::from_bits(word)),
+        }
+    }
+}
+
 impl VerifiedTask {
     /// Such as `parallel, 100 iterations`.
     pub fn describe_schedule(&self) -> String {
@@ -107,15 +120,11 @@ impl VerifiedTask {
 
     fn name(&self, reg: Reg) -> String {
         let register = self.register(reg);
-        match (register.class, register.ty) {
-            (Class::Constant(word), Ty::Bool) => (word != 0).to_string(),
-            (Class::Constant(word), Ty::I32) => (word as i32).to_string(),
-            (Class::Constant(word), Ty::I64) => (word as i64).to_string(),
-            (Class::Constant(word), Ty::F32) => format!("{:?}", f32::from_bits(word as u32)),
-            (Class::Constant(word), Ty::F64) => format!("{:?}", f64::from_bits(word)),
-            (Class::Uniform, _) => format!("u{}", reg.0),
-            (Class::Linear { .. }, _) => format!("l{}", reg.0),
-            (Class::Varying, _) => format!("v{}", reg.0),
+        match register.class {
+            Class::Constant(word) => register.ty.show(word),
+            Class::Uniform => format!("u{}", reg.0),
+            Class::Linear { .. } => format!("l{}", reg.0),
+            Class::Varying => format!("v{}", reg.0),
         }
     }
 

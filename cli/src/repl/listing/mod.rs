@@ -20,7 +20,7 @@ impl Form {
     pub fn machine(instruction_set: Result<&str, &str>) -> Result<Self, String> {
         let name = instruction_set?;
         #[cfg(feature = "jit")]
-        if let Some(isa) = fajin_jit::Isa::ALL.into_iter().find(|isa| isa.name() == name) {
+        if let Ok(isa) = fajin_jit::Isa::named(name) {
             return Ok(Self::Machine(isa));
         }
         Err(format!("this build cannot decode {name}"))

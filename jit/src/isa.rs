@@ -31,7 +31,10 @@ impl Isa {
     }
 
     pub fn named(name: &str) -> Result<Self, String> {
-        Self::ALL.into_iter().find(|isa| isa.name() == name).ok_or_else(|| format!("no instruction set is called {name}"))
+        Self::ALL
+            .into_iter()
+            .find(|isa| isa.name() == name)
+            .ok_or_else(|| format!("no instruction set is called {name}"))
     }
 
     /// The best one that this CPU has, or why it has none.
@@ -72,7 +75,9 @@ impl Isa {
         let request = Request { task, options: Options::default(), patience: Patience::new(&|| false) };
         let text = match self {
             Self::Neon => request.select::<aarch64::Neon>(false).map(|function| function.to_string()),
-            _ if request.takes_avx512(self) => request.select::<x86::Avx512>(false).map(|function| function.to_string()),
+            _ if request.takes_avx512(self) => {
+                request.select::<x86::Avx512>(false).map(|function| function.to_string())
+            }
             _ => request.select::<x86::Avx2>(false).map(|function| function.to_string()),
         };
         text.map_err(|error| error.to_string())

@@ -126,10 +126,17 @@ pub trait Select: Default {
 
     fn code(&mut self) -> &mut Builder<Self::Opcode>;
 
-    /// Any op but `RemF64` and those that mend rare lanes.
+    /// Any op but `RemF64`, those that mend rare lanes, and those that divide and round down.
     fn scalar(&mut self, op: Op, args: &[VReg]) -> VReg;
     /// `None`, with nothing emitted, if the op must go lane by lane.
     fn vector(&mut self, op: Op, args: &[Parts]) -> Option<Parts>;
+    /// A conversion to a signed integer that gives the least one for a NaN or what does not fit. `None` if that is no
+    /// quicker than the op.
+    fn truncate_or_least(&mut self, _op: Op, _float: VReg) -> Option<VReg> {
+        None
+    }
+    /// Converts a vector of `f32` to `i32`. A lane that does not fit gives anything.
+    fn truncate_lanes(&mut self, floats: VReg) -> VReg;
     fn choose(&mut self, test: Test, ty: Ty, then: VReg, otherwise: VReg) -> VReg;
     fn branch(&mut self, test: Test, target: Label);
 
@@ -225,7 +232,7 @@ pub trait Encode {
     type Opcode: Opcode;
 
     /// A bit for each register that the allocator may use.
-    fn registers(bank: Bank) -> u64;
+    fn registers(&self, bank: Bank) -> u64;
     /// The size and alignment of a spill slot, at most 64.
     fn slot_bytes(bank: Bank) -> u32;
 

@@ -4,16 +4,16 @@
 //! and the count of draws, which comes back. If no function prints or draws, it passes neither.
 
 use fajin_vm::ScalarType;
-use fajin_vm::bytecode::{FIRST_ARGUMENT_WORD, Ty};
+use fajin_vm::bytecode::{FIRST_ARGUMENT_WORD, RANDOM_KEY_WORD, Ty};
 
 use super::{Identity, Walk};
 use crate::ir::{self, Kind, ROOT};
 use crate::meter::Result;
-use crate::staged::{Action, Function, Program, Signature, Value};
+use crate::staged::{Action, Function, Signature, Value};
 
-pub(super) fn functions_need_identity(program: &Program) -> bool {
-    let mut steps = program.steps.iter().skip_while(|step| !matches!(step.action, Action::Function(_)));
-    steps.any(|step| matches!(step.action, Action::Print(_) | Action::Random(_)))
+/// Of a function that was built without it.
+pub(super) fn needs_identity(function: &ir::Function<'_>) -> bool {
+    function.graph.nodes.iter().any(|node| matches!(node.kind, Kind::Print { .. } | Kind::Argument(RANDOM_KEY_WORD)))
 }
 
 impl<'a> Walk<'_, 'a> {
@@ -45,8 +45,10 @@ impl<'a> Walk<'_, 'a> {
         let call = self.graph.effect(Kind::Call { function: function.0, site: self.site }, &operands);
         self.forget_all_of(&self.survey.written_by_calls);
         let types = self.passed(&self.program.functions[function.0 as usize].results);
-        let mut results: ir::Ids =
-            (0..).zip(types).map(|(number, &ty)| self.graph.float(Kind::Part(number), Ty::of(ty), &[call], ROOT)).collect();
+        let mut results: ir::Ids = (0..)
+            .zip(types)
+            .map(|(number, &ty)| self.graph.float(Kind::Part(number), Ty::of(ty), &[call], ROOT))
+            .collect();
         if !self.survey.functions_need_identity {
             results.push(self.value(*arguments.last().expect("the count of draws is an argument")));
         }

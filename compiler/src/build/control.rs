@@ -90,12 +90,12 @@ impl<'p> Walk<'p, '_> {
         let (outer, before) = (self.graph.region, self.current_all(locals));
         let first_node = self.graph.nodes.len();
         let construct = self.graph.open(Shape::If, self.site);
-        let then_values = (then_arm(self) == Flow::Continues).then(|| self.current_all(locals));
+        let mut then_values = (then_arm(self) == Flow::Continues).then(|| self.current_all(locals));
         self.graph.region = outer;
         self.known.leave_regions(&self.graph);
         self.bind_all(locals, &before);
         self.graph.enter_next_region(construct, outer);
-        let else_values = (else_arm(self) == Flow::Continues).then(|| self.current_all(locals));
+        let mut else_values = (else_arm(self) == Flow::Continues).then(|| self.current_all(locals));
 
         let regions = self.graph[construct].regions.clone();
         if let (Some(yes), Some(no)) = (&then_values, &else_values)
@@ -107,6 +107,11 @@ impl<'p> Walk<'p, '_> {
             let chosen: Ids = yes.iter().zip(no).map(|(&yes, &no)| self.graph.select(condition, yes, no)).collect();
             self.bind_all(locals, &chosen);
             return Flow::Continues;
+        }
+        // `and` and `or` give their first operand where it is known, and a constant lets the JIT skip the next test.
+        for (values, known) in [(&mut then_values, true), (&mut else_values, false)] {
+            let is_condition = |value: &&mut Id| **value == condition;
+            values.iter_mut().flatten().filter(is_condition).for_each(|value| *value = self.graph.boolean(known));
         }
         // The bytecode jumps when a condition fails, so the arm that leaves is best as the second.
         let should_swap = then_values.is_none() || self.graph.operands_of(Op::NotBool, condition).is_some();

@@ -44,21 +44,29 @@ pub(crate) fn build<'a>(
     arena: &'a Bump,
     meter: &Meter<'_>,
 ) -> Result<Module<'a>> {
-    let survey = Survey { unrolled, ..Survey::of(program, meter)? };
-    let walk = |reserved| Walk::new(program, &survey, Graph::new(arena, reserved, keeps_origins), meter);
+    let mut survey = Survey { unrolled, ..Survey::of(program, meter)? };
+    let graph = |reserved| Graph::new(arena, reserved, keeps_origins);
+    let build_functions = |survey: &Survey| -> Result<Vec<_>> {
+        let functions = program.functions.iter().map(|signature| {
+            // Each walk has tables for the whole program.
+            meter.spend(program.steps.len())?;
+            Walk::new(program, survey, graph(0), meter)?.function(signature)
+        });
+        functions.collect()
+    };
+    let mut functions = build_functions(&survey)?;
+    if functions.iter().any(calls::needs_identity) {
+        survey.functions_need_identity = true;
+        functions = build_functions(&survey)?;
+    }
     // About half of the steps only read or write a local, and make no node.
-    let mut main = walk((program.steps.len() / 2).min(MOST_RESERVED_NODES))?;
+    let mut main = Walk::new(program, &survey, graph((program.steps.len() / 2).min(MOST_RESERVED_NODES)), meter)?;
     main.region();
     meter.require(limits::SCRATCH_BYTES.check(main.scratch_bytes as usize))?;
     let mut slots = program.slots.clone();
     slots.extend((main.scratch_bytes > 0).then_some(Slot::Scratch { bytes: main.scratch_bytes }));
     let main = main.finish(program.parameters.clone(), &program.results)?;
-    let functions = program.functions.iter().map(|signature| {
-        // Each walk has tables for the whole program.
-        meter.spend(program.steps.len())?;
-        walk(0)?.function(signature)
-    });
-    Ok(Module { main, functions: functions.collect::<Result<_>>()?, slots })
+    Ok(Module { main, functions, slots })
 }
 
 struct Walk<'p, 'a> {

@@ -316,19 +316,14 @@ impl Walk<'_, '_> {
         let zero = self.number(ty, 0);
         let is_zero = self.compare(CompareOp::Eq, ty, b, zero);
         self.fail(Cause::DivisionByZero, &[is_zero]);
-        let quotient = self.op(typed(ty, [DivI32, DivU32, DivI64, DivU64]), [a, b]);
+        let op = match (a_is_natural && b_is_natural, floors) {
+            (true, _) => sized(ty, DivU32, DivU64),
+            (false, true) => sized(ty, FloorDivI32, FloorDivI64),
+            (false, false) => sized(ty, DivI32, DivI64),
+        };
+        let quotient = self.op(op, [a, b]);
         let whole = self.integer_binary(BinaryOp::Mul, ty, quotient, b);
-        let remainder = self.integer_binary(BinaryOp::Sub, ty, a, whole);
-        if !floors || (a_is_natural && b_is_natural) {
-            return (quotient, remainder);
-        }
-        let signs = self.integer_binary(BinaryOp::Xor, ty, remainder, b);
-        let (signs_differ, inexact) =
-            (self.compare(CompareOp::Lt, ty, signs, zero), self.compare(CompareOp::Ne, ty, remainder, zero));
-        let overshot = self.op(AndBool, [signs_differ, inexact]);
-        let lower = self.graph.with_int(sized(ty, AddI32, AddI64), quotient, -1);
-        let wrapped = self.integer_binary(BinaryOp::Add, ty, remainder, b);
-        (self.graph.select(overshot, lower, quotient), self.graph.select(overshot, wrapped, remainder))
+        (quotient, self.integer_binary(BinaryOp::Sub, ty, a, whole))
     }
 }
 

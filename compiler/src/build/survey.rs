@@ -45,7 +45,7 @@ impl Survey {
             unrolled: FxHashSet::default(),
             read_together: read_together(program, meter)?,
             written_by_calls: callees.written_fields.iter().copied().collect(),
-            functions_need_identity: super::calls::functions_need_identity(program),
+            functions_need_identity: false,
         };
         let mut open: Vec<Label> = Vec::new();
         let has_atomic =

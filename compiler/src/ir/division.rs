@@ -74,39 +74,28 @@ impl Graph<'_> {
             let quotient = self.with_int(if is_signed { Op::ShrI64 } else { Op::ShrU64 }, x, shift);
             return (quotient, self.compute(Op::AndI64, &[x, low_bits]));
         }
-        let sign = if is_signed { self.with_int(Op::ShrI64, x, 63) } else { self.constant(Ty::I64, 0) };
-        let magnitude = self.compute(Op::XorI64, &[x, sign]);
-        let multiplier = (((1u128 << shift) - u128::from(divisor)) << 64) / u128::from(divisor) + 1;
-        let high = self.high_product(magnitude, multiplier as u64);
-        let rest = self.compute(Op::SubI64, &[magnitude, high]);
-        let half = self.with_int(Op::ShrU64, rest, 1);
-        let sum = self.compute(Op::AddI64, &[high, half]);
-        let quotient = self.with_int(Op::ShrU64, sum, shift - 1);
-        let (quotient, divisor) = (self.compute(Op::XorI64, &[quotient, sign]), self.constant(Ty::I64, divisor));
+        let quotient = if is_signed {
+            let sign = self.with_int(Op::ShrI64, x, 63);
+            let magnitude = self.compute(Op::XorI64, &[x, sign]);
+            let high = self.high_product(magnitude, (1u128 << (63 + shift)).div_ceil(divisor.into()));
+            let quotient = self.with_int(Op::ShrU64, high, shift - 1);
+            self.compute(Op::XorI64, &[quotient, sign])
+        } else {
+            let high = self.high_product(x, (((1u128 << shift) - u128::from(divisor)) << 64) / u128::from(divisor) + 1);
+            let rest = self.compute(Op::SubI64, &[x, high]);
+            let half = self.with_int(Op::ShrU64, rest, 1);
+            let sum = self.compute(Op::AddI64, &[high, half]);
+            self.with_int(Op::ShrU64, sum, shift - 1)
+        };
+        let divisor = self.constant(Ty::I64, divisor);
         let whole = self.compute(Op::MulI64, &[quotient, divisor]);
         (quotient, self.compute(Op::SubI64, &[x, whole]))
     }
 
-    /// The upper half of a 128-bit product, from those of the operands' halves, since no vector unit has it.
-    fn high_product(&mut self, x: Id, factor: u64) -> Id {
-        let halves = |graph: &mut Self, whole: Id| {
-            let low_bits = graph.constant(Ty::I64, u32::MAX.into());
-            (graph.with_int(Op::ShrU64, whole, 32), graph.compute(Op::AndI64, &[whole, low_bits]))
-        };
-        let factor = self.constant(Ty::I64, factor);
-        let ((x_high, x_low), (factor_high, factor_low)) = (halves(self, x), halves(self, factor));
-        let product_plus = |graph: &mut Self, a: Id, b: Id, carry: Id| {
-            let product = graph.compute(Op::MulI64, &[a, b]);
-            graph.compute(Op::AddI64, &[product, carry])
-        };
-        let lowest = self.compute(Op::MulI64, &[x_low, factor_low]);
-        let (carry, _) = halves(self, lowest);
-        let middle = product_plus(self, x_high, factor_low, carry);
-        let (first_carry, middle) = halves(self, middle);
-        let middle = product_plus(self, x_low, factor_high, middle);
-        let (second_carry, _) = halves(self, middle);
-        let carries = self.compute(Op::AddI64, &[first_carry, second_carry]);
-        product_plus(self, x_high, factor_high, carries)
+    /// The multiplier fits 64 bits.
+    fn high_product(&mut self, x: Id, multiplier: u128) -> Id {
+        let multiplier = self.constant(Ty::I64, multiplier as u64);
+        self.compute(Op::MulHighU64, &[x, multiplier])
     }
 
     /// For an `x` below 2^31 and a divisor that is not a power of two.

@@ -130,7 +130,9 @@ impl Builder {
             let is_chosen = self.compare(CompareOp::Eq, choice, position);
             let branch = self.begin_if(is_chosen);
             let value = self.access_groups(component, indices, None, values, action)[0];
-            self.set(result, value);
+            if !matches!(self.program.steps.last().map(|step| &step.action), Some(Action::Store(..))) {
+                self.set(result, value);
+            }
             self.end(branch);
         }
         self.get(result)

@@ -43,7 +43,7 @@ fn number(place: Place) -> u8 {
 impl Encode for Assembler {
     type Opcode = Opcode;
 
-    fn registers(bank: Bank) -> u64 {
+    fn registers(&self, bank: Bank) -> u64 {
         match bank {
             Bank::Int => 0xFFFF | 0x3FF << 19,
             Bank::Vector => ((1 << STAGE) - 1) << FIRST_VECTOR,

@@ -43,6 +43,7 @@ forms! {
         SubImmediate [sub WSP(d), WSP(n), i], [sub XSP(d), XSP(n), i];
         Mul [mul W(d), W(n), W(m)], [mul X(d), X(n), X(m)];
         MulLong [umull X(d), W(n), W(m)];
+        MulHigh [umulh X(d), X(n), X(m)];
         Sdiv [sdiv W(d), W(n), W(m)], [sdiv X(d), X(n), X(m)];
         Udiv [udiv W(d), W(n), W(m)], [udiv X(d), X(n), X(m)];
         And [and W(d), W(n), W(m)], [and X(d), X(n), X(m)];

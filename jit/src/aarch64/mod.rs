@@ -94,6 +94,10 @@ impl Select for Neon {
         self.vector_op(op, args)
     }
 
+    fn truncate_lanes(&mut self, floats: VReg) -> VReg {
+        self.emit(Form::Fcvtzs, &[floats])
+    }
+
     fn choose(&mut self, test: Test, ty: Ty, then: VReg, otherwise: VReg) -> VReg {
         let ((condition, [a, b]), bank) = (self.condition(test), Bank::of_scalar(ty));
         let [then, otherwise] = [then, otherwise].map(|value| self.or_zero_register(value));

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::forms::Form;
 use super::transfer::{Mode, Structure, Transfer};
-use crate::mir;
+use crate::mir::{self, Logic};
 use crate::target::Call;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +66,24 @@ impl mir::Opcode for Opcode {
         matches!(self, Self::Plain { form, .. } if form.accumulates()).then_some(2)
     }
 
+    fn logic(self) -> Option<Logic<Self>> {
+        Some(match self {
+            Self::Set(condition) => Logic::Comparison(Self::Branch(condition)),
+            Self::Plain { form: Form::And, wide: false, .. } => Logic::And,
+            Self::Plain { form: Form::Orr, wide: false, .. } => Logic::Or,
+            Self::Plain { form: Form::Not, .. } => Logic::Not,
+            _ => return None,
+        })
+    }
+
+    const IF_NONZERO: Self =
+        Self::Branch(Condition { source: Source::Ints { wide: false, immediate: Some(0) }, code: Code::NOT_EQUAL });
+
+    fn opposite(self) -> Self {
+        let Self::Branch(condition) = self else { unreachable!("only a branch has an opposite") };
+        Self::Branch(Condition { code: condition.code.is(false), ..condition })
+    }
+
     fn is_call(self) -> bool {
         matches!(self, Self::Call(_))
     }
@@ -101,7 +119,9 @@ pub struct Code(pub u8);
 
 impl fmt::Debug for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"][usize::from(self.0)])
+        f.write_str(
+            ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"][usize::from(self.0)],
+        )
     }
 }
 

@@ -30,6 +30,7 @@ impl Neon {
                 let product = self.emit(Form::MulLong, args);
                 return self.with_immediate(Form::LsrImmediate, true, &[product], 32);
             }
+            MulHighU64 => Form::MulHigh,
             DivI32 | DivI64 => Form::Sdiv,
             DivU32 | DivU64 => Form::Udiv,
             ShlI32 | ShlI64 => return self.shift(Form::Lsl, Form::LslImmediate, wide, a, b),
@@ -99,6 +100,7 @@ impl Neon {
             F32ToBits | F64ToBits => Form::MoveOut,
             F32FromBits | F64FromBits => Form::MoveIn,
 
+            FloorDivI32 | FloorDivI64 => unreachable!("the lowering expands `{}`", op.name()),
             RemF64 | SinWhereF32 | CosWhereF32 | TanWhereF32 | SinWhereF64 | CosWhereF64 | TanWhereF64 => {
                 unreachable!("the lowering runs `{}` by reference", op.name())
             }

@@ -39,8 +39,6 @@ impl Neon {
                 let products = [Form::Umull, Form::Umull2].map(|form| self.emit(form, &[a.low(), b.low()]));
                 self.emit(Form::Uzp2, &products).into()
             }
-            DivI32 => self.divide_32(SIGN_EXTEND, a, b),
-            DivU32 => self.divide_32(ZERO_EXTEND, a, b),
             ShlI32 | ShlI64 => self.shift_lanes(Form::Shl, Form::Ushl, ty, a, b),
             ShrI32 | ShrI64 => self.shift_lanes(Form::Sshr, Form::Sshl, ty, a, b),
             ShrU32 | ShrU64 => self.shift_lanes(Form::Ushr, Form::Ushl, ty, a, b),
@@ -118,7 +116,7 @@ impl Neon {
             F16FromBits => self.chain(&[Form::NarrowToHalves, Form::FromHalves], a.low()).into(),
             F32ToBits | F32FromBits | F64ToBits | F64FromBits => a,
 
-            DivI64 | DivU64 => return None,
+            DivI32 | DivU32 | FloorDivI32 | DivI64 | DivU64 | FloorDivI64 | MulHighU64 => return None,
             RemF64 | SinWhereF32 | CosWhereF32 | TanWhereF32 | SinWhereF64 | CosWhereF64 | TanWhereF64 => {
                 unreachable!("the lowering runs `{}` by reference", op.name())
             }
@@ -200,15 +198,6 @@ impl Neon {
             let upper = self.emit(raise, &[crossed]);
             self.emit(add_product, &[a_low, b_low, upper])
         }))
-    }
-
-    /// An `f64` quotient is exact enough to truncate. The low half of `MIN / -1` is `MIN`.
-    fn divide_32(&mut self, extend: [Form; 2], a: Parts, b: Parts) -> Parts {
-        let floats = [a, b].map(|int| self.int_32_to_f64(extend, int));
-        let quotient = self.each(Form::VFdiv, &floats);
-        let whole = self.each(Form::Fcvtzs, &[quotient]);
-        let operands = [self.emit(Form::Uzp1, &whole.0).into(), self.compare(Form::Cmtst, b, b)];
-        self.each(Form::VAnd, &operands)
     }
 
     pub(super) fn count_ones(&mut self, a: VReg) -> VReg {

@@ -3,6 +3,7 @@
 //! Invariant: a range holds even for values that the bytecode leaves unspecified, since checks are dropped by it.
 
 use fajin_vm::bytecode::{Class, Inst, Lifetime, Op, Reg, Register, Ty, VerifiedTask};
+use smallvec::SmallVec;
 
 /// The least and greatest value of an `i32`, in any lane, whether masked off or not.
 type Range = (i64, i64);
@@ -95,6 +96,40 @@ impl Analysis {
         let is_alive = move |lifetime: Lifetime| lifetime.first < position && position <= lifetime.last;
         (0..).zip(&self.lifetimes).filter(move |(_, lifetime)| lifetime.is_some_and(is_alive)).map(|(reg, _)| Reg(reg))
     }
+}
+
+/// Whether the register of the `Declare` at `start` is sure to be written again before it is read.
+pub fn is_assigned_before_use(task: &VerifiedTask, start: u32, reg: Reg) -> bool {
+    const FURTHEST: usize = 400;
+    // For each construct that has been opened since, whether it may be left before the write.
+    let mut open = SmallVec::<[bool; 8]>::new();
+    let mut is_unwritten = true;
+    for (position, inst) in (start + 1..).zip(task.insts()[start as usize + 1..].iter().take(FURTHEST)) {
+        let mut is_read = matches!(*inst, Inst::Declare { dst } if dst == reg);
+        inst.each_read(|other| is_read |= other == reg);
+        if is_read && is_unwritten {
+            return false;
+        }
+        inst.each_write(|other| is_unwritten &= other != reg);
+        match *inst {
+            Inst::Block {} | Inst::Loop {} => open.push(false),
+            Inst::Lanes { .. } => open.push(is_unwritten),
+            Inst::Leave { depth } | Inst::Guard { depth, .. } => {
+                open.iter_mut().nth_back(depth as usize).into_iter().for_each(|is_left| *is_left |= is_unwritten);
+                is_unwritten &= matches!(inst, Inst::Guard { .. });
+            }
+            Inst::End {} => {
+                let Some(is_left) = open.pop() else { return true };
+                is_unwritten =
+                    is_left || (is_unwritten && task.insts()[task.partner(position) as usize] != Inst::Loop {});
+            }
+            _ => {}
+        }
+        if !is_unwritten && !open.contains(&true) {
+            return true;
+        }
+    }
+    false
 }
 
 /// Of a value that takes each bit from one of two others.

@@ -30,7 +30,8 @@ pub struct Inlined {
 fn inlined_levels(task: &VerifiedTask) -> u8 {
     let calls_itself = |inst: &&Inst| matches!(inst, Inst::Call { function, .. } if task.function() == Some(*function));
     let sites = task.insts().iter().filter(calls_itself).count();
-    let copies = |levels: u8| (1..=levels).map(|level| sites.saturating_pow(level.into())).fold(0, usize::saturating_add);
+    let copies =
+        |levels: u8| (1..=levels).map(|level| sites.saturating_pow(level.into())).fold(0, usize::saturating_add);
     let fits = |&levels: &u8| copies(levels).saturating_mul(task.insts().len()) <= MOST_INLINED_INSTRUCTIONS;
     (1..=MOST_INLINED_LEVELS).rev().find(fits).unwrap_or(0)
 }
@@ -39,7 +40,8 @@ fn inlined_levels(task: &VerifiedTask) -> u8 {
 /// of a call. Its words can then be registers.
 fn has_plain_words(task: &VerifiedTask, arguments: &[Reg], results: &[Reg]) -> bool {
     let agrees = |regs: &[Reg], word: u32, reg: Reg| {
-        regs.get((word - FIRST_ARGUMENT_WORD) as usize).is_some_and(|&other| task.register(other).ty == task.register(reg).ty)
+        regs.get((word - FIRST_ARGUMENT_WORD) as usize)
+            .is_some_and(|&other| task.register(other).ty == task.register(reg).ty)
     };
     let (mut depth, mut set) = (0, 0);
     let are_plain = task.insts().iter().all(|inst| {

@@ -48,7 +48,7 @@ impl<S: Select> Lowering<'_, S> {
         if op.result() == Ty::Bool && !self.analysis.is_variable(dst) {
             self.remember_comparison(op, dst, args, &operands);
         }
-        self.op(op, &operands)
+        self.expand_scalar(op, &operands)
     }
 
     fn remember_comparison(&mut self, op: Op, dst: Reg, args: &[Reg], operands: &[VReg]) {
@@ -101,7 +101,7 @@ impl<S: Select> Lowering<'_, S> {
             let rare = Test::that(Question::AnyLane(operands[0].low()));
             return self.fork(&[rare], |this| this.by_reference(Some(group)), |_| smallvec![operands[2]])[0];
         }
-        self.vector_op(op, &operands)
+        self.expand_vector(op, &operands)
     }
 
     pub(super) fn vector_op(&mut self, op: Op, args: &[Parts]) -> Parts {
@@ -109,7 +109,7 @@ impl<S: Select> Lowering<'_, S> {
     }
 
     /// For an op that the target has only for scalars.
-    fn lane_by_lane(&mut self, op: Op, args: &[Parts]) -> Parts {
+    pub(super) fn lane_by_lane(&mut self, op: Op, args: &[Parts]) -> Parts {
         let rows: SmallVec<[Address; 4]> = (0..=args.len()).map(|number| self.row(number)).collect();
         for ((&arg, &ty), &row) in args.iter().zip(op.operands()).zip(&rows) {
             self.isa.store_vector(ty, row, arg);
@@ -119,7 +119,7 @@ impl<S: Select> Lowering<'_, S> {
             let operands = op.operands().iter().zip(&rows);
             let operands = operands.map(|(&ty, row)| this.isa.load(cell_of(ty), row.indexed(lane, ty.size())));
             let operands: SmallVec<[VReg; 3]> = operands.collect();
-            let result = this.op(op, &operands);
+            let result = this.expand_scalar(op, &operands);
             this.isa.store(cell_of(op.result()), rows[args.len()].indexed(lane, op.result().size()), result);
         });
         self.isa.load_vector(op.result(), rows[args.len()])

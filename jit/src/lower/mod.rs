@@ -12,6 +12,8 @@ mod calls;
 mod cells;
 mod compute;
 mod control;
+mod division;
+mod expansion;
 mod pairing;
 mod reference;
 mod tape;
@@ -181,7 +183,9 @@ impl<'a, S: Select> Lowering<'a, S> {
             Inst::Recall { dst, position, mask } => self.recall(dst, position, mask),
             Inst::Activate { dst, link, mask, .. } => self.activate(dst, link, mask),
             Inst::Print { mask, .. } | Inst::Deactivate { mask, .. } => self.effect_by_reference(mask),
-            Inst::Call { function, ref results, ref arguments, mask, .. } => self.call_function(function, results, arguments, mask),
+            Inst::Call { function, ref results, ref arguments, mask, .. } => {
+                self.call_function(function, results, arguments, mask)
+            }
             Inst::Fail { when, .. } => self.fail(when),
             Inst::Block {} => self.open_block(),
             Inst::Loop {} => self.open_loop(),

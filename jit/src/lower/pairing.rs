@@ -111,7 +111,7 @@ fn is_divergent(task: &VerifiedTask, start: u32) -> bool {
 fn latency(op: Op) -> u32 {
     match op {
         Op::DivF32 | Op::DivF64 | Op::SqrtF32 | Op::SqrtF64 => 13,
-        Op::DivI32 | Op::DivU32 => 25,
+        Op::DivI32 | Op::DivU32 | Op::FloorDivI32 => 25,
         Op::MulI32 | Op::MulHighU32 | Op::F32ToI32 => 5,
         _ if op == Op::select(op.result()) => 1,
         _ if matches!(op.result(), Ty::F32 | Ty::F64) => 3,

@@ -3,6 +3,7 @@
 use fajin_vm::bytecode::{Class, Op, Reg, Ty};
 
 use super::Lowering;
+use super::analysis::is_assigned_before_use;
 use crate::mir::{Bank, Parts, VReg};
 use crate::target::Select;
 
@@ -165,15 +166,15 @@ impl<S: Select> Lowering<'_, S> {
         self.define(dst, value);
     }
 
-    /// An integer scalar starts at zero, since its upper half must be clear. Others take no register until written.
+    /// It takes no register until it is written, but an `i32` that may be read first needs a clear upper half.
     pub(super) fn declare(&mut self, dst: Reg) {
         let ty = self.ty(dst);
         if !matches!(self.values[dst.index()], Value::Unborn) {
             return;
         }
-        let shape = match (self.class(dst), Bank::of_scalar(ty)) {
+        let shape = match (self.class(dst), ty) {
             (Class::Varying, _) => self.each_group(|this, _| this.vector_constant(ty, 0u32)),
-            (_, Bank::Int) => {
+            (_, Ty::I32) if !is_assigned_before_use(self.task, self.position, dst) => {
                 // Not the constant itself: a resumed loop may bring another value, so nothing may be folded with it.
                 let zero = self.int(0u32);
                 let variable = self.code().copy(zero);

@@ -5,6 +5,8 @@
 //! needed, which keeps lifetimes simple, and are moved out of line when they are encoded.
 
 mod builder;
+mod conditions;
+mod jumps;
 mod simplify;
 mod text;
 
@@ -95,6 +97,9 @@ pub struct Label(pub u32);
 
 /// A target's instruction, without its registers.
 pub trait Opcode: Copy + Debug + Eq + Hash {
+    /// The branch that jumps unless its 32-bit operand is zero.
+    const IF_NONZERO: Self;
+
     /// A bit for each operand that the instruction can read from memory. One at most will be there.
     fn memory_operands(self) -> u8;
 
@@ -106,11 +111,26 @@ pub trait Opcode: Copy + Debug + Eq + Hash {
     /// Whether no register keeps its value.
     fn is_call(self) -> bool;
 
+    fn logic(self) -> Option<Logic<Self>>;
+
+    /// The branch that jumps exactly when this one does not.
+    fn opposite(self) -> Self;
+
     /// One instruction that does the work of `outer` and of `inner`, which makes its operand `number`.
     /// It stands where `outer` does, so `inner` must not read memory.
     fn fuse(_outer: Operation<Self>, _number: usize, _inner: Operation<Self>) -> Option<Operation<Self>> {
         None
     }
+}
+
+/// What an instruction on 32-bit scalars does, if a branch on its result could do without it.
+#[derive(Clone, Copy)]
+pub enum Logic<O> {
+    /// It gives a boolean. This branch, on the same operands, jumps if that would be set.
+    Comparison(O),
+    And,
+    Or,
+    Not,
 }
 
 /// An opcode with its operands.
@@ -158,4 +178,51 @@ pub struct Function<O> {
     pub labels: u32,
     /// How much of the stack frame the instructions address. Spill slots go after it.
     pub frame_bytes: u32,
+}
+
+impl<O> Inst<O> {
+    fn control(kind: Kind<O>, operands: [VReg; 4]) -> Self {
+        Self { kind, result: VReg::NONE, operands }
+    }
+
+    fn bare(kind: Kind<O>) -> Self {
+        Self::control(kind, [VReg::NONE; 4])
+    }
+
+    fn reads(&self) -> impl Iterator<Item = VReg> + use<O> {
+        self.operands.into_iter().filter(|vreg| vreg.exists())
+    }
+}
+
+impl<O: Copy> Function<O> {
+    fn new_label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels - 1)
+    }
+
+    /// Puts each instruction after the one at its position, whose origin it takes. Those at one place keep their order.
+    fn insert(&mut self, mut added: Vec<(usize, Inst<O>)>) {
+        added.sort_by_key(|&(position, _)| position);
+        spread(&mut self.insts, added.iter().map(|&(position, inst)| (position, Some(inst))));
+        if !self.origins.is_empty() {
+            spread(&mut self.origins, added.iter().map(|&(position, _)| (position, None)));
+        }
+    }
+
+    fn retain(&mut self, is_kept: &[bool]) {
+        let (mut for_insts, mut for_origins) = (is_kept.iter(), is_kept.iter());
+        self.insts.retain(|_| for_insts.next() == Some(&true));
+        self.origins.retain(|_| for_origins.next() == Some(&true));
+    }
+}
+
+/// Inserts items after these positions, which ascend. `None` repeats the item that is there.
+fn spread<T: Copy>(list: &mut Vec<T>, added: impl DoubleEndedIterator<Item = (usize, Option<T>)> + ExactSizeIterator) {
+    let mut end = list.len();
+    list.resize(end + added.len(), list[0]);
+    for (earlier, (position, item)) in added.enumerate().rev() {
+        list.copy_within(position + 1..end, position + earlier + 2);
+        list[position + earlier + 1] = item.unwrap_or(list[position]);
+        end = position + 1;
+    }
 }

@@ -1,66 +1,95 @@
-//! Drops the values that nothing reads. Offers the target each that is read once, to be made by its reader.
+//! Improves a finished function. It drops the values that nothing reads, and offers the target each that is read once,
+//! to be made by its reader.
 
 use fajin_vm::exec::NoCode;
 
 use super::{Function, Inst, Kind, Opcode, VReg};
 use crate::patience::Patience;
 
-/// Fusion keeps the inner instruction's operands alive for longer, so it reaches no further back than this.
+/// Doing an instruction's work later keeps its operands alive for longer, so it moves no further than this.
 const REACH: usize = 48;
+
+/// Follows a walk through the instructions, to say which of those before could as well be done at its place.
+pub(super) struct Recent {
+    written_at: Vec<usize>,
+    loop_edge: usize,
+    position: usize,
+}
+
+impl Recent {
+    pub fn new<O>(function: &Function<O>) -> Self {
+        Self { written_at: vec![0; function.vregs.len()], loop_edge: 0, position: 0 }
+    }
+
+    pub fn reach<O>(&mut self, position: usize, inst: &Inst<O>) {
+        self.position = position;
+        if matches!(inst.kind, Kind::Loop(_) | Kind::EndLoop) {
+            self.loop_edge = position;
+        }
+        if inst.result.exists() {
+            self.written_at[inst.result.index()] = position;
+        }
+    }
+
+    /// The position and opcode of the value that a register holds, if its operands still hold what they did.
+    pub fn maker<O: Copy>(&self, insts: &[Inst<O>], vreg: VReg) -> Option<(usize, O)> {
+        let at = *self.written_at.get(vreg.index())?;
+        let Kind::Value(opcode) = insts[at].kind else { return None };
+        let is_near = at > self.loop_edge && self.position - at <= REACH;
+        (is_near && insts[at].reads().all(|operand| self.written_at[operand.index()] < at)).then_some((at, opcode))
+    }
+}
 
 impl<O: Opcode> Function<O> {
     pub fn simplify(&mut self, patience: &Patience<'_>) -> Result<(), NoCode> {
-        let mut reads = vec![0u32; self.vregs.len()];
-        let operands = |inst: &Inst<O>| inst.operands.into_iter().filter(|vreg| vreg.exists());
-        for inst in &self.insts {
-            patience.step()?;
-            operands(inst).for_each(|vreg| reads[vreg.index()] += 1);
+        let mut reads = self.drop_unread(patience)?;
+        if self.thread_jumps(patience)? {
+            reads = self.drop_unread(patience)?;
         }
-        for inst in self.insts.iter_mut().rev() {
-            patience.step()?;
-            if matches!(inst.kind, Kind::Value(_) | Kind::Copy) && reads[inst.result.index()] == 0 {
-                operands(inst).for_each(|vreg| reads[vreg.index()] -= 1);
-                inst.result = VReg::NONE;
-            }
+        if self.branch_on_comparisons(&reads, patience)? {
+            reads = self.drop_unread(patience)?;
         }
         self.fuse(&reads, patience)?;
-        let is_needed = |inst: &Inst<O>| inst.result.exists() || !matches!(inst.kind, Kind::Value(_) | Kind::Copy);
-        let mut insts = self.insts.iter();
-        self.origins.retain(|_| insts.next().is_some_and(is_needed));
-        self.insts.retain(is_needed);
-        Ok(())
+        self.shorten_jumps(patience)
     }
 
-    /// An instruction that has been absorbed is left without a result.
+    /// Gives how often each register is still read.
+    fn drop_unread(&mut self, patience: &Patience<'_>) -> Result<Vec<u32>, NoCode> {
+        let mut reads = vec![0u32; self.vregs.len()];
+        for inst in &self.insts {
+            patience.step()?;
+            inst.reads().for_each(|vreg| reads[vreg.index()] += 1);
+        }
+        let mut is_kept = vec![true; self.insts.len()];
+        for (inst, is_kept) in self.insts.iter().zip(&mut is_kept).rev() {
+            patience.step()?;
+            if matches!(inst.kind, Kind::Value(_) | Kind::Copy | Kind::Declare) && reads[inst.result.index()] == 0 {
+                inst.reads().for_each(|vreg| reads[vreg.index()] -= 1);
+                *is_kept = false;
+            }
+        }
+        self.retain(&is_kept);
+        Ok(reads)
+    }
+
     fn fuse(&mut self, reads: &[u32], patience: &Patience<'_>) -> Result<(), NoCode> {
-        let (mut written_at, mut loop_edge) = (vec![0; self.vregs.len()], 0);
+        let (mut recent, mut is_kept) = (Recent::new(self), vec![true; self.insts.len()]);
         for position in 0..self.insts.len() {
             patience.step()?;
             let outer = self.insts[position];
-            if matches!(outer.kind, Kind::Loop(_) | Kind::EndLoop) {
-                loop_edge = position;
-            }
-            if !outer.result.exists() {
-                continue;
-            }
-            written_at[outer.result.index()] = position;
+            recent.reach(position, &outer);
             let Kind::Value(opcode) = outer.kind else { continue };
             let fused = outer.operands.into_iter().enumerate().find_map(|(number, operand)| {
-                let at = *written_at.get(operand.index())?;
-                let inner = self.insts[at];
-                let Kind::Value(inner_opcode) = inner.kind else { return None };
-                let is_unchanged = |vreg: &VReg| !vreg.exists() || written_at[vreg.index()] < at;
-                let is_near = at > loop_edge && position - at <= REACH;
-                if reads[operand.index()] != 1 || !is_near || !inner.operands.iter().all(is_unchanged) {
-                    return None;
-                }
-                Some((at, O::fuse((opcode, outer.operands), number, (inner_opcode, inner.operands))?))
+                reads.get(operand.index()).filter(|&&count| count == 1)?;
+                let (at, inner) = recent.maker(&self.insts, operand)?;
+                Some((at, O::fuse((opcode, outer.operands), number, (inner, self.insts[at].operands))?))
             });
             if let Some((absorbed, (opcode, operands))) = fused {
-                self.insts[absorbed].result = VReg::NONE;
+                is_kept[absorbed] = false;
                 (self.insts[position].kind, self.insts[position].operands) = (Kind::Value(opcode), operands);
             }
         }
+        self.retain(&is_kept);
         Ok(())
     }
 }

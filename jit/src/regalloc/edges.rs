@@ -6,7 +6,7 @@
 use fajin_vm::exec::NoCode;
 
 use super::{Allocator, State, bit, registers_in};
-use crate::mir::{Kind, Label};
+use crate::mir::Label;
 use crate::target::{Encode, Place};
 
 #[derive(Default)]
@@ -46,8 +46,8 @@ impl<E: Encode> Allocator<'_, E> {
         }
         let waiting = std::mem::take(&mut self.junction(label).waiting);
         let settled = self.junction(label).settled.take();
-        let Some(state) = settled.as_deref().or(waiting.first().map(|detour| &detour.state)) else { return };
-        self.adopt(state);
+        // Only cold code, which comes later, leads to a label that has no state yet.
+        self.adopt(settled.as_deref().or(waiting.first().map(|detour| &detour.state)).unwrap_or(&State::EMPTY));
         self.release_dead();
         for detour in &waiting {
             for register in registers_in(self.state.occupied) {
@@ -75,10 +75,7 @@ impl<E: Encode> Allocator<'_, E> {
 
     pub(super) fn jump(&mut self, target: Label) {
         self.arrive(target);
-        let next = self.function.insts.get(self.position as usize + 1);
-        if !next.is_some_and(|next| matches!(next.kind, Kind::Bind(label) if label == target)) {
-            self.out.jump(target);
-        }
+        self.out.jump(target);
         self.reachable = false;
     }
 

@@ -40,12 +40,13 @@ pub fn assemble<E: Encode>(
     layout: Option<&mut Layout>,
     patience: &Patience<'_>,
 ) -> Result<MachineCode, NoCode> {
+    let out = E::new(&function);
     let usable = Bank::ALL.map(|bank| {
-        let all = registers_in(E::registers(bank));
+        let all = registers_in(out.registers(bank));
         all.take(if scarce_registers { FEWEST_REGISTERS as usize } else { usize::MAX }).map(bit).sum()
     });
     let mut allocator = Allocator {
-        out: E::new(&function),
+        out,
         liveness: Liveness::new(&function, patience)?,
         slots: Slots::new(function.vregs.len(), function.frame_bytes),
         usable,

@@ -6,8 +6,9 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 
 use super::bytes::{Bytes, Lanes, RAX, RDX, RSP, Rm};
 use super::constants::{self, Source};
+use super::division::needs_free_rdx;
 use super::opcode::{Arithmetic, Code, Flags, Masking, Offset, Opcode};
-use super::routines::{FRAME_SCRATCH, reference_address, room_for};
+use super::routines::{reference_address, room_for};
 use super::unwinding;
 use super::vex::{Row, Vex};
 use crate::mir::{Bank, Function, Label};
@@ -25,6 +26,7 @@ pub struct Assembler<const LANES: usize> {
     labels: Vec<DynamicLabel>,
     body: DynamicLabel,
     instructions: usize,
+    is_rdx_free: bool,
     /// The offsets of the immediates that must be set to the frame's room.
     rooms: Vec<usize>,
     /// Returns what a call has returned, if there is any call.
@@ -49,9 +51,9 @@ fn size(wide: bool) -> u8 {
 impl<const LANES: usize> Encode for Assembler<LANES> {
     type Opcode = Opcode;
 
-    fn registers(bank: Bank) -> u64 {
+    fn registers(&self, bank: Bank) -> u64 {
         match bank {
-            Bank::Int => 0xFFFF & !(1 << RAX | 1 << RSP),
+            Bank::Int => 0xFFFF & !(1 << RAX | 1 << RSP | u64::from(self.is_rdx_free) << RDX),
             Bank::Vector => ((1 << (2 * LANES)) - 1) << FIRST_VECTOR,
             // As a mask, `k0` means that there is none.
             Bank::Mask if LANES == 16 => 0xFE << FIRST_MASK,
@@ -76,8 +78,18 @@ impl<const LANES: usize> Encode for Assembler<LANES> {
         let (body, instructions) = (out.new_dynamic_label(), out.offset().0);
         out.dynamic_label(body);
         let mut out = Bytes(out);
-        let rooms = vec![out.open_frame()];
-        Self { out, constants, labels: Vec::new(), body, instructions, rooms, pass_on: None, reference: None }
+        let (rooms, is_rdx_free) = (vec![out.open_frame()], needs_free_rdx(function));
+        Self {
+            out,
+            constants,
+            labels: Vec::new(),
+            body,
+            instructions,
+            is_rdx_free,
+            rooms,
+            pass_on: None,
+            reference: None,
+        }
     }
 
     fn offset(&self) -> usize {
@@ -94,7 +106,7 @@ impl<const LANES: usize> Encode for Assembler<LANES> {
                 self.arithmetic_with(op, size(wide), result, a, immediate);
             }
             Opcode::Shift { op, wide, count } => {
-                self.move_int(size(wide), result, a);
+                self.out.move_int(size(wide), result, a);
                 self.out.legacy(size(wide), &[0xC1], op as u8, Rm::Register(result));
                 self.out.0.push(count);
             }
@@ -104,7 +116,10 @@ impl<const LANES: usize> Encode for Assembler<LANES> {
             }
             Opcode::Truncate => self.out.legacy(4, &[0x8B], result, a),
             Opcode::SignExtend => self.out.legacy(8, &[0x63], result, a),
-            Opcode::Divide { signed, wide } => self.divide(signed, size(wide), result, a, b),
+            Opcode::Divide { signed, wide } => {
+                self.out.using_rdx(self.is_rdx_free, result, [a, b], |out, pair| out.divide(signed, size(wide), pair));
+            }
+            Opcode::MultiplyHigh => self.out.using_rdx(self.is_rdx_free, result, [a, b], Bytes::multiply_high),
             Opcode::Set(condition) => {
                 self.set_flags(condition.source, places);
                 self.out.legacy(1, &[0x0F, 0x90 | condition.code.0], 0, Rm::Register(RAX));
@@ -113,7 +128,7 @@ impl<const LANES: usize> Encode for Assembler<LANES> {
             Opcode::Choose(condition) => {
                 self.set_flags(condition.source, places);
                 let (kept, other, holds) = if c == Rm::Register(result) { (c, d, false) } else { (d, c, true) };
-                self.move_int(8, result, kept);
+                self.out.move_int(8, result, kept);
                 self.out.legacy(8, &[0x0F, 0x40 | condition.code.is(holds).0], result, other);
             }
             Opcode::Branch(_) => unreachable!("a branch has a target"),
@@ -164,7 +179,7 @@ impl<const LANES: usize> Encode for Assembler<LANES> {
                 self.out.call_body(call);
                 self.end_if_stopped();
             }
-            Opcode::StackPointer => self.move_int(8, result, Rm::Register(RSP)),
+            Opcode::StackPointer => self.out.move_int(8, result, Rm::Register(RSP)),
             Opcode::Exit(exit) => {
                 self.move_word(RAX, exit.into());
                 self.rooms.push(self.out.close_frame());
@@ -222,7 +237,7 @@ impl<const LANES: usize> Encode for Assembler<LANES> {
         let constant = if let Place::Constant(number) = from { Some(self.constants[number as usize]) } else { None };
         match (register, constant) {
             (..FIRST_VECTOR, Some(Source::Int(word))) => self.move_word(register, word),
-            (..FIRST_VECTOR, _) => self.move_int(8, register, self.operand(from)),
+            (..FIRST_VECTOR, _) => self.out.move_int(8, register, self.operand(from)),
             (FIRST_MASK.., Some(Source::Int(bits))) => self.set_mask(to, bits as u16),
             (FIRST_MASK.., _) => self.out.vex(Vex::KmovIn.row(), to, [self.operand(from); 3], 0),
             (_, Some(Source::Idiom(row, _))) => self.out.vex(row.row(), to, [to; 3], 0),
@@ -296,13 +311,6 @@ impl<const LANES: usize> Assembler<LANES> {
         }
     }
 
-    /// Leaves the flags alone.
-    fn move_int(&mut self, size: u8, to: u8, from: Rm) {
-        if from != Rm::Register(to) {
-            self.out.legacy(size, &[0x8B], to, from);
-        }
-    }
-
     fn move_vector(&mut self, to: Rm, from: Rm) {
         let row = if matches!(from, Rm::Repeated(_)) { Vex::Broadcastsd } else { Vex::MovapsIn };
         if from != to {
@@ -344,12 +352,12 @@ impl<const LANES: usize> Assembler<LANES> {
             );
         }
         let work = if b == Rm::Register(result) && a != b { RAX } else { result };
-        self.move_int(size, work, a);
+        self.out.move_int(size, work, a);
         match op {
             Arithmetic::Mul => self.out.legacy(size, &[0x0F, 0xAF], work, b),
             _ => self.out.legacy(size, &[(op as u8) << 3 | 3], work, b),
         }
-        self.move_int(size, result, Rm::Register(work));
+        self.out.move_int(size, result, Rm::Register(work));
     }
 
     fn arithmetic_with(&mut self, op: Arithmetic, size: u8, result: u8, a: Rm, immediate: i32) {
@@ -363,7 +371,7 @@ impl<const LANES: usize> Assembler<LANES> {
             }
             (Arithmetic::Mul, ..) => self.with_immediate(size, 0x69, result, a, immediate),
             _ => {
-                self.move_int(size, result, a);
+                self.out.move_int(size, result, a);
                 self.with_immediate(size, 0x81, op as u8, Rm::Register(result), immediate);
             }
         }
@@ -397,36 +405,12 @@ impl<const LANES: usize> Assembler<LANES> {
         }
     }
 
-    fn divide(&mut self, signed: bool, size: u8, result: u8, dividend: Rm, divisor: Rm) {
-        self.move_int(size, RAX, dividend);
-        // Dividing by 0 or -1 could trap, and multiplying gives the same.
-        self.with_immediate(size, 0x81, Arithmetic::Compare as u8, divisor, 0);
-        dynasm!(self.out.0; .arch x64; je >multiply);
-        if signed {
-            self.with_immediate(size, 0x81, Arithmetic::Compare as u8, divisor, -1);
-            dynasm!(self.out.0; .arch x64; je >multiply);
-        }
-        let saved = Rm::at(RSP, FRAME_SCRATCH);
-        self.out.legacy(8, &[0x89], RDX, saved);
-        match (signed, size) {
-            (false, _) => dynasm!(self.out.0; .arch x64; xor edx, edx),
-            (true, 4) => dynasm!(self.out.0; .arch x64; cdq),
-            (true, _) => dynasm!(self.out.0; .arch x64; cqo),
-        }
-        self.out.legacy(size, &[0xF7], 6 + u8::from(signed), if divisor == Rm::Register(RDX) { saved } else { divisor });
-        self.move_int(8, RDX, saved);
-        dynasm!(self.out.0; .arch x64; jmp >done; multiply:);
-        self.out.legacy(size, &[0x0F, 0xAF], RAX, divisor);
-        dynasm!(self.out.0; .arch x64; done:);
-        self.move_int(size, result, Rm::Register(RAX));
-    }
-
     /// An exchange that takes `input` in `rax` and leaves the cell's old value there.
     fn locked(&mut self, size: u8, opcode: u8, input: Rm, reg: u8, cell: Rm, result: u8) {
-        self.move_int(8, RAX, input);
+        self.out.move_int(8, RAX, input);
         self.out.0.push(0xF0);
         self.out.legacy(size, &[0x0F, opcode | u8::from(size > 1)], reg, cell);
-        self.move_int(8, result, Rm::Register(RAX));
+        self.out.move_int(8, result, Rm::Register(RAX));
     }
 
     /// `result = a * b + c`, give or take signs. Each form overwrites one operand and may read one from memory.

@@ -11,6 +11,7 @@ mod avx2;
 mod avx512;
 mod bytes;
 mod constants;
+mod division;
 mod memory;
 mod opcode;
 mod routines;
@@ -113,6 +114,19 @@ where
 
     fn vector(&mut self, op: Op, args: &[Parts]) -> Option<Parts> {
         self.vector_op(op, args)
+    }
+
+    fn truncate_or_least(&mut self, op: Op, float: VReg) -> Option<VReg> {
+        let row = match op {
+            Op::F32ToI32 => Vex::Cvttss2si32,
+            Op::F64ToI32 => Vex::Cvttsd2si32,
+            _ => Vex::Cvttsd2si64,
+        };
+        Some(self.vex_to_int(row, &[float]))
+    }
+
+    fn truncate_lanes(&mut self, floats: VReg) -> VReg {
+        self.vex(Vex::Cvttps2dq, &[floats])
     }
 
     fn choose(&mut self, test: Test, ty: Ty, then: VReg, otherwise: VReg) -> VReg {

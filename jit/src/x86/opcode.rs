@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::avx512;
 use super::vex::Vex;
-use crate::mir::{self, Operation};
+use crate::mir::{self, Logic, Operation};
 use crate::target::{Address, Call};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,6 +30,8 @@ pub enum Opcode {
         signed: bool,
         wide: bool,
     },
+    /// The upper half of the product of two unsigned 64-bit integers.
+    MultiplyHigh,
     /// Gives a boolean.
     Set(Condition),
     /// Gives the third operand if the condition holds, and otherwise the fourth.
@@ -143,7 +145,10 @@ pub struct Code(pub u8);
 
 impl fmt::Debug for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"][usize::from(self.0)])
+        f.write_str(
+            ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"]
+                [usize::from(self.0)],
+        )
     }
 }
 
@@ -189,15 +194,14 @@ impl Opcode {
 impl mir::Opcode for Opcode {
     fn memory_operands(self) -> u8 {
         match self {
-            Self::Arithmetic { .. } => 0b11,
+            Self::Arithmetic { .. } | Self::Divide { .. } | Self::MultiplyHigh => 0b11,
             Self::Shift { .. } | Self::Count(_) | Self::Truncate | Self::SignExtend => 0b1,
             Self::Set(condition) | Self::Branch(condition) => condition.memory_operands(),
             Self::Choose(condition) => condition.memory_operands() | 0b1100,
             Self::Vex(row, _) | Self::Masked(row, ..) => row.memory_operands(),
             Self::Fma(_) => 0b111,
             Self::PermuteTwo => 0b100,
-            Self::Divide { .. }
-            | Self::Load { .. }
+            Self::Load { .. }
             | Self::Store { .. }
             | Self::CompareAndSwap(..)
             | Self::FetchAdd(..)
@@ -220,6 +224,24 @@ impl mir::Opcode for Opcode {
 
     fn is_call(self) -> bool {
         matches!(self, Self::Call(_))
+    }
+
+    fn logic(self) -> Option<Logic<Self>> {
+        Some(match self {
+            Self::Set(condition) => Logic::Comparison(Self::Branch(condition)),
+            Self::Arithmetic { op: Arithmetic::And, wide: false, immediate: None } => Logic::And,
+            Self::Arithmetic { op: Arithmetic::Or, wide: false, immediate: None } => Logic::Or,
+            Self::Arithmetic { op: Arithmetic::Xor, wide: false, immediate: Some(-1) } => Logic::Not,
+            _ => return None,
+        })
+    }
+
+    const IF_NONZERO: Self =
+        Self::Branch(Condition { source: Flags::Compare { wide: false, immediate: Some(0) }, code: Code::NOT_EQUAL });
+
+    fn opposite(self) -> Self {
+        let Self::Branch(condition) = self else { unreachable!("only a branch has an opposite") };
+        Self::Branch(Condition { code: condition.code.is(false), ..condition })
     }
 
     fn fuse(outer: Operation<Self>, number: usize, inner: Operation<Self>) -> Option<Operation<Self>> {

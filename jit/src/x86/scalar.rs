@@ -36,6 +36,7 @@ where
                 let product = self.scalar_op(MulI64, args);
                 self.scalar_with(ShrU64, product, 32)
             }
+            MulHighU64 => self.int(Opcode::MultiplyHigh, args),
             DivI32 | DivI64 => self.int(Opcode::Divide { signed: true, wide }, args),
             DivU32 | DivU64 => self.int(Opcode::Divide { signed: false, wide }, args),
             ShlI32 | ShlI64 => self.shift(Shift::Left, by_width(Vex::Shlx32, Vex::Shlx64), wide, a, b),
@@ -53,10 +54,9 @@ where
             CountOnesI32 => self.int(Opcode::Count(Count::Ones), args),
             LeadingZerosI32 => self.int(Opcode::Count(Count::LeadingZeros), args),
 
-            EqI32 | NeI32 | LtI32 | LeI32 | LtU32 | LeU32 | EqI64 | NeI64 | LtI64 | LeI64 | LtU64 | LeU64 => {
-                self.boolean(Test::compare(op, a, b))
-            }
-            EqF32 | NeF32 | LtF32 | LeF32 | EqF64 | NeF64 | LtF64 | LeF64 => {
+            EqI32 | NeI32 | LtI32 | LeI32 | LtU32 | LeU32 | EqI64 | NeI64 | LtI64 | LeI64 | LtU64 | LeU64 | LtF32
+            | LeF32 | LtF64 | LeF64 => self.boolean(Test::compare(op, a, b)),
+            EqF32 | NeF32 | EqF64 | NeF64 => {
                 let mask = self.compare_floats(by_width(Vex::Cmpss, Vex::Cmpsd), [a, b], predicate(op));
                 self.first_boolean(mask)
             }
@@ -118,6 +118,7 @@ where
             F32ToBits | F64ToBits => self.vex_to_int(by_width(Vex::MovdOut, Vex::MovqOut), args),
             F32FromBits | F64FromBits => self.vex(by_width(Vex::MovdIn, Vex::MovqIn), args),
 
+            FloorDivI32 | FloorDivI64 => unreachable!("the lowering expands `{}`", op.name()),
             RemF64 | SinWhereF32 | CosWhereF32 | TanWhereF32 | SinWhereF64 | CosWhereF64 | TanWhereF64 => {
                 unreachable!("the lowering runs `{}` by reference", op.name())
             }

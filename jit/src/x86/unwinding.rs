@@ -45,7 +45,9 @@ impl Routine {
             codes.push(end as u8);
             match step {
                 Prologue::Push(register) => codes.push(PUSH_NONVOL | register << 4),
-                Prologue::Allocate(bytes) => codes.extend([ALLOC_LARGE_UNSCALED].into_iter().chain(bytes.to_le_bytes())),
+                Prologue::Allocate(bytes) => {
+                    codes.extend([ALLOC_LARGE_UNSCALED].into_iter().chain(bytes.to_le_bytes()))
+                }
                 Prologue::SetFramePointer => codes.push(SET_FPREG),
             }
         }

@@ -297,6 +297,8 @@ table! {
     Cvtsi2ss64 "vcvtsi2ss" Binary, Any, L128 PF3 M0F W1 0x2A, W1 8;
     Cvtsi2sd32 "vcvtsi2sd" Binary, Any, L128 PF2 M0F W0 0x2A, W0 4;
     Cvtsi2sd64 "vcvtsi2sd" Binary, Any, L128 PF2 M0F W1 0x2A, W1 8;
+    Cvttss2si32 "vcvttss2si" Unary, Any, L128 PF3 M0F W0 0x2C, W0 4;
+    Cvttsd2si32 "vcvttsd2si" Unary, Any, L128 PF2 M0F W0 0x2C, W0 8;
     Cvttsd2si64 "vcvttsd2si" Unary, Any, L128 PF2 M0F W1 0x2C, W1 8;
 
     // Mask registers.

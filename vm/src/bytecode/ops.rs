@@ -188,8 +188,13 @@ ops! {
     MulHighU32 "mulhigh.u32" (a: u32, b: u32) -> u32 = ((u64::from(a) * u64::from(b)) >> 32) as u32;
     /// Truncates. `MIN / -1` wraps. A zero divisor gives zero: masked lanes may hold one, and the compiler
     /// checks the others.
-    DivI32 "div.i32" (a: i32, b: i32) -> i32 = if b == 0 { 0 } else { a.wrapping_div(b) };
-    DivU32 "div.u32" (a: u32, b: u32) -> u32 = a.checked_div(b).unwrap_or(0);
+    DivI32 "div.i32" (a: i32, b: i32) -> i32 = divide_32(a.into(), b.into());
+    DivU32 "div.u32" (a: u32, b: u32) -> u32 = divide_32(a.into(), b.into()) as u32;
+    /// As `DivI32`, but it rounds down.
+    FloorDivI32 "floordiv.i32" (a: i32, b: i32) -> i32 = {
+        let quotient = divide_32(a.into(), b.into());
+        quotient - i32::from(((a ^ b) < 0) & (b != 0) & (quotient.wrapping_mul(b) != a))
+    };
     AndI32 "and.i32" (a: i32, b: i32) -> i32 = a & b;
     OrI32 "or.i32" (a: i32, b: i32) -> i32 = a | b;
     XorI32 "xor.i32" (a: i32, b: i32) -> i32 = a ^ b;
@@ -214,8 +219,11 @@ ops! {
     AddI64 "add.i64" (a: i64, b: i64) -> i64 = a.wrapping_add(b);
     SubI64 "sub.i64" (a: i64, b: i64) -> i64 = a.wrapping_sub(b);
     MulI64 "mul.i64" (a: i64, b: i64) -> i64 = a.wrapping_mul(b);
+    MulHighU64 "mulhigh.u64" (a: u64, b: u64) -> u64 = ((u128::from(a) * u128::from(b)) >> 64) as u64;
     DivI64 "div.i64" (a: i64, b: i64) -> i64 = if b == 0 { 0 } else { a.wrapping_div(b) };
     DivU64 "div.u64" (a: u64, b: u64) -> u64 = a.checked_div(b).unwrap_or(0);
+    FloorDivI64 "floordiv.i64" (a: i64, b: i64) -> i64 =
+        if b == 0 { 0 } else { a.wrapping_div(b) - i64::from((a ^ b) < 0 && a.wrapping_rem(b) != 0) };
     AndI64 "and.i64" (a: i64, b: i64) -> i64 = a & b;
     OrI64 "or.i64" (a: i64, b: i64) -> i64 = a | b;
     XorI64 "xor.i64" (a: i64, b: i64) -> i64 = a ^ b;
@@ -312,6 +320,17 @@ ops! {
     F32FromBits "f32.from.bits" (a: u32) -> f32 = f32::from_bits(a);
     F64ToBits "bits.f64" (a: f64) -> u64 = a.to_bits();
     F64FromBits "f64.from.bits" (a: u64) -> f64 = f64::from_bits(a);
+}
+
+/// The low half of the truncated quotient of two 32-bit integers, or zero, in a form that LLVM vectorises.
+#[inline(always)]
+fn divide_32(a: f64, b: f64) -> i32 {
+    /// Adding it rounds to an integer, which the sum then has in its low bits.
+    const UNITS: f64 = (3u64 << 51) as f64;
+    let quotient = a / b;
+    let sum = quotient.abs() + UNITS;
+    let magnitude = (sum.to_bits() as i32).wrapping_sub((sum - UNITS > quotient.abs()).into());
+    Mask::of(b == 0.0).pick(0, Mask::of(quotient < 0.0).pick(magnitude.wrapping_neg(), magnitude))
 }
 
 /// `a as i32`, in a form that LLVM vectorises.

@@ -38,7 +38,6 @@ impl VectorUnit for Avx2 {
 
             MulI64 => self.each_by(args, |this, x| this.multiply_64(x[0], x[1])),
             MulHighU32 => self.multiply_high(a.low(), b.low()).into(),
-            DivI32 | DivU32 => self.divide_32(op == DivI32, a.low(), b.low()).into(),
             ShrI64 => {
                 let zero = self.constant(ty, 0);
                 let sign = self.each(Vex::Pcmpgtq, &[zero, a]);
@@ -186,15 +185,6 @@ impl Avx2 {
         let [even, odd] = [[a, b], odd_lanes].map(|pair| self.vex(Vex::Pmuludq, &pair));
         let even = self.upper_words(even);
         self.vex_with(Vex::Pblendd, &[even, odd], 0b1010_1010)
-    }
-
-    /// An `f64` quotient is exact enough to truncate. `MIN / -1` does not fit, and so converts to `MIN`.
-    fn divide_32(&mut self, signed: bool, a: VReg, b: VReg) -> VReg {
-        let floats = [a, b].map(|int| if signed { self.widen(Vex::Cvtdq2pd, int) } else { self.u32_to_f64(int) });
-        let quotient = self.each(Vex::Divpd, &floats);
-        let whole = if signed { self.narrow(Vex::Cvttpd2dq, quotient) } else { self.truncate_to_u32(quotient) };
-        let by_zero = self.against(Vex::Pcmpeqd, b, 4, 0);
-        self.vex(Vex::Pandn, &[by_zero, whole])
     }
 
     /// Reads the exponent of the value as a float, after clearing a bit so that it cannot round up.

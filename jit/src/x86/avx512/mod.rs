@@ -45,8 +45,6 @@ impl VectorUnit for Avx512 {
 
             MulI64 => self.each(Vex::Pmullq, args),
             MulHighU32 => self.multiply_high(a.low(), b.low()).into(),
-            DivI32 => self.divide_32(Vex::Cvtdq2pd, Vex::Cvttpd2dq, a.low(), b.low()).into(),
-            DivU32 => self.divide_32(Vex::Cvtudq2pd, Vex::Cvttpd2udq, a.low(), b.low()).into(),
             ShrI64 => self.shift_lanes(Vex::Psraq, Vex::Psravq, ty, args),
             LeadingZerosI32 => self.each(Vex::Plzcntd, args),
 
@@ -197,15 +195,6 @@ impl Avx512 {
         let odd_lanes = [a, b].map(|operand| self.upper_words(operand));
         let products = [[a, b], odd_lanes].map(|pair| self.vex(Vex::Pmuludq, &pair));
         self.permute_two(4, products, |lane| lane % 2 * LANES + (lane | 1))
-    }
-
-    /// An `f64` quotient is exact enough to truncate. `MIN / -1` does not fit, and so converts to `MIN`.
-    fn divide_32(&mut self, to_float: Vex, to_int: Vex, a: VReg, b: VReg) -> VReg {
-        let floats = [a, b].map(|int| self.widen(to_float, int));
-        let quotient = self.each(Vex::Divpd, &floats);
-        let (whole, zero) = (self.narrow(to_int, quotient), self.code.repeated(4, 0));
-        let has_divisor = self.mask_op(Vex::Pcmpd, &[b, zero], NOT_EQUAL);
-        self.blend(4, has_divisor, whole, zero)
     }
 
     /// To a signed integer of the same size. What does not fit converts to `MIN`, which is right on one side only.

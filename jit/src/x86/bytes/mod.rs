@@ -104,6 +104,13 @@ impl<const LANES: usize> Bytes<LANES> {
         self.modrm(reg, rm, 0, 1);
     }
 
+    /// Leaves the flags alone.
+    pub fn move_int(&mut self, size: u8, to: u8, from: Rm) {
+        if from != Rm::Register(to) {
+            self.legacy(size, &[0x8B], to, from);
+        }
+    }
+
     /// `operands` are in the order of the row's [`Form`]; it ignores those that it does not have.
     pub fn vex(&mut self, row: Row, result: Rm, operands: [Rm; 3], immediate: u8) {
         self.masked(row, result, operands, immediate, Lanes::ALL);

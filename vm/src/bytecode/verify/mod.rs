@@ -59,7 +59,14 @@ impl Verified {
             }
             let Checker { insts, partners, .. } = checker;
             let (slots, strict) = (Arc::clone(&slots), kernel.strict);
-            Ok(Arc::new(VerifiedTask { task, insts, partners, slots, strict, function: is_function.then_some(number as u32) }))
+            Ok(Arc::new(VerifiedTask {
+                task,
+                insts,
+                partners,
+                slots,
+                strict,
+                function: is_function.then_some(number as u32),
+            }))
         };
         let tasks = tasks.into_iter().enumerate().map(|(number, task)| verify(number, task, kernel.frame_words, false));
         let functions = kernel.functions.iter().enumerate().map(|(number, function)| {

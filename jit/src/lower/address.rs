@@ -7,7 +7,7 @@
 use std::mem::offset_of;
 
 use fajin_vm::ScalarType;
-use fajin_vm::bytecode::{Access, Class, Inst, Op, Reg, Ty};
+use fajin_vm::bytecode::{Access, Class, Inst, Op, Reg, Ty, VerifiedTask};
 use fajin_vm::exec::Dimension;
 use smallvec::SmallVec;
 
@@ -142,6 +142,16 @@ impl Scatter {
     }
 }
 
+/// The access and the indices of a load, a store or an atomic.
+pub fn accessed<'a>(task: &'a VerifiedTask, inst: &'a Inst) -> Option<(&'a Access, &'a [Reg])> {
+    match inst {
+        Inst::Load { access, indices, .. }
+        | Inst::Store { access, indices, .. }
+        | Inst::Atomic { access, indices, .. } => Some((task.access(*access), indices)),
+        _ => None,
+    }
+}
+
 /// Adds `index * stride`, where `index` is 64 bits wide.
 fn advance<S: Select>(isa: &mut S, address: Address, index: VReg, stride: VReg) -> Address {
     let Some(stride) = isa.code().word_of(stride) else {
@@ -193,29 +203,33 @@ impl<'a, S: Select> Lowering<'a, S> {
     fn axes(&mut self, site: Site<'_>) -> SmallVec<[Axis; 3]> {
         let axes = site.indices.iter().zip(&site.access.axes).enumerate().map(|(number, (&index, axis))| {
             let (is_uniform, stride) = (self.class(index).is_uniform(), self.int(axis.stride));
-            match self.task.dimension(site.access, number).map(|number| self.dimensions[number]) {
-                Some(Bounds { limit, last, stride: given, .. }) => Axis {
-                    index,
-                    limit,
-                    last,
-                    stride: if axis.stride == 0 { given } else { stride },
-                    is_uniform,
-                    needs_check: true,
-                },
-                None => {
-                    let (limit, last) = (self.int(axis.extent), self.int(axis.extent - 1));
-                    Axis {
-                        index,
-                        limit,
-                        last,
-                        stride,
-                        is_uniform,
-                        needs_check: !self.analysis.is_below(index, axis.extent),
-                    }
+            let (limit, last, stride) = match self.bounds(site.access, number) {
+                Some(Bounds { limit, last, stride: given, .. }) => {
+                    (limit, last, if axis.stride == 0 { given } else { stride })
                 }
-            }
+                None => (self.int(axis.extent), self.int(axis.extent - 1), stride),
+            };
+            let needs_check =
+                self.may_stray(site.access, number, index) && !self.unchecked.contains(&(self.position, number));
+            Axis { index, limit, last, stride, is_uniform, needs_check }
         });
         axes.collect()
+    }
+
+    /// `None` unless the axis is a view's.
+    fn bounds(&self, access: &Access, axis: usize) -> Option<Bounds> {
+        self.task.dimension(access, axis).map(|number| self.dimensions[number])
+    }
+
+    fn may_stray(&self, access: &Access, axis: usize, index: Reg) -> bool {
+        self.bounds(access, axis).is_some() || !self.analysis.is_below(index, access.axes[axis].extent)
+    }
+
+    /// What an index of the access at `position` must be below, unless it is sure to be.
+    pub(super) fn limit_to_check(&mut self, position: u32, axis: usize) -> Option<VReg> {
+        let (access, indices) = accessed(self.task, &self.task.insts()[position as usize])?;
+        let limit = self.bounds(access, axis).map_or_else(|| self.int(access.axes[axis].extent), |bounds| bounds.limit);
+        self.may_stray(access, axis, indices[axis]).then_some(limit)
     }
 
     /// The site's link, if its class is or is not uniform as asked.

@@ -136,7 +136,7 @@ impl<S: Select> Lowering<'_, S> {
         let (caller, values) = (replace(&mut self.inlined, callee), replace(&mut self.values, unborn));
         let (position, resumptions) = (self.position, take(&mut self.resumptions));
         self.comparisons.clear();
-        (0..self.task.insts().len() as u32).for_each(|position| self.lower_at(position));
+        self.lower_all(0..self.task.insts().len() as u32);
         self.comparisons.clear();
         (self.values, self.resumptions) = (values, resumptions);
         self.go_to(position);

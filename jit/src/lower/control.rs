@@ -57,11 +57,11 @@ impl<'a, S: Select> Lowering<'a, S> {
     }
 
     /// The instructions inside the construct that starts at `start`.
-    fn body(&self, start: u32) -> &'a [Inst] {
+    pub(super) fn body(&self, start: u32) -> &'a [Inst] {
         &self.task.insts()[start as usize + 1..self.task.partner(start) as usize]
     }
 
-    fn start_iterating(&mut self) -> Label {
+    pub(super) fn start_iterating(&mut self) -> Label {
         let start = self.code().open_loop();
         self.comparisons.clear();
         self.note_changes(self.position);
@@ -152,7 +152,7 @@ impl<'a, S: Select> Lowering<'a, S> {
         self.code().bind(after);
     }
 
-    fn stop_iterating(&mut self) {
+    pub(super) fn stop_iterating(&mut self) {
         self.code().close_loop();
         self.note_changes(self.task.partner(self.position));
         if self.task.parallel().is_none() {
@@ -161,7 +161,7 @@ impl<'a, S: Select> Lowering<'a, S> {
         }
     }
 
-    fn exit_of(&self, depth: Depth) -> Label {
+    pub(super) fn exit_of(&self, depth: Depth) -> Label {
         self.constructs[self.constructs.len() - 1 - depth as usize].exit
     }
 

@@ -14,14 +14,17 @@ mod compute;
 mod control;
 mod division;
 mod expansion;
+mod induction;
 mod pairing;
 mod reference;
 mod tape;
 mod tickets;
+mod unchecked;
 mod values;
 mod window;
 
 use std::mem::offset_of;
+use std::ops::Range;
 
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{Inst, Reg, VerifiedTask};
@@ -45,9 +48,10 @@ pub fn lower<S: Select>(
 ) -> Result<Function<S::Opcode>, NoCode> {
     let mut lowering = Lowering::<S>::new(task, paired_vectors, keeps_origins);
     lowering.dispatch_resumption();
-    for position in 0..task.insts().len() as u32 {
+    let mut position = 0;
+    while position < task.insts().len() as u32 {
         patience.check()?;
-        lowering.lower_at(position);
+        position = lowering.lower_at(position);
     }
     Ok(lowering.finish())
 }
@@ -75,6 +79,8 @@ struct Lowering<'a, S: Select> {
     /// The entries for resuming at each `Loop` still to come, the last loop's first.
     resumptions: Vec<Label>,
     inlined: calls::Inlined,
+    /// The position and axis of each index that is known to be in range in the loop that is being lowered.
+    unchecked: Vec<(u32, usize)>,
     bases: Vec<VReg>,
     dimensions: Vec<address::Bounds>,
     frame: VReg,
@@ -117,6 +123,7 @@ impl<'a, S: Select> Lowering<'a, S> {
             batch: None,
             resumptions: Vec::new(),
             inlined: calls::Inlined::default(),
+            unchecked: Vec::new(),
             bases,
             dimensions,
             frame: isa.load(ScalarType::U64, Address::frame(FRAME_WORDS)),
@@ -145,7 +152,14 @@ impl<'a, S: Select> Lowering<'a, S> {
         self.code().credit(Origin::Bytecode(position));
     }
 
-    fn lower_at(&mut self, position: u32) {
+    fn lower_all(&mut self, mut positions: Range<u32>) {
+        while !positions.is_empty() {
+            positions.start = self.lower_at(positions.start);
+        }
+    }
+
+    /// Gives the position of the next instruction to lower.
+    fn lower_at(&mut self, position: u32) -> u32 {
         self.go_to(position);
         match *self.inst() {
             Inst::Compute { op, dst, ref args } => self.compute(op, dst, args),
@@ -188,12 +202,18 @@ impl<'a, S: Select> Lowering<'a, S> {
             }
             Inst::Fail { when, .. } => self.fail(when),
             Inst::Block {} => self.open_block(),
-            Inst::Loop {} => self.open_loop(),
+            Inst::Loop {} => {
+                self.open_loop();
+                if self.lower_in_stretches() {
+                    return self.task.partner(position);
+                }
+            }
             Inst::Lanes { index, mask, start, end } => self.open_lanes(index, mask, start, end),
             Inst::End {} => self.close_construct(),
             Inst::Leave { depth } => self.leave(depth),
             Inst::Guard { depth, condition } => self.guard(depth, condition),
         }
+        position + 1
     }
 
     fn code(&mut self) -> &mut Builder<S::Opcode> {

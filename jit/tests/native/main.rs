@@ -6,3 +6,4 @@ mod host;
 mod listings;
 mod ops;
 mod programs;
+mod scalar;

@@ -78,10 +78,9 @@ impl Cost {
                 "call into the runtime to activate or deactivate a cell",
                 "use larger blocks, or change them in a loop of their own that runs less often",
             ),
-            Self::Call => (
-                "call of a recursive `real_func`, one lane at a time",
-                "turn the recursion into a loop in a `ti.func`",
-            ),
+            Self::Call => {
+                ("call of a recursive `real_func`, one lane at a time", "turn the recursion into a loop in a `ti.func`")
+            }
             Self::Print => ("call into the runtime to print", "store the values, and print them after the loop"),
         }
     }

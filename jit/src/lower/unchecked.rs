@@ -46,25 +46,33 @@ impl<S: Select> Lowering<'_, S> {
         if spans.is_empty() {
             return false;
         }
-        let (counter, mut length) = (self.scalar(induction.counter), self.int(LONGEST_STRETCH));
+        let counter = self.scalar(induction.counter);
+        let is_short = |span: &Span<'_>| {
+            span.least.step != 0
+                && self.isa.code().word_of(span.limit).is_some_and(|limit| limit <= LONGEST_STRETCH.into())
+        };
+        // How many iterations each index, and the loop's end, leave room for.
+        let mut rooms = SmallVec::<[VReg; 8]>::new();
+        if !spans.iter().any(is_short) {
+            rooms.push(self.int(LONGEST_STRETCH));
+        }
         let mut tests = SmallVec::<[Test; 8]>::new();
         for Span { least, greatest, limit } in spans {
             let ends = [least, greatest].map(|index| self.evaluate(&index.form));
             let ends = &ends[..1 + usize::from(ends[0] != ends[1])];
             tests.extend(ends.iter().map(|&index| !Test::compare(Op::LtU32, index, limit)));
-            let room = match least.step {
+            rooms.push(match least.step {
                 0 => continue,
                 1 => self.op(Op::SubI32, &[limit, ends[ends.len() - 1]]),
                 _ => self.op_with(Op::AddI32, ends[0], 1u32),
-            };
-            length = self.op(Op::MinU32, &[room, length]);
+            });
         }
         let end = induction.end.as_ref().map(|end| self.evaluate(end));
         if let Some(end) = end {
             tests.push(Test::compare(Op::LeI32, end, counter));
-            let room = self.op(Op::SubI32, &[end, counter]);
-            length = self.op(Op::MinU32, &[room, length]);
+            rooms.push(self.op(Op::SubI32, &[end, counter]));
         }
+        let length = rooms[1..].iter().fold(rooms[0], |length, &room| self.op(Op::MinU32, &[room, length]));
         let checked = |this: &mut Self| {
             this.lower_body(start, body);
             Element::new()

@@ -8,6 +8,8 @@ use crate::patience::Patience;
 
 /// Doing an instruction's work later keeps its operands alive for longer, so it moves no further than this.
 const REACH: usize = 48;
+/// Each round of threading undoes one level of `a and (b and c)`.
+const MOST_NESTED_CONDITIONS: usize = 4;
 
 /// Follows a walk through the instructions, to say which of those before could as well be done at its place.
 pub(super) struct Recent {
@@ -43,7 +45,10 @@ impl Recent {
 impl<O: Opcode> Function<O> {
     pub fn simplify(&mut self, patience: &Patience<'_>) -> Result<(), NoCode> {
         let mut reads = self.drop_unread(patience)?;
-        if self.thread_jumps(patience)? {
+        for _ in 0..MOST_NESTED_CONDITIONS {
+            if !self.thread_jumps(patience)? {
+                break;
+            }
             reads = self.drop_unread(patience)?;
         }
         if self.branch_on_comparisons(&reads, patience)? {

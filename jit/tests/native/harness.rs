@@ -74,6 +74,7 @@ pub struct Region {
 #[derive(Default)]
 pub struct Program {
     pub task: Task,
+    pub functions: Vec<Function>,
     pub strict: bool,
     /// Zeroed bytes after the regions.
     pub spare_bytes: u64,
@@ -257,13 +258,17 @@ impl Program {
         self.emit(Inst::End {});
     }
 
+    pub fn into_function(self, parameters: Vec<Ty>, results: Vec<Ty>) -> Function {
+        Function { parameters, results, body: Task { code: encode(&self.insts), ..self.task } }
+    }
+
     fn bytes(&self) -> u64 {
         self.memory.len() as u64 + self.spare_bytes
     }
 
     pub fn verified(&self) -> Verified {
         let kernel = Kernel {
-            functions: Vec::new(),
+            functions: self.functions.clone(),
             parameters: Vec::new(),
             results: self.results.clone(),
             frame_words: FIRST_ARGUMENT_WORD + self.results.len() as u32,

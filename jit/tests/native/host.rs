@@ -12,7 +12,7 @@ use fajin_vm::{Arguments, Config, Fault, LoadedKernel, Observer, OutOfRange, Run
 use crate::harness::{OPTIONS, Program, isas, on_each_isa};
 use crate::programs::crowded;
 
-fn launch(program: &Program, isa: Isa, observer: &mut dyn Observer) -> Result<(), Fault> {
+pub fn launch(program: &Program, isa: Isa, observer: &mut dyn Observer) -> Result<(), Fault> {
     let mut runtime = Runtime::new(Config { tier: Tier::Jit, ..Config::default() }, isa.jit(Options::default()));
     let kernel = LoadedKernel::new("test", program.verified(), Duration::ZERO);
     runtime.launch(&kernel, Arguments { trees: &[program.memory().tree().clone()], ..Arguments::default() }, observer)

@@ -136,7 +136,18 @@ impl Kind {
     /// Whether such a node may be an operand of any but a `Part`.
     fn is_value(self) -> bool {
         use Kind::*;
-        matches!(self, Constant(_) | Argument(_) | Extent(_) | Compute(_) | Part(_) | Carried(..) | Result(..) | Recall | Activate { .. })
+        matches!(
+            self,
+            Constant(_)
+                | Argument(_)
+                | Extent(_)
+                | Compute(_)
+                | Part(_)
+                | Carried(..)
+                | Result(..)
+                | Recall
+                | Activate { .. }
+        )
     }
 
     fn has_parts(self) -> bool {

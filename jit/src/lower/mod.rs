@@ -183,7 +183,7 @@ impl<'a, S: Select> Lowering<'a, S> {
             {
                 self.store_at_tickets(self.site(access, indices, mask), index, values);
             }
-            Inst::Atomic { access, ref olds, ref indices, ref values, mask, .. } if self.takes_tickets(inst) => {
+            Inst::Atomic { access, ref olds, ref indices, ref values, mask, .. } if self.takes_tickets(self.inst()) => {
                 self.take_tickets(self.site(access, indices, mask), values[0], olds);
             }
             Inst::Store { access, ref indices, ref values, mask } => {

@@ -35,7 +35,7 @@ impl<S: Select> Lowering<'_, S> {
         let is_plain = |inst: &Inst| {
             !matches!(
                 inst,
-                Inst::Loop {} | Inst::Lanes { .. } | Inst::Call { .. } | Inst::Print { .. } | Inst::Restructure { .. }
+                Inst::Loop {} | Inst::Lanes { .. } | Inst::Call { .. } | Inst::Print { .. } | Inst::Deactivate { .. }
             )
         };
         if self.batch.is_some() || body.len() > MOST_INSTRUCTIONS || !body.iter().all(is_plain) {

@@ -75,7 +75,7 @@ fn dis_prints_bytecode_after_the_output() {
     let (status, output, _) = fajin("dis.py", KERNEL, &["dis", "dis.py"]);
     assert_eq!(status, 0);
     assert!(output.starts_with("8 10\nkernel double\n") && output.lines().count() > 4, "{output}");
-    let stages = [("steps", "Binary(Mul"), ("graph", "Parallel @0"), ("mir", "loop L")];
+    let stages = [("steps", "Binary(Mul"), ("graph", "mul.i32 %"), ("mir", "Exit(0)")];
     for (stage, expected) in stages.into_iter().filter(|&(stage, _)| stage != "mir" || cfg!(feature = "jit")) {
         let (status, output, _) = fajin("dis.py", KERNEL, &["dis", "--stage", stage, "dis.py"]);
         assert!(status == 0 && output.starts_with("8 10\nkernel double\n") && output.contains(expected), "{output}");

@@ -51,7 +51,7 @@ impl<S: Select> Lowering<'_, S> {
             span.least.step != 0
                 && self.isa.code().word_of(span.limit).is_some_and(|limit| limit <= LONGEST_STRETCH.into())
         };
-        // How many iterations each index, and the loop's end, leave room for.
+        // How many iterations each index leaves room for.
         let mut rooms = SmallVec::<[VReg; 8]>::new();
         if !spans.iter().any(is_short) {
             rooms.push(self.int(LONGEST_STRETCH));
@@ -70,9 +70,11 @@ impl<S: Select> Lowering<'_, S> {
         let end = induction.end.as_ref().map(|end| self.evaluate(end));
         if let Some(end) = end {
             tests.push(Test::compare(Op::LeI32, end, counter));
-            rooms.push(self.op(Op::SubI32, &[end, counter]));
         }
-        let length = rooms[1..].iter().fold(rooms[0], |length, &room| self.op(Op::MinU32, &[room, length]));
+        let length = match end.map(|end| self.op(Op::SubI32, &[end, counter])) {
+            Some(whole) => self.shortened(whole, &rooms),
+            None => rooms[1..].iter().fold(rooms[0], |length, &room| self.op(Op::MinU32, &[room, length])),
+        };
         let checked = |this: &mut Self| {
             this.lower_body(start, body);
             Element::new()
@@ -82,6 +84,15 @@ impl<S: Select> Lowering<'_, S> {
             Element::new()
         });
         true
+    }
+
+    /// The least of them all, which is usually `whole`. Branches let a short loop's exit be known sooner than selections do.
+    fn shortened(&mut self, whole: VReg, rooms: &[VReg]) -> VReg {
+        let length = self.code().copy(whole);
+        for &room in rooms {
+            self.rarely(Test::compare(Op::LtU32, room, length), |this| this.code().assign(length, room));
+        }
+        length
     }
 
     fn spans<'i>(&mut self, indices: &'i [Index]) -> Vec<Span<'i>> {

@@ -25,6 +25,11 @@ pub(super) struct Home {
     pub block: Option<(u32, Id)>,
 }
 
+/// One for each digit after the last link.
+pub(super) fn axes_in_block(leaf: &Leaf) -> SmallVec<[Axis; 3]> {
+    leaf.digits[leaf.last_block().1..].iter().map(|digit| Axis { extent: digit.extent, stride: digit.stride }).collect()
+}
+
 impl Walk<'_, '_> {
     pub(super) fn load(&mut self, cells: &Cells) -> Ids {
         if let Some(chosen) = self.chosen(cells) {
@@ -187,17 +192,16 @@ impl Walk<'_, '_> {
         } else {
             self.block_of(cells, writes)
         };
-        let first = leaf.last_block().1;
-        let mut axes =
-            leaf.digits[first..].iter().map(|digit| Axis { extent: digit.extent, stride: digit.stride }).collect();
-        let mut indices = Ids::from_slice(&digits[first..]);
+        let (mut axes, mut indices) = (axes_in_block(leaf), Ids::from_slice(&digits[leaf.last_block().1..]));
         self.merge_axes(&mut axes, &mut indices);
+        let is_tiled = leaf.digits.len() > leaf.shape.len() && self.flatten(&mut axes, &mut indices).is_some();
         if let Some(choice) = cells.choice {
             axes.push(Axis { extent: components.len() as u32, stride: components[1] - components[0] });
             indices.push(self.value(choice));
             components.truncate(1);
         }
         let address = self.address_in(home, leaf.ty, axes, indices, components);
+        self.graph.accesses[address.access as usize].likely_contiguous = is_tiled;
         Address { is_in_range: is_in_range && address.is_in_range, ..address }
     }
 

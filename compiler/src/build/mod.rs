@@ -20,6 +20,7 @@ mod stores;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod tiles;
 
 use bumpalo::Bump;
 use fajin_vm::bytecode::{FIRST_ARGUMENT_WORD, Slot, Ty};

@@ -8,12 +8,13 @@
 
 use fajin_vm::bytecode::{Axis, Op, Ty};
 use fajin_vm::storage::Leaf;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::Walk;
-use super::memory::Address;
+use super::memory::{Address, axes_in_block};
 use super::sparse::Target;
-use crate::ir::{Id, Ids, Kind, Shape, Sum};
+use super::tiles::{Flat, flat_axis};
+use crate::ir::{Id, Ids, Shape};
 use crate::staged::Cells;
 
 /// With more, the loads for every choice cost more than a gather.
@@ -37,8 +38,9 @@ struct Choice {
     /// Whether the field has that cell, for a lane that does.
     is_in_range: Id,
     digits: Ids,
-    /// Along [`cells_of_block`].
+    /// Along the flat axis of a block, or of the root.
     position: Id,
+    has_gaps: bool,
     /// Whether that is in range for every iteration of the row.
     is_readable: Id,
 }
@@ -50,7 +52,7 @@ impl<'p> Walk<'p, '_> {
         if leaf.digits.len() <= leaf.shape.len() || cells.choice.is_some() || !self.graph[self.graph.region].in_lanes {
             return None;
         }
-        let (index, element) = (self.counted_from_origin(leaf, cells), cells_of_block(leaf)?);
+        let (index, element) = (self.counted_from_origin(leaf, cells), flat_axis(&axes_in_block(leaf))?);
         let crossings: Vec<_> = (0..index.len()).filter_map(|axis| self.crossing(leaf, axis, index[axis])).collect();
         if !(1..=MOST_CROSSED_AXES).contains(&crossings.len()) {
             return None;
@@ -80,10 +82,6 @@ impl<'p> Walk<'p, '_> {
 
     fn leaf_of(&self, cells: &Cells) -> &'p Leaf {
         &self.program.fields[cells.fields[0] as usize].leaf
-    }
-
-    fn is_same_in_all_lanes(&self, id: Id) -> bool {
-        !self.graph[self.graph[id].home].in_lanes
     }
 
     fn all_hold(&mut self, conditions: impl IntoIterator<Item = Id>) -> Id {
@@ -164,18 +162,11 @@ impl<'p> Walk<'p, '_> {
         }
         let (mut digits, first) = (self.digits(leaf, &corner), leaf.last_block().1);
         crossings.iter().zip(cells).for_each(|(crossing, cell)| digits[crossing.digit] = cell);
-        let mut position = Sum::default();
-        for (digit, &value) in leaf.digits.iter().zip(&digits).skip(first) {
-            position.add(&self.graph, value, (digit.stride / element.stride) as i32, true);
-        }
-        let (shared, own): (SmallVec<_>, SmallVec<[(Id, i32); 4]>) =
-            position.terms.iter().copied().partition(|(term, _)| self.is_same_in_all_lanes(*term));
-        let [(counter, 1)] = own[..] else { return None };
-        let shares_link = digits[..first].iter().all(|&digit| self.is_same_in_all_lanes(digit));
-        if !shares_link || !matches!(self.graph[counter].kind, Kind::Carried(..)) {
+        if !digits[..first].iter().all(|&digit| self.is_same_in_all_lanes(digit)) {
             return None;
         }
-        let (start, counted) = (Sum { terms: shared, ..position }.build(&mut self.graph), self.graph[counter].interval);
+        let Flat { start, moving, has_gaps } = self.flat_position(&axes_in_block(leaf), &digits[first..], element)?;
+        let counted = self.graph[moving].interval;
         let starts = i32::try_from((i64::from(element.extent) - (counted.high - counted.low)).max(0)).ok()?;
         let least = self.graph.with_int(Op::AddI32, start, counted.low as i32);
         let fits =
@@ -185,7 +176,8 @@ impl<'p> Walk<'p, '_> {
             is_made: self.all_hold(conditions),
             is_in_range: self.all_hold(fits),
             digits,
-            position: self.graph.compute(Op::AddI32, &[counter, start]),
+            position: self.graph.compute(Op::AddI32, &[moving, start]),
+            has_gaps,
             is_readable: self.graph.with_int(Op::LtU32, least, starts),
         })
     }
@@ -201,15 +193,8 @@ impl<'p> Walk<'p, '_> {
         let target = Target { slot, leaf, index, digits, is_in_range: choice.is_in_range };
         let home = self.way(&target, self.where_unchanging(&cells.fields)).end;
         let offsets = cells.fields.iter().map(|&field| fields[field as usize].leaf.offset).collect();
-        self.address_in(home, leaf.ty, smallvec![element], smallvec![choice.position], offsets)
+        let address = self.address_in(home, leaf.ty, smallvec![element], smallvec![choice.position], offsets);
+        self.graph.accesses[address.access as usize].likely_contiguous = choice.has_gaps;
+        address
     }
-}
-
-/// One axis that reaches all the cells of a field in a block or in the root, with the stride of its innermost digit.
-fn cells_of_block(leaf: &Leaf) -> Option<Axis> {
-    let digits = &leaf.digits[leaf.last_block().1..];
-    let stride = digits.iter().map(|digit| digit.stride).min().filter(|&stride| stride > 0)?;
-    let last: u64 = digits.iter().map(|digit| u64::from(digit.extent - 1) * (digit.stride / stride)).sum();
-    let is_even = digits.iter().all(|digit| digit.stride.is_multiple_of(stride));
-    i32::try_from(last + 1).ok().filter(|_| is_even).map(|extent| Axis { extent: extent as u32, stride })
 }

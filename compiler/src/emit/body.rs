@@ -135,7 +135,7 @@ impl Emitter<'_> {
     /// Adds an access to the task, and splits `operands` into its indices and its values.
     fn element(&mut self, mut access: Access, operands: &[Id]) -> (u32, Regs, Regs) {
         let (indices, values) = operands.split_at(access.index_count());
-        access.likely_contiguous = indices.iter().any(|&index| self.lanes.is_nearly_linear(index));
+        access.likely_contiguous |= indices.iter().any(|&index| self.lanes.is_nearly_linear(index));
         self.task.accesses.push(access);
         (
             self.task.accesses.len() as u32 - 1,

@@ -32,3 +32,35 @@ for kind in "dense", "pointer":
         top.dense(ti.ijk, block).place(*([x, beside] if block[0] % 2 else [x]))
         start(x)
         print(kind, block, weigh(x) == weigh(plain) > 0)
+
+# Another field lies between the tiles.
+x, beside = ti.field(ti.i32), ti.field(ti.i32)
+tiles = ti.root.dense(ti.ijk, (3, 3, 6))
+tiles.dense(ti.ijk, 4).place(x)
+tiles.dense(ti.ijk, 4).place(beside)
+
+
+@ti.kernel
+def mirror(to: ti.template(), source: ti.template()):
+    for i, j, k in to:
+        to[i, j, k] = source[i, j, k]
+
+
+mirror(x, plain)
+mirror(beside, x)
+print(weigh(x) == weigh(beside) == weigh(plain))
+
+# A loop in the order of the indices passes from tile to tile.
+rows, copy = ti.field(ti.i32), ti.field(ti.i32, (2, 4, 64))
+ti.root.dense(ti.ijk, (2, 2, 4)).dense(ti.ijk, (1, 2, 16)).place(rows)
+
+
+@ti.kernel
+def number():
+    for i, j, k in ti.ndrange(2, 4, 64):
+        rows[i, j, k] = i * 256 + j * 64 + k
+
+
+number()
+mirror(copy, rows)
+print(copy.to_numpy().reshape(-1).tolist() == list(range(512)) and rows[1, 2, 35] == 419)

@@ -1,5 +1,5 @@
 //! Criterion benchmarks over the programs in `workloads/`, each of which defines `setup()` and `step()`,
-//! and over `arrays.py` and `overhead.py`. See docs/profiling.md.
+//! and over `untuned/`, `arrays.py` and `overhead.py`. See docs/profiling.md.
 
 mod growth;
 
@@ -107,6 +107,25 @@ fn tiers(criterion: &mut Criterion) {
     }
 }
 
+/// Each `case_` function of these sets itself up, and returns the work to time.
+const UNTUNED: [&str; 2] = [include_str!("untuned/everyday.py"), include_str!("untuned/fields_of_work.py")];
+
+/// On the tier that users have, since promotion chooses a loop's form.
+fn untuned(criterion: &mut Criterion) {
+    let (path, mut group) = (Path::new("untuned"), criterion.benchmark_group("untuned"));
+    for source in UNTUNED.into_iter().filter(|_| !is_one_file_chosen()) {
+        for name in source.lines().filter_map(|line| line.strip_prefix("def case_")?.strip_suffix("():")) {
+            let mut engine = None;
+            group.bench_function(name, |bencher| {
+                let source = format!("{source}\nwork = case_{name}()\ndef step(): work()");
+                let engine = engine.get_or_insert_with(|| loaded(path, &source, Tier::Auto));
+                let step = or_exit(path, engine.kernel("step"));
+                bencher.iter(|| _ = or_exit(path, engine.call(step, ())));
+            });
+        }
+    }
+}
+
 /// Times functions of one of this folder's own programs, unless the user has chosen a file.
 fn functions(criterion: &mut Criterion, group: &str, source: &str, functions: &[&str]) {
     if is_one_file_chosen() {
@@ -177,6 +196,6 @@ fn compile_time(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(20).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = tiers, arrays, overhead, from_rust, compile_time, growth::growth
+    targets = tiers, untuned, arrays, overhead, from_rust, compile_time, growth::growth
 }
 criterion_main!(benches);

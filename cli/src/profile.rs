@@ -22,11 +22,14 @@ pub fn report(profile: &Profile, elapsed: Duration, out: &mut impl Write) -> io:
     let figures = |time, launches: u64| format!("{:5.1}%  {:>13}  {launches:8}", percent(time), milliseconds(time));
 
     writeln!(out, "kernels took {} of the program's {}\n", milliseconds(total), milliseconds(elapsed))?;
-    writeln!(out, " share           time  launches  tier    kernel and loop")?;
+    writeln!(out, " share           time  launches  tier    form         active  kernel and loop")?;
     for kernel in &kernels {
-        writeln!(out, "{}          {}", figures(kernel.time(), kernel.launches), kernel.code.name())?;
-        for task in kernel.tasks.iter().filter(|task| task.launches > 0) {
-            writeln!(out, "{}  {:6}    {}", figures(task.time, task.launches), tier(task), task.title())?;
+        writeln!(out, "{}{:31}{}", figures(kernel.time(), kernel.launches), "", kernel.code.name())?;
+        for (task, stats) in kernel.tasks.iter().zip(kernel.code.stats().tasks).filter(|(task, _)| task.launches > 0) {
+            let form = if task.kind == TaskKind::SerialCode { "" } else { task.form.name() };
+            let active = stats.active_lanes.map_or(String::new(), |share| format!("{:.0}%", 100.0 * share));
+            let (figures, tier) = (figures(task.time, task.launches), tier(task));
+            writeln!(out, "{figures}  {tier:6}  {form:11}  {active:>6}    {}", task.title())?;
         }
     }
 

@@ -50,7 +50,7 @@ fn the_profiler_module() {
     insta::assert_snapshot!(masked(&["module.py"]));
     let with_profile = masked(&["--profile", "module.py"]);
     assert!(
-        with_profile.contains("2          ramp\n"),
+        with_profile.contains(&format!("2{:31}ramp\n", "")),
         "clearing and restarting must keep the profile: {with_profile}"
     );
 }
@@ -62,7 +62,7 @@ fn the_perf_map_names_native_code() {
     let child = fajin(&arguments).stderr(std::process::Stdio::piped()).spawn().unwrap();
     let path = format!("/tmp/perf-{}.map", child.id());
     let errors = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
-    assert!(errors.contains("2  native    parallel loop at costs.py:100"), "{errors}");
+    assert!(errors.contains("2  native  outer lanes            parallel loop at costs.py:100"), "{errors}");
     let map = std::fs::read_to_string(&path).unwrap();
     std::fs::remove_file(path).unwrap();
     let names = map.lines().map(|line| {

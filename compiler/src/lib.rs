@@ -19,6 +19,7 @@ mod facts;
 mod fusing;
 mod indexed;
 mod ir;
+mod lifting;
 mod limits;
 mod math;
 mod meter;
@@ -27,12 +28,13 @@ pub mod reference;
 mod staged;
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 pub use autodiff::{Derivative, Mode, Overwrite, Probe, Watched};
 pub use cache::CodeCache;
 pub use emit::Origins;
 pub use error::{Error, Reason, Refusal};
-use fajin_vm::bytecode::{Kernel, Verified};
+use fajin_vm::bytecode::{Kernel, Reform, Variant, Verified};
 pub use limits::Limit;
 pub use staged::{
     Aliasing, Array, ArrayType, BinaryOp, Builder, CompareOp, Element, EscapedValue, Fields, Finished, ForLoop,
@@ -40,19 +42,36 @@ pub use staged::{
 };
 
 /// Calls `poll` about once a millisecond, and never again once it has failed.
-pub fn compile<E>(program: &Program, poll: impl Fn() -> Result<(), E>) -> Result<Verified, Error<E>> {
-    let (kernel, _) = meter::run(poll, |meter| translate(program, false, meter))?;
+pub fn compile<E>(program: &Arc<Program>, poll: impl Fn() -> Result<(), E>) -> Result<Verified, Error<E>> {
+    Ok(compile_in(program, Variant::default(), poll)?.reformed_by(Arc::clone(program) as _))
+}
+
+pub fn compile_in<E>(
+    program: &Program,
+    variant: Variant<'_>,
+    poll: impl Fn() -> Result<(), E>,
+) -> Result<Verified, Error<E>> {
+    let (kernel, _) = meter::run(poll, |meter| translate(program, variant, false, meter))?;
     Verified::new(kernel).map_err(Error::Invalid)
+}
+
+impl Reform for Program {
+    fn reform(&self, variant: Variant<'_>, should_give_up: &dyn Fn() -> bool) -> Option<Verified> {
+        compile_in(self, variant, || if should_give_up() { Err(()) } else { Ok(()) }).ok()
+    }
 }
 
 /// Compiles the program again, to learn where the instructions of each task, and then of each function, come from.
 pub fn origins<E>(program: &Program, poll: impl Fn() -> Result<(), E>) -> Result<Vec<Origins>, Error<E>> {
-    meter::run(poll, |meter| translate(program, true, meter)).map(|(_, origins)| origins)
+    meter::run(poll, |meter| translate(program, Variant::default(), true, meter)).map(|(_, origins)| origins)
 }
 
 /// The program's SSA graph, for reading.
 pub fn graph_text<E>(program: &Program, poll: impl Fn() -> Result<(), E>) -> Result<String, Error<E>> {
-    meter::run(poll, |meter| Ok(graph_of(program, false, &bumpalo::Bump::new(), meter)?.to_string()))
+    meter::run(
+        poll,
+        |meter| Ok(graph_of(program, Variant::default(), false, &bumpalo::Bump::new(), meter)?.to_string()),
+    )
 }
 
 /// The poll of a host that waits for as long as it takes.
@@ -62,22 +81,24 @@ pub fn never_stop() -> Result<(), Infallible> {
 
 fn translate(
     program: &Program,
+    variant: Variant<'_>,
     keeps_origins: bool,
     meter: &meter::Meter<'_>,
 ) -> meter::Result<(Kernel, Vec<Origins>)> {
-    emit::emit(&graph_of(program, keeps_origins, &bumpalo::Bump::new(), meter)?, meter)
+    emit::emit(&graph_of(program, variant, keeps_origins, &bumpalo::Bump::new(), meter)?, meter)
 }
 
 fn graph_of<'a>(
     program: &Program,
+    variant: Variant<'_>,
     keeps_origins: bool,
     arena: &'a bumpalo::Bump,
     meter: &meter::Meter<'_>,
 ) -> meter::Result<ir::Module<'a>> {
     let (program, unrolled) = indexed::lower(program, meter)?;
-    let program = assignments::lower(program, meter)?;
+    let program = assignments::lower(lifting::lift(program, meter)?, meter)?;
     let program = fusing::fuse(program, meter)?;
-    let module = build::build(&program, unrolled, keeps_origins, arena, meter)?;
+    let module = build::build(&program, unrolled, variant, keeps_origins, arena, meter)?;
     if cfg!(debug_assertions) {
         module.check();
     }

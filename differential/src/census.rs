@@ -25,7 +25,7 @@ const IN_BOTH_FORMS: &[&str] = &[
     "guard",
 ];
 const ONLY_SCALAR: &[&str] = &["get", "extent", "set", "chunk", "block", "loop", "end", "leave"];
-const ONLY_VECTOR: &[&str] = &["merge", "lanes"];
+const ONLY_VECTOR: &[&str] = &["merge", "lanes", "fold", "find", "rank", "greatest"];
 
 #[derive(Default)]
 pub struct Census {

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use fajin_compiler::reference::{self, Launch, Stop};
-use fajin_compiler::{compile, never_stop};
+use fajin_compiler::{compile, compile_in, never_stop};
 use fajin_jit::Isa;
+use fajin_vm::bytecode::{Form, Inst};
 use fajin_vm::{
     Arguments, Config, Fault, LoadedKernel, Observer, OutOfRange, Runtime, Scalar, ScalarType, Tier, Tuning,
 };
@@ -69,12 +70,30 @@ impl Runner {
 
         let bytecode = compile(&case.staged.program, never_stop).map_err(|error| error.to_string())?;
         census.cover(&bytecode);
-        for variant in self.variants(case, seed) {
+        let offered = |form: &Form| {
+            bytecode.tasks().iter().filter_map(|task| task.parallel()).any(|it| it.forms.all.contains(form))
+        };
+        let forms = Vec::from_iter(Form::ALL.into_iter().filter(offered));
+        for &form in &forms {
+            let other = compile_in(
+                &case.staged.program,
+                fajin_vm::bytecode::Variant { form: Some(form), known: &[] },
+                never_stop,
+            )
+            .map_err(|error| error.to_string())?;
+            census.cover(&other);
+            bytecode.in_form(form, &|| false).ok_or(format!("it has another frame with {}", form.name()))?;
+        }
+        let reorders = |inst: &Inst| matches!(inst, Inst::Fold { ty, .. } if ty.is_float());
+        let is_reordered = bytecode.tasks().iter().any(|task| task.insts().iter().any(reorders));
+        for variant in self.variants(case, seed, forms.len() as u64) {
             let kernel = LoadedKernel::new("generated", bytecode.clone(), Duration::ZERO);
             let seen = self.launch(case, &kernel, &variant, seed).map_err(|fault| format!("{variant:?}: {fault:?}"))?;
-            if variant.isa.is_none() {
+            if variant.isa.is_none() && variant.tuning.rotating_forms.is_none() {
                 // The reference adds in another order, so for rounded sums the interpreter is the measure.
-                if let (Some([.., expected]), Some([.., seen])) = (expected.as_deref_mut(), seen.as_deref()) {
+                if is_reordered {
+                    expected.clone_from(&seen);
+                } else if let (Some([.., expected]), Some([.., seen])) = (expected.as_deref_mut(), seen.as_deref()) {
                     expected.clone_from(seen);
                 }
             }
@@ -83,20 +102,28 @@ impl Runner {
         Ok(())
     }
 
-    /// The interpreter comes first.
-    fn variants(&self, case: &Case, seed: u64) -> Vec<Variant> {
+    /// The interpreter comes first. Then each of the forms starts the rotation on some tier.
+    fn variants(&self, case: &Case, seed: u64, forms: u64) -> Vec<Variant> {
         let mut rng = Rng::with_seed(!seed);
         let chunk = [None, None, None, Some(1), Some(5), Some(19), Some(37)][rng.usize(..7)];
-        let variant = |isa: Option<Isa>| Variant {
+        let tiers = Vec::from_iter([None].into_iter().chain(self.isas.iter().copied().map(Some)));
+        let rotations =
+            (0..forms).map(|first| (tiers[(seed.wrapping_add(first) % tiers.len() as u64) as usize], Some(first)));
+        let variant = |(isa, rotating_forms): (Option<Isa>, _)| Variant {
             isa,
             options: fajin_jit::Options {
                 scarce_registers: rng.u8(..3) == 0 || self.always_scarce,
                 paired_vectors: [None, Some(false), Some(false), Some(true), Some(true)][rng.usize(..5)],
             },
             threads: if rng.u8(..8) == 0 && !case.needs_one_thread { 3 } else { 1 },
-            tuning: Tuning { chunk, instant_promotion: rng.u8(..4) == 0 && chunk.is_some() },
+            tuning: Tuning {
+                chunk,
+                instant_promotion: rng.u8(..4) == 0 && chunk.is_some(),
+                rotating_forms,
+                instant_specialisation: rng.u8(..3) == 0,
+            },
         };
-        [None].into_iter().chain(self.isas.iter().copied().map(Some)).map(variant).collect()
+        tiers.iter().map(|&isa| (isa, None)).chain(rotations).map(variant).collect()
     }
 
     /// An error is a fault that no generated kernel should have.
@@ -114,7 +141,7 @@ impl Runner {
         let mut printed = case.observer();
         match self.watchdog.guard(runtime.stop.interrupter(), || runtime.launch(kernel, case.arguments(), &mut printed))
         {
-            Ok(()) => Ok(Some(case.traces(runtime.results(kernel).collect(), printed))),
+            Ok(()) => Ok(Some(case.traces(runtime.results().collect(), printed))),
             Err(Fault::Failed { .. } | Fault::OutOfRange(_) | Fault::TooDeep { .. }) => Ok(None),
             Err(fault) => Err(fault),
         }

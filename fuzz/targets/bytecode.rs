@@ -126,7 +126,7 @@ libfuzzer_sys::fuzz_target!(|input: Input| {
     let jits = || [Isa::Avx2, Isa::Avx512, Isa::Neon].into_iter().filter_map(|isa| isa.jit(Default::default()).ok());
     let native = jits().map(|jit| (Tier::Jit, Ok(jit))).chain(jits().map(|jit| (Tier::Auto, Ok(jit))));
     for (tier, jit) in [(Tier::Interpreter, Err(String::new()))].into_iter().chain(native) {
-        let tuning = Tuning { chunk: None, instant_promotion: true };
+        let tuning = Tuning { chunk: None, instant_promotion: true, rotating_forms: Some(0), ..Tuning::default() };
         let mut runtime = Runtime::new(Config { tier, threads: 1, timed: false, tuning }, jit);
         runtime.set_budget(Budget::new(Some(16 << 20)));
         runtime.stop.set_deadline(Some(Instant::now() + Duration::from_millis(20))).unwrap();

@@ -44,7 +44,12 @@ pub fn options(tier: Tier, threads: usize) -> Options {
 /// Makes even a small loop cross chunks, threads and, on the `Auto` tier, the step to native code.
 pub fn stressed(tier: Tier) -> Options {
     let mut options = options(tier, 3);
-    options.tuning = Tuning { chunk: Some(5), instant_promotion: true };
+    options.tuning = Tuning {
+        chunk: Some(5),
+        instant_promotion: true,
+        rotating_forms: Some(0),
+        instant_specialisation: tier == Tier::Jit,
+    };
     options
 }
 

@@ -3,6 +3,7 @@
 mod arrays;
 mod embedding;
 mod engine;
+mod forms;
 mod fusing;
 mod gradients;
 mod harness;

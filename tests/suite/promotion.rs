@@ -51,7 +51,8 @@ fn main_loop(run: &Run) -> TaskStats {
 fn check_promoted_in_mid_launch(source: &str, is_parallel: bool) {
     let interpreted = launch(source, 200_000, Tier::Interpreter, 1, Tuning::default());
     for threads in [1, 3] {
-        let promoted = launch(source, 200_000, Tier::Auto, threads, Tuning { instant_promotion: true, chunk: None });
+        let promoted =
+            launch(source, 200_000, Tier::Auto, threads, Tuning { instant_promotion: true, ..Tuning::default() });
         assert_eq!(promoted.output, interpreted.output);
         let task = main_loop(&promoted);
         assert!(task.parallel == is_parallel && matches!(task.tier, TaskTier::Native { .. }), "{task:?}");

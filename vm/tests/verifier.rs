@@ -106,9 +106,13 @@ fn refuses_broken_bytecode() {
             _ = insts.splice(0..1, [Inst::Block {}, insts[0].clone(), Inst::Leave { depth: 1 }])
         }),
         ("a parallel task writes the frame", |_, _, insts| insts.push(Inst::Set { word: 0, src: END })),
-        ("a serial task has no lanes", |_, task, _| task.parallel = None),
+        ("`find` is not directly in `lanes`", |_, _, insts| {
+            insts.splice(2..2, [Inst::Block {}, Inst::Find { found: END, mask: MASK }, Inst::End {}]);
+        }),
         ("no such frame word", |_, task, _| task.parallel.as_mut().unwrap().iterations = Count::Frame(1)),
-        ("no such reduction", |_, _, insts| insts.push(Inst::Reduce { reduction: 0, value: END, mask: None })),
+        ("no such reduction", |_, _, insts| {
+            insts.push(Inst::Reduce { reduction: 0, value: END, turn: None, mask: None })
+        }),
         ("the tape is used without a mask inside `lanes`", |_, _, insts| {
             insts.insert(1, Inst::Keep { site: 0, position: START, value: END, mask: None })
         }),

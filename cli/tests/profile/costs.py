@@ -71,8 +71,8 @@ def serialized():
 @ti.kernel
 def nested():
     if x[0] == 0:
-        for i in range(N):
-            y[i] = x[i]
+        for i in range(1, N):
+            y[i] = y[i - 1]
 
 
 @ti.kernel
@@ -85,7 +85,7 @@ def repeated():
 def few():
     for i in range(2):
         for j in range(256):
-            grid[i, j] += 1
+            grid[i, j] += grid[i, 0] * grid[i, j // 2]
 
 
 @ti.kernel

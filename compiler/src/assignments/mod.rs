@@ -9,7 +9,7 @@
 
 mod cells;
 mod exposure;
-mod reductions;
+pub(crate) mod reductions;
 
 use std::borrow::Cow;
 
@@ -114,7 +114,11 @@ impl Loop<'_> {
         let rest = &self.program.steps[self.end + 1..self.facts.first_function];
         let read_later = exposure::first_reads(rest, self.facts, self.meter)?;
         let reduced: FxHashSet<_> = assigned.iter().copied().filter(|local| carried.contains(local)).collect();
-        let Some(ops) = reductions::find(self, lowered, &steps.body, &reduced)? else { return Ok(None) };
+        let Some(ops) =
+            reductions::find(lowered, self.facts, &steps.body, &reduced, self.may_reorder_floats(), self.meter)?
+        else {
+            return Ok(None);
+        };
 
         let (mut fates, constants) = (FxHashMap::default(), self.only_constants(&steps.body));
         let site = self.program.steps[self.head].site;

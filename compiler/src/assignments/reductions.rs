@@ -7,24 +7,38 @@ use fajin_vm::ScalarType;
 use fajin_vm::bytecode::AtomicOp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Loop;
-use crate::meter::Result;
+use crate::facts::Facts;
+use crate::meter::{Meter, Result};
 use crate::staged::{Action, BinaryOp, CompareOp, Fusion, Label, Local, Program, Step, Value};
 
 /// The op of each of `locals`, if they are all reductions.
-pub(super) fn find(
-    old: &Loop<'_>,
+pub(crate) fn find(
     lowered: &Program,
+    facts: &Facts,
     steps: &[Step],
     locals: &FxHashSet<Local>,
+    may_reorder_floats: bool,
+    meter: &Meter<'_>,
 ) -> Result<Option<FxHashMap<Local, AtomicOp>>> {
     let (running, ops, last_writes, makers, contests) = Default::default();
-    let mut search =
-        Search { old, lowered, steps, locals, running, ops, last_writes, makers, contests, rounds: vec![0] };
+    let mut search = Search {
+        facts,
+        meter,
+        may_reorder_floats,
+        lowered,
+        steps,
+        locals,
+        running,
+        ops,
+        last_writes,
+        makers,
+        contests,
+        rounds: vec![0],
+    };
     for position in (0..steps.len()).filter(|_| !locals.is_empty()) {
-        old.meter.tick(steps[position].weight())?;
+        meter.tick(steps[position].weight())?;
         if search.step(position).is_none() {
-            return old.meter.status().map(|()| None);
+            return meter.status().map(|()| None);
         }
     }
     Ok(Some(search.ops))
@@ -42,7 +56,9 @@ struct Running {
 }
 
 struct Search<'s> {
-    old: &'s Loop<'s>,
+    facts: &'s Facts,
+    meter: &'s Meter<'s>,
+    may_reorder_floats: bool,
     lowered: &'s Program,
     steps: &'s [Step],
     locals: &'s FxHashSet<Local>,
@@ -58,7 +74,7 @@ struct Search<'s> {
 
 impl Search<'_> {
     fn running(&self, value: Value) -> Option<Running> {
-        self.running.get(&self.old.facts.original(value)).copied()
+        self.running.get(&self.facts.original(value)).copied()
     }
 
     /// `None` if the step shows that some variable is no reduction.
@@ -81,11 +97,11 @@ impl Search<'_> {
                 self.write(local, source.op.filter(|_| source.local == local && is_fresh)?, position)?;
             }
             (&Action::Update(op, local, _), None) if self.locals.contains(&local) => {
-                self.write(local, Some(op).filter(|_| !self.old.facts.is_used(step.result))?, position)?
+                self.write(local, Some(op).filter(|_| !self.facts.is_used(step.result))?, position)?
             }
             (&Action::Push(local, _) | &Action::Pop(local), _) if self.locals.contains(&local) => return None,
             (_, None) => {}
-            (&Action::Set(copy, _), Some(_)) if self.old.facts.is_copy(copy) => {}
+            (&Action::Set(copy, _), Some(_)) if self.facts.is_copy(copy) => {}
             (&Action::If(label, _), Some((_, contest))) => {
                 self.contests.insert(
                     self.only_assignment(position, label, contest.challenger.and(Some(contest.local))?)?,
@@ -130,7 +146,7 @@ impl Search<'_> {
         };
         let ty = self.lowered.locals[from.local.0 as usize].ty;
         let may_reorder = match op {
-            AtomicOp::Add if ty.is_float() => ty != ScalarType::F16 && self.old.may_reorder_floats(),
+            AtomicOp::Add if ty.is_float() => ty != ScalarType::F16 && self.may_reorder_floats,
             // Another order could overflow.
             AtomicOp::Mul => !ty.is_float(),
             _ => true,
@@ -142,7 +158,7 @@ impl Search<'_> {
     fn only_assignment(&self, head: usize, label: Label, local: Local) -> Option<usize> {
         let (mut found, mut depth) = (None, 0);
         for (position, step) in self.steps.iter().enumerate().skip(head + 1) {
-            self.old.meter.spend(1).ok()?;
+            self.meter.spend(1).ok()?;
             depth += step.action.nesting();
             match step.action {
                 Action::End if depth < 0 => break,
@@ -160,7 +176,7 @@ impl Search<'_> {
     }
 
     fn are_same(&self, a: Option<Value>, b: Value) -> bool {
-        let (facts, mut pending, mut seen) = (self.old.facts, Vec::from_iter(a.map(|a| (a, b))), FxHashSet::default());
+        let (facts, mut pending, mut seen) = (self.facts, Vec::from_iter(a.map(|a| (a, b))), FxHashSet::default());
         while let Some((a, b)) = pending.pop() {
             let (a, b) = (facts.original(a), facts.original(b));
             if a == b || !seen.insert((a, b)) {
@@ -191,6 +207,6 @@ impl Search<'_> {
         };
         let reads = matches!(action, Action::Get(_) | Action::Load(_));
         action.is_arithmetic()
-            || (reads && self.old.meter.spend(between.len()).is_ok() && !between.iter().any(may_change_it))
+            || (reads && self.meter.spend(between.len()).is_ok() && !between.iter().any(may_change_it))
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use fajin_vm::bytecode::{Op, Ty};
 
 use super::accumulation::Accumulation;
+use super::inner::Counted;
 use super::{Flow, Walk};
 use crate::ir::{ConstructId, Id, Ids, Interval, Shape};
 use crate::staged::{Action, Label, Local, Value};
@@ -13,8 +14,13 @@ use crate::staged::{Action, Label, Local, Value};
 const MOST_SPECULATED_NODES: usize = 24;
 
 impl<'p> Walk<'p, '_> {
-    fn assigned(&self, label: Label) -> &'p [Local] {
-        &self.survey.of_label(label).assigned
+    pub(super) fn assigned(&self, label: Label) -> &'p [Local] {
+        self.around_site(label).unwrap_or(&self.survey.of_label(label).assigned)
+    }
+
+    /// What a construct assigns, if lanes may come back into it.
+    fn around_site(&self, label: Label) -> Option<&'p Vec<Local>> {
+        self.round.as_ref()?.rounds.assigned.get(&label)
     }
 
     fn open(&mut self, shape: Shape, label: Label) -> ConstructId {
@@ -24,7 +30,7 @@ impl<'p> Walk<'p, '_> {
     }
 
     /// Ends a construct whose results are the values of `locals`.
-    fn close(&mut self, construct: ConstructId, operands: &[Id], locals: &[Local]) -> Flow {
+    pub(super) fn close(&mut self, construct: ConstructId, operands: &[Id], locals: &[Local]) -> Flow {
         if self.meter.status().is_err() {
             return Flow::Left;
         }
@@ -36,7 +42,7 @@ impl<'p> Walk<'p, '_> {
         })
     }
 
-    fn exit_with(&mut self, construct: ConstructId, locals: &[Local]) {
+    pub(super) fn exit_with(&mut self, construct: ConstructId, locals: &[Local]) {
         let results = self.current_all(locals);
         self.graph.exit(construct, &results);
     }
@@ -127,7 +133,7 @@ impl<'p> Walk<'p, '_> {
     }
 
     /// Opens a loop that carries `locals`, and gives their first values.
-    fn open_loop(&mut self, locals: &[Local]) -> (ConstructId, Ids) {
+    pub(super) fn open_loop(&mut self, locals: &[Local]) -> (ConstructId, Ids) {
         let first = self.current_all(locals);
         let construct = self.graph.open(Shape::Loop, self.site);
         for &local in locals {
@@ -149,7 +155,11 @@ impl<'p> Walk<'p, '_> {
         self.forget_what_changes(label);
         let (construct, first) = self.open_loop(locals);
         self.constructs[label.0 as usize] = construct;
-        if self.region() == Flow::Continues {
+        let height =
+            self.stacks.and_then(|stacks| stacks.heights.get(&label)).filter(|height| !self.is_shared(**height));
+        if let Flow::Continues =
+            if let Some(&height) = height { self.highest_first(height, locals) } else { self.region() }
+        {
             let next = self.current_all(locals);
             self.graph.repeat(construct, &next);
         }
@@ -177,7 +187,8 @@ impl<'p> Walk<'p, '_> {
 
     /// For a range that is not empty.
     fn run_range(&mut self, label: Label, index: Value, start: Id, end: Id) -> Flow {
-        let (accumulations, site) = (&self.survey.of_label(label).accumulations, self.site);
+        let accumulations = &self.survey.of_label(label).accumulations;
+        let (accumulations, site) = (self.around_site(label).map_or(&accumulations[..], |_| &[]), self.site);
         let mut locals = self.assigned(label).to_vec();
         for Accumulation { position, cells, stand_ins } in accumulations {
             if self.keep_pace(&self.program.steps[*position]).is_err() {
@@ -191,10 +202,8 @@ impl<'p> Walk<'p, '_> {
         }
         self.site = site;
         self.forget_what_changes(label);
-        let flow = self.count(start, end, &locals, |walk, counter| {
-            walk.define(index, &[counter]);
-            walk.region()
-        });
+        let flow =
+            self.counted_loop(Counted { label, index, body: (self.position, site), locals: &locals, start, end });
         for Accumulation { position, cells, stand_ins } in accumulations.iter().filter(|_| flow == Flow::Continues) {
             self.site = self.program.steps[*position].site;
             let last = self.current_all(stand_ins);
@@ -233,12 +242,24 @@ impl<'p> Walk<'p, '_> {
         locals: &[Local],
         body: impl FnOnce(&mut Self, Id) -> Flow,
     ) -> Flow {
+        self.advance(start, end, locals, |walk, counter| {
+            (body(walk, counter) == Flow::Continues).then(|| walk.graph.with_int(Op::AddI32, counter, 1))
+        })
+    }
+
+    /// As [`Self::count`], with a body that gives the counter's next value, which must be greater and at most `end`.
+    pub(super) fn advance(
+        &mut self,
+        start: Id,
+        end: Id,
+        locals: &[Local],
+        body: impl FnOnce(&mut Self, Id) -> Option<Id>,
+    ) -> Flow {
         let (construct, mut first) = self.open_loop(locals);
         first.push(start);
         let counter = self.graph.carry(construct, Ty::I32);
         self.assume_between(counter, start, end);
-        if body(self, counter) == Flow::Continues {
-            let following = self.graph.with_int(Op::AddI32, counter, 1);
+        if let Some(following) = body(self, counter) {
             let goes_on = self.graph.compute(Op::LtI32, &[following, end]);
             let mut next = self.current_all(locals);
             self.exit_unless(goes_on, construct, &next);

@@ -46,7 +46,7 @@ impl Walk<'_, '_> {
         match symbol {
             Symbol::Outer(value) => (self.value(*value), self.type_of(*value)),
             Symbol::Entry(local) => (self.read(*local), self.type_of_local(*local)),
-            Symbol::Extent(dimension) => (self.graph.numbered(Kind::Extent(*dimension), Ty::I32, &[]), ScalarType::I32),
+            Symbol::Extent(dimension) => (self.given(Kind::Extent(*dimension), Ty::I32), ScalarType::I32),
             Symbol::Setting(cells) => (self.load(cells)[0], self.program.fields[cells.fields[0] as usize].leaf.ty),
             Symbol::Either(condition, choices) => {
                 let [yes, no] = choices.each_ref().map(|choice| self.form(symbols, choice));

@@ -11,7 +11,8 @@ use crate::staged::Local;
 
 impl Walk<'_, '_> {
     pub(super) fn type_of_local(&self, local: Local) -> ScalarType {
-        self.survey.locals[local.0 as usize].ty
+        let (number, surveyed) = (local.0 as usize, &self.survey.locals);
+        surveyed.get(number).map_or_else(|| self.added_locals[number - surveyed.len()], |info| info.ty)
     }
 
     /// The SSA value of a local that is not in memory.
@@ -50,6 +51,10 @@ impl Walk<'_, '_> {
         let old = self.current(local);
         self.locals[local.0 as usize] = Some(self.combine(op, self.type_of_local(local), old, value));
         old
+    }
+
+    pub(super) fn is_shared(&self, local: Local) -> bool {
+        self.shared_cell(local).is_some()
     }
 
     fn shared_cell(&self, local: Local) -> Option<u64> {

@@ -4,8 +4,13 @@
 //! Once the meter halts, every region is left at once, as if by an exit, and the graph is thrown away.
 
 mod accumulation;
+mod agreeing;
+mod bands;
 mod calls;
+mod captures;
 mod control;
+mod forms;
+mod inner;
 mod known;
 mod launch_test;
 mod locals;
@@ -14,6 +19,9 @@ mod neighbours;
 mod numeric;
 mod parallel;
 mod random;
+mod refill;
+mod rows;
+mod search;
 mod sharing;
 mod sparse;
 mod stores;
@@ -21,10 +29,12 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod views;
 
 use bumpalo::Bump;
-use fajin_vm::bytecode::{FIRST_ARGUMENT_WORD, Slot, Ty};
+use fajin_vm::bytecode::{FIRST_ARGUMENT_WORD, Slot, Ty, Variant};
 use fajin_vm::{Scalar, ScalarType};
+use forms::{Plan, Stacks, Ways};
 use known::KnownCells;
 use parallel::Iteration;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -41,17 +51,19 @@ const MOST_RESERVED_NODES: usize = 1 << 13;
 pub(crate) fn build<'a>(
     program: &Program,
     unrolled: FxHashSet<Label>,
+    variant: Variant<'_>,
     keeps_origins: bool,
     arena: &'a Bump,
     meter: &Meter<'_>,
 ) -> Result<Module<'a>> {
     let mut survey = Survey { unrolled, ..Survey::of(program, meter)? };
+    let plan = Plan::of(program, &survey, variant.form, meter)?;
     let graph = |reserved| Graph::new(arena, reserved, keeps_origins);
     let build_functions = |survey: &Survey| -> Result<Vec<_>> {
         let functions = program.functions.iter().map(|signature| {
             // Each walk has tables for the whole program.
             meter.spend(program.steps.len())?;
-            Walk::new(program, survey, graph(0), meter)?.function(signature)
+            Walk::new(program, survey, &plan, graph(0), meter)?.function(signature)
         });
         functions.collect()
     };
@@ -61,18 +73,28 @@ pub(crate) fn build<'a>(
         functions = build_functions(&survey)?;
     }
     // About half of the steps only read or write a local, and make no node.
-    let mut main = Walk::new(program, &survey, graph((program.steps.len() / 2).min(MOST_RESERVED_NODES)), meter)?;
+    let mut main =
+        Walk::new(program, &survey, &plan, graph((program.steps.len() / 2).min(MOST_RESERVED_NODES)), meter)?;
+    main.givens = variant.known;
     main.region();
     meter.require(limits::SCRATCH_BYTES.check(main.scratch_bytes as usize))?;
     let mut slots = program.slots.clone();
     slots.extend((main.scratch_bytes > 0).then_some(Slot::Scratch { bytes: main.scratch_bytes }));
     let main = main.finish(program.parameters.clone(), &program.results)?;
-    Ok(Module { main, functions, slots })
+    let mut module = Module { main, functions, slots };
+    views::specialise(&mut module, variant.known.get(program.parameters.len()..).unwrap_or_default().as_chunks().0);
+    Ok(module)
 }
 
 struct Walk<'p, 'a> {
     program: &'p Program,
     survey: &'p Survey,
+    plan: &'p Plan,
+    /// As in [`fajin_vm::bytecode::Known`], or empty.
+    givens: &'p [Option<u64>],
+    /// Of the loops in the code that is being built.
+    ways: &'p Ways,
+    stacks: Option<&'p Stacks>,
     graph: Graph<'a>,
     meter: &'p Meter<'p>,
     /// How many of the graph's nodes the meter knows of.
@@ -91,6 +113,11 @@ struct Walk<'p, 'a> {
     accumulating: FxHashMap<usize, &'p [Local]>,
     /// Present inside a parallel loop.
     iteration: Option<Iteration<'p>>,
+    captures: Option<captures::Captures>,
+    probe: Option<search::Probe>,
+    round: Option<refill::Round<'p>>,
+    /// The types of the locals after the survey's.
+    added_locals: Vec<ScalarType>,
     identity: Identity,
     /// A function may be called from a parallel loop, so its atomics stay atomic.
     in_function: bool,
@@ -116,11 +143,21 @@ enum Flow {
 }
 
 impl<'p, 'a> Walk<'p, 'a> {
-    fn new(program: &'p Program, survey: &'p Survey, mut graph: Graph<'a>, meter: &'p Meter<'p>) -> Result<Self> {
+    fn new(
+        program: &'p Program,
+        survey: &'p Survey,
+        plan: &'p Plan,
+        mut graph: Graph<'a>,
+        meter: &'p Meter<'p>,
+    ) -> Result<Self> {
         let zero = graph.int(0);
         let mut walk = Walk {
             program,
             survey,
+            plan,
+            givens: &[],
+            ways: &plan.serial,
+            stacks: None,
             graph,
             meter,
             counted_nodes: 0,
@@ -133,6 +170,10 @@ impl<'p, 'a> Walk<'p, 'a> {
             held: Vec::new(),
             accumulating: FxHashMap::default(),
             iteration: None,
+            captures: None,
+            probe: None,
+            round: None,
+            added_locals: Vec::new(),
             identity: Identity { order: zero, iteration: zero, stream: zero },
             in_function: false,
             scratch_bytes: 0,
@@ -176,16 +217,26 @@ impl<'p, 'a> Walk<'p, 'a> {
 
     /// As [`Self::steps`], for steps that end a region of the graph.
     fn region(&mut self) -> Flow {
-        let flow = self.steps();
+        let rounds = self.round.as_ref().map(|round| round.rounds);
+        let resumable = rounds.and_then(|rounds| Some((rounds, rounds.regions.get(&self.position)?)));
+        let flow = match resumable {
+            Some((rounds, region)) => self.resumable_steps(rounds, region),
+            None => self.steps(),
+        };
         self.release_stores();
         flow
     }
 
     /// Builds steps up to the `Else` or `End` of the current construct, and goes past that.
     fn steps(&mut self) -> Flow {
+        self.steps_before(usize::MAX)
+    }
+
+    /// As [`Self::steps`], but stops at the position `end`.
+    fn steps_before(&mut self, end: usize) -> Flow {
         // What a construct adds after its body, such as a loop's test, comes from the construct's own line.
         let (outer, mut flow) = (self.graph.origin, Flow::Continues);
-        while let Some(step) = self.program.steps.get(self.position) {
+        while let Some(step) = self.program.steps.get(self.position).filter(|_| self.position < end) {
             if self.keep_pace(step).is_err() {
                 return Flow::Left;
             }
@@ -198,6 +249,9 @@ impl<'p, 'a> Walk<'p, 'a> {
                 if step.action.label().is_some() { fajin_vm::with_stack(|| self.step(step)) } else { self.step(step) };
             if flow == Flow::Left {
                 self.skip_region();
+                break;
+            } else if let Some(&around) = self.stacks.and_then(|stacks| stacks.tops.get(&(self.position - 1))) {
+                flow = fajin_vm::with_stack(|| self.for_each_top(step.result, around));
                 break;
             }
         }
@@ -215,6 +269,9 @@ impl<'p, 'a> Walk<'p, 'a> {
     }
 
     fn step(&mut self, step: &'p Step) -> Flow {
+        if self.probe.is_some_and(|probe| self.probe_step(probe, &step.action) == Flow::Left) {
+            return Flow::Left;
+        }
         if matches!(
             step.action,
             Action::Block(_) | Action::Loop(_) | Action::Parallel(..) | Action::Call(..) | Action::Exit(_)
@@ -258,10 +315,10 @@ impl<'p, 'a> Walk<'p, 'a> {
     fn expression(&mut self, action: &Action, ty: ScalarType) -> Id {
         match *action {
             Action::Parameter(number) => {
-                let argument = self.graph.numbered(Kind::Argument(FIRST_ARGUMENT_WORD + number), Ty::of(ty), &[]);
+                let argument = self.given(Kind::Argument(FIRST_ARGUMENT_WORD + number), Ty::of(ty));
                 self.assume_type(argument, ty)
             }
-            Action::Extent(dimension) => self.graph.numbered(Kind::Extent(dimension), Ty::I32, &[]),
+            Action::Extent(dimension) => self.given(Kind::Extent(dimension), Ty::I32),
             Action::Unary(op, a) => self.unary(op, ty, self.value(a)),
             Action::Binary(op, a, b) => self.binary(op, ty, self.value(a), self.value(b)),
             Action::Fused(fusion, operands) => self.fused(fusion, ty, &self.all(&operands)),
@@ -280,7 +337,9 @@ impl<'p, 'a> Walk<'p, 'a> {
     }
 
     fn fail(&mut self, cause: fajin_vm::bytecode::Cause, operands: &[Id]) {
-        if self.graph.as_constant(operands[0]) != Some(0) {
+        if let Some(probe) = self.probe {
+            self.find_if(probe, operands[0]);
+        } else if self.graph.as_constant(operands[0]) != Some(0) {
             self.graph.effect(Kind::Fail { cause, site: self.site }, operands);
         }
     }

@@ -10,7 +10,7 @@ impl Walk<'_, '_> {
     pub(super) fn random(&mut self, draw: Id) -> Id {
         const GOLDEN_RATIO: i32 = 0x9E37_79B9_u32 as i32;
         let page_key = self.iteration.as_ref().and_then(|iteration| iteration.page_key);
-        let key = page_key.unwrap_or_else(|| self.graph.numbered(Kind::Argument(RANDOM_KEY_WORD), Ty::I64, &[]));
+        let key = page_key.unwrap_or_else(|| self.given(Kind::Argument(RANDOM_KEY_WORD), Ty::I64));
         let high = self.graph.with_int(Op::ShrU64, key, 32);
         let Identity { iteration, stream, .. } = self.identity;
         let of_iteration = self.offset_by(iteration, key);

@@ -23,6 +23,8 @@ pub(super) struct Sharing {
     pub atomics: FxHashMap<usize, Demotion>,
     /// The positions of the reduced atomics, in order.
     pub reduced_atomics: Vec<usize>,
+    /// The positions of the steps from which their indices can be worked out again after the loop.
+    pub invariant_steps: Vec<usize>,
     /// Whether a `while` holds an atomic whose result is used, as a spin lock does. A lane that waited for its
     /// neighbour would wait for ever.
     pub may_wait: bool,
@@ -143,6 +145,15 @@ impl Sharing {
         meter.status().map(|()| sharing)
     }
 
+    /// Whether no launch keeps its iterations in order.
+    pub fn is_loose(&self) -> bool {
+        self.pace.order == Order::Any && self.fallback.is_none()
+    }
+
+    pub fn reduces_floats(&self, locals: &[LocalInfo]) -> bool {
+        self.locals.iter().any(|(local, op)| op.is_some() && locals[local.0 as usize].ty.is_float())
+    }
+
     fn dependence(&self, body: &Body<'_>) -> Result<Dependence> {
         let (program, head) = (body.program, body.positions.start - 1);
         let is_reduced = |position| matches!(self.atomics.get(&position), Some(Demotion::Reduced { .. }));
@@ -167,7 +178,7 @@ impl Sharing {
     }
 
     fn demote_atomics(&mut self, body: &Body<'_>, locals: &mut Vec<LocalInfo>) {
-        let invariant = body.invariant_values();
+        let invariant = body.invariant_values(&mut self.invariant_steps);
         let mut field_ops = FxHashMap::default();
         // For each field that is written: on which axis every write has each of the loop's indices.
         let mut owners: FxHashMap<u32, Option<SmallVec<[usize; 4]>>> = FxHashMap::default();
@@ -229,7 +240,6 @@ struct Body<'a> {
     /// The positions of the steps that touch cells.
     accesses: Vec<usize>,
     space: &'a Space,
-    first_value: Value,
     /// The locals from outside.
     assigned: IndexSet<Local, FxBuildHasher>,
 }
@@ -245,20 +255,10 @@ impl<'a> Body<'a> {
         let Action::Parallel(label, space) = &program.steps[start].action else {
             unreachable!("a parallel loop starts here")
         };
-        let (first_value, positions) = (program.steps[start].result, start + 1..program.steps.len());
+        let positions = start + 1..program.steps.len();
         let (called_steps, accesses, assigned) = Default::default();
-        let mut body = Self {
-            program,
-            facts,
-            meter,
-            called_steps,
-            label: *label,
-            positions,
-            accesses,
-            space,
-            first_value,
-            assigned,
-        };
+        let mut body =
+            Self { program, facts, meter, called_steps, label: *label, positions, accesses, space, assigned };
         let mut depth = 1;
         for (position, step) in body.steps() {
             depth += step.action.nesting();
@@ -303,14 +303,14 @@ impl<'a> Body<'a> {
     }
 
     /// Tells the values that are the same in every iteration, and can be worked out again after the loop.
-    fn invariant_values(&self) -> impl Fn(Value) -> bool + use<'a> {
-        let (first, facts) = (self.first_value.0, self.facts);
+    fn invariant_values(&self, makers: &mut Vec<usize>) -> impl Fn(Value) -> bool + use<'a> {
+        let (first, facts) = (self.positions.start - 1, self.facts);
         let mut inside = FxHashSet::default();
         let is_invariant = move |inside: &FxHashSet<Value>, value: Value| {
             let value = facts.original(value);
-            value.0 < first || inside.contains(&value)
+            facts.position_of(value) < first || inside.contains(&value)
         };
-        for (_, step) in self.steps() {
+        for (position, step) in self.steps() {
             let holds = match step.action {
                 Action::Constant(_) | Action::Extent(_) => true,
                 Action::Get(local) => self.is_outside(local) && !self.assigned.contains(&local),
@@ -321,6 +321,7 @@ impl<'a> Body<'a> {
                 _ => false,
             };
             inside.extend(holds.then_some(step.result));
+            makers.extend(holds.then_some(position));
         }
         move |value| is_invariant(&inside, value)
     }

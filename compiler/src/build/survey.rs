@@ -1,5 +1,6 @@
 //! What the walk must know of each construct before it enters: where it ends and what it changes.
 
+use fajin_vm::ScalarType;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -10,8 +11,12 @@ use crate::meter::{Meter, Result};
 use crate::staged::{Action, Label, Local, LocalInfo, Program, WHOLE_ELEMENT};
 
 pub(super) struct Survey {
+    /// Empty if there is no `for`.
+    pub facts: Facts,
     /// The program's, and then those that stand in for reduced cells.
     pub locals: Vec<LocalInfo>,
+    /// The local in which a search carries the length of its next scalar run.
+    pub run_of_search: Local,
     /// By label.
     pub constructs: Vec<Summary>,
     pub sharing: FxHashMap<Label, Sharing>,
@@ -39,7 +44,9 @@ impl Survey {
         let labels =
             program.steps.iter().filter_map(|step| step.action.label()).map(|label| label.0 as usize + 1).max();
         let mut survey = Self {
-            locals: program.locals.clone(),
+            facts: Facts::default(),
+            locals: [&program.locals[..], &[LocalInfo { ty: ScalarType::I32, before: Label(u32::MAX) }]].concat(),
+            run_of_search: Local(program.locals.len() as u32),
             constructs: vec![Summary::default(); labels.unwrap_or(0)],
             sharing: FxHashMap::default(),
             unrolled: FxHashSet::default(),
@@ -50,10 +57,8 @@ impl Survey {
         let mut open: Vec<Label> = Vec::new();
         let has_atomic =
             program.steps.iter().any(|step| matches!(step.action, Action::Atomic(..) | Action::Update(..)));
-        let needs_facts = program.steps.iter().any(|step| match step.action {
-            Action::Range(..) => has_atomic,
-            ref action => matches!(action, Action::Parallel(..)),
-        });
+        let needs_facts =
+            program.steps.iter().any(|step| matches!(step.action, Action::Range(..) | Action::Parallel(..)));
         let facts = if needs_facts { Facts::of(program, meter)? } else { Facts::default() };
         for (position, step) in program.steps.iter().enumerate() {
             meter.tick(step.weight())?;
@@ -101,7 +106,7 @@ impl Survey {
                 _ => {}
             }
         }
-        Ok(survey)
+        Ok(Self { facts, ..survey })
     }
 
     pub fn of_label(&self, label: Label) -> &Summary {

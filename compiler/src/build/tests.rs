@@ -39,12 +39,17 @@ fn iterations_in_order_see_each_other() {
     let indices = (0..300).flat_map(|row| (0..70).flat_map(move |column| [row, column]));
     let expected = indices.fold(0i32, |hash, index| hash.wrapping_mul(31).wrapping_add(index));
     for tier in [Tier::Interpreter, Tier::Auto] {
-        let config =
-            Config { tier, threads: 3, timed: false, tuning: Tuning { chunk: Some(5), instant_promotion: true } };
+        let config = Config {
+            tier,
+            threads: 3,
+            timed: false,
+            tuning: Tuning { chunk: Some(5), instant_promotion: true, rotating_forms: Some(0), ..Tuning::default() },
+        };
         let mut runtime = Runtime::new(config, fajin_jit::for_host());
-        let kernel = LoadedKernel::new("hash", crate::compile(&program, never_stop).unwrap(), Default::default());
+        let kernel =
+            LoadedKernel::new("hash", crate::compile(&program.clone().into(), never_stop).unwrap(), Default::default());
         runtime.launch(&kernel, Arguments::default(), &mut Silent).unwrap();
-        assert_eq!(runtime.results(&kernel).next().unwrap().to_int(), expected.into());
+        assert_eq!(runtime.results().next().unwrap().to_int(), expected.into());
     }
 }
 
@@ -68,7 +73,9 @@ fn keeping_origins_changes_no_code() {
     builder.end(each.whole);
     let program = builder.finish(&[]).unwrap().program;
 
-    let translate = |traces| crate::meter::run(never_stop, |meter| crate::translate(&program, traces, meter)).unwrap();
+    let translate = |traces| {
+        crate::meter::run(never_stop, |meter| crate::translate(&program, Default::default(), traces, meter)).unwrap()
+    };
     let ((plain, none), (traced, origins)) = (translate(false), translate(true));
     assert_eq!(plain, traced);
     assert!(none.is_empty());

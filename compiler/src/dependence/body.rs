@@ -50,6 +50,10 @@ pub(super) struct Body<'p> {
     pub program: &'p Program,
     pub facts: &'p Facts,
     pub head: usize,
+    /// How the values before this position were made is not looked into.
+    pub horizon: usize,
+    /// See [`super::collision::Question::skew`].
+    pub skew: Option<i64>,
     pub positions: Range<usize>,
     pub accesses: Vec<Access<'p>>,
     /// The atomics on locals from outside.
@@ -69,7 +73,21 @@ impl<'p> Body<'p> {
         let (accesses, updates, carrier, sources, merges, guards) = Default::default();
         let label = program.steps[head].action.label().expect("a loop opens here");
         let positions = head + 1..facts.end_of(label);
-        let body = Self { program, facts, head, positions, accesses, updates, carrier, sources, merges, label, guards };
+        let body = Self {
+            program,
+            facts,
+            head,
+            horizon: 0,
+            skew: None,
+            positions,
+            accesses,
+            updates,
+            carrier,
+            sources,
+            merges,
+            label,
+            guards,
+        };
         let (held, changes, open, guard, mixed, read_outside, has_call) = Default::default();
         let mut reader = Reader { body, meter, held, changes, open, guard, mixed, read_outside, has_call };
         for position in reader.body.positions.clone() {
@@ -156,7 +174,12 @@ impl<'p> Reader<'p, '_> {
     fn finish(mut self) -> Result<Body<'p>> {
         let is_read =
             |step: &&Step| step.action.assigned_local().is_some_and(|local| self.read_outside.contains(&local));
-        self.body.carrier = self.body.carrier.or(self.body.updates.iter().copied().find(is_read));
+        // The order of two different ops shows in the result.
+        let mut ops = FxHashMap::default();
+        let mixes =
+            |step: &&Step| matches!(step.action, Action::Update(op, local, _) if *ops.entry(local).or_insert(op) != op);
+        let updates = || self.body.updates.iter().copied();
+        self.body.carrier = self.body.carrier.or(updates().find(is_read)).or(updates().find(mixes));
         let program = self.body.program;
         for position in (self.body.facts.first_function..program.steps.len()).filter(|_| self.has_call) {
             let step = &program.steps[position];

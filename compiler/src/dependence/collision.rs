@@ -32,6 +32,9 @@ pub(super) struct Question<'q> {
     pub symbols: &'q Symbols,
     /// The loop's indices.
     pub counters: &'q [Affine],
+    /// With a skew, only those iterations count that would run in the wrong order, were each row so many cells behind the
+    /// one before.
+    pub skew: Option<i64>,
     pub tickets: &'q FxHashMap<u32, Ticket>,
     /// It gives up when `work` comes to this.
     pub most_work: usize,
@@ -52,7 +55,10 @@ impl Question<'_> {
     pub fn may_collide(&mut self, visits: [&Visit; 2]) -> bool {
         let mut supposed = Supposition::default();
         let differ = |counter| vec![Condition::differ(&self.seen_by(0, counter), &self.seen_by(1, counter))];
-        supposed.open.push_back(self.counters.iter().map(differ).collect());
+        supposed.open.push_back(match self.skew {
+            Some(skew) => [[0, 1], [1, 0]].map(|sides| self.overtakes(sides, skew)).into(),
+            None => self.counters.iter().map(differ).collect(),
+        });
         for (a, b) in visits[0].index.iter().zip(&visits[1].index) {
             self.suppose(&mut supposed, Condition::equal(&self.seen_by(0, a), &self.seen_by(1, b)));
         }
@@ -60,6 +66,15 @@ impl Question<'_> {
             visit.guards.iter().for_each(|guard| self.suppose(&mut supposed, self.condition_for(side, guard)));
         }
         self.may_hold(supposed)
+    }
+
+    /// That the second side is in a later row of one plane, and yet gets to its cell no later than the first.
+    fn overtakes(&self, sides: [u32; 2], skew: i64) -> Vec<Condition> {
+        let [plane @ .., row, column] = self.counters else { unreachable!("a skewed loop has rows") };
+        let seen = |form: &Affine| sides.map(|side| self.seen_by(side, form));
+        let ([upper, lower], [early, late]) = (seen(row), seen(&column.plus(skew, row)));
+        let in_one_plane = plane.iter().map(seen).map(|[a, b]| Condition::equal(&a, &b));
+        in_one_plane.chain([Condition::less(&upper, &lower), Condition::at_most(&late, &early)]).collect()
     }
 
     fn may_hold(&mut self, mut supposed: Supposition) -> bool {
@@ -163,9 +178,20 @@ impl Question<'_> {
                 let others = supposed.unknowns.iter().filter(|&&other| other != unknown && other < !other);
                 let related = |&other| self.of_products(unknown, other).or_else(|| self.of_tickets(unknown, other));
                 let cases: Vec<_> = others.filter_map(related).collect();
-                supposed.open.extend(cases);
+                supposed.open.extend(self.of_whole_part(unknown).into_iter().chain(cases));
             }
         }
+    }
+
+    /// `x // width * width` lies within a width of `x`. A width of zero ends the launch.
+    fn of_whole_part(&self, unknown: u32) -> Option<Cases> {
+        let Symbol::Operation(BinaryOp::Mul, _, [width, row]) = &self.symbols[unknown / 2] else { return None };
+        let quotient = row.unknowns().next().filter(|&quotient| *row == Affine::of(quotient))?;
+        let Symbol::Operation(BinaryOp::FloorDiv, _, [x, divisor]) = &self.symbols[quotient] else { return None };
+        let (rest, zero) = (self.seen_by(unknown % 2, x).minus(&Affine::of(unknown)), Affine::from(0));
+        let bound = self.seen_by(unknown % 2, width);
+        let above = vec![Condition::at_most(&zero, &rest), Condition::less(&rest, &bound)];
+        (divisor == width).then(|| vec![above, vec![Condition::at_most(&rest, &zero), Condition::less(&bound, &rest)]])
     }
 
     /// Two multiples of a width are equal, or at least that width apart, as the rows of `i * width + j` are.
@@ -178,12 +204,14 @@ impl Question<'_> {
         };
         let ([width, row_a], [other_width, row_b]) = (factors(a)?, factors(b)?);
         let (a, b, zero) = (Affine::of(a), Affine::of(b), Affine::from(0));
-        let before = |row, later_row, start: &Affine, later_start| {
-            vec![Condition::less(row, later_row), Condition::at_most(&start.plus(1, &width), later_start)]
-        };
         let level = vec![Condition::equal(&row_a, &row_b), Condition::equal(&a, &b)];
-        let backwards = vec![Condition::differ(&row_a, &row_b), Condition::less(&width, &zero)];
-        let cases = vec![level, before(&row_a, &row_b, &a, &b), before(&row_b, &row_a, &b, &a), backwards];
+        let [rising, falling] = [Condition::at_most(&zero, &width), Condition::less(&width, &zero)];
+        let mut cases = vec![level];
+        for (row, later_row, start, later_start) in [(&row_a, &row_b, &a, &b), (&row_b, &row_a, &b, &a)] {
+            let (is_later, end) = (Condition::less(row, later_row), start.plus(1, &width));
+            cases.push(vec![is_later.clone(), rising.clone(), Condition::at_most(&end, later_start)]);
+            cases.push(vec![is_later, falling.clone(), Condition::at_most(later_start, &end)]);
+        }
         (width == other_width).then_some(cases)
     }
 

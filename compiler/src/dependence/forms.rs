@@ -84,6 +84,7 @@ impl<'p> Forms<'p> {
         let has_float = || step.action.operands().iter().any(|&operand| self.type_of(operand).is_float());
         Some(match step.action {
             Action::Constant(scalar) => self.constant(scalar),
+            _ if self.body.facts.position_of(value) < self.body.horizon => return None,
             Action::Get(_) => self.held(*self.body.sources.get(&value)?, ty)?,
             _ if ty.is_float() || has_float() => return None,
             Action::Extent(dimension) => self.symbols.add(Symbol::Extent(dimension), Interval::new(0, i32::MAX.into())),

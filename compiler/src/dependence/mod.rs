@@ -26,6 +26,8 @@ use crate::facts::Facts;
 use crate::meter::{Meter, Result};
 use crate::staged::Program;
 
+const LONGEST_SKEW: i32 = 3;
+
 /// How the iterations of a loop are tied to each other, from loosest to tightest. Each has the site that ties them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Tie {
@@ -58,6 +60,7 @@ pub(crate) enum FreeAtomics<'a> {
     All,
     /// Those whose order cannot show, and those at the positions for which this is true.
     Commuting(&'a dyn Fn(usize) -> bool),
+    Only(&'a dyn Fn(usize) -> bool),
 }
 
 impl Dependence {
@@ -68,5 +71,42 @@ impl Dependence {
             Some(step) => Ok(Self { tie: Tie::Variable(step.site), test: None }),
             None => pairs::judge(&body, free, meter),
         }
+    }
+
+    /// As [`Self::of`], for a loop whose variables are known to be reductions. A test has no value that is made before
+    /// the position `horizon`, except those that later steps use.
+    pub fn of_cells(
+        program: &Program,
+        facts: &Facts,
+        head: usize,
+        horizon: usize,
+        free: FreeAtomics<'_>,
+        meter: &Meter<'_>,
+    ) -> Result<Self> {
+        let mut body = Body::read(program, facts, head, meter)?;
+        body.horizon = horizon;
+        pairs::judge(&body, free, meter)
+    }
+
+    /// The fewest cells by which each row of a parallel loop must lag behind the one before, for their lanes to give what
+    /// running in order gives.
+    pub fn skew(
+        program: &Program,
+        facts: &Facts,
+        head: usize,
+        free: FreeAtomics<'_>,
+        meter: &Meter<'_>,
+    ) -> Result<Option<i32>> {
+        let mut body = Body::read(program, facts, head, meter)?;
+        if body.carrier.is_some() {
+            return Ok(None);
+        }
+        for skew in 0..=LONGEST_SKEW {
+            body.skew = Some(skew.into());
+            if let Self { tie: Tie::None, test: None } = pairs::judge(&body, free, meter)? {
+                return Ok(Some(skew));
+            }
+        }
+        Ok(None)
     }
 }

@@ -63,7 +63,7 @@ enum Effect {
     Read,
     /// With the value, if every iteration stores the same.
     Store(Option<Affine>),
-    /// With the op, if its order matters among other ops.
+    /// With the op, unless it is an append.
     FreeAtomic(Option<AtomicOp>),
     OrderedAtomic,
     Pass,
@@ -154,12 +154,16 @@ impl<'p> Judge<'p> {
             (Use::Store(value), _) => {
                 Effect::Store(Some(self.forms.of(value)).filter(|form| self.forms.symbols.is_uniform(form)))
             }
-            (Use::Atomic(..), FreeAtomics::All) => Effect::FreeAtomic(None),
+            (Use::Atomic(op, operand, _), FreeAtomics::All) => Effect::FreeAtomic(operand.and(Some(op))),
             (Use::Atomic(op, operand, old), FreeAtomics::Commuting(is_reduced)) => {
                 let is_exact = operand.is_some() && !body.program.types[old.0 as usize].is_float();
                 let commutes = is_reduced(touch.access.position) || (is_exact && !body.facts.is_used(old));
                 if commutes { Effect::FreeAtomic(Some(op)) } else { Effect::OrderedAtomic }
             }
+            (Use::Atomic(op, Some(_), _), FreeAtomics::Only(is_free)) if is_free(touch.access.position) => {
+                Effect::FreeAtomic(Some(op))
+            }
+            (Use::Atomic(..), FreeAtomics::Only(_)) => Effect::OrderedAtomic,
             (Use::Pass, _) => Effect::Pass,
             (Use::Open, _) => Effect::Open,
             (Use::Shut, _) => Effect::Shut,
@@ -168,8 +172,9 @@ impl<'p> Judge<'p> {
 
     fn place(&mut self, touches: &[Touch<'p>]) -> Result<Tie> {
         self.meter.tick(touches.len())?;
-        let only_atomics = || touches.iter().all(|touch| matches!(touch.how, Use::Atomic(..)));
-        if (matches!(self.free, FreeAtomics::All) && only_atomics()) || self.is_own(touches) {
+        let op_of = |touch: &Touch<'_>| if let Use::Atomic(op, ..) = touch.how { Some(op) } else { None };
+        let has_one_op = || touches.iter().all(|touch| op_of(touch).is_some() && op_of(touch) == op_of(&touches[0]));
+        if (matches!(self.free, FreeAtomics::All) && has_one_op()) || self.is_own(touches) {
             return Ok(Tie::None);
         }
         let mut kinds: IndexMap<_, (&Touch<'p>, bool), FxBuildHasher> = IndexMap::default();
@@ -271,7 +276,14 @@ impl<'p> Judge<'p> {
             return Ok(answer);
         }
         let most_work = MOST_WORK_FOR_PAIR.min(MOST_WORK_FOR_LOOP.saturating_sub(self.work));
-        let mut question = Question { symbols, counters: &counters, tickets: &self.tickets, most_work, work: 0 };
+        let mut question = Question {
+            symbols,
+            counters: &counters,
+            skew: self.forms.body.skew,
+            tickets: &self.tickets,
+            most_work,
+            work: 0,
+        };
         let answer = question.may_collide(visits);
         self.work += question.work;
         self.answers.insert([a, b], answer);

@@ -196,8 +196,14 @@ impl Symbols {
             return Affine::is_modest_factor(factor).then(|| other.times(factor));
         }
         let (moving, shift) = (other.offset(-other.constant), other.constant);
+        // So that `2 * q * h` is a multiple of `q * h`.
+        let unscaled = |form: &Affine| match (&form.terms[..], form.constant) {
+            (&[(unknown, factor @ 2..=64)], 0) => (Affine::of(unknown), factor),
+            _ => (form.clone(), 1),
+        };
+        let [(width, times), (row, more)] = [&uniform, &moving].map(unscaled);
         (ty.is_signed() && ty.bits() >= 32 && self.is_uniform(&uniform) && Affine::is_modest_factor(shift))
-            .then(|| self.operation(BinaryOp::Mul, ty, uniform.clone(), moving).plus(shift, &uniform))
+            .then(|| self.operation(BinaryOp::Mul, ty, width, row).times(times * more).plus(shift, &uniform))
     }
 
     /// Rounds down. The divisor is positive.

@@ -4,7 +4,7 @@ use fajin_vm::bytecode::{Access, Class, Inst, Op, Reg, Regs, Ty};
 use smallvec::SmallVec;
 
 use super::Emitter;
-use crate::ir::{Id, Kind};
+use crate::ir::{ConstructId, Id, Kind};
 use crate::staged::WHOLE_ELEMENT;
 
 impl Emitter<'_> {
@@ -13,6 +13,10 @@ impl Emitter<'_> {
         let operands = self.graph[id].operands;
         match self.graph[id].kind {
             Kind::Compute(op) => self.compute(id, op, operands),
+            Kind::Import => {
+                let reg = self.reg(operands[0]);
+                self.bind(id, reg);
+            }
             Kind::Extent(dimension) => {
                 let dst = self.define(id);
                 self.push(Inst::Extent { dimension, dst });
@@ -46,8 +50,38 @@ impl Emitter<'_> {
                 self.push(Inst::Deactivate { node, access, indices, mask });
             }
             Kind::Reduce(reduction) => {
+                let (value, turn) = (self.by_lane(operands[0]), operands.get(1).map(|&turn| self.reg(turn)));
+                self.push(Inst::Reduce { reduction, value, turn, mask: self.mask() });
+            }
+            Kind::Fold(lanes, number) => {
+                let ((op, ty), (total, mask)) =
+                    (self.graph[lanes].reductions[number as usize], self.result_of(lanes, number));
                 let value = self.by_lane(operands[0]);
-                self.push(Inst::Reduce { reduction, value, mask: self.mask() });
+                self.push(Inst::Fold { op, ty, total, value, mask });
+            }
+            Kind::Find(lanes) => {
+                let ((found, active), holds) = (self.result_of(lanes, 0), self.reg(operands[0]));
+                let mask = self.mask_op(Op::AndBool, active, holds);
+                self.push(Inst::Find { found, mask });
+            }
+            Kind::Count | Kind::Rank => {
+                let (mut mask, holds) = (self.mask().expect("it is in `Lanes`"), self.reg(operands[0]));
+                if self.graph.as_constant(operands[0]).is_none_or(|word| word == 0) {
+                    mask = self.mask_op(Op::AndBool, mask, holds);
+                }
+                let [ranks, count] = [Class::Varying, Class::Uniform].map(|class| self.new_reg(Ty::I32, class));
+                self.bind(id, if self.graph[id].kind == Kind::Rank { ranks } else { count });
+                self.push(Inst::Rank { ranks, count, mask });
+            }
+            Kind::Greatest => {
+                let (value, dst, mask) =
+                    (self.by_lane(operands[0]), self.define(id), self.mask().expect("it is in `Lanes`"));
+                let is_uniform = self.lanes.is_uniform(operands[0]);
+                self.push(if is_uniform {
+                    Inst::Move { dst, src: value }
+                } else {
+                    Inst::Greatest { dst, value, mask }
+                });
             }
             Kind::Keep { site } => {
                 let (position, value) = (self.by_lane(operands[0]), self.by_lane(operands[1]));
@@ -84,7 +118,12 @@ impl Emitter<'_> {
             Kind::Exit(target) => self.exit(id, target),
             Kind::Repeat(_) => self.hand_over(id),
             // These got their registers from the node that makes them.
-            Kind::Part(_) | Kind::Carried(..) | Kind::Result(..) | Kind::Constant(_) | Kind::Argument(_) => {}
+            Kind::Part(_)
+            | Kind::Carried(..)
+            | Kind::Result(..)
+            | Kind::Constant(_)
+            | Kind::Argument(_)
+            | Kind::Undefined => {}
         }
         if self.lanes.needs_spreading(id) {
             let (src, dst) = (self.reg(id), self.new_reg(Ty::I32, Class::Varying));
@@ -92,6 +131,12 @@ impl Emitter<'_> {
             self.spreads.insert(id, dst);
         }
         self.origin = outer;
+    }
+
+    /// A result of the open `Lanes`, and the active lanes.
+    fn result_of(&mut self, lanes: ConstructId, number: u32) -> (Reg, Reg) {
+        let result = self.graph[lanes].results[number as usize].expect("each result of `Lanes` has a node");
+        (self.reg(result), self.mask().expect("it is in `Lanes`"))
     }
 
     fn compute(&mut self, id: Id, mut op: Op, operands: &[Id]) {

@@ -56,6 +56,10 @@ impl Emitter<'_> {
             Shape::Parallel => unreachable!("a parallel loop is a task of its own"),
             Shape::Lanes => {
                 let (start, end) = (self.reg(operands[0]), self.reg(operands[1]));
+                for (&result, &first) in construct.results.iter().flatten().zip(&operands[2..]) {
+                    let (src, dst) = (self.reg(first), self.define(result));
+                    self.push(Inst::Move { dst, src });
+                }
                 let (index, active) =
                     (self.new_reg(Ty::I32, Class::Linear { stride: 1 }), self.new_reg(Ty::Bool, Class::Varying));
                 self.bind(construct.carried[0], index);
@@ -124,7 +128,7 @@ impl Emitter<'_> {
         if self.is_empty_arm(id, 0) && self.is_empty_arm(id, 1) && self.live_results(id).is_empty() {
             return;
         }
-        let condition = self.reg(condition);
+        let (waits, condition) = (self.lanes.waits_for_gather(condition), self.reg(condition));
         match (self.mask().filter(|_| self.lanes.is_divergent(id)), self.conditional_exit(id)) {
             (Some(mask), Some((arm, exit, target))) => {
                 let (leaving, staying) =
@@ -132,14 +136,22 @@ impl Emitter<'_> {
                 let (moves, leaves_more) = (self.moves(exit), self.scope_of(target).mask != Some(mask));
                 // Lanes that stay may get a result too, and overwrite it when they leave, unless its register is shared.
                 let must_tell_apart = leaves_more || moves.iter().any(|copy| self.webs.contains_key(&copy.receiver));
-                let leavers = if must_tell_apart { self.mask_op(leaving, mask, condition) } else { mask };
+                let leavers = if must_tell_apart || waits { self.mask_op(leaving, mask, condition) } else { mask };
+                // If the CPU guesses that no lane leaves, the next trip need not wait for the condition.
+                if waits {
+                    self.push(Inst::Block {});
+                    self.push(Inst::Guard { depth: 0, condition: leavers });
+                }
                 self.copy_all(moves, Some(leavers));
                 if leaves_more {
                     self.clear_outer_masks(target, leavers);
                 }
                 self.push(Inst::Compute { op: staying, dst: mask, args: Regs::from_slice(&[mask, condition]) });
+                if waits {
+                    self.push(Inst::End {});
+                }
             }
-            (Some(mask), None) => self.masked_branch(id, mask, condition),
+            (Some(mask), None) => self.masked_branch(id, mask, condition, waits),
             (None, Some((arm, exit, target))) if !self.lanes.loses_lanes(id) && self.moves(exit).is_empty() => {
                 let condition = if arm == 0 { self.negate(condition) } else { condition };
                 self.push(Inst::Guard { depth: self.depth_to(target), condition });
@@ -154,7 +166,7 @@ impl Emitter<'_> {
         dst
     }
 
-    fn masked_branch(&mut self, id: ConstructId, mask: Reg, condition: Reg) {
+    fn masked_branch(&mut self, id: ConstructId, mask: Reg, condition: Reg, waits: bool) {
         let regions = &self.graph[id].regions;
         // An arm that only gives values gives them to all lanes first, and the other arm then overwrites its own.
         let empty_arm = (0..2).find(|&arm| self.is_empty_arm(id, arm));
@@ -166,12 +178,21 @@ impl Emitter<'_> {
             }
             None => self.declare_results(id),
         }
+        let mut others = None;
         for (arm, op) in
             [Op::AndBool, Op::AndNotBool].into_iter().enumerate().filter(|&(arm, _)| Some(arm) != empty_arm)
         {
-            let taken = self.mask_op(op, mask, condition);
+            let taken = others.take().unwrap_or_else(|| self.mask_op(op, mask, condition));
+            // Behind the first arm's guard, the second's mask need not wait for the condition if the CPU guesses right.
+            if arm == 0 && empty_arm.is_none() && waits {
+                let dst = *others.insert(self.new_reg(Ty::Bool, Class::Varying));
+                self.push(Inst::Move { dst, src: mask });
+            }
             self.push(Inst::Block {});
             self.push(Inst::Guard { depth: 0, condition: taken });
+            if let Some(dst) = others {
+                self.push(Inst::Compute { op: Op::AndNotBool, dst, args: Regs::from_slice(&[dst, condition]) });
+            }
             self.region_in(id, Some(taken), self.depth, regions[arm]);
             self.push(Inst::End {});
         }

@@ -58,6 +58,7 @@ impl Emitter<'_> {
         let mut moves = Moves::new();
         for (number, &value) in self.graph[edge].operands.iter().enumerate() {
             if let Some(receiver) = receiver(self.graph, edge, number).filter(|&id| self.placement.is_live(id))
+                && self.graph[value].kind != Kind::Undefined
                 && self.reg(receiver) != self.reg(value)
             {
                 moves.push(self.copy_to(receiver, value));

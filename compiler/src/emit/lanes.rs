@@ -18,6 +18,8 @@ pub(super) struct Lanes {
     spread: Vec<bool>,
     /// How a value steps from lane to lane in most batches, as a linear one still does when it is wrapped or clamped.
     usual_strides: Vec<Option<i32>>,
+    /// The loop depth of the latest gather that each value comes from, or 0.
+    gathered_at: Vec<u32>,
     divergent: Vec<bool>,
     /// Constructs from inside which some lanes may exit a construct further out.
     loses_lanes: Vec<bool>,
@@ -30,6 +32,7 @@ impl Lanes {
             classes: vec![Class::Uniform; nodes],
             spread: vec![false; nodes],
             usual_strides: vec![Some(0); nodes],
+            gathered_at: vec![0; nodes],
             divergent: vec![false; constructs],
             loses_lanes: vec![false; constructs],
         };
@@ -61,6 +64,11 @@ impl Lanes {
 
     pub fn is_nearly_linear(&self, id: Id) -> bool {
         self.class(id) == Class::Varying && self.usual_strides[id.index()] == Some(1)
+    }
+
+    /// Whether it comes from a gather in the same trip of a loop inside `Lanes`.
+    pub fn waits_for_gather(&self, id: Id) -> bool {
+        self.gathered_at[id.index()] > 0
     }
 
     pub fn is_divergent(&self, construct: ConstructId) -> bool {
@@ -117,7 +125,8 @@ impl Lanes {
                 let known = sources(graph, id).filter(|&source| source < id || !is_first_pass);
                 known.map(|source| self.class(source).stride()).reduce(|a, b| a.filter(|_| a == b)).unwrap_or(Some(0))
             }
-            Kind::Atomic(..) | Kind::Call { .. } | Kind::Recall => None,
+            Kind::Count | Kind::Greatest => Some(0),
+            Kind::Atomic(..) | Kind::Call { .. } | Kind::Recall | Kind::Rank => None,
             Kind::Compute(Op::AddI32) => stride(0).zip(stride(1)).map(|(a, b)| a.wrapping_add(b)),
             Kind::Compute(Op::SubI32) => stride(0).zip(stride(1)).map(|(a, b)| a.wrapping_sub(b)),
             Kind::Compute(Op::MulI32) if let Some(factor) = graph.as_constant(operands[1]) => {
@@ -151,13 +160,22 @@ impl Lanes {
     fn note_uses(&mut self, graph: &Graph<'_>, id: Id) {
         let node = &graph[id];
         self.usual_strides[id.index()] = self.class(id).stride().or_else(|| self.usual_stride(graph, id));
+        let is_gather = matches!(node.kind, Kind::Load(_))
+            && node.operands.iter().any(|&index| self.usual_strides[index.index()].is_none());
+        let (region, made_from) = (graph[node.home], node.operands.iter().copied().chain(sources(graph, id)));
+        let is_in_loop = || graph.loops_around(node.home).next().is_some_and(|inner| graph[inner].shape == Shape::Loop);
+        if (is_gather && is_in_loop())
+            || made_from.filter(|&from| from < id).any(|from| self.gathered_at[from.index()] == region.loop_depth)
+        {
+            self.gathered_at[id.index()] = region.loop_depth;
+        }
         let by_lane = match node.kind {
             Kind::Compute(_) if self.class(id) == Class::Varying => node.operands,
             Kind::Store(access) | Kind::Atomic(_, access) => {
                 &node.operands[graph.accesses[access as usize].index_count()..]
             }
             Kind::Reduce(_) | Kind::Call { .. } | Kind::Print { .. } | Kind::Fail { .. } => node.operands,
-            Kind::Keep { .. } | Kind::Recall => node.operands,
+            Kind::Keep { .. } | Kind::Recall | Kind::Fold(..) | Kind::Greatest => node.operands,
             _ => &[],
         };
         for &operand in by_lane {

@@ -11,7 +11,8 @@ mod placement;
 mod webs;
 
 use fajin_vm::bytecode::{
-    self, Access, Class, Count, FIRST_ARGUMENT_WORD, Inst, Kernel, Parallel, Reduction, Reg, Register, Task, Ty, encode,
+    self, Access, Class, Count, FIRST_ARGUMENT_WORD, Forms, Inst, Kernel, Parallel, Reduction, Reg, Register, Task, Ty,
+    encode,
 };
 use lanes::Lanes;
 use placement::Placement;
@@ -196,13 +197,12 @@ impl Emitter<'_> {
     fn first_loop_site(&self, outer: ConstructId) -> Option<u32> {
         let from_here = self.graph.constructs[outer.index()..].iter();
         let mut inside = from_here.take_while(|inner| inner.node <= self.graph[outer].node);
-        inside.find(|inner| inner.shape == Shape::Loop).map(|inner| inner.site)
+        inside.find(|inner| matches!(inner.shape, Shape::Loop | Shape::Lanes)).map(|inner| inner.site)
     }
 
     fn parallel_task(&mut self, id: ConstructId, operands: &[Id]) {
         let construct = &self.graph[id];
-        let iterations =
-            self.graph.as_constant(operands[0]).map_or_else(|| Count::Frame(self.word_of(operands[0])), Count::Fixed);
+        let (iterations, schedule) = (self.count(operands[0]), &construct.schedule);
         let reductions = construct.reductions.iter().zip(&operands[1..]).zip(construct.results.iter().flatten());
         let reductions = reductions.map(|((&(op, ty), &first), &total)| {
             let (word, src) = (self.new_word(total), self.reg(first));
@@ -210,15 +210,28 @@ impl Emitter<'_> {
             Reduction { op, ty, word }
         });
         let parallel = Parallel {
-            iterations: construct.listing.map_or(iterations, Count::Listed),
+            iterations: schedule.listing.map_or(iterations, Count::Listed),
             reductions: reductions.collect(),
-            order: construct.order,
-            condition: operands.get(1 + construct.reductions.len()).map(|&condition| self.word_of(condition)),
+            order: schedule.order,
+            condition: schedule.condition.map(|condition| self.word_of(condition)),
+            forms: Forms {
+                own: schedule.form,
+                all: schedule.all_forms.clone(),
+                row: schedule.row.map(|row| self.count(row)),
+            },
         };
+        // Every form has the same words, whichever of them it reads.
+        for &operand in &operands[1 + construct.reductions.len()..] {
+            self.count(operand);
+        }
         self.next_task();
         (self.task.parallel, self.task.loop_site) = (Some(parallel), Some(construct.site));
         self.region(construct.regions[0]);
         self.next_task();
+    }
+
+    fn count(&mut self, id: Id) -> Count {
+        self.graph.as_constant(id).map_or_else(|| Count::Frame(self.word_of(id)), Count::Fixed)
     }
 
     fn next_task(&mut self) {
@@ -250,6 +263,7 @@ impl Emitter<'_> {
         let node = &self.graph[id];
         match (node.kind, self.homes[id.index()], self.task.imports.get(&id)) {
             (Kind::Constant(word), ..) => self.constant(node.ty, word),
+            (Kind::Undefined, ..) => self.constant(node.ty, 0),
             (_, Some((task, reg)), _) if task == self.finished.len() => reg,
             (.., Some(&reg)) => reg,
             _ => {

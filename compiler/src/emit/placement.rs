@@ -56,7 +56,7 @@ impl Placement {
 
 /// Each task makes these for itself, where it starts.
 fn has_no_place(kind: Kind) -> bool {
-    matches!(kind, Kind::Constant(_) | Kind::Argument(_))
+    matches!(kind, Kind::Constant(_) | Kind::Argument(_) | Kind::Undefined)
 }
 
 fn levels(graph: &Graph<'_>, inner: RegionId, outer: RegionId) -> usize {
@@ -79,7 +79,7 @@ fn find_live(function: &Function<'_>, meter: &Meter<'_>) -> Result<Vec<bool>> {
     let has_effect = |&id: &Id| match graph[id].kind {
         // A strict kernel must notice an index out of range even if it ignores the value.
         Kind::Load(_) => function.strict && graph[id].pinned,
-        Kind::Carried(..) | Kind::Result(..) | Kind::Recall => false,
+        Kind::Carried(..) | Kind::Result(..) | Kind::Recall | Kind::Count | Kind::Rank | Kind::Greatest => false,
         _ => graph[id].pinned,
     };
     let mut pending: Vec<Id> =

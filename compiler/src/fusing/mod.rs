@@ -80,7 +80,7 @@ fn rows_of_neighbours<'p>(program: &'p Program, meter: &Meter<'_>) -> Result<Vec
         let is_plain = match &step.action {
             Action::Parallel(label, space) => {
                 open = Some(Loop { label: *label, space, head: position, end: position });
-                space.field.is_none() && !space.in_order
+                space.field.is_none() && !space.in_order && space.only_if.is_none()
             }
             Action::End if depth == 0 => open.take().map(|open| row.push(Loop { end: position, ..open })).is_some(),
             Action::Block(_) | Action::If(..) | Action::Else | Action::End | Action::Exit(_) | Action::Random(_) => {

@@ -15,6 +15,9 @@ const MOST_STEPS: usize = 12_000;
 const MOST_ADDED_STEPS: usize = 1_000_000;
 const TINY_ITERATIONS: usize = 5;
 const TINY_STEPS: usize = 500;
+/// So many are tiny too, if each has only a few steps.
+const SHORT_ITERATIONS: usize = 12;
+const SHORT_STEPS: usize = 30;
 
 /// The loops whose counters decide a value.
 type Counters = SmallVec<[Label; 2]>;
@@ -97,7 +100,10 @@ impl Plan {
     fn decide(&mut self, closed: &Open) -> usize {
         let added = |steps: usize| steps.saturating_sub(closed.steps);
         let fits = |&steps: &usize| steps <= MOST_STEPS && self.added_steps + added(steps) <= MOST_ADDED_STEPS;
-        let is_tiny = |steps| closed.iterations <= Some(TINY_ITERATIONS) && steps <= TINY_STEPS && !closed.has_loop;
+        let is_tiny = |steps| {
+            let most = if closed.steps <= SHORT_STEPS { SHORT_ITERATIONS } else { TINY_ITERATIONS };
+            closed.iterations <= Some(most) && steps <= TINY_STEPS && !closed.has_loop
+        };
         match closed.iterations.map(|count| count.saturating_mul(closed.steps)).filter(fits) {
             Some(steps) if is_tiny(steps) || self.loops.contains(&closed.label) => {
                 self.loops.insert(closed.label);

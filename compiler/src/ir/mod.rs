@@ -19,7 +19,7 @@ use std::ops::{Index, IndexMut};
 
 use bumpalo::Bump;
 use fajin_vm::ScalarType;
-use fajin_vm::bytecode::{Access, AtomicOp, Cause, Listing, Op, Order, Slot, Ty};
+use fajin_vm::bytecode::{Access, AtomicOp, Cause, Form, Listing, Op, Order, Slot, Ty};
 pub(crate) use interval::Interval;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -79,9 +79,13 @@ pub(crate) enum Kind {
     Constant(u64),
     /// A frame word that is set before the kernel starts.
     Argument(u32),
+    /// A value that nothing will read, which an exit from a block need not hand over.
+    Undefined,
     /// Of the dimension with this number.
     Extent(u32),
     Compute(Op),
+    /// Its operand, from outside a parallel loop, as a value of that loop's own.
+    Import,
     /// One of the values that its operand, a load, an atomic, a call or a chunk, makes.
     Part(u32),
     /// A loop's carried value, or the index of `Lanes`.
@@ -104,7 +108,17 @@ pub(crate) enum Kind {
         node: u32,
         access: u32,
     },
+    /// Operands: the value, and perhaps the iteration's number in its run.
     Reduce(u32),
+    /// Into the result of `Lanes` with this number.
+    Fold(ConstructId, u32),
+    /// Ends `Lanes` at the first lane in which its operand holds, with that one's index as the result.
+    Find(ConstructId),
+    /// Of the active lanes in which the operand holds: how many there are, and how many come before this one.
+    Count,
+    Rank,
+    /// Of its operand, among the active lanes.
+    Greatest,
     /// Operands: the position on the tape, and the value.
     Keep {
         site: u32,
@@ -141,6 +155,11 @@ impl Kind {
             Constant(_)
                 | Argument(_)
                 | Extent(_)
+                | Undefined
+                | Import
+                | Count
+                | Rank
+                | Greatest
                 | Compute(_)
                 | Part(_)
                 | Carried(..)
@@ -173,10 +192,10 @@ pub(crate) enum Shape {
     If,
     /// Operands: the first carried values.
     Loop,
-    /// Operands: start and end.
+    /// Operands: start, end, and what each result is if there are no iterations.
     Lanes,
     /// Its body runs once for each chunk. Operands: the count of iterations, each reduction's first value,
-    /// and perhaps the condition under which it runs.
+    /// and whatever else its [`Schedule`] or its imports name.
     Parallel,
 }
 
@@ -192,8 +211,19 @@ pub(crate) struct Construct {
     pub exits: Ids,
     pub repeat: Option<Id>,
     pub reductions: Vec<(AtomicOp, ScalarType)>,
+    pub schedule: Schedule,
+}
+
+/// Of a parallel loop.
+#[derive(Default)]
+pub(crate) struct Schedule {
     pub listing: Option<Listing>,
     pub order: Order,
+    pub condition: Option<Id>,
+    pub form: Form,
+    pub all_forms: SmallVec<[Form; 4]>,
+    /// The `i64` length of a row, if a form has tiles.
+    pub row: Option<Id>,
 }
 
 pub(crate) struct Graph<'a> {
@@ -245,6 +275,13 @@ impl<'a> Graph<'a> {
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
         (0..self.nodes.len() as u32).map(Id)
+    }
+
+    /// The loops and the `Lanes` that a region is in, from the inside out.
+    pub fn loops_around(&self, region: RegionId) -> impl Iterator<Item = ConstructId> {
+        let regions =
+            std::iter::successors(Some(region), |&region| Some(self[region].parent)).take_while(|&it| it != ROOT);
+        regions.map(|region| self[region].construct).filter(|&it| matches!(self[it].shape, Shape::Loop | Shape::Lanes))
     }
 
     pub fn keeps_origins(&self) -> bool {
@@ -323,8 +360,7 @@ impl<'a> Graph<'a> {
             exits,
             repeat: None,
             reductions,
-            listing: None,
-            order: Order::Any,
+            schedule: Schedule::default(),
         });
         let construct = ConstructId(self.constructs.len() as u32 - 1);
         self.enter_next_region(construct, self.region);
@@ -359,6 +395,15 @@ impl<'a> Graph<'a> {
 
     pub fn repeat(&mut self, construct: ConstructId, carried: &[Id]) {
         self[construct].repeat = Some(self.effect(Kind::Repeat(construct), carried));
+    }
+
+    /// Ends `Lanes`, and gives a result for each of `firsts`.
+    pub fn close_lanes(&mut self, construct: ConstructId, bounds: [Id; 2], firsts: &[Id]) -> Ids {
+        self.close(construct, &[&bounds, firsts].concat());
+        let result = |(number, &first): (u32, &Id)| self.pin(Kind::Result(construct, number), self[first].ty, &[]);
+        let results: Ids = (0..).zip(firsts).map(result).collect();
+        self[construct].results = results.iter().copied().map(Some).collect();
+        results
     }
 
     /// Ends a construct, and gives its results, or `None` if nothing exits it.

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 
 use fajin_vm::bytecode::Access;
 
-use super::{ConstructId, Function, Graph, Id, Interval, Kind, Module, ROOT, RegionId};
+use super::{ConstructId, Function, Graph, Id, Interval, Kind, Module, ROOT, RegionId, Shape};
 
 impl Display for Module<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -63,6 +63,11 @@ impl Printer<'_> {
             Kind::Load(number) => format!("Load {}", access(number)),
             Kind::Store(number) => format!("Store {}", access(number)),
             Kind::Atomic(op, number) => format!("Atomic.{} {}", op.name(), access(number)),
+            Kind::Construct(construct) if self.graph[construct].shape == Shape::Parallel => {
+                format!("Parallel {} ({})", label(construct), self.graph[construct].schedule.form.name())
+            }
+            Kind::Fold(construct, number) => format!("Fold {}.{number}", label(construct)),
+            Kind::Find(construct) => format!("Find {}", label(construct)),
             Kind::Construct(construct) => format!("{:?} {}", self.graph[construct].shape, label(construct)),
             Kind::Carried(construct, number) => format!("Carried {}.{number}", label(construct)),
             Kind::Result(construct, number) => format!("Result {}.{number}", label(construct)),

@@ -58,6 +58,8 @@ pub struct Options {
     pub aliasing: Aliasing,
     /// Makes a parallel loop run in order unless its iterations are certainly independent, reductions aside.
     pub deterministic: bool,
+    /// For tests: gives lanes and threads wherever they may be given, whether or not that pays.
+    pub is_eager: bool,
 }
 
 /// How array arguments overlap each other, or fields that the kernel uses.
@@ -233,6 +235,8 @@ pub(crate) struct Space {
     pub in_order: bool,
     /// Whether, if its iterations may feed each other, it starts from the last, as a gradient must.
     pub is_descending: bool,
+    /// A `u1` that must hold for it to run.
+    pub only_if: Option<Value>,
     /// Tells the loop's random numbers from those of the kernel's other loops, and from its serial code's, which has 0.
     pub stream: u32,
 }

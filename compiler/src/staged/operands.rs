@@ -43,7 +43,9 @@ macro_rules! visit_operands {
             }
             Action::Call(_, values) | Action::Print(values) => values.$iter().for_each($visit),
             Action::Fail { when, values, .. } => [when].into_iter().chain(values).for_each($visit),
-            Action::Parallel(_, space) => space.bounds.$iter().flat_map(|(start, end)| [start, end]).for_each($visit),
+            Action::Parallel(_, Space { bounds, only_if, .. }) => {
+                bounds.$iter().flat_map(|(start, end)| [start, end]).chain(only_if).for_each($visit)
+            }
             Action::Constant(_) | Action::Parameter(_) | Action::Extent(_) | Action::Get(_) | Action::Pop(_) => {}
             Action::StopGradient(_) | Action::Function(_) | Action::Block(_) | Action::Loop(_) => {}
             Action::Else | Action::End | Action::Exit(_) => {}

@@ -133,7 +133,7 @@ fn launch(runtime: &mut Runtime, record: impl FnOnce(&mut Builder) -> Option<Val
     let staged = builder.finish(result.as_slice()).unwrap();
     let kernel = LoadedKernel::new("sparse", compile(&staged.program, never_stop).unwrap(), Default::default());
     runtime.launch(&kernel, Arguments { trees: &staged.trees, ..Arguments::default() }, &mut Printed::default())?;
-    Ok(runtime.results(&kernel).next().map(|result| result.to_int() as i32))
+    Ok(runtime.results().next().map(|result| result.to_int() as i32))
 }
 
 /// Runs `body` for each of `indices`, which it gets along `axes`, and sums what it gives.

@@ -113,7 +113,7 @@ impl Stager {
 
 fn launch(runtime: &mut Runtime, kernel: &LoadedKernel) -> Result<i128, Fault> {
     runtime.launch(kernel, Arguments::default(), &mut Printed::default())?;
-    Ok(runtime.results(kernel).next().unwrap().to_int())
+    Ok(runtime.results().next().unwrap().to_int())
 }
 
 /// Serial code pushes, a parallel loop pushes and pops, and serial code pops.
@@ -150,7 +150,7 @@ fn values_come_back_while_the_tape_grows() {
 
 #[test]
 fn values_come_back_across_promotion() {
-    let tuning = Tuning { chunk: Some(37), instant_promotion: true };
+    let tuning = Tuning { chunk: Some(37), instant_promotion: true, rotating_forms: Some(0), ..Tuning::default() };
     let config = Config { tier: Tier::Auto, threads: 2, timed: false, tuning };
     (0..40).for_each(|seed| check(seed, &mut Runtime::new(config.clone(), fajin_jit::for_host())));
 }

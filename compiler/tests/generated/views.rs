@@ -83,7 +83,7 @@ fn run(runtime: &mut Runtime, views: &[View; 2], shift: i64, parallel: bool) -> 
     assert_eq!(staged.written_arrays, [false, true]);
     let kernel = LoadedKernel::new("views", compile(&staged.program, never_stop).unwrap(), Default::default());
     runtime.launch(&kernel, Arguments { views, ..Arguments::default() }, &mut Printed::default())?;
-    Ok(runtime.results(&kernel).next().unwrap().to_int())
+    Ok(runtime.results().next().unwrap().to_int())
 }
 
 fn check(seed: u64, runtime: &mut Runtime) {

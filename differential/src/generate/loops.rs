@@ -139,7 +139,8 @@ impl Generator<'_> {
         let (opened, range) = match over {
             Some(number) => self.begin_over(number, false),
             None => {
-                let longest = if self.scope.depth == 0 { 20 } else { 5 };
+                let longest =
+                    if self.scope.depth == 0 || self.choices.one_in(4) { self.choices.pick(&[20, 9, 45]) } else { 5 };
                 let limits = &[longest, 4][..if self.choices.one_in(5) { 2 } else { 1 }];
                 let bounds: Vec<_> = limits.iter().map(|&limit| [self.bound(3), self.bound(limit)]).collect();
                 self.begin_range(&bounds, false)
@@ -175,6 +176,38 @@ impl Generator<'_> {
         self.block(|this| {
             this.enter_loop(&opened, &name);
             this.scope.indices.push(Term { value: next.value, text: name });
+        });
+        self.builder.end(whole);
+    }
+
+    /// Visits a small binary tree, as far as a condition lets it.
+    pub(super) fn walk_with_stack(&mut self) {
+        let name = self.name("height");
+        let (height, stack) = (self.hidden_variable(&name, I32), [0; 12].map(|_| self.zeroed_local(I32)));
+        let (zero, one, leaves) = (self.int(0), self.int(1), self.int(4));
+        self.builder.set(height.local, one.value);
+        let (whole, before) = (self.builder.begin_loop(), self.read(&height));
+        let is_empty = self.compare(CompareOp::Le, &before, &zero);
+        self.builder.exit_if(is_empty.value, whole);
+        let top = self.with_int(BinaryOp::Sub, &before, 1);
+        self.builder.set(height.local, top.value);
+        let node = Term { value: self.builder.get_at(&stack, top.value), text: self.name("node") };
+        let (is_inner, condition) = (self.compare(CompareOp::Lt, &node, &leaves), self.condition());
+        let descends = self.binary(BinaryOp::And, &is_inner, &condition);
+        let (branch, twice) = (self.builder.begin_if(descends.value), self.with_int(BinaryOp::Mul, &node, 2));
+        for child in 0..2 {
+            let (at, child) =
+                (self.with_int(BinaryOp::Add, &top, child), self.with_int(BinaryOp::Add, &twice, child + 1));
+            self.builder.set_at(&stack, at.value, child.value);
+        }
+        let after = self.with_int(BinaryOp::Add, &top, 2);
+        self.builder.set(height.local, after.value);
+        self.builder.end(branch);
+        self.line(format!("for {} in tree(descend_if={}):", node.text, descends.text));
+        let opened = ForLoop { indices: Vec::new(), whole, iteration: self.builder.begin_block() };
+        self.block(|this| {
+            this.enter_loop(&opened, &node.text);
+            this.scope.indices.push(node);
         });
         self.builder.end(whole);
     }

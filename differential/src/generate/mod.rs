@@ -131,6 +131,7 @@ pub fn generate(choices: &mut Choices) -> Case {
         strict: choices.one_in(30),
         aliasing: if choices.one_in(4) { choices.pick(&[Aliasing::Partial, Aliasing::Exact]) } else { Aliasing::None },
         deterministic: choices.one_in(3),
+        is_eager: !choices.one_in(3),
     };
     let palette =
         vec![choices.pick(&[I32, F32, F32, F64]), choices.pick(&ScalarType::ALL), choices.pick(&ScalarType::ALL)];

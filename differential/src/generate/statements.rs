@@ -46,7 +46,7 @@ impl Generator<'_> {
             26..28 => self.exit(),
             28..32 => may_nest.then(|| self.branch()),
             32 | 33 => may_nest.then(|| self.serial_for()),
-            34 => may_nest.then(|| self.while_loop()),
+            34 => may_nest.then(|| if self.choices.one_in(5) { self.walk_with_stack() } else { self.while_loop() }),
             35 => may_nest.then(|| self.indexed_vector()),
             _ => may_nest.then(|| self.round_trip_on_tape()).flatten(),
         };

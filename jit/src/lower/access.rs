@@ -361,8 +361,23 @@ impl<S: Select> Lowering<'_, S> {
                 Element::new()
             })
         };
+        // Storing more for every lane costs more than a mispredicted loop over the active ones.
+        let is_one_word = values.len() == 1 && matches!(ty, Ty::I32 | Ty::F32);
+        let is_divergent = site.mask.is_some_and(|mask| !self.is_batch_mask(mask));
         if values.len() > MOST_UNROLLED_COMPONENTS || self.code().is_cold() {
             in_loop(self);
+        } else if is_divergent && atomic.is_none() && is_one_word && scatter.is_one_row() {
+            let is_empty = !self.is_nonzero(bits);
+            self.unless(is_empty, |this| {
+                fill_rows(this);
+                let (zeros, top) = (this.op(Op::LeadingZerosI32, &[bits]), this.int(31u32));
+                let (last, indices) = (Lane::Counted(this.op(Op::SubI32, &[top, zeros])), this.row(0));
+                this.repeat_in_idle_lanes(Ty::I32, indices, active, last);
+                if !is_scalar(this, values[0]) {
+                    this.repeat_in_idle_lanes(ty, rows[0], active, last);
+                }
+                (0..S::LANES).for_each(|lane| write_lane(this, Write::Replace, Lane::Fixed(lane)));
+            });
         } else {
             let is_partial = Test::compare(Op::NeI32, bits, self.int((1u32 << S::LANES) - 1));
             let is_concurrent = atomic.map(|_| self.is_nonzero(self.is_concurrent));
@@ -385,6 +400,14 @@ impl<S: Select> Lowering<'_, S> {
             self.vector_op(Op::select(ty), &[active.into(), held, zero])
         });
         olds.collect()
+    }
+
+    /// A lane that is masked off can then store what the last active one does, so no branch hangs on which those are.
+    fn repeat_in_idle_lanes(&mut self, ty: Ty, row: Address, active: VReg, last: Lane) {
+        let (own, repeated) =
+            (self.isa.load_vector(ty, row), self.isa.load_spread(cell_of(ty), last.in_row(row, ty.size())));
+        let lanes = self.vector_op(Op::select(ty), &[active.into(), own, repeated]);
+        self.isa.store_vector(ty, row, lanes);
     }
 
     /// Adds each lane's vector of floats in one or two pieces. They pass through `rows` as they would lie in a field.

@@ -130,6 +130,10 @@ impl Scatter {
         self.terms.len() + usize::from(self.links.is_some())
     }
 
+    pub fn is_one_row(&self) -> bool {
+        self.terms.len() == 1 && self.links.is_none()
+    }
+
     pub fn lane<S: Select>(&self, isa: &mut S, lane: Lane) -> Address {
         let block = self.links.map_or(self.origin, |row| {
             let link = isa.load(ScalarType::U64, lane.in_row(row, 8));

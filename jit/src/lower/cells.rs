@@ -110,7 +110,7 @@ impl<S: Select> Lowering<'_, S> {
         self.isa.store(raw(cell), to, bits);
     }
 
-    fn combine(&mut self, how: Combination, value: VReg, old: VReg) -> VReg {
+    pub(super) fn combine(&mut self, how: Combination, value: VReg, old: VReg) -> VReg {
         match how {
             Combination::Apply(op) => self.op(op, &[value, old]),
             Combination::Pick { less, greater } => {

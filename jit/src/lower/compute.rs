@@ -1,11 +1,10 @@
 //! Lowers ops and reductions, and fuses comparisons into the branches and selections that read them.
 
-use fajin_vm::bytecode::{Class, Op, PARTIALS, Reg, Ty};
-use fajin_vm::exec::Accumulator;
+use fajin_vm::bytecode::{Class, Op, Reg, Ty};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
-use super::cells::{cell_of, combining_op};
+use super::cells::cell_of;
 use super::values::Value;
 use crate::mir::{Parts, VReg};
 use crate::target::{Address, Question, Select, Test};
@@ -123,30 +122,5 @@ impl<S: Select> Lowering<'_, S> {
             this.isa.store(cell_of(op.result()), rows[args.len()].indexed(lane, op.result().size()), result);
         });
         self.isa.load_vector(op.result(), rows[args.len()])
-    }
-
-    pub(super) fn reduce(&mut self, number: u32, value: Reg, mask: Option<Reg>) {
-        let reduction = self.task.reductions()[number as usize];
-        let (ty, op) = (Ty::of(reduction.ty), combining_op(reduction.op, reduction.ty));
-        let mut partials = Address::at(self.accumulators, number as usize * size_of::<Accumulator>());
-        let Some((mask, batch)) = mask.zip(self.batch) else {
-            let value = self.scalar(value);
-            self.update_cell(reduction.op, reduction.ty, partials, value);
-            return;
-        };
-        if batch.groups * S::LANES < PARTIALS {
-            let done = self.op(Op::SubI32, &[batch.index, batch.start]);
-            partials = partials.indexed(self.op_with(Op::AndI32, done, PARTIALS as u32 - 1), ty.size());
-        }
-        for group in self.groups() {
-            let partials = partials.plus(group * S::LANES % PARTIALS * ty.size());
-            let (value, mask) = (self.vector(value, group), self.vector(mask, group));
-            // Masking the value rather than the result keeps the selection off the chain from batch to batch.
-            let identity = self.vector_constant(ty, reduction.op.identity(reduction.ty).word());
-            let value = self.vector_op(Op::select(ty), &[mask, value, identity]);
-            let old = self.isa.load_vector(ty, partials);
-            let new = self.combine_vectors(op, value, old);
-            self.isa.store_vector(ty, partials, new);
-        }
     }
 }

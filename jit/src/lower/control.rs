@@ -48,7 +48,7 @@ impl<'a, S: Select> Lowering<'a, S> {
 
     pub(super) fn open_loop(&mut self) {
         let outer = self.code().open_scope();
-        if let Some(entry) = self.resumptions.pop() {
+        if let Some(entry) = self.resumptions.pop_if(|_| self.batch.is_none()) {
             self.resume_here(entry);
         }
         let kind = ConstructKind::Loop { start: self.start_iterating() };
@@ -93,12 +93,14 @@ impl<'a, S: Select> Lowering<'a, S> {
         self.batch = Some(batch);
         let full = self.vector_constant(Ty::Bool, u32::MAX);
         let masks = self.each_group(|this, _| full.map(|part| this.code().copy(part)));
+        let partials = self.start_folds();
 
         let start = self.start_iterating();
         let last_lanes = &last_lanes[..tracked];
         masks
             .vregs()
             .chain([index, remaining])
+            .chain(partials)
             .chain(last_lanes.iter().copied())
             .for_each(|variable| self.code().may_change(variable));
         let is_tail = Test::compare(Op::LtI64, remaining, self.int((batch.groups * S::LANES) as u64));
@@ -136,6 +138,7 @@ impl<'a, S: Select> Lowering<'a, S> {
             ConstructKind::Lanes { batch, start, done, body } => {
                 self.code().close_scope(body);
                 self.code().bind(exit);
+                self.rotate_folds(batch);
                 let width = (batch.groups * S::LANES) as u64;
                 for (op, variable) in [(Op::AddI32, batch.index), (Op::SubI64, batch.remaining)] {
                     let next = self.op_with(op, variable, width);
@@ -144,6 +147,7 @@ impl<'a, S: Select> Lowering<'a, S> {
                 let zero = self.int(0u32);
                 self.isa.branch(Test::compare(Op::LtI64, zero, batch.remaining), start);
                 self.stop_iterating();
+                self.end_folds(batch);
                 self.batch = None;
                 done
             }
@@ -155,10 +159,18 @@ impl<'a, S: Select> Lowering<'a, S> {
     pub(super) fn stop_iterating(&mut self) {
         self.code().close_loop();
         self.note_changes(self.task.partner(self.position));
-        if self.task.parallel().is_none() {
+        if self.task.parallel().is_none() && self.batch.is_none() {
             let depth = self.code().depth();
             self.code().hoist_no_further_than(depth);
         }
+    }
+
+    /// For the innermost construct.
+    pub(super) fn after_lanes(&self) -> Label {
+        let Some(Construct { kind: ConstructKind::Lanes { done, .. }, .. }) = self.constructs.last() else {
+            unreachable!("the verifier has checked that it is a `Lanes`")
+        };
+        *done
     }
 
     pub(super) fn exit_of(&self, depth: Depth) -> Label {
@@ -190,7 +202,13 @@ impl<'a, S: Select> Lowering<'a, S> {
 
     /// At the start of a serial task: jumps to the loop that the interpreter has handed over, if any.
     pub(super) fn dispatch_resumption(&mut self) {
-        let loops = (0u32..).zip(self.task.insts()).filter(|(_, inst)| matches!(inst, Inst::Loop {}));
+        let task = self.task;
+        let past_lanes = |&position: &u32| match task.insts().get(position as usize)? {
+            Inst::Lanes { .. } => Some(task.partner(position)),
+            _ => Some(position + 1),
+        };
+        let is_loop = |&position: &u32| matches!(task.insts().get(position as usize), Some(Inst::Loop {}));
+        let loops = std::iter::successors(Some(0), past_lanes).filter(is_loop);
         if self.task.parallel().is_some() || loops.clone().next().is_none() {
             return;
         }
@@ -199,7 +217,7 @@ impl<'a, S: Select> Lowering<'a, S> {
         self.rarely(is_resumed, |this| {
             let field = this.context_field(offset_of!(Context, resume_loop));
             let wanted = this.isa.load(ScalarType::U32, field);
-            for (position, _) in loops {
+            for position in loops {
                 let (entry, position) = (this.code().label(), this.int(position));
                 this.isa.branch(Test::compare(Op::EqI32, wanted, position), entry);
                 this.resumptions.push(entry);

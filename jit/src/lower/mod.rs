@@ -14,8 +14,10 @@ mod compute;
 mod control;
 mod division;
 mod expansion;
+mod greatest;
 mod induction;
 mod pairing;
+mod partials;
 mod reference;
 mod tape;
 mod tickets;
@@ -56,11 +58,14 @@ pub fn lower<S: Select>(
     Ok(lowering.finish())
 }
 
+const FIRST_FLAG: u32 = FRAME_HEADER + 4;
+
 /// The stack frame:
 ///
 /// | Bytes | Content |
 /// |---|---|
 /// | `FRAME_HEADER` | the body's arguments, and what the target keeps |
+/// | four | the greatest height of a stack that was last found |
 /// | one for each access | whether it has been reported as out of range in this run |
 /// | `OPERAND_ROW` each | rows: scratch space for the lanes of one instruction |
 /// | | spill slots |
@@ -76,6 +81,7 @@ struct Lowering<'a, S: Select> {
     comparisons: Vec<(Reg, Comparison)>,
     constructs: Vec<Construct>,
     batch: Option<Batch>,
+    folds: Vec<partials::Fold>,
     /// The entries for resuming at each `Loop` still to come, the last loop's first.
     resumptions: Vec<Label>,
     inlined: calls::Inlined,
@@ -106,7 +112,7 @@ impl<'a, S: Select> Lowering<'a, S> {
         let table = isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, dimensions)));
         let dimensions =
             (0..task.dimension_count()).map(|number| address::Bounds::load(&mut isa, table, number)).collect();
-        let flags_end = FRAME_HEADER + task.accesses().len() as u32;
+        let flags_end = FIRST_FLAG + task.accesses().len() as u32;
         for offset in (FRAME_HEADER..flags_end).step_by(8) {
             let zero = isa.code().int(0);
             isa.store(ScalarType::U64, Address::frame(offset as i32), zero);
@@ -121,6 +127,7 @@ impl<'a, S: Select> Lowering<'a, S> {
             comparisons: Vec::new(),
             constructs: Vec::new(),
             batch: None,
+            folds: Vec::new(),
             resumptions: Vec::new(),
             inlined: calls::Inlined::default(),
             unchecked: Vec::new(),
@@ -192,7 +199,11 @@ impl<'a, S: Select> Lowering<'a, S> {
             Inst::Atomic { op, access, ref olds, ref indices, ref values, mask } => {
                 self.store(self.site(access, indices, mask), Some(op), values, olds);
             }
-            Inst::Reduce { reduction, value, mask } => self.reduce(reduction, value, mask),
+            Inst::Reduce { reduction, value, turn, mask } => self.reduce(reduction, value, turn, mask),
+            Inst::Fold { value, mask, .. } => self.fold(value, mask),
+            Inst::Rank { ranks, count, mask } => self.rank(ranks, count, mask),
+            Inst::Greatest { dst, value, mask } => self.greatest(dst, value, mask),
+            Inst::Find { found, mask } => self.find(found, mask, self.after_lanes()),
             Inst::Keep { position, value, mask, .. } => self.keep(position, value, mask),
             Inst::Recall { dst, position, mask } => self.recall(dst, position, mask),
             Inst::Activate { dst, link, mask, .. } => self.activate(dst, link, mask),

@@ -4,13 +4,15 @@
 //! of instructions that wait for each other; then a second, independent vector fills the idle time, even if some
 //! values must be spilled. Elsewhere it only costs registers, code, and empty lanes at the end of each row.
 
-use fajin_vm::bytecode::{Class, Count, Inst, Op, Reg, Ty, VerifiedTask};
+use fajin_vm::bytecode::{Class, Count, Form, Inst, Op, PARTIALS, Reg, Ty, VerifiedTask};
 
 /// A chain of fewer cycles than this overlaps with the next batch's.
 const LONG_CHAIN: u32 = 100;
 /// An inner loop with more instructions than this keeps sixteen lanes busy. If its lanes leave at different times,
 /// thirty-two would only idle more.
 const BUSY_LOOP: u32 = 48;
+/// Lanes that are refilled idle no more in a wider batch, but so many instructions have too many values for it.
+const LONGEST_REFILLED: usize = 400;
 const INSTRUCTIONS_PER_CYCLE: u32 = 3;
 /// A clamped or wrapped index gathers at the ends of each row. In a row up to this long, gathering twice as many
 /// lanes there costs more than wider vectors save.
@@ -20,7 +22,9 @@ const FEWEST_LANES: usize = 8;
 
 /// Whether the task is likely to fill more than eight lanes.
 pub fn gains_from_sixteen_lanes(task: &VerifiedTask) -> bool {
-    let is_short = task.parallel().is_some_and(|parallel| matches!(parallel.iterations, Count::Fixed(..=8)));
+    let is_short = task
+        .parallel()
+        .is_some_and(|parallel| matches!(parallel.iterations, Count::Fixed(..=8)) && task.form() != Form::Inner);
     let has_lanes = task.insts().iter().any(|inst| matches!(inst, Inst::Lanes { .. }));
     let is_clamped = task.insts().iter().any(|inst| {
         matches!(inst, Inst::Load { access, indices, .. } if task.access(*access).likely_contiguous
@@ -54,6 +58,13 @@ pub fn gains_from_pairing(task: &VerifiedTask, start: u32, lanes: usize) -> bool
         return true;
     }
     let body = &task.insts()[start as usize + 1..task.partner(start) as usize];
+    if task.form() == Form::Skewed {
+        return lanes < Form::Skewed.band() as usize;
+    }
+    // A float's partials would otherwise have to take turns.
+    if lanes < PARTIALS && body.iter().any(|inst| matches!(inst, Inst::Fold { ty, .. } if ty.is_float())) {
+        return true;
+    }
     let is_varying = |reg: Reg| task.register(reg).class == Class::Varying;
     let mut ready_at = vec![0; task.registers().len()];
     let (mut chain, mut work, mut values, mut wide_values) = (0, 0, 0, 0);
@@ -90,7 +101,10 @@ pub fn gains_from_pairing(task: &VerifiedTask, start: u32, lanes: usize) -> bool
     // 64-bit lanes take two registers already.
     let is_narrow = 2 * wide_values < values;
     let has_loop = body.iter().any(|inst| matches!(inst, Inst::Loop {}));
-    let is_busy = lanes >= 16 && work_in_divergent_loops > BUSY_LOOP;
+    let is_busy = match task.form() {
+        Form::Refill => body.len() > LONGEST_REFILLED,
+        _ => lanes >= 16 && work_in_divergent_loops > BUSY_LOOP,
+    };
     is_narrow && !is_busy && (has_loop || chain >= LONG_CHAIN.max(work / INSTRUCTIONS_PER_CYCLE))
 }
 

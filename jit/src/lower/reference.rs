@@ -8,7 +8,7 @@ use super::address::Site;
 use super::cells::cell_of;
 use super::values::Value;
 use crate::mir::Parts;
-use crate::target::{Address, Element, FRAME_HEADER, Question, Select, Test};
+use crate::target::{Address, Element, Question, Select, Test};
 
 impl<'a, S: Select> Lowering<'a, S> {
     pub(super) fn inst(&self) -> &'a Inst {
@@ -68,7 +68,7 @@ impl<'a, S: Select> Lowering<'a, S> {
     /// Reports an access whose indices are out of range, in the lanes of `strays` if it has a mask. Those lanes
     /// touch no memory, so running them by reference does nothing else. Only the first time in a run costs a call.
     pub(super) fn report(&mut self, site: Site<'_>, strays: Option<Parts>) {
-        let flag = Address::frame((FRAME_HEADER + site.number) as i32);
+        let flag = Address::frame((super::FIRST_FLAG + site.number) as i32);
         self.unless(Test::that(Question::ByteIsSet(flag.base, flag.offset)), |this| {
             let (reads, writes) = this.operands();
             this.fill_rows(site.indices, site.group);

@@ -47,7 +47,7 @@ fn ring(functions: u32, values: i32) -> Program {
 /// On a thread whose stack is soon used up.
 fn check(program: Program) -> Outcome {
     let run = move || {
-        program.check_as("promoted", Tier::Auto, 1, Tuning { chunk: None, instant_promotion: true });
+        program.check_as("promoted", Tier::Auto, 1, Tuning { instant_promotion: true, ..Tuning::default() });
         program.check("native")
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(run).unwrap().join().unwrap()

@@ -301,7 +301,7 @@ impl Program {
         if outcome.fault.is_some() {
             return Outcome { fault: outcome.fault, ..Outcome::default() };
         }
-        outcome.results = runtime.results(&kernel).map(canonical).collect();
+        outcome.results = runtime.results().map(canonical).collect();
         for region in &self.regions {
             let bytes = (0..u64::from(region.cells)).map(|cell| region.start + cell * region.cell.size() as u64);
             let bits = bytes.map(|byte| words.get(&[byte as i64 / 8]).unwrap().word() >> (byte % 8 * 8));

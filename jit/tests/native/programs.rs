@@ -162,7 +162,7 @@ fn reduce(program: &mut Program, op: AtomicOp, ty: ScalarType, value: Reg, mask:
     let reductions = &mut program.task.parallel.as_mut().unwrap().reductions;
     reductions.push(Reduction { op, ty, word });
     let reduction = reductions.len() as u32 - 1;
-    program.emit(Inst::Reduce { reduction, value, mask });
+    program.emit(Inst::Reduce { reduction, value, turn: None, mask });
 }
 
 #[test]
@@ -193,7 +193,7 @@ fn float_reductions_add_in_the_same_order() {
         reduce(&mut program, AtomicOp::Add, ty, value, Some(mask));
         program.emit(Inst::End {});
         let third = program.constant(Ty::of(ty), fajin_vm::Scalar::from_float(ty, 0.3).word());
-        program.emit(Inst::Reduce { reduction: 0, value: third, mask: None });
+        program.emit(Inst::Reduce { reduction: 0, value: third, turn: None, mask: None });
         let outcome = program.check_as(ty.name(), Tier::Jit, 1, Tuning { chunk: Some(chunk), ..Tuning::default() });
         assert!(outcome.results[0].to_float() > 20.0);
     }

@@ -58,7 +58,12 @@ fn indices_that_follow_a_counter_stray_as_in_the_interpreter() {
     for seed in 0..seeds(300) {
         let program = straying_loop(&mut Rng::with_seed(seed), if seed % 100 == 0 { 40_000 } else { 12 });
         straying += u64::from(!program.check(&format!("seed {seed}")).stray_sites.is_empty());
-        program.check_as(&format!("seed {seed}"), Tier::Auto, 1, Tuning { chunk: None, instant_promotion: true });
+        program.check_as(
+            &format!("seed {seed}"),
+            Tier::Auto,
+            1,
+            Tuning { instant_promotion: true, ..Tuning::default() },
+        );
     }
     assert!((seeds(100)..seeds(300)).contains(&straying), "{straying}");
 }

@@ -96,8 +96,8 @@ impl Interp {
             return self.each_leaf(&result, take);
         };
         self.here = None;
-        let launched = kernel.launch(self, Args::new(arguments), |interp, _, compiled| {
-            interp.runtime.results(&compiled.code).try_for_each(|scalar| take(Leaf::Scalar(scalar))).err()
+        let launched = kernel.launch(self, Args::new(arguments), |interp, _| {
+            interp.runtime.results().try_for_each(|scalar| take(Leaf::Scalar(scalar))).err()
         });
         launched.map_err(|error| at_definition(kernel, error))?.map_or(Ok(()), Err)
     }

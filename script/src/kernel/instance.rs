@@ -46,6 +46,7 @@ impl Instance {
             strict: interp.settings.debug,
             aliasing: arrays.aliasing,
             deterministic: interp.settings.deterministic || interp.is_always_deterministic,
+            is_eager: interp.runtime.config().tuning.rotating_forms.is_some(),
         };
         interp.stage = Some(Box::new(Stage::new(interp.kernels.last_stage, options)));
         let (started, parsed_before) = (Instant::now(), interp.front_end_times.parsing);

@@ -82,8 +82,8 @@ impl Instance {
 
     /// What the launch that has just ended returned.
     #[inline]
-    pub fn results(&self, interp: &Interp, compiled: &Compiled, signature: &Signature) -> Value {
-        let mut leaves = interp.runtime.results(&compiled.code).map(Value::from);
+    pub fn results(&self, interp: &Interp, signature: &Signature) -> Value {
+        let mut leaves = interp.runtime.results().map(Value::from);
         let mut results = self.results.iter().map(|ty| ty.assemble(&mut leaves));
         if signature.returns_tuple() { Value::tuple(results) } else { results.next().unwrap_or_default() }
     }

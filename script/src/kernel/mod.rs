@@ -29,7 +29,6 @@ use parking_lot::Mutex;
 use rustc_hash::FxHasher;
 
 use self::arrays::Arrays;
-use self::compiled::Compiled;
 pub use self::frozen::Frozen;
 pub use self::gradient::define_gradients;
 use self::gradient::{Purpose, Recording};
@@ -167,7 +166,7 @@ impl Kernel {
         &self,
         interp: &mut Interp,
         args: Args,
-        results: impl FnOnce(&Interp, &Instance, &Compiled) -> T,
+        results: impl FnOnce(&Interp, &Instance) -> T,
     ) -> Result<T> {
         self.bind(interp, args, |interp, instance, scalars, views| {
             if self.is_gradient {
@@ -176,12 +175,11 @@ impl Kernel {
             }
             instance.random_position.store(interp.runtime.random_position(), Ordering::Relaxed);
             if interp.kernels.recording.is_some() {
-                let variant = instance.record(interp, scalars.to_vec(), views.to_vec())?;
-                let compiled = variant.as_ref().map_or(&instance.primal, |variant| &variant.compiled);
-                return Ok(results(interp, instance, compiled));
+                instance.record(interp, scalars.to_vec(), views.to_vec())?;
+            } else {
+                instance.run(interp, &instance.primal, scalars, views, None)?;
             }
-            instance.run(interp, &instance.primal, scalars, views, None)?;
-            Ok(results(interp, instance, &instance.primal))
+            Ok(results(interp, instance))
         })
     }
 
@@ -242,7 +240,7 @@ impl Object for Kernel {
     }
 
     fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
-        self.launch(interp, args, |interp, instance, compiled| instance.results(interp, compiled, &self.signature))
+        self.launch(interp, args, |interp, instance| instance.results(interp, &self.signature))
     }
 }
 

@@ -5,7 +5,7 @@ use fastrand::Rng;
 
 use crate::harness::{on_each_isa, options, run, stressed};
 
-const PROGRAMS: u64 = 40;
+const PROGRAMS: u64 = 64;
 const LOOPS: usize = 4;
 
 /// Every index lies in the fields, and every value stays small, so that Python's integers give the same.
@@ -57,6 +57,8 @@ impl Generator {
             "min(n + 1, 47)",
             "table[n % 16]",
             "n ^ 1",
+            "n // (p + 2) * 2 * (p + 2) + n % (p + 2)",
+            "n // (q - 3) * (q - 3) + 60",
             "abs(n - 20)",
             "(n + 1) % 48",
         ])
@@ -126,11 +128,15 @@ impl Generator {
             "    for n in range(48):\n        i, j = n // 12, n % 12\n",
             "    for i, j in ti.ndrange(4, 12):\n        n = i * 12 + j\n",
             "    for n in range(p, 46 + q):\n        i, j = n // 12, n % 12\n",
+            "    ti.loop_config(serialize=True)\n    for n in range(p, 46 + q):\n        i, j = n // 12, n % 12\n",
+            "    if p != 1:\n      for n in range(48):\n        i, j = n // 12, n % 12\n",
+            "    for i in range(4):\n      for j in range(12):\n        n = i * 12 + j\n",
         ]);
         (0..self.rng.usize(1..4)).for_each(|_| self.statement(2, &mut body));
         let body = format!("    s, m = 5, 2\n{body}    return {}\n", self.pick(&["m", "m + 1000 * s"]));
+        let plain = body.replace("    ti.loop_config(serialize=True)\n", "");
         let fields = "a: ti.template(), b: ti.template(), grid: ti.template()";
-        format!("@ti.kernel\ndef kernel({fields}, p: int, q: int) -> int:\n{body}def plain(a, b, grid, p, q):\n{body}")
+        format!("@ti.kernel\ndef kernel({fields}, p: int, q: int) -> int:\n{body}def plain(a, b, grid, p, q):\n{plain}")
     }
 }
 
@@ -139,6 +145,11 @@ fn on_one_thread_each_tier_agrees_with_running_in_order() {
     let mut tiny_chunks = stressed(Tier::Auto);
     tiny_chunks.threads = 1.try_into().ok();
     let mut ways = vec![options(Tier::Interpreter, 1), tiny_chunks];
+    ways.extend((0..4).map(|first| {
+        let mut one_form = options(if first % 2 == 0 { Tier::Interpreter } else { Tier::Auto }, 1);
+        one_form.tuning.rotating_forms = Some(first / 2);
+        one_form
+    }));
     ways.extend(on_each_isa(options(Tier::Jit, 1)));
     let factor = std::env::var("FAJIN_SEED_FACTOR").map_or(1, |factor| factor.parse().unwrap());
     let (mut loops, mut with_lanes) = (0, 0);

@@ -37,6 +37,23 @@ def lanes_around_a_point(t: int, a: ti.types.ndarray()):
 
 
 @case
+def serial_two_atomic_ops(t: int, a: ti.types.ndarray()):
+    level = 0
+    for i in index:
+        level += index[i]
+        ti.atomic_max(level, 0)
+    flag[None] = level
+
+
+@case
+def lanes_butterflies(t: int, a: ti.types.ndarray()):
+    half = t + 4
+    for pair in range(N * N // 4):
+        i = pair // half * 2 * half + pair % half
+        x[i], x[i + half] = x[i] + x[i + half], x[i] - x[i + half]
+
+
+@case
 def lanes_red_black(t: int, a: ti.types.ndarray()):
     for i, j in ti.ndrange((1, N - 1), (1, N - 1)):
         if (i + j) % 2 == t:

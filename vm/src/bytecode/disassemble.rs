@@ -72,7 +72,9 @@ impl VerifiedTask {
             Inst::Compute { op, dst, args } => {
                 return format!("{} = {} {}", self.name(*dst), op.name(), self.list(args));
             }
-            Inst::Move { src, .. } | Inst::Merge { src, .. } => (None, self.name(*src)),
+            Inst::Move { src, .. } | Inst::Merge { src, .. } | Inst::Greatest { value: src, .. } => {
+                (None, self.name(*src))
+            }
             Inst::Declare { dst } => (Some(self.register(*dst).ty.name()), String::new()),
             Inst::Get { word, dst } => (Some(self.register(*dst).ty.name()), format!("frame[{word}]")),
             Inst::Extent { dimension, .. } => (None, format!("dimension{dimension}")),
@@ -90,11 +92,15 @@ impl VerifiedTask {
             Inst::Deactivate { node, access, indices, .. } => {
                 (None, format!("slot{} node{node}[{}]", self.access(*access).slot, self.list(indices)))
             }
-            Inst::Reduce { reduction, value, .. } => {
+            Inst::Fold { op, ty, value, .. } => (Some(op.name()), format!("{ty} {}", self.name(*value))),
+            Inst::Rank { .. } => (None, "the lanes".into()),
+            Inst::Find { .. } => (None, "the first".into()),
+            Inst::Reduce { reduction, value, turn, .. } => {
                 let reduction = self.reductions()[*reduction as usize];
+                let turn = turn.map_or(String::new(), |turn| format!(" in turn {}", self.name(turn)));
                 (
                     Some(reduction.op.name()),
-                    format!("{} frame[{}], {}", reduction.ty, reduction.word, self.name(*value)),
+                    format!("{} frame[{}], {}{turn}", reduction.ty, reduction.word, self.name(*value)),
                 )
             }
             Inst::Keep { position, value, .. } => (

@@ -7,6 +7,7 @@
 
 use super::operand::Operand;
 use super::{AtomicOp, Op, Reg, Regs};
+use crate::ScalarType;
 
 /// Names an enclosing construct: 0 is the innermost.
 pub type Depth = u32;
@@ -111,8 +112,20 @@ instructions! {
     /// access names the tree and checks the index, and is not otherwise used.
     Deactivate "deactivate" (node: u32, access: u32) [] <- [indices: Regs, mask: Option<Reg>];
     /// Combines `value` into a partial of the task's reduction: partial `n % PARTIALS` for the `n`th iteration
-    /// of the enclosing `Lanes`, and partial 0 without a mask.
-    Reduce "reduce" (reduction: u32) [] <- [value: Reg, mask: Option<Reg>];
+    /// of the enclosing `Lanes`. Without a mask, `n` is the `i32` `turn`. Of two zeros, an extreme then takes the new one.
+    /// With neither, partial 0 is updated as by an atomic.
+    Reduce "reduce" (reduction: u32) [] <- [value: Reg, turn: Option<Reg>, mask: Option<Reg>];
+    /// As `Reduce`, into partials of its own that last as long as the enclosing `Lanes`. When that ends, their upper
+    /// half is combined into their lower half until one is left, and that one into the uniform `total`.
+    Fold "fold" (op: AtomicOp, ty: ScalarType) [total: Reg] <- [value: Reg, mask: Reg];
+    /// If a lane is set, puts the index of the first in the uniform `found`, and ends the innermost construct, a
+    /// `Lanes`, with all its later batches.
+    Find "find" () [found: Reg] <- [mask: Reg];
+    /// Gives each lane the `i32` count of the set lanes before it, and `count` that of all in the batch. Both show how wide
+    /// the tier's batches are, so they may only decide which lane does what, and when.
+    Rank "rank" () [ranks: Reg, count: Reg] <- [mask: Reg];
+    /// The greatest `i32` in the batch's set lanes, as a uniform. It may decide only what `Rank` may.
+    Greatest "greatest" () [dst: Reg] <- [value: Reg, mask: Reg];
     /// Writes the lane's cell of the [`Tape`](crate::exec::Tape) at an `i32` position. The tape grows as needed, and
     /// the launch ends if it cannot. In a parallel task cells last for one batch, or one chunk if there are no
     /// `Lanes`. The serial tasks share a tape for the whole launch, and a function has none.
@@ -160,7 +173,8 @@ impl Inst {
             | Self::Recall { mask, .. }
             | Self::Call { mask, .. }
             | Self::Print { mask, .. } => mask,
-            Self::Merge { mask, .. } | Self::Fail { when: mask, .. } => Some(mask),
+            Self::Merge { mask, .. } | Self::Fold { mask, .. } | Self::Find { mask, .. } => Some(mask),
+            Self::Rank { mask, .. } | Self::Greatest { mask, .. } | Self::Fail { when: mask, .. } => Some(mask),
             _ => None,
         }
     }

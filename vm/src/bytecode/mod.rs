@@ -10,6 +10,7 @@
 
 mod access;
 mod disassemble;
+mod form;
 mod inst;
 mod lifetimes;
 mod operand;
@@ -18,6 +19,7 @@ mod slot;
 mod verify;
 
 pub use access::{Access, AtomicOp, Axis};
+pub use form::{Form, Forms, Known, Reform, Variant};
 pub use inst::{Cause, Depth, Inst, encode};
 pub use lifetimes::Lifetime;
 pub use operand::{Reg, Regs};
@@ -79,11 +81,12 @@ pub struct Parallel {
     pub order: Order,
     /// The loop is skipped unless the boolean in this frame word is set.
     pub condition: Option<u32>,
+    pub forms: Forms,
 }
 
 impl Parallel {
     pub fn new(iterations: Count) -> Self {
-        Self { iterations, reductions: Vec::new(), order: Order::Any, condition: None }
+        Self { iterations, reductions: Vec::new(), order: Order::Any, condition: None, forms: Forms::default() }
     }
 }
 

@@ -108,4 +108,4 @@ macro_rules! listed_operands {
     )*};
 }
 
-listed_operands!(Op, AtomicOp, super::Cause);
+listed_operands!(Op, AtomicOp, super::Cause, crate::ScalarType);

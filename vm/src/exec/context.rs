@@ -124,10 +124,12 @@ impl Accumulator {
         Scalar::from_word(reduction.ty, u64::from_le_bytes(bytes))
     }
 
-    pub(crate) fn combine_into_first(&mut self, reduction: &Reduction, word: u64) {
-        let new = reduction.op.apply(self.partial(reduction, 0), Scalar::from_word(reduction.ty, word));
+    pub(crate) fn combine(&mut self, reduction: &Reduction, turn: Option<usize>, word: u64) {
+        let partial = turn.unwrap_or(0) % PARTIALS;
+        let (old, value) = (self.partial(reduction, partial), Scalar::from_word(reduction.ty, word));
+        let new = if turn.is_some() { reduction.op.apply(value, old) } else { reduction.op.apply(old, value) };
         let size = reduction.ty.size();
-        self.0[..size].copy_from_slice(&new.word().to_le_bytes()[..size]);
+        self.0[partial * size..][..size].copy_from_slice(&new.word().to_le_bytes()[..size]);
     }
 
     pub(crate) fn total(&self, reduction: &Reduction) -> Scalar {

@@ -101,10 +101,11 @@ impl Context<'_> {
             Inst::Load { access, .. } | Inst::Store { access, .. } | Inst::Atomic { access, .. } => {
                 return self.access_element(inst, self.task.access(*access), inputs, outputs);
             }
-            Inst::Reduce { reduction, .. } => {
+            Inst::Reduce { reduction, turn, .. } => {
                 // SAFETY: the context has an accumulator for each reduction, and the verifier checked the number.
                 let accumulator = unsafe { &mut *self.accumulators.add(*reduction as usize) };
-                accumulator.combine_into_first(&self.task.reductions()[*reduction as usize], inputs[0]);
+                let turn = turn.map(|_| inputs[1] as usize);
+                accumulator.combine(&self.task.reductions()[*reduction as usize], turn, inputs[0]);
             }
             Inst::Keep { site, value, .. } => {
                 let (position, column) = (inputs[0] as i32, self.tape_column(inst, lane));

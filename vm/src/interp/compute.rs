@@ -1,10 +1,9 @@
-//! Handlers that work on registers alone: the ops of the op table, moves and reductions.
+//! Handlers that work on registers alone: the ops of the op table, and moves.
 
-use super::cell::Number;
 use super::vector_unit::{VectorUnit, handler};
-use super::{BLOCK, Block, Handler, Source, bits, each_lane, lanes, linear_block};
-use crate::bytecode::ops::{Lane, Mask, Semantics, Visitor};
-use crate::bytecode::{AtomicOp, Op};
+use super::{BLOCK, Handler, Source, bits, lanes, linear_block};
+use crate::bytecode::Op;
+use crate::bytecode::ops::{Lane, Semantics, Visitor};
 
 /// The handler for `op`. Bit `n` of `varying` says whether operand `n` is.
 pub(super) fn for_op(unit: VectorUnit, op: Op, varying: u8) -> Handler {
@@ -104,35 +103,6 @@ handler! {
         for block in machine.blocks() {
             file.set_block(dst, block, linear_block(base, stride, block));
         }
-        step.add(1)
-    }
-}
-
-handler! {
-    /// The reduction's number, the value, whether that is a row, and the mask's row.
-    Reduce [T: Number] [T] T, |machine, step, [reduction, offset, varying, mask]| {
-        let (file, blocks, source) = (machine.file(), machine.blocks(), Source { offset, varying: varying != 0 });
-        let accumulator = machine.context.accumulators.add(reduction as usize).cast::<Block<T>>();
-        let mut partials = accumulator.read();
-        macro_rules! gather {
-            ($op:expr) => {
-                for block in blocks {
-                    let (values, mask) = (file.source::<T>(source, block), file.block::<Mask>(mask, block));
-                    partials = lanes(|lane| mask[lane].pick(partials[lane].combine($op, values[lane]), partials[lane]));
-                    std::arch::asm!("", options(nomem, nostack, preserves_flags));
-                }
-            };
-        }
-        match machine.context.task.reductions()[reduction as usize].op {
-            AtomicOp::Add => gather!(AtomicOp::Add),
-            AtomicOp::Min => gather!(AtomicOp::Min),
-            AtomicOp::Max => gather!(AtomicOp::Max),
-            rare => for block in blocks {
-                let values = file.source::<T>(source, block);
-                each_lane(bits(file.block(mask, block)), |lane| partials[lane] = partials[lane].combine(rare, values[lane]));
-            },
-        }
-        accumulator.write(partials);
         step.add(1)
     }
 }

@@ -22,10 +22,18 @@ handler! {
     /// The target, and the condition's row.
     Narrow, |machine, step, [target, condition, ..]| {
         let file = machine.file();
-        let is_active = |&block: &usize| bits(file.block(condition, block)) != 0;
-        let mut blocks = machine.blocks();
-        let Some(first) = blocks.find(is_active) else { return machine.step(target) };
-        machine.blocks = (first as u32, blocks.rfind(is_active).unwrap_or(first) as u32 + 1);
+        let (mut first, mut end, mut active, mut busy) = (u32::MAX, 0, 0, 0);
+        for block in machine.blocks() {
+            let lanes = bits(file.block(condition, block)).count_ones();
+            (active, busy) = (active + lanes, busy + u32::from(lanes > 0));
+            (first, end) = if lanes > 0 { (first.min(block as u32), block as u32 + 1) } else { (first, end) };
+        }
+        if active == 0 {
+            return machine.step(target);
+        }
+        machine.blocks = (first, end);
+        machine.lanes.active += u64::from(active);
+        machine.lanes.all += u64::from(busy) * BLOCK as u64;
         step.add(1)
     }
 }
@@ -48,12 +56,12 @@ handler! {
 }
 
 handler! {
-    /// The target, the count of steps in the loop, and the position of its `Loop`.
-    Repeat, |machine, step, [target, steps, position, _]| {
+    /// The target, the count of steps in the loop, the position of its `Loop`, and whether that is in a `Lanes`.
+    Repeat, |machine, step, [target, steps, position, in_lanes]| {
         machine.work += u64::from(steps) * machine.blocks().len() as u64;
         if machine.context.must_stop() {
             machine.halt(Outcome::Exited(Exit::Stopped))
-        } else if machine.work > machine.budget {
+        } else if machine.work > machine.budget && in_lanes == 0 {
             machine.halt(Outcome::Paused { position, next: StepNumber(target) })
         } else {
             machine.step(target)
@@ -79,6 +87,22 @@ handler! {
             return machine.halt(Outcome::Exited(Exit::Stopped));
         }
         if machine.begin_batch(index, end, mask) { body } else { step.add(1) }
+    }
+}
+
+handler! {
+    /// The step after the `Lanes`, the words of its index and of the result, and the mask's row.
+    Find, |machine, step, [target, index, found, mask]| {
+        let file = machine.file();
+        for block in machine.blocks() {
+            let lane = bits(file.block(mask, block)).trailing_zeros() as usize;
+            if lane < BLOCK {
+                file.set_word(found, file.word::<i32>(index).wrapping_add((block * BLOCK + lane) as i32));
+                machine.blocks = (0, 1);
+                return machine.step(target);
+            }
+        }
+        step.add(1)
     }
 }
 

@@ -11,6 +11,7 @@ mod cell;
 mod compute;
 mod control;
 mod memory;
+mod partials;
 mod quad;
 mod tape;
 mod translate;
@@ -56,29 +57,39 @@ struct CacheLine(#[expect(dead_code, reason = "it is read through raw pointers")
 
 /// One thread's register file.
 #[derive(Default)]
-pub(crate) struct Registers(Vec<CacheLine>);
+pub(crate) struct Registers {
+    file: Vec<CacheLine>,
+    pub lanes: LaneCount,
+}
+
+/// The lanes at the guards of divergent code, in the blocks that had an active one.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct LaneCount {
+    pub active: u64,
+    pub all: u64,
+}
 
 impl Registers {
     /// Makes the file ready for `program`.
     pub fn prepare(&mut self, program: &Program) {
         let lines = program.file_bytes.div_ceil(size_of::<CacheLine>());
-        if self.0.len() < lines {
-            self.0.resize(lines, CacheLine([0; 64]));
+        if self.file.len() < lines {
+            self.file.resize(lines, CacheLine([0; 64]));
         }
         for &(reg, word) in &program.constants {
             // SAFETY: the file now has the program's size, and so starts with a word for each of its registers.
-            unsafe { self.0.as_mut_ptr().cast::<u64>().add(reg.index()).write(word) };
+            unsafe { self.file.as_mut_ptr().cast::<u64>().add(reg.index()).write(word) };
         }
     }
 
     pub fn words(&self) -> *const u64 {
-        self.0.as_ptr().cast()
+        self.file.as_ptr().cast()
     }
 }
 
 impl Program {
     /// Runs from step `start`, and pauses a serial task after about `budget` work. Also gives the work done,
-    /// counted in steps times blocks.
+    /// counted in steps times blocks. The lanes that guards have met are added to those of `registers`.
     ///
     /// # Safety
     /// `context` must be for this program's task, `registers` prepared for it, and `start` the default or what
@@ -91,7 +102,8 @@ impl Program {
         budget: u64,
     ) -> (Outcome, u64) {
         let mut machine = Machine {
-            file: registers.0.as_mut_ptr().cast(),
+            file: registers.file.as_mut_ptr().cast(),
+            lanes: registers.lanes,
             blocks: (0, 1),
             work: self.steps.len() as u64,
             budget,
@@ -104,6 +116,7 @@ impl Program {
             // SAFETY: handlers return only steps of the program, whose last step returns null.
             step = unsafe { ((*step).handler)(&mut machine, step) };
         }
+        registers.lanes = machine.lanes;
         (machine.outcome, machine.work)
     }
 }
@@ -113,6 +126,7 @@ struct Machine<'m, 'c> {
     /// The first block that matters, and the one after the last.
     blocks: (u32, u32),
     work: u64,
+    lanes: LaneCount,
     budget: u64,
     program: &'m Program,
     context: &'m mut Context<'c>,

@@ -1,12 +1,14 @@
 //! Turns a verified task into steps: lays out the register file, picks each handler, and resolves jumps.
 
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
 
 use super::cell::{Cell, with_cell, with_number};
 use super::memory::Plan;
 use super::vector_unit::{Body, VectorUnit};
-use super::{BLOCK, Handler, Source, Step, compute, control, memory, tape};
-use crate::bytecode::{Access, Class, Inst, Op, Reg, Slot, VerifiedTask};
+use super::{BLOCK, Handler, Source, Step, compute, control, memory, partials, tape};
+use crate::bytecode::{Access, Class, Inst, Op, Reduction, Reg, Slot, VerifiedTask};
 
 /// The rows should fit in the L1 cache, beside the data that streams through it.
 const ROW_BUDGET_BYTES: usize = 20 << 10;
@@ -27,12 +29,11 @@ pub(crate) struct Program {
 
 impl Program {
     pub fn new(task: &VerifiedTask) -> Self {
-        let is_narrowing = |inst: &Inst| matches!(inst, Inst::Guard { condition, .. } if !task.register(*condition).class.is_uniform());
         let narrowing: Vec<u32> =
-            (0..).zip(task.insts()).filter(|(_, inst)| is_narrowing(inst)).map(|(at, _)| at).collect();
+            (0..).zip(task.insts()).filter(|(_, inst)| task.narrows(inst)).map(|(at, _)| at).collect();
         let has_divergent_loop = narrowing.iter().any(|&at| task.insts()[task.partner(at) as usize] == Inst::Loop {});
-        let most_lanes = if task.insts().iter().any(Inst::uses_tape) {
-            // Each lane has a tape, which may be long.
+        let most_lanes = if task.insts().iter().any(|inst| inst.uses_tape() || matches!(inst, Inst::Find { .. })) {
+            // Each lane has a tape, which may be long; and a search wastes the lanes after the one that it finds.
             *BATCH_LANES.start()
         } else if has_divergent_loop {
             DIVERGENT_BATCH_LANES
@@ -67,6 +68,7 @@ impl Program {
             narrowing,
             spare_row: spare_row as u32,
             open: Vec::new(),
+            folds: BTreeMap::new(),
         };
         (0..).zip(task.insts()).for_each(|(position, inst)| translator.translate(position, inst));
         translator.push::<control::Finish>(&[]);
@@ -121,6 +123,8 @@ struct Construct {
     first_step: u32,
     /// The steps that jump out of it.
     leavers: Vec<usize>,
+    /// Those that end a `Lanes` with all its batches.
+    finders: Vec<usize>,
     state: u32,
     narrows: bool,
 }
@@ -134,6 +138,8 @@ struct Translator<'a> {
     /// Takes the cells that a load reads only because they lie between those that it wants.
     spare_row: u32,
     open: Vec<Construct>,
+    /// By position, the partials of each `Fold` in the open `Lanes`.
+    folds: BTreeMap<u32, u32>,
 }
 
 /// Pushes a handler that is generic in the width of a register's lanes.
@@ -185,10 +191,27 @@ impl Translator<'_> {
             Inst::Load { access, ref indices, .. }
             | Inst::Store { access, ref indices, .. }
             | Inst::Atomic { access, ref indices, .. } => self.access(position, inst, access, indices),
-            Inst::Reduce { reduction, value, mask: Some(mask) } => {
-                let operands = [reduction, self.at(value), self.is_varying(value).into(), self.at(mask)];
-                with_number!(self.task.reductions()[reduction as usize].ty, |T| self
-                    .push::<compute::Reduce<T>>(&operands));
+            Inst::Reduce { reduction, value, mask: Some(mask), .. } => {
+                let Reduction { op, ty, .. } = self.task.reductions()[reduction as usize];
+                let operands = [reduction, self.at(value), partials::how(op, self.is_varying(value)), self.at(mask)];
+                with_number!(ty, |T| self.push::<partials::Reduce<T>>(&operands));
+            }
+            Inst::Fold { op, ty, value, mask, .. } => {
+                let how = partials::how(op, self.is_varying(value));
+                let operands = [self.folds[&position], self.at(value), how, self.at(mask)];
+                with_number!(ty, |T| self.push::<partials::Fold<T>>(&operands));
+            }
+            Inst::Rank { ranks, count, mask } => {
+                self.push::<partials::Rank>(&[ranks, count, mask].map(|reg| self.at(reg)))
+            }
+            Inst::Greatest { dst, value, mask } => {
+                self.push::<partials::Greatest>(&[dst, value, mask].map(|reg| self.at(reg)))
+            }
+            Inst::Find { found, mask } => {
+                let lanes = self.open.last_mut().expect("constructs were verified");
+                lanes.finders.push(self.program.steps.len());
+                let Inst::Lanes { index, .. } = self.task.insts()[lanes.position as usize] else { unreachable!() };
+                self.push::<control::Find>(&[0, self.at(index), self.at(found), self.at(mask)]);
             }
             Inst::Activate { dst, link, mask, .. } => {
                 match mask {
@@ -344,32 +367,63 @@ impl Translator<'_> {
     fn open(&mut self, position: u32, inst: &Inst) {
         let state = 8 * (self.task.registers().len() + self.open.len()) as u32;
         let next_narrowing = self.narrowing.get(self.narrowing.partition_point(|&at| at < position));
-        let in_lanes =
-            self.open.iter().any(|outer| matches!(self.task.insts()[outer.position as usize], Inst::Lanes { .. }));
-        let narrows = in_lanes && next_narrowing.is_some_and(|&at| at < self.task.partner(position));
+        let narrows = self.is_in_lanes() && next_narrowing.is_some_and(|&at| at < self.task.partner(position));
         if narrows {
             self.push::<control::SaveBlocks>(&[state]);
         }
         if let Inst::Lanes { index, mask, start, end } = *inst {
+            self.start_folds(position);
             self.push::<compute::CopyWord>(&[self.at(index), self.at(start)]);
             self.push::<compute::CopyWord>(&[state, self.at(end)]);
             self.push::<control::FirstBatch>(&[0, self.at(index), state, self.at(mask)]);
         }
-        self.open.push(Construct { position, first_step: self.next_step(), leavers: Vec::new(), state, narrows });
+        let (leavers, finders) = Default::default();
+        self.open.push(Construct { position, first_step: self.next_step(), leavers, finders, state, narrows });
+    }
+
+    fn is_in_lanes(&self) -> bool {
+        self.open.iter().any(|outer| matches!(self.task.insts()[outer.position as usize], Inst::Lanes { .. }))
+    }
+
+    fn start_folds(&mut self, lanes: u32) {
+        for position in lanes..self.task.partner(lanes) {
+            let Inst::Fold { op, ty, .. } = self.task.insts()[position as usize] else { continue };
+            let (partials, identity) = (self.program.file_bytes as u32, op.identity(ty).word());
+            self.program.file_bytes += BLOCK * ty.size();
+            self.folds.insert(position, partials);
+            let operands = [partials, identity as u32, (identity >> 32) as u32];
+            with_number!(ty, |T| self.push::<partials::StartFold<T>>(&operands));
+        }
+    }
+
+    fn end_folds(&mut self) {
+        for (position, partials) in std::mem::take(&mut self.folds) {
+            let Inst::Fold { op, ty, total, .. } = self.task.insts()[position as usize] else { continue };
+            with_number!(ty, |T| self.push::<partials::EndFold<T>>(&[partials, self.at(total), op as u32]));
+        }
     }
 
     fn close(&mut self) {
-        let Construct { position, first_step, leavers, state, narrows } =
+        let Construct { position, first_step, leavers, finders, state, narrows } =
             self.open.pop().expect("constructs were verified");
         let mut landing = self.next_step();
         match self.task.insts()[position as usize] {
             Inst::Loop {} => {
-                self.push::<control::Repeat>(&[first_step, landing + 1 - first_step, position]);
+                self.push::<control::Repeat>(&[
+                    first_step,
+                    landing + 1 - first_step,
+                    position,
+                    self.is_in_lanes().into(),
+                ]);
                 landing += 1;
             }
             Inst::Lanes { index, mask, .. } => {
                 self.push::<control::NextBatch>(&[first_step, self.at(index), state, self.at(mask)]);
-                self.program.steps[first_step as usize - 1].operands[0] = landing + 1;
+                self.end_folds();
+                let after = self.next_step();
+                for step in finders.into_iter().chain([first_step as usize - 1]) {
+                    self.program.steps[step].operands[0] = after;
+                }
             }
             _ => {}
         }

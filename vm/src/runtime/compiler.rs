@@ -15,8 +15,10 @@ use parking_lot::Mutex;
 
 use super::kernel::{Compiled, LoadedTask};
 use super::native::Native;
+use super::specialising::{Specialiser, Version};
 use super::{JobSystem, Stop, StopReason};
 use crate::DefaultFloatMode;
+use crate::bytecode::{Form, Known};
 use crate::exec::{Jit, NoCode};
 use crate::storage::{Budget, Meter};
 
@@ -26,9 +28,9 @@ const LEAST_MEMORY: u64 = 16 << 20;
 pub(super) struct Compiler {
     shared: Arc<Shared>,
     thread: OnceLock<Result<CompilerThread, String>>,
-    /// The tasks that were sent to the thread, and may still have no code. That thread never takes the lock, so the
+    /// What was sent to the thread, and may still be open. That thread never takes the lock, so the
     /// child of a `fork` finds it free.
-    sent: Mutex<Vec<Weak<LoadedTask>>>,
+    sent: Mutex<Vec<Request>>,
     /// If the host has one, it stands in for the thread.
     pub jobs: Option<Arc<dyn JobSystem>>,
 }
@@ -43,8 +45,47 @@ struct Shared {
 }
 
 struct CompilerThread {
-    requests: Sender<Weak<LoadedTask>>,
+    requests: Sender<Request>,
     thread: JoinHandle<()>,
+}
+
+#[derive(Clone)]
+enum Request {
+    Task(Weak<LoadedTask>),
+    Rivals(Weak<LoadedTask>),
+    Version(Weak<Specialiser>, Known),
+}
+
+impl Request {
+    fn is_open(&self) -> bool {
+        match self {
+            Self::Task(task) => task.upgrade().is_some_and(|task| task.compiled.get().is_none()),
+            Self::Rivals(task) => task.upgrade().is_some_and(|task| !task.has_rivals_ready()),
+            Self::Version(specialiser, _) => specialiser.upgrade().is_some_and(|it| it.version().is_none()),
+        }
+    }
+
+    /// Lets it be made again.
+    fn withdraw(&self) {
+        match self {
+            Self::Task(task) => task.upgrade().iter().for_each(|task| end_request(task)),
+            Self::Rivals(task) => task
+                .upgrade()
+                .iter()
+                .flat_map(|task| &task.others)
+                .for_each(|others| others.are_requested.store(false, Ordering::Relaxed)),
+            Self::Version(specialiser, _) => {
+                specialiser.upgrade().iter().for_each(|it| it.is_requested.store(false, Ordering::Relaxed))
+            }
+        }
+    }
+
+    fn refuse(&self, reason: &str) {
+        match self {
+            Self::Task(task) | Self::Rivals(task) => task.upgrade().iter().for_each(|task| refuse(task, reason)),
+            Self::Version(specialiser, _) => specialiser.upgrade().iter().for_each(|it| it.give_up()),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -71,7 +112,7 @@ impl Compiler {
     /// What the thread had not finished is asked for again when it next runs.
     pub fn forget_thread(&mut self) {
         std::mem::forget(self.thread.take());
-        self.sent.get_mut().drain(..).filter_map(|task| task.upgrade()).for_each(|task| end_request(&task));
+        self.sent.get_mut().drain(..).filter(Request::is_open).for_each(|request| request.withdraw());
     }
 
     /// `None` if the compilation was abandoned.
@@ -84,7 +125,23 @@ impl Compiler {
     }
 
     pub fn compile_later(&self, task: &Arc<LoadedTask>) {
-        let request = Arc::downgrade(task);
+        self.request(Request::Task(Arc::downgrade(task)));
+    }
+
+    /// `None` if that was abandoned.
+    pub fn compile_rivals_now(&self, task: &Arc<LoadedTask>) -> Option<()> {
+        self.shared.compile_rivals(task, Urgency::Awaited)
+    }
+
+    pub fn compile_rivals_later(&self, task: &Arc<LoadedTask>) {
+        self.request(Request::Rivals(Arc::downgrade(task)));
+    }
+
+    pub fn specialise_later(&self, specialiser: &Arc<Specialiser>, known: Known) {
+        self.request(Request::Version(Arc::downgrade(specialiser), known));
+    }
+
+    fn request(&self, request: Request) {
         if let Some(jobs) = &self.jobs {
             let shared = Arc::clone(&self.shared);
             // If the host panics, its hook has reported that, and the task stays in the interpreter.
@@ -94,18 +151,26 @@ impl Compiler {
         match self.thread.get_or_init(|| self.start_thread()) {
             Ok(thread) => {
                 let mut sent = self.sent.lock();
-                sent.retain(|task| task.upgrade().is_some_and(|task| task.compiled.get().is_none()));
-                sent.push(Weak::clone(&request));
+                sent.retain(Request::is_open);
+                sent.push(request.clone());
                 _ = thread.requests.send(request);
             }
-            Err(reason) => refuse(task, reason),
+            Err(reason) => request.refuse(reason),
         }
     }
 
     fn start_thread(&self) -> Result<CompilerThread, String> {
         self.instruction_set()?;
         let (shared, (requests, queue)) = (Arc::clone(&self.shared), channel::unbounded());
-        let serve = move || queue.iter().for_each(|request| shared.serve(&request));
+        let serve = move || {
+            let mut waiting = Vec::new();
+            while !waiting.is_empty() || queue.recv().map(|request| waiting.push(request)).is_ok() {
+                waiting.extend(queue.try_iter());
+                // A task that is still interpreted has more to gain than one that waits for its rivals.
+                let next = waiting.iter().position(|request| matches!(request, Request::Task(_)));
+                shared.serve(&waiting.remove(next.unwrap_or(0)));
+            }
+        };
         let thread = std::thread::Builder::new().name("fajin-jit".into()).spawn(serve);
         Ok(CompilerThread { requests, thread: thread.map_err(|error| format!("cannot start a thread: {error}"))? })
     }
@@ -123,24 +188,94 @@ impl Drop for Compiler {
 
 impl Shared {
     fn should_give_up(&self, task: &Arc<LoadedTask>, urgency: Urgency) -> bool {
-        let is_unwanted = match urgency {
+        match urgency {
             Urgency::Awaited => StopReason::of(&self.stop).is_some(),
             // It goes on after a deadline, or a host that sets one for each frame might never get its code.
             // The count is 1 when the task's kernel has been dropped.
             Urgency::Background => self.is_closing.load(Ordering::Relaxed) || Arc::strong_count(task) == 1,
-        };
-        is_unwanted || task.compiled.get().is_some()
+        }
     }
 
     fn compile(&self, task: &Arc<LoadedTask>, urgency: Urgency) {
+        self.compile_until(task, &|| self.should_give_up(task, urgency));
+    }
+
+    /// `None` if it was abandoned.
+    fn compile_form<'a>(
+        &self,
+        task: &'a Arc<LoadedTask>,
+        form: Form,
+        is_unwanted: &dyn Fn() -> bool,
+    ) -> Option<&'a Arc<LoadedTask>> {
+        let (_mode, budget) = (DefaultFloatMode::enter(), self.budget());
+        let meter = Meter::start(&budget);
+        let loaded = task.others.as_ref()?.load(form, &|| is_unwanted() || !budget.has_room_for(0));
+        drop(meter);
+        if let Some(Some(other)) = loaded.filter(|_| task.in_form(form as usize).compiled.get().is_none()) {
+            self.compile_until(other, is_unwanted);
+        }
+        (!is_unwanted()).then(|| task.in_form(form as usize))
+    }
+
+    fn compile_rivals(&self, task: &Arc<LoadedTask>, urgency: Urgency) -> Option<()> {
+        let others = task.others.as_ref()?;
+        self.compile(task, urgency);
+        let outcome = task
+            .rivals()
+            .try_for_each(|form| self.compile_form(task, form, &|| self.should_give_up(task, urgency)).map(drop));
+        others.are_ready.store(outcome.is_some(), Ordering::Relaxed);
+        others.are_requested.store(outcome.is_some(), Ordering::Relaxed);
+        outcome
+    }
+
+    fn promote(&self, task: &Arc<LoadedTask>) {
+        if let Some(form) = task.better_form() {
+            self.switch_to(form, task, &|| self.should_give_up(task, Urgency::Background));
+        }
+        self.compile(task, Urgency::Background);
+    }
+
+    /// What had native code has it in the version, in the same form.
+    fn specialise(&self, specialiser: &Arc<Specialiser>, known: &Known) -> Option<Version> {
+        let (_mode, budget) = (DefaultFloatMode::enter(), self.budget());
+        let is_unwanted = || self.is_closing.load(Ordering::Relaxed) || Arc::strong_count(specialiser) == 1;
+        let meter = Meter::start(&budget);
+        let version = specialiser.make(known, &|| is_unwanted() || !budget.has_room_for(0))?;
+        drop(meter);
+        for (task, &origin) in version.kernel.all_tasks().zip(&version.origins) {
+            let general = &specialiser.general[origin];
+            task.take_profile_of(general);
+            if general.chosen().native().is_some() {
+                self.compile_until(task, &is_unwanted);
+                task.native()?;
+                self.switch_to(general.chosen().own_form(), task, &is_unwanted);
+            }
+        }
+        Some(version)
+    }
+
+    fn switch_to(&self, form: Form, task: &Arc<LoadedTask>, is_unwanted: &dyn Fn() -> bool) {
+        if let Some(others) = task.others.as_ref().filter(|_| task.other_forms().any(|other| other == form))
+            && self
+                .compile_form(task, form, is_unwanted)
+                .is_some_and(|other| other.own_form() == form && other.native().is_some())
+        {
+            others.choose(form);
+        }
+    }
+
+    fn budget(&self) -> Arc<Budget> {
+        Budget::new(Some(self.most_memory.load(Ordering::Relaxed)).filter(|&bytes| bytes > 0))
+    }
+
+    fn compile_until(&self, task: &Arc<LoadedTask>, is_unwanted: &dyn Fn() -> bool) {
         // The JIT folds constants, perhaps on a thread of the host's.
         let _mode = DefaultFloatMode::enter();
-        let most_memory = self.most_memory.load(Ordering::Relaxed);
-        let budget = Budget::new(Some(most_memory).filter(|&bytes| bytes > 0));
+        let (most_memory, budget) = (self.most_memory.load(Ordering::Relaxed), self.budget());
         let (started, _meter, is_too_large) = (Instant::now(), Meter::start(&budget), Cell::new(false));
         let should_give_up = || {
             is_too_large.set(is_too_large.get() || !budget.has_room_for(0));
-            is_too_large.get() || self.should_give_up(task, urgency)
+            is_too_large.get() || is_unwanted() || task.compiled.get().is_some()
         };
         let code = match &self.jit {
             Ok(_) if should_give_up() => Err(NoCode::Abandoned),
@@ -159,11 +294,16 @@ impl Shared {
     }
 
     /// A panic of the JIT costs one task its code, and not the thread, which may be the host's.
-    fn serve(&self, request: &Weak<LoadedTask>) {
-        if let Some(task) = request.upgrade()
-            && catch_unwind(AssertUnwindSafe(|| self.compile(&task, Urgency::Background))).is_err()
-        {
-            refuse(&task, "the compiler panicked");
+    fn serve(&self, request: &Request) {
+        let compile = || match request {
+            Request::Task(task) => task.upgrade().iter().for_each(|task| self.promote(task)),
+            Request::Rivals(task) => _ = task.upgrade().map(|task| self.compile_rivals(&task, Urgency::Background)),
+            Request::Version(specialiser, known) => {
+                specialiser.upgrade().iter().for_each(|it| it.publish(self.specialise(it, known)))
+            }
+        };
+        if catch_unwind(AssertUnwindSafe(compile)).is_err() {
+            request.refuse("the compiler panicked");
         }
     }
 }

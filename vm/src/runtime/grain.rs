@@ -1,6 +1,6 @@
 //! Guesses what an iteration costs, and from that how finely a parallel loop is cut.
 
-use crate::bytecode::{Inst, VerifiedTask};
+use crate::bytecode::{Form, Inst, VerifiedTask};
 
 /// What the bytecode says about the cost of an iteration.
 #[derive(Clone, Copy)]
@@ -11,7 +11,8 @@ pub(super) struct Grain {
 
 impl Grain {
     pub fn of(task: &VerifiedTask) -> Self {
-        let body = task.insts().iter().position(|inst| matches!(inst, Inst::Lanes { .. })).unwrap_or(0);
+        let lanes = task.insts().iter().position(|inst| matches!(inst, Inst::Lanes { .. }));
+        let body = lanes.filter(|_| task.form() != Form::Inner).unwrap_or(0);
         Self {
             instructions: task.insts().len() - body,
             has_inner_loop: task.insts()[body..].iter().any(|inst| matches!(inst, Inst::Loop {} | Inst::Call { .. })),
@@ -27,7 +28,6 @@ impl Grain {
         (count / 16).saturating_mul(self.instructions as u64)
     }
 
-    /// A chunk runs in stretches of so many iterations, between which it notices an interrupt or new code.
     pub fn stretch(self) -> u64 {
         ((1 << 19) / self.instructions.next_power_of_two() as u64).clamp(1 << 8, 1 << 16)
     }

@@ -5,17 +5,20 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::contention::Contention;
+use super::forms::{Bytecodes, LaneProfile, OtherForms};
 use super::grain::Grain;
 use super::native::Native;
 use super::scatter::Scatter;
+use super::specialising::Specialiser;
 use crate::bytecode::{Inst, Slot, Verified, VerifiedTask};
 use crate::interp::Program;
 
 pub struct LoadedKernel {
     name: String,
-    bytecode: Verified,
+    bytecodes: Arc<Bytecodes>,
     pub(super) tasks: Vec<Arc<LoadedTask>>,
     pub(super) functions: Vec<Arc<LoadedTask>>,
+    pub(super) specialiser: Option<Arc<Specialiser>>,
     pub(super) deactivates: bool,
     pub(super) uses_tape: bool,
     pub(super) scratch_words: usize,
@@ -37,6 +40,8 @@ pub(super) struct LoadedTask {
     pub contention: Option<Contention>,
     /// The bits of an `f32`: what one iteration took in the last launch that was timed.
     pub iteration_nanoseconds: AtomicU32,
+    pub lanes: LaneProfile,
+    pub others: Option<Box<OtherForms>>,
 }
 
 pub(super) struct Compiled {
@@ -45,6 +50,23 @@ pub(super) struct Compiled {
 }
 
 impl LoadedTask {
+    pub fn new(task: &Arc<VerifiedTask>, others: Option<Box<OtherForms>>) -> Arc<Self> {
+        let grain = Grain::of(task);
+        Arc::new(Self {
+            bytecode: Arc::clone(task),
+            program: OnceLock::new(),
+            work: AtomicU64::new(0),
+            is_requested: AtomicBool::new(false),
+            compiled: OnceLock::new(),
+            iteration_nanoseconds: grain.guessed_nanoseconds().to_bits().into(),
+            grain,
+            scatter: Scatter::of(task),
+            contention: Contention::of(task),
+            lanes: LaneProfile::default(),
+            others,
+        })
+    }
+
     pub fn program(&self) -> &Program {
         self.program.get_or_init(|| Program::new(&self.bytecode))
     }
@@ -72,6 +94,8 @@ pub struct TaskStats {
     pub bytecode_bytes: usize,
     pub interpreted_work: u64,
     pub tier: TaskTier,
+    /// The part of its lanes that were active where they parted ways, in its first form and in the interpreter.
+    pub active_lanes: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -87,29 +111,21 @@ pub enum TaskTier {
 
 impl LoadedKernel {
     pub fn new(name: &str, bytecode: Verified, compile_time: Duration) -> Self {
-        let load = |task: &Arc<VerifiedTask>| {
-            let grain = Grain::of(task);
-            Arc::new(LoadedTask {
-                bytecode: Arc::clone(task),
-                program: OnceLock::new(),
-                work: AtomicU64::new(0),
-                is_requested: AtomicBool::new(false),
-                compiled: OnceLock::new(),
-                iteration_nanoseconds: grain.guessed_nanoseconds().to_bits().into(),
-                grain,
-                scatter: Scatter::of(task),
-                contention: Contention::of(task),
-            })
-        };
+        let bytecodes = Arc::new(Bytecodes::new(bytecode));
+        let (bytecode, load) =
+            (&bytecodes.own, |(number, task)| LoadedTask::new(task, OtherForms::of(&bytecodes, number)));
         let mut insts = bytecode.tasks().iter().chain(bytecode.functions()).flat_map(|task| task.insts());
+        let tasks: Vec<_> = bytecode.tasks().iter().enumerate().map(load).collect();
+        let functions: Vec<_> = bytecode.functions().iter().map(|function| LoadedTask::new(function, None)).collect();
         Self {
             name: name.to_owned(),
-            tasks: bytecode.tasks().iter().map(load).collect(),
-            functions: bytecode.functions().iter().map(load).collect(),
+            specialiser: Specialiser::of(&bytecodes, tasks.iter().chain(&functions), compile_time),
+            tasks,
+            functions,
             uses_tape: insts.clone().any(Inst::uses_tape),
             deactivates: insts.any(|inst| matches!(inst, Inst::Deactivate { .. })),
             scratch_words: bytecode.slots().iter().map(Slot::scratch_words).sum(),
-            bytecode,
+            bytecodes: Arc::clone(&bytecodes),
             compile_time,
             launches: AtomicU64::new(0),
             nanoseconds: AtomicU64::new(0),
@@ -122,21 +138,45 @@ impl LoadedKernel {
 
     /// Its `Display` is the disassembly.
     pub fn bytecode(&self) -> &Verified {
-        &self.bytecode
+        &self.bytecodes.own
+    }
+
+    /// The form of the task with this number that now runs.
+    pub fn running_task(&self, number: usize) -> &VerifiedTask {
+        &self.running(number).bytecode
+    }
+
+    /// Its tasks, and then its functions.
+    pub(super) fn all_tasks(&self) -> impl Iterator<Item = &Arc<LoadedTask>> {
+        self.tasks.iter().chain(&self.functions)
+    }
+
+    fn running(&self, number: usize) -> &LoadedTask {
+        let version = self.specialiser.as_ref().and_then(|specialiser| specialiser.version());
+        let stand_in =
+            version.and_then(|version| Some((&version.kernel, version.origins.binary_search(&number).ok()?)));
+        let (kernel, number) = stand_in.unwrap_or((self, number));
+        kernel.all_tasks().nth(number).expect("it has such a task").chosen()
+    }
+
+    /// Whether it now runs with some arguments or extents compiled in.
+    pub fn is_specialised(&self) -> bool {
+        self.specialiser.as_ref().is_some_and(|specialiser| specialiser.version().is_some())
     }
 
     /// The machine code of each task and then each function, where it has some.
     pub fn machine_code(&self) -> impl Iterator<Item = Option<&[u8]>> {
-        self.tasks.iter().chain(&self.functions).map(|task| task.native().map(Native::code))
+        (0..self.all_tasks().count()).map(|number| self.running(number).native().map(Native::code))
     }
 
     pub fn stats(&self) -> KernelStats {
-        let tasks = self.tasks.iter().chain(&self.functions).map(|task| TaskStats {
+        let tasks = self.all_tasks().enumerate().map(|(number, task)| TaskStats {
             site: task.bytecode.site(),
             parallel: task.bytecode.parallel().is_some(),
             bytecode_bytes: task.bytecode.code_bytes(),
             interpreted_work: task.work.load(Ordering::Relaxed),
-            tier: match task.compiled.get() {
+            active_lanes: task.lanes.active_share(),
+            tier: match self.running(number).compiled.get() {
                 None => TaskTier::Interpreted,
                 Some(Compiled { code: Err(reason), .. }) => TaskTier::Refused(reason.clone()),
                 Some(Compiled { code: Ok(native), time }) => {

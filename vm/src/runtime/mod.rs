@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `kernel`, `bindings`, `launch` | A kernel's state, what one launch gives it, and what that launch's threads share |
 //! | `promotion`, `compiler`, `native` | When a task is compiled, where, and how its code is entered |
+//! | `forms`, `contest`, `specialising` | Which form of a parallel loop runs, and which version of a kernel |
 //! | `parallel`, `grain`, `share`, `scatter` | Cutting a loop into chunks, running them, and combining their results |
 //! | `workers`, `pool`, `contention` | The threads, and whether they would hinder each other |
 //! | `algorithms` | Sorts and prefix sums, on those threads |
@@ -13,6 +14,8 @@ mod algorithms;
 mod bindings;
 mod compiler;
 mod contention;
+mod contest;
+mod forms;
 mod grain;
 mod kernel;
 mod launch;
@@ -22,6 +25,7 @@ mod pool;
 mod promotion;
 mod scatter;
 mod share;
+mod specialising;
 mod stop;
 mod workers;
 
@@ -40,6 +44,7 @@ use parking_lot::Mutex;
 use pool::Pool;
 use promotion::Promoter;
 use share::Workspace;
+use specialising::Specialiser;
 use stop::FAULTED;
 pub use stop::{Interrupter, Stop, StopReason};
 pub use workers::JobSystem;
@@ -83,6 +88,10 @@ pub struct Tuning {
     pub chunk: Option<u64>,
     /// Promotes a task at its first chunk boundary or back edge, and waits for the code.
     pub instant_promotion: bool,
+    /// Has each chunk of a loop run in another of its forms, on any tier. The number picks the first.
+    pub rotating_forms: Option<u64>,
+    /// Compiles in all integer arguments and extents at a kernel's first launch, on any tier.
+    pub instant_specialisation: bool,
 }
 
 /// One task of a launch that was timed.
@@ -106,6 +115,7 @@ pub struct Runtime {
     budget: Arc<Budget>,
     // Kept between launches so that a warm one allocates nothing.
     bound: Bindings,
+    results: Vec<Scalar>,
     listed: Vec<u32>,
     /// That of the serial tasks.
     tape: Tape,
@@ -128,6 +138,7 @@ impl Runtime {
             random_state: 0,
             budget: Arc::default(),
             bound: Bindings::default(),
+            results: Vec::new(),
             listed: Vec::new(),
             tape: Tape::default(),
             totals: Vec::new(),
@@ -200,7 +211,8 @@ impl Runtime {
         self.promoter.compiler.instruction_set()
     }
 
-    /// Does all that would slow a first launch of `kernel` with such arguments, or make it allocate.
+    /// Does all that would slow a first launch of `kernel` with such arguments, or make it allocate. So that no later
+    /// launch does either, the kernel is then never specialised.
     pub fn warm_up(&mut self, kernel: &LoadedKernel, arguments: Arguments<'_>) -> Result<(), Fault> {
         let outcome = self.bound.bind(kernel, arguments, 0).and_then(|()| self.prepare(kernel));
         self.bound.arenas.clear();
@@ -208,7 +220,9 @@ impl Runtime {
     }
 
     fn prepare(&mut self, kernel: &LoadedKernel) -> Result<(), Fault> {
-        for task in kernel.tasks.iter().chain(&kernel.functions) {
+        kernel.specialiser.iter().for_each(|specialiser| specialiser.give_up());
+        self.results.reserve(kernel.bytecode().results().len());
+        for task in kernel.all_tasks() {
             self.promoter.warm_up(task)?;
             self.workspaces.iter_mut().for_each(|workspace| workspace.get_mut().reserve(task));
             self.reserve_shared(task);
@@ -240,8 +254,10 @@ impl Runtime {
             Instant::now()
         });
         self.random_state = self.random_state.wrapping_add(GOLDEN_RATIO);
-        let outcome =
-            self.bound.bind(kernel, arguments, mix(self.random_state)).and_then(|()| self.run_tasks(kernel, observer));
+        let outcome = match &kernel.specialiser {
+            None => self.run(kernel, arguments, observer),
+            Some(specialiser) => self.run_best_version(kernel, specialiser, arguments, observer),
+        };
         self.bound.arenas.clear();
         if kernel.uses_tape {
             self.tape.release();
@@ -254,6 +270,51 @@ impl Runtime {
         outcome
     }
 
+    fn run_best_version(
+        &mut self,
+        kernel: &LoadedKernel,
+        specialiser: &Arc<Specialiser>,
+        arguments: Arguments<'_>,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Fault> {
+        if self.config.tuning.instant_specialisation
+            && specialiser.version_for(arguments).is_none()
+            && specialiser.wants_version()
+        {
+            specialiser.publish(specialiser.make(&specialiser.givens(arguments).collect(), &|| false));
+        }
+        let Some(version) = specialiser.version_for(arguments) else {
+            let sample = specialiser.watch(arguments).map(|launches| (Instant::now(), launches));
+            self.run(kernel, arguments, observer)?;
+            if let Some(known) =
+                sample.and_then(|(started, launches)| specialiser.note_time(started.elapsed() * launches))
+            {
+                self.promoter.compiler.specialise_later(specialiser, known);
+            }
+            return Ok(());
+        };
+        let outcome = self.run(&version.kernel, arguments, observer);
+        // The tasks that it lacks count as skipped.
+        for number in (0..kernel.tasks.len()).filter(|number| self.config.timed && !version.origins.contains(number)) {
+            self.task_runs.insert(number.min(self.task_runs.len()), None);
+        }
+        outcome
+    }
+
+    fn run(
+        &mut self,
+        kernel: &LoadedKernel,
+        arguments: Arguments<'_>,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Fault> {
+        self.bound.bind(kernel, arguments, mix(self.random_state))?;
+        self.run_tasks(kernel, observer)?;
+        let results = kernel.bytecode().results().iter();
+        self.results.clear();
+        self.results.extend(results.map(|&(ty, word)| Scalar::from_word(ty, self.bound.frame[word as usize])));
+        Ok(())
+    }
+
     fn run_tasks(&mut self, kernel: &LoadedKernel, observer: &mut dyn Observer) -> Result<(), Fault> {
         kernel.functions.iter().try_for_each(|function| self.promoter.before_task(function))?;
         kernel.tasks.iter().try_for_each(|task| {
@@ -263,6 +324,7 @@ impl Runtime {
                 return Ok(());
             }
             self.promoter.before_task(task)?;
+            self.promoter.before_rotation(task)?;
             let started = self.config.timed.then(|| {
                 self.is_concurrent = false;
                 Instant::now()
@@ -273,7 +335,7 @@ impl Runtime {
                 self.run_serial(kernel, task, observer)
             };
             if let Some(time) = started.map(|started| started.elapsed()) {
-                let (is_native, is_concurrent) = (task.native().is_some(), self.is_concurrent);
+                let (is_native, is_concurrent) = (task.chosen().native().is_some(), self.is_concurrent);
                 self.task_runs.push(Some(TaskRun { time, is_native, is_concurrent }));
             }
             outcome
@@ -296,9 +358,9 @@ impl Runtime {
         if exit == Exit::Finished { Ok(()) } else { Err(fault.unwrap_or(Fault::Interrupted)) }
     }
 
-    /// What `kernel` returned, if it was the last to be launched and did not fault.
-    pub fn results<'a>(&'a self, kernel: &'a LoadedKernel) -> impl Iterator<Item = Scalar> + 'a {
-        kernel.bytecode().results().iter().map(|&(ty, word)| Scalar::from_word(ty, self.bound.frame[word as usize]))
+    /// What the last kernel to be launched returned, if it did not fault.
+    pub fn results(&self) -> impl Iterator<Item = Scalar> {
+        self.results.iter().copied()
     }
 }
 

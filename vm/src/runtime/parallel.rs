@@ -21,6 +21,7 @@ const SHARE_FROM_NANOSECONDS: f32 = 20_000.0;
 const NANOSECONDS_PER_THREAD: f32 = SHARE_FROM_NANOSECONDS / 2.0;
 /// A loop that should take less than this is not worth reading the clock for.
 const TIME_FROM_NANOSECONDS: f32 = 2_000.0;
+const LONGEST_BANDED_ROW: u64 = 1 << 14;
 
 impl Runtime {
     pub(super) fn reserve_shared(&mut self, task: &LoadedTask) {
@@ -118,8 +119,10 @@ impl Runtime {
         let sums_floats = reductions.iter().any(|reduction| reduction.ty.is_float());
         let (sharers, wanted) =
             if sums_floats { (8, wanted_chunks(8)) } else { (threads as u64, wanted_chunks(threads)) };
-        let chunk =
-            forced_chunk.map_or_else(|| task.grain.chunk(count, sharers, wanted), |chunk| chunk.clamp(1, 1 << 30));
+        let band = self.band(task);
+        let chunk = task.grain.chunk(count, sharers, wanted).next_multiple_of(band);
+        let (chunk, stretch) =
+            (forced_chunk.map_or(chunk, |chunk| chunk.clamp(1, 1 << 30)), task.grain.stretch().next_multiple_of(band));
         let chunks = count.div_ceil(chunk);
         let chunks_per_share = match order {
             Order::Any => 1,
@@ -137,7 +140,7 @@ impl Runtime {
             .as_ref()
             .filter(|scatter| concurrent && scatter.pays(count, threads) && !scatter.is_viewed(launch.bound));
         self.is_concurrent |= concurrent && scatter.is_none();
-        let job = Job { launch, task, count, chunk, concurrent, scatter, totals };
+        let job = Job { launch, task, count, chunk, stretch, threads, concurrent, scatter, totals };
         let worth_timing = self.config.threads > 1 && (estimate > TIME_FROM_NANOSECONDS || task.grain.has_inner_loop);
         let started = worth_timing.then(Instant::now);
         if concurrent {
@@ -160,7 +163,7 @@ impl Runtime {
             task.iteration_nanoseconds.store((nanoseconds * threads as f32).to_bits(), Ordering::Relaxed);
             task.contention
                 .iter()
-                .for_each(|contention| contention.note(threads, task.native().is_some(), nanoseconds));
+                .for_each(|contention| contention.note(threads, task.chosen().native().is_some(), nanoseconds));
         }
 
         self.report(threads, observer)?;
@@ -172,6 +175,19 @@ impl Runtime {
                 totals.fold(Scalar::from_word(reduction.ty, *word), |sum, total| reduction.op.apply(sum, total)).word();
         }
         Ok(())
+    }
+
+    /// The iterations that a chunk must have a multiple of, for the forms that take several rows at once.
+    #[inline]
+    fn band(&self, task: &LoadedTask) -> u64 {
+        let (Some(others), Some(parallel)) = (&task.others, task.bytecode.parallel()) else { return 1 };
+        let row = match parallel.forms.row {
+            Some(Count::Fixed(length)) => length,
+            Some(Count::Frame(word)) => self.bound.frame[word as usize],
+            _ => return 1,
+        };
+        let rows = others.loaded().map(|other| u64::from(other.own_form().band())).max().filter(|&rows| rows > 1);
+        rows.filter(|_| (1..=LONGEST_BANDED_ROW).contains(&row)).map_or(1, |rows| rows * row)
     }
 
     /// Hands what the threads saw to the observer, and gives the fault of the earliest chunk that had one.

@@ -1,11 +1,14 @@
-//! Decides when a task is compiled: before it runs, once it is hot, or never.
+//! Decides when a task and its other forms are compiled: before it runs, once it is hot, or never.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::compiler::Compiler;
+use super::contest::Contest;
+use super::forms::OtherForms;
 use super::kernel::{LoadedTask, add_unlocked};
-use super::{Config, Tier};
+use super::{Config, Tier, Tuning};
+use crate::bytecode::Form;
 use crate::exec::Fault;
 
 /// A unit of work takes about a nanosecond, so a task is compiled once interpreting it has cost about as much as
@@ -18,12 +21,14 @@ const SERIAL_STRETCH: u64 = 10_000;
 pub(super) struct Promoter {
     pub tier: Tier,
     instant: bool,
+    pub rotating_forms: Option<u64>,
     pub compiler: Compiler,
 }
 
 impl Promoter {
     pub fn new(config: &Config, compiler: Compiler) -> Self {
-        Self { tier: config.tier, instant: config.tuning.instant_promotion, compiler }
+        let Tuning { instant_promotion: instant, rotating_forms, .. } = config.tuning;
+        Self { tier: config.tier, instant, rotating_forms, compiler }
     }
 
     /// Compiles the task now if the tier demands native code.
@@ -40,7 +45,32 @@ impl Promoter {
         if self.tier == Tier::Auto {
             self.compiler.compile_now(task).ok_or(Fault::Interrupted)?;
         }
+        if self.tier != Tier::Interpreter && !task.has_rivals_ready() {
+            self.compiler.compile_rivals_now(task).ok_or(Fault::Interrupted)?;
+        }
         self.before_task(task)
+    }
+
+    pub fn before_rotation(&self, task: &Arc<LoadedTask>) -> Result<(), Fault> {
+        let Some(others) = self.rotating_forms.and(task.others.as_ref()) else { return Ok(()) };
+        task.other_forms().for_each(|form| _ = others.load(form, &|| false));
+        others.loaded().try_for_each(|form| self.before_task(form))
+    }
+
+    /// Starts a round once the rivals of a task that has run natively for long enough are compiled.
+    pub fn hold_contest(&self, task: &Arc<LoadedTask>, others: &OtherForms, contest: &mut Contest) {
+        if others.are_ready.load(Ordering::Relaxed) {
+            let is_native =
+                |&form: &usize| task.in_form(form).own_form() as usize == form && task.in_form(form).native().is_some();
+            return contest.start_round((0..Form::ALL.len()).filter(is_native));
+        }
+        // A rival takes about as long to compile as the task did, and should have as much to win.
+        let compile_time = task.chosen().compiled.get().map(|compiled| compiled.time).unwrap_or_default();
+        if !std::mem::replace(&mut contest.has_waited, true) {
+            contest.rest_for(compile_time);
+        } else if !others.are_requested.swap(true, Ordering::Relaxed) {
+            self.compiler.compile_rivals_later(task);
+        }
     }
 
     /// The work after which the interpreter pauses a serial task.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
+use super::contest::{Contest, Turn};
 use super::kernel::LoadedTask;
 use super::launch::Launch;
 use super::scatter::{Copies, Scatter};
@@ -46,6 +48,9 @@ pub(super) struct Job<'a> {
     pub task: &'a Arc<LoadedTask>,
     pub count: u64,
     pub chunk: u64,
+    /// A chunk runs in stretches of so many iterations, between which it notices an interrupt or new code.
+    pub stretch: u64,
+    pub threads: usize,
     pub concurrent: bool,
     /// Present if the workers add into copies of their own.
     pub scatter: Option<&'a Scatter>,
@@ -53,7 +58,25 @@ pub(super) struct Job<'a> {
     pub totals: &'a [AtomicU64],
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    /// The form for a stretch of the chunk with this number, and the time if the contest wants to know what it takes.
+    #[inline]
+    fn next_form(&self, chunk: u64, contest: Option<&mut Contest>) -> (&'a Arc<LoadedTask>, Option<Instant>) {
+        let (task, promoter) = (self.task, self.launch.promoter);
+        let Some(others) = &task.others else { return (task, None) };
+        if let Some(first) = promoter.rotating_forms {
+            let mut all = others.loaded().chain([task]);
+            let turn = first.wrapping_add(chunk) % (1 + others.loaded().count() as u64);
+            return (all.nth(turn as usize).unwrap_or(task), None);
+        }
+        let Some(contest) = contest.filter(|_| task.chosen().native().is_some()) else { return (task.chosen(), None) };
+        if contest.is_due() {
+            promoter.hold_contest(task, others, contest);
+        }
+        let Turn { form, is_timed } = contest.next_turn();
+        (task.in_form(form), is_timed.then(Instant::now))
+    }
+
     /// One thread's share. With an `observer`, chunks come in order and their messages need not wait.
     pub fn run(
         &self,
@@ -69,7 +92,8 @@ impl Job<'_> {
             self.launch.promoter.foresee(task, task.grain.guessed_work(self.count));
         }
         let mut unredirected = self.scatter.filter(|_| thread > 0);
-        let (mut prepared, mut worked, mut ahead) = (false, 0, self.count);
+        let (mut prepared, mut worked, mut ahead) = (None, 0, self.count);
+        let mut contest = task.others.as_ref().filter(|_| thread == 0).and_then(|others| others.contest.try_lock());
         for number in chunks {
             // A worker that comes too late for any chunk leaves no copies to merge.
             if let Some(scatter) = unredirected.take() {
@@ -82,29 +106,41 @@ impl Job<'_> {
             let (mut begin, end, mut exit) =
                 (number * self.chunk, self.count.min((number + 1) * self.chunk), Exit::Finished);
             while begin < end && exit == Exit::Finished {
-                let length = task.grain.stretch().min(end - begin);
+                let length = self.stretch.min(end - begin);
                 (context.chunk_begin, context.chunk_end) = (begin as i64, (begin + length) as i64);
                 begin += length;
+                let (form, started) = self.next_form(number, contest.as_deref_mut());
+                context.task = &form.bytecode;
                 exit = if context.must_stop() || observer.as_ref().is_some_and(|observer| observer.has_failed()) {
                     Exit::Stopped
-                } else if let Some(native) = task.native() {
-                    // SAFETY: `bind` made the frame and the addresses for the kernel that this task is part of, and
-                    // there is an accumulator for each reduction.
+                } else if let Some(native) = form.native() {
+                    // SAFETY: `bind` made the frame and the addresses for the kernel that this task is part of, which
+                    // serve for each of its forms, and there is an accumulator for each reduction.
                     unsafe { native.run(&mut context) }
                 } else {
-                    if !std::mem::replace(&mut prepared, true) {
-                        workspace.registers.prepare(task.program());
+                    if prepared.replace(form.own_form()) != Some(form.own_form()) {
+                        workspace.registers.prepare(form.program());
                     }
                     // SAFETY: as above, and the registers are prepared.
                     let (outcome, work) = unsafe {
-                        task.program().run(&mut context, &mut workspace.registers, StepNumber::default(), u64::MAX)
+                        form.program().run(&mut context, &mut workspace.registers, StepNumber::default(), u64::MAX)
                     };
+                    form.lanes.add(std::mem::take(&mut workspace.registers.lanes));
                     (worked, ahead) = (worked + work, ahead - length);
                     self.launch
                         .promoter
-                        .after_stretch(task, work.saturating_mul(ahead / length).saturating_add(worked));
+                        .after_stretch(form, work.saturating_mul(ahead / length).saturating_add(worked));
                     if outcome == Outcome::Exited(Exit::Finished) { Exit::Finished } else { Exit::Stopped }
                 };
+                if let (Some(started), Some(contest), Some(others)) = (started, &mut contest, &task.others) {
+                    contest.record(
+                        form.own_form() as usize,
+                        length,
+                        started.elapsed(),
+                        self.count / self.threads as u64,
+                    );
+                    others.chosen.store(contest.winner, Ordering::Relaxed);
+                }
             }
 
             if exit == Exit::Stopped {
@@ -120,7 +156,7 @@ impl Job<'_> {
                 print_in_order(&mut context.events.lines, *observer);
             }
         }
-        if prepared {
+        if prepared.is_some() {
             self.launch.promoter.count(task, worked);
         }
         workspace.lines.append(&mut context.events.lines);

@@ -40,14 +40,14 @@ enum Call {
 }
 
 impl Instance {
-    /// A call while a [`Recording`] is open. It gives the variant that ran in place of the primal, if one did.
+    /// A call while a [`Recording`] is open.
     #[inline(never)]
     pub(in crate::kernel) fn record(
         self: &Arc<Self>,
         interp: &mut Interp,
         scalars: Scalars,
         views: Vec<View>,
-    ) -> Result<Option<Arc<Variant>>> {
+    ) -> Result<()> {
         let mut recording = interp.kernels.recording.take().expect("a recording is open");
         let outcome = recording.call(interp, self, scalars, views);
         interp.kernels.recording = Some(recording);
@@ -74,7 +74,7 @@ impl Recording {
         instance: &Arc<Instance>,
         scalars: Scalars,
         views: Vec<View>,
-    ) -> Result<Option<Arc<Variant>>> {
+    ) -> Result<()> {
         if let Some(before) = self.tape.as_mut().and_then(|tape| tape.before.as_mut()) {
             for tree in instance.primal.trees.iter().chain(views.iter().map(View::tree)) {
                 if !before.iter().any(|known| Arc::ptr_eq(known.tree(), tree)) {
@@ -83,11 +83,11 @@ impl Recording {
             }
         }
         if self.pauses > 0 {
-            return instance.run(interp, &instance.primal, &scalars, &views, None).map(|()| None);
+            return instance.run(interp, &instance.primal, &scalars, &views, None);
         }
         let Some(tape) = &mut self.tape else {
             let variant = instance.variant(interp, Purpose::Forward)?;
-            return instance.run(interp, &variant.compiled, &scalars, &views, None).map(|()| Some(variant));
+            return instance.run(interp, &variant.compiled, &scalars, &views, None);
         };
         let position = interp.runtime.random_position();
         let (mut reads, mut violation) = (None, None);
@@ -106,9 +106,8 @@ impl Recording {
         } else {
             instance.run(interp, &instance.primal, &scalars, &views, None)?;
         }
-        let variant = reads.as_deref().map(|(variant, _)| variant.clone());
         tape.calls.push((Call::Kernel { instance: instance.clone(), scalars, views, reads }, position));
-        violation.map_or(Ok(variant), Err)
+        violation.map_or(Ok(()), Err)
     }
 }
 

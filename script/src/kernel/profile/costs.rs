@@ -1,6 +1,6 @@
 //! Reads a task's bytecode for what keeps it from running a whole vector at a time.
 
-use fajin_vm::bytecode::{Count, Inst, Order, Reg, VerifiedTask};
+use fajin_vm::bytecode::{Count, Form, Inst, Order, Reg, VerifiedTask};
 
 use super::TaskKind;
 use crate::Location;
@@ -41,11 +41,11 @@ impl Cost {
                 "drop the setting, unless an iteration needs the result of an earlier one",
             ),
             Self::NotOutermost => (
-                "one lane, because the loop is not at the kernel's top level",
+                "one lane, because the loop is not at the kernel's top level, and is short or needs its order",
                 "move the enclosing `if` or loop out of the kernel, or inside this loop",
             ),
             Self::While => (
-                "one lane, because a `while` is serial, and so is all that it holds",
+                "one lane, because a `while` is serial, and no loop in it can take the lanes",
                 "repeat from Python, and make the work a `for` at the kernel's top level",
             ),
             Self::InOrder => (
@@ -137,6 +137,7 @@ fn of_loop(task: &VerifiedTask, kind: TaskKind, sites: &Sites) -> Option<(Cost, 
         (Some(parallel), _) => match parallel.order {
             Order::Whole { site } => return Some((Cost::InOrder, site)),
             Order::Stretches { site } => return Some((Cost::InStretches, site)),
+            Order::Any if parallel.forms.all.contains(&Form::Outer) => return None,
             Order::Any if uses_old_value => Cost::Waits,
             Order::Any => matches!(parallel.iterations, Count::Fixed(_)).then_some(Cost::FewIterations)?,
         },

@@ -5,7 +5,7 @@ mod costs;
 use std::sync::Arc;
 use std::time::Duration;
 
-use fajin_vm::bytecode::{Inst, VerifiedTask};
+use fajin_vm::bytecode::{Form, Inst, VerifiedTask};
 use fajin_vm::{LoadedKernel, Runtime};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -54,6 +54,8 @@ pub struct TaskProfile {
     pub launches: u64,
     /// The launches that ended in native code.
     pub native_launches: u64,
+    /// That of the latest launch.
+    pub form: Form,
     has_locked: bool,
     findings: Vec<Finding>,
 }
@@ -113,6 +115,10 @@ impl Profile {
         kernel.launches += 1;
         for ((number, task), run) in (0..).zip(&mut kernel.tasks).zip(runtime.take_task_runs()) {
             let Some(run) = run else { continue };
+            let running = code.running_task(number as usize);
+            if task.form != running.form() {
+                (task.form, task.findings) = (running.form(), costs::find(running, task.kind, sites));
+            }
             task.time += run.time;
             task.launches += 1;
             task.native_launches += u64::from(run.is_native);
@@ -134,7 +140,9 @@ impl TaskProfile {
     fn new(task: &VerifiedTask, sites: &Sites) -> Self {
         let kind = match task.parallel() {
             Some(_) => TaskKind::ParallelLoop,
-            None if task.insts().contains(&Inst::Loop {}) => TaskKind::SerialLoop,
+            None if task.insts().iter().any(|inst| matches!(inst, Inst::Loop {} | Inst::Lanes { .. })) => {
+                TaskKind::SerialLoop
+            }
             None => TaskKind::SerialCode,
         };
         Self {
@@ -143,6 +151,7 @@ impl TaskProfile {
             time: Duration::ZERO,
             launches: 0,
             native_launches: 0,
+            form: task.form(),
             has_locked: false,
             findings: costs::find(task, kind, sites),
         }

@@ -112,6 +112,9 @@ impl<'a> Checker<'a> {
             Count::Listed(listing) => check_listing(listing, &self.kernel.slots)?,
         }
         parallel.condition.map_or(Ok(()), |word| self.check_word(word))?;
+        if let Some(Count::Frame(word)) = parallel.forms.row {
+            self.check_word(word)?;
+        }
         parallel.reductions.iter().try_for_each(|reduction| {
             require(reduction.ty.bits() >= 32 && reduction.op.accepts(reduction.ty), "a reduction has a wrong type")?;
             self.check_word(reduction.word)
@@ -129,7 +132,7 @@ impl<'a> Checker<'a> {
             operands += 1;
         };
         inst.each_read(&mut read);
-        if let Inst::Merge { dst, .. } = inst {
+        if let Inst::Merge { dst, .. } | Inst::Fold { total: dst, .. } | Inst::Find { found: dst, .. } = inst {
             read(*dst);
         }
         inst.each_write(|reg| {
@@ -203,6 +206,13 @@ impl<'a> Checker<'a> {
         require(class(self.register(reg).class), "a register has the wrong class")
     }
 
+    /// For what a `Lanes` leaves behind.
+    fn expect_outside_lanes(&self, reg: Reg, ty: Ty) -> Result<(), Problem> {
+        let born_inside = self.lanes.map(|lanes| &self.born[self.open[lanes].born_before..]);
+        require(born_inside.is_some_and(|born| !born.contains(&reg)), "a result of `lanes` ends with it")?;
+        self.expect(reg, ty, Class::is_uniform)
+    }
+
     fn check_operands(&self, inst: &Inst) -> Result<(), Problem> {
         let ty = |reg: &Reg| self.register(*reg).ty;
         let masked = inst.mask().is_some_and(|mask| !self.register(mask).class.is_uniform());
@@ -274,7 +284,25 @@ impl<'a> Checker<'a> {
                 self.expect(*link, Ty::I64, value).and(self.expect(*dst, Ty::I64, result))
             }
             Inst::Deactivate { access, indices, .. } => indexed(*access, indices).map(drop),
-            Inst::Reduce { reduction, value: reg, .. } => {
+            Inst::Fold { op, ty, total, value: reg, .. } => {
+                require(ty.bits() >= 32 && op.accepts(*ty), "a reduction has a wrong type")?;
+                self.expect_outside_lanes(*total, Ty::of(*ty)).and(self.expect(*reg, Ty::of(*ty), value))
+            }
+            Inst::Rank { ranks, count, .. } => {
+                self.expect(*ranks, Ty::I32, varying).and(self.expect(*count, Ty::I32, Class::is_uniform))
+            }
+            Inst::Greatest { dst, value: reg, .. } => {
+                self.expect(*dst, Ty::I32, Class::is_uniform).and(self.expect(*reg, Ty::I32, varying))
+            }
+            Inst::Find { found, .. } => {
+                require(
+                    self.lanes.is_some_and(|lanes| lanes + 1 == self.open.len()),
+                    "`find` is not directly in `lanes`",
+                )?;
+                self.expect_outside_lanes(*found, Ty::I32)
+            }
+            Inst::Reduce { reduction, value: reg, turn, .. } => {
+                turn.map_or(Ok(()), |turn| self.expect(turn, Ty::I32, |class| class.is_uniform() && !masked))?;
                 let reduction = self.task.parallel.as_ref().and_then(|p| p.reductions.get(*reduction as usize));
                 self.expect(*reg, Ty::of(reduction.ok_or("no such reduction")?.ty), value)
             }
@@ -298,7 +326,6 @@ impl<'a> Checker<'a> {
             }
             Inst::Fail { values, .. } => values.iter().try_for_each(|reg| self.expect(*reg, ty(reg), value)),
             Inst::Lanes { index, mask, start, end } => {
-                require(self.task.parallel.is_some(), "a serial task has no lanes")?;
                 self.expect(*index, Ty::I32, |class| class.stride() == Some(1))?;
                 self.expect(*mask, Ty::Bool, varying)?;
                 self.expect(*start, Ty::I32, value).and(self.expect(*end, Ty::I32, value))

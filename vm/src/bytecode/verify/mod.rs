@@ -15,7 +15,9 @@ use std::sync::Arc;
 use code::Checker;
 use tables::{check_access, check_header, reach};
 
-use super::{Access, FIRST_ARGUMENT_WORD, Inst, Kernel, Parallel, Reg, Register, Slot, Task};
+use super::{
+    Access, FIRST_ARGUMENT_WORD, Form, Forms, Inst, Kernel, Known, Parallel, Reform, Reg, Register, Slot, Task, Variant,
+};
 
 /// Far above what the compiler emits; they keep every offset that a tier computes within 32 bits.
 const MAX_REGISTERS: usize = 1 << 20;
@@ -44,6 +46,8 @@ pub struct Verified {
     kernel: Kernel,
     tasks: Vec<Arc<VerifiedTask>>,
     functions: Vec<Arc<VerifiedTask>>,
+    reform: Option<Arc<dyn Reform>>,
+    known: Known,
 }
 
 impl Verified {
@@ -73,7 +77,38 @@ impl Verified {
             let words = FIRST_ARGUMENT_WORD as usize + function.parameters.len().max(function.results.len());
             verify(number, function.body.clone(), words.min(MAX_OPERANDS) as u32, true)
         });
-        Ok(Self { tasks: tasks.collect::<Result<_, _>>()?, functions: functions.collect::<Result<_, _>>()?, kernel })
+        let (tasks, functions) = (tasks.collect::<Result<_, _>>()?, functions.collect::<Result<_, _>>()?);
+        Ok(Self { tasks, functions, kernel, reform: None, known: Known::default() })
+    }
+
+    /// Says where the other forms of its loops come from.
+    pub fn reformed_by(self, reform: Arc<dyn Reform>) -> Self {
+        Self { reform: Some(reform), ..self }
+    }
+
+    /// The same kernel, with each loop that has the form in it. Its tasks are safe to run in the place of this one's.
+    pub fn in_form(&self, form: Form, should_give_up: &dyn Fn() -> bool) -> Option<Self> {
+        let other = self.reform.as_ref()?.reform(Variant { form: Some(form), known: &self.known }, should_give_up)?;
+        let can_stand_in = |(a, b): (&Arc<VerifiedTask>, &Arc<VerifiedTask>)| match (a.parallel(), b.parallel()) {
+            (Some(own), Some(its)) if own.forms.own != its.forms.own => {
+                *own == Parallel { forms: Forms { own: own.forms.own, ..its.forms.clone() }, ..its.clone() }
+            }
+            _ => a.task == b.task,
+        };
+        let is_alike = self.kernel == other.kernel
+            && self.tasks.len() == other.tasks.len()
+            && self.tasks.iter().zip(&other.tasks).all(can_stand_in);
+        is_alike.then_some(other)
+    }
+
+    /// A kernel that may be launched in this one's place, wherever its arguments and extents are as `known` says.
+    pub fn knowing(&self, known: &Known, should_give_up: &dyn Fn() -> bool) -> Option<Self> {
+        let other = self.reform.as_ref()?.reform(Variant { form: None, known }, should_give_up)?;
+        Some(Self { reform: self.reform.clone(), known: Arc::clone(known), ..other })
+    }
+
+    pub fn known(&self) -> &[Option<u64>] {
+        &self.known
     }
 
     pub fn parameters(&self) -> &[crate::ScalarType] {
@@ -194,6 +229,21 @@ impl VerifiedTask {
 
     pub fn parallel(&self) -> Option<&Parallel> {
         self.task.parallel.as_ref()
+    }
+
+    /// Whether it is a guard that some lanes may pass and others not.
+    pub fn narrows(&self, inst: &Inst) -> bool {
+        matches!(inst, Inst::Guard { condition, .. } if !self.register(*condition).class.is_uniform())
+    }
+
+    /// That of a serial task says whether a loop in it has lanes.
+    pub fn form(&self) -> Form {
+        let has_lanes = || self.insts.iter().any(|inst| matches!(inst, Inst::Lanes { .. }));
+        match self.parallel().map(|parallel| parallel.forms.own) {
+            Some(form) if form.has_outer_lanes() => form,
+            _ if has_lanes() => Form::Inner,
+            _ => Form::Scalar,
+        }
     }
 
     pub fn reductions(&self) -> &[super::Reduction] {

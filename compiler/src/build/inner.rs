@@ -1,0 +1,112 @@
+//! Builds a serial loop whose iterations are in the lanes.
+
+use fajin_vm::bytecode::{AtomicOp, Op, Ty};
+
+use super::forms::{FEWEST_REORDERED, Way};
+use super::{Flow, Walk};
+use crate::ir::{Id, Ids, Kind, Shape};
+use crate::staged::{Label, Local, Value};
+
+/// The most iterations between two polls of the stop flag. A serial task can be promoted there, too.
+const STRIP: i32 = 1 << 14;
+/// Fewer iterations run faster as scalar code.
+pub(super) const FEWEST_FOR_LANES: i32 = 6;
+
+/// A range that is not empty.
+#[derive(Clone, Copy)]
+pub(super) struct Counted<'l> {
+    pub label: Label,
+    pub index: Value,
+    /// The position of its first step, and the site of its head.
+    pub body: (usize, u32),
+    /// Those that it assigns.
+    pub locals: &'l [Local],
+    pub start: Id,
+    pub end: Id,
+}
+
+impl Walk<'_, '_> {
+    pub(super) fn counted_loop(&mut self, counted: Counted<'_>) -> Flow {
+        let (folds, test, reorders, or_search) = match self.ways.get(&counted.label) {
+            None => return self.one_by_one(counted),
+            Some(Way::Search) => return self.search(counted),
+            Some(Way::Whole { folds, test, reorders, or_search }) => (folds, test, *reorders, *or_search),
+        };
+        let length = self.graph.compute(Op::SubI32, &[counted.end, counted.start]);
+        let fewest = self.graph.int(self.unless_eager(if reorders { FEWEST_REORDERED } else { FEWEST_FOR_LANES }, 2));
+        let mut pays = self.graph.compute(Op::LeU32, &[fewest, length]);
+        if let Some(test) = test {
+            let passes = self.passes(test);
+            pays = self.graph.compute(Op::AndBool, &[pays, passes]);
+        }
+        let in_lanes = |walk: &mut Self| walk.in_strips(counted, length, folds);
+        let otherwise = |walk: &mut Self| if or_search { walk.search(counted) } else { walk.one_by_one(counted) };
+        match self.graph.as_constant(pays) {
+            None => self.choose(pays, counted.locals, in_lanes, otherwise),
+            Some(0) => otherwise(self),
+            Some(_) => in_lanes(self),
+        }
+    }
+
+    pub(super) fn one_by_one(&mut self, counted: Counted<'_>) -> Flow {
+        self.count(counted.start, counted.end, counted.locals, |walk, counter| walk.iterate(counted, counter))
+    }
+
+    /// Builds the body, perhaps not for the first time.
+    pub(super) fn iterate(&mut self, Counted { label, index, body, .. }: Counted<'_>, counter: Id) -> Flow {
+        if self.ways.contains_key(&label) || self.position != body.0 {
+            self.own_locals(label, body.0).iter().for_each(|local| self.locals[local.0 as usize] = None);
+        }
+        self.position = body.0;
+        self.define(index, &[counter]);
+        let flow = self.region();
+        self.site = body.1;
+        flow
+    }
+
+    fn in_strips(&mut self, counted: Counted<'_>, length: Id, folds: &[(Local, AtomicOp)]) -> Flow {
+        if self.graph[length].interval.is_below(self.strip() + 1) {
+            self.fold(counted, counted.start, counted.end, folds);
+            return Flow::Continues;
+        }
+        self.advance(counted.start, counted.end, counted.locals, |walk, first| {
+            let end = walk.end_of_strip(first, counted.end);
+            walk.fold(counted, first, end, folds);
+            Some(end)
+        })
+    }
+
+    pub(super) fn unless_eager(&self, usual: i32, small: i32) -> i32 {
+        if self.program.options.is_eager { small } else { usual }
+    }
+
+    fn strip(&self) -> i32 {
+        self.unless_eager(STRIP, 37)
+    }
+
+    pub(super) fn end_of_strip(&mut self, first: Id, end: Id) -> Id {
+        let left = self.graph.compute(Op::SubI32, &[end, first]);
+        let length = self.graph.with_int(Op::MinU32, left, self.strip());
+        self.graph.compute(Op::AddI32, &[first, length])
+    }
+
+    fn fold(&mut self, counted: Counted<'_>, start: Id, end: Id, folds: &[(Local, AtomicOp)]) {
+        let firsts: Ids = folds.iter().map(|&(local, _)| self.current(local)).collect();
+        let construct = self.graph.open(Shape::Lanes, self.site);
+        self.graph[construct].reductions = folds.iter().map(|&(local, op)| (op, self.type_of_local(local))).collect();
+        let counter = self.graph.carry(construct, Ty::I32);
+        self.assume_between(counter, counted.start, counted.end);
+        // An extreme may take in its first value again and again, and `if x > m` must compare with something.
+        for &(local, op) in folds.iter().filter(|(_, op)| !matches!(op, AtomicOp::Min | AtomicOp::Max)) {
+            self.locals[local.0 as usize] = Some(self.constant(op.identity(self.type_of_local(local))));
+        }
+        let flow = self.iterate(counted, counter);
+        for (number, &(local, _)) in (0..).zip(folds).filter(|_| flow == Flow::Continues) {
+            let value = self.current(local);
+            self.graph.effect(Kind::Fold(construct, number), &[value]);
+        }
+        let totals = self.graph.close_lanes(construct, [start, end], &firsts);
+        self.known.leave_regions(&self.graph);
+        folds.iter().zip(totals).for_each(|(&(local, _), total)| self.locals[local.0 as usize] = Some(total));
+    }
+}

@@ -9,7 +9,7 @@ use fajin_vm::ScalarType;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::assignments::reductions;
-use crate::dependence::{Dependence, FreeAtomics, Tie};
+use crate::dependence::{Company, Dependence, FreeAtomics, Tie};
 use crate::facts::Facts;
 use crate::meter::{Meter, Result};
 use crate::staged::{Action, BinaryOp, Label, LocalInfo, Program, Space, Step, UnaryOp, Value};
@@ -88,7 +88,7 @@ fn is_worth_lifting(program: &Program, facts: &Facts, head: usize, meter: &Meter
         return Ok(false);
     }
     let Dependence { tie, test } =
-        Dependence::of_cells(program, facts, head, 0, FreeAtomics::Commuting(&|_| false), meter)?;
+        Dependence::of_cells(program, facts, head, Company::default(), FreeAtomics::Commuting(&|_| false), meter)?;
     Ok(tie == Tie::None && test.is_none())
 }
 

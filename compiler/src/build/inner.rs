@@ -2,7 +2,7 @@
 
 use fajin_vm::bytecode::{AtomicOp, Op, Ty};
 
-use super::forms::{FEWEST_REORDERED, Way};
+use super::forms::{FEWEST_REORDERED, Way, Windows};
 use super::{Flow, Walk};
 use crate::ir::{Id, Ids, Kind, Shape};
 use crate::staged::{Label, Local, Value};
@@ -27,10 +27,11 @@ pub(super) struct Counted<'l> {
 
 impl Walk<'_, '_> {
     pub(super) fn counted_loop(&mut self, counted: Counted<'_>) -> Flow {
-        let (folds, test, reorders, or_search) = match self.ways.get(&counted.label) {
+        let (folds, test, reorders, or_else) = match self.ways.get(&counted.label) {
             None => return self.one_by_one(counted),
             Some(Way::Search) => return self.search(counted),
-            Some(Way::Whole { folds, test, reorders, or_search }) => (folds, test, *reorders, *or_search),
+            Some(Way::Windows(windows)) => return self.in_windows(counted, windows),
+            Some(Way::Whole { folds, test, reorders, or_else }) => (folds, test, *reorders, or_else),
         };
         let length = self.graph.compute(Op::SubI32, &[counted.end, counted.start]);
         let fewest = self.graph.int(self.unless_eager(if reorders { FEWEST_REORDERED } else { FEWEST_FOR_LANES }, 2));
@@ -40,7 +41,10 @@ impl Walk<'_, '_> {
             pays = self.graph.compute(Op::AndBool, &[pays, passes]);
         }
         let in_lanes = |walk: &mut Self| walk.in_strips(counted, length, folds);
-        let otherwise = |walk: &mut Self| if or_search { walk.search(counted) } else { walk.one_by_one(counted) };
+        let otherwise = |walk: &mut Self| match or_else {
+            Some(windows) => walk.in_windows(counted, windows),
+            None => walk.one_by_one(counted),
+        };
         match self.graph.as_constant(pays) {
             None => self.choose(pays, counted.locals, in_lanes, otherwise),
             Some(0) => otherwise(self),
@@ -48,8 +52,8 @@ impl Walk<'_, '_> {
         }
     }
 
-    pub(super) fn one_by_one(&mut self, counted: Counted<'_>) -> Flow {
-        self.count(counted.start, counted.end, counted.locals, |walk, counter| walk.iterate(counted, counter))
+    fn one_by_one(&mut self, counted: Counted<'_>) -> Flow {
+        self.in_order(counted, counted.start, counted.end)
     }
 
     /// Builds the body, perhaps not for the first time.
@@ -73,6 +77,35 @@ impl Walk<'_, '_> {
             let end = walk.end_of_strip(first, counted.end);
             walk.fold(counted, first, end, folds);
             Some(end)
+        })
+    }
+
+    fn in_windows(&mut self, counted: Counted<'_>, windows: &Windows) -> Flow {
+        self.advance(counted.start, counted.end, counted.locals, |walk, first| {
+            let left = walk.graph.compute(Op::SubI32, &[counted.end, first]);
+            let length = walk.graph.with_int(Op::MinU32, left, windows.length);
+            let end = walk.graph.compute(Op::AddI32, &[first, length]);
+            walk.define(counted.index, &[first]);
+            let passes = windows.test.as_ref().map(|test| walk.passes(test));
+            let in_lanes = |walk: &mut Self| {
+                walk.fold(counted, first, end, &[]);
+                Flow::Continues
+            };
+            let flow = match passes {
+                Some(passes) => {
+                    walk.choose(passes, counted.locals, in_lanes, |walk| walk.in_order(counted, first, end))
+                }
+                None => in_lanes(walk),
+            };
+            (flow == Flow::Continues).then_some(end)
+        })
+    }
+
+    /// For a part of its range that is not empty.
+    pub(super) fn in_order(&mut self, counted: Counted<'_>, start: Id, end: Id) -> Flow {
+        self.count(start, end, counted.locals, |walk, counter| {
+            walk.assume_between(counter, counted.start, counted.end);
+            walk.iterate(counted, counter)
         })
     }
 

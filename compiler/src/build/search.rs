@@ -59,12 +59,7 @@ impl Walk<'_, '_> {
             let taken = walk.graph.compute(Op::MinU32, &[taken, rest]);
             let next = walk.graph.compute(Op::AddI32, &[found, taken]);
             let is_found = walk.graph.compute(Op::LtI32, &[found, counted.end]);
-            let in_order = |walk: &mut Self| {
-                walk.count(found, next, counted.locals, |walk, counter| {
-                    walk.assume_between(counter, counted.start, counted.end);
-                    walk.iterate(counted, counter)
-                })
-            };
+            let in_order = |walk: &mut Self| walk.in_order(counted, found, next);
             let flow = walk.choose(is_found, counted.locals, in_order, |_| Flow::Continues);
             walk.locals[run.0 as usize] = Some(length);
             (flow == Flow::Continues).then_some(next)

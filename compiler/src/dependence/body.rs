@@ -50,8 +50,7 @@ pub(super) struct Body<'p> {
     pub program: &'p Program,
     pub facts: &'p Facts,
     pub head: usize,
-    /// How the values before this position were made is not looked into.
-    pub horizon: usize,
+    pub company: super::Company,
     /// See [`super::collision::Question::skew`].
     pub skew: Option<i64>,
     pub positions: Range<usize>,
@@ -77,7 +76,7 @@ impl<'p> Body<'p> {
             program,
             facts,
             head,
-            horizon: 0,
+            company: Default::default(),
             skew: None,
             positions,
             accesses,

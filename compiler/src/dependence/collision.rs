@@ -35,6 +35,8 @@ pub(super) struct Question<'q> {
     /// With a skew, only those iterations count that would run in the wrong order, were each row so many cells behind the
     /// one before.
     pub skew: Option<i64>,
+    /// Whether only those iterations count in which the first visit is the earlier one's.
+    pub is_one_way: bool,
     pub tickets: &'q FxHashMap<u32, Ticket>,
     /// It gives up when `work` comes to this.
     pub most_work: usize,
@@ -57,6 +59,9 @@ impl Question<'_> {
         let differ = |counter| vec![Condition::differ(&self.seen_by(0, counter), &self.seen_by(1, counter))];
         supposed.open.push_back(match self.skew {
             Some(skew) => [[0, 1], [1, 0]].map(|sides| self.overtakes(sides, skew)).into(),
+            None if self.is_one_way => {
+                vec![vec![Condition::less(&self.seen_by(0, &self.counters[0]), &self.seen_by(1, &self.counters[0]))]]
+            }
             None => self.counters.iter().map(differ).collect(),
         });
         for (a, b) in visits[0].index.iter().zip(&visits[1].index) {

@@ -84,7 +84,7 @@ impl<'p> Forms<'p> {
         let has_float = || step.action.operands().iter().any(|&operand| self.type_of(operand).is_float());
         Some(match step.action {
             Action::Constant(scalar) => self.constant(scalar),
-            _ if self.body.facts.position_of(value) < self.body.horizon => return None,
+            _ if self.body.facts.position_of(value) < self.body.company.horizon => return None,
             Action::Get(_) => self.held(*self.body.sources.get(&value)?, ty)?,
             _ if ty.is_float() || has_float() => return None,
             Action::Extent(dimension) => self.symbols.add(Symbol::Extent(dimension), Interval::new(0, i32::MAX.into())),
@@ -105,7 +105,13 @@ impl<'p> Forms<'p> {
             Action::Cast(a) => self.of(a),
             Action::Load(ref cells) if is_inside && cells.choice.is_none() => self.cell(cells, cells.fields[number])?,
             Action::Range(_, start, end) if is_inside => {
-                let bounds = [self.of(start), self.of(end)];
+                let mut bounds = [self.of(start), self.of(end)];
+                if let Some(window) =
+                    self.body.company.window.filter(|_| self.body.facts.position_of(value) == self.body.head)
+                {
+                    let first = self.symbols.add(Symbol::Outer(value), self.range_between(&bounds));
+                    bounds = [first.clone(), first.offset(window.into())];
+                }
                 self.counter(value, bounds)
             }
             Action::Parallel(_, ref space) if is_inside => {
@@ -164,9 +170,14 @@ impl<'p> Forms<'p> {
     }
 
     fn counter(&mut self, value: Value, bounds: [Affine; 2]) -> Affine {
+        let range = self.range_between(&bounds);
+        self.symbols.add(Symbol::Counter(value, bounds), range)
+    }
+
+    fn range_between(&self, bounds: &[Affine; 2]) -> Interval {
         let low = self.symbols.range(&bounds[0]).low.clamp(i32::MIN.into(), i32::MAX.into());
         let high = self.symbols.range(&bounds[1].offset(-1)).high.clamp(low, i32::MAX.into());
-        self.symbols.add(Symbol::Counter(value, bounds), Interval::new(low, high))
+        Interval::new(low, high)
     }
 
     fn unary(&mut self, op: UnaryOp, ty: ScalarType, a: Value) -> Option<Affine> {

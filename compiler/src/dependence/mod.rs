@@ -63,6 +63,17 @@ pub(crate) enum FreeAtomics<'a> {
     Only(&'a dyn Fn(usize) -> bool),
 }
 
+/// Which iterations may run together. The default is any, in any order.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Company {
+    /// Whether they take each step together, as the lanes of one thread do.
+    pub is_in_step: bool,
+    /// If only so many neighbours do. A test then has the loop's index for the first of them.
+    pub window: Option<i32>,
+    /// A test has no value that is made before this position, except those that later steps use.
+    pub horizon: usize,
+}
+
 impl Dependence {
     /// For the loop that opens at `head`.
     pub fn of(program: &Program, facts: &Facts, head: usize, free: FreeAtomics<'_>, meter: &Meter<'_>) -> Result<Self> {
@@ -73,18 +84,17 @@ impl Dependence {
         }
     }
 
-    /// As [`Self::of`], for a loop whose variables are known to be reductions. A test has no value that is made before
-    /// the position `horizon`, except those that later steps use.
+    /// As [`Self::of`], for a loop whose variables are known to be reductions.
     pub fn of_cells(
         program: &Program,
         facts: &Facts,
         head: usize,
-        horizon: usize,
+        company: Company,
         free: FreeAtomics<'_>,
         meter: &Meter<'_>,
     ) -> Result<Self> {
         let mut body = Body::read(program, facts, head, meter)?;
-        body.horizon = horizon;
+        body.company = company;
         pairs::judge(&body, free, meter)
     }
 

@@ -51,7 +51,7 @@ struct Judge<'p> {
     needed: Option<FxHashSet<Value>>,
     visits: IndexSet<Visit, FxBuildHasher>,
     /// Whether two visits may collide. The components of a vector all ask the same.
-    answers: FxHashMap<[usize; 2], bool>,
+    answers: FxHashMap<(usize, usize, bool), bool>,
     clauses: IndexSet<Vec<Condition>, FxBuildHasher>,
     test_site: Option<u32>,
     work: usize,
@@ -193,9 +193,17 @@ impl<'p> Judge<'p> {
         {
             self.meter.tick(kinds.len())?;
             self.work += kinds.len();
-            for (second, ((other_effect, other_visit), &(other, _))) in kinds.iter().enumerate() {
+            for (second, ((other_effect, other_visit), &(other, recurs))) in kinds.iter().enumerate() {
                 let is_judged = second < first && other.how.writes();
-                if is_judged || effect.commutes_with(other_effect) || !self.may_collide(*visit, *other_visit)? {
+                // Lanes that are in step have all read before a later one writes.
+                let is_one_way = self.forms.body.company.is_in_step
+                    && *other_effect == Effect::Read
+                    && !(recurs || repeats)
+                    && other.access.position < write.access.position;
+                if is_judged
+                    || effect.commutes_with(other_effect)
+                    || !self.may_collide(*visit, *other_visit, is_one_way)?
+                {
                     continue;
                 }
                 let site = other.access.step.site;
@@ -266,13 +274,13 @@ impl<'p> Judge<'p> {
         self.visits.insert_full(Visit { index, guards }).0
     }
 
-    fn may_collide(&mut self, a: usize, b: usize) -> Result<bool> {
+    fn may_collide(&mut self, a: usize, b: usize, is_one_way: bool) -> Result<bool> {
         let counters = self.counters();
         let (visits, symbols) = ([a, b].map(|visit| &self.visits[visit]), &self.forms.symbols);
         let differ = |(x, y): (&Affine, &Affine)| x.terms == y.terms && x != y && symbols.is_uniform(x);
         if visits[0].index.iter().zip(&visits[1].index).any(differ) {
             return Ok(false);
-        } else if let Some(&answer) = self.answers.get(&[a, b]) {
+        } else if let Some(&answer) = self.answers.get(&(a, b, is_one_way)) {
             return Ok(answer);
         }
         let most_work = MOST_WORK_FOR_PAIR.min(MOST_WORK_FOR_LOOP.saturating_sub(self.work));
@@ -280,13 +288,14 @@ impl<'p> Judge<'p> {
             symbols,
             counters: &counters,
             skew: self.forms.body.skew,
+            is_one_way,
             tickets: &self.tickets,
             most_work,
             work: 0,
         };
         let answer = question.may_collide(visits);
         self.work += question.work;
-        self.answers.insert([a, b], answer);
+        self.answers.insert((a, b, is_one_way), answer);
         self.meter.tick(question.work).map(|()| answer)
     }
 

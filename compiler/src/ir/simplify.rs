@@ -6,6 +6,7 @@ use fajin_vm::bytecode::Ty;
 
 use super::{Graph, Id, Kind};
 
+const FARTHEST_BITS: usize = 16;
 const TRUE: u64 = u32::MAX as u64;
 
 impl Graph<'_> {
@@ -156,6 +157,14 @@ impl Graph<'_> {
             (LtI32, _) if x.high < y.low || x.low >= y.high => self.boolean(x.high < y.low),
             (LeI32, _) if x.high <= y.low || x.low > y.high => self.boolean(x.high <= y.low),
             (EqI32 | NeI32, _) if x.high < y.low || x.low > y.high => self.boolean(op == NeI32),
+            (EqI32 | NeI32, Some(0))
+                if let Some((whole, mask)) = split(AndI32, a)
+                    && let (source, mask) = self.source_of_bits(whole, mask as u32)
+                    && source != whole =>
+            {
+                let bits = self.with_int(AndI32, source, mask as i32);
+                self.compute(op, &[bits, b])
+            }
             (EqI32 | NeI32, Some(_))
                 if let Some(&[condition, yes, no]) = self.operands_of(SelectI32, a)
                     && self.as_constant(yes).and(self.as_constant(no)).is_some() =>
@@ -171,6 +180,27 @@ impl Graph<'_> {
             (F64FromBits, _) => self.operands_of(F64ToBits, a)?[0],
             _ => return None,
         })
+    }
+
+    /// The earliest value that has the bits under a mask, with where it has them. A test of those need not wait for the rest.
+    fn source_of_bits(&self, mut id: Id, mut mask: u32) -> (Id, u32) {
+        for _ in 0..FARTHEST_BITS {
+            let constant = |id| self.as_constant(id).map(|word| word as u32);
+            let lacks = |id| match self.operands_of(SelectI32, id) {
+                Some(&[_, yes, no]) => constant(yes).zip(constant(no)).is_some_and(|(yes, no)| (yes | no) & mask == 0),
+                _ => constant(id).is_some_and(|bits| bits & mask == 0),
+            };
+            (id, mask) = match (self[id].kind, self[id].operands) {
+                (Kind::Compute(XorI32 | OrI32), &[a, b] | &[b, a]) if lacks(b) => (a, mask),
+                (Kind::Compute(ShrU32), &[a, by])
+                    if let Some(by) = constant(by).filter(|&by| by < mask.leading_zeros()) =>
+                {
+                    (a, mask << by)
+                }
+                _ => break,
+            };
+        }
+        (id, mask)
     }
 
     fn simplify_float(&mut self, op: Op, [a, b, c]: [Id; 3]) -> Option<Id> {

@@ -212,6 +212,12 @@ impl<'a, S: Select> Lowering<'a, S> {
                 self.call_function(function, results, arguments, mask)
             }
             Inst::Fail { when, .. } => self.fail(when),
+            // A message is mostly a warning, and always far slower than a jump.
+            Inst::Block {} if let &[Inst::Guard { depth: 0, condition }, Inst::Print { .. }] = self.body(position) => {
+                let is_printed = self.is_true(condition);
+                self.rarely(is_printed, |this| _ = this.lower_at(position + 2));
+                return position + 4;
+            }
             Inst::Block {} => self.open_block(),
             Inst::Loop {} => {
                 self.open_loop();

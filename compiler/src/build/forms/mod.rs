@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 pub(super) use stacks::Stacks;
 use ways::Judge;
-pub(super) use ways::{FEWEST_REORDERED, Way};
+pub(super) use ways::{FEWEST_REORDERED, Way, Windows};
 
 use super::sharing::{Demotion, Pace, Sharing};
 use super::survey::Survey;

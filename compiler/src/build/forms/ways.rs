@@ -5,11 +5,11 @@ use std::ops::Range;
 use fajin_vm::bytecode::AtomicOp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::costs::Costs;
+use super::costs::{Costs, LANES};
 use crate::assignments::reductions;
 use crate::build::sharing::{Demotion, Sharing};
 use crate::build::survey::Survey;
-use crate::dependence::{Dependence, FreeAtomics, LaunchTest, Tie};
+use crate::dependence::{Company, Dependence, FreeAtomics, LaunchTest, Tie};
 use crate::meter::Result;
 use crate::staged::{Action, BinaryOp, Label, Local};
 
@@ -24,11 +24,18 @@ pub(in crate::build) enum Way {
         test: Option<LaunchTest>,
         /// Whether floats are combined in another order than in scalar code.
         reorders: bool,
-        /// Whether it is a search where the test fails.
-        or_search: bool,
+        /// For where the test fails.
+        or_else: Option<Windows>,
     },
+    Windows(Windows),
     /// The lanes find the next iteration that has an effect, changes a variable or leaves, and that one runs alone.
     Search,
+}
+
+/// Only a few neighbouring iterations run together, and only where they pass the test.
+pub(in crate::build) struct Windows {
+    pub length: i32,
+    pub test: Option<LaunchTest>,
 }
 
 #[derive(Clone, Copy)]
@@ -82,16 +89,23 @@ impl Judge<'_> {
         {
             return Ok(None);
         } else if !self.proves {
-            return Ok(Some(Way::Whole { folds, test: None, reorders, or_search: false }));
+            return Ok(Some(Way::Whole { folds, test: None, reorders, or_else: None }));
         }
         let is_free = |position| self.is_free(label, position);
         let horizon = self.parallel.map_or(0, |(head, _)| head);
-        let Dependence { tie, test } =
-            Dependence::of_cells(program, facts, head, horizon, FreeAtomics::Only(&is_free), meter)?;
-        let or_search = test.is_some()
-            && !steps.iter().any(|step| self.costs.is_loop(&step.action))
-            && self.search(head)?.is_some();
-        Ok(matches!(tie, Tie::None | Tie::LastStore(_)).then_some(Way::Whole { folds, test, reorders, or_search }))
+        let test_for = |window| {
+            let company = Company { is_in_step: true, window, horizon };
+            let Dependence { tie, test } =
+                Dependence::of_cells(program, facts, head, company, FreeAtomics::Only(&is_free), meter)?;
+            Result::Ok(matches!(tie, Tie::None | Tie::LastStore(_)).then_some(test))
+        };
+        let (whole, length) = (test_for(None)?, if program.options.is_eager { 3 } else { LANES as i32 });
+        let has_room = folds.is_empty() && trips > length as f32 && !matches!(whole, Some(None));
+        let windows = if has_room { test_for(Some(length))?.map(|test| Windows { length, test }) } else { None };
+        Ok(match whole {
+            Some(test) => Some(Way::Whole { folds, test, reorders, or_else: windows }),
+            None => windows.map(Way::Windows),
+        })
     }
 
     /// The locals that stand in for cells, with their ops.

@@ -102,7 +102,7 @@ pub fn gains_from_pairing(task: &VerifiedTask, start: u32, lanes: usize) -> bool
     let is_narrow = 2 * wide_values < values;
     let has_loop = body.iter().any(|inst| matches!(inst, Inst::Loop {}));
     let is_busy = match task.form() {
-        Form::Refill => body.len() > LONGEST_REFILLED,
+        Form::Refill | Form::Agreeing => body.len() > LONGEST_REFILLED,
         _ => lanes >= 16 && work_in_divergent_loops > BUSY_LOOP,
     };
     is_narrow && !is_busy && (has_loop || chain >= LONG_CHAIN.max(work / INSTRUCTIONS_PER_CYCLE))

@@ -85,7 +85,7 @@ def repeated():
 def few():
     for i in range(2):
         for j in range(256):
-            grid[i, j] += grid[i, 0] * grid[i, j // 2]
+            grid[i, j] += grid[i, ti.max(j - 1, 0)]
 
 
 @ti.kernel

@@ -97,6 +97,20 @@ def serial_recurrence(n: int):
 
 
 @case
+def reading_ahead(n: int):
+    while x[2] < n:
+        for i in range(N - 1):
+            x[i] += x[i + 1] + 1
+
+
+@case
+def reading_far_behind(n: int):
+    while x[100] < n:
+        for i in range(n, N):
+            x[i] += x[i - n] + 1
+
+
+@case
 def under_a_branch(n: int):
     if n > 0:
         for i, j in ti.ndrange(N, N):

@@ -302,8 +302,14 @@ impl<'p> Judge<'p> {
     /// Adds a clause by which the two lie apart on some axis, if the kernel's arguments could make that so.
     fn leave_to_launch(&mut self, a: usize, b: usize, site: u32) -> bool {
         let symbols = &self.forms.symbols;
-        let span =
-            |form: &Affine| Some([symbols.early_maximum(&form.times(-1))?.times(-1), symbols.early_maximum(form)?]);
+        // A window would seldom miss a span that is much wider than itself.
+        let is_narrow = |[low, high]: &[Affine; 2]| {
+            let is_within = |window| high.minus(low).as_constant().is_some_and(|width| width <= 4 * i64::from(window));
+            self.forms.body.company.window.is_none_or(is_within)
+        };
+        let span = |form: &Affine| {
+            Some([symbols.early_maximum(&form.times(-1))?.times(-1), symbols.early_maximum(form)?]).filter(is_narrow)
+        };
         let apart = |(x, y)| {
             let ([x_low, x_high], [y_low, y_high]) = (span(x)?, span(y)?);
             let conditions = [Condition::less(&x_high, &y_low), Condition::less(&y_high, &x_low)];

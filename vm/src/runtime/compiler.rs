@@ -129,8 +129,16 @@ impl Compiler {
     }
 
     /// `None` if that was abandoned.
-    pub fn compile_rivals_now(&self, task: &Arc<LoadedTask>) -> Option<()> {
-        self.shared.compile_rivals(task, Urgency::Awaited)
+    pub fn make_rivals_now(&self, task: &Arc<LoadedTask>, are_native: bool) -> Option<()> {
+        if are_native {
+            return self.shared.compile_rivals(task, Urgency::Awaited);
+        }
+        let is_unwanted = || self.shared.should_give_up(task, Urgency::Awaited);
+        // The interpreter is built for batches.
+        task.rivals()
+            .filter(|&form| form != Form::Scalar)
+            .try_for_each(|form| self.shared.load_form(task, form, &is_unwanted).map(drop))?;
+        task.others.as_ref().map(|others| others.are_ready.store(true, Ordering::Relaxed))
     }
 
     pub fn compile_rivals_later(&self, task: &Arc<LoadedTask>) {
@@ -207,13 +215,23 @@ impl Shared {
         form: Form,
         is_unwanted: &dyn Fn() -> bool,
     ) -> Option<&'a Arc<LoadedTask>> {
-        let (_mode, budget) = (DefaultFloatMode::enter(), self.budget());
-        let meter = Meter::start(&budget);
-        let loaded = task.others.as_ref()?.load(form, &|| is_unwanted() || !budget.has_room_for(0));
-        drop(meter);
-        if let Some(Some(other)) = loaded.filter(|_| task.in_form(form as usize).compiled.get().is_none()) {
+        let other = self.load_form(task, form, is_unwanted)?;
+        if other.compiled.get().is_none() {
             self.compile_until(other, is_unwanted);
         }
+        (!is_unwanted()).then_some(other)
+    }
+
+    /// The task itself stands for a form that cannot be made.
+    fn load_form<'a>(
+        &self,
+        task: &'a Arc<LoadedTask>,
+        form: Form,
+        is_unwanted: &dyn Fn() -> bool,
+    ) -> Option<&'a Arc<LoadedTask>> {
+        let (_mode, budget) = (DefaultFloatMode::enter(), self.budget());
+        let _meter = Meter::start(&budget);
+        task.others.as_ref()?.load(form, &|| is_unwanted() || !budget.has_room_for(0));
         (!is_unwanted()).then(|| task.in_form(form as usize))
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use super::compiler::Compiler;
 use super::contest::Contest;
@@ -17,6 +18,8 @@ const HOT_WORK: u64 = 60_000;
 const HOT_WORK_PER_INSTRUCTION: u64 = 600;
 /// How much work a serial task does between looks for its native code.
 const SERIAL_STRETCH: u64 = 10_000;
+/// Where there is no JIT, a launch stops to make the other forms of a loop that has run for so long.
+const INTERPRETED_REST: Duration = Duration::from_millis(20);
 
 pub(super) struct Promoter {
     pub tier: Tier,
@@ -45,8 +48,8 @@ impl Promoter {
         if self.tier == Tier::Auto {
             self.compiler.compile_now(task).ok_or(Fault::Interrupted)?;
         }
-        if self.tier != Tier::Interpreter && !task.has_rivals_ready() {
-            self.compiler.compile_rivals_now(task).ok_or(Fault::Interrupted)?;
+        if !task.has_rivals_ready() {
+            self.compiler.make_rivals_now(task, !self.only_interprets()).ok_or(Fault::Interrupted)?;
         }
         self.before_task(task)
     }
@@ -57,17 +60,24 @@ impl Promoter {
         others.loaded().try_for_each(|form| self.before_task(form))
     }
 
-    /// Starts a round once the rivals of a task that has run natively for long enough are compiled.
+    pub fn only_interprets(&self) -> bool {
+        self.tier == Tier::Interpreter || self.compiler.instruction_set().is_err()
+    }
+
+    /// Starts a round once the rivals of a task that has run on its best tier for long enough are made.
     pub fn hold_contest(&self, task: &Arc<LoadedTask>, others: &OtherForms, contest: &mut Contest) {
+        let is_native = task.chosen().native().is_some();
         if others.are_ready.load(Ordering::Relaxed) {
-            let is_native =
-                |&form: &usize| task.in_form(form).own_form() as usize == form && task.in_form(form).native().is_some();
-            return contest.start_round((0..Form::ALL.len()).filter(is_native));
+            let is_ready = |&form: &usize| {
+                task.in_form(form).own_form() as usize == form && task.in_form(form).native().is_some() == is_native
+            };
+            return contest.start_round((0..Form::ALL.len()).filter(is_ready));
         }
-        // A rival takes about as long to compile as the task did, and should have as much to win.
-        let compile_time = task.chosen().compiled.get().map(|compiled| compiled.time).unwrap_or_default();
         if !std::mem::replace(&mut contest.has_waited, true) {
-            contest.rest_for(compile_time);
+            // A rival takes about as long to compile as the task did, and should have as much to win.
+            contest.rest_for(task.chosen().compiled.get().map_or(INTERPRETED_REST, |compiled| compiled.time));
+        } else if !is_native {
+            self.compiler.make_rivals_now(task, false);
         } else if !others.are_requested.swap(true, Ordering::Relaxed) {
             self.compiler.compile_rivals_later(task);
         }

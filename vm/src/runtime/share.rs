@@ -29,8 +29,10 @@ pub(super) struct Workspace {
 
 impl Workspace {
     pub fn reserve(&mut self, task: &LoadedTask) {
-        if task.native().is_none() {
-            self.registers.prepare(task.program());
+        for form in task.others.iter().flat_map(|others| others.loaded()).map(Arc::as_ref).chain([task]) {
+            if form.native().is_none() {
+                self.registers.prepare(form.program());
+            }
         }
         self.accumulators.clear();
         self.accumulators.reserve(task.bytecode.reductions().len());
@@ -69,7 +71,9 @@ impl<'a> Job<'a> {
             let turn = first.wrapping_add(chunk) % (1 + others.loaded().count() as u64);
             return (all.nth(turn as usize).unwrap_or(task), None);
         }
-        let Some(contest) = contest.filter(|_| task.chosen().native().is_some()) else { return (task.chosen(), None) };
+        let Some(contest) = contest.filter(|_| task.chosen().native().is_some() || promoter.only_interprets()) else {
+            return (task.chosen(), None);
+        };
         if contest.is_due() {
             promoter.hold_contest(task, others, contest);
         }

@@ -14,8 +14,6 @@ pub(super) const LANES: f32 = 16.0;
 /// Of a loop that is as long as an argument or an array says.
 const LONG_TRIPS: f32 = 128.0;
 const WHILE_TRIPS: f32 = 8.0;
-/// How many more trips a batch makes than its average lane, where they differ.
-const RAGGEDNESS: f32 = 2.0;
 /// The neighbours' elements of an access with a longer stride are fetched one by one.
 const LONGEST_PACKED_STRIDE: i64 = 48;
 
@@ -27,6 +25,8 @@ pub(super) struct Costs<'p> {
     pub meter: &'p Meter<'p>,
     /// What a loop is taken to run whose length is in the data.
     pub ragged_trips: f32,
+    pub raggedness: f32,
+    pub found: f32,
 }
 
 #[derive(Default)]
@@ -181,7 +181,7 @@ impl Costs<'_> {
                 Action::If(..) if parts => (weight * 0.9, true),
                 _ if is_loop && is_search => (0.0, has_parted),
                 ref action => (
-                    weight * self.repeats(action) * if is_loop && parts { RAGGEDNESS } else { 1.0 },
+                    weight * self.repeats(action) * if is_loop && parts { self.raggedness } else { 1.0 },
                     has_parted || !is_uniform,
                 ),
             };

@@ -30,10 +30,16 @@ use crate::staged::{Action, Label, Program, Space, SparseOp, Value};
 const TOO_FEW_FOR_LANES: u64 = 2;
 /// A loop starts with inner lanes only if they promise to be so many times as fast as outer ones.
 const CLEAR_GAIN: f32 = 1.5;
-/// What a loop whose length is in the data is taken to run: where outer lanes are at stake, and where a test of its
-/// length is.
+/// What a loop whose length is in the data is taken to run: where the first form is at stake, which must not rest on a
+/// hope; in weighing the loops of a batch; and where only a test of its length is at stake.
+const FEWEST_TRIPS: f32 = 2.0;
 const FEW_TRIPS: f32 = 10.0;
 const MANY_TRIPS: f32 = 64.0;
+/// How many more trips a batch is taken to make than its average lane, where they differ.
+const RAGGEDNESS: f32 = 2.0;
+/// The part of its iterations that a search is taken to stop at: where the first form is at stake, and otherwise.
+const OFTEN_FOUND: f32 = 0.75;
+const SELDOM_FOUND: f32 = 0.1;
 const MOST_SITES: usize = 12;
 
 #[derive(Default)]
@@ -67,7 +73,15 @@ impl Plan {
     /// Each loop that has the form `wanted` takes it.
     pub fn of(program: &Program, survey: &Survey, wanted: Option<Form>, meter: &Meter<'_>) -> Result<Self> {
         let (facts, mut plan) = (&survey.facts, Self::default());
-        let costs = Costs { program, facts, unrolled: &survey.unrolled, meter, ragged_trips: MANY_TRIPS };
+        let costs = Costs {
+            program,
+            facts,
+            unrolled: &survey.unrolled,
+            meter,
+            ragged_trips: MANY_TRIPS,
+            raggedness: RAGGEDNESS,
+            found: SELDOM_FOUND,
+        };
         // A gradient finds the value that won an extreme by computing it again, perhaps in another form.
         let picks = |action: &Action| matches!(action, Action::Atomic(AtomicOp::Min | AtomicOp::Max, _, values) if program.types[values[0].0 as usize].is_float());
         let may_reorder = program.options.fast_math && !program.steps.iter().any(|step| picks(&step.action));
@@ -131,9 +145,12 @@ impl Chooser<'_> {
         let step = &program.steps[self.head];
         let last_index = Value(step.result.0 + program.index_count(self.space) as u32 - 1);
         let batch = Costs { ragged_trips: FEW_TRIPS, ..self.judge.costs }.batch(self.head, last_index, false)?;
-        let outer_cost = batch.cost / count.map_or(LANES, |count| LANES.min(count as f32));
+        let cautious = Costs { ragged_trips: FEWEST_TRIPS, raggedness: 1.0, found: OFTEN_FOUND, ..self.judge.costs };
+        let outer_cost =
+            if batch.ragged.is_empty() { batch.cost } else { cautious.batch(self.head, last_index, false)?.cost }
+                / count.map_or(LANES, |count| LANES.min(count as f32));
         let wins = |nest: &Nest| !nest.ways.is_empty() && CLEAR_GAIN * nest.cost < outer_cost;
-        let hoped_for = self.nest(Judge { proves: false, ..self.judge }, FEW_TRIPS)?;
+        let hoped_for = self.nest(Judge { costs: cautious, proves: false, ..self.judge }, FEWEST_TRIPS)?;
 
         let mut all = smallvec![Form::Outer];
         all.extend(
@@ -148,7 +165,7 @@ impl Chooser<'_> {
         };
         all.extend((!sites.is_empty()).then_some(Form::Refill));
         if wins(&hoped_for)
-            && let nest = self.nest(self.judge, FEW_TRIPS)?
+            && let nest = self.nest(Judge { costs: cautious, ..self.judge }, FEWEST_TRIPS)?
             && wins(&nest)
         {
             all.extend([Form::Inner, Form::Scalar]);

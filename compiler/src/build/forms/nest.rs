@@ -10,8 +10,6 @@ use crate::staged::{Action, Label};
 
 /// Setting up the lanes, and combining what they have gathered.
 const COST_OF_START: f32 = 16.0;
-/// The part of its iterations that a search is taken to stop at.
-const FOUND: f32 = 0.1;
 /// Lanes must promise to take less than this part of the time.
 const WORTHWHILE: f32 = 0.8;
 /// A loop with so many levels of loops inside it, or so many steps, has its lanes further in.
@@ -78,7 +76,7 @@ impl Nest {
         // A search saves nothing of what it finds, so it must not take the lanes from a loop inside.
         for is_search in [false, true].into_iter().filter(|&is_search| !is_search || closed.levels == 0) {
             let batches = (trips / LANES).ceil() * (1.0 + costs.batch(closed.head, step.result, is_search)?.cost);
-            let cost = COST_OF_START + batches + if is_search { FOUND * trips * closed.scalar_cost } else { 0.0 };
+            let cost = COST_OF_START + batches + if is_search { costs.found * trips * closed.scalar_cost } else { 0.0 };
             if (cost < WORTHWHILE * trips * closed.cost || costs.program.options.is_eager)
                 && let Some(way) =
                     if is_search { judge.search(closed.head)? } else { judge.whole(closed.head, trips)? }

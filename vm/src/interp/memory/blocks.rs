@@ -46,7 +46,10 @@ pub(super) unsafe fn store_blocks<C: Cell, const N: usize>(
             let (target, active) = (block_at::<C, N>(origin, block), bits(file.block(mask, block)));
             if active == ALL_LANES && C::IS_WORD && N > 1 {
                 let mut components = [[0; BLOCK]; N];
-                (0..N).for_each(|component| components[component] = file.source(sources[component], block));
+                // A closure would not be inlined, and so would lack the vector unit's instructions.
+                for component in 0..N {
+                    components[component] = file.source(sources[component], block);
+                }
                 quad::interleave(target.cast(), components);
             } else if active == ALL_LANES {
                 let mut elements = [[C::default(); N]; BLOCK];

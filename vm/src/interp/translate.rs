@@ -11,10 +11,10 @@ use super::{BLOCK, Handler, Source, Step, compute, control, memory, partials, ta
 use crate::bytecode::{Access, Class, Inst, Op, Reduction, Reg, Slot, VerifiedTask};
 
 /// The rows should fit in the L1 cache, beside the data that streams through it.
-const ROW_BUDGET_BYTES: usize = 20 << 10;
-const BATCH_LANES: std::ops::RangeInclusive<usize> = 64..=256;
+const ROW_BUDGET_BYTES: usize = 28 << 10;
+const BATCH_LANES: std::ops::RangeInclusive<usize> = 64..=512;
 /// A divergent loop runs until its last lane leaves, so long batches waste more than they save in dispatch.
-const DIVERGENT_BATCH_LANES: usize = 128;
+const DIVERGENT_BATCH_LANES: usize = 256;
 
 pub(crate) struct Program {
     pub(super) steps: Vec<Step>,

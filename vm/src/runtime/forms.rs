@@ -122,7 +122,7 @@ impl LoadedTask {
 
     /// Itself, unless the form with this number has been loaded.
     #[inline]
-    pub fn in_form<'a>(self: &'a Arc<Self>, number: usize) -> &'a Arc<Self> {
+    pub fn in_form(self: &Arc<Self>, number: usize) -> &Arc<Self> {
         self.others.as_ref().and_then(|others| others.tasks[number].get()?.as_ref()).unwrap_or(self)
     }
 

@@ -108,7 +108,12 @@ fn tiers(criterion: &mut Criterion) {
 }
 
 /// Each `case_` function of these sets itself up, and returns the work to time.
-const UNTUNED: [&str; 2] = [include_str!("untuned/everyday.py"), include_str!("untuned/fields_of_work.py")];
+const UNTUNED: [&str; 4] = [
+    include_str!("untuned/everyday.py"),
+    include_str!("untuned/fields_of_work.py"),
+    include_str!("untuned/classics.py"),
+    include_str!("untuned/exercises.py"),
+];
 
 /// On the tier that users have, since promotion chooses a loop's form.
 fn untuned(criterion: &mut Criterion) {

@@ -2,7 +2,7 @@
 
 use fajin_vm::storage::Column;
 
-use super::{Field, Ndarray, array_error};
+use super::{ArrayAnnotation, Field, array_error, is_array};
 use crate::value::Value;
 use crate::{Interp, Result, bail};
 
@@ -17,9 +17,15 @@ pub fn columns(interp: &mut Interp, value: &Value) -> Result<Vec<Column>> {
         check_rank("a field", leaves[0].shape().len())?;
         leaves.iter().map(Column::of_field).collect()
     } else {
-        let array = value.downcast::<Ndarray>().ok_or_else(|| value.expected("a field or an ndarray"))?;
-        check_rank("an ndarray", array.kind.rank())?;
-        let leaves = array.view.shape()[1..].iter().fold(vec![(*array.view).clone()], |views, &extent| {
+        if !is_array(value) {
+            return Err(value.expected("a field or an ndarray"));
+        }
+        let mut found = None;
+        ArrayAnnotation::default()
+            .accept(interp, "array", value, |view, kind, _| _ = found.get_or_insert((view, kind.rank())))?;
+        let (view, rank) = found.expect("an array has a view");
+        check_rank("an ndarray", rank)?;
+        let leaves = view.shape()[1..].iter().fold(vec![view.clone()], |views, &extent| {
             views.iter().flat_map(|view| (0..extent).map(|index| view.picked(1, index))).collect()
         });
         leaves.iter().map(Column::of_view).collect()

@@ -26,7 +26,7 @@ use self::element::Element;
 pub use self::element::{Stored, array_error};
 pub use self::field::Field;
 pub use self::matrix::Matrix;
-pub use self::ndarray::{ArrayAnnotation, ElementPattern, Ndarray, tensor};
+pub use self::ndarray::{ArrayAnnotation, ElementPattern, Ndarray, is_array, tensor};
 pub(crate) use self::ndarray::{ArrayKind, Order, has_slice, transfer};
 pub(crate) use self::node::Node;
 pub use self::node::define_layouts;

@@ -7,8 +7,7 @@ use fajin_vm::storage::View;
 
 use super::Instance;
 use super::held::Held;
-use crate::data::array::NumpyArray;
-use crate::data::{ArrayAnnotation, ArrayKind, Derivative, Ndarray};
+use crate::data::{ArrayAnnotation, ArrayKind, Derivative, is_array};
 use crate::stage::{Passing, Signature};
 use crate::value::Value;
 use crate::{Interp, Result, bail};
@@ -32,13 +31,6 @@ pub struct Arrays {
     pub aliasing: Aliasing,
     /// Room in which the held arrays are found.
     objects: Vec<Value>,
-}
-
-/// Whether a template argument is passed as a view, and so not by its identity.
-pub fn is_array(argument: &Value) -> bool {
-    argument.downcast::<Ndarray>().is_some()
-        || argument.downcast::<NumpyArray>().is_some()
-        || argument.memory().is_some()
 }
 
 impl Arrays {

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Weak};
 
-use super::arrays::is_array;
+use crate::data::is_array;
 use crate::stage::{Passing, Signature};
 use crate::value::Value;
 

@@ -109,3 +109,7 @@ for mistake in (
         mistake()
     except (TypeError, ValueError) as error:
         print(error)
+
+keys, values = np.array([3, 1, 2], dtype=np.int32), np.array([0.5, 1.5, 2.5], dtype=np.float32)
+ti.algorithms.parallel_sort(keys, values)
+print(keys.tolist(), values.tolist())

@@ -104,6 +104,13 @@ pub struct ArrayAnnotation {
     pub(crate) clamps: bool,
 }
 
+/// Of any kind but a field. As a template argument, it is passed as a view and not by its identity.
+pub fn is_array(argument: &Value) -> bool {
+    argument.downcast::<Ndarray>().is_some()
+        || argument.downcast::<NumpyArray>().is_some()
+        || argument.memory().is_some()
+}
+
 impl ArrayAnnotation {
     fn new(interp: &mut Interp, args: Args) -> Result<Self> {
         let options = ["dtype", "ndim", "element_dim", "element_shape", "field_dim", "needs_grad", "boundary", "names"];

@@ -13,7 +13,7 @@ use fajin_vm::ScalarType;
 use fajin_vm::storage::View;
 use smallvec::SmallVec;
 
-pub use self::annotation::{ArrayAnnotation, ElementPattern};
+pub use self::annotation::{ArrayAnnotation, ElementPattern, is_array};
 pub(crate) use self::names::{Names, Order};
 pub use self::transfer::tensor;
 use super::array::{shape_text, subscript};

@@ -1,0 +1,31 @@
+"""The containers of `collections`."""
+
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+
+
+def raises(kind, action):
+    try:
+        action()
+    except kind:
+        return
+    print("no", kind.__name__)
+
+
+groups = defaultdict(list)
+for word in ("ab", "cd", "ae"):
+    groups[word[0]].append(word)
+print(dict(groups), groups.get("z"), "z" in groups, groups, len(groups), isinstance(groups, dict), {**groups})
+tally = Counter("banana")
+print(tally, tally["z"], tally.most_common(2), Counter(), Counter({"a": 2}), Counter(tally))
+recent = deque(range(5), maxlen=3)
+recent.appendleft(9)
+print(recent, recent.pop(), recent.popleft(), recent[0], len(recent), 2 in recent, bool(deque()))
+Point = namedtuple("Point", "x y")
+p = Point(1, y=2)
+print(p, p.x, p[-1], p[:1], tuple(p), p == (1, 2), p._replace(x=5), p._asdict(), Point._fields, {(1, 2): "a"}[p])
+print(isinstance(p, tuple), p < (1, 3))
+print(list(OrderedDict(b=1, a=2)))
+raises(TypeError, lambda: Point(1))
+raises(AttributeError, lambda: setattr(p, "x", 1))
+raises(IndexError, lambda: deque().pop())
+raises(TypeError, lambda: hash(groups))

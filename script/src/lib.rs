@@ -30,6 +30,7 @@ mod kernel;
 pub mod limits;
 mod source;
 pub mod stage;
+mod string;
 mod syntax;
 pub mod text;
 pub mod value;

@@ -14,7 +14,7 @@ pub const NESTING: u32 = 1000;
 pub const PARAMETERS: usize = 4096;
 /// Bytes in the name of a field, a member or an axis.
 pub const NAME_BYTES: usize = 1024;
-/// Nested calls at module scope, of which a special method counts two, and levels of containers that are compared or printed.
+/// Nested calls at module scope, and levels of containers that are compared or printed.
 pub const RECURSION: u32 = 3000;
 /// Levels of tuples in a key or a template argument.
 pub const KEY_NESTING: u32 = 64;
@@ -44,6 +44,12 @@ pub const LENGTH: usize = 1 << 28;
 pub const INT_BITS: u64 = 1 << 18;
 /// Bits of the exponent and of the modulus of `pow`, which is cubic.
 pub const MODULAR_BITS: u64 = 4096;
+
+/// Whether a recursion should go on through [`with_stack`].
+#[inline]
+pub(crate) fn is_stack_low() -> bool {
+    stacker::remaining_stack().is_none_or(|left| left < 128 << 10)
+}
 
 pub fn check_source(source: &Source) -> Result<usize> {
     if source.text.len() > SOURCE_BYTES {

@@ -151,7 +151,7 @@ fn write<'py>(py: Python<'py>, value: &Value, depth: u32) -> PyResult<Bound<'py,
         }
         Value::Dict(entries) => {
             let (dict, entries) = (PyDict::new(py), entries.lock().clone());
-            for (key, item) in &entries {
+            for (key, item) in entries.iter() {
                 dict.set_item(write(py, key.value(), deeper(depth)?)?, write(py, item, deeper(depth)?)?)?;
             }
             copies::pair(value, &dict);
@@ -164,6 +164,7 @@ fn write<'py>(py: Python<'py>, value: &Value, depth: u32) -> PyResult<Bound<'py,
         Value::Class(class) if let Some(kind) = class.exception => errors::class(py, kind).cloned(),
         _ if let Some(foreign) = value.downcast::<Foreign>() => Ok(foreign.object.bind(py).clone()),
         _ if let Some(NumpyArray { view }) = value.downcast() => arrays::to_numpy(py, view),
+        _ if let Ok(bytes) = value.as_bytes() => bytes.into_bound_py_any(py),
         _ if let Some(Slice(parts)) = value.downcast() => {
             py.get_type::<PySlice>().call1(PyTuple::new(py, all(parts)?)?)
         }

@@ -1,8 +1,9 @@
-//! Dicts. `keys`, `values` and `items` give lists rather than views.
+//! Dicts.
 
 use parking_lot::{Mutex, MutexGuard};
 
 use super::list;
+use super::views::{DictView, Part};
 use crate::syntax::Collection;
 use crate::value::{Args, Dict, Key, Native, Value};
 use crate::{Interp, Result, error};
@@ -26,14 +27,19 @@ pub const METHODS: &[Native] = &[
     Native::new("setdefault", |interp, args| {
         let ([dict, key], default) = args.with_default()?;
         let key = interp.key(key)?;
+        if let Some(found) = entries(dict)?.lock().get(&key) {
+            return Ok(found.clone());
+        }
+        let value = default.cloned().unwrap_or_default();
         interp.cycles().suspect(dict);
-        Ok(to_change(interp, dict)?.entry(key).or_insert(default.cloned().unwrap_or_default()).clone())
+        to_change(interp, dict)?.insert(key, value.clone());
+        Ok(value)
     })
     .taking_places(),
     Native::new("pop", |interp, args| {
         let ([dict, key], default) = args.with_default()?;
         let wanted = interp.key(key)?;
-        let removed = to_change(interp, dict)?.shift_remove(&wanted);
+        let removed = to_change(interp, dict)?.remove(&wanted).map(|(_, value)| value);
         removed.or(default.cloned()).ok_or_else(|| interp.key_error(key))
     })
     .taking_places(),
@@ -52,11 +58,9 @@ pub const METHODS: &[Native] = &[
         Ok(Value::None)
     })
     .taking_places(),
-    Native::new("keys", |_, args| Ok(Value::list(only(args)?.keys().map(|key| key.value().clone())))),
-    Native::new("values", |_, args| Ok(Value::list(only(args)?.values().cloned()))),
-    Native::new("items", |_, args| {
-        Ok(Value::list(only(args)?.iter().map(|(key, value)| Value::tuple([key.value().clone(), value.clone()]))))
-    }),
+    Native::new("keys", |interp, args| view(interp, args, Part::Keys)),
+    Native::new("values", |interp, args| view(interp, args, Part::Values)),
+    Native::new("items", |interp, args| view(interp, args, Part::Items)),
     Native::new("copy", |_, args| Ok(only(args)?.clone().into())),
     Native::new("clear", |interp, args| {
         to_change(interp, &args.exactly::<1>()?[0])?.clear();
@@ -64,6 +68,14 @@ pub const METHODS: &[Native] = &[
     })
     .taking_places(),
 ];
+
+/// A kernel gets a list, as it may hand that to whatever takes one.
+fn view(interp: &Interp, args: Args, part: Part) -> Result<Value> {
+    match args.exactly()? {
+        [Value::Dict(dict)] if !interp.is_staging() => Ok(Value::object(DictView { dict: dict.clone(), part })),
+        _ => Ok(Value::list(only(args)?.iter().map(|(key, value)| part.of(key, value)))),
+    }
+}
 
 fn entries(dict: &Value) -> Result<&Mutex<Dict>> {
     if let Value::Dict(entries) = dict { Ok(entries) } else { Err(dict.expected("a dict")) }

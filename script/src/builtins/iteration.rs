@@ -2,7 +2,8 @@
 
 use std::slice;
 
-use super::list::sorted;
+use super::sorting::sorted;
+use crate::eval::is_iterator;
 use crate::stage::RunTimeRange;
 use crate::syntax::Operator;
 use crate::value::{Args, Iter, Native, Range, SharedIter, Value};
@@ -15,15 +16,13 @@ pub const FUNCTIONS: &[Native] = &[
         let length = interp.length(value)?.map(Value::from);
         length.ok_or_else(|| error!(TypeError, "object of type '{}' has no len()", value.type_name()))
     }),
-    Native::new("iter", |interp, args| Ok(interp.iterate(&args.exactly::<1>()?[0])?.into_value("iterator"))),
+    Native::new("iter", iter),
     Native::new("next", next),
     Native::new("enumerate", enumerate),
     Native::new("zip", zip),
     Native::new("map", map),
     Native::new("filter", filter),
-    Native::new("reversed", |interp, args| {
-        Ok(Iter::backwards(interp.collect(&args.exactly::<1>()?[0])?).into_value("reversed"))
-    }),
+    Native::new("reversed", reversed),
     Native::new("sorted", |interp, args| {
         let (iterable, options) = args.first()?;
         sorted(interp, iterable, options).map(Value::list)
@@ -52,12 +51,48 @@ fn range(interp: &mut Interp, args: Args) -> Result<Value> {
     }
 }
 
+fn iter(interp: &mut Interp, args: Args) -> Result<Value> {
+    let items = match args.with_default()? {
+        ([iterator], None) if is_iterator(iterator) => return Ok(iterator.clone()),
+        ([iterable @ Value::Instance(_)], None)
+            if let Some(own) = interp.call_special(iterable, "__iter__", &[])? =>
+        {
+            return Ok(own);
+        }
+        ([iterable], None) => interp.iterate(iterable)?,
+        ([source], Some(end)) => Iter::holding(Some((source.clone(), end.clone())), |interp, state| {
+            let Some((source, end)) = state else { return Ok(None) };
+            let item = interp.call_with(source, &[])?;
+            Ok(if interp.equals(&item, end)? { state.take().and(None) } else { Some(item) })
+        }),
+    };
+    Ok(items.into_value("iterator"))
+}
+
+fn reversed(interp: &mut Interp, args: Args) -> Result<Value> {
+    let items = match &args.exactly::<1>()?[0] {
+        Value::List(items) => {
+            let mut positions = (0..items.lock().len()).rev();
+            Iter::holding(items.clone(), move |_, items| {
+                Ok(positions.next().and_then(|at| items.lock().get(at).cloned()))
+            })
+        }
+        range if let Some(range) = range.downcast::<Range>() => Iter::over(range.values().rev().map(Value::Int)),
+        other if is_iterator(other) || matches!(other, Value::Set(_)) => {
+            bail!(TypeError, "'{}' object is not reversible", other.type_name())
+        }
+        other if let Some(own) = interp.call_special(other, "__reversed__", &[])? => return Ok(own),
+        other => Iter::backwards(interp.collect(other)?),
+    };
+    Ok(items.into_value("reversed"))
+}
+
 fn next(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([iterator], default) = args.with_default()?;
     let item = match iterator.downcast::<SharedIter>() {
         Some(iterator) => iterator.next(interp)?,
         None => match interp.call_method(iterator, "__next__", &[]) {
-            Err(error) if error.kind() == ErrorKind::StopIteration => None,
+            Err(error) if error.kind() == ErrorKind::StopIteration && default.is_some() => None,
             item => Some(item?),
         },
     };

@@ -2,8 +2,9 @@
 
 use parking_lot::MutexGuard;
 
-use crate::syntax::{Collection, Comparison};
-use crate::value::{Args, Native, Value, wrap_index};
+use super::sorting::sorted;
+use crate::syntax::Collection;
+use crate::value::{Args, Native, Slice, Value, wrap_index};
 use crate::{Interp, Result, error, limits};
 
 pub const TYPES: &[Native] = &[
@@ -89,45 +90,12 @@ fn change(interp: &Interp, list: &Value, edit: impl FnOnce(&mut Vec<Value>)) -> 
 }
 
 fn index(interp: &mut Interp, args: Args) -> Result<Value> {
-    let [sequence, wanted] = args.exactly()?;
-    match interp.position(sequence, wanted)? {
-        Some(position) => Ok(position.into()),
+    let ([sequence, wanted], [start, stop]) = args.bind(["self", "value"], ["start", "stop"])?;
+    let slice = Slice([start, stop, None].map(|bound| bound.cloned().unwrap_or_default()));
+    let first = slice.select(interp.length(sequence)?.unwrap_or_default())?.start as usize;
+    let part = if start.or(stop).is_some() { &interp.item(sequence, &Value::object(slice))? } else { sequence };
+    match interp.position(part, wanted)? {
+        Some(position) => Ok((first + position).into()),
         None => Err(error!(ValueError, "{} is not in the {}", interp.repr(wanted)?, sequence.type_name())),
     }
-}
-
-pub fn sorted(interp: &mut Interp, iterable: &Value, options: Args) -> Result<Vec<Value>> {
-    let ([], [key, reverse]) = options.bind([], ["key", "reverse"])?;
-    let items = interp.collect(iterable)?;
-    let rank = |item: &Value| key.map_or(Ok(item.clone()), |key| interp.call_with(key, std::slice::from_ref(item)));
-    let ranks = items.iter().map(rank).collect::<Result<Vec<_>>>()?;
-    let reversed = reverse.map_or(Ok(false), |reverse| interp.truth(reverse))?;
-    let order = merge_sort(0..items.len(), &mut |a, b| {
-        let (a, b) = if reversed { (b, a) } else { (a, b) };
-        interp.holds(Comparison::Lt, &ranks[a], &ranks[b])
-    })?;
-    Ok(order.into_iter().map(|position| items[position].clone()).collect())
-}
-
-/// Stable. The standard sort will not do: it may panic if a program's order is inconsistent, as NaN makes it.
-fn merge_sort(
-    range: std::ops::Range<usize>,
-    less: &mut impl FnMut(usize, usize) -> Result<bool>,
-) -> Result<Vec<usize>> {
-    if range.len() < 2 {
-        return Ok(range.collect());
-    }
-    let middle = range.start.midpoint(range.end);
-    let mut merged = Vec::with_capacity(range.len());
-    let mut right = merge_sort(middle..range.end, less)?.into_iter().peekable();
-    for left in merge_sort(range.start..middle, less)? {
-        while let Some(&next) = right.peek()
-            && less(next, left)?
-        {
-            merged.extend(right.next());
-        }
-        merged.push(left);
-    }
-    merged.extend(right);
-    Ok(merged)
 }

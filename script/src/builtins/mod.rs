@@ -1,13 +1,21 @@
 //! Python's builtins, and the methods of its own types.
 
+mod bytes;
+mod complex;
 mod dict;
 mod iteration;
 mod list;
 mod numbers;
 mod objects;
-mod set;
+pub(crate) mod set;
+mod sorting;
 mod string;
+mod views;
 
+pub use self::bytes::Bytes;
+pub use self::complex::Complex;
+pub use self::set::FrozenSet;
+pub(crate) use self::views::Part;
 use crate::eval::Module;
 use crate::text::Text;
 use crate::value::{Args, Marker, Native, Value};
@@ -17,12 +25,14 @@ pub fn define(interp: &Interp, module: &mut Module) {
     for table in [
         CONSOLE,
         UNSUPPORTED,
+        bytes::TYPE,
+        complex::TYPE,
         dict::TYPE,
         iteration::FUNCTIONS,
         list::TYPES,
         numbers::FUNCTIONS,
         objects::FUNCTIONS,
-        set::TYPE,
+        set::TYPES,
         string::FUNCTIONS,
     ] {
         module.add(table);
@@ -32,7 +42,7 @@ pub fn define(interp: &Interp, module: &mut Module) {
     }
     module.set("IOError", interp.exception_class(ErrorKind::OSError));
     module.set("Ellipsis", Value::object(Marker { type_name: "ellipsis", text: "Ellipsis" }));
-    module.set("NotImplemented", Value::object(Marker { type_name: "NotImplementedType", text: "NotImplemented" }));
+    module.set("NotImplemented", Value::not_implemented());
 }
 
 pub fn methods(value: &Value) -> &'static [Native] {
@@ -53,12 +63,8 @@ const CONSOLE: &[Native] =
 
 /// Builtins that exist only to say that they do not.
 const UNSUPPORTED: &[Native] = &[
-    Native::new("bytes", unsupported),
-    Native::new("complex", unsupported),
-    Native::new("dir", unsupported),
     Native::new("eval", unsupported),
     Native::new("exec", unsupported),
-    Native::new("frozenset", unsupported),
     Native::new("globals", unsupported),
     Native::new("input", unsupported),
     Native::new("locals", unsupported),

@@ -1,15 +1,18 @@
 //! The numeric types and functions. In a kernel they also take staged values and matrices.
 
+use std::borrow::Cow;
+
 use num_bigint::BigInt;
 use num_traits::{Num, Pow, Signed, Zero};
 
+use super::bytes::{from_bytes, to_bytes};
 use crate::eval::truncate;
 use crate::syntax::{Comparison, Operator};
 use crate::value::{Args, Native, Value};
 use crate::{Interp, Result, bail, error, limits};
 
 pub const FUNCTIONS: &[Native] = &[
-    Native::new("int", int).with_members(&[INT_METHODS]),
+    Native::new("int", int).with_members(&[INT_METHODS, &[Native::new("from_bytes", from_bytes)]]),
     Native::new("float", float).with_members(&[FLOAT_METHODS]),
     Native::new("bool", |interp, args| match args.with_default::<0>()?.1 {
         Some(value) if interp.is_run_time(value) => interp.cast(value, fajin_vm::ScalarType::U1),
@@ -23,6 +26,9 @@ pub const FUNCTIONS: &[Native] = &[
     Native::new("pow", pow),
     Native::new("divmod", |interp, args| {
         let [a, b] = args.exactly()?;
+        if let Some(own) = interp.call_special(a, "__divmod__", std::slice::from_ref(b))? {
+            return Ok(own);
+        }
         Ok(Value::tuple([interp.binary(Operator::FloorDiv, a, b)?, interp.binary(Operator::Mod, a, b)?]))
     }),
     Native::new("hex", |interp, args| Ok(interp.format(&args.exactly::<1>()?[0], "#x")?.into())),
@@ -35,6 +41,7 @@ const ITEM: Native = Native::new("item", |_, args| Ok(args.exactly::<1>()?[0].cl
 
 pub const INT_METHODS: &[Native] = &[
     ITEM,
+    Native::new("to_bytes", to_bytes),
     Native::new("bit_length", |_, args| Ok((args.exactly::<1>()?[0].as_big_int()?.bits() as i64).into())),
     Native::new("bit_count", |_, args| {
         Ok((args.exactly::<1>()?[0].as_big_int()?.magnitude().count_ones() as i64).into())
@@ -46,7 +53,7 @@ pub const FLOAT_METHODS: &[Native] =
 
 fn int(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([], [value, base]) = args.bind([], ["x", "base"])?;
-    match value.unwrap_or(&Value::Int(0)) {
+    match value.or(args.positional.first()).unwrap_or(&Value::Int(0)) {
         Value::Str(text) => parse_int(text, base.map_or(Ok(10), Value::as_size)?),
         Value::Float(float) => truncate(*float),
         value @ (Value::Staged(_) | Value::Matrix(_)) => interp.cast(value, interp.settings.default_int),
@@ -56,17 +63,32 @@ fn int(interp: &mut Interp, args: Args) -> Result<Value> {
 }
 
 fn parse_int(text: &str, base: usize) -> Result<Value> {
+    if let (10, Ok(small)) = (base, text.parse::<i64>()) {
+        return Ok(small.into());
+    }
     let Ok(radix @ 2..=36) = u32::try_from(base) else { bail!(ValueError, "int() base must be from 2 to 36") };
     let prefix =
         [(2, "0b"), (8, "0o"), (16, "0x")].into_iter().find(|known| known.0 == radix).map_or("", |known| known.1);
     limits::check_digits(text, radix)?;
-    let parsed = BigInt::from_str_radix(&text.trim().to_lowercase().replacen(prefix, "", 1), radix);
-    parsed.map(Value::from).map_err(|_| error!(ValueError, "invalid literal for int() with base {base}: '{text}'"))
+    let digits = without_separators(text.trim()).to_lowercase().replacen(prefix, "", 1);
+    let parsed = BigInt::from_str_radix(&digits, radix).ok().filter(|_| !digits.contains('_'));
+    parsed.map(Value::from).ok_or_else(|| error!(ValueError, "invalid literal for int() with base {base}: '{text}'"))
+}
+
+/// Text with an underscore that is not between two digits stays as it is, and so fails to parse.
+fn without_separators(text: &str) -> Cow<'_, str> {
+    let is_digit = |next: Option<char>| next.is_some_and(|next| next.is_ascii_alphanumeric());
+    let is_between = |(at, _)| is_digit(text[..at].chars().next_back()) && is_digit(text[at + 1..].chars().next());
+    if text.contains('_') && text.match_indices('_').all(is_between) {
+        text.replace('_', "").into()
+    } else {
+        text.into()
+    }
 }
 
 fn float(interp: &mut Interp, args: Args) -> Result<Value> {
     match args.with_default::<0>()?.1.unwrap_or(&Value::Int(0)) {
-        Value::Str(text) => (text.trim().replace('_', "").parse().map(Value::Float))
+        Value::Str(text) => (without_separators(text.trim()).parse().map(Value::Float))
             .map_err(|_| error!(ValueError, "could not convert string to float: '{text}'")),
         value @ (Value::Staged(_) | Value::Matrix(_)) => interp.cast(value, interp.settings.default_float),
         value if let Some(float) = interp.call_special(value, "__float__", &[])? => Ok(float),
@@ -101,17 +123,20 @@ fn extreme(interp: &mut Interp, args: Args, better: Comparison) -> Result<Value>
 }
 
 /// Halves go to the even neighbour.
-fn round(_: &mut Interp, args: Args) -> Result<Value> {
+fn round(interp: &mut Interp, args: Args) -> Result<Value> {
     /// No float has a digit further than this from its point.
     const MAX_PLACES: i64 = 1100;
     let ([number], [places]) = args.bind(["number"], ["ndigits"])?;
+    if let Some(own) = interp.call_special(number, "__round__", places.map_or(&[], std::slice::from_ref))? {
+        return Ok(own);
+    }
     match (number, places.map(Value::as_int).transpose()?.map(|places| places.clamp(-308, MAX_PLACES))) {
         (Value::Float(float), None) => truncate(float.round_ties_even()),
         (Value::Float(float), Some(places @ 0..)) => {
             Ok(format!("{float:.0$}", places as usize).parse().unwrap_or(*float).into())
         }
         (Value::Float(float), Some(places)) => {
-            let unit = libm::pow(10.0, -places as f64);
+            let unit = pxfm::f_pow(10.0, -places as f64);
             Ok(((float / unit).round_ties_even() * unit).into())
         }
         (Value::Staged(_), _) => Err(number.expected("a number").with_help("use `ti.round` in a kernel")),

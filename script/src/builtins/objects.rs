@@ -1,6 +1,8 @@
 //! The builtins that inspect objects and shape classes.
 
-use crate::eval::{Namespace, OBJECT_METHODS, Super};
+use std::collections::BTreeSet;
+
+use crate::eval::{Namespace, OBJECT_METHODS, Super, is_builtin_subtype};
 use crate::value::{Args, Descriptor, Marker, Native, Slice, Value};
 use crate::{Interp, Result, bail};
 
@@ -9,7 +11,7 @@ pub const FUNCTIONS: &[Native] = &[
         args.exactly().map(|[]| Value::object(Marker { type_name: "object", text: "<object>" }))
     })
     .with_members(&[OBJECT_METHODS]),
-    Native::new("hash", |interp, args| interp.hash(&args.exactly::<1>()?[0]).map(Value::from)),
+    Native::new("hash", |interp, args| Ok(interp.key(&args.exactly::<1>()?[0])?.hash().into())),
     Native::new("type", |interp, args| match args.variadic()? {
         [name, bases, members] => interp.new_class(name, bases, members),
         _ => Ok(interp.type_of(&args.exactly::<1>()?[0])),
@@ -51,7 +53,17 @@ pub const FUNCTIONS: &[Native] = &[
         let [owner, name] = args.exactly()?;
         interp.delete_attribute(owner, name.as_str()?).map(Value::from)
     }),
-    Native::new("vars", |_, args| Namespace::snapshot(&args.exactly::<1>()?[0])),
+    Native::new("vars", |_, args| {
+        let [owner] = args.exactly()?;
+        Namespace::of(owner).ok_or_else(|| owner.expected("an instance or a class"))
+    }),
+    Native::new("dir", |interp, args| {
+        let [owner] = args.exactly()?;
+        if let &Value::Module(id) = owner {
+            interp.run_deferred(id)?;
+        }
+        Ok(Value::list(BTreeSet::from_iter(interp.attribute_names(owner)).into_iter().map(Value::from)))
+    }),
     Native::new("super", |_, args| match args.exactly()? {
         [Value::Class(class), receiver] => {
             Ok(Value::object(Super { class: class.clone(), receiver: receiver.clone() }))
@@ -61,8 +73,12 @@ pub const FUNCTIONS: &[Native] = &[
     Native::new("staticmethod", |_, args| Ok(Value::object(Descriptor::Static(args.exactly::<1>()?[0].clone())))),
     Native::new("classmethod", |_, args| Ok(Value::object(Descriptor::Class(args.exactly::<1>()?[0].clone())))),
     Native::new("property", |_, args| {
-        let ([getter], [setter]) = args.bind(["fget"], ["fset"])?;
-        Ok(Value::object(Descriptor::Property { getter: getter.clone(), setter: setter.cloned() }))
+        let ([getter], [setter, deleter, _]) = args.bind(["fget"], ["fset", "fdel", "doc"])?;
+        Ok(Value::object(Descriptor::Property {
+            getter: getter.clone(),
+            setter: setter.cloned(),
+            deleter: deleter.cloned(),
+        }))
     }),
 ];
 
@@ -78,6 +94,7 @@ fn is_subclass(_: &mut Interp, args: Args) -> Result<Value> {
     let derives = |base: &Value| match (class, base) {
         (Value::Class(class), Value::Class(base)) => class.is_a(base),
         (_, Value::Native(base)) if base.name == "object" => true,
+        (Value::Native(class), Value::Native(base)) => is_builtin_subtype(class.name, base.name),
         _ => class.is(base),
     };
     Ok(bases.as_sequence().map_or_else(|| derives(bases), |bases| bases.iter().any(derives)).into())

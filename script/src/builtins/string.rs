@@ -2,12 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use crate::text::brace_format;
+use crate::text::{as_ascii, brace_format};
 use crate::value::{Args, Native, Slice, Value};
 use crate::{Interp, Result, bail, error};
 
 pub const FUNCTIONS: &[Native] = &[
-    Native::new("str", |interp, args| match args.with_default::<0>()?.1 {
+    Native::new("ascii", |interp, args| Ok(as_ascii(&interp.repr(&args.exactly::<1>()?[0])?).into())),
+    Native::new("str", |interp, args| match args.positional.first() {
+        Some(_) if args.positional.len() + args.keywords.len() > 1 => {
+            let (bytes, rest) = args.first()?;
+            interp.attribute(bytes, "decode").and_then(|decode| interp.call(&decode, rest))
+        }
+        Some(text @ Value::Str(_)) => Ok(text.clone()),
         Some(value) if interp.is_run_time(value) => {
             let mut text = crate::text::Text::default();
             text.push_field(interp, value.clone(), None, "").map(|()| text.into_value())
@@ -34,14 +40,15 @@ pub const METHODS: &[Native] = &[
     Native::new("join", join),
     Native::new("split", |interp, args| split(interp, args, false)),
     Native::new("rsplit", |interp, args| split(interp, args, true)),
-    Native::new("splitlines", |interp, args| strings(args).and_then(|[text]| interp.list_of(text.lines()))),
+    Native::new("splitlines", split_lines),
+    Native::new("encode", super::bytes::encode),
     Native::new("partition", |_, args| {
-        let [text, mark] = strings(args)?;
+        let [text, mark] = with_separator(args)?;
         let parts = text.split_once(mark).map_or([text, "", ""], |(before, after)| [before, mark, after]);
         Ok(Value::tuple(parts.map(Value::from)))
     }),
     Native::new("rpartition", |_, args| {
-        let [text, mark] = strings(args)?;
+        let [text, mark] = with_separator(args)?;
         let parts = text.rsplit_once(mark).map_or(["", "", text], |(before, after)| [before, mark, after]);
         Ok(Value::tuple(parts.map(Value::from)))
     }),
@@ -53,7 +60,10 @@ pub const METHODS: &[Native] = &[
     Native::new("replace", replace),
     Native::new("startswith", |interp, args| has_affix(interp, args, |text, prefix| text.starts_with(prefix))),
     Native::new("endswith", |interp, args| has_affix(interp, args, |text, suffix| text.ends_with(suffix))),
-    Native::new("count", |_, args| strings(args).map(|[text, part]| text.matches(part).count().into())),
+    Native::new("count", |_, args| {
+        let ([text, part], bounds) = args.bind(["self", "sub"], ["start", "end"])?;
+        Ok(between(text, bounds)?.matches(part.as_str()?).count().into())
+    }),
     Native::new("find", |_, args| Ok(find(args, |text, part| text.find(part))?.unwrap_or(Value::Int(-1)))),
     Native::new("rfind", |_, args| Ok(find(args, |text, part| text.rfind(part))?.unwrap_or(Value::Int(-1)))),
     Native::new("index", |_, args| find(args, |text, part| text.find(part))?.ok_or_else(not_found)),
@@ -64,10 +74,11 @@ pub const METHODS: &[Native] = &[
     Native::new("title", |_, args| recase(args, |previous, _| !previous.is_some_and(char::is_alphabetic))),
     Native::new("swapcase", |_, args| recase(args, |_, c| c.is_lowercase())),
     Native::new("isdigit", |_, args| consists_of(args, |c| c.is_ascii_digit())),
+    Native::new("isascii", |_, args| strings(args).map(|[text]| text.is_ascii().into())),
     Native::new("isnumeric", |_, args| consists_of(args, char::is_numeric)),
     Native::new("isalpha", |_, args| consists_of(args, char::is_alphabetic)),
     Native::new("isalnum", |_, args| consists_of(args, char::is_alphanumeric)),
-    Native::new("isspace", |_, args| consists_of(args, char::is_whitespace)),
+    Native::new("isspace", |_, args| consists_of(args, is_space)),
     Native::new("islower", |_, args| {
         strings(args).map(|[text]| (text.contains(char::is_lowercase) && !text.contains(char::is_uppercase)).into())
     }),
@@ -92,6 +103,29 @@ fn strings<const N: usize>(args: Args<'_>) -> Result<[&str; N]> {
         *string = value.as_str()?;
     }
     Ok(strings)
+}
+
+fn with_separator(args: Args<'_>) -> Result<[&str; 2]> {
+    match strings(args)? {
+        [_, ""] => bail!(ValueError, "empty separator"),
+        both => Ok(both),
+    }
+}
+
+fn is_space(c: char) -> bool {
+    c.is_whitespace() || ('\x1C'..='\x1F').contains(&c)
+}
+
+fn split_lines(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([text], [keeps_ends]) = args.bind(["self"], ["keepends"])?;
+    let (mut rest, keeps_ends) = (text.as_str()?, keeps_ends.map_or(Ok(false), |keeps| interp.truth(keeps))?);
+    interp.list_of(std::iter::from_fn(|| {
+        let is_end = |c| matches!(c, '\n'..='\r' | '\x1C'..='\x1E' | '\u{85}' | '\u{2028}' | '\u{2029}');
+        let (length, end) = rest.match_indices(is_end).next().unwrap_or((rest.len(), ""));
+        let (line, after) = rest.split_at(length + if rest[length..].starts_with("\r\n") { 2 } else { end.len() });
+        rest = after;
+        (!line.is_empty()).then(|| if keeps_ends { line } else { &line[..length] })
+    }))
 }
 
 fn single_char(value: &Value) -> Result<char> {
@@ -125,10 +159,10 @@ fn split(interp: &Interp, args: Args, from_right: bool) -> Result<Value> {
 /// Splits at runs of white space into at most `most` parts, in the order in which they are found.
 fn words(mut rest: &str, most: usize, from_right: bool) -> impl Iterator<Item = &str> {
     (1..=most).map_while(move |number| {
-        let trimmed = if from_right { rest.trim_end() } else { rest.trim_start() };
+        let trimmed = if from_right { rest.trim_end_matches(is_space) } else { rest.trim_start_matches(is_space) };
         let next = match from_right {
-            true => trimmed.rsplit_once(char::is_whitespace).map(|(rest, word)| (word, rest)),
-            false => trimmed.split_once(char::is_whitespace),
+            true => trimmed.rsplit_once(is_space).map(|(rest, word)| (word, rest)),
+            false => trimmed.split_once(is_space),
         };
         let word;
         (word, rest) = next.filter(|_| number < most).unwrap_or((trimmed, ""));
@@ -141,7 +175,7 @@ fn strip(args: Args, trim: for<'t> fn(&'t str, &dyn Fn(char) -> bool) -> &'t str
     let set = set.map(Value::as_str).transpose()?;
     let mut unwanted = BTreeSet::new();
     unwanted.extend(set.unwrap_or_default().chars());
-    Ok(trim(text.as_str()?, &|c| set.map_or(c.is_whitespace(), |_| unwanted.contains(&c))).into())
+    Ok(trim(text.as_str()?, &|c| set.map_or(is_space(c), |_| unwanted.contains(&c))).into())
 }
 
 fn replace(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -153,19 +187,29 @@ fn replace(interp: &mut Interp, args: Args) -> Result<Value> {
 }
 
 fn has_affix(interp: &Interp, args: Args, test: fn(&str, &str) -> bool) -> Result<Value> {
-    let [text, affixes] = args.exactly()?;
+    let ([text, affixes], bounds) = args.bind(["self", "affix"], ["start", "end"])?;
+    let text = between(text, bounds)?;
     let affixes = affixes.as_sequence().unwrap_or_else(|| [affixes.clone()].into());
-    let check = |found, affix: &Value| interp.poll().and_then(|()| Ok(found || test(text.as_str()?, affix.as_str()?)));
+    let check = |found, affix: &Value| interp.poll().and_then(|()| Ok(found || test(text, affix.as_str()?)));
     affixes.iter().try_fold(false, check).map(Value::from)
+}
+
+fn between<'t>(text: &'t Value, bounds: [Option<&Value>; 2]) -> Result<&'t str> {
+    let (Value::Str(whole), [start, end]) = (text, bounds) else { return Err(text.expected("a string")) };
+    let range = Slice([start, end, None].map(|bound| bound.cloned().unwrap_or_default())).select(whole.characters())?;
+    Ok(whole.part(range.start as usize..range.stop as usize))
 }
 
 /// Positions count characters, where Rust's count bytes.
 fn find(args: Args, search: fn(&str, &str) -> Option<usize>) -> Result<Option<Value>> {
     let ([text, part], bounds) = args.bind(["self", "sub"], ["start", "end"])?;
     let [start, end] = bounds.map(|bound| bound.cloned().unwrap_or_default());
-    let range = Slice([start, end, Value::None]).select(text.as_str()?.chars().count())?;
-    let window: String = text.as_str()?.chars().skip(range.start as usize).take(range.count()).collect();
-    Ok(search(&window, part.as_str()?).map(|byte| (range.start as usize + window[..byte].chars().count()).into()))
+    let Value::Str(text) = text else { return Err(text.expected("a string")) };
+    let is_past_the_end = matches!(start, Value::Int(start) if start > text.characters() as i64);
+    let range = Slice([start, end, Value::None]).select(text.characters())?;
+    let window = text.part(range.start as usize..range.stop as usize);
+    let found = search(window, part.as_str()?).filter(|_| !is_past_the_end && range.start <= range.stop);
+    Ok(found.map(|byte| (range.start as usize + window[..byte].chars().count()).into()))
 }
 
 fn not_found() -> crate::Error {

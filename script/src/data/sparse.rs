@@ -248,7 +248,7 @@ fn memory_usage(interp: &mut Interp, args: Args) -> Result<Value> {
     interp.drop_unreachable_instances();
     Ok(Value::list(interp.trees.usage().map(|(fields, usage)| {
         let entries = [
-            ("fields", Value::list(fields.iter().cloned().map(Value::Str))),
+            ("fields", Value::list(fields.iter().cloned().map(Value::from))),
             ("live_bytes", i128::from(usage.live_bytes).into()),
             ("reserved_bytes", i128::from(usage.reserved_bytes).into()),
         ];

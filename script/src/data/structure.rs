@@ -64,7 +64,7 @@ impl StructType {
     }
 
     pub(super) fn keys(&self) -> Value {
-        Value::list(self.members.iter().map(|(name, _)| Value::Str(name.clone())).collect::<Vec<_>>())
+        Value::list(self.members.iter().map(|(name, _)| Value::from(name.clone())).collect::<Vec<_>>())
     }
 
     pub fn method(&self, name: &str) -> Option<Value> {
@@ -83,7 +83,7 @@ impl StructType {
         }
         let mut leaves = Values::new();
         for (name, ty) in &self.members {
-            let member = interp.item(value, &Value::Str(name.clone()))?;
+            let member = interp.item(value, &Value::from(name.clone()))?;
             leaves.extend(interp.deeper(|interp| ty.flatten(interp, &member))?);
         }
         Ok(leaves)
@@ -160,7 +160,7 @@ impl Struct {
     }
 
     fn methods_by_name(&self) -> Value {
-        let attributes = self.layout.class.iter().flat_map(|class| class.attributes.lock().clone());
+        let attributes = self.layout.class.iter().flat_map(|class| class.attributes.all());
         Dict::from_iter(attributes.filter(|(name, _)| !name.starts_with("__")).map(|(name, v)| (Key::from(&*name), v)))
             .into()
     }

@@ -127,7 +127,7 @@ impl Interp {
         for (name, value) in self.named_objects() {
             if let Value::Instance(instance) = &value {
                 let classes = instance.class.ancestors.iter().rev().chain([&instance.class]);
-                let members: IndexMap<_, _> = classes.flat_map(|class| class.attributes.lock().clone()).collect();
+                let members: IndexMap<_, _> = classes.flat_map(|class| class.attributes.all()).collect();
                 named.extend(members.into_iter().map(|(method, kernel)| NamedKernel {
                     name: format!("{name}.{method}"),
                     kernel,

@@ -1,8 +1,11 @@
 //! Attributes, methods and the types of values.
 
-use super::BUILTINS;
-use super::class::{Namespace, class_attribute};
-use crate::value::{Descriptor, Member, Native, Object, Unsupported, Value};
+use std::slice;
+
+use super::class::class_attribute;
+use super::{BUILTINS, Namespace};
+use crate::source::Name;
+use crate::value::{Descriptor, Instance, Member, Native, Object, Unsupported, Value};
 use crate::{Error, ErrorKind, Interp, Result, bail, builtins, data, error, kernel};
 
 impl Interp {
@@ -18,6 +21,7 @@ impl Interp {
         }
     }
 
+    #[inline]
     pub(crate) fn member(&mut self, owner: &Value, name: &str) -> Result<Member> {
         match self.find_member(owner, name)? {
             Some(member) => Ok(member),
@@ -37,29 +41,26 @@ impl Interp {
     }
 
     fn look_up_member(&mut self, owner: &Value, name: &str) -> Result<Option<Member>> {
-        if let Some(method) = Native::find(native_methods(owner), name) {
+        if let Value::Instance(instance) = owner {
+            return self.instance_member(owner, instance, name);
+        } else if let Some(method) = Native::find(native_methods(owner), name) {
             return Ok(Some(Member::Method(method)));
         }
         let value = match owner {
             _ if name == "__class__" => Some(self.type_of(owner)),
-            Value::Instance(_) | Value::Class(_) | Value::Function(_) if name == "__dict__" => {
-                Some(Value::object(Namespace(owner.clone())))
-            }
-            Value::Instance(instance) => {
-                let own = instance.attributes.lock().get(name).cloned();
-                match (own, name) {
-                    (Some(value), _) => Some(value),
-                    (None, _) if let Some(member) = instance.class.lookup(name) => {
-                        return self.as_member(member, owner).map(Some);
-                    }
-                    (None, _) => self.call_special(owner, "__getattr__", &[name.into()])?,
-                }
-            }
+            Value::Class(_) | Value::Function(_) if name == "__dict__" => Namespace::of(owner),
+            Value::Int(_) | Value::BigInt(_) | Value::Float(_) if name == "real" => Some(owner.clone()),
+            Value::Int(_) | Value::BigInt(_) if name == "imag" => Some(Value::Int(0)),
+            Value::Float(_) if name == "imag" => Some(0.0.into()),
+            Value::Method(method) if name == "__self__" => Some(method.receiver.clone()),
+            Value::Method(method) if name == "__func__" => Some(method.function.clone()),
             Value::Class(class) if let Some(value) = class_attribute(class, name) => Some(value),
             Value::Class(class) => return class.lookup(name).map(|member| self.as_member(member, owner)).transpose(),
             Value::Module(id) => self.module_attribute(*id, name)?,
             Value::Function(function) => function.attributes.lock().get(name).cloned().or_else(|| match name {
-                "__name__" | "__qualname__" => Some(function.name().into()),
+                "__name__" => Some(function.name().into()),
+                "__qualname__" => Some(function.code.qualified_name.clone().into()),
+                "__module__" => Some(self.globals(function.module).name.clone().into()),
                 "__doc__" => Some(function.code.docstring().map_or(Value::None, Value::Str)),
                 _ => None,
             }),
@@ -86,6 +87,43 @@ impl Interp {
         Ok(value.map(Member::Value))
     }
 
+    fn instance_member(&mut self, owner: &Value, instance: &Instance, name: &str) -> Result<Option<Member>> {
+        let found = match instance.class.lookup("__getattribute__") {
+            Some(hook) => self.call_with(&hook, &[owner.clone(), name.into()]).map(|value| Some(Member::Value(value))),
+            None => self.plain_member(owner, instance, name),
+        };
+        let is_missing = found.as_ref().map_or_else(|error| error.kind() == ErrorKind::AttributeError, Option::is_none);
+        match is_missing.then(|| instance.class.lookup("__getattr__")).flatten() {
+            Some(hook) => self.call_with(&hook, &[owner.clone(), name.into()]).map(|value| Some(Member::Value(value))),
+            None => found,
+        }
+    }
+
+    /// An instance's own attribute hides a member of its class, unless that guards its writes.
+    #[inline]
+    fn plain_member(&mut self, owner: &Value, instance: &Instance, name: &str) -> Result<Option<Member>> {
+        let member = instance.class.lookup(name);
+        let own = if member.as_ref().is_some_and(guards_writes) {
+            None
+        } else {
+            instance.attributes.lock().get(name).cloned()
+        };
+        Ok(match (own, member, name) {
+            (Some(value), ..) => Some(Member::Value(value)),
+            (_, Some(function @ Value::Function(_)), _) => Some(Member::Method(function)),
+            (_, Some(member), _) => Some(self.as_member(member, owner)?),
+            (.., "__class__") => Some(Member::Value(self.type_of(owner))),
+            (.., "__dict__") => Namespace::of(owner).map(Member::Value),
+            _ => None,
+        })
+    }
+
+    /// Passes over a class's `__getattribute__` and `__getattr__`.
+    pub(super) fn plain_attribute(&mut self, owner: &Value, name: &str) -> Result<Value> {
+        let Value::Instance(instance) = owner else { return self.attribute(owner, name) };
+        Ok(self.plain_member(owner, instance, name)?.ok_or_else(|| self.no_attribute(owner, name))?.bound_to(owner))
+    }
+
     /// What reading a member of a class gives, through the class itself or an instance.
     pub(crate) fn as_member(&mut self, member: Value, owner: &Value) -> Result<Member> {
         let through_class = matches!(owner, Value::Class(_));
@@ -94,6 +132,11 @@ impl Interp {
             (Some(Descriptor::Class(function)), _) => {
                 let class = if through_class { owner.clone() } else { self.type_of(owner) };
                 Member::Value(Member::Method(function.clone()).bound_to(&class))
+            }
+            (_, Value::Instance(descriptor)) if let Some(get) = descriptor.class.lookup("__get__") => {
+                let [instance, class] =
+                    if through_class { [Value::None, owner.clone()] } else { [owner.clone(), self.type_of(owner)] };
+                Member::Value(self.call_with(&get, &[member.clone(), instance, class])?)
             }
             _ if through_class => Member::Value(member),
             (Some(Descriptor::Property { getter, .. }), _) => {
@@ -122,53 +165,88 @@ impl Interp {
     }
 
     pub fn set_attribute(&mut self, owner: &Value, name: &str, value: Value) -> Result<()> {
+        self.assign_attribute(owner, &name.into(), value)
+    }
+
+    #[inline]
+    pub(super) fn assign_attribute(&mut self, owner: &Value, name: &Name, value: Value) -> Result<()> {
         match owner {
             Value::Instance(instance) if let Some(hook) = instance.class.lookup("__setattr__") => {
-                self.call_with(&hook, &[owner.clone(), name.into(), value]).map(drop)
+                self.call_with(&hook, &[owner.clone(), name.clone().into(), value]).map(drop)
             }
             _ => self.set_plain_attribute(owner, name, value),
         }
     }
 
     /// Passes over a class's `__setattr__`.
-    pub(super) fn set_plain_attribute(&mut self, owner: &Value, name: &str, value: Value) -> Result<()> {
-        let attributes = match owner {
-            Value::Instance(instance) => match instance.class.lookup(name).as_ref().and_then(Value::downcast) {
-                Some(Descriptor::Property { setter: Some(setter), .. }) => {
-                    return self.call_with(setter, &[owner.clone(), value]).map(drop);
+    pub(super) fn set_plain_attribute(&mut self, owner: &Value, name: &Name, value: Value) -> Result<()> {
+        match owner {
+            Value::Instance(instance) if let Some(member) = instance.class.lookup(name).filter(guards_writes) => {
+                match member.downcast() {
+                    Some(Descriptor::Property { setter: Some(setter), .. }) => {
+                        self.call_with(setter, &[owner.clone(), value])
+                    }
+                    Some(_) => {
+                        bail!(AttributeError, "property '{name}' of '{}' object has no setter", owner.type_name())
+                    }
+                    None => self.call_method(&member, "__set__", &[owner.clone(), value]),
                 }
-                Some(Descriptor::Property { .. }) => bail!(AttributeError, "property '{name}' has no setter"),
-                _ => &instance.attributes,
-            },
-            Value::Class(class) => &class.attributes,
-            Value::Function(function) => &function.attributes,
-            Value::Module(id) => {
-                self.check_change(owner)?;
-                self.module(*id).set(name, value);
-                return Ok(());
+                .map(drop)
             }
+            Value::Instance(_) | Value::Class(_) if matches!(&**name, "__class__" | "__dict__" | "__bases__") => {
+                bail!(NotImplementedError, "fajin does not support assigning to `{name}`")
+            }
+            Value::Instance(_) | Value::Class(_) | Value::Function(_) => self.set_own_attribute(owner, name, value),
+            Value::Module(id) => self.check_change(owner).map(|()| self.module(*id).set(name, value)),
             Value::Matrix(matrix) if let Some(part) = matrix.shape.swizzle(name)? => {
-                return matrix.set_part(self, &part, &value);
+                matrix.set_part(self, &part, &value)
             }
-            Value::Place(_) => return self.attribute(owner, name).and_then(|part| self.store(&part, value)),
-            Value::Object(object) => return object.set_attribute(self, name, value),
+            Value::Place(_) => self.attribute(owner, name).and_then(|part| self.store(&part, value)),
+            Value::Object(object) => object.set_attribute(self, name, value),
             _ => bail!(AttributeError, "cannot set '{name}' of a '{}' object", owner.type_name()),
-        };
+        }
+    }
+
+    /// Of an instance, a class or a function.
+    #[inline]
+    pub(super) fn set_own_attribute(&mut self, owner: &Value, name: &Name, value: Value) -> Result<()> {
         self.check_change(owner)?;
         self.cycles().link(owner, &value);
-        let mut attributes = attributes.lock();
-        match attributes.get_mut(name) {
-            Some(existing) => *existing = value,
-            None => drop(attributes.insert(name.into(), value)),
-        }
+        let _replaced = match owner {
+            Value::Instance(instance) => instance.attributes.lock().insert(name, value),
+            Value::Function(function) => function.attributes.lock().insert(name, value),
+            Value::Class(class) => class.attributes.insert(name, value),
+            _ => None,
+        };
         Ok(())
     }
 
     pub(crate) fn delete_attribute(&mut self, owner: &Value, name: &str) -> Result<()> {
+        match owner {
+            Value::Instance(_) if self.call_special(owner, "__delattr__", &[name.into()])?.is_some() => Ok(()),
+            _ => self.delete_plain_attribute(owner, name),
+        }
+    }
+
+    pub(super) fn delete_plain_attribute(&mut self, owner: &Value, name: &str) -> Result<()> {
+        let member = if let Value::Instance(instance) = owner { instance.class.lookup(name) } else { None };
+        let Some(member) = member.filter(guards_writes) else { return self.delete_own_attribute(owner, name) };
+        match member.downcast() {
+            Some(Descriptor::Property { deleter: Some(deleter), .. }) => {
+                self.call_with(deleter, slice::from_ref(owner))
+            }
+            Some(_) => bail!(AttributeError, "property '{name}' of '{}' object has no deleter", owner.type_name()),
+            None => self.call_method(&member, "__delete__", slice::from_ref(owner)),
+        }
+        .map(drop)
+    }
+
+    pub(super) fn delete_own_attribute(&mut self, owner: &Value, name: &str) -> Result<()> {
         self.check_change(owner)?;
         let removed = match owner {
-            Value::Instance(instance) => instance.attributes.lock().shift_remove(name),
-            Value::Class(class) => class.attributes.lock().shift_remove(name),
+            Value::Instance(instance) => instance.attributes.lock().remove(name),
+            Value::Function(function) => function.attributes.lock().remove(name),
+            Value::Class(class) => class.attributes.remove(name),
             _ => bail!(AttributeError, "cannot delete '{name}' of a '{}' object", owner.type_name()),
         };
         removed.map(drop).ok_or_else(|| self.no_attribute(owner, name))
@@ -201,15 +279,28 @@ impl Interp {
                         .class
                         .lookup("__builtin_base__")
                         .is_some_and(|base| matches!(base, Value::Native(base) if base.name == class.name)),
-                    _ => value.type_name() == class.name,
+                    _ => is_builtin_subtype(value.type_name(), class.name),
                 };
-                is_own || class.name == "object" || BUILTIN_SUBTYPES.contains(&(value.type_name(), class.name))
+                is_own || class.name == "object"
             }
-            _ if let Some(OpaqueType(name)) = class.downcast() => value.type_name() == name,
+            _ if let Some(OpaqueType(name)) = class.downcast() => {
+                !matches!(value, Value::Instance(_)) && value.type_name() == name
+            }
             _ if class.downcast::<Unsupported>().is_some() => false,
             _ => return Err(class.expected("a class or a tuple of classes")),
         })
     }
+}
+
+fn guards_writes(member: &Value) -> bool {
+    match member {
+        Value::Instance(it) => it.class.lookup("__set__").or_else(|| it.class.lookup("__delete__")).is_some(),
+        _ => matches!(member.downcast(), Some(Descriptor::Property { .. })),
+    }
+}
+
+pub(crate) fn is_builtin_subtype(name: &str, base: &str) -> bool {
+    name == base || BUILTIN_SUBTYPES.contains(&(name, base))
 }
 
 fn native_methods(owner: &Value) -> &'static [Native] {

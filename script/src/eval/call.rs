@@ -1,5 +1,7 @@
 //! Calls, and the matching of arguments to a function's parameters.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::generator::Generator;
 use super::{Flow, Frame, Values};
 use crate::data::DefaultedType;
@@ -10,9 +12,15 @@ use crate::value::{Args, Descriptor, Dict, Function, Key, Member, Native, Shared
 use crate::{Error, Interp, Result, bail, error, stage};
 
 impl Interp {
-    /// Returns the result, and the function that gave it.
-    #[inline]
-    pub(crate) fn eval_call(&mut self, frame: &mut Frame, call: &Call, span: Span) -> Result<(Value, Value)> {
+    /// `note` sees the function that is called.
+    #[inline(never)]
+    pub(crate) fn eval_call(
+        &mut self,
+        frame: &mut Frame,
+        call: &Call,
+        span: Span,
+        note: impl FnOnce(&Value),
+    ) -> Result<Value> {
         let mut positional = Values::new();
         let callee = match &call.callee.kind {
             // A method call makes no bound method.
@@ -31,6 +39,21 @@ impl Interp {
             }
             _ => self.eval_place(frame, &call.callee)?,
         };
+        note(&callee);
+        if !self.is_staging() && call.keywords.is_empty() {
+            self.eval_all(frame, &call.positional, &mut positional)?;
+            self.close_dropped_generators();
+            return match &callee {
+                Value::Function(function) => self.call_function_with(function, &mut positional, &[]),
+                Value::Class(class) => self.instantiate(class, Args::new(&positional)),
+                _ => {
+                    self.poll()?;
+                    self.mark(frame, span);
+                    self.call(&callee, Args::new(&positional))
+                }
+            };
+        }
+        self.poll()?;
         let is_static = self.is_staging() && stage::is_static(&callee);
         if is_static {
             self.stage().static_depth += 1;
@@ -43,23 +66,28 @@ impl Interp {
         }
         self.mark(frame, span);
         let args = Args { callee: "", positional: &positional, keywords: &keywords? };
-        Ok((if self.is_staging() { self.stage_call(frame, &callee, args) } else { self.call(&callee, args) }?, callee))
+        if self.is_staging() { self.stage_call(frame, &callee, args) } else { self.call(&callee, args) }
     }
 
     fn eval_keywords(&mut self, frame: &mut Frame, call: &Call) -> Result<Vec<(Name, Value)>> {
         let mut keywords: Vec<(Name, Value)> = Vec::new();
         for (name, value) in &call.keywords {
             let entries = match name {
-                Some(name) => vec![(Value::Str(name.clone()), self.eval_place(frame, value)?)],
-                None => self.eval_mapping(frame, value)?.into_iter().map(|(k, v)| (k.value().clone(), v)).collect(),
+                Some(name) => smallvec![(name.clone(), self.eval_place(frame, value)?)],
+                None => {
+                    let named = |(key, value): (Key, Value)| match key.value() {
+                        Value::Str(name) => Ok((Name::from(&**name), value)),
+                        _ => bail!(TypeError, "keywords must be strings"),
+                    };
+                    self.eval_mapping(frame, value)?.into_iter().map(named).collect::<Result<SmallVec<[_; 1]>>>()?
+                }
             };
             for (name, value) in entries {
                 self.poll()?;
-                let Value::Str(name) = &name else { bail!(TypeError, "keywords must be strings") };
-                if keywords.iter().any(|(earlier, _)| earlier == name) {
+                if keywords.iter().any(|(earlier, _)| *earlier == name) {
                     bail!(TypeError, "the keyword argument '{name}' is given twice");
                 }
-                keywords.push((name.clone(), value));
+                keywords.push((name, value));
             }
         }
         Ok(keywords)
@@ -108,7 +136,8 @@ impl Interp {
     }
 
     /// Calls a special method, if the value has it.
-    pub(crate) fn call_special(&mut self, owner: &Value, name: &str, positional: &[Value]) -> Result<Option<Value>> {
+    #[inline]
+    pub fn call_special(&mut self, owner: &Value, name: &str, positional: &[Value]) -> Result<Option<Value>> {
         let method = match owner {
             Value::Instance(instance) => instance.class.lookup(name).filter(|method| !method.is_none()),
             // There are no metaclasses: a class has `__class_iter__` and so on, after Python's `__class_getitem__`.
@@ -120,7 +149,12 @@ impl Interp {
     }
 
     pub(super) fn call_on(&mut self, function: &Value, receiver: &Value, args: Args) -> Result<Value> {
-        let positional: Values = [receiver].into_iter().chain(args.positional).cloned().collect();
+        let mut positional = Values::new();
+        positional.push(receiver.clone());
+        args.positional.iter().for_each(|argument| positional.push(argument.clone()));
+        if let Value::Function(function) = function {
+            return self.call_function_with(function, &mut positional, args.keywords);
+        }
         self.deeper(|interp| interp.call(function, Args { positional: &positional, ..args }))
     }
 
@@ -145,16 +179,29 @@ impl Interp {
     }
 
     fn call_function(&mut self, function: &Function, args: Args) -> Result<Value> {
-        let mut frame = Frame::new(&function.code, function.module, &function.cells);
-        let mut bound = Values::new();
-        for (slot, value) in (0..).zip(match_arguments(function, args, &mut bound)?) {
-            if function.code.parameters[slot as usize].kind == ParameterKind::ExtraKeywords {
-                self.note_if_new(value);
+        self.call_function_with(function, &mut args.positional.iter().cloned().collect(), args.keywords)
+    }
+
+    /// Takes the arguments out of `positional`.
+    fn call_function_with(
+        &mut self,
+        function: &Function,
+        positional: &mut Values,
+        keywords: &[(Name, Value)],
+    ) -> Result<Value> {
+        let args = Args { callee: "", positional, keywords };
+        if !fits_as_it_is(function, args) {
+            *positional = match_in_general(function, args)?;
+            if function.code.parameters.last().is_some_and(|last| last.kind == ParameterKind::ExtraKeywords) {
+                self.note_if_new(&positional[positional.len() - 1]);
             }
-            frame.replace(slot, Some(value.clone()));
+        }
+        let mut frame = Frame::new(&function.code, function.module, &function.cells);
+        for (slot, value) in (0..).zip(positional.iter_mut()) {
+            frame.replace(slot, Some(std::mem::take(value)));
         }
         if function.code.is_generator {
-            return Ok(Value::object(Generator::new(frame))).inspect(|generator| self.note_if_new(generator));
+            return Ok(Value::object(Generator::new(frame, self))).inspect(|generator| self.note_if_new(generator));
         }
         match self.enter_call(|interp| interp.run_block(&mut frame, &function.code.body))? {
             Flow::Return(value) => Ok(value),
@@ -170,20 +217,25 @@ impl Interp {
 }
 
 /// Whether it has a position, which whoever iterates it moves.
-pub(super) fn is_iterator(value: &Value) -> bool {
+pub(crate) fn is_iterator(value: &Value) -> bool {
     value.downcast::<SharedIter>().is_some() || value.downcast::<Generator>().is_some()
 }
 
 /// One value for each parameter. `spare` holds them when they are not simply the positional arguments.
 #[inline]
 pub(crate) fn match_arguments<'a>(function: &Function, args: Args<'a>, spare: &'a mut Values) -> Result<&'a [Value]> {
-    let parameters = &function.code.parameters;
-    let all_ordinary = parameters.last().is_none_or(|last| last.kind == ParameterKind::Ordinary);
-    if all_ordinary && args.keywords.is_empty() && args.positional.len() == parameters.len() {
+    if fits_as_it_is(function, args) {
         return Ok(args.positional);
     }
     *spare = match_in_general(function, args)?;
     Ok(spare)
+}
+
+#[inline]
+fn fits_as_it_is(function: &Function, args: Args) -> bool {
+    let parameters = &function.code.parameters;
+    let all_ordinary = parameters.last().is_none_or(|last| last.kind == ParameterKind::Ordinary);
+    all_ordinary && args.keywords.is_empty() && args.positional.len() == parameters.len()
 }
 
 fn match_in_general(function: &Function, args: Args) -> Result<Values> {

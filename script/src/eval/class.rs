@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::value::{
-    Args, Attributes, Class, Descriptor, Dict, Graph, Instance, Iter, Key, Member, Native, Object, Value,
-};
+use crate::value::{Args, Class, Descriptor, Dict, Graph, Instance, Key, Member, Native, Object, Value};
 use crate::{Interp, Result, bail};
 
 /// What every class inherits.
@@ -19,9 +17,28 @@ pub(crate) const OBJECT_METHODS: &[Native] = &[
     Native::new("__init_subclass__", |_, args| args.exactly::<1>().map(|_| Value::None)),
     Native::new("__setattr__", |interp, args| {
         let [owner, name, value] = args.exactly()?;
-        interp.set_plain_attribute(owner, name.as_str()?, value.clone()).map(Value::from)
+        interp.set_plain_attribute(owner, &name.as_str()?.into(), value.clone()).map(Value::from)
+    }),
+    Native::new("__delattr__", |interp, args| {
+        let [owner, name] = args.exactly()?;
+        interp.delete_plain_attribute(owner, name.as_str()?).map(Value::from)
+    }),
+    Native::new("__getattribute__", |interp, args| {
+        let [owner, name] = args.exactly()?;
+        interp.plain_attribute(owner, name.as_str()?)
+    }),
+    Native::new("__repr__", |_, args| Ok(default_repr(&args.exactly::<1>()?[0]).into())),
+    Native::new("__str__", |interp, args| interp.repr(&args.exactly::<1>()?[0]).map(Value::from)),
+    Native::new("__hash__", |_, args| Ok(args.exactly::<1>()?[0].address().map_or(0, |address| address >> 4).into())),
+    Native::new("__eq__", |_, args| {
+        args.exactly().map(|[a, b]| if a.is(b) { true.into() } else { Value::not_implemented() })
     }),
 ];
+
+pub(crate) fn default_repr(value: &Value) -> String {
+    let class = if let Value::Instance(instance) = value { &instance.class.full_name() } else { value.type_name() };
+    format!("<{class} object at {:#x}>", value.address().unwrap_or_default())
+}
 
 fn blank_instance(class: &Arc<Class>) -> Value {
     Value::Instance(Arc::new(Instance { class: class.clone(), attributes: Mutex::default() }))
@@ -49,9 +66,17 @@ impl Interp {
         self.announce_subclass(Value::Class(Arc::new(class)))
     }
 
-    /// Runs the `__init_subclass__` of a new class's bases.
+    /// Tells a new class's descriptors their names, and runs the `__init_subclass__` of its bases.
     pub(super) fn announce_subclass(&mut self, new: Value) -> Result<Value> {
         if let Value::Class(class) = &new {
+            let own = |name| class.attributes.get(name).is_some();
+            if own("__eq__") && !own("__hash__") && class.lookup("__hash__").is_some() {
+                class.attributes.insert(&"__hash__".into(), Value::None);
+            }
+            for (name, member) in class.attributes.all().into_iter().filter(|(_, it)| matches!(it, Value::Instance(_)))
+            {
+                self.call_special(&member, "__set_name__", &[new.clone(), name.into()])?;
+            }
             let bases = Value::object(Super { class: class.clone(), receiver: new.clone() });
             self.call_method(&bases, "__init_subclass__", &[])?;
         }
@@ -69,7 +94,7 @@ impl Interp {
             return Ok(instance);
         }
         if class.exception.is_some() {
-            self.set_plain_attribute(&instance, "args", Value::tuple(args.positional.to_vec()))?;
+            self.set_plain_attribute(&instance, &"args".into(), Value::tuple(args.positional.to_vec()))?;
         }
         match class.lookup("__init__") {
             Some(init) => drop(self.call_on(&init, &instance, args)?),
@@ -83,7 +108,10 @@ impl Interp {
 /// The attributes that Python gives every class.
 pub(super) fn class_attribute(class: &Arc<Class>, name: &str) -> Option<Value> {
     Some(match name {
-        "__name__" | "__qualname__" => Value::Str(class.name.clone()),
+        "__name__" => class.name.clone().into(),
+        "__doc__" => class.attributes.get(name).or(class.docstring.clone().map(Value::Str)).unwrap_or_default(),
+        "__module__" => class.home[0].clone().into(),
+        "__qualname__" => class.home[1].clone().into(),
         "__mro__" => Value::tuple([class].into_iter().chain(&class.ancestors).cloned().map(Value::Class)),
         "__annotations__" => {
             let entries =
@@ -92,76 +120,6 @@ pub(super) fn class_attribute(class: &Arc<Class>, name: &str) -> Option<Value> {
         }
         _ => return None,
     })
-}
-
-/// `__dict__`: the attributes of an instance, class or function, as a mapping that writes through to them.
-pub(crate) struct Namespace(pub Value);
-
-impl Namespace {
-    pub fn attributes(owner: &Value) -> Result<&Mutex<Attributes>> {
-        match owner {
-            Value::Instance(instance) => Ok(&instance.attributes),
-            Value::Class(class) => Ok(&class.attributes),
-            Value::Function(function) => Ok(&function.attributes),
-            other => Err(other.expected("an instance or a class")),
-        }
-    }
-
-    pub fn snapshot(owner: &Value) -> Result<Value> {
-        let attributes = Self::attributes(owner)?.lock();
-        Ok(Dict::from_iter(attributes.iter().map(|(name, value)| (Key::from(&**name), value.clone()))).into())
-    }
-}
-
-impl Object for Namespace {
-    fn type_name(&self) -> &str {
-        "mappingproxy"
-    }
-
-    fn show_parts(&self, graph: &mut Graph) {
-        graph.show([&self.0]);
-    }
-
-    fn repr(&self, interp: &mut Interp) -> Result<String> {
-        interp.repr(&Self::snapshot(&self.0)?)
-    }
-
-    fn methods(&self) -> &'static [Native] {
-        const { &[Native::new("update", update_namespace)] }
-    }
-
-    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
-        let only_reads = matches!(name, "keys" | "values" | "items" | "get" | "copy");
-        only_reads.then(|| interp.attribute(&Self::snapshot(&self.0)?, name)).transpose()
-    }
-
-    fn item(&self, interp: &mut Interp, name: &Value) -> Result<Value> {
-        interp.item(&Self::snapshot(&self.0)?, name)
-    }
-
-    fn set_item(&self, interp: &mut Interp, name: &Value, value: Value) -> Result<()> {
-        interp.check_change(&self.0)?;
-        interp.cycles().link(&self.0, &value);
-        Self::attributes(&self.0)?.lock().insert(name.as_str()?.into(), value);
-        Ok(())
-    }
-
-    fn iterate(&self, interp: &mut Interp) -> Result<Iter> {
-        interp.iterate(&Self::snapshot(&self.0)?)
-    }
-
-    fn length(&self) -> Option<usize> {
-        Self::attributes(&self.0).ok().map(|attributes| attributes.lock().len())
-    }
-}
-
-fn update_namespace(interp: &mut Interp, args: Args) -> Result<Value> {
-    let (namespace, entries) = args.receiver::<Namespace>()?;
-    let entries = interp.call(&interp.type_of(&Dict::default().into()), entries)?;
-    for (name, value) in interp.mapping(&entries)?.into_iter().flatten() {
-        namespace.set_item(interp, name.value(), value)?;
-    }
-    Ok(Value::None)
 }
 
 /// What `super()` gives: the members of the classes after `class` in the receiver's lineage.
@@ -187,7 +145,7 @@ impl Object for Super {
             other => return Err(other.expected("an instance")),
         };
         let mut later = actual.lineage().skip_while(|class| !std::ptr::eq(*class, &*self.class)).skip(1);
-        let member = later.find_map(|class| class.attributes.lock().get(name).cloned());
+        let member = later.find_map(|class| class.attributes.get(name));
         let member = member.or_else(|| Native::find(OBJECT_METHODS, name));
         if name == "__new__" {
             return Ok(member);

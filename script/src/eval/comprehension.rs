@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::Frame;
 use crate::syntax::{Code, Comprehension};
 use crate::value::{Graph, Holder, Iter, Value};
 use crate::{Error, Interp, Result, limits};
 
 /// The position of a comprehension: one iterator for each clause that it has entered.
-struct Cursor(Vec<Iter>);
+struct Cursor(SmallVec<[Iter; 2]>);
 
 impl Holder for Cursor {
     fn show_parts(&self, graph: &mut Graph) {
@@ -18,7 +20,7 @@ impl Holder for Cursor {
 
 impl Cursor {
     fn start(interp: &mut Interp, frame: &mut Frame, comprehension: &Comprehension) -> Result<Self> {
-        Ok(Self(vec![interp.eval_iter(frame, &comprehension.clauses[0].iterable)?]))
+        Ok(Self(smallvec![interp.eval_iter(frame, &comprehension.clauses[0].iterable)?]))
     }
 
     fn next(&mut self, interp: &mut Interp, frame: &mut Frame, comprehension: &Comprehension) -> Result<Option<Value>> {
@@ -50,6 +52,8 @@ impl Interp {
         comprehension: &Comprehension,
     ) -> Result<Vec<Value>> {
         let mut cursor = Cursor::start(self, frame, comprehension)?;
+        // Closures keep the variables of an earlier run.
+        comprehension.slots.iter().for_each(|&slot| frame.forget(slot));
         let mut items = Vec::new();
         while let Some(item) = cursor.next(self, frame, comprehension)? {
             limits::check_length(items.len())?;

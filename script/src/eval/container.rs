@@ -1,7 +1,8 @@
 //! Subscripts, lengths, membership and iteration.
 
 use super::call::is_iterator;
-use crate::value::{Iter, Slice, Value, wrap_index};
+use crate::builtins::Part;
+use crate::value::{FrozenSet, Iter, Range, Slice, Value, wrap_index};
 use crate::{ErrorKind, Interp, Result, bail, error, limits};
 
 impl Interp {
@@ -20,16 +21,13 @@ impl Interp {
             }
             (Value::List(items), Some(slice)) => Value::list(sliced(&items.lock(), slice)?),
             (Value::Str(text), None) => {
-                let position = wrap_index(index, text.chars().count(), "string")?;
-                String::from_iter(text.chars().nth(position)).into()
+                let position = wrap_index(index, text.characters(), "string")?;
+                text.part(position..position + 1).into()
             }
-            (Value::Str(text), Some(slice)) if text.is_ascii() => {
-                sliced(text.as_bytes(), slice)?.map(char::from).collect::<String>().into()
-            }
-            (Value::Str(text), Some(slice)) => {
-                self.reserve::<char>(text.chars().count())?;
-                sliced(&Vec::from_iter(text.chars()), slice)?.collect::<String>().into()
-            }
+            (Value::Str(text), Some(slice)) => match slice.select(text.characters())? {
+                Range { start, stop, step: 1 } => text.part(start as usize..stop as usize).into(),
+                range => range.positions().map(|position| text.part(position..position + 1)).collect::<String>().into(),
+            },
             (Value::Dict(dict), _) => {
                 let key = self.key(index)?;
                 let found = dict.lock().get(&key).cloned();
@@ -85,16 +83,18 @@ impl Interp {
         match owner {
             Value::List(items) => {
                 let mut items = items.lock();
+                let Some(slice) = index.downcast::<Slice>() else {
+                    let position = wrap_index(index, items.len(), "list")?;
+                    items.remove(position);
+                    return Ok(());
+                };
                 let mut kept = vec![true; items.len()];
-                match index.downcast::<Slice>() {
-                    Some(slice) => slice.select(items.len())?.positions().for_each(|position| kept[position] = false),
-                    None => kept[wrap_index(index, items.len(), "list")?] = false,
-                }
+                slice.select(items.len())?.positions().for_each(|position| kept[position] = false);
                 let mut kept = kept.into_iter();
                 items.retain(|_| kept.next() == Some(true));
             }
             Value::Dict(dict) => {
-                let removed = self.key(index).map(|key| dict.lock().shift_remove(&key))?;
+                let removed = self.key(index).map(|key| dict.lock().remove(&key))?;
                 removed.ok_or_else(|| self.key_error(index))?;
             }
             _ if self.call_special(owner, "__delitem__", std::slice::from_ref(index))?.is_some() => {}
@@ -110,7 +110,7 @@ impl Interp {
     /// None for a value that has no length.
     pub fn length(&mut self, value: &Value) -> Result<Option<usize>> {
         Ok(match value {
-            Value::Str(text) => Some(text.chars().count()),
+            Value::Str(text) => Some(text.characters()),
             Value::Tuple(items) => Some(items.len()),
             Value::List(items) => Some(items.lock().len()),
             Value::Dict(dict) => Some(dict.lock().len()),
@@ -121,11 +121,12 @@ impl Interp {
         })
     }
 
-    pub(super) fn contains(&mut self, container: &Value, item: &Value) -> Result<bool> {
+    pub fn contains(&mut self, container: &Value, item: &Value) -> Result<bool> {
         match container {
             Value::Str(text) => Ok(text.contains(item.as_str()?)),
             Value::Dict(dict) => self.key(item).map(|key| dict.lock().contains_key(&key)),
             Value::Set(set) => self.key(item).map(|key| set.lock().contains(&key)),
+            _ if let Some(FrozenSet(set)) = container.downcast() => self.key(item).map(|key| set.contains(&key)),
             _ if let Some(answer) = self.call_special(container, "__contains__", std::slice::from_ref(item))? => {
                 self.truth(&answer)
             }
@@ -158,10 +159,16 @@ impl Interp {
             Value::Str(text) => {
                 let (text, mut offset) = (text.clone(), 0);
                 let next = move || text[offset..].chars().next().inspect(|c| offset += c.len_utf8());
-                Iter::over(std::iter::from_fn(next).map(|c| c.to_string().into()))
+                Iter::over(std::iter::from_fn(next).map(|c| (&*c.encode_utf8(&mut [0; 4])).into()))
             }
-            Value::Dict(dict) => Iter::forwards(dict.lock().keys().map(|key| key.value().clone()).collect()),
-            Value::Set(set) => Iter::forwards(set.lock().iter().map(|key| key.value().clone()).collect()),
+            Value::Dict(dict) => Part::Keys.iterate(dict),
+            Value::Set(set) => {
+                let (mut position, length) = (0, set.lock().len());
+                Iter::holding(set.clone(), move |_, set| match &*set.lock() {
+                    set if set.len() != length => bail!(RuntimeError, "Set changed size during iteration"),
+                    set => Ok(set.next_from(&mut position).map(|key| key.value().clone())),
+                })
+            }
             Value::Matrix(matrix) => matrix.check_alive().map(|()| Iter::forwards(matrix.rows()))?,
             Value::Place(_) => self.load(value.clone()).and_then(|loaded| self.iterate(&loaded))?,
             Value::Object(object) if self.is_staging() && is_iterator(value) => {
@@ -192,6 +199,16 @@ impl Interp {
     pub(crate) fn extend_list(&mut self, list: &Value, more: &Value) -> Result<()> {
         let Value::List(items) = list else { return Err(list.expected("a list")) };
         self.check_change(list)?;
+        if !matches!(more, Value::List(_) | Value::Tuple(_)) {
+            // What gives the items may look at the list, or fail half way.
+            let mut more = self.iterate(more)?;
+            while let Some(item) = more.next(self)? {
+                self.cycles().link(list, &item);
+                let mut items = items.lock();
+                limits::check_length(items.len()).map(|_| items.push(item))?;
+            }
+            return Ok(());
+        }
         let more = self.collect(more)?;
         limits::check_length(items.lock().len() + more.len())?;
         more.iter().for_each(|item| self.cycles().link(list, item));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::generator::Pause;
 use super::{Flow, Frame};
 use crate::syntax::{Expr, Stmt, Try};
-use crate::value::{Args, Attributes, Class, Native, Value};
+use crate::value::{Args, Attributes, Class, Marker, Native, Value};
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
 
 /// The class of each [`ErrorKind`], in order.
@@ -26,8 +26,15 @@ pub(super) fn builtin_classes() -> Vec<Arc<Class>> {
 const METHODS: &[Native] = &[
     Native::new("__init__", |interp, args| {
         let (exception, args) = args.first()?;
-        if matches!(exception, Value::Instance(e) if e.class.exception == Some(ErrorKind::SystemExit)) {
-            interp.set_attribute(exception, "code", args.positional.first().cloned().unwrap_or_default())?;
+        let first = args.positional.first().cloned().unwrap_or_default();
+        match exception {
+            Value::Instance(e) if e.class.exception == Some(ErrorKind::SystemExit) => {
+                interp.set_attribute(exception, "code", first)?
+            }
+            Value::Instance(e) if e.class.exception == Some(ErrorKind::StopIteration) => {
+                interp.set_attribute(exception, "value", first)?
+            }
+            _ => {}
         }
         interp.set_attribute(exception, "args", Value::tuple(args.variadic()?.to_vec())).map(Value::from)
     }),
@@ -138,6 +145,10 @@ impl Interp {
         self.handling.push(error.clone());
         let flow = self.run_block(frame, &statement.handlers[position].body);
         self.handling.pop();
+        if let Some(name) = statement.handlers[position].target.as_ref().filter(|_| !matches!(flow, Ok(Flow::Yield(_))))
+        {
+            self.rebind(frame, name, None);
+        }
         frame.pausing(flow, || Pause::Handler(position, error))
     }
 
@@ -179,7 +190,8 @@ impl Interp {
             Ok(flow) => self.call_with(&exit, &[Value::None, Value::None, Value::None]).map(|_| flow),
             Err(error) => {
                 let exception = self.exception_object(&error)?;
-                let swallowed = self.call_with(&exit, &[self.type_of(&exception), exception, Value::None])?;
+                let traceback = Value::object(Marker { type_name: "traceback", text: "<traceback object>" });
+                let swallowed = self.call_with(&exit, &[self.type_of(&exception), exception, traceback])?;
                 if self.truth(&swallowed)? { Ok(Flow::Next) } else { Err(error) }
             }
         }

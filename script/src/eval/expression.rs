@@ -5,9 +5,11 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::Frame;
-use crate::syntax::{Collection, Comparison, Connective, Expr, ExprKind, FStringPart, Literal, Relation};
+use super::small::Small;
+use crate::source::Span;
+use crate::syntax::{Collection, Comparison, Connective, Expr, ExprKind, FStringPart, Literal, Operator, Relation};
 use crate::text::Text;
-use crate::value::{Dict, Iter, Marker, Set, Slice, Value};
+use crate::value::{Bytes, Complex, Dict, Iter, Marker, Set, Slice, Value};
 use crate::{Interp, Result, bail, limits};
 
 /// Operands that are few enough to stay on the stack.
@@ -38,64 +40,101 @@ impl Interp {
         }
     }
 
-    /// A variable needs neither a check of the stack nor the large frame of the other cases.
+    /// The commonest kinds have functions of their own, and so avoid the large frame of the others.
     #[inline(never)]
     fn eval_in_general(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
         let value = match &expr.kind {
             ExprKind::Variable(variable) => self.read(frame, variable),
-            _ => self.poll().and_then(|()| limits::with_stack(|| self.eval_kind(frame, expr))),
+            _ if expr.checks_stack && limits::is_stack_low() => self.eval_on_new_stack(frame, expr),
+            ExprKind::Attribute(owner, name) => self.eval_attribute(frame, owner, name, expr.span),
+            ExprKind::Subscript(owner, index) => self.eval_subscript(frame, owner, index, expr.span),
+            ExprKind::Call(call) => self.eval_call(frame, call, expr.span, |_| {}),
+            ExprKind::Binary(op, left, right) => self.eval_binary(frame, *op, [left, right], expr.span),
+            ExprKind::Compare(first, chain) => {
+                self.eval(frame, first).and_then(|first| self.eval_chain(frame, &first, chain))
+            }
+            _ => self.eval_kind(frame, expr),
         };
         frame.locate(expr.span, value)
     }
 
+    #[cold]
+    fn eval_on_new_stack(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
+        limits::with_stack(|| self.eval_in_general(frame, expr))
+    }
+
+    #[inline(never)]
+    fn eval_attribute(&mut self, frame: &mut Frame, owner: &Expr, name: &str, span: Span) -> Result<Value> {
+        let direct = self.peek(frame, owner).filter(|_| !self.is_staging());
+        if let Some(value) = direct.and_then(|owner| self.with_attribute(owner, name, Value::clone)) {
+            return Ok(value);
+        }
+        let owner = self.eval_place(frame, owner)?;
+        self.mark(frame, span);
+        // Another Python hands over a member of an `IntEnum` or a `StrEnum` as the plain value.
+        let is_member = frame.code.source.surroundings.is_some() && matches!(owner, Value::Int(_) | Value::Str(_));
+        if is_member && name == "value" { Ok(owner) } else { self.attribute(&owner, name) }
+    }
+
+    #[inline(never)]
+    fn eval_subscript(&mut self, frame: &mut Frame, owner: &Expr, index: &Expr, span: Span) -> Result<Value> {
+        if !self.is_staging()
+            && let Some(item) = self.with_item(frame, [owner, index], 1, Value::clone)
+        {
+            return Ok(item);
+        }
+        let (owner, index) = (self.eval_place(frame, owner)?, self.eval(frame, index)?);
+        self.poll()?;
+        self.mark(frame, span);
+        let item = self.item(&owner, &index)?;
+        if self.is_staging() && matches!(owner, Value::List(_)) && index.downcast::<Slice>().is_some() {
+            self.note_if_new(&item);
+        }
+        Ok(item)
+    }
+
+    #[inline(never)]
+    fn eval_binary(&mut self, frame: &mut Frame, op: Operator, [left, right]: [&Expr; 2], span: Span) -> Result<Value> {
+        let (left, right) = (self.eval(frame, left)?, self.eval(frame, right)?);
+        if let Some(number) = Small::of(&left).zip(Small::of(&right)).and_then(|(a, b)| a.apply(op, b)) {
+            return Ok(number.into());
+        }
+        self.poll()?;
+        if self.is_staging() || !matches!((&left, &right), (Value::Instance(_), Value::Instance(_))) {
+            self.mark(frame, span);
+        }
+        self.binary(op, &left, &right).inspect(|result| self.note_if_new(result))
+    }
+
+    #[inline(never)]
     fn eval_kind(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
+        self.poll()?;
         match &expr.kind {
             ExprKind::Literal(literal) => Ok(literal_value(literal)),
-            ExprKind::Variable(variable) => self.read(frame, variable),
-            ExprKind::Attribute(owner, name) => {
-                let owner = self.eval_place(frame, owner)?;
-                self.mark(frame, expr.span);
-                // Another Python hands over a member of an `IntEnum` or a `StrEnum` as the plain value.
-                let is_member =
-                    frame.code.source.surroundings.is_some() && matches!(owner, Value::Int(_) | Value::Str(_));
-                if is_member && &**name == "value" { Ok(owner) } else { self.attribute(&owner, name) }
-            }
-            ExprKind::Subscript(owner, index) => {
-                let (owner, index) = (self.eval_place(frame, owner)?, self.eval(frame, index)?);
-                self.mark(frame, expr.span);
-                let is_copy = matches!(owner, Value::List(_)) && index.downcast::<Slice>().is_some();
-                self.item(&owner, &index).inspect(|item| {
-                    if is_copy {
-                        self.note_if_new(item)
-                    }
-                })
-            }
+            ExprKind::Variable(_)
+            | ExprKind::Attribute(..)
+            | ExprKind::Subscript(..)
+            | ExprKind::Call(_)
+            | ExprKind::Binary(..)
+            | ExprKind::Compare(..) => self.eval_in_general(frame, expr),
             ExprKind::Slice(parts) => {
                 let [start, stop, step] = parts.each_ref().map(|part| self.eval_optional(frame, part.as_ref()));
                 Ok(Value::object(Slice([start?, stop?, step?])))
             }
-            ExprKind::Call(call) => self.eval_call(frame, call, expr.span).map(|(value, _)| value),
             ExprKind::Unary(op, operand) => {
                 let operand = self.eval(frame, operand)?;
                 self.unary(*op, &operand)
-            }
-            ExprKind::Binary(op, left, right) => {
-                let (left, right) = (self.eval(frame, left)?, self.eval(frame, right)?);
-                self.mark(frame, expr.span);
-                self.binary(*op, &left, &right).inspect(|result| self.note_if_new(result))
             }
             ExprKind::Not(operand) => {
                 let operand = self.eval(frame, operand)?;
                 self.not(&operand)
             }
             ExprKind::Logical(connective, operands) => self.eval_logical(frame, *connective, operands),
-            ExprKind::Compare(first, chain) => {
-                let first = self.eval(frame, first)?;
-                self.eval_chain(frame, &first, chain)
-            }
             ExprKind::Conditional { test, then, otherwise } => {
                 let (test, is_static) = if frame.is_kernel {
                     self.eval_noting_static(frame, test)?
+                } else if !self.is_staging() {
+                    (self.test(frame, test)?.into(), true)
                 } else {
                     (self.eval(frame, test)?, true)
                 };
@@ -125,7 +164,14 @@ impl Interp {
             ExprKind::Collection(collection, items) => {
                 let mut values = Values::new();
                 self.eval_all(frame, items, &mut values)?;
-                self.make_collection(*collection, values)
+                let made = self.make_collection(*collection, values)?;
+                // CPython copies such a set from a constant, which may change its order.
+                let is_constant = |item: &Expr| matches!(item.kind, ExprKind::Literal(_) | ExprKind::Unary(..));
+                if let (Value::Set(set), true) = (&made, items.len() > 2 && items.iter().all(is_constant)) {
+                    let set = &mut *set.lock();
+                    *set = set.copy();
+                }
+                Ok(made)
             }
             ExprKind::Dict(entries) => self.eval_dict(frame, entries).inspect(|dict| self.note_if_new(dict)),
             ExprKind::Comprehension(collection, comprehension) => {
@@ -145,6 +191,26 @@ impl Interp {
     }
 
     pub(crate) fn test(&mut self, frame: &mut Frame, expr: &Expr) -> Result<bool> {
+        match &expr.kind {
+            ExprKind::Compare(first, chain)
+                if let [(Relation::Compare(op), second)] = &chain[..]
+                    && let Some(a) = self.eval_small(frame, first, 1)
+                    && let Some(b) = self.eval_small(frame, second, 1) =>
+            {
+                return Ok(op.holds(a.order(b)));
+            }
+            // The operand that decides is asked for its truth only once.
+            ExprKind::Logical(connective, operands) if !self.is_staging() => {
+                let decides = *connective == Connective::Or;
+                for operand in operands {
+                    if limits::with_stack(|| self.test(frame, operand))? == decides {
+                        return Ok(decides);
+                    }
+                }
+                return Ok(!decides);
+            }
+            _ => {}
+        }
         let value = self.eval(frame, expr)?;
         frame.locate(expr.span, self.truth(&value))
     }
@@ -271,7 +337,11 @@ impl Interp {
                 FStringPart::Text(literal) => text.push_str(literal),
                 FStringPart::Field { value: expr, conversion, spec } => {
                     let value = self.eval(frame, expr)?;
-                    let spec = limits::with_stack(|| self.eval_f_string(frame, spec))?;
+                    let spec = if spec.is_empty() {
+                        "".into()
+                    } else {
+                        limits::with_stack(|| self.eval_f_string(frame, spec))?
+                    };
                     frame.locate(expr.span, text.push_field(self, value, *conversion, spec.as_str()?))?;
                 }
             }
@@ -289,6 +359,8 @@ fn literal_value(literal: &Literal) -> Value {
         Literal::Int(int) => Value::Int(*int),
         Literal::BigInt(int) => Value::BigInt(Arc::clone(int)),
         Literal::Float(float) => Value::Float(*float),
-        Literal::Str(text) => Value::Str(Arc::clone(text)),
+        Literal::Str(text) => Value::Str(text.clone()),
+        Literal::Imaginary(imaginary) => Complex { real: 0.0, imaginary: *imaginary }.into(),
+        Literal::Bytes(bytes) => Value::object(Bytes(bytes.clone())),
     }
 }

@@ -3,7 +3,8 @@
 //! A `yield` leaves its statements as a `return` does, and each of them notes where it was.
 //! Resuming enters the same statements again, and each takes its note back instead of starting afresh.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
@@ -93,16 +94,62 @@ pub(super) struct Generator(Arc<Mutex<State>>);
 
 #[derive(Default)]
 enum State {
-    Waiting(Box<Frame>),
+    Waiting(Suspended),
     Running,
+    /// With what it returned, until that is asked for.
+    Returned(Value),
     #[default]
     Finished,
 }
 
+struct Suspended {
+    /// Taken when it resumes.
+    frame: Option<Box<Frame>>,
+    dropped: Weak<Dropped>,
+}
+
+/// The generators that were dropped inside a `try` or a `with`. They are closed before the next call or statement.
+#[derive(Default)]
+pub(super) struct Dropped {
+    has_any: AtomicBool,
+    frames: Mutex<Vec<Frame>>,
+}
+
+impl Drop for Suspended {
+    fn drop(&mut self) {
+        let frame = self.frame.take().filter(|frame| frame.code.cleans_up && !frame.pauses.is_empty());
+        if let Some((frame, dropped)) = frame.and_then(|frame| Some((frame, self.dropped.upgrade()?))) {
+            dropped.frames.lock().push(*frame);
+            dropped.has_any.store(true, Ordering::Relaxed);
+        }
+    }
+}
+
+impl Interp {
+    #[inline]
+    pub(super) fn close_dropped_generators(&mut self) {
+        if self.dropped_generators.has_any.load(Ordering::Relaxed) && !self.is_staging() {
+            self.close_all_dropped();
+        }
+    }
+
+    /// As in CPython, what one raises is ignored.
+    #[cold]
+    fn close_all_dropped(&mut self) {
+        self.dropped_generators.has_any.store(false, Ordering::Relaxed);
+        let frames = std::mem::take(&mut *self.dropped_generators.frames.lock());
+        for mut frame in frames {
+            _ = Generator::advance(self, &mut frame, Err(error!(GeneratorExit, "")));
+        }
+    }
+}
+
 impl Holder for State {
     fn show_parts(&self, graph: &mut Graph) {
-        if let Self::Waiting(frame) = self {
-            frame.show_parts(graph);
+        match self {
+            Self::Waiting(suspended) => graph.show(suspended.frame.as_deref()),
+            Self::Returned(value) => value.show_parts(graph),
+            Self::Running | Self::Finished => {}
         }
     }
 }
@@ -114,24 +161,34 @@ impl Holder for Generator {
 }
 
 impl Generator {
-    pub fn new(frame: Frame) -> Self {
-        Self(Arc::new(Mutex::new(State::Waiting(Box::new(frame)))))
+    pub fn new(frame: Frame, interp: &Interp) -> Self {
+        let dropped = if frame.code.cleans_up { Arc::downgrade(&interp.dropped_generators) } else { Weak::new() };
+        Self(Arc::new(Mutex::new(State::Waiting(Suspended { frame: Some(Box::new(frame)), dropped }))))
     }
 
     fn resume(&self, interp: &mut Interp, reply: Result<Value>) -> Result<Option<Value>> {
         let state = std::mem::replace(&mut *self.0.lock(), State::Running);
-        if matches!(&state, State::Waiting(frame) if frame.pauses.is_empty()) {
-            // From its first step on, its variables can come to hold it.
-            interp.cycles().suspect_all(std::slice::from_ref(&self.0));
-        }
-        let (flow, frame) = match state {
+        let (flow, waiting) = match state {
             State::Running => bail!(ValueError, "generator already executing"),
-            State::Finished => (reply.map(|_| Flow::Next), None),
-            State::Waiting(mut frame) => (Self::advance(interp, &mut frame, reply), Some(frame)),
+            State::Finished | State::Returned(_) => (reply.map(|_| Flow::Next), None),
+            State::Waiting(mut suspended) => {
+                let mut frame = suspended.frame.take().expect("it is waiting");
+                if frame.pauses.is_empty() {
+                    // From its first step on, its variables can come to hold it.
+                    interp.cycles().suspect_all(std::slice::from_ref(&self.0));
+                }
+                let flow = Self::advance(interp, &mut frame, reply);
+                suspended.frame = Some(frame).filter(|_| matches!(flow, Ok(Flow::Yield(_))));
+                (flow, Some(suspended))
+            }
         };
-        let frame = frame.filter(|_| matches!(flow, Ok(Flow::Yield(_))));
-        *self.0.lock() = frame.map_or(State::Finished, State::Waiting);
-        Ok(if let Flow::Yield(item) = flow? { Some(item) } else { None })
+        let (state, item) = match (flow, waiting) {
+            (Ok(Flow::Yield(item)), Some(suspended)) => (State::Waiting(suspended), Ok(Some(item))),
+            (Ok(Flow::Return(value)), _) if !value.is_none() => (State::Returned(value), Ok(None)),
+            (flow, _) => (State::Finished, flow.map(|_| None)),
+        };
+        *self.0.lock() = state;
+        item
     }
 
     fn advance(interp: &mut Interp, frame: &mut Frame, reply: Result<Value>) -> Result<Flow> {
@@ -181,6 +238,12 @@ const METHODS: &[Native] = &[
 ];
 
 fn step(interp: &mut Interp, args: Args, reply: Result<Value>) -> Result<Value> {
-    let item = args.receiver::<Generator>()?.0.resume(interp, reply)?;
-    item.ok_or_else(|| interp.raise_builtin(ErrorKind::StopIteration, &[]))
+    let generator = args.receiver::<Generator>()?.0;
+    generator.resume(interp, reply)?.ok_or_else(|| {
+        let returned = std::mem::take(&mut *generator.0.lock());
+        interp.raise_builtin(
+            ErrorKind::StopIteration,
+            if let State::Returned(value) = &returned { std::slice::from_ref(value) } else { &[] },
+        )
+    })
 }

@@ -3,12 +3,12 @@
 //! No script code may run under a dict's lock, so `__hash__` and `__eq__` run here, beforehand:
 //! instances that are equal get one representative, and the dict compares those by identity.
 
-use std::hash::BuildHasher;
 use std::sync::{Arc, Weak};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use crate::value::{Instance, Key, Value};
+use crate::value::{Instance, Key, Value, plain_hash, tuple_hash};
 use crate::{Interp, Result, bail, limits};
 
 #[derive(Default)]
@@ -31,57 +31,64 @@ impl Representatives {
 }
 
 impl Interp {
+    #[inline]
     pub fn key(&mut self, value: &Value) -> Result<Key> {
-        self.poll()?;
-        limits::check_key(value)?;
-        Ok(Key::new(value.clone(), self.identity(value)?))
+        if !matches!(value, Value::Int(_)) {
+            self.poll()?;
+            limits::check_key(value)?;
+        }
+        let (identity, hash) = self.identify(value)?;
+        Ok(Key::new(value.clone(), identity, hash))
     }
 
-    pub(crate) fn hash(&mut self, value: &Value) -> Result<i64> {
+    /// What stands for a value, unless it stands for itself, and its hash.
+    #[inline]
+    fn identify(&mut self, value: &Value) -> Result<(Option<Value>, i64)> {
         match value {
-            Value::Tuple(items) => items.iter().try_fold(0, |all, item| {
-                Ok(FxBuildHasher.hash_one((all, self.deeper(|interp| interp.hash(item))?)) as i64)
-            }),
-            Value::Float(float) if float.fract() == 0.0 => Ok(*float as i64),
-            Value::Int(_) | Value::Bool(_) => value.as_int(),
-            _ if let Some(hash) = self.call_special(value, "__hash__", &[])? => {
-                self.deeper(|interp| interp.hash(&hash))
-            }
-            _ => Ok(FxBuildHasher.hash_one(self.key(value)?) as i64),
+            Value::Int(_) | Value::Str(_) | Value::Float(_) => Ok((None, plain_hash(value))),
+            _ => self.identify_in_general(value),
         }
     }
 
-    /// None for a value that stands for itself.
-    fn identity(&mut self, value: &Value) -> Result<Option<Value>> {
+    fn identify_in_general(&mut self, value: &Value) -> Result<(Option<Value>, i64)> {
         let unhashable = || bail!(TypeError, "unhashable type: '{}'", value.type_name());
         match value {
             Value::Tuple(items) => {
-                let mut replaced = None;
+                let (mut replaced, mut hashes) = (None, SmallVec::<[i64; 4]>::new());
                 for (position, item) in items.iter().enumerate() {
-                    if let Some(identity) = self.identity(item)? {
+                    let (identity, hash) = self.identify(item)?;
+                    hashes.push(hash);
+                    if let Some(identity) = identity {
                         replaced.get_or_insert_with(|| items.to_vec())[position] = identity;
                     }
                 }
-                Ok(replaced.map(Value::tuple))
+                Ok((replaced.map(Value::tuple), tuple_hash(&hashes)))
             }
             Value::List(_) | Value::Dict(_) | Value::Set(_) => unhashable(),
             Value::Staged(_) | Value::Place(_) => Err(value.expected("a key")),
             // The library's stand-ins for integers and tuples are the same keys as those.
             _ if let Some(plain) = self.call_special(value, "__plain__", &[])? => {
                 limits::check_key(&plain)?;
-                Ok(self.deeper(|interp| interp.identity(&plain))?.or(Some(plain)))
+                let (identity, hash) = self.deeper(|interp| interp.identify(&plain))?;
+                Ok((identity.or(Some(plain)), hash))
             }
             Value::Instance(instance) => match (instance.class.lookup("__hash__"), instance.class.lookup("__eq__")) {
-                (None, None) => Ok(None),
+                (None, None) => Ok((None, plain_hash(value))),
                 (None | Some(Value::None), _) => unhashable(),
-                _ => self.representative(value, instance).map(Some),
+                (Some(method), _) => {
+                    let hash = self.call_with(&method, std::slice::from_ref(value))?;
+                    let hash = match hash {
+                        Value::Int(hash) if hash != -1 => hash,
+                        _ => hash.as_big_int().map(|_| plain_hash(&hash))?,
+                    };
+                    Ok((Some(self.representative(value, instance, hash)?), hash))
+                }
             },
-            _ => Ok(None),
+            _ => Ok((None, plain_hash(value))),
         }
     }
 
-    fn representative(&mut self, value: &Value, instance: &Arc<Instance>) -> Result<Value> {
-        let hash = self.hash(value)?;
+    fn representative(&mut self, value: &Value, instance: &Arc<Instance>, hash: i64) -> Result<Value> {
         let known = self.representatives.by_hash.get(&hash).cloned().unwrap_or_default();
         for known in known.iter().filter_map(Weak::upgrade).map(Value::Instance) {
             if self.equals(&known, value)? {

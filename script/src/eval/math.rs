@@ -17,6 +17,11 @@ impl Interp {
         })
     }
 
+    /// Of a number, or of an object with `__float__`.
+    pub fn real_number(&mut self, value: &Value) -> Result<f64> {
+        self.call_special(value, "__float__", &[])?.as_ref().unwrap_or(value).as_float()
+    }
+
     pub fn sqrt(&mut self, value: &Value) -> Result<Value> {
         self.real_function(UnaryOp::Sqrt, libm::sqrt, value)
     }
@@ -30,6 +35,7 @@ impl Interp {
             Value::Matrix(_) => self.elementwise([value], |interp, [entry]| interp.abs(entry)),
             Value::Staged(_) => self.stage_scalar(value).map(|x| self.emit(|builder| builder.unary(UnaryOp::Abs, x))),
             Value::Float(float) => Ok(float.abs().into()),
+            Value::Int(int) if let Some(magnitude) = int.checked_abs() => Ok(magnitude.into()),
             _ if value.is_number() => {
                 let is_negative = Comparison::Lt.holds(number::order(value, &Value::Int(0)));
                 self.unary(if is_negative { UnaryOperator::Minus } else { UnaryOperator::Plus }, value)

@@ -5,6 +5,7 @@ mod call;
 mod class;
 mod comprehension;
 mod container;
+mod direct;
 mod exception;
 mod expression;
 mod frame;
@@ -14,6 +15,7 @@ mod key;
 mod live;
 mod math;
 mod module;
+mod namespace;
 mod number;
 mod operator;
 mod poll;
@@ -30,11 +32,13 @@ use fajin_vm::{Runtime, ScalarType};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::call::match_arguments;
-pub(crate) use self::class::{Namespace, OBJECT_METHODS, Super};
+pub(crate) use self::attribute::is_builtin_subtype;
+pub(crate) use self::call::{is_iterator, match_arguments};
+pub(crate) use self::class::{OBJECT_METHODS, Super, default_repr};
 pub(crate) use self::expression::Values;
 pub(crate) use self::frame::Frame;
 pub use self::module::{Library, Module, ModuleId};
+pub(crate) use self::namespace::Namespace;
 pub(crate) use self::number::modulo;
 pub use self::number::truncate;
 pub(crate) use self::statement::Flow;
@@ -115,6 +119,7 @@ pub struct Interp {
     /// The errors whose `except` clauses are running.
     handling: Vec<Error>,
     representatives: key::Representatives,
+    dropped_generators: Arc<generator::Dropped>,
     depth: u32,
 }
 
@@ -148,6 +153,7 @@ impl Interp {
             exception_classes: exception::builtin_classes(),
             handling: Vec::new(),
             representatives: key::Representatives::default(),
+            dropped_generators: Arc::default(),
             depth: 0,
         };
         let mut module = Module::new("builtins");

@@ -310,7 +310,7 @@ impl Interp {
         self.run_deferred(from)?;
         let names = match self.module(from).get("__all__") {
             Some(listed) => self.collect(&listed)?,
-            None => self.module(from).names().filter(|name| !name.starts_with('_')).map(Value::Str).collect(),
+            None => self.module(from).names().filter(|name| !name.starts_with('_')).map(Value::from).collect(),
         };
         for name in &names {
             let value = self.import_name(from, name.as_str()?)?;

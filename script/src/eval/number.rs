@@ -8,7 +8,7 @@ use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 
 use super::small::Small;
 use crate::syntax::{Operator, UnaryOperator};
-use crate::value::Value;
+use crate::value::{Complex, Value};
 use crate::{Result, bail, error, limits};
 
 /// None if the operands are not numbers that the operator takes.
@@ -86,7 +86,10 @@ fn real(op: Operator, a: f64, b: f64) -> Option<Result<Value>> {
             return Some(Err(error!(ZeroDivisionError, "float division by zero")));
         }
         Operator::Div => a / b,
-        Operator::FloorDiv => ((a - modulo(a, b)) / b).round().copysign(a / b),
+        Operator::FloorDiv => {
+            let rest = libm::fmod(a, b);
+            ((a - rest) / b - f64::from(rest != 0.0 && (rest < 0.0) != (b < 0.0))).round().copysign(a / b)
+        }
         Operator::Mod => modulo(a, b),
         Operator::Pow => return Some(power(a, b)),
         _ => return None,
@@ -102,10 +105,13 @@ pub(crate) fn modulo(a: f64, b: f64) -> f64 {
 }
 
 fn power(base: f64, exponent: f64) -> Result<Value> {
-    match libm::pow(base, exponent) {
+    match pxfm::f_pow(base, exponent) {
         result if result.is_finite() || !base.is_finite() || !exponent.is_finite() => Ok(result.into()),
         _ if base == 0.0 => bail!(ZeroDivisionError, "0.0 cannot be raised to a negative power"),
-        result if result.is_nan() => bail!(ValueError, "a negative number to a fractional power is not a real number"),
+        result if result.is_nan() => {
+            let [base, exponent] = [base, exponent].map(|real| Complex { real, imaginary: 0.0 });
+            base.power(exponent).map(Value::from)
+        }
         _ => bail!(OverflowError, "the result is too large for a float"),
     }
 }

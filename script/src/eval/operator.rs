@@ -1,11 +1,13 @@
 //! Sends each operator to Python's arithmetic, the stager, the entries of a matrix or a special method.
 
 use std::slice;
+use std::sync::Arc;
 
 use super::attribute::OpaqueType;
 use super::number;
+use crate::builtins::set;
 use crate::syntax::{Comparison, Operator, Relation, UnaryOperator};
-use crate::value::{Marker, Range, Set, Value};
+use crate::value::{Class, Marker, Range, Set, Value};
 use crate::{Interp, Result, bail, data, error, limits, text};
 
 impl Interp {
@@ -18,6 +20,12 @@ impl Interp {
         use Value::{Bool, Int, List, Matrix, Staged, Str, Tuple};
         Ok(match (op, left, right) {
             (Operator::Mod, Str(template), _) => text::percent_format(self, template, right)?,
+            (_, Value::Set(_) | Value::Object(_), _)
+                if op.combines_sets()
+                    && let Some(members) = set::with_both(left, right, |a, b| a.combined(op, b)) =>
+            {
+                set::like(left, members)
+            }
             (_, Value::Instance(_) | Value::Object(_), _) | (_, _, Value::Instance(_) | Value::Object(_)) => {
                 self.overloaded(op, left, right)?
             }
@@ -41,10 +49,6 @@ impl Interp {
             | (Operator::Mul, count @ (Int(_) | Bool(_)), sequence @ (Str(_) | Tuple(_) | List(_))) => {
                 self.repeat(sequence, count.as_int()?.max(0) as usize)?
             }
-            (Operator::Or | Operator::And | Operator::Sub | Operator::Xor, Value::Set(a), Value::Set(b)) => {
-                let a = a.lock().clone();
-                combine_sets(op, &a, &b.lock()).into()
-            }
             (Operator::Or, Value::Dict(a), Value::Dict(b)) => {
                 let mut merged = a.lock().clone();
                 merged.extend(b.lock().clone());
@@ -65,7 +69,14 @@ impl Interp {
     }
 
     fn overloaded(&mut self, op: Operator, left: &Value, right: &Value) -> Result<Value> {
-        for (owner, other, reflected) in [(left, right, false), (right, left, true)] {
+        let mut order = [(left, right, false), (right, left, true)];
+        if let Some([base, derived]) = base_and_derived(left, right)
+            && let Some(own) = derived.lookup(op.methods()[1])
+            && base.lookup(op.methods()[1]).is_none_or(|inherited| !inherited.is(&own))
+        {
+            order.reverse();
+        }
+        for (owner, other, reflected) in order {
             let result = match owner {
                 Value::Object(object) => object.operate(self, op, other, reflected)?,
                 _ => self.try_special(owner, op.methods()[usize::from(reflected)], other)?,
@@ -91,14 +102,10 @@ impl Interp {
         }
         match (&left, op) {
             (Value::List(_), Operator::Add) => self.extend_list(&left, right)?,
-            (Value::Set(set), _) if let Value::Set(new) = &self.binary(op, &left, right)? => {
-                self.cycles().suspect(&left);
-                *set.lock() = new.lock().clone();
+            (Value::Set(_), _) if op.combines_sets() && set::with_both(right, right, |_, _| ()).is_some() => {
+                set::update(self, &left, op, right)?
             }
-            (Value::Dict(dict), Operator::Or) if let Some(more) = self.mapping(right)? => {
-                self.cycles().suspect(&left);
-                dict.lock().extend(more);
-            }
+            (Value::Dict(_), Operator::Or) => drop(self.call_method(&left, "update", slice::from_ref(right))?),
             (Value::List(items), Operator::Mul) => {
                 let repeated = self.binary(op, &left, right).and_then(|new| self.collect(&new))?;
                 *items.lock() = repeated;
@@ -181,15 +188,20 @@ impl Interp {
         let is_equality = matches!(op, Comparison::Eq | Comparison::Ne);
         let has_none = left.is_none() || right.is_none();
         let equal = match (left, right) {
-            (Str(a), Str(b)) => return Ok(op.holds(Some(a.cmp(b))).into()),
+            (Str(a), Str(b)) => return Ok(op.holds(Some(str::cmp(a, b))).into()),
             (Matrix(_), _) | (_, Matrix(_)) if !has_none => {
                 return self.elementwise([left, right], |interp, [a, b]| interp.compare(op, a, b));
             }
             (Staged(_), _) | (_, Staged(_)) if !has_none => return self.stage_compare(op, left, right),
             (Tuple(_), Tuple(_)) | (List(_), List(_)) => return self.deeper(|i| i.compare_sequences(op, left, right)),
-            (Value::Set(a), Value::Set(b)) => {
-                let a = a.lock().clone();
-                return Ok(op.holds(order_sets(&a, &b.lock())).into());
+            (Value::Method(a), Value::Method(b)) if is_equality => {
+                a.function.is(&b.function) && a.receiver.is(&b.receiver)
+            }
+            _ if let Some(order) = set::with_both(left, right, Set::order) => return Ok(op.holds(order).into()),
+            _ if base_and_derived(left, right).is_some()
+                && let Some(answer) = self.try_special(right, op.mirrored().method(), left)? =>
+            {
+                return Ok(answer);
             }
             _ if let Some(answer) = self.try_special(left, op.method(), right)? => return Ok(answer),
             _ if let Some(answer) = self.try_special(right, op.mirrored().method(), left)? => return Ok(answer),
@@ -227,8 +239,8 @@ impl Interp {
     }
 
     fn compare_sequences(&mut self, op: Comparison, left: &Value, right: &Value) -> Result<Value> {
-        let (left, right) = (self.collect(left)?, self.collect(right)?);
-        for (a, b) in left.iter().zip(&right) {
+        let [left, right] = [left, right].map(|sequence| sequence.as_sequence().unwrap_or_default());
+        for (a, b) in left.iter().zip(right.iter()) {
             if !self.equals(a, b)? {
                 let is_equality = matches!(op, Comparison::Eq | Comparison::Ne);
                 return if is_equality { Ok(op.holds(None).into()) } else { self.compare(op, a, b) };
@@ -238,7 +250,7 @@ impl Interp {
     }
 
     fn dicts_equal(&mut self, a: &crate::value::Dict, b: &crate::value::Dict) -> Result<bool> {
-        for (key, value) in a {
+        for (key, value) in a.iter() {
             if !b.get(key).map_or(Ok(false), |other| self.equals(value, other))? {
                 return Ok(false);
             }
@@ -252,18 +264,10 @@ fn like(model: &Value, items: Vec<Value>) -> Value {
     if matches!(model, Value::Tuple(_)) { Value::tuple(items) } else { Value::list(items) }
 }
 
-fn combine_sets(op: Operator, a: &Set, b: &Set) -> Set {
-    match op {
-        Operator::Or => a | b,
-        Operator::And => a & b,
-        Operator::Xor => a ^ b,
-        _ => a - b,
-    }
-}
-
-/// Sets are ordered by inclusion.
-fn order_sets(a: &Set, b: &Set) -> Option<std::cmp::Ordering> {
-    (a.is_subset(b) || b.is_subset(a)).then(|| a.len().cmp(&b.len()))
+/// The classes of two instances, if the second derives from the first. Its methods then have the first say.
+fn base_and_derived<'v>(left: &'v Value, right: &'v Value) -> Option<[&'v Class; 2]> {
+    let (Value::Instance(left), Value::Instance(right)) = (left, right) else { return None };
+    right.class.ancestors.iter().any(|it| Arc::ptr_eq(it, &left.class)).then(|| [&*left.class, &right.class])
 }
 
 fn unsupported(symbol: &str, left: &Value, right: &Value) -> crate::Error {

@@ -4,7 +4,7 @@
 
 use super::Frame;
 use crate::Interp;
-use crate::syntax::{Expr, ExprKind, Literal, Operator, Slot};
+use crate::syntax::{Expr, ExprKind, Literal, Operator};
 use crate::value::Value;
 
 /// Bounds both the recursion and the work that giving up wastes.
@@ -30,6 +30,15 @@ impl Small {
         match self {
             Self::Int(int) => int as f64,
             Self::Float(float) => float,
+        }
+    }
+
+    #[inline]
+    pub fn order(self, other: Self) -> Option<std::cmp::Ordering> {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => Some(a.cmp(&b)),
+            (Self::Float(a), Self::Float(b)) => a.partial_cmp(&b),
+            _ => super::number::order(&self.into(), &other.into()),
         }
     }
 
@@ -77,19 +86,27 @@ impl From<Small> for Value {
 }
 
 impl Interp {
-    /// The value of an expression that is only arithmetic on literals and variables.
+    /// The value of an expression that is only arithmetic on literals, variables and their parts.
     #[inline(always)]
     pub(super) fn eval_small(&self, frame: &Frame, expr: &Expr, depth: u32) -> Option<Small> {
         match &expr.kind {
             ExprKind::Literal(Literal::Int(int)) => Some(Small::Int(*int)),
             ExprKind::Literal(Literal::Float(float)) => Some(Small::Float(*float)),
-            ExprKind::Variable(variable) => Small::of(match variable.slot {
-                Slot::Local(slot) | Slot::Member(slot) => frame.unshared(slot)?,
-                Slot::Global(slot) => self.global(frame.module, slot)?,
-            }),
+            ExprKind::Variable(_) => Small::of(self.peek(frame, expr)?),
             ExprKind::Binary(op, left, right) if depth < DEEPEST => {
                 self.eval_small_binary(frame, *op, left, right, depth + 1)
             }
+            ExprKind::Attribute(..) | ExprKind::Subscript(..) if (1..DEEPEST).contains(&depth) => {
+                self.eval_small_part(frame, expr, depth + 1)
+            }
+            _ => None,
+        }
+    }
+
+    fn eval_small_part(&self, frame: &Frame, expr: &Expr, depth: u32) -> Option<Small> {
+        match &expr.kind {
+            ExprKind::Attribute(owner, name) => self.with_attribute(self.peek(frame, owner)?, name, Small::of)?,
+            ExprKind::Subscript(owner, index) => self.with_item(frame, [owner, index], depth, Small::of)?,
             _ => None,
         }
     }

@@ -65,7 +65,7 @@ fn member_names(ty: &Type) -> Vec<Name> {
 }
 
 fn class_names(class: &Class) -> Vec<Name> {
-    class.lineage().flat_map(|class| Vec::from_iter(class.attributes.lock().keys().cloned())).collect()
+    class.lineage().flat_map(|class| class.attributes.all().into_iter().map(|(name, _)| name)).collect()
 }
 
 fn native_names(natives: &[Native]) -> Vec<Name> {

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use super::Frame;
 use super::generator::Pause;
-use crate::syntax::{ClassDef, Code, Expr, ExprKind, FunctionDef, Import, Stmt, StmtKind, Variable};
+use crate::syntax::{ClassDef, Code, Expr, ExprKind, FunctionDef, Import, Stmt, StmtKind, Variable, docstring};
 use crate::value::{Cell, Class, Function, Iter, Value};
 use crate::{ErrorKind, Interp, Result, limits};
 
@@ -22,44 +22,57 @@ pub enum Flow {
 impl Interp {
     pub(crate) fn run_block(&mut self, frame: &mut Frame, block: &[Stmt]) -> Result<Flow> {
         self.poll()?;
-        limits::with_stack(|| {
-            let first = frame.resume_at().unwrap_or(0);
-            for (stmt, position) in block[first..].iter().zip(first..) {
-                let flow = self.run(frame, &stmt.kind);
-                match frame.locate(stmt.span, flow)? {
-                    Flow::Next => {}
-                    flow => return frame.pausing(Ok(flow), || Pause::At(position)),
-                }
-            }
-            Ok(Flow::Next)
-        })
+        if limits::is_stack_low() {
+            return limits::with_stack(|| self.run_statements(frame, block));
+        }
+        self.run_statements(frame, block)
     }
 
+    fn run_statements(&mut self, frame: &mut Frame, block: &[Stmt]) -> Result<Flow> {
+        let first = frame.resume_at().unwrap_or(0);
+        for (stmt, position) in block[first..].iter().zip(first..) {
+            let flow = match &stmt.kind {
+                StmtKind::Expr(expr) => self.eval(frame, expr).map(|_| Flow::Next),
+                StmtKind::Assign { targets, value } => self.run_assignment(frame, targets, value).map(|()| Flow::Next),
+                StmtKind::Augmented { target, op, value } => {
+                    self.run_update(frame, target, *op, value).map(|()| Flow::Next)
+                }
+                StmtKind::If { test, then, otherwise } => self.run_branch(frame, test, [otherwise, then]),
+                StmtKind::Return(value) => self.eval_optional(frame, value.as_ref()).map(Flow::Return),
+                other => self.run(frame, other),
+            };
+            self.close_dropped_generators();
+            let flow = frame.locate(stmt.span, flow)?;
+            if !matches!(flow, Flow::Next) {
+                return frame.pausing(Ok(flow), || Pause::At(position));
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    fn run_branch(&mut self, frame: &mut Frame, test: &Expr, arms: [&[Stmt]; 2]) -> Result<Flow> {
+        let arm = frame.resume_at().map_or_else(|| self.test(frame, test).map(usize::from), Ok)?;
+        let flow = if arms[arm].is_empty() { Ok(Flow::Next) } else { self.run_block(frame, arms[arm]) };
+        frame.pausing(flow, || Pause::At(arm))
+    }
+
+    /// The statements that [`Self::run_statements`] leaves, in a larger frame.
+    #[inline(never)]
     fn run(&mut self, frame: &mut Frame, stmt: &StmtKind) -> Result<Flow> {
         match stmt {
-            StmtKind::Expr(expr) => drop(self.eval(frame, expr)?),
-            StmtKind::Assign { targets, value } => {
-                let value = self.eval(frame, value)?;
-                targets.iter().try_for_each(|target| self.assign(frame, target, value.clone()))?;
+            StmtKind::Expr(_)
+            | StmtKind::Assign { .. }
+            | StmtKind::Augmented { .. }
+            | StmtKind::If { .. }
+            | StmtKind::Return(_) => {
+                unreachable!("it has been run")
             }
             StmtKind::Annotated { target, value: Some(value), .. } => {
                 let value = self.eval(frame, value)?;
                 self.assign(frame, target, value)?;
             }
             StmtKind::Annotated { value: None, .. } | StmtKind::Pass => {}
-            StmtKind::Augmented { target, op, value } => {
-                let target = self.target(frame, target)?;
-                let old = self.read_target(frame, &target)?;
-                let operand = self.eval(frame, value)?;
-                let new = self.binary_in_place(*op, old, &operand)?;
-                self.write_target(frame, target, new)?;
-            }
             StmtKind::Delete(targets) => targets.iter().try_for_each(|target| self.delete(frame, target))?,
-            StmtKind::If { test, then, otherwise } => {
-                let arm = frame.resume_at().map_or_else(|| self.test(frame, test).map(usize::from), Ok)?;
-                let flow = self.run_block(frame, [otherwise, then][arm]);
-                return frame.pausing(flow, || Pause::At(arm));
-            }
             StmtKind::While { test, body, otherwise } => {
                 return self.run_loop(frame, None, body, otherwise, |interp, frame, _| interp.test(frame, test));
             }
@@ -73,7 +86,6 @@ impl Interp {
             }
             StmtKind::Break => return Ok(Flow::Break),
             StmtKind::Continue => return Ok(Flow::Continue),
-            StmtKind::Return(value) => return self.eval_optional(frame, value.as_ref()).map(Flow::Return),
             StmtKind::Yield { target, value } => return self.run_yield(frame, target.as_ref(), value.as_ref()),
             StmtKind::YieldFrom(iterable) => return self.run_yield_from(frame, iterable),
             StmtKind::Raise(exception) => return Err(self.run_raise(frame, exception.as_ref())?),
@@ -201,11 +213,12 @@ impl Interp {
             }
         }
         let members = def.members.iter().filter_map(|(name, slot)| Some((name.clone(), frame.replace(*slot, None)?)));
-        let mut class = Class::new(target.name.clone(), &bases, members.collect())?;
-        class.annotations = annotations;
+        let mut class = Class::new(def.name.clone(), &bases, members.collect())?;
+        class.home = [self.globals(frame.module).name.clone(), def.qualified_name.clone()];
+        (class.annotations, class.docstring) = (annotations, docstring(&def.body));
         let class = match &frame.redefines.then(|| self.read(frame, target)) {
             Some(Ok(earlier @ Value::Class(same))) if same.is_shaped_like(&class) => {
-                std::mem::swap(&mut *same.attributes.lock(), class.attributes.get_mut());
+                same.attributes.replace(class.attributes.all());
                 earlier.clone()
             }
             _ => Value::Class(Arc::new(class)),

@@ -2,11 +2,12 @@
 
 use std::sync::Weak;
 
-use super::{BUILTINS, Frame};
+use super::small::Small;
+use super::{BUILTINS, Frame, Values};
 use crate::source::Name;
-use crate::syntax::{Expr, ExprKind, Slot, Variable};
+use crate::syntax::{Collection, Expr, ExprKind, Operator, Slot, Variable};
 use crate::value::Value;
-use crate::{Error, Interp, Result, bail, error};
+use crate::{Error, Interp, Result, bail, error, limits};
 
 /// The left side of an assignment, with its operands evaluated.
 pub(crate) enum Target<'t> {
@@ -36,6 +37,7 @@ impl Interp {
             _ if let Some(surroundings) = frame.code.source.surroundings.as_ref().and_then(Weak::upgrade) => {
                 surroundings.attribute(self, name)?
             }
+            Slot::Global(_) if let Some(builtin) = self.globals(BUILTINS).peek(name) => return Ok(builtin.clone()),
             Slot::Global(_) => None,
             // A kernel's variable hides a global only from its assignment to the end of its block.
             Slot::Local(_) | Slot::Member(_) => self.module(frame.module).get(name),
@@ -54,24 +56,111 @@ impl Interp {
     }
 
     #[inline]
-    fn rebind(&mut self, frame: &mut Frame, variable: &Variable, value: Option<Value>) -> Option<Value> {
+    pub(super) fn rebind(&mut self, frame: &mut Frame, variable: &Variable, value: Option<Value>) -> Option<Value> {
         match variable.slot {
             Slot::Local(slot) | Slot::Member(slot) => frame.replace(slot, value),
             Slot::Global(slot) => std::mem::replace(&mut self.module(frame.module).globals[slot as usize], value),
         }
     }
 
-    #[inline]
-    pub(crate) fn assign(&mut self, frame: &mut Frame, target: &Expr, value: Value) -> Result<()> {
-        if let ExprKind::Variable(variable) = &target.kind {
+    pub(super) fn run_assignment(&mut self, frame: &mut Frame, targets: &[Expr], value: &Expr) -> Result<()> {
+        let (last, others) = targets.split_last().expect("an assignment has a target");
+        match (&last.kind, &value.kind) {
+            _ if self.is_staging() || !others.is_empty() => {}
+            // `a, b = b, a` needs no tuple.
+            (ExprKind::Collection(_, targets), ExprKind::Collection(Collection::Tuple, items))
+                if targets.len() == items.len() && !targets.iter().chain(items).any(is_starred) =>
+            {
+                let mut values = Values::new();
+                self.eval_all(frame, items, &mut values)?;
+                let mut pairs = targets.iter().zip(&mut values);
+                return pairs.try_for_each(|(target, value)| self.assign(frame, target, std::mem::take(value)));
+            }
+            (ExprKind::Variable(variable), ExprKind::Binary(Operator::Add, left, right))
+                if matches!(&left.kind, ExprKind::Variable(same) if same.slot == variable.slot)
+                    && matches!(self.peek(frame, left), Some(Value::Str(_))) =>
+            {
+                return self.run_update(frame, last, Operator::Add, right);
+            }
+            _ => {}
+        }
+        let value = self.eval(frame, value)?;
+        others.iter().try_for_each(|target| self.assign(frame, target, value.clone()))?;
+        self.assign(frame, last, value)
+    }
+
+    /// `target op= value`
+    pub(super) fn run_update(&mut self, frame: &mut Frame, target: &Expr, op: Operator, value: &Expr) -> Result<()> {
+        if let (ExprKind::Variable(variable), Some(old)) = (&target.kind, self.peek(frame, target).and_then(Small::of))
+        {
             self.check_rebinding(frame, variable)?;
-            self.bind(frame, variable, value);
+            let operand = self.eval(frame, value)?;
+            let new = match Small::of(&operand).and_then(|operand| old.apply(op, operand)) {
+                Some(new) => new.into(),
+                None => {
+                    self.mark(frame, target.span);
+                    self.binary(op, &old.into(), &operand)?
+                }
+            };
+            self.bind(frame, variable, new);
             return Ok(());
         }
-        self.destructure(frame, target, value, &mut |interp, frame, target, value| {
-            let target = interp.target(frame, target)?;
-            interp.write_target(frame, target, value)
-        })
+        let target = self.target(frame, target)?;
+        let mut new = self.read_target(frame, &target)?;
+        let operand = self.eval(frame, value)?;
+        self.poll()?;
+        match (&mut new, op, &operand) {
+            (Value::Str(text), Operator::Add, Value::Str(more)) if Self::is_plain(&target) => {
+                self.reserve::<u8>(text.len() + more.len())?;
+                // The text grows where it is if the target was its only other owner.
+                self.write_target(frame, &target, Value::None)?;
+                text.append(more);
+            }
+            _ => new = self.binary_in_place(op, new, &operand)?,
+        }
+        self.write_target(frame, &target, new)
+    }
+
+    /// Whether no code of the program's sees a write to it.
+    fn is_plain(target: &Target) -> bool {
+        match target {
+            Target::Variable(_) | Target::Item(Value::List(_), _) => true,
+            Target::Item(Value::Dict(_), key) => key.address().is_none(),
+            Target::Attribute(Value::Instance(instance), name) => {
+                !instance.class.may_intercept(name) && instance.class.lookup("__setattr__").is_none()
+            }
+            _ => false,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn assign(&mut self, frame: &mut Frame, target: &Expr, value: Value) -> Result<()> {
+        let ExprKind::Variable(variable) = &target.kind else { return self.assign_in_general(frame, target, value) };
+        self.check_rebinding(frame, variable)?;
+        self.bind(frame, variable, value);
+        Ok(())
+    }
+
+    fn assign_in_general(&mut self, frame: &mut Frame, target: &Expr, value: Value) -> Result<()> {
+        let assigned = match (&target.kind, &value) {
+            (ExprKind::Collection(_, targets), Value::Tuple(items))
+                if targets.len() == items.len()
+                    && targets.iter().all(|it| matches!(it.kind, ExprKind::Variable(_))) =>
+            {
+                targets.iter().zip(&**items).try_for_each(|(target, item)| self.assign(frame, target, item.clone()))
+            }
+            (ExprKind::Collection(..) | ExprKind::Starred(_), _) => {
+                self.destructure(frame, target, value, &mut Self::assign)
+            }
+            (ExprKind::Attribute(owner, name), _) => self.eval_place(frame, owner).and_then(|owner| {
+                if self.is_staging() || !matches!(owner, Value::Instance(_)) {
+                    self.mark(frame, target.span);
+                }
+                self.assign_attribute(&owner, name, value)
+            }),
+            _ => self.target(frame, target).and_then(|target| self.write_target(frame, &target, value)),
+        };
+        frame.locate(target.span, assigned)
     }
 
     /// Unpacks `value` over a pattern, and gives each single target its part.
@@ -95,9 +184,15 @@ impl Interp {
 
     /// One value for each target. A starred target gets a list.
     fn unpack(&mut self, targets: &[Expr], value: &Value) -> Result<Vec<Value>> {
-        let mut items = self.collect(value)?;
+        let (star, mut source, mut items) = (targets.iter().position(is_starred), self.iterate(value)?, Vec::new());
+        while (star.is_some() || items.len() <= targets.len())
+            && let Some(item) = source.next(self)?
+        {
+            limits::check_length(items.len())?;
+            items.push(item);
+        }
         let (wanted, found) = (targets.len(), items.len());
-        match targets.iter().position(|target| matches!(target.kind, ExprKind::Starred(_))) {
+        match star {
             Some(star) if found + 1 >= wanted => {
                 let rest = Value::list(items.drain(star..star + found + 1 - wanted));
                 self.note_if_new(&rest);
@@ -132,11 +227,11 @@ impl Interp {
         }
     }
 
-    pub(super) fn write_target(&mut self, frame: &mut Frame, target: Target, value: Value) -> Result<()> {
+    pub(super) fn write_target(&mut self, frame: &mut Frame, target: &Target, value: Value) -> Result<()> {
         match target {
             Target::Variable(variable) => self.bind(frame, variable, value),
-            Target::Attribute(owner, name) => self.set_attribute(&owner, name, value)?,
-            Target::Item(owner, index) => self.set_item(&owner, &index, value)?,
+            Target::Attribute(owner, name) => self.assign_attribute(owner, name, value)?,
+            Target::Item(owner, index) => self.set_item(owner, index, value)?,
         }
         Ok(())
     }
@@ -153,6 +248,10 @@ impl Interp {
             Target::Item(owner, index) => self.delete_item(&owner, &index),
         }
     }
+}
+
+fn is_starred(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Starred(_))
 }
 
 fn undefined(name: &str, slot: Slot) -> Error {

@@ -50,7 +50,7 @@ impl TemplateKey {
             }
             Value::Int(int) => int.hash(state),
             Value::Float(float) => float.to_bits().hash(state),
-            Value::Str(text) => text.hash(state),
+            Value::Str(text) => str::hash(text, state),
             _ => value.address().hash(state),
         }
     }

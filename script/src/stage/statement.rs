@@ -101,9 +101,10 @@ impl Interp {
     /// Also says whether the expression is a call of `ti.static`, whose result is then left unloaded.
     pub(crate) fn eval_noting_static(&mut self, frame: &mut Frame, expr: &Expr) -> Result<(Value, bool)> {
         let ExprKind::Call(call) = &expr.kind else { return Ok((self.eval(frame, expr)?, false)) };
-        let result = self.eval_call(frame, call, expr.span).and_then(|(value, callee)| {
-            if is_static(&callee) { Ok((value, true)) } else { Ok((self.load(value)?, false)) }
-        });
+        let mut was_static = false;
+        let result = self.eval_call(frame, call, expr.span, |callee| was_static = is_static(callee));
+        let result =
+            result.and_then(|value| if was_static { Ok((value, true)) } else { Ok((self.load(value)?, false)) });
         frame.locate(expr.span, result)
     }
 

@@ -7,9 +7,13 @@ use ruff_python_ast as ast;
 use super::scope::{Bindings, CLASS_VARIABLE};
 use super::*;
 
+const LEVELS_PER_CHECK: u32 = 6;
+
 impl<'a> Lowering<'a> {
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
-        self.nested(expr, |this| Ok(Expr { span: span(expr), kind: this.expr_kind(expr)? }))
+        self.nested(expr, |this| {
+            Ok(Expr { span: span(expr), checks_stack: this.depth % LEVELS_PER_CHECK == 0, kind: this.expr_kind(expr)? })
+        })
     }
 
     pub(super) fn exprs<'t>(&mut self, exprs: impl IntoIterator<Item = &'t ast::Expr>) -> Result<Vec<Expr>> {
@@ -34,7 +38,7 @@ impl<'a> Lowering<'a> {
             E::StringLiteral(e) => ExprKind::Literal(Literal::Str(e.value.to_str().into())),
             E::FString(e) => ExprKind::FString(self.f_string(e)?),
             E::Name(e) => ExprKind::Variable(self.variable(&e.id)),
-            E::Attribute(e) => ExprKind::Attribute(self.boxed(&e.value)?, self.name(&e.attr)),
+            E::Attribute(e) => ExprKind::Attribute(self.boxed(&e.value)?, self.identifier(&e.attr)),
             E::Subscript(e) => ExprKind::Subscript(self.boxed(&e.value)?, self.boxed(&e.slice)?),
             E::Slice(e) => {
                 ExprKind::Slice(Box::new([self.optional(&e.lower)?, self.optional(&e.upper)?, self.optional(&e.step)?]))
@@ -74,7 +78,7 @@ impl<'a> Lowering<'a> {
             E::DictComp(e) => self.eager(Collection::Dict, &e.generators, |this| {
                 let Some(key) = &e.key else { return this.unsupported(expr, "`**` in a comprehension") };
                 let pair = this.exprs([&**key, &*e.value])?;
-                Ok(Expr { span: span(expr), kind: ExprKind::Collection(Collection::Tuple, pair) })
+                Ok(Expr { span: span(expr), checks_stack: true, kind: ExprKind::Collection(Collection::Tuple, pair) })
             })?,
             E::Generator(e) => {
                 let comprehension =
@@ -90,7 +94,7 @@ impl<'a> Lowering<'a> {
             }
             E::Yield(_) | E::YieldFrom(_) => return self.unsupported(expr, "`yield` inside a larger expression"),
             E::Await(_) => return self.unsupported(expr, "`await`"),
-            E::BytesLiteral(_) => return self.unsupported(expr, "bytes"),
+            E::BytesLiteral(e) => ExprKind::Literal(Literal::Bytes(e.value.bytes().collect())),
             E::TString(_) => return self.unsupported(expr, "template strings"),
             E::IpyEscapeCommand(_) => return self.unsupported(expr, "IPython commands"),
         })
@@ -99,7 +103,7 @@ impl<'a> Lowering<'a> {
     fn number(&self, literal: &ast::ExprNumberLiteral) -> Result<Literal> {
         match &literal.value {
             ast::Number::Float(value) => Ok(Literal::Float(*value)),
-            ast::Number::Complex { .. } => self.unsupported(literal, "complex numbers"),
+            ast::Number::Complex { imag, .. } => Ok(Literal::Imaginary(*imag)),
             ast::Number::Int(int) => int.as_i64().map(Literal::Int).map_or_else(|| self.big_int(literal), Ok),
         }
     }
@@ -120,7 +124,11 @@ impl<'a> Lowering<'a> {
         if positional.is_empty() && call.func.as_name_expr().is_some_and(|name| name.id == "super") {
             // `super()` means `super(__class__, first_parameter)`.
             let variables = [self.variable(CLASS_VARIABLE), Variable { name: self.name("self"), slot: Slot::Local(0) }];
-            positional.extend(variables.map(|variable| Expr { span: callee.span, kind: ExprKind::Variable(variable) }));
+            positional.extend(variables.map(|variable| Expr {
+                span: callee.span,
+                checks_stack: false,
+                kind: ExprKind::Variable(variable),
+            }));
         }
         let keyword =
             |keyword: &ast::Keyword| Ok((keyword.arg.as_ref().map(|name| self.name(name)), self.expr(&keyword.value)?));
@@ -134,8 +142,8 @@ impl<'a> Lowering<'a> {
         element: impl FnOnce(&mut Self) -> Result<Expr>,
     ) -> Result<ExprKind> {
         let comprehension = self.comprehension(clauses, |scopes| scopes.enter_block(false), element)?;
-        self.scopes.leave_block();
-        Ok(ExprKind::Comprehension(collection, Box::new(comprehension)))
+        let slots = self.scopes.leave_block().into_iter().map(|(_, slot)| slot).collect();
+        Ok(ExprKind::Comprehension(collection, Box::new(Comprehension { slots, ..comprehension })))
     }
 
     /// The first iterable is resolved outside the scope that `enter` opens. The caller closes that scope.
@@ -157,7 +165,11 @@ impl<'a> Lowering<'a> {
             let iterable = first.take().map_or_else(|| self.expr(&clause.iter), Ok)?;
             Ok(Clause { target: self.expr(&clause.target)?, iterable, conditions: self.exprs(&clause.ifs)? })
         };
-        Ok(Comprehension { clauses: clauses.iter().map(lower).collect::<Result<_>>()?, element: element(self)? })
+        Ok(Comprehension {
+            clauses: clauses.iter().map(lower).collect::<Result<_>>()?,
+            element: element(self)?,
+            slots: Vec::new(),
+        })
     }
 
     fn f_string(&mut self, string: &ast::ExprFString) -> Result<Vec<FStringPart>> {

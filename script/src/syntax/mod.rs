@@ -73,8 +73,14 @@ fn with_statements<T>(source: &Arc<Source>, work: impl FnOnce(&[ast::Stmt]) -> R
 }
 
 fn lower(source: &Arc<Source>, body: &[ast::Stmt], Context { global_slot, poll }: Context) -> Result<Arc<Code>> {
-    let mut lowering =
-        Lowering { source, poll, scopes: Scopes::new(global_slot), names: FxHashSet::default(), depth: 0 };
+    let mut lowering = Lowering {
+        source,
+        poll,
+        scopes: Scopes::new(global_slot),
+        names: FxHashSet::default(),
+        path: String::new(),
+        depth: 0,
+    };
     lowering.block(body).map(|body| lowering.finish_code(None, Vec::new(), body))
 }
 
@@ -83,6 +89,8 @@ struct Lowering<'a> {
     poll: &'a dyn Fn() -> Result<()>,
     scopes: Scopes<'a>,
     names: FxHashSet<Name>,
+    /// What comes before the name of a function or a class in its qualified name.
+    path: String,
     depth: u32,
 }
 
@@ -95,8 +103,24 @@ impl Lowering<'_> {
         })
     }
 
+    /// Of a variable or an attribute.
+    fn identifier(&mut self, text: &str) -> Name {
+        let private = self.scopes.private_form(text);
+        self.name(private.as_deref().unwrap_or(text))
+    }
+
+    fn qualified(&self, name: &str) -> Name {
+        [&self.path, name].concat().into()
+    }
+
+    fn inside<T>(&mut self, step: &str, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = self.path.len();
+        self.path.push_str(if outer < limits::NAME_BYTES { step } else { "" });
+        lower(self).inspect(|_| self.path.truncate(outer))
+    }
+
     fn variable(&mut self, text: &str) -> Variable {
-        let name = self.name(text);
+        let name = self.identifier(text);
         Variable { slot: self.scopes.resolve(&name), name }
     }
 
@@ -113,8 +137,20 @@ impl Lowering<'_> {
 
     /// Closes the innermost function's scope.
     fn finish_code(&mut self, name: Option<Name>, parameters: Vec<Parameter>, body: Vec<Stmt>) -> Arc<Code> {
-        let FunctionScope { slot_count, captures, is_generator, role, .. } = self.scopes.leave_function();
-        Arc::new(Code { name, source: self.source.clone(), parameters, slot_count, is_generator, role, captures, body })
+        let FunctionScope { slot_count, captures, is_generator, cleans_up, role, .. } = self.scopes.leave_function();
+        let qualified_name = self.qualified(name.as_deref().unwrap_or_default());
+        Arc::new(Code {
+            name,
+            qualified_name,
+            cleans_up,
+            source: self.source.clone(),
+            parameters,
+            slot_count,
+            is_generator,
+            role,
+            captures,
+            body,
+        })
     }
 
     fn error(&self, node: impl Ranged, message: impl Into<String>) -> Error {

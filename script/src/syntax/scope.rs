@@ -19,6 +19,8 @@ pub struct Scopes<'a> {
     /// Outermost first. The first is the module's.
     functions: Vec<FunctionScope>,
     global_slot: &'a mut dyn FnMut(&Name) -> u32,
+    /// The name of the innermost class.
+    pub class: Option<Name>,
 }
 
 #[derive(Default)]
@@ -26,6 +28,7 @@ pub struct FunctionScope {
     blocks: Vec<Block>,
     pub slot_count: u32,
     pub is_generator: bool,
+    pub cleans_up: bool,
     pub role: Role,
     pub captures: Vec<Capture>,
     /// The slot of each capture, by its slot in the enclosing function.
@@ -48,7 +51,7 @@ impl FunctionScope {
 
 impl<'a> Scopes<'a> {
     pub fn new(global_slot: &'a mut dyn FnMut(&Name) -> u32) -> Self {
-        Self { functions: vec![FunctionScope::default()], global_slot }
+        Self { functions: vec![FunctionScope::default()], global_slot, class: None }
     }
 
     pub fn function(&mut self) -> &mut FunctionScope {
@@ -95,11 +98,19 @@ impl<'a> Scopes<'a> {
     }
 
     fn insert(&mut self, name: Name, slot: Option<u32>) {
+        let name = self.private_form(&name).map_or(name, Name::from);
         self.function().blocks.last_mut().expect("a block is open").names.insert(name, slot);
     }
 
     pub fn is_declared(&mut self, name: &str) -> bool {
-        self.function().blocks.last().is_some_and(|block| block.names.contains_key(name))
+        let private = self.private_form(name);
+        self.function().blocks.last().is_some_and(|block| block.names.contains_key(private.as_deref().unwrap_or(name)))
+    }
+
+    /// In a class `C`, `__x` means `_C__x`.
+    pub fn private_form(&self, name: &str) -> Option<String> {
+        let class = self.class.as_ref()?.trim_start_matches('_');
+        (name.starts_with("__") && !name.ends_with("__") && !class.is_empty()).then(|| format!("_{class}{name}"))
     }
 
     /// Declares every name that a body or a target binds.

@@ -28,6 +28,7 @@ impl Lowering<'_> {
 
     fn statement(&mut self, stmt: &ast::Stmt) -> Result<StmtKind> {
         use ast::Stmt as S;
+        self.scopes.function().cleans_up |= matches!(stmt, S::Try(_) | S::With(_));
         Ok(match stmt {
             S::Expr(s) if let ast::Expr::Yield(e) = &*s.value => self.yielding(e, None)?,
             S::Assign(s) if let (ast::Expr::Yield(e), [target]) = (&*s.value, &*s.targets) => {
@@ -206,7 +207,7 @@ impl Lowering<'_> {
             self.scopes.declare(parameter.name().as_str().into());
         }
         self.scopes.declare_all(bindings);
-        let (body, name) = (body(self)?, self.name(name));
+        let (body, name) = (self.inside(&format!("{name}.<locals>."), body)?, self.name(name));
         Ok(self.finish_code(Some(name), lowered, body))
     }
 
@@ -222,7 +223,7 @@ impl Lowering<'_> {
         let kinds = groups.into_iter().flat_map(|(kind, count)| std::iter::repeat_n(kind, count));
         let lower = |(parameter, kind): (ast::AnyParameterRef, _)| {
             Ok(Parameter {
-                name: self.name(parameter.name()),
+                name: self.identifier(parameter.name()),
                 span: span(parameter.range()),
                 kind,
                 default: parameter.default().map(|default| self.expr(default)).transpose()?,
@@ -240,10 +241,13 @@ impl Lowering<'_> {
         self.scopes.enter_block(false);
         let class_slot = self.scopes.declare(CLASS_VARIABLE.into());
         self.scopes.enter_block(true);
+        let name = self.name(&def.name);
+        let outer = self.scopes.class.replace(name.clone());
         self.scopes.declare_all(Bindings::of_body(&def.body));
-        let body = self.block(&def.body)?;
+        let body = self.inside(&format!("{name}."), |this| this.block(&def.body))?;
+        self.scopes.class = outer;
         let members = self.scopes.leave_block();
         self.scopes.leave_block();
-        Ok(ClassDef { bases, body, members, class_slot })
+        Ok(ClassDef { qualified_name: self.qualified(&name), name, bases, body, members, class_slot })
     }
 }

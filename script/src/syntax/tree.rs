@@ -5,31 +5,39 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 
 use crate::source::{Location, Name, Source, Span};
+use crate::string::Str;
 
 /// The body of a module, function, lambda or generator expression: what runs in one frame.
 pub struct Code {
     /// None for a module.
     pub name: Option<Name>,
+    pub qualified_name: Name,
     pub source: Arc<Source>,
     /// Parameter `n` lives in slot `n`.
     pub parameters: Vec<Parameter>,
     pub slot_count: u32,
     pub is_generator: bool,
+    /// Whether it has a `try` or a `with`.
+    pub cleans_up: bool,
     pub role: Role,
     pub captures: Vec<Capture>,
     pub body: Vec<Stmt>,
 }
 
 impl Code {
-    pub fn docstring(&self) -> Option<Arc<str>> {
-        match &self.body.first()?.kind {
-            StmtKind::Expr(Expr { kind: ExprKind::Literal(Literal::Str(text)), .. }) => Some(text.clone()),
-            _ => None,
-        }
+    pub fn docstring(&self) -> Option<Str> {
+        docstring(&self.body)
     }
 
     pub fn locate(&self, span: Span) -> Location {
         Location { source: self.source.clone(), span, function: self.name.clone() }
+    }
+}
+
+pub fn docstring(body: &[Stmt]) -> Option<Str> {
+    match &body.first()?.kind {
+        StmtKind::Expr(Expr { kind: ExprKind::Literal(Literal::Str(text)), .. }) => Some(text.clone()),
+        _ => None,
     }
 }
 
@@ -73,7 +81,7 @@ pub struct Variable {
     pub slot: Slot,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Slot {
     Local(u32),
     /// A local of a class body, which reads the global of its name until it is assigned.
@@ -180,6 +188,8 @@ pub struct FunctionDef {
 
 /// A class body runs in the frame around it, in slots of its own.
 pub struct ClassDef {
+    pub name: Name,
+    pub qualified_name: Name,
     pub bases: Vec<Expr>,
     pub body: Vec<Stmt>,
     pub members: Vec<(Name, u32)>,
@@ -196,6 +206,8 @@ pub struct Import {
 
 pub struct Expr {
     pub span: Span,
+    /// Set for one level of nesting in a few.
+    pub checks_stack: bool,
     pub kind: ExprKind,
 }
 
@@ -235,7 +247,9 @@ pub enum Literal {
     Int(i64),
     BigInt(Arc<BigInt>),
     Float(f64),
-    Str(Arc<str>),
+    Imaginary(f64),
+    Str(Str),
+    Bytes(Arc<[u8]>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -257,6 +271,8 @@ pub struct Call {
 pub struct Comprehension {
     pub element: Expr,
     pub clauses: Vec<Clause>,
+    /// Of its own variables, unless it has a frame to itself.
+    pub slots: Vec<u32>,
 }
 
 pub struct Clause {
@@ -300,6 +316,10 @@ macro_rules! operators {
         impl Operator {
             pub fn symbol(self) -> &'static str {
                 [$($symbol,)*][self as usize]
+            }
+
+            pub fn combines_sets(self) -> bool {
+                matches!(self, Self::Or | Self::And | Self::Xor | Self::Sub)
             }
 
             /// Its special methods: plain, reflected and in place.

@@ -6,8 +6,11 @@ mod spec;
 mod template;
 
 pub(crate) use self::array::{FloatStyle, shortest_decimal};
+pub(crate) use self::repr::as_ascii;
 pub use self::spec::Spec;
 pub use self::template::{brace_format, percent_format};
+use std::fmt::Write;
+
 use crate::value::{Object, Value};
 use crate::{Interp, Operator, Result, limits};
 
@@ -34,6 +37,10 @@ impl Text {
     ) -> Result<()> {
         limits::check_length(self.tail.len())?;
         interp.poll()?;
+        if let (Value::Int(int), None, "") = (&value, conversion, spec) {
+            _ = write!(self.tail, "{int}");
+            return Ok(());
+        }
         let is_deferred = interp.is_staging()
             && match value {
                 Value::Int(_) => spec.contains('.'),
@@ -54,6 +61,7 @@ impl Text {
         let value = match conversion {
             None => value,
             Some('s') => interp.str(&value)?.into(),
+            Some('a') => as_ascii(&interp.repr(&value)?).into(),
             Some(_) => interp.repr(&value)?.into(),
         };
         self.push_str(&interp.format(&value, spec)?);

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::{Spec, array, spec};
+use crate::eval::default_repr;
 use crate::value::Value;
 use crate::{Interp, Result, limits};
 
@@ -17,7 +18,7 @@ impl Interp {
 
     pub fn format(&mut self, value: &Value, spec: &str) -> Result<String> {
         match value {
-            Value::Instance(_) if let Some(text) = self.call_special(value, "__format__", &[spec.into()])? => {
+            _ if let Some(text) = self.call_special(value, "__format__", &[spec.into()])? => {
                 text.as_str().map(String::from)
             }
             _ if spec.is_empty() => self.str(value),
@@ -42,10 +43,10 @@ impl Interp {
             Value::Native(native) if native.is_type => format!("<class '{}'>", native.name),
             Value::Native(native) => format!("<built-in function {}>", native.name),
             Value::Method(_) => "<bound method>".into(),
-            Value::Class(class) => format!("<class '{}'>", class.name),
-            Value::Instance(instance) => match self.call_special(value, "__repr__", &[])? {
+            Value::Class(class) => format!("<class '{}'>", class.full_name()),
+            Value::Instance(_) => match self.call_special(value, "__repr__", &[])? {
                 Some(text) => text.as_str()?.into(),
-                None => format!("<{} object>", instance.class.name),
+                None => default_repr(value),
             },
             Value::Module(id) => format!("<module '{}'>", self.module(*id).name),
             Value::Type(ty) => ty.to_string(),
@@ -79,6 +80,20 @@ impl Interp {
     }
 }
 
+fn escape(c: char, text: &mut String) {
+    _ = match u32::from(c) {
+        code @ ..0x100 => write!(text, "\\x{code:02x}"),
+        code @ ..0x10000 => write!(text, "\\u{code:04x}"),
+        code => write!(text, "\\U{code:08x}"),
+    };
+}
+
+pub(crate) fn as_ascii(text: &str) -> String {
+    let mut ascii = String::new();
+    text.chars().for_each(|c| if c.is_ascii() { ascii.push(c) } else { escape(c, &mut ascii) });
+    ascii
+}
+
 fn quoted(text: &str) -> String {
     let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
     let mut quoted = String::from(quote);
@@ -86,7 +101,10 @@ fn quoted(text: &str) -> String {
         match c {
             '\\' | '\n' | '\r' | '\t' => quoted.extend(c.escape_default()),
             _ if c == quote => quoted.extend(['\\', c]),
-            _ if c.is_control() => _ = write!(quoted, "\\x{:02x}", c as u32),
+            // Rust knows what can be printed, but escapes an accent that comes first.
+            _ if c.is_control() || (!c.is_ascii() && format!(" {c}").escape_debug().count() > 2) => {
+                escape(c, &mut quoted)
+            }
             _ => quoted.push(c),
         }
     }

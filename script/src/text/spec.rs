@@ -88,22 +88,22 @@ impl Spec {
             _ => (10, "", 3),
         };
         let least = usize::from(self.precision.unwrap_or(0));
-        let digits = self.grouped(&format!("{:0>least$}", int.magnitude().to_str_radix(radix)), group);
-        Ok(self.number(int.is_negative(), if self.alternate { prefix } else { "" }, &digits))
+        let digits = format!("{:0>least$}", int.magnitude().to_str_radix(radix));
+        Ok(self.number(int.is_negative(), if self.alternate { prefix } else { "" }, [&digits, ""], group))
     }
 
     fn float(&self, value: f64) -> String {
         let (magnitude, precision) = (value.abs(), usize::from(self.precision.unwrap_or(6)));
         let text = match self.kind.map(|kind| kind.to_ascii_lowercase()) {
-            _ if !value.is_finite() => shortest(magnitude),
-            Some('f') => format!("{magnitude:.precision$}"),
+            kind if !value.is_finite() => shortest(magnitude) + if kind == Some('%') { "%" } else { "" },
+            Some('f') => format!("{magnitude:.precision$}{}", if self.alternate && precision == 0 { "." } else { "" }),
             Some('%') => format!("{:.precision$}%", magnitude * 100.0),
             Some('e') => scientific(magnitude, precision),
             None if self.precision.is_none() => shortest(magnitude),
             _ => self.general(magnitude, precision.max(1)),
         };
         let (whole, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-        self.number(value.is_sign_negative() && !value.is_nan(), "", &(self.grouped(whole, 3) + rest))
+        self.number(value.is_sign_negative() && !value.is_nan(), "", [whole, rest], 3)
     }
 
     /// `g`, and a precision with no kind, which keeps one place.
@@ -136,9 +136,14 @@ impl Spec {
         text
     }
 
-    fn number(&self, is_negative: bool, radix_prefix: &str, digits: &str) -> String {
+    fn number(&self, is_negative: bool, radix_prefix: &str, [whole, rest]: [&str; 2], group: usize) -> String {
         let sign = if is_negative { Some('-') } else { self.sign.filter(|&sign| sign != '-') };
-        let (mut prefix, mut digits) = (String::from_iter(sign) + radix_prefix, digits.to_string());
+        let mut prefix = String::from_iter(sign) + radix_prefix;
+        // The zeros that pad are grouped too.
+        let is_padded = self.zero_padded && self.align.is_none() && self.grouping.is_some() && !whole.is_empty();
+        let room = if is_padded { usize::from(self.width).saturating_sub(prefix.len() + rest.len()) } else { 0 };
+        let least = room - room.saturating_sub(1) / (group + 1);
+        let mut digits = self.grouped(&format!("{whole:0>least$}"), group) + rest;
         if self.kind.is_some_and(|kind| kind.is_ascii_uppercase()) {
             prefix.make_ascii_uppercase();
             digits.make_ascii_uppercase();

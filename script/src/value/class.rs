@@ -5,15 +5,18 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use super::{Args, Attributes, Graph, Native, Object, Value};
+use super::{Args, Attributes, Graph, Members, Native, Object, Str, Value};
 use crate::source::Name;
-use crate::{ErrorKind, Result, bail, limits};
+use crate::{ErrorKind, Interp, Result, bail, limits};
 
 pub struct Class {
     pub name: Name,
+    /// Its module, and the path to it there.
+    pub home: [Name; 2],
+    pub docstring: Option<Str>,
     /// In method resolution order.
     pub ancestors: Vec<Arc<Class>>,
-    pub attributes: Mutex<Attributes>,
+    pub attributes: Members,
     /// The members that have annotations, in order. One that failed is an error only when it is read.
     pub annotations: Vec<(Name, Result<Value>)>,
     /// The nearest built-in exception class, if it derives from one.
@@ -26,10 +29,14 @@ impl Class {
         if FxHashSet::from_iter(lineages.map(std::ptr::from_ref)).len().max(bases.len()) > limits::ANCESTORS {
             bail!(TypeError, "a class may derive from at most {} others", limits::ANCESTORS);
         }
+        let members = Members::default();
+        members.replace(attributes);
         Ok(Self {
+            home: ["builtins".into(), name.clone()],
+            docstring: None,
             name,
             ancestors: linearise(bases)?,
-            attributes: Mutex::new(attributes),
+            attributes: members,
             annotations: Vec::new(),
             exception: bases.iter().find_map(|base| base.exception),
         })
@@ -40,8 +47,21 @@ impl Class {
         std::iter::once(self).chain(self.ancestors.iter().map(|ancestor| &**ancestor))
     }
 
+    #[inline]
     pub fn lookup(&self, name: &str) -> Option<Value> {
-        self.lineage().find_map(|class| class.attributes.lock().get(name).cloned())
+        self.attributes.get(name).or_else(|| self.ancestors.iter().find_map(|class| class.attributes.get(name)))
+    }
+
+    /// False only if an instance's own attribute of this name is sure to be read as it is.
+    #[inline]
+    pub(crate) fn may_intercept(&self, name: &str) -> bool {
+        let may = |class: &Self| class.attributes.may_have(name) || class.attributes.may_have("__getattribute__");
+        may(self) || self.ancestors.iter().any(|class| may(class))
+    }
+
+    /// As `repr` has it.
+    pub fn full_name(&self) -> String {
+        if &*self.home[0] == "builtins" { self.home[1].to_string() } else { self.home.join(".") }
     }
 
     /// Whether they differ only in their attributes.
@@ -88,7 +108,7 @@ pub struct Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        limits::with_stack(|| self.attributes.get_mut().clear());
+        limits::with_stack(|| *self.attributes.get_mut() = Attributes::default());
     }
 }
 
@@ -96,7 +116,7 @@ impl Drop for Instance {
 pub enum Descriptor {
     Static(Value),
     Class(Value),
-    Property { getter: Value, setter: Option<Value> },
+    Property { getter: Value, setter: Option<Value>, deleter: Option<Value> },
 }
 
 impl Object for Descriptor {
@@ -111,20 +131,35 @@ impl Object for Descriptor {
     fn show_parts(&self, graph: &mut Graph) {
         match self {
             Self::Static(function) | Self::Class(function) => graph.show([function]),
-            Self::Property { getter, setter } => graph.show(setter.iter().chain([getter])),
+            Self::Property { getter, setter, deleter } => graph.show(setter.iter().chain(deleter).chain([getter])),
         }
     }
 
     fn methods(&self) -> &'static [Native] {
-        const PROPERTY: &[Native] = &[Native::new("setter", |_, args| with_setter(args))];
+        const PROPERTY: &[Native] =
+            &[Native::new("getter", with_part), Native::new("setter", with_part), Native::new("deleter", with_part)];
         if matches!(self, Self::Property { .. }) { PROPERTY } else { &[] }
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok(match (self, name) {
+            (Self::Static(function) | Self::Class(function), "__func__")
+            | (Self::Property { getter: function, .. }, "fget") => Some(function.clone()),
+            (Self::Property { setter: part, .. }, "fset") | (Self::Property { deleter: part, .. }, "fdel") => {
+                Some(part.clone().unwrap_or_default())
+            }
+            _ => None,
+        })
     }
 }
 
-fn with_setter(args: Args) -> Result<Value> {
-    let [property, setter] = args.exactly()?;
-    let Some(Descriptor::Property { getter, .. }) = property.downcast() else {
+fn with_part(_: &mut Interp, args: Args) -> Result<Value> {
+    let [property, function] = args.exactly()?;
+    let Some(Descriptor::Property { getter, setter, deleter }) = property.downcast() else {
         return Err(property.expected("a property"));
     };
-    Ok(Value::object(Descriptor::Property { getter: getter.clone(), setter: Some(setter.clone()) }))
+    let new = |part| (args.callee == part).then(|| function.clone());
+    let (getter, setter, deleter) =
+        (new("getter").unwrap_or(getter.clone()), new("setter").or(setter.clone()), new("deleter").or(deleter.clone()));
+    Ok(Value::object(Descriptor::Property { getter, setter, deleter }))
 }

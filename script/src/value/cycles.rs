@@ -35,7 +35,8 @@ impl Cycles {
     /// Notes that `owner` is being given `part`.
     #[inline]
     pub fn link(&mut self, owner: &Value, part: &Value) {
-        if !matches!(part, Value::Matrix(_)) && part.address().is_some() {
+        let is_atom = |value: &Value| matches!(value, Value::Matrix(_)) || value.address().is_none();
+        if !(is_atom(part) || matches!(part, Value::Tuple(items) if items.len() <= 8 && items.iter().all(is_atom))) {
             self.suspect(owner);
         }
     }

@@ -37,7 +37,7 @@ impl Drop for Function {
     fn drop(&mut self) {
         with_stack(|| {
             (self.cells, self.defaults, self.annotations, self.returns) = Default::default();
-            self.attributes.get_mut().clear();
+            *self.attributes.get_mut() = Attributes::default();
         });
     }
 }

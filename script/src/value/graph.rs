@@ -8,7 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Attributes, BoundMethod, Class, Dict, Function, Instance, Object, Set, Value};
+use super::{BoundMethod, Class, Dict, Function, Instance, Object, Set, Value};
 use crate::Error;
 use crate::data::{StructType, Type};
 use crate::stage::{Passing, Signature};
@@ -223,13 +223,7 @@ impl Holder for Dict {
 
 impl Holder for Set {
     fn show_parts(&self, graph: &mut Graph) {
-        graph.show(self);
-    }
-}
-
-impl Holder for Attributes {
-    fn show_parts(&self, graph: &mut Graph) {
-        graph.show(self.values());
+        graph.show(self.iter());
     }
 }
 

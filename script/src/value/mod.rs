@@ -3,8 +3,10 @@
 //! Values are shared through `Arc` and changed under a lock, so an engine is `Send`.
 //! Invariant: no lock of a value is held while script code runs.
 
+mod attributes;
 mod class;
 mod cycles;
+mod dict;
 mod function;
 mod graph;
 mod iter;
@@ -12,39 +14,40 @@ mod key;
 mod native;
 mod object;
 mod range;
+mod set;
 mod unsupported;
 
 use std::any::Any;
 use std::sync::Arc;
 
 use fajin_vm::{Scalar, ScalarType};
-use indexmap::{IndexMap, IndexSet};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use parking_lot::Mutex;
-use rustc_hash::FxBuildHasher;
 
+pub use self::attributes::{Attributes, Members};
 pub use self::class::{Class, Descriptor, Instance};
 pub(crate) use self::cycles::Cycles;
+pub use self::dict::Dict;
 pub(crate) use self::function::Member;
 pub use self::function::{Annotation, BoundMethod, Cell, Function};
 pub use self::graph::{Graph, Holder, foreign_objects_under};
 pub use self::iter::{Iter, SharedIter};
 pub use self::key::Key;
+pub(crate) use self::key::{plain_hash, tuple_hash};
 pub use self::native::{Args, Native};
 pub use self::object::{Marker, Memory, Object};
 pub use self::range::{Range, Slice, wrap_index};
+pub use self::set::Set;
 pub use self::unsupported::Feature;
 pub(crate) use self::unsupported::Unsupported;
+pub use crate::builtins::{Bytes, Complex, FrozenSet};
 use crate::data::{Matrix, Type};
 use crate::eval::ModuleId;
 use crate::source::Name;
 use crate::stage::{Place, Staged};
+pub use crate::string::Str;
 use crate::{Error, Result, error, limits};
-
-pub type Dict = IndexMap<Key, Value, FxBuildHasher>;
-pub type Set = IndexSet<Key, FxBuildHasher>;
-pub type Attributes = IndexMap<Name, Value, FxBuildHasher>;
 
 #[derive(Clone, Default)]
 pub enum Value {
@@ -55,7 +58,7 @@ pub enum Value {
     /// Only for what does not fit an `i64`.
     BigInt(Arc<BigInt>),
     Float(f64),
-    Str(Arc<str>),
+    Str(Str),
     Tuple(Arc<[Value]>),
     List(Arc<Mutex<Vec<Value>>>),
     Dict(Arc<Mutex<Dict>>),
@@ -87,6 +90,10 @@ impl Value {
 
     pub fn object(object: impl Object) -> Self {
         Self::Object(Arc::new(object))
+    }
+
+    pub fn not_implemented() -> Self {
+        Self::object(Marker { type_name: "NotImplementedType", text: "NotImplemented" })
     }
 
     #[inline]
@@ -253,7 +260,7 @@ impl Value {
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::BigInt(a), Self::BigInt(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
-            (Self::Str(a), Self::Str(b)) => a == b,
+            (Self::Str(a), Self::Str(b)) => **a == **b,
             (Self::Module(a), Self::Module(b)) => a == b,
             (Self::Type(a), Self::Type(b)) => a == b,
             (Self::Native(a), Self::Native(b)) if a.is_type && b.is_type => a.name == b.name,
@@ -262,22 +269,30 @@ impl Value {
     }
 }
 
-/// A program can link containers to any depth, so the last owner of one empties it with the stack checked.
+/// A program can link containers to any depth, so where the stack is low, the last owner of one empties it on a new one.
 /// Functions, methods, classes and instances see to that themselves.
 impl Drop for Value {
     #[inline]
     fn drop(&mut self) {
-        match self {
-            Self::Tuple(items) if Arc::strong_count(items) == 1 => {
-                limits::with_stack(|| Arc::get_mut(items).into_iter().for_each(|items| items.fill(Self::None)))
-            }
-            Self::List(items) if Arc::strong_count(items) == 1 => limits::with_stack(|| items.lock().clear()),
-            Self::Dict(dict) if Arc::strong_count(dict) == 1 => limits::with_stack(|| dict.lock().clear()),
-            Self::Object(object) if Arc::strong_count(object) == 1 => {
-                limits::with_stack(|| *object = Arc::new(Marker { type_name: "", text: "" }))
-            }
-            _ => {}
+        if matches!(self, Self::Tuple(_) | Self::List(_) | Self::Dict(_) | Self::Set(_) | Self::Object(_))
+            && limits::is_stack_low()
+        {
+            self.empty_if_last();
         }
+    }
+}
+
+impl Value {
+    #[cold]
+    fn empty_if_last(&mut self) {
+        limits::with_stack(|| match self {
+            Self::Tuple(items) => Arc::get_mut(items).into_iter().for_each(|items| items.fill(Self::None)),
+            Self::List(items) if Arc::strong_count(items) == 1 => items.lock().clear(),
+            Self::Dict(dict) if Arc::strong_count(dict) == 1 => dict.lock().clear(),
+            Self::Set(set) if Arc::strong_count(set) == 1 => *set.lock() = Set::default(),
+            Self::Object(object) => *object = Arc::new(Marker { type_name: "", text: "" }),
+            _ => {}
+        })
     }
 }
 
@@ -301,6 +316,7 @@ value_from! {
     f64 => |float| Self::Float(float),
     &str => |text| Self::Str(text.into()),
     String => |text| Self::Str(text.into()),
+    Name => |name| Self::Str((*name).into()),
     Dict => |dict| Self::Dict(Arc::new(Mutex::new(dict))),
     Set => |set| Self::Set(Arc::new(Mutex::new(set))),
     ScalarType => |ty| Self::Type(Type::Scalar(ty)),

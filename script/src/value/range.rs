@@ -1,6 +1,6 @@
 //! Ranges, slices and the positions that they select.
 
-use super::{Graph, Iter, Object, Value};
+use super::{Graph, Iter, Native, Object, Value};
 use crate::{Interp, Result, bail, error};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,6 +58,16 @@ impl Object for Range {
         Ok(Iter::over(self.values().map(Value::Int)))
     }
 
+    fn methods(&self) -> &'static [Native] {
+        const CONTAINS: Native = Native::new("__contains__", |interp, args| {
+            let ((range, _), [whole, item]) = (args.receiver::<Range>()?, args.exactly()?);
+            let &Value::Int(item) = item else { return Ok(interp.position(whole, item)?.is_some().into()) };
+            let (distance, step) = (i128::from(item) - i128::from(range.start), i128::from(range.step));
+            Ok((distance % step == 0 && (0..range.count() as i128).contains(&(distance / step))).into())
+        });
+        &[CONTAINS]
+    }
+
     fn length(&self) -> Option<usize> {
         Some(self.count())
     }
@@ -94,12 +104,35 @@ impl Object for Slice {
         graph.show(&self.0);
     }
 
+    fn repr(&self, interp: &mut Interp) -> Result<String> {
+        Ok(format!("slice{}", interp.repr(&Value::tuple(self.0.clone()))?))
+    }
+
+    fn methods(&self) -> &'static [Native] {
+        SLICE_METHODS
+    }
+
     fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
         Ok(["start", "stop", "step"].iter().position(|part| *part == name).map(|part| self.0[part].clone()))
     }
 }
 
+const SLICE_METHODS: &[Native] = &[
+    Native::new("indices", |_, args| {
+        let (slice, rest) = args.receiver::<Slice>()?;
+        let Range { start, stop, step } = slice.select(rest.exactly::<1>()?[0].as_size()?)?;
+        Ok(Value::tuple([start, stop, step].map(Value::Int)))
+    }),
+    Native::new("__eq__", |interp, args| match args.exactly()?.each_ref().map(Value::downcast) {
+        [Some(Slice(a)), Some(Slice(b))] => {
+            interp.equals(&Value::tuple(a.clone()), &Value::tuple(b.clone())).map(Value::from)
+        }
+        _ => Ok(false.into()),
+    }),
+];
+
 /// The position that an index means, counting from the end if it is negative.
+#[inline]
 pub fn wrap_index(index: &Value, length: usize, container: &str) -> Result<usize> {
     let index = index.as_int()?;
     let position = if index < 0 { length.checked_add_signed(index as isize) } else { Some(index as usize) };

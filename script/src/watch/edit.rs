@@ -21,7 +21,7 @@ pub struct Undo {
 impl Undo {
     pub fn apply(self, interp: &mut Interp) {
         self.globals.into_iter().rev().for_each(|(name, value)| interp.module(self.module).restore(name, value));
-        self.classes.into_iter().rev().for_each(|(class, attributes)| *class.attributes.lock() = attributes);
+        self.classes.into_iter().rev().for_each(|(class, attributes)| _ = class.attributes.replace(attributes));
         interp.forget_instances();
     }
 }
@@ -140,7 +140,7 @@ impl Edit<'_> {
         if let StmtKind::Class { target, .. } = &statement.code.body[0].kind
             && let Some(Value::Class(class)) = &self.global(&target.name)
         {
-            self.undo.classes.push((class.clone(), class.attributes.lock().clone()));
+            self.undo.classes.push((class.clone(), class.attributes.all()));
         }
         let outcome = self.interp.run_top_level(self.undo.module, statement);
         for (name, old) in before {

@@ -117,7 +117,7 @@ impl Names {
     }
 
     pub fn to_value(&self) -> Value {
-        Value::tuple(self.0.iter().map(|name| name.clone().map_or(Value::None, Value::Str)))
+        Value::tuple(self.0.iter().map(|name| name.clone().map_or(Value::None, Value::from)))
     }
 }
 

@@ -49,7 +49,7 @@ impl Reads {
     fn note(&mut self, operation: Operation, operands: &[Value], result: &Value) {
         // Another Python's container is a new copy at each read.
         let seen = identity(result).filter(|_| !is_container(result));
-        let operands = operands.iter().map(|operand| Key::new(operand.clone(), None)).collect();
+        let operands = operands.iter().map(|operand| Key::plain(operand.clone())).collect();
         self.noted.entry((operation, operands, seen)).or_insert_with(|| result.clone());
     }
 

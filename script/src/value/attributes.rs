@@ -1,0 +1,165 @@
+//! The attributes of instances, classes and functions, in the order in which they were first set.
+
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use hashbrown::HashTable;
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
+
+use super::{Graph, Holder, Value};
+use crate::source::Name;
+
+/// Looking through so few costs less than hashing a name.
+const FEW: usize = 8;
+
+#[derive(Clone, Default)]
+pub struct Attributes {
+    entries: Vec<(Name, Value)>,
+    /// Absent while there are few.
+    positions: Option<Box<HashTable<u32>>>,
+}
+
+/// The names of one file are shared, and most others differ in their length or their first byte.
+#[inline]
+fn is_named(name: &str, wanted: &str) -> bool {
+    std::ptr::eq(name, wanted) || (name.len() == wanted.len() && name.bytes().zip(wanted.bytes()).all(|(a, b)| a == b))
+}
+
+impl Attributes {
+    #[inline]
+    fn position(&self, name: &str) -> Option<usize> {
+        let Some(positions) = &self.positions else {
+            return self.entries.iter().position(|entry| is_named(&entry.0, name));
+        };
+        let found = positions.find(FxBuildHasher.hash_one(name), |&at| is_named(&self.entries[at as usize].0, name));
+        found.map(|&at| at as usize)
+    }
+
+    #[inline]
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.position(name).map(|position| &self.entries[position].1)
+    }
+
+    /// Gives what it replaces.
+    #[inline]
+    pub fn insert(&mut self, name: &Name, value: Value) -> Option<Value> {
+        if let Some(position) = self.position(name) {
+            return Some(std::mem::replace(&mut self.entries[position].1, value));
+        }
+        self.entries.push((name.clone(), value));
+        if self.entries.len() > FEW {
+            self.index_new_entries();
+        }
+        None
+    }
+
+    fn index_new_entries(&mut self) {
+        let positions = self.positions.get_or_insert_default();
+        let hash = |&at: &u32| FxBuildHasher.hash_one(&*self.entries[at as usize].0);
+        (positions.len() as u32..self.entries.len() as u32)
+            .for_each(|at| _ = positions.insert_unique(hash(&at), at, hash));
+    }
+
+    pub fn remove(&mut self, name: &str) -> Option<Value> {
+        let (_, removed) = self.entries.remove(self.position(name)?);
+        if self.positions.take().is_some() {
+            self.index_new_entries();
+        }
+        Some(removed)
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Name, &Value)> {
+        self.entries.iter().map(|(name, value)| (name, value))
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Name> {
+        self.iter().map(|(name, _)| name)
+    }
+}
+
+impl FromIterator<(Name, Value)> for Attributes {
+    fn from_iter<I: IntoIterator<Item = (Name, Value)>>(entries: I) -> Self {
+        let mut attributes = Self::default();
+        entries.into_iter().for_each(|(name, value)| _ = attributes.insert(&name, value));
+        attributes
+    }
+}
+
+impl IntoIterator for Attributes {
+    type Item = (Name, Value);
+    type IntoIter = std::vec::IntoIter<(Name, Value)>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.entries.into_iter()
+    }
+}
+
+impl Holder for Attributes {
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show(self.iter().map(|(_, value)| value));
+    }
+}
+
+/// A class's own attributes. Most look-ups ask for a hook that it lacks, and a filter answers those without the lock.
+#[derive(Default)]
+pub struct Members {
+    /// A bit for each name that it has had, and for some others.
+    filter: [AtomicU64; 16],
+    attributes: Mutex<Attributes>,
+}
+
+impl Members {
+    #[inline]
+    fn bit_of(&self, name: &str) -> (&AtomicU64, u64) {
+        let byte = |at: usize| u32::from(name.as_bytes().get(at).copied().unwrap_or_default());
+        let sample = byte(0) ^ byte(2) << 8 ^ byte(name.len() / 2) << 16 ^ byte(name.len().wrapping_sub(1)) << 24;
+        let bit = (sample ^ (name.len() as u32) << 5).wrapping_mul(0x9E37_79B9) >> 22;
+        (&self.filter[bit as usize / 64], 1 << (bit % 64))
+    }
+
+    #[inline]
+    pub fn may_have(&self, name: &str) -> bool {
+        let (word, bit) = self.bit_of(name);
+        word.load(Relaxed) & bit != 0
+    }
+
+    #[inline]
+    pub fn get(&self, name: &str) -> Option<Value> {
+        if self.may_have(name) { self.attributes.lock().get(name).cloned() } else { None }
+    }
+
+    fn admit(&self, name: &str) {
+        let (word, bit) = self.bit_of(name);
+        word.fetch_or(bit, Relaxed);
+    }
+
+    pub fn insert(&self, name: &Name, value: Value) -> Option<Value> {
+        self.admit(name);
+        self.attributes.lock().insert(name, value)
+    }
+
+    pub fn remove(&self, name: &str) -> Option<Value> {
+        self.attributes.lock().remove(name)
+    }
+
+    pub fn all(&self) -> Attributes {
+        self.attributes.lock().clone()
+    }
+
+    /// Gives those that it had.
+    pub fn replace(&self, attributes: Attributes) -> Attributes {
+        attributes.keys().for_each(|name| self.admit(name));
+        std::mem::replace(&mut self.attributes.lock(), attributes)
+    }
+}
+
+impl Holder for Members {
+    fn show_parts(&self, graph: &mut Graph) {
+        self.attributes.show_parts(graph);
+    }
+
+    fn empty(&self) {
+        self.attributes.empty();
+    }
+}

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use fajin_script::ErrorKind;
-use fajin_script::value::Value;
+use fajin_script::python::value::Value;
 
 use crate::diagnostic;
 

@@ -1,5 +1,6 @@
 //! What an engine needs from the application around it.
 
+use std::fs::Metadata;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -57,6 +58,31 @@ pub trait Host: Send {
     /// The names of what is in a folder. Refused by default.
     fn read_dir(&mut self, _path: &Path) -> io::Result<Vec<String>> {
         Err(io::ErrorKind::PermissionDenied.into())
+    }
+
+    /// Deletes an empty folder. Refused by default.
+    fn remove_dir(&mut self, _path: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::PermissionDenied.into())
+    }
+
+    /// Moves a file or a folder, in place of any file at `to`. Refused by default.
+    fn rename(&mut self, _from: &Path, _to: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::PermissionDenied.into())
+    }
+
+    /// Describes a file or a folder. By default it is unsupported, and the engine tries to read the path instead.
+    fn metadata(&mut self, _path: &Path) -> io::Result<Metadata> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Where a symbolic link points. Any error means that the path is no link, which is the default.
+    fn read_link(&mut self, _path: &Path) -> io::Result<PathBuf> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// How many seconds local time is ahead of UTC at that moment. By default local time is UTC.
+    fn utc_offset(&mut self, _unix_time: i64) -> i32 {
+        0
     }
 
     /// The folder at which relative paths start. Refused by default.
@@ -148,6 +174,26 @@ impl<H: Host> fajin_script::Host for Adapter<H> {
 
     fn read_dir(&mut self, path: &Path) -> io::Result<Vec<String>> {
         self.ask(|host| host.read_dir(path))
+    }
+
+    fn remove_dir(&mut self, path: &Path) -> io::Result<()> {
+        self.ask(|host| host.remove_dir(path))
+    }
+
+    fn rename(&mut self, from: &Path, to: &Path) -> io::Result<()> {
+        self.ask(|host| host.rename(from, to))
+    }
+
+    fn metadata(&mut self, path: &Path) -> io::Result<Metadata> {
+        self.ask(|host| host.metadata(path))
+    }
+
+    fn read_link(&mut self, path: &Path) -> io::Result<PathBuf> {
+        self.ask(|host| host.read_link(path))
+    }
+
+    fn utc_offset(&mut self, unix_time: i64) -> i32 {
+        self.ask(|host| host.utc_offset(unix_time))
     }
 
     fn current_dir(&mut self) -> io::Result<PathBuf> {

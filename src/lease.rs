@@ -6,8 +6,8 @@
 use std::sync::Arc;
 
 use fajin_script::Result;
-use fajin_script::data::array::NumpyArray;
-use fajin_script::value::Value;
+use fajin_script::python::value::Value;
+use fajin_stdlib::numpy::NumpyArray;
 use fajin_vm::storage::{Tree, View};
 
 use crate::Buffer;

@@ -68,6 +68,7 @@ mod sealed {
 #[doc(hidden)]
 pub mod internals {
     pub use crate::diagnostic::render_error;
-    pub use fajin_script::{Location, profile};
+    pub use fajin_script::Location;
+    pub use fajin_script::taichi::profile;
     pub use fajin_vm::{KernelStats, LoadedKernel, TaskStats, TaskTier, Tuning};
 }

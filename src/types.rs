@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use fajin_script::data;
-use fajin_script::embedding::Parameter;
+use fajin_script::session::Parameter;
+use fajin_script::taichi::data;
 
 macro_rules! scalar_types {
     ($($(#[$doc:meta])* $name:ident)*) => {

@@ -1,7 +1,7 @@
 //! Plain values that cross between a host and its program.
 
-use fajin_script::embedding::Leaf;
-use fajin_script::value::Value as Inner;
+use fajin_script::python::value::Value as Inner;
+use fajin_script::session::Leaf;
 use fajin_script::{Interp, bail, error};
 
 use crate::sealed::Sealed;

@@ -1,7 +1,7 @@
 //! A program's arrays, as plain numbers.
 
-use fajin_script::data::array::{shape_text, to_view};
-use fajin_script::value::Value;
+use fajin_script::python::value::Value;
+use fajin_script::taichi::views::{shape_text, to_view};
 use fajin_script::{Interp, Result, bail};
 use fajin_vm::Scalar;
 use fajin_vm::storage::View;

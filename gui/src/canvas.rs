@@ -1,7 +1,7 @@
 //! A picture as a program's object. Shapes come in arrays, with positions from 0 to 1 and `y` upward.
 
-use fajin_script::data::array::{from_cells, to_view};
-use fajin_script::value::{Args, Native, Object, Value};
+use fajin_script::python::value::{Args, Native, Object, Value};
+use fajin_script::taichi::views::{from_cells, to_view};
 use fajin_script::{Interp, Result, bail, error};
 use fajin_vm::{Scalar, ScalarType};
 use parking_lot::Mutex;
@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use crate::arrays::{Columns, cells, colours, points, radii};
 use crate::draw::{Colour, Picture, Point};
 use crate::images;
+use fajin_script::python::value::BuiltinType;
 
 /// The most pixels along a side.
 const LARGEST_SIDE: u32 = 1 << 14;
@@ -46,28 +47,26 @@ fn colour_map(interp: &mut Interp, args: Args) -> Result<Value> {
     };
     let bytes = cells(interp, &view, |cell| map.eval_continuous(cell.to_float().max(0.0)).into_array())?;
     let bytes = bytes.into_iter().flatten().map(|byte| Scalar::from_int(ScalarType::U8, byte.into()));
-    from_cells(interp, ScalarType::U8, &[view.shape(), &[3]].concat(), bytes).map(Value::from)
+    from_cells(interp, ScalarType::U8, &[view.shape(), &[3]].concat(), bytes).map(|view| interp.array(view))
 }
 
 impl Object for Canvas {
-    fn type_name(&self) -> &str {
-        "canvas"
-    }
-
-    fn methods(&self) -> &'static [Native] {
-        const METHODS: &[Native] = &[
-            Native::new("clear", clear),
-            Native::new("set_image", set_image),
-            Native::new("strokes", strokes),
-            Native::new("triangles", triangles),
-            Native::new("box", fill_box),
-            Native::new("text", text),
-            Native::new("pixels", pixels),
-            Native::new("save", save),
-        ];
-        METHODS
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType = BuiltinType::new("canvas", "A picture that is being drawn.").with_methods(METHODS);
+        &TYPE
     }
 }
+
+const METHODS: &[Native] = &[
+    Native::new("clear", clear),
+    Native::new("set_image", set_image),
+    Native::new("strokes", strokes),
+    Native::new("triangles", triangles),
+    Native::new("box", fill_box),
+    Native::new("text", text),
+    Native::new("pixels", pixels),
+    Native::new("save", save),
+];
 
 impl Canvas {
     fn places(&self, interp: &mut Interp, positions: &Value) -> Result<Vec<Point>> {

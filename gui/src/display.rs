@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fajin_script::value::{Args, Native, Object, Value};
+use fajin_script::python::value::{Args, Native, Object, Value};
 use fajin_script::{Interp, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use crate::canvas::Canvas;
 use crate::recorder::{Destination, Recorder};
 use crate::window::Window;
+use fajin_script::python::value::BuiltinType;
 
 /// By default, frames go to windows.
 #[derive(Clone, Default)]
@@ -50,12 +51,11 @@ impl Display {
 }
 
 impl Object for Display {
-    fn type_name(&self) -> &str {
-        "display"
-    }
-
-    fn methods(&self) -> &'static [Native] {
-        const { &[Native::new("open", open), Native::new("record", record)] }
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType = BuiltinType::new("display", "Decides where frames go.")
+            .with_methods(&[Native::new("open", open), Native::new("record", record)])
+            .with_attributes("limit");
+        &TYPE
     }
 
     fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {

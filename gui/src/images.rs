@@ -3,8 +3,8 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use fajin_script::data::array::from_cells;
-use fajin_script::value::{Args, Native, Value};
+use fajin_script::python::value::{Args, Native, Value};
+use fajin_script::taichi::views::from_cells;
 use fajin_script::{Interp, Result, bail, error};
 use fajin_vm::{Scalar, ScalarType};
 use image::codecs::jpeg::JpegEncoder;
@@ -51,7 +51,7 @@ pub fn to_array(interp: &Interp, image: DynamicImage, channels: usize) -> Result
     };
     let cells = bytes.into_iter().map(|byte| Scalar::from_int(ScalarType::U8, byte.into()));
     from_cells(interp, ScalarType::U8, &[image.width() as usize, image.height() as usize, channels], cells)
-        .map(Value::from)
+        .map(|view| interp.array(view))
 }
 
 fn read(interp: &mut Interp, args: Args) -> Result<Value> {

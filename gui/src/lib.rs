@@ -16,7 +16,7 @@ mod recorder;
 mod video;
 mod window;
 
-use fajin_script::value::Value;
+use fajin_script::python::value::Value;
 use fajin_script::{Interp, Library};
 
 pub use self::display::Display;
@@ -55,6 +55,6 @@ static LIBRARIES: &[Library] = &[
 
 /// Nothing is parsed or opened until a program asks for it.
 pub fn install(interp: &mut Interp, display: &Display) {
-    interp.libraries.extend(LIBRARIES);
+    interp.python.libraries.extend(LIBRARIES);
     interp.define_builtin("__display__", Value::object(display.clone()));
 }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use fajin_script::data::array::to_view;
-use fajin_script::value::{Args, Native, Value};
+use fajin_script::python::value::{Args, Native, Value};
+use fajin_script::taichi::views::to_view;
 use fajin_script::{Interp, Result};
 use fajin_vm::{Scalar, ScalarType};
 

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{self, Command, Stdio};
 
-use fajin_script::value::{Args, Native, Value};
+use fajin_script::python::value::{Args, Native, Value};
 use fajin_script::{Interp, Result, bail, error};
 
 use crate::gif::Gif;

@@ -2,13 +2,14 @@
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use fajin_script::value::{Args, Native, Object, Value};
+use fajin_script::python::value::{Args, Native, Object, Value};
 use fajin_script::{Interp, Result, error};
 use fragile::Fragile;
 use minifb::{InputCallback, Key, MouseButton, MouseMode, Scale, WindowOptions};
 use parking_lot::Mutex;
 
 use crate::canvas::Canvas;
+use fajin_script::python::value::BuiltinType;
 
 /// None once it is closed. The system's window belongs to the thread that opened it.
 pub struct Window(Mutex<Option<Fragile<Open>>>);
@@ -58,18 +59,16 @@ impl Drop for Window {
 }
 
 impl Object for Window {
-    fn type_name(&self) -> &str {
-        "window"
-    }
-
-    fn methods(&self) -> &'static [Native] {
-        const METHODS: &[Native] = &[
-            Native::new("present", present),
-            Native::new("close", |_, args| args.receiver().map(|(window, _)| Window::close(window)).map(Value::from)),
-        ];
-        METHODS
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType = BuiltinType::new("window", "A window on the desktop.").with_methods(METHODS);
+        &TYPE
     }
 }
+
+const METHODS: &[Native] = &[
+    Native::new("present", present),
+    Native::new("close", |_, args| args.receiver().map(|(window, _)| Window::close(window)).map(Value::from)),
+];
 
 /// Shows a canvas. Gives whether the window is still open, the cursor, the wheel's turn, and for keys and buttons
 /// pairs of a name and whether it is down.

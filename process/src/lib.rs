@@ -12,6 +12,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use chrono::{Local, TimeZone};
 use fajin::Host;
 
 use self::open_files::OpenFiles;
@@ -70,6 +71,26 @@ impl<S: Host> Host for Process<S> {
 
     fn read_dir(&mut self, path: &Path) -> io::Result<Vec<String>> {
         path.read_dir()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into())).collect()
+    }
+
+    fn remove_dir(&mut self, path: &Path) -> io::Result<()> {
+        fs::remove_dir(path)
+    }
+
+    fn rename(&mut self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::rename(from, to)
+    }
+
+    fn metadata(&mut self, path: &Path) -> io::Result<fs::Metadata> {
+        fs::metadata(path)
+    }
+
+    fn read_link(&mut self, path: &Path) -> io::Result<PathBuf> {
+        fs::read_link(path)
+    }
+
+    fn utc_offset(&mut self, unix_time: i64) -> i32 {
+        Local.timestamp_opt(unix_time, 0).single().map_or(0, |moment| moment.offset().local_minus_utc())
     }
 
     fn current_dir(&mut self) -> io::Result<PathBuf> {

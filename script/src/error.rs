@@ -3,10 +3,10 @@
 //! An error is a kind and a message until a program catches it; only then does it become an object.
 //! It gathers one location from each frame that it leaves.
 
+use std::any::Any;
 use std::fmt;
 
 use crate::source::Location;
-use crate::value::Value;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -110,6 +110,19 @@ impl ErrorKind {
     }
 }
 
+/// An exception object. Values are a layer above errors, which the parser needs too.
+pub trait Payload: Any + Send + Sync {
+    fn class_name(&self) -> &str;
+
+    fn duplicate(&self) -> Box<dyn Payload>;
+}
+
+impl Clone for Box<dyn Payload> {
+    fn clone(&self) -> Self {
+        self.duplicate()
+    }
+}
+
 /// Boxed, so that a `Result<Value>` is no larger than a value.
 #[derive(Clone)]
 pub struct Error(Box<Details>);
@@ -119,7 +132,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     help: Option<String>,
-    object: Option<Value>,
+    object: Option<Box<dyn Payload>>,
     trace: Vec<Location>,
     /// Whether `trace` already has an entry for the frame that the error is in.
     is_located: bool,
@@ -144,7 +157,7 @@ impl Error {
     }
 
     pub fn class_name(&self) -> &str {
-        self.0.object.as_ref().map_or(self.0.kind.name(), Value::type_name)
+        self.0.object.as_ref().map_or(self.0.kind.name(), |object| object.class_name())
     }
 
     pub fn message(&self) -> &str {
@@ -160,13 +173,12 @@ impl Error {
         &self.0.trace
     }
 
-    /// The exception object, if a program raised or caught one.
-    pub fn object(&self) -> Option<&Value> {
-        self.0.object.as_ref()
+    pub(crate) fn payload(&self) -> Option<&dyn Payload> {
+        self.0.object.as_deref()
     }
 
-    pub fn with_object(mut self, object: Value) -> Self {
-        self.0.object = Some(object);
+    pub fn with_object(mut self, object: impl Payload) -> Self {
+        self.0.object = Some(Box::new(object));
         self
     }
 

@@ -3,7 +3,6 @@
 pub(crate) use fajin_vm::with_stack;
 
 use crate::source::Source;
-use crate::value::Value;
 use crate::{Result, bail};
 
 /// Bytes of one file.
@@ -91,25 +90,4 @@ pub fn check_length(length: usize) -> Result<usize> {
         bail!(MemoryError, "a length of {length} is above the limit of {LENGTH}");
     }
     Ok(length)
-}
-
-/// Tuples can share their items, so a small one may take for ever to hash.
-#[inline]
-pub fn check_key(key: &Value) -> Result<()> {
-    fn count(value: &Value, depth: u32, items: &mut usize, bytes: &mut usize) -> Result<()> {
-        let parts = match value {
-            Value::Str(text) => return check_length(*bytes + text.len()).map(|sum| *bytes = sum),
-            Value::Tuple(parts) => &**parts,
-            Value::Method(method) => &[method.function.clone(), method.receiver.clone()],
-            _ => return Ok(()),
-        };
-        *items += parts.len();
-        if depth == KEY_NESTING {
-            bail!(RecursionError, "a key or a template argument may nest at most {KEY_NESTING} tuples");
-        } else if *items > KEY_ITEMS {
-            bail!(ValueError, "a key or a template argument may hold at most {KEY_ITEMS} items");
-        }
-        parts.iter().try_for_each(|part| count(part, depth + 1, items, bytes))
-    }
-    if matches!(key, Value::Tuple(_) | Value::Method(_)) { count(key, 0, &mut 0, &mut 0) } else { Ok(()) }
 }

@@ -1,9 +1,8 @@
 //! Source files and positions in them.
 
+use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
-
-use crate::value::Object;
 
 /// An identifier. A file's equal names share one allocation.
 pub type Name = Arc<str>;
@@ -15,12 +14,17 @@ pub struct Source {
     pub is_library: bool,
     /// For a function of another Python, what has its globals as attributes. The function owns that, since a source
     /// lasts as long as any kernel that was staged from it.
-    pub(crate) surroundings: Option<Weak<dyn Object>>,
+    pub(crate) surroundings: Option<Weak<dyn Any + Send + Sync>>,
 }
 
 impl Source {
+    /// Every line then ends in `\n`, even inside a string, so spans count bytes of `self.text` and not of `text`.
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { path: path.into(), text: text.into(), is_library: false, surroundings: None }
+        let mut text: String = text.into();
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        Self { path: path.into(), text, is_library: false, surroundings: None }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finding fields, and reaching their memory.
 
-use fajin_script::data::{self, array_error};
-use fajin_script::embedding::{Data, Path};
+use fajin_script::session::{Data, Path};
+use fajin_script::taichi::data::{self, array_error};
 use fajin_script::{Interp, bail, error};
 use fajin_vm::storage::{Pin, ScalarField, StorageError, View};
 

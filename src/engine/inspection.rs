@@ -1,6 +1,6 @@
 //! What the `fajin` command, the benchmarks and the tests look at. None of it is stable.
 
-use fajin_script::profile::{FrontEndTimes, Profile};
+use fajin_script::taichi::profile::{FrontEndTimes, Profile};
 use fajin_script::{Interp, Name};
 use fajin_vm::LoadedKernel;
 use fajin_vm::storage::Usage;
@@ -44,12 +44,12 @@ impl Engine {
     }
 
     pub fn front_end_times(&self) -> FrontEndTimes {
-        self.interp.front_end_times
+        self.interp.front_end_times()
     }
 
     /// The fields and the size of each tree that is alive, oldest first.
     pub fn trees(&self) -> impl Iterator<Item = (&[Name], Usage)> {
-        self.interp.trees.usage()
+        self.interp.taichi.trees.usage()
     }
 
     /// The JIT's instruction set, or why there is no JIT.

@@ -1,8 +1,8 @@
 //! Finding and calling kernels.
 
 use fajin_script::Interp;
-use fajin_script::embedding::{Callee, Path};
-use fajin_script::value::Value as Inner;
+use fajin_script::python::value::Value as Inner;
+use fajin_script::session::{Callee, Path};
 
 use super::enter;
 use super::names::Handle;

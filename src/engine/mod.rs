@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use fajin_script::value::{Args, Object, Value as Inner};
+use fajin_script::python::value::{Args, Object, Value as Inner};
 use fajin_script::{ErrorKind, Interp, error};
 use fajin_vm::DefaultFloatMode;
 use fajin_vm::storage::{Budget, Meter};
@@ -22,6 +22,8 @@ use self::names::Names;
 use crate::host::Adapter;
 use crate::lease::Lender;
 use crate::{Error, Host, Isa, Options, Result, Value};
+use fajin_script::python::builtins::BUILTIN_FUNCTION;
+use fajin_script::python::value::BuiltinType;
 
 /// Holds one program, with its kernels and fields.
 ///
@@ -40,9 +42,9 @@ pub struct Engine {
 impl Engine {
     /// Makes an engine with no program. It starts no thread until a kernel needs one.
     pub fn new(options: Options, host: impl Host + 'static) -> Self {
-        let mut interp = Interp::new(Box::new(Adapter(host)), options.runtime(), fajin_stdlib::LIBRARIES);
-        interp.has_fixed_threads = options.threads.is_some();
-        interp.is_always_deterministic = options.deterministic;
+        let mut interp = Interp::new(Box::new(Adapter(host)), options.runtime(), &fajin_stdlib::STANDARD);
+        interp.taichi.has_fixed_threads = options.threads.is_some();
+        interp.taichi.is_always_deterministic = options.deterministic;
         interp.budget = Budget::new(options.max_memory);
         interp.runtime.set_budget(interp.budget.clone());
         let (names, lender, output, definitions) = Default::default();
@@ -183,8 +185,9 @@ fn enter<T>(interp: &mut Interp, work: impl FnOnce(&mut Interp) -> fajin_script:
 
 fn run(interp: &mut Interp, options: &Options, module: &str, path: &Path, source: &str) -> fajin_script::Result<()> {
     let name = path.to_string_lossy();
-    interp.arguments = [name.to_string()].into_iter().chain(options.arguments.clone()).collect();
-    interp.import_path = path.parent().map(Path::to_path_buf).into_iter().chain(options.import_path.clone()).collect();
+    interp.python.arguments = [name.to_string()].into_iter().chain(options.arguments.clone()).collect();
+    interp.python.import_path =
+        path.parent().map(Path::to_path_buf).into_iter().chain(options.import_path.clone()).collect();
     interp.run_program(module, &name, source.into())
 }
 
@@ -206,8 +209,8 @@ struct HostFunction<F> {
 }
 
 impl<F: FnMut(&[Value]) -> Result<Value, Box<dyn std::error::Error>> + Send + 'static> Object for HostFunction<F> {
-    fn type_name(&self) -> &str {
-        "builtin_function_or_method"
+    fn builtin_type(&self) -> &'static BuiltinType {
+        &BUILTIN_FUNCTION
     }
 
     fn call(&self, interp: &mut Interp, args: Args) -> fajin_script::Result<Inner> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
-use fajin_script::embedding::Path;
+use fajin_script::session::Path;
 use fajin_script::{Result, error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -5,13 +5,16 @@
 
 #![forbid(unsafe_code)]
 
-mod numpy;
+pub mod numpy;
 mod python;
 mod taichi;
 
 use fajin_script::Library;
+use fajin_script::session::Standard;
 
-pub const LIBRARIES: &[Library] = &[
+pub static STANDARD: Standard = Standard { libraries: LIBRARIES, builtins: python::BUILTINS, make_array: numpy::array };
+
+const LIBRARIES: &[Library] = &[
     taichi::LIBRARY,
     taichi::AD,
     taichi::AROUND_CORE,
@@ -32,22 +35,35 @@ pub const LIBRARIES: &[Library] = &[
     python::ABC,
     python::ARGPARSE,
     python::BISECT,
-    python::COLLECTIONS,
+    python::CMATH,
     python::CONTEXTLIB,
     python::COPY,
+    python::CSV,
     python::DATACLASSES,
+    python::DATETIME,
     python::ENUM,
+    python::FNMATCH,
     python::FUNCTOOLS,
     python::FUTURE,
+    python::GC,
+    python::GLOB,
     python::IO,
     python::ITERTOOLS,
+    python::LOGGING,
+    python::NUMBERS,
     python::OPERATOR,
     python::OS,
     python::OS_PATH,
-    python::random::LIBRARY,
-    python::system::LIBRARY,
+    python::PATHLIB,
+    python::TEXTWRAP,
+    python::WARNINGS,
+    python::caller::LIBRARY,
+    python::collections::LIBRARY,
+    python::json::LIBRARY,
     python::math::LIBRARY,
+    python::random::LIBRARY,
     python::sys::LIBRARY,
+    python::system::LIBRARY,
     python::time::LIBRARY,
     python::typing::LIBRARY,
 ];

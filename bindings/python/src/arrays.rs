@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use fajin_script::data::array::Dtype;
+use fajin_script::session::guest::array_error;
 use fajin_script::{Result, bail, error};
+use fajin_stdlib::numpy::Dtype;
 use fajin_vm::ScalarType;
 use fajin_vm::storage::{Pin, Tree, View};
 use pyo3::buffer::{ElementType, PyUntypedBuffer};
@@ -87,6 +88,6 @@ impl Memory {
 }
 
 pub fn to_numpy<'py>(py: Python<'py>, view: &View) -> PyResult<Bound<'py, PyAny>> {
-    let pin = Pin::of(view).map_err(|error| errors::to_python(py, &fajin_script::data::array_error(error)))?;
+    let pin = Pin::of(view).map_err(|error| errors::to_python(py, &array_error(error)))?;
     py.import("numpy")?.call_method1("asarray", (Memory { pin, view: view.clone() },))
 }

@@ -9,7 +9,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fajin_script::Interp;
-use fajin_script::value::{Value, foreign_objects_under};
+use fajin_script::session::guest::{Value, foreign_objects_under};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyWeakrefReference};

@@ -1,15 +1,16 @@
 //! Values, in both directions. Lists and dicts are copied, and [`copies`] keeps those of a kernel in step.
 
-use fajin_script::data::Type;
-use fajin_script::data::array::{Dtype, NumpyArray, to_dtype};
-use fajin_script::value::{Attributes, Dict, Marker, Range, Slice, Value};
+use fajin_script::session::guest::{Attributes, Complex, Dict, Marker, Range, Slice, Type, Value};
 use fajin_script::{Name, limits};
+use fajin_stdlib::numpy::{Dtype, array, to_dtype};
 use fajin_vm::ScalarType;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyRecursionError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyRange, PySlice, PyString, PyTuple, PyWeakrefReference};
+use pyo3::types::{
+    PyBool, PyComplex, PyDict, PyFloat, PyInt, PyList, PyRange, PySlice, PyString, PyTuple, PyWeakrefReference,
+};
 
 use crate::engine::{enter, member};
 use crate::foreign::Foreign;
@@ -105,7 +106,7 @@ fn read_by_kind(object: &Bound<'_, PyAny>) -> PyResult<Value> {
     let py = object.py();
     let kind = KINDS.import(py, "fajin._bridge", "kinds")?.get_item(PyWeakrefReference::new(&object.get_type())?)?;
     Ok(match kind.cast::<PyString>()?.to_str()? {
-        "array" => arrays::view_of(object).map_or_else(|error| Foreign::with_memory(object, Err(error)), Value::from),
+        "array" => arrays::view_of(object).map_or_else(|error| Foreign::with_memory(object, Err(error)), array),
         "tensor" => Foreign::tensor(object),
         "number" => from_python(&object.call_method0("item")?)?,
         "type"
@@ -158,12 +159,15 @@ fn write<'py>(py: Python<'py>, value: &Value, depth: u32) -> PyResult<Bound<'py,
             Ok(dict.into_any())
         }
         &Value::Module(id) => {
-            let name = enter(py, |interp| Ok(interp.module(id).name.clone()))?;
+            let name = enter(py, |interp| Ok(interp.module_name(id)))?;
             bridge(py)?.call_method1("module", (&*name,))
         }
         Value::Class(class) if let Some(kind) = class.exception => errors::class(py, kind).cloned(),
         _ if let Some(foreign) = value.downcast::<Foreign>() => Ok(foreign.object.bind(py).clone()),
-        _ if let Some(NumpyArray { view }) = value.downcast() => arrays::to_numpy(py, view),
+        _ if let Some(&Complex { real, imaginary }) = value.downcast() => {
+            Ok(PyComplex::from_doubles(py, real, imaginary).into_any())
+        }
+        _ if let Some(view) = value.view() => arrays::to_numpy(py, view),
         _ if let Ok(bytes) = value.as_bytes() => bytes.into_bound_py_any(py),
         _ if let Some(Slice(parts)) = value.downcast() => {
             py.get_type::<PySlice>().call1(PyTuple::new(py, all(parts)?)?)
@@ -184,5 +188,6 @@ fn write<'py>(py: Python<'py>, value: &Value, depth: u32) -> PyResult<Bound<'py,
 }
 
 fn may_have_a_twin(value: &Value) -> bool {
-    matches!(value, Value::Native(_) | Value::Type(Type::Scalar(_))) || value.downcast::<Marker>().is_some()
+    matches!(value, Value::Native(_) | Value::Builtin(_) | Value::Type(Type::Scalar(_)))
+        || value.downcast::<Marker>().is_some()
 }

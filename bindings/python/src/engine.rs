@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use fajin::{Engine, Options};
 use fajin_process::Process;
-use fajin_script::value::Value;
+use fajin_script::session::guest::Value;
 use fajin_script::{Interp, Result};
 use parking_lot::{Mutex, MutexGuard};
 use pyo3::exceptions::PyRuntimeError;
@@ -50,7 +50,7 @@ static IS_LOST: AtomicBool = AtomicBool::new(false);
 
 pub fn after_fork() {
     match INTERP.try_lock() {
-        Some(mut interp) => interp.runtime.forget_threads(),
+        Some(mut interp) => interp.forget_threads(),
         None => IS_LOST.store(true, Ordering::Relaxed),
     }
 }
@@ -111,7 +111,7 @@ pub fn enter_for_long<T: Send>(py: Python<'_>, work: impl FnOnce(&mut Interp) ->
         let outcome = py.detach(|| work(interp));
         drop(listening);
         if is_interruptible {
-            interp.runtime.stop.clear_interrupt();
+            interp.stop_flag().clear_interrupt();
         }
         outcome
     });

@@ -1,10 +1,9 @@
 //! An object of CPython's, as the evaluator sees it.
 
-use std::sync::Arc;
-
-use fajin_script::embedding::ForeignFunction;
-use fajin_script::value::{Args, Attributes, Graph, Iter, Memory, Native, Object, Value};
-use fajin_script::{Access, Interp, Operator, Result};
+use fajin_script::session::guest::{
+    Access, Args, Attributes, BuiltinType, ForeignFunction, Graph, Iter, Memory, Native, Object, Value,
+};
+use fajin_script::{Interp, Operator, Result};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyIterator, PyTuple, PyType};
 
@@ -94,9 +93,9 @@ impl Object for Foreign {
         lend(interp, |py| Ok(self.object.bind(py).repr()?.to_string()))
     }
 
-    fn methods(&self) -> &'static [Native] {
-        const METHODS: &[Native] = specials!("__eq__" "__ne__" "__lt__" "__le__" "__gt__" "__ge__" "__neg__" "__pos__" "__invert__" "__abs__" "__bool__" "__contains__" "__str__" "__int__" "__float__");
-        METHODS
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType = BuiltinType::new("object", "An object of CPython's.").with_methods(specials!("__eq__" "__ne__" "__lt__" "__le__" "__gt__" "__ge__" "__neg__" "__pos__" "__invert__" "__abs__" "__bool__" "__contains__" "__str__" "__int__" "__float__"));
+        &TYPE
     }
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
@@ -153,7 +152,7 @@ impl Object for Foreign {
 
     fn operate(&self, interp: &mut Interp, op: Operator, other: &Value, reflected: bool) -> Result<Option<Value>> {
         let result = self.special(interp, op.methods()[usize::from(reflected)], std::slice::from_ref(other))?;
-        Ok((result.type_name() != "NotImplementedType").then_some(result))
+        Ok((!result.is_not_implemented()).then_some(result))
     }
 
     fn is_method(&self) -> bool {
@@ -181,7 +180,7 @@ impl Object for Foreign {
             Ok(Some(ForeignFunction {
                 path,
                 text,
-                surroundings: Arc::new(Surroundings(Self::opaque(&names))),
+                surroundings: Value::object(Surroundings(Self::opaque(&names))),
                 annotations,
                 defaults,
                 attributes,
@@ -199,8 +198,9 @@ impl Object for Foreign {
 struct Surroundings(Value);
 
 impl Object for Surroundings {
-    fn type_name(&self) -> &str {
-        "surroundings"
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType = BuiltinType::new("names", "The names around a function of CPython's.");
+        &TYPE
     }
 
     fn show_parts(&self, graph: &mut Graph) {

@@ -5,8 +5,7 @@
 use std::any::Any;
 use std::sync::{Arc, LazyLock};
 
-use fajin_script::data::Struct;
-use fajin_script::value::Value;
+use fajin_script::session::guest::{Struct, Value};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::{PyCFunction, PyWeakrefReference};

@@ -25,7 +25,7 @@ pub fn is_main_thread(py: Python<'_>) -> PyResult<bool> {
 pub struct Listening;
 
 pub fn listen(interp: &Interp) -> Listening {
-    INTERRUPTER.get_or_init(|| interp.runtime.stop.interrupter());
+    INTERRUPTER.get_or_init(|| interp.stop_flag().interrupter());
     #[cfg(unix)]
     handler::keep_in_front();
     IS_LISTENING.store(true, Ordering::SeqCst);

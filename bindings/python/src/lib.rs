@@ -26,7 +26,7 @@ fn bridge(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
 
 #[pymodule]
 mod _native {
-    use fajin_script::value::Value;
+    use fajin_script::session::guest::Value;
     use pyo3::prelude::*;
 
     #[pymodule_export]

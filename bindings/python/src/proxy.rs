@@ -6,7 +6,7 @@
 use std::ffi::c_int;
 use std::sync::Arc;
 
-use fajin_script::value::{Args, BoundMethod, Value};
+use fajin_script::session::guest::{Args, BoundMethod, MATRIX_FIELD, NDARRAY, SCALAR_FIELD, STRUCT_FIELD, Value};
 use fajin_script::{Comparison, Interp, Operator, Result, UnaryOperator};
 use parking_lot::Mutex;
 use pyo3::basic::CompareOp;
@@ -64,8 +64,7 @@ impl Proxy {
     }
 
     fn is_array(&self) -> bool {
-        ["Field", "Ndarray"].iter().any(|kind| self.0.type_name().ends_with(kind))
-            && self.0.type_name() != "StructField"
+        [&SCALAR_FIELD, &MATRIX_FIELD, &NDARRAY].iter().any(|kind| self.0.builtin_type().is_a(kind))
     }
 
     /// None if strides cannot describe it.
@@ -133,7 +132,7 @@ with_operators! {
             let is_added = match name {
                 "__array__" => own.is_array() || matches!(own.0, Value::Matrix(_)) && !enter(py, |interp| Ok(interp.is_staging()))?,
                 "__dlpack__" | "__dlpack_device__" => own.is_array(),
-                "to_torch" | "from_torch" => own.is_array() || own.0.type_name() == "StructField",
+                "to_torch" | "from_torch" => own.is_array() || own.0.builtin_type().is_a(&STRUCT_FIELD),
                 _ => false,
             };
             if is_added {
@@ -194,7 +193,7 @@ with_operators! {
         }
 
         fn __dir__<'py>(&self, py: Python<'py>) -> PyResult<Vec<String>> {
-            enter(py, |interp| Ok(interp.attribute_names(&self.0).into_iter().map(|name| name.to_string()).collect()))
+            enter(py, |interp| Ok(interp.attribute_names(&self.0)?.into_iter().map(|name| name.to_string()).collect()))
         }
 
         fn __richcmp__<'py>(&self, other: &Any<'py>, op: CompareOp) -> PyResult<Any<'py>> {

@@ -1,8 +1,6 @@
 //! What an expression shows: its `repr`, and for a field also its values or a summary of them.
 
-use fajin_script::data::array::{NumpyArray, shape_text};
-use fajin_script::embedding::Data;
-use fajin_script::value::Value;
+use fajin_script::session::prompt::{Data, Value, shape_text};
 use fajin_script::{Interp, Result};
 
 use super::statistics::{Statistics, number, percent};
@@ -12,7 +10,7 @@ const MOST_PRINTED: u128 = 100;
 
 pub fn describe(interp: &mut Interp, value: &Value) -> Result<String> {
     // NumPy has its own way to shorten an array.
-    if value.downcast::<NumpyArray>().is_some() {
+    if value.view().is_some() {
         return interp.repr(value);
     }
     match interp.as_data(value) {
@@ -40,7 +38,7 @@ fn add_contents(interp: &mut Interp, data: &Data, member: &str, is_small: bool, 
     }
     if data.members().is_empty() {
         let label = if member.is_empty() { String::new() } else { format!("{member}: ") };
-        let contents = if is_small { interp.str(&data.to_numpy()?)? } else { summary(data)? };
+        let contents = if is_small { interp.str(&data.to_numpy(interp)?)? } else { summary(data)? };
         lines.push(format!("{label}{}", contents.replace('\n', &format!("\n{}", " ".repeat(label.len())))));
     }
     Ok(())

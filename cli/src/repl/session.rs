@@ -6,8 +6,7 @@ use std::path::{self, Path, PathBuf};
 use fajin::{Console, Engine, Options};
 use fajin_process::Process;
 use fajin_script::Interp;
-use fajin_script::embedding::Transcript;
-use fajin_script::value::Value;
+use fajin_script::session::prompt::{Transcript, Value};
 
 use super::failure::{Failure, Outcome};
 use super::{commands, echo, input};
@@ -106,7 +105,7 @@ impl Session {
                 if !value.is_none() {
                     transcript.keep_value(interp, value.clone())?;
                     let text = echo::describe(interp, &value)?;
-                    interp.host.print(&(text + "\n"))?;
+                    interp.print(&(text + "\n"))?;
                 }
             }
             Ok(())

@@ -1,4 +1,4 @@
-//! Seeded random cases for one feature at a time, each against a model of its own. `differential/` mixes them all.
+//! Seeded random cases for one feature at a time, each against a model of its own. `tests/differential/` mixes them all.
 
 mod arithmetic;
 mod sparse;

@@ -1,13 +1,13 @@
 //! Making arrays, and views of them in other shapes.
 
-use fajin_script::data::array::{Dtype, NumpyArray, from_cells, nested_lists, nonzero, shape_text, to_dtype, to_view};
-use fajin_script::value::{Args, Native, Value};
+use super::array::{NumpyArray, array, nonzero, to_dtype};
+use fajin_script::python::value::{Args, Native, Value};
+use fajin_script::taichi::views::{from_cells, nested_lists, shape_text, to_view};
 use fajin_script::{Interp, Result, bail, error, limits};
 use fajin_vm::storage::View;
 use fajin_vm::{Scalar, ScalarType};
 
 pub const FUNCTIONS: &[Native] = &[
-    Native::new("ndarray", zeros).with_members(&[]),
     Native::new("zeros", zeros),
     Native::new("empty", zeros),
     Native::new("array", |interp, args| {
@@ -16,34 +16,33 @@ pub const FUNCTIONS: &[Native] = &[
         if copy.map_or(Ok(true), |copy| interp.truth(copy))? {
             let copy = zeros_in_order(interp, view.ty(), view.shape().to_vec(), order)?;
             copy.copy_from(&view, &interp.budget)?;
-            return Ok(copy.into());
+            return Ok(array(copy));
         }
-        Ok(view.into())
+        Ok(array(view))
     }),
     Native::new("asarray", |interp, args| {
         let ([data], [dtype]) = args.bind(["a"], ["dtype"])?;
         let view = converted(interp, data, dtype)?;
         let own = data.downcast::<NumpyArray>();
-        Ok(if own.is_some_and(|own| own.view.ty() == view.ty()) { data.clone() } else { view.into() })
+        Ok(if own.is_some_and(|own| own.view.ty() == view.ty()) { data.clone() } else { array(view) })
     }),
-    Native::new("dtype", |interp, args| to_dtype(interp, &args.exactly::<1>()?[0]).map(Dtype::value)).with_members(&[]),
     Native::new("reshape", reshape),
     Native::new("transpose", transpose),
     Native::new("broadcast_to", |interp, args| {
-        let ([array, shape], []) = args.bind(["array", "shape"], [])?;
-        let (view, shape) = (to_view(interp, array, None)?, to_shape(interp, shape)?);
+        let ([data, shape], []) = args.bind(["array", "shape"], [])?;
+        let (view, shape) = (to_view(interp, data, None)?, to_shape(interp, shape)?);
         let Some(view) = view.broadcast_to(&shape) else {
             bail!(ValueError, "cannot broadcast the shape {} to {}", shape_text(view.shape()), shape_text(&shape))
         };
-        Ok(view.read_only().into())
+        Ok(array(view.read_only()))
     }),
     Native::new("nonzero", |interp, args| {
         let view = to_view(interp, &args.exactly::<1>()?[0], None)?;
-        Ok(Value::tuple(nonzero(interp, &view)?.into_iter().map(Value::from)))
+        Ok(Value::tuple(nonzero(interp, &view)?.into_iter().map(array)))
     }),
     Native::new("_count_to", |interp, args| {
         let (count, ty) = (args.exactly::<1>()?[0].as_size()?, ScalarType::I64);
-        from_cells(interp, ty, &[count], (0..).map(|n| Scalar::from_int(ty, n))).map(Value::from)
+        from_cells(interp, ty, &[count], (0..).map(|n| Scalar::from_int(ty, n))).map(array)
     }),
     Native::new("_tolist", |interp, args| {
         to_view(interp, &args.exactly::<1>()?[0], None).and_then(|view| nested_lists(interp, &view))
@@ -94,10 +93,10 @@ pub fn reversed(view: &View) -> View {
     view.permuted(&Vec::from_iter((0..view.shape().len()).rev()))
 }
 
-fn zeros(interp: &mut Interp, args: Args) -> Result<Value> {
+pub fn zeros(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([shape], [dtype, order]) = args.bind(["shape"], ["dtype", "order"])?;
     let (ty, shape) = (dtype.map_or(Ok(ScalarType::F64), |dtype| to_dtype(interp, dtype))?, to_shape(interp, shape)?);
-    zeros_in_order(interp, ty, shape, order).map(Value::from)
+    zeros_in_order(interp, ty, shape, order).map(array)
 }
 
 fn zeros_in_order(interp: &Interp, ty: ScalarType, mut shape: Vec<usize>, order: Option<&Value>) -> Result<View> {
@@ -113,8 +112,8 @@ fn zeros_in_order(interp: &Interp, ty: ScalarType, mut shape: Vec<usize>, order:
 
 /// One extent may be -1, which stands for whatever is left.
 fn reshape(interp: &mut Interp, args: Args) -> Result<Value> {
-    let ([array, wanted], []) = args.bind(["a", "shape"], [])?;
-    let (view, extents) = (to_view(interp, array, None)?, one_or_many(interp, wanted)?);
+    let ([data, wanted], []) = args.bind(["a", "shape"], [])?;
+    let (view, extents) = (to_view(interp, data, None)?, one_or_many(interp, wanted)?);
     let extents = extents.iter().map(|extent| (!extent.is(&Value::Int(-1))).then(|| extent.as_size()).transpose());
     let extents: Vec<Option<usize>> = extents.collect::<Result<_>>()?;
     let known = extents.iter().flatten().fold(1usize, |count, &extent| count.saturating_mul(extent));
@@ -129,16 +128,16 @@ fn reshape(interp: &mut Interp, args: Args) -> Result<Value> {
     }
     check_extents(&shape)?;
     let packed = if view.is_packed_from(0) { view } else { view.packed_copy(view.ty(), &interp.budget)? };
-    Ok(packed.reshaped(&shape).expect("it is packed, and the counts agree").into())
+    Ok(array(packed.reshaped(&shape).expect("it is packed, and the counts agree")))
 }
 
 fn transpose(interp: &mut Interp, args: Args) -> Result<Value> {
-    let ([array], [axes]) = args.bind(["a"], ["axes"])?;
-    let view = to_view(interp, array, None)?;
-    let (Some(axes), rank) = (axes, view.shape().len()) else { return Ok(reversed(&view).into()) };
+    let ([data], [axes]) = args.bind(["a"], ["axes"])?;
+    let view = to_view(interp, data, None)?;
+    let (Some(axes), rank) = (axes, view.shape().len()) else { return Ok(array(reversed(&view))) };
     let order: Vec<usize> = one_or_many(interp, axes)?.iter().map(|axis| to_axis(axis, rank)).collect::<Result<_>>()?;
     if order.len() != rank || !(0..rank).all(|axis| order.contains(&axis)) {
         bail!(ValueError, "the axes must name each of the array's {rank} axes once");
     }
-    Ok(view.permuted(&order).into())
+    Ok(array(view.permuted(&order)))
 }

@@ -1,7 +1,8 @@
 //! `np.save` and `np.load`: arrays in `.npy` files.
 
-use fajin_script::data::array::{from_cells, shape_text, to_view};
-use fajin_script::value::{Args, Native, Value};
+use super::array::array;
+use fajin_script::python::value::{Args, Native, Value};
+use fajin_script::taichi::views::{from_cells, shape_text, to_view};
 use fajin_script::{Interp, Result, bail, error};
 use fajin_vm::Scalar;
 use fajin_vm::storage::View;
@@ -39,7 +40,7 @@ fn load(interp: &mut Interp, args: Args) -> Result<Value> {
         bail!(NotImplementedError, "fajin does not support `mmap_mode`");
     }
     let (path, bytes) = (file.as_str()?, at_path(interp, file, |host, path| host.read(path))?);
-    let loaded = decode(interp, &bytes).map(Value::from);
+    let loaded = decode(interp, &bytes).map(array);
     loaded.map_err(|error| fajin_script::Error::new(error.kind(), format!("cannot load '{path}': {}", error.message())))
 }
 

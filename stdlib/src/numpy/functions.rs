@@ -2,10 +2,11 @@
 
 use std::cmp::Ordering::{self, Greater, Less};
 
-use fajin_script::data::array::{
-    Reduction, accumulate, array_or_number, beats, map_cells, real_type, reduce, to_view, unify, zip_cells,
+use super::array::{
+    Reduction, accumulate, array, array_or_number, beats, map_cells, real_type, reduce, unify, zip_cells,
 };
-use fajin_script::value::{Args, Native, Value};
+use fajin_script::python::value::{Args, Native, Value};
+use fajin_script::taichi::views::to_view;
 use fajin_script::{Interp, Operator, Result};
 use fajin_vm::{Scalar, ScalarType};
 
@@ -81,14 +82,14 @@ fn extreme(interp: &mut Interp, args: Args, better: Ordering) -> Result<Value> {
 
 fn along_last(interp: &mut Interp, args: Args, reduction: Reduction) -> Result<Value> {
     let view = to_view(interp, &args.exactly::<1>()?[0], None)?;
-    reduce(interp, &view, reduction).map(Value::from)
+    reduce(interp, &view, reduction).map(array)
 }
 
 fn running_sums(interp: &mut Interp, args: Args) -> Result<Value> {
     let view = to_view(interp, &args.exactly::<1>()?[0], None)?;
-    accumulate(interp, &view).map(Value::from)
+    accumulate(interp, &view).map(array)
 }
 
 fn unified(interp: &mut Interp, args: Args) -> Result<Value> {
-    Ok(Value::tuple(unify(interp, args.exactly()?.each_ref(), |ty| ty)?.map(Value::from)))
+    Ok(Value::tuple(unify(interp, args.exactly()?.each_ref(), |ty| ty)?.map(array)))
 }

@@ -1,6 +1,7 @@
 //! A small `numpy`, for setting programs up and reading their results. The tables here are the core on which
 //! `numpy.py` writes the rest.
 
+mod array;
 mod arrays;
 mod files;
 mod functions;
@@ -8,19 +9,28 @@ mod npy;
 
 use std::f64::consts;
 
-use fajin_script::data::array::{Dtype, dtype_name};
-use fajin_script::value::Value;
-use fajin_script::{Interp, Library, Module};
+pub use self::array::{Dtype, NumpyArray, array, to_dtype};
+use fajin_script::python::value::Value;
+use fajin_script::taichi::views::dtype_name;
+use fajin_script::{Interp, Library, Module, Nature};
 use fajin_vm::ScalarType;
 
 use crate::python::in_python;
 
 pub const LIBRARY: Library = Library { name: "numpy", define, source: Some(include_str!("numpy.py")) };
-pub const LINALG: Library = in_python("numpy.linalg", include_str!("linalg.py"));
-pub const RANDOM: Library = in_python("numpy.random", include_str!("random.py"));
+pub const LINALG: Library = Library {
+    define: |_, module| module.nature = Nature::Numeric,
+    ..in_python("numpy.linalg", include_str!("linalg.py"))
+};
+pub const RANDOM: Library = Library {
+    define: |_, module| module.nature = crate::python::random::NATURE,
+    ..in_python("numpy.random", include_str!("random.py"))
+};
 pub const TESTING: Library = in_python("numpy.testing", include_str!("testing.py"));
 
 fn define(_: &Interp, module: &mut Module) {
+    module.nature = Nature::Numeric;
+    module.add_types(&[&array::DTYPE, &array::NDARRAY]);
     for table in [arrays::FUNCTIONS, files::FUNCTIONS, functions::FUNCTIONS, functions::HELPERS] {
         module.add(table);
     }

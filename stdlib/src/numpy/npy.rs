@@ -4,7 +4,8 @@
 //! `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`. Reading it takes one pass for each key, with no
 //! recursion, and nothing is allocated or multiplied on the file's word.
 
-use fajin_script::data::array::{Dtype, shape_text};
+use super::array::Dtype;
+use fajin_script::taichi::views::shape_text;
 use fajin_script::{Result, bail, error};
 use fajin_vm::ScalarType;
 

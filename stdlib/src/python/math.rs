@@ -1,25 +1,27 @@
-//! `math`. It uses the `libm` crate, so that every platform gives the same bits.
+//! `math`. Every platform gives the same bits: `pxfm` rounds the elementary functions correctly, and `libm` has the rest.
 
 use std::f64::consts;
 
-use fajin_script::value::{Args, Native, Value};
-use fajin_script::{Interp, Library, Module, Operator, Result, bail, limits, truncate};
+use fajin_script::python::value::{Args, Native, Value};
+use fajin_script::{Interp, Library, Module, Nature, Operator, Result, bail, limits, truncate};
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 
 pub const LIBRARY: Library = Library { name: "math", define, source: None };
 
 fn define(_: &Interp, module: &mut Module) {
+    module.nature = Nature::Numeric;
     module.add(FUNCTIONS);
     let constants =
         [("pi", consts::PI), ("tau", consts::TAU), ("e", consts::E), ("inf", f64::INFINITY), ("nan", f64::NAN)];
     constants.into_iter().for_each(|(name, value)| module.set(name, value));
 }
 
-/// Makes a row for each function that has the same name and meaning in `libm`.
-macro_rules! with_libm {
-    ($($unary:ident)*; $($binary:ident)*; $($row:expr,)*) => {
+/// Makes a row for each function of `pxfm`, and for each that has the same name and meaning in `libm`.
+macro_rules! with_crates {
+    ($($name:ident=$rounded:ident)*; $($unary:ident)*; $($binary:ident)*; $($row:expr,)*) => {
         &[
+            $(Native::new(stringify!($name), |_, args| real(args, |[x]| pxfm::$rounded(x))),)*
             $(Native::new(stringify!($unary), |_, args| real(args, |[x]| libm::$unary(x))),)*
             $(Native::new(stringify!($binary), |_, args| real(args, |[x, y]| libm::$binary(x, y))),)*
             $($row,)*
@@ -27,18 +29,23 @@ macro_rules! with_libm {
     };
 }
 
-const FUNCTIONS: &[Native] = with_libm! {
-    sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 expm1 log2 log10 log1p sqrt cbrt fabs
-    erf erfc lgamma;
-    atan2 pow fmod copysign remainder;
+const FUNCTIONS: &[Native] = with_crates! {
+    sin=f_sin cos=f_cos tan=f_tan asin=f_asin acos=f_acos atan=f_atan sinh=f_sinh cosh=f_cosh tanh=f_tanh
+    asinh=f_asinh acosh=f_acosh atanh=f_atanh exp=f_exp exp2=f_exp2 expm1=f_expm1 log2=f_log2 log10=f_log10
+    log1p=f_log1p cbrt=f_cbrt;
+    sqrt fabs erf erfc lgamma;
+    fmod copysign remainder;
+    Native::new("atan2", |_, args| real(args, |[y, x]| pxfm::f_atan2(y, x))),
+    Native::new("pow", |_, args| real(args, |[x, y]| pxfm::f_pow(x, y))),
     Native::new("gamma", |_, args| real(args, |[x]| libm::tgamma(x))),
     Native::new("degrees", |_, args| real(args, |[x]| x * (180.0 / consts::PI))),
     Native::new("radians", |_, args| real(args, |[x]| x * (consts::PI / 180.0))),
     Native::new("log", |_, args| match args.positional {
-        [_, _] => real(args, |[x, base]| libm::log(x) / libm::log(base)),
-        _ => real(args, |[x]| libm::log(x)),
+        [_, _] => real(args, |[x, base]| pxfm::f_log(x) / pxfm::f_log(base)),
+        _ => real(args, |[x]| pxfm::f_log(x)),
     }),
-    Native::new("hypot", |_, args| args.variadic()?.iter().try_fold(0.0, |sum, x| Ok(libm::hypot(sum, x.as_float()?))).map(Value::Float)),
+    Native::new("hypot", |_, args| args.variadic()?.iter().map(Value::as_float).collect::<Result<_>>().map(norm)),
+    Native::new("dist", distance),
     Native::new("floor", |_, args| whole(args, libm::floor)),
     Native::new("ceil", |_, args| whole(args, libm::ceil)),
     Native::new("trunc", |_, args| whole(args, libm::trunc)),
@@ -84,6 +91,35 @@ fn real<const N: usize>(args: Args, function: fn([f64; N]) -> f64) -> Result<Val
         bail!(OverflowError, "math range error");
     }
     Ok(result.into())
+}
+
+/// Carries the rounding error of each square and each sum, so that only the root rounds.
+fn norm(parts: Vec<f64>) -> Value {
+    let largest = parts.iter().fold(0.0, |largest: f64, part| largest.max(part.abs()));
+    if !largest.is_infinite() && parts.iter().any(|part| part.is_nan()) {
+        return f64::NAN.into();
+    }
+    if largest == 0.0 || largest.is_infinite() {
+        return largest.into();
+    }
+    let (exponent, mut sum, mut error) = (libm::frexp(largest).1, 0.0, 0.0);
+    for part in parts.into_iter().map(|part| libm::scalbn(part, -exponent)) {
+        let square = part * part;
+        let total = sum + square;
+        error += libm::fma(part, part, -square) + (square.min(sum) - (total - square.max(sum)));
+        sum = total;
+    }
+    let root = libm::sqrt(sum);
+    libm::scalbn(root + (libm::fma(-root, root, sum) + error) / (2.0 * root), exponent).into()
+}
+
+fn distance(interp: &mut Interp, args: Args) -> Result<Value> {
+    let [from, to] = args.exactly()?;
+    let (from, to) = (interp.collect(from)?, interp.collect(to)?);
+    if from.len() != to.len() {
+        bail!(ValueError, "both points must have the same number of dimensions");
+    }
+    from.iter().zip(&to).map(|(a, b)| Ok(a.as_float()? - b.as_float()?)).collect::<Result<_>>().map(norm)
 }
 
 fn whole(args: Args, round: fn(f64) -> f64) -> Result<Value> {

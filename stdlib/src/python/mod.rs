@@ -1,5 +1,9 @@
 //! The parts of Python's own library that programs around kernels use.
 
+pub mod caller;
+pub mod collections;
+mod forward;
+pub mod json;
 pub mod math;
 pub mod random;
 pub mod sys;
@@ -7,8 +11,8 @@ pub mod system;
 pub mod time;
 pub mod typing;
 
-use fajin_script::Library;
-use fajin_script::value::Value;
+use fajin_script::python::value::{Args, Native, Value};
+use fajin_script::{Interp, Library, Nature, Result, bail};
 
 /// An annotation that cannot be evaluated is already harmless until something reads it.
 pub const FUTURE: Library =
@@ -18,17 +22,48 @@ pub const fn in_python(name: &'static str, source: &'static str) -> Library {
     Library { name, define: |_, _| {}, source: Some(source) }
 }
 
+pub const GC: Library = Library {
+    name: "gc",
+    define: |_, module| {
+        module.add(const { &[Native::new("_collect", |interp, _| Ok(interp.collect_garbage().into()))] })
+    },
+    source: Some(include_str!("gc.py")),
+};
+
 pub const ABC: Library = in_python("abc", include_str!("abc.py"));
 pub const ARGPARSE: Library = in_python("argparse", include_str!("argparse.py"));
 pub const BISECT: Library = in_python("bisect", include_str!("bisect.py"));
-pub const COLLECTIONS: Library = in_python("collections", include_str!("collections.py"));
+pub const CMATH: Library = in_python("cmath", include_str!("cmath.py"));
 pub const CONTEXTLIB: Library = in_python("contextlib", include_str!("contextlib.py"));
 pub const COPY: Library = in_python("copy", include_str!("copy.py"));
+pub const CSV: Library = in_python("csv", include_str!("csv.py"));
 pub const DATACLASSES: Library = in_python("dataclasses", include_str!("dataclasses.py"));
+pub const DATETIME: Library = in_python("datetime", include_str!("datetime.py"));
 pub const ENUM: Library = in_python("enum", include_str!("enum.py"));
-pub const FUNCTOOLS: Library = in_python("functools", include_str!("functools.py"));
+pub const FNMATCH: Library = in_python("fnmatch", include_str!("fnmatch.py"));
+pub const FUNCTOOLS: Library = Library {
+    define: |_, module| module.nature = Nature::SelfContained { but_for: &[] },
+    ..in_python("functools", include_str!("functools.py"))
+};
+pub const GLOB: Library = in_python("glob", include_str!("glob.py"));
 pub const IO: Library = in_python("io", include_str!("io.py"));
 pub const ITERTOOLS: Library = in_python("itertools", include_str!("itertools.py"));
+pub const LOGGING: Library = in_python("logging", include_str!("logging.py"));
+pub const NUMBERS: Library = in_python("numbers", include_str!("numbers.py"));
 pub const OPERATOR: Library = in_python("operator", include_str!("operator.py"));
 pub const OS: Library = in_python("os", include_str!("os.py"));
 pub const OS_PATH: Library = in_python("os.path", include_str!("os_path.py"));
+pub const PATHLIB: Library = in_python("pathlib", include_str!("pathlib.py"));
+pub const TEXTWRAP: Library = in_python("textwrap", include_str!("textwrap.py"));
+pub const WARNINGS: Library = in_python("warnings", include_str!("warnings.py"));
+
+/// The builtins that need a library.
+pub const BUILTINS: &[Native] = &[Native::new("open", open)];
+
+fn open(interp: &mut Interp, args: Args) -> Result<Value> {
+    if interp.is_staging() {
+        bail!(TypeError, "a kernel cannot open files");
+    }
+    let io = Value::Module(interp.import(IO.name)?);
+    interp.attribute(&io, "open").and_then(|open| interp.call(&open, args))
+}

@@ -1,26 +1,37 @@
-//! `random`: the Mersenne Twister, seeded as CPython seeds it. The distributions are in `random.py`.
+//! `random`: the Mersenne Twister, seeded as CPython seeds it. The rarer distributions are in `random.py`.
 
+use std::f64::consts::TAU;
 use std::hash::{BuildHasher, RandomState};
 
-use fajin_script::value::{Args, Native, Object, Value};
-use fajin_script::{Interp, Library, Result, bail, limits};
+use fajin_script::python::value::{Args, Native, Object, Value};
+use fajin_script::{Interp, Library, Nature, Operator, Result, bail, limits};
 use num_bigint::{BigInt, Sign};
+use num_integer::Integer;
 use parking_lot::Mutex;
+
+use super::forward::Methods;
+use fajin_script::python::value::BuiltinType;
 
 pub const LIBRARY: Library = Library {
     name: "random",
     define: |_, module| {
+        module.nature = NATURE;
+        module.set("_native", Value::object(Methods { member: "_twister", table: METHODS }));
         module
             .add(const { &[Native::new("_twister", |_, _| Ok(Value::object(Shared(Mutex::new(Twister::new(&[0]))))))] })
     },
     source: Some(include_str!("random.py")),
 };
 
+pub const NATURE: Nature = Nature::SelfContained { but_for: &["shuffle"] };
+
 const WORDS: usize = 624;
 
 struct Twister {
     state: [u32; WORDS],
     position: usize,
+    /// `gauss` makes two numbers at a time.
+    spare_normal: Option<f64>,
 }
 
 fn spread(word: u32, factor: u32) -> u32 {
@@ -33,7 +44,7 @@ impl Twister {
         for n in 1..WORDS {
             state[n] = spread(state[n - 1], 1_812_433_253).wrapping_add(n as u32);
         }
-        Self { state, position: 0 }
+        Self { state, position: 0, spare_normal: None }
     }
 
     fn new(key: &[u32]) -> Self {
@@ -51,7 +62,7 @@ impl Twister {
             }
         }
         state[0] = 1 << 31;
-        Self { state, position: 0 }
+        Self { state, position: 0, spare_normal: None }
     }
 
     fn word(&mut self) -> u32 {
@@ -64,26 +75,73 @@ impl Twister {
         word ^= (word << 15) & 0xefc6_0000;
         word ^ (word >> 18)
     }
+
+    fn fraction(&mut self) -> f64 {
+        let (high, low) = (u64::from(self.word() >> 5), u64::from(self.word() >> 6));
+        (high << 26 | low) as f64 / (1u64 << 53) as f64
+    }
+
+    /// The low word comes first.
+    fn words(&mut self, bits: usize) -> impl Iterator<Item = u32> {
+        (0..bits).step_by(32).map(move |taken| self.word() >> 32usize.saturating_sub(bits - taken))
+    }
+
+    /// `bound` must not be zero.
+    fn below(&mut self, bound: u64) -> u64 {
+        loop {
+            let words = self.words(bound.ilog2() as usize + 1);
+            let drawn = words.zip([0, 32]).map(|(word, shift)| u64::from(word) << shift).sum();
+            if drawn < bound {
+                return drawn;
+            }
+        }
+    }
+
+    fn big_below(&mut self, bound: &BigInt) -> BigInt {
+        loop {
+            let drawn = BigInt::new(Sign::Plus, self.words(bound.bits() as usize).collect());
+            if drawn < *bound {
+                return drawn;
+            }
+        }
+    }
+
+    fn normal(&mut self) -> f64 {
+        self.spare_normal.take().unwrap_or_else(|| {
+            let angle = self.fraction() * TAU;
+            let radius = libm::sqrt(-2.0 * pxfm::f_log(1.0 - self.fraction()));
+            self.spare_normal = Some(pxfm::f_sin(angle) * radius);
+            pxfm::f_cos(angle) * radius
+        })
+    }
 }
 
 struct Shared(Mutex<Twister>);
 
 impl Object for Shared {
-    fn type_name(&self) -> &str {
-        "Random"
-    }
-
-    fn methods(&self) -> &'static [Native] {
-        const {
-            &[
-                Native::new("seed", seed),
-                Native::new("seed_as_numpy", seed_as_numpy),
-                Native::new("random", random),
-                Native::new("getrandbits", bits),
-            ]
-        }
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType =
+            BuiltinType::new("Random", "The state of a generator of random numbers.").with_methods(METHODS);
+        &TYPE
     }
 }
+
+const METHODS: &[Native] = &[
+    Native::new("random", random),
+    Native::new("getrandbits", bits),
+    Native::new("uniform", uniform),
+    Native::new("randint", |interp, args| {
+        let (twister, args) = drawing(interp, args)?;
+        let ([first, last], []) = args.bind(["a", "b"], [])?;
+        let stop = interp.binary(Operator::Add, last, &Value::Int(1))?;
+        in_range(twister, first, &stop, &Value::Int(1))
+    }),
+    Native::new("randrange", randrange),
+    Native::new("choice", choice),
+    Native::new("gauss", gauss),
+    Native::new("seed", seed),
+    Native::new("seed_as_numpy", seed_as_numpy),
+];
 
 fn seed(_: &mut Interp, args: Args) -> Result<Value> {
     let (Shared(twister), args) = args.receiver()?;
@@ -104,19 +162,88 @@ fn seed_as_numpy(_: &mut Interp, args: Args) -> Result<Value> {
     Ok(Value::None)
 }
 
-fn random(interp: &mut Interp, args: Args) -> Result<Value> {
+/// Splits off the generator that a method draws from.
+fn drawing<'a>(interp: &mut Interp, args: Args<'a>) -> Result<(&'a Mutex<Twister>, Args<'a>)> {
     interp.note_unrepeatable("random number");
-    let (Shared(twister), args) = args.receiver()?;
-    let mut twister = args.exactly().map(|[]| twister.lock())?;
-    let (high, low) = (u64::from(twister.word() >> 5), u64::from(twister.word() >> 6));
-    Ok(((high << 26 | low) as f64 / (1u64 << 53) as f64).into())
+    args.receiver().map(|(Shared(twister), args)| (twister, args))
+}
+
+fn random(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (twister, args) = drawing(interp, args)?;
+    args.exactly().map(|[]| twister.lock().fraction().into())
 }
 
 fn bits(interp: &mut Interp, args: Args) -> Result<Value> {
-    interp.note_unrepeatable("random number");
-    let (Shared(twister), args) = args.receiver()?;
+    let (twister, args) = drawing(interp, args)?;
     let count = args.exactly::<1>()?[0].as_size()?;
     limits::check_bits(count as u64)?;
-    let words = (0..count).step_by(32).map(|taken| twister.lock().word() >> 32usize.saturating_sub(count - taken));
-    Ok(BigInt::new(Sign::Plus, words.collect()).into())
+    Ok(BigInt::new(Sign::Plus, twister.lock().words(count).collect()).into())
+}
+
+/// The bounds may be vectors or arrays, so the arithmetic is the evaluator's.
+fn uniform(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (twister, args) = drawing(interp, args)?;
+    let ([low, high], []) = args.bind(["a", "b"], [])?;
+    let width = interp.binary(Operator::Sub, high, low)?;
+    let fraction = twister.lock().fraction();
+    let part = interp.binary(Operator::Mul, &width, &fraction.into())?;
+    interp.binary(Operator::Add, low, &part)
+}
+
+fn gauss(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (twister, args) = drawing(interp, args)?;
+    let ([], [mean, deviation]) = args.bind([], ["mu", "sigma"])?;
+    let normal = twister.lock().normal();
+    let spread = interp.binary(Operator::Mul, &normal.into(), deviation.unwrap_or(&Value::Float(1.0)))?;
+    interp.binary(Operator::Add, mean.unwrap_or(&Value::Float(0.0)), &spread)
+}
+
+fn choice(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (twister, args) = drawing(interp, args)?;
+    let ([items], []) = args.bind(["seq"], [])?;
+    let position = match interp.length(items)? {
+        None => bail!(TypeError, "object of type '{}' has no len()", items.type_name()),
+        Some(0) => bail!(IndexError, "Cannot choose from an empty sequence"),
+        Some(length) => twister.lock().below(length as u64),
+    };
+    interp.item(items, &(position as usize).into())
+}
+
+fn randrange(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (twister, args) = drawing(interp, args)?;
+    match args.bind(["start"], ["stop", "step"])? {
+        ([start], [Some(stop), step]) => in_range(twister, start, stop, step.unwrap_or(&Value::Int(1))),
+        (_, [None, Some(_)]) => bail!(TypeError, "Missing a non-None stop argument"),
+        ([stop], _) if stop.as_float().is_ok_and(|stop| stop <= 0.0) => {
+            bail!(ValueError, "empty range for randrange()")
+        }
+        ([stop], _) => in_range(twister, &Value::Int(0), stop, &Value::Int(1)),
+    }
+}
+
+fn in_range(twister: &Mutex<Twister>, start: &Value, stop: &Value, step: &Value) -> Result<Value> {
+    if let (&Value::Int(start), &Value::Int(stop), Value::Int(1)) = (start, stop, step)
+        && start < stop
+    {
+        return Ok(start.wrapping_add_unsigned(twister.lock().below(stop.abs_diff(start))).into());
+    }
+    let (start, stop, step) = (integer(start)?, integer(stop)?, integer(step)?);
+    if step.sign() == Sign::NoSign {
+        bail!(ValueError, "zero step for randrange()");
+    }
+    let count = (&stop - &start).div_ceil(&step);
+    match count.sign() {
+        Sign::Plus => Ok((start + step * twister.lock().big_below(&count)).into()),
+        _ if step == 1.into() => bail!(ValueError, "empty range for randrange() ({start}, {stop}, {count})"),
+        _ => bail!(ValueError, "empty range for randrange()"),
+    }
+}
+
+/// Python 3.11 still takes a whole float, as in `randint(0, n / 2)`.
+fn integer(bound: &Value) -> Result<BigInt> {
+    match *bound {
+        Value::Float(float) if float.fract() == 0.0 => fajin_script::truncate(float)?.as_big_int(),
+        Value::Float(_) => bail!(ValueError, "non-integer argument for randrange()"),
+        _ => bound.as_big_int(),
+    }
 }

@@ -1,16 +1,19 @@
 //! `sys`.
 
-use fajin_script::value::{Native, Object, Value};
-use fajin_script::{Interp, Library, Module, builtins};
+use fajin_script::python::builtins;
+use fajin_script::python::value::BuiltinType;
+use fajin_script::python::value::{Native, Object, Value};
+use fajin_script::{Interp, Library, Module, Nature};
 
 pub const LIBRARY: Library = Library { name: "sys", define, source: None };
 
 fn define(interp: &Interp, module: &mut Module) {
+    module.nature = Nature::System;
     module.add(const { &[Native::new("exit", builtins::exit)] });
-    module.set("argv", Value::list(interp.arguments.iter().map(|argument| argument.as_str().into())));
+    module.set("argv", Value::list(interp.python.arguments.iter().map(|argument| argument.as_str().into())));
     module.set("stdout", Value::object(Stream::Output));
     module.set("stderr", Value::object(Stream::Errors));
-    module.set("path", Value::list(interp.import_path.iter().map(|folder| folder.display().to_string().into())));
+    module.set("path", Value::list(interp.python.import_path.iter().map(|folder| folder.display().to_string().into())));
     module.set("maxsize", i64::MAX);
 }
 
@@ -20,12 +23,10 @@ enum Stream {
 }
 
 impl Object for Stream {
-    fn type_name(&self) -> &str {
-        "TextIOWrapper"
-    }
-
-    fn methods(&self) -> &'static [Native] {
-        STREAM_METHODS
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType = BuiltinType::new("TextIOWrapper", "The standard output, or the stream of errors.")
+            .with_methods(STREAM_METHODS);
+        &TYPE
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use fajin_script::value::{Args, Native, Object, Value};
+use fajin_script::python::builtins::BUILTIN_FUNCTION;
+use fajin_script::python::value::BuiltinType;
+use fajin_script::python::value::{Args, Native, Object, Value};
 use fajin_script::{Interp, Library, Module, Result, error};
 
-pub const LIBRARY: Library = Library { name: "time", define, source: None };
+pub const LIBRARY: Library = Library { name: "time", define, source: Some(include_str!("time.py")) };
 
 /// How long `sleep` may take to notice an interrupt.
 const LONGEST_NAP: Duration = Duration::from_millis(2);
@@ -53,8 +55,8 @@ struct Clock {
 }
 
 impl Object for Clock {
-    fn type_name(&self) -> &str {
-        "builtin_function_or_method"
+    fn builtin_type(&self) -> &'static BuiltinType {
+        &BUILTIN_FUNCTION
     }
 
     fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {

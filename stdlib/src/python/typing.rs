@@ -1,12 +1,16 @@
 //! `typing`. Its names only annotate, so none of them checks anything.
 
-use fajin_script::value::{Object, Value};
-use fajin_script::{Interp, Library, Module, Result, stage};
+use fajin_script::python::builtins::TUPLE;
+use fajin_script::python::value::BuiltinType;
+use fajin_script::python::value::{Object, Value};
+use fajin_script::taichi::stage;
+use fajin_script::{Interp, Library, Module, Result};
 
 pub const LIBRARY: Library = Library { name: "typing", define, source: None };
 
 const GENERICS: &[&str] = &[
     "Callable",
+    "ClassVar",
     "Dict",
     "Final",
     "Generator",
@@ -22,24 +26,30 @@ const GENERICS: &[&str] = &[
     "Union",
 ];
 
-fn define(interp: &Interp, module: &mut Module) {
+fn define(_: &Interp, module: &mut Module) {
     for &name in GENERICS {
-        module.set(name, Value::object(Generic));
+        module.set(name, Value::object(Generic(name)));
     }
     module.set("Any", Value::Native(&stage::ANY));
     // A kernel reads `Tuple[...]` as it does `tuple[...]`.
-    module.set("Tuple", interp.type_of(&Value::tuple([])));
+    module.set("Tuple", Value::Builtin(&TUPLE));
     module.set("TYPE_CHECKING", false);
 }
 
-struct Generic;
+struct Generic(&'static str);
 
 impl Object for Generic {
-    fn type_name(&self) -> &str {
-        "typing.Generic"
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType = BuiltinType::new("Generic", "An annotation that says nothing to fajin.");
+        &TYPE
     }
 
     fn item(&self, _: &mut Interp, _: &Value) -> Result<Value> {
-        Ok(Value::object(Self))
+        Ok(Value::object(Self(self.0)))
+    }
+
+    /// A dataclass tells a `ClassVar` by its `_name`.
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok((name == "_name").then(|| self.0.into()))
     }
 }

@@ -1,7 +1,7 @@
 //! `taichi.algorithms`: the calls from `algorithms.py` to the VM's sort and prefix sum.
 
-use fajin_script::data::columns;
-use fajin_script::value::{Args, Native, Value};
+use fajin_script::python::value::{Args, Native, Value};
+use fajin_script::taichi::data::columns;
 use fajin_script::{Interp, Library, Result, bail};
 use fajin_vm::AlgorithmError;
 

@@ -1,6 +1,6 @@
 //! `ti.atomic_*`. Each takes a variable or a cell itself, and gives its old value.
 
-use fajin_script::value::{Args, Native, Value};
+use fajin_script::python::value::{Args, Native, Value};
 use fajin_script::{Interp, Result};
 use fajin_vm::bytecode::AtomicOp;
 

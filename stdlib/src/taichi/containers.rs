@@ -1,169 +1,51 @@
-//! The constructors of vectors, matrices, structs, fields and ndarrays.
+//! The names of `taichi` for vectors, matrices, structs, fields, ndarrays and layouts.
 
-use fajin_script::data::{self, Field, MATRIX_METHODS, Matrix, Ndarray, Shape, StructType, Type};
-use fajin_script::value::{Args, Native, Value};
-use fajin_script::{Interp, Result, bail, builtins};
-use fajin_vm::ScalarType;
+use fajin_compiler::SparseOp;
+use fajin_script::python::value::{BuiltinType, Native, Value};
+use fajin_script::taichi::data::sparse::{self, on_node};
+use fajin_script::taichi::data::{self, Field, Ndarray, axes, of_dtype};
+use fajin_script::{Interp, Module, Result};
 
-pub const FUNCTIONS: &[Native] = &[
+pub fn define(interp: &Interp, module: &mut Module) {
+    module.add_types(TYPES);
+    module.add(FUNCTIONS);
+    module.set("root", interp.taichi.trees.root.clone());
+    for name in "i j k l ij ik il jk jl kl ijk ijl ikl jkl ijkl".split(' ') {
+        module.set(name, axes(name.bytes().map(|letter| (letter - b'i').into())).expect("a layout may have four axes"));
+    }
+}
+
+const TYPES: &[&BuiltinType] = &[
+    &data::VECTOR,
+    &data::MATRIX,
+    &data::STRUCT,
+    &data::FIELD,
+    &data::SCALAR_FIELD,
+    &data::MATRIX_FIELD,
+    &data::STRUCT_FIELD,
+    &data::NDARRAY,
+    &data::SCALAR_NDARRAY,
+    &data::VECTOR_NDARRAY,
+    &data::MATRIX_NDARRAY,
+    &data::FIELDS_BUILDER,
+    &data::SNODE,
+];
+
+const FUNCTIONS: &[Native] = &[
     Native::new("field", |interp, args| of_dtype(interp, args, Field::create)),
     Native::new("ndarray", |interp, args| of_dtype(interp, args, Ndarray::create)),
     Native::new("tensor", data::tensor),
-    Native::new("Vector", literal).with_members(&[OF_VECTORS, CONSTRUCTORS, MATRIX_METHODS]),
-    Native::new("Matrix", literal).with_members(&[OF_MATRICES, CONSTRUCTORS, MATRIX_METHODS]),
-    Native::new("Struct", struct_literal).with_members(&[STRUCT_FIELD]),
-    Native::new("Field", builtins::unsupported).with_members(&[]),
-    Native::new("ScalarField", builtins::unsupported).with_members(&[]),
-    Native::new("MatrixField", builtins::unsupported).with_members(&[]),
-    Native::new("StructField", builtins::unsupported).with_members(&[]),
-    Native::new("Ndarray", builtins::unsupported).with_members(&[]),
-    Native::new("ScalarNdarray", |interp, args| of_dtype(interp, args, Ndarray::create)).with_members(&[]),
-    Native::new("VectorNdarray", |interp, args| of_vectors(interp, args, Ndarray::create)).with_members(&[]),
-    Native::new("MatrixNdarray", |interp, args| of_matrices(interp, args, Ndarray::create)).with_members(&[]),
-    Native::new("dataclass", dataclass),
-];
-
-const OF_VECTORS: &[Native] = &[
-    Native::new("field", |interp, args| of_vectors(interp, args, Field::create)),
-    Native::new("ndarray", |interp, args| of_vectors(interp, args, Ndarray::create)),
-];
-
-const OF_MATRICES: &[Native] = &[
-    Native::new("field", |interp, args| of_matrices(interp, args, Field::create)),
-    Native::new("ndarray", |interp, args| of_matrices(interp, args, Ndarray::create)),
-];
-
-const STRUCT_FIELD: &[Native] = &[Native::new("field", |interp, args| {
-    container(interp, args, Field::create, ["members"], |interp, [members]| {
-        interp.to_type(&interp.struct_type(&named_members(members)?, None)?)
-    })
-})];
-
-const CONSTRUCTORS: &[Native] = &[
-    Native::new("zero", |interp, args| constant(interp, args, 0)),
-    Native::new("one", |interp, args| constant(interp, args, 1)),
-    Native::new("identity", |interp, args| {
-        let ([dtype, n], []) = args.bind(["dt", "n"], [])?;
-        pattern(interp, Shape::of(n, Some(n))?, interp.to_scalar_type(dtype)?, |row, column| (row == column).into())
+    Native::new("dataclass", data::dataclass),
+    Native::new("axes", |_, args| axes(args.variadic()?.iter().map(Value::as_size).collect::<Result<Vec<_>>>()?)),
+    Native::new("activate", |interp, args| on_node(interp, args, SparseOp::Activate)),
+    Native::new("deactivate", |interp, args| on_node(interp, args, SparseOp::Deactivate)),
+    Native::new("is_active", |interp, args| on_node(interp, args, SparseOp::IsActive)),
+    Native::new("length", |interp, args| on_node(interp, args, SparseOp::Length)),
+    Native::new("append", sparse::append_to_node),
+    Native::new("get_addr", data::get_addr),
+    Native::new("rescale_index", sparse::rescale_index),
+    Native::new("deactivate_all_snodes", |interp, args| {
+        args.exactly().and_then(|[]| sparse::deactivate_every_tree(interp))
     }),
-    Native::new("unit", |interp, args| {
-        let ([n, axis], [dtype]) = args.bind(["n", "i"], ["dt"])?;
-        let (shape, axis) = (Shape::of(n, None)?, axis.as_size()?);
-        if axis >= shape.rows() {
-            bail!(IndexError, "index {axis} is out of range for a {shape}");
-        }
-        let ty = dtype.map_or(Ok(interp.settings.default_int), |dtype| interp.to_scalar_type(dtype))?;
-        pattern(interp, shape, ty, |row, _| (row == axis).into())
-    }),
-    Native::new("diag", |interp, args| {
-        let ([n, value], []) = args.bind(["dim", "val"], [])?;
-        let entry = |_: &mut Interp, row, column| Ok(if row == column { value.clone() } else { Value::Int(0) });
-        Matrix::from_fn(interp, Shape::of(n, Some(n))?, entry).and_then(|matrix| typed(interp, &matrix, None))
-    }),
-    Native::new("rows", |interp, args| typed(interp, &args.exactly::<1>()?[0], None)),
-    Native::new("cols", |interp, args| {
-        typed(interp, &args.exactly::<1>()?[0], None).and_then(|rows| interp.call_method(&rows, "transpose", &[]))
-    }),
+    Native::new("memory_usage", sparse::memory_usage),
 ];
-
-/// Makes a field or an ndarray from its element's type and its other options.
-type Create = fn(&mut Interp, Type, Args) -> Result<Value>;
-
-fn of_dtype(interp: &mut Interp, args: Args, create: Create) -> Result<Value> {
-    container(interp, args, create, ["dtype"], |interp, [dtype]| interp.to_type(dtype))
-}
-
-fn of_vectors(interp: &mut Interp, args: Args, create: Create) -> Result<Value> {
-    container(interp, args, create, ["n", "dtype"], |interp, [n, dtype]| {
-        Ok(Type::Matrix(Shape::of(n, None)?, interp.to_scalar_type(dtype)?))
-    })
-}
-
-fn of_matrices(interp: &mut Interp, args: Args, create: Create) -> Result<Value> {
-    container(interp, args, create, ["n", "m", "dtype"], |interp, [n, m, dtype]| {
-        Ok(Type::Matrix(Shape::of(n, Some(m))?, interp.to_scalar_type(dtype)?))
-    })
-}
-
-/// The parameters in `names` come first and give the element's type. The rest go to `create`.
-fn container<const N: usize>(
-    interp: &mut Interp,
-    args: Args,
-    create: Create,
-    names: [&str; N],
-    element: fn(&mut Interp, [&Value; N]) -> Result<Type>,
-) -> Result<Value> {
-    let (own, shared) = args.positional.split_at(N.min(args.positional.len()));
-    let (own_keywords, shared_keywords): (Vec<_>, Vec<_>) =
-        args.keywords.iter().cloned().partition(|(name, _)| names.contains(&&**name));
-    let (values, []) = Args { positional: own, keywords: &own_keywords, ..args }.bind(names, [])?;
-    let ty = element(interp, values)?;
-    create(interp, ty, Args { positional: shared, keywords: &shared_keywords, ..args })
-}
-
-fn literal(interp: &mut Interp, args: Args) -> Result<Value> {
-    let ([entries], [dtype]) = args.bind(["arr"], ["dt"])?;
-    typed(interp, entries, dtype.map(|dtype| interp.to_scalar_type(dtype)).transpose()?)
-}
-
-/// A new matrix. In a kernel its entries are staged, even if they are all literals.
-fn typed(interp: &mut Interp, entries: &Value, ty: Option<ScalarType>) -> Result<Value> {
-    let (shape, mut entries) =
-        Matrix::parts_of(entries)?.ok_or_else(|| entries.expected("a list of entries or of rows"))?;
-    if let Some(ty) = ty {
-        entries = entries.iter().map(|entry| interp.cast_exactly(entry, ty)).collect::<Result<_>>()?;
-    } else if interp.is_staging() {
-        entries = interp.stage_together(&entries)?;
-    }
-    Matrix::new(interp, shape, entries).map(Value::from)
-}
-
-fn constant(interp: &mut Interp, args: Args, value: i64) -> Result<Value> {
-    let ([dtype, n], [m]) = args.bind(["dt", "n"], ["m"])?;
-    pattern(interp, Shape::of(n, m)?, interp.to_scalar_type(dtype)?, |_, _| value)
-}
-
-fn pattern(interp: &mut Interp, shape: Shape, ty: ScalarType, entry: impl Fn(usize, usize) -> i64) -> Result<Value> {
-    Matrix::from_fn(interp, shape, |interp, row, column| interp.cast_exactly(&entry(row, column).into(), ty))
-}
-
-fn named_members(dict: &Value) -> Result<Vec<(fajin_script::Name, Value)>> {
-    let Value::Dict(dict) = dict else { return Err(dict.expected("a dict of members")) };
-    dict.lock().iter().map(|(name, value)| Ok((name.value().as_name()?, value.clone()))).collect()
-}
-
-/// `ti.Struct(a=1, b=v)`, whose members take the types of their values.
-fn struct_literal(interp: &mut Interp, args: Args) -> Result<Value> {
-    let mut members = match args.positional {
-        [] => args.keywords.to_vec(),
-        _ => named_members(&args.exactly::<1>()?[0])?,
-    };
-    let mut types = Vec::new();
-    for (name, value) in &mut members {
-        match value {
-            Value::Dict(_) => *value = interp.deeper(|i| struct_literal(i, Args::new(std::slice::from_ref(value))))?,
-            Value::List(_) | Value::Tuple(_) => *value = typed(interp, value, None)?,
-            _ => {}
-        }
-        types.push((
-            name.clone(),
-            interp.variable_type(value)?.ok_or_else(|| value.expected("a scalar, a matrix or a struct"))?,
-        ));
-    }
-    let ty = Value::Type(Type::Struct(StructType::new(types, None)?));
-    interp.call(&ty, Args { positional: &[], keywords: &members, ..args })
-}
-
-fn dataclass(interp: &mut Interp, args: Args) -> Result<Value> {
-    let Value::Class(class) = &interp.adopted(&args.exactly::<1>()?[0])? else {
-        return Err(args.positional[0].expected("a class"));
-    };
-    let mut members = Vec::new();
-    for (name, annotation) in &class.annotations {
-        if class.lookup(name).is_some() {
-            bail!(TaichiSyntaxError, "the member `{name}` of a dataclass cannot have a default value");
-        }
-        members.push((name.clone(), annotation.clone()?));
-    }
-    interp.struct_type(&members, Some(class.clone()))
-}

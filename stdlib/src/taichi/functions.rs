@@ -1,7 +1,7 @@
 //! The functions of scalars. Each also applies to every entry of a matrix, and computes at once on plain numbers.
 
 use fajin_compiler::{BinaryOp, UnaryOp};
-use fajin_script::value::{Args, Native, Value};
+use fajin_script::python::value::{Args, Native, Value};
 use fajin_script::{Comparison, Interp, Operator, Result, bail};
 
 /// Those that `taichi.math` has too.
@@ -44,7 +44,7 @@ pub const TAICHI_ONLY: &[Native] = &[
     Native::new("random", |interp, args| {
         interp.require_kernel(args.callee)?;
         let ([], [dtype]) = args.bind([], ["dtype"])?;
-        let ty = dtype.map_or(Ok(interp.settings.default_float), |dtype| interp.to_scalar_type(dtype))?;
+        let ty = dtype.map_or(Ok(interp.taichi.settings.default_float), |dtype| interp.to_scalar_type(dtype))?;
         Ok(interp.emit(|builder| builder.random(ty)))
     }),
     Native::new("zero", |interp, args| filled_like(interp, args, 0)),

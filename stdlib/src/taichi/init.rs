@@ -1,7 +1,9 @@
 //! `ti.init`, and the names of the architectures that it takes.
 
-use fajin_script::value::{Args, Marker, Native, Value};
-use fajin_script::{Interp, Module, Name, Result, Settings, bail};
+use fajin_script::python::value::BuiltinType;
+use fajin_script::python::value::{Args, Marker, Native, Value};
+use fajin_script::taichi::Settings;
+use fajin_script::{Interp, Module, Name, Result, bail};
 use fajin_vm::ScalarType;
 
 const CPUS: &[&str] = &["cpu", "x64", "x86_64", "arm64"];
@@ -24,10 +26,12 @@ const IGNORED_OPTIONS: &str = "
     simplify_after_lower_access simplify_before_lower_access timeline unrolling_limit use_llvm verbose
     verbose_kernel_launches vk_api_version";
 
+static ARCH: BuiltinType = BuiltinType::new("Arch", "A kind of processor. Kernels run on the CPU, whichever is named.");
+
 pub fn define(module: &mut Module) {
     module.add(FUNCTIONS);
     for &text in CPUS.iter().chain(GPUS) {
-        module.set(text, Value::object(Marker { type_name: "Arch", text }));
+        module.set(text, Value::object(Marker { of: &ARCH, text }));
     }
 }
 
@@ -78,10 +82,10 @@ fn init(interp: &mut Interp, args: Args) -> Result<Value> {
             bail!(ValueError, "TI_ARCH is `{name}`, which is not an architecture");
         }
     }
-    if wants_gpu && !std::mem::replace(&mut interp.has_noted_arch, true) {
+    if wants_gpu && !std::mem::replace(&mut interp.taichi.has_noted_arch, true) {
         interp.host.print_error("note: fajin runs kernels on the CPU, whatever `arch` asks for\n")?;
     }
-    if let Some(threads) = threads.filter(|_| !interp.has_fixed_threads) {
+    if let Some(threads) = threads.filter(|_| !interp.taichi.has_fixed_threads) {
         let available = std::thread::available_parallelism()?.get();
         interp.runtime.set_threads(threads.as_size()?.min(available));
     }
@@ -122,15 +126,15 @@ fn add_environment(interp: &mut Interp, args: Args, keywords: &mut Vec<(Name, Va
 fn lacks_cpu(arch: &Value) -> Result<bool> {
     let choices = arch.as_sequence().unwrap_or_else(|| [arch.clone()].into());
     choices.iter().try_fold(true, |lacks, choice| match choice.downcast() {
-        Some(Marker { type_name: "Arch", text }) => Ok(lacks && !CPUS.contains(text)),
+        Some(Marker { of, text }) if **of == ARCH => Ok(lacks && !CPUS.contains(text)),
         _ => Err(choice.expected("an architecture such as `ti.cpu`")),
     })
 }
 
 fn restart(interp: &mut Interp, settings: Settings) -> Result<Value> {
     interp.require_host("restart Taichi")?;
-    interp.trees.destroy_all();
-    interp.settings = settings;
+    interp.taichi.trees.destroy_all();
+    interp.taichi.settings = settings;
     interp.forget_instances();
     interp.end_trace();
     Ok(Value::None)

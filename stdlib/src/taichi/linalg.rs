@@ -1,8 +1,8 @@
 //! The entry points of `linalg.py`. They check shapes and settle the float type, so that it need not.
 
 use fajin_compiler::BinaryOp;
-use fajin_script::data::{Shape, Type};
-use fajin_script::value::{Args, Native, Value};
+use fajin_script::python::value::{Args, Native, Value};
+use fajin_script::taichi::data::{Shape, Type};
 use fajin_script::{Interp, Library, Module, Result, bail};
 use fajin_vm::ScalarType;
 
@@ -10,7 +10,7 @@ pub const LIBRARY: Library = Library { name: "_taichi_linalg", define, source: S
 
 fn define(_: &Interp, module: &mut Module) {
     const HELPERS: &[Native] = &[
-        Native::new("is_double", |interp, _| Ok((interp.settings.default_float == ScalarType::F64).into())),
+        Native::new("is_double", |interp, _| Ok((interp.taichi.settings.default_float == ScalarType::F64).into())),
         Native::new("differentiated_as", |interp, args| {
             let both = args.exactly()?.each_ref();
             interp.elementwise(both, |interp, [value, model]| interp.stage_op(BinaryOp::DifferentiatedAs, value, model))
@@ -72,7 +72,7 @@ fn shape_of(value: &Value) -> Result<Shape> {
 /// What the `dt` of a call in a kernel asks for.
 fn float_type(interp: &mut Interp, args: Args, dtype: Option<&Value>) -> Result<ScalarType> {
     interp.require_kernel(args.callee)?;
-    let ty = dtype.map_or(Ok(interp.settings.default_float), |dtype| interp.to_scalar_type(dtype))?;
+    let ty = dtype.map_or(Ok(interp.taichi.settings.default_float), |dtype| interp.to_scalar_type(dtype))?;
     if !ty.is_float() {
         bail!(TypeError, "{}() computes in a float type, not in {ty}", args.callee);
     }
@@ -84,8 +84,8 @@ fn run(interp: &mut Interp, name: &str, ty: ScalarType, operands: &[&Value]) -> 
     let ty = if ty == ScalarType::F64 { ty } else { ScalarType::F32 };
     let library = Value::Module(interp.import(LIBRARY.name)?);
     let operands = operands.iter().map(|operand| interp.cast(operand, ty)).collect::<Result<Vec<_>>>()?;
-    let outer = std::mem::replace(&mut interp.settings.default_float, ty);
+    let outer = std::mem::replace(&mut interp.taichi.settings.default_float, ty);
     let result = interp.call_method(&library, name, &operands);
-    interp.settings.default_float = outer;
+    interp.taichi.settings.default_float = outer;
     result
 }

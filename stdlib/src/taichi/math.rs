@@ -2,8 +2,8 @@
 
 use std::f64::consts;
 
-use fajin_script::data::{DefaultScalar, DefaultedType, Shape};
-use fajin_script::value::Value;
+use fajin_script::python::value::Value;
+use fajin_script::taichi::data::{DefaultScalar, DefaultedType, Shape};
 use fajin_script::{Interp, Library, Module};
 
 use super::functions;

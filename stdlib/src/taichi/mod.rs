@@ -5,20 +5,22 @@ mod atomics;
 mod containers;
 mod functions;
 mod init;
+mod language;
 pub mod linalg;
 pub mod math;
 pub mod profiler;
 pub mod types;
 mod unsupported;
 
-use fajin_script::value::{Marker, Native, Value};
-use fajin_script::{ErrorKind, Interp, Library, Module, bail, data, stage};
+use fajin_script::python::value::BuiltinType;
+use fajin_script::python::value::{Marker, Native, Object, Value};
+use fajin_script::{ErrorKind, Interp, Library, Module, bail};
 
 pub const LIBRARY: Library = Library { name: "taichi", define, source: Some(include_str!("utilities.py")) };
 
 pub const AD: Library = Library {
     name: "taichi.ad",
-    define: |_, module| fajin_script::define_gradients(module),
+    define: |_, module| module.add(fajin_script::taichi::RECORDING),
     source: Some(include_str!("ad.py")),
 };
 
@@ -37,11 +39,11 @@ fn define(interp: &Interp, module: &mut Module) {
         Some(_) => module.add(LATE_NAMES),
         None => module.add_unsupported(unsupported::WITHOUT_A_DISPLAY),
     }
-    stage::define_language(module);
-    data::define_layouts(interp, module);
+    language::define(module);
+    containers::define(interp, module);
     types::define_scalars(module);
     init::define(module);
-    for table in [COMPILE_TIME, atomics::FUNCTIONS, containers::FUNCTIONS, functions::COMMON, functions::TAICHI_ONLY] {
+    for table in [COMPILE_TIME, atomics::FUNCTIONS, functions::COMMON, functions::TAICHI_ONLY] {
         module.add(table);
     }
     module.add(linalg::FUNCTIONS);
@@ -92,13 +94,17 @@ const COMPILE_TIME: &[Native] = &[
 /// `ti.Layout`
 struct Layouts;
 
-impl fajin_script::value::Object for Layouts {
-    fn type_name(&self) -> &str {
-        "Layout"
+static LAYOUT: BuiltinType =
+    BuiltinType::new("Layout", "Whether the components of an element lie together (`AOS`) or apart (`SOA`).")
+        .with_attributes("AOS SOA");
+
+impl Object for Layouts {
+    fn builtin_type(&self) -> &'static BuiltinType {
+        &LAYOUT
     }
 
     fn attribute(&self, _: &mut Interp, name: &str) -> fajin_script::Result<Option<Value>> {
         let text = ["Layout.AOS", "Layout.SOA"].into_iter().find(|text| text.strip_prefix("Layout.") == Some(name));
-        Ok(text.map(|text| Value::object(Marker { type_name: "Layout", text })))
+        Ok(text.map(|text| Value::object(Marker { of: &LAYOUT, text })))
     }
 }

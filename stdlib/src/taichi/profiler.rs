@@ -1,7 +1,7 @@
 //! `taichi.profiler`: the records that `profiler.py` sums up.
 
-use fajin_script::profile::Record;
-use fajin_script::value::{Args, Native, Value};
+use fajin_script::python::value::{Args, Native, Value};
+use fajin_script::taichi::profile::Record;
 use fajin_script::{Interp, Library, Module, Result};
 
 use super::unsupported;
@@ -16,14 +16,14 @@ fn define(_: &Interp, module: &mut Module) {
 const HELPERS: &[Native] = &[
     Native::new("_records", records),
     Native::new("_clear", |interp, _| {
-        interp.profile.iter_mut().flat_map(|profile| &mut profile.trace).for_each(Vec::clear);
+        interp.taichi.profile.iter_mut().flat_map(|profile| &mut profile.trace).for_each(Vec::clear);
         Ok(Value::None)
     }),
     Native::new("_is_on", |interp, _| {
-        Ok(interp.profile.as_ref().is_some_and(|profile| profile.trace.is_some()).into())
+        Ok(interp.taichi.profile.as_ref().is_some_and(|profile| profile.trace.is_some()).into())
     }),
     Native::new("_trees", |interp, _| {
-        Ok(Value::tuple(interp.trees.usage().map(|(fields, usage)| {
+        Ok(Value::tuple(interp.taichi.trees.usage().map(|(fields, usage)| {
             let [live, reserved] = [usage.live_bytes, usage.reserved_bytes].map(|bytes| Value::Int(bytes as i64));
             Value::tuple([fields.join(", ").as_str().into(), live, reserved])
         })))
@@ -32,7 +32,7 @@ const HELPERS: &[Native] = &[
 
 /// For each run of a task: the kernel's name, the task's number and title, and the milliseconds.
 fn records(interp: &mut Interp, _: Args) -> Result<Value> {
-    let Some(profile) = &interp.profile else { return Ok(Value::tuple([])) };
+    let Some(profile) = &interp.taichi.profile else { return Ok(Value::tuple([])) };
     let names = profile.kernels().map(|kernel| {
         let titles = kernel.tasks.iter().map(|task| Value::from(task.title().as_str()));
         (Value::from(kernel.code.name()), Vec::from_iter(titles))

@@ -1,8 +1,9 @@
 //! `taichi.types`, and the names of the scalar types.
 
-use fajin_script::data::{ArrayAnnotation, DefaultScalar, ElementPattern, Type};
-use fajin_script::value::{Args, Native, Value};
-use fajin_script::{Interp, Library, Module, Result, bail, stage};
+use fajin_script::python::value::{Args, Native, Value};
+use fajin_script::taichi::data::{ArrayAnnotation, DefaultScalar, ElementPattern, Type};
+use fajin_script::taichi::stage;
+use fajin_script::{Interp, Library, Module, Result, bail};
 use fajin_vm::ScalarType;
 
 use super::unsupported;

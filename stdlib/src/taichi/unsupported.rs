@@ -1,6 +1,6 @@
 //! The names of Taichi that fajin lacks.
 
-use fajin_script::value::Feature;
+use fajin_script::python::value::Feature;
 
 pub const IN_TAICHI: &[Feature] = &[
     ("sparse matrices", "linalg sparse_matrix_builder()"),

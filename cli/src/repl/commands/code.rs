@@ -2,8 +2,7 @@
 
 use std::io::{self, Write};
 
-use fajin_script::embedding::Path;
-use fajin_script::listing::Listing;
+use fajin_script::session::prompt::{Listing, Path};
 
 use crate::repl::failure::{Failure, Outcome};
 use crate::repl::listing::Form;

@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 
 use bytesize::ByteSize;
-use fajin_script::data::array::shape_text;
-use fajin_script::embedding::FieldEntry;
+use fajin_script::session::prompt::{FieldEntry, shape_text};
 
 use crate::repl::failure::Outcome;
 use crate::repl::session::Session;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use fajin_script::Interp;
-use fajin_script::embedding::Statement;
+use fajin_script::session::prompt::Statement;
 use fajin_vm::Tier;
 
 use crate::repl::failure::{Failure, Outcome};
@@ -23,7 +23,7 @@ pub fn tier(session: &mut Session, argument: &str) -> Outcome {
         let (_, tier) = TIERS.into_iter().find(|(name, _)| *name == argument).ok_or_else(unknown)?;
         session.engine.with_interp(|interp| interp.switch_tier(tier))?;
     }
-    let current = session.engine.with_interp(|interp| Ok(interp.runtime.config().tier))?;
+    let current = session.engine.with_interp(|interp| Ok(interp.tier()))?;
     let mut named = TIERS.iter().filter(|(_, tier)| *tier == current);
     Ok(named.try_for_each(|(name, _)| writeln!(io::stdout(), "tier: {name}"))?)
 }
@@ -72,20 +72,12 @@ fn row(tier: &str, mut times: Vec<Duration>) -> [String; 4] {
 }
 
 pub fn profile(session: &mut Session, code: &str) -> Outcome {
-    // The program may have a profile of its own, for `ti.profiler`.
-    let (earlier, was_timed) = session.engine.with_interp(|interp| {
-        let earlier = (interp.profile.take(), interp.runtime.config().timed);
-        interp.start_profile();
-        Ok(earlier)
-    })?;
+    let earlier = session.engine.with_interp(|interp| Ok(interp.start_own_profile()))?;
     let started = Instant::now();
     let outcome = session.run_code(code);
     let elapsed = started.elapsed();
     session.forget_interrupt();
-    let recorded = session.engine.with_interp(|interp| {
-        interp.runtime.set_timed(was_timed);
-        Ok(std::mem::replace(&mut interp.profile, earlier))
-    })?;
+    let recorded = session.engine.with_interp(|interp| Ok(interp.end_own_profile(earlier)))?;
     // What ran before an error or a Ctrl-C is worth seeing too.
     match recorded.filter(|profile| profile.kernels().next().is_some()) {
         Some(profile) => crate::profile::report(&profile, elapsed, &mut io::stdout())?,

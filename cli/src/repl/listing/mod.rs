@@ -5,7 +5,7 @@ mod machine;
 
 use std::fmt::Display;
 
-use fajin_script::listing::{Listing, SourceLine};
+use fajin_script::session::prompt::{Listing, SourceLine};
 use fajin_vm::bytecode::VerifiedTask;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -6,9 +6,7 @@ mod raster;
 
 use std::io::{self, IsTerminal, Write};
 
-use fajin_script::data::Type;
-use fajin_script::data::array::shape_text;
-use fajin_script::embedding::Data;
+use fajin_script::session::prompt::{Data, Type, shape_text};
 
 use self::raster::Reading;
 use super::failure::{Failure, Outcome};

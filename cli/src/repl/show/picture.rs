@@ -1,8 +1,7 @@
 //! Images and heat maps. As in a window, the first axis runs to the right and the second upwards.
 
 use fajin_script::Result;
-use fajin_script::data::{Shape, Type};
-use fajin_script::embedding::Data;
+use fajin_script::session::prompt::{Data, Shape, Type};
 use nu_ansi_term::{Color, Style};
 
 use super::Screen;

@@ -1,7 +1,7 @@
 //! Plots data of one axis. A column spans all the values that fall in it, so no spike is lost.
 
 use fajin_script::Result;
-use fajin_script::embedding::Data;
+use fajin_script::session::prompt::Data;
 use nu_ansi_term::Color;
 
 use super::Screen;

@@ -1,7 +1,7 @@
 //! Reduces data of any size to a small grid of bins, in one pass over its active cells.
 
 use fajin_script::Result;
-use fajin_script::embedding::Data;
+use fajin_script::session::prompt::Data;
 
 use crate::repl::statistics::Statistics;
 

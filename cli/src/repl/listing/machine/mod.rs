@@ -15,7 +15,7 @@ mod decoder {
 use std::collections::BTreeSet;
 
 use fajin_jit::{Isa, Listing, Origin};
-use fajin_script::listing::SourceLine;
+use fajin_script::session::prompt::SourceLine;
 use fajin_vm::bytecode::VerifiedTask;
 
 use super::{Page, source_heading};

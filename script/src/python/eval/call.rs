@@ -1,0 +1,247 @@
+//! Calls, and the matching of arguments to a function's parameters.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::generator::Generator;
+use super::{Flow, Frame, Values};
+use crate::python::seam::{Changes, Staging};
+use crate::python::value::{Args, BuiltinType, Descriptor, Dict, Function, Key, Member, Native, SharedIter, Value};
+use crate::source::{Name, Span};
+use crate::syntax::{Call, Expr, ExprKind, ParameterKind};
+use crate::{Error, Interp, Result, bail, error};
+
+impl Interp {
+    #[inline(never)]
+    pub(super) fn eval_call(&mut self, frame: &mut Frame, call: &Call, span: Span) -> Result<Value> {
+        let mut positional = Values::new();
+        let callee = self.eval_callee(frame, &call.callee, &mut positional)?;
+        if self.is_staging() {
+            return self.call_in_kernel(frame, call, span, &callee, positional);
+        }
+        let keywords = self.eval_arguments(frame, call, &mut positional)?;
+        self.close_dropped_generators();
+        let args = Args { callee: "", positional: &positional, keywords: &keywords };
+        match &callee {
+            Value::Function(function) => self.call_function_with(function, &mut positional, &keywords),
+            Value::Class(class) => self.instantiate(class, args),
+            _ => {
+                self.poll()?;
+                self.mark(frame, span);
+                self.call(&callee, args)
+            }
+        }
+    }
+
+    /// A method's receiver goes into `positional`, so that no bound method is made.
+    #[inline]
+    pub(crate) fn eval_callee(&mut self, frame: &mut Frame, callee: &Expr, positional: &mut Values) -> Result<Value> {
+        let ExprKind::Attribute(owner, name) = &callee.kind else { return self.eval_place(frame, callee) };
+        let owner = self.eval_place(frame, owner)?;
+        match frame.locate(callee.span, self.member(&owner, name))? {
+            Member::Value(callee) if self.is_staging() => {
+                self.check_foreign_method(&owner, name, &callee).map(|()| callee)
+            }
+            Member::Value(callee) => Ok(callee),
+            Member::Method(callee) => {
+                positional.push(owner);
+                Ok(callee)
+            }
+        }
+    }
+
+    /// Gives the keyword arguments.
+    #[inline]
+    pub(crate) fn eval_arguments(
+        &mut self,
+        frame: &mut Frame,
+        call: &Call,
+        positional: &mut Values,
+    ) -> Result<Vec<(Name, Value)>> {
+        self.eval_all(frame, &call.positional, positional)?;
+        if call.keywords.is_empty() { Ok(Vec::new()) } else { self.eval_keywords(frame, call) }
+    }
+
+    fn eval_keywords(&mut self, frame: &mut Frame, call: &Call) -> Result<Vec<(Name, Value)>> {
+        let mut keywords: Vec<(Name, Value)> = Vec::new();
+        for (name, value) in &call.keywords {
+            let entries = match name {
+                Some(name) => smallvec![(name.clone(), self.eval_place(frame, value)?)],
+                None => {
+                    let named = |(key, value): (Key, Value)| match key.value() {
+                        Value::Str(name) => Ok((Name::from(&**name), value)),
+                        _ => bail!(TypeError, "keywords must be strings"),
+                    };
+                    self.eval_mapping(frame, value)?.into_iter().map(named).collect::<Result<SmallVec<[_; 1]>>>()?
+                }
+            };
+            for (name, value) in entries {
+                self.poll()?;
+                if keywords.iter().any(|(earlier, _)| *earlier == name) {
+                    bail!(TypeError, "the keyword argument '{name}' is given twice");
+                }
+                keywords.push((name, value));
+            }
+        }
+        Ok(keywords)
+    }
+
+    pub fn call(&mut self, callee: &Value, args: Args) -> Result<Value> {
+        match callee {
+            Value::Function(function) => self.call_function(function, args),
+            Value::Native(native) => self.call_native(native, args),
+            Value::Method(method) => self.call_on(&method.function, &method.receiver, args),
+            Value::Class(class) => self.instantiate(class, args),
+            Value::Instance(instance) if let Some(method) = instance.class.lookup("__call__") => {
+                self.call_on(&method, callee, args)
+            }
+            Value::Builtin(BuiltinType { name, construct, .. }) => match construct {
+                Some(construct) => self.call_native(&Native::new(name, *construct), args),
+                None => bail!(TypeError, "cannot create '{name}' instances"),
+            },
+            _ if let Some(Descriptor::Static(function) | Descriptor::Class(function)) = callee.downcast() => {
+                self.deeper(|interp| interp.call(function, args))
+            }
+            _ if let Some(object) = callee.as_object() => object.call(self, args),
+            _ => bail!(TypeError, "'{}' object is not callable", callee.type_name()),
+        }
+    }
+
+    pub fn call_with(&mut self, callee: &Value, positional: &[Value]) -> Result<Value> {
+        match callee {
+            Value::Function(function) => self.call_function(function, Args::new(positional)),
+            // A builtin can be made to call itself, as in `__setattr__ = setattr`.
+            _ => self.deeper(|interp| interp.call(callee, Args::new(positional))),
+        }
+    }
+
+    pub fn call_method(&mut self, owner: &Value, name: &str, positional: &[Value]) -> Result<Value> {
+        match self.member(owner, name)? {
+            Member::Value(callee) => self.call_with(&callee, positional),
+            Member::Method(callee) => self.call_on(&callee, owner, Args::new(positional)),
+        }
+    }
+
+    /// Calls a special method, if the value has it.
+    #[inline]
+    pub fn call_special(&mut self, owner: &Value, name: &str, positional: &[Value]) -> Result<Option<Value>> {
+        let method = match owner {
+            Value::Instance(instance) => instance.class.lookup(name).filter(|method| !method.is_none()),
+            // There are no metaclasses: a class has `__class_iter__` and so on, after Python's `__class_getitem__`.
+            Value::Class(class) => class.lookup(&name.replacen("__", "__class_", 1)),
+            Value::Object(object) => Native::find(object.builtin_type().methods, name),
+            _ => None,
+        };
+        method.map(|method| self.call_on(&method, owner, Args::new(positional))).transpose()
+    }
+
+    pub(super) fn call_on(&mut self, function: &Value, receiver: &Value, args: Args) -> Result<Value> {
+        let mut positional = Values::new();
+        positional.push(receiver.clone());
+        args.positional.iter().for_each(|argument| positional.push(argument.clone()));
+        if let Value::Function(function) = function {
+            return self.call_function_with(function, &mut positional, args.keywords);
+        }
+        self.deeper(|interp| interp.call(function, Args { positional: &positional, ..args }))
+    }
+
+    fn call_native(&mut self, native: &Native, args: Args) -> Result<Value> {
+        let args = Args { callee: native.name, ..args };
+        if self.is_staging() { self.native_in_kernel(native, args) } else { (native.run)(self, args) }
+    }
+
+    fn call_function(&mut self, function: &Function, args: Args) -> Result<Value> {
+        self.call_function_with(function, &mut args.positional.iter().cloned().collect(), args.keywords)
+    }
+
+    /// Takes the arguments out of `positional`.
+    fn call_function_with(
+        &mut self,
+        function: &Function,
+        positional: &mut Values,
+        keywords: &[(Name, Value)],
+    ) -> Result<Value> {
+        let args = Args { callee: "", positional, keywords };
+        if !fits_as_it_is(function, args) {
+            *positional = match_in_general(function, args)?;
+            if function.code.parameters.last().is_some_and(|last| last.kind == ParameterKind::ExtraKeywords) {
+                self.note_if_new(&positional[positional.len() - 1]);
+            }
+        }
+        let mut frame = Frame::new(&function.code, function.module, &function.cells);
+        for (slot, value) in (0..).zip(positional.iter_mut()) {
+            frame.replace(slot, Some(std::mem::take(value)));
+        }
+        if function.code.is_generator {
+            return Ok(Value::object(Generator::new(frame, self))).inspect(|generator| self.note_if_new(generator));
+        }
+        match self.enter_call(|interp| interp.run_block(&mut frame, &function.code.body))? {
+            Flow::Return(value) => Ok(value),
+            _ => Ok(Value::None),
+        }
+    }
+
+    /// Runs the body of a function, as one more link in the chain of calls.
+    pub(crate) fn enter_call<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result =
+            if self.is_staging() { self.body_in_kernel(|interp| interp.deeper(body)) } else { self.deeper(body) };
+        result.map_err(Error::leaving_frame)
+    }
+}
+
+/// Whether it has a position, which whoever iterates it moves.
+pub(crate) fn is_iterator(value: &Value) -> bool {
+    value.downcast::<SharedIter>().is_some() || value.downcast::<Generator>().is_some()
+}
+
+/// One value for each parameter. `spare` holds them when they are not simply the positional arguments.
+#[inline]
+pub(crate) fn match_arguments<'a>(function: &Function, args: Args<'a>, spare: &'a mut Values) -> Result<&'a [Value]> {
+    if fits_as_it_is(function, args) {
+        return Ok(args.positional);
+    }
+    *spare = match_in_general(function, args)?;
+    Ok(spare)
+}
+
+#[inline]
+fn fits_as_it_is(function: &Function, args: Args) -> bool {
+    let parameters = &function.code.parameters;
+    let all_ordinary = parameters.last().is_none_or(|last| last.kind == ParameterKind::Ordinary);
+    all_ordinary && args.keywords.is_empty() && args.positional.len() == parameters.len()
+}
+
+fn match_in_general(function: &Function, args: Args) -> Result<Values> {
+    use ParameterKind::*;
+    let (name, parameters) = (function.name(), &function.code.parameters);
+    let has = |kind| parameters.iter().any(|parameter| parameter.kind == kind);
+    let by_position = parameters.iter().take_while(|p| matches!(p.kind, PositionalOnly | Ordinary)).count();
+    let (positional, extra) = args.positional.split_at(by_position.min(args.positional.len()));
+    if !extra.is_empty() && !has(ExtraPositional) {
+        return Err(Args { callee: name, ..args }.wrong_count(&by_position.to_string()));
+    }
+    let mut given: Vec<Option<&Value>> = (0..parameters.len()).map(|position| positional.get(position)).collect();
+    let mut extra_keywords = Dict::default();
+    for (keyword, value) in args.keywords {
+        match parameters.iter().position(|p| p.name == *keyword && matches!(p.kind, Ordinary | KeywordOnly)) {
+            Some(at) if given[at].is_some() => {
+                bail!(TypeError, "{name}() got multiple values for argument '{keyword}'")
+            }
+            Some(at) => given[at] = Some(value),
+            None if has(ExtraKeywords) => drop(extra_keywords.insert(Key::from(&**keyword), value.clone())),
+            None => {
+                let error = error!(TypeError, "{name}() got an unexpected keyword argument '{keyword}'");
+                return Err(error.suggesting(keyword, parameters.iter().map(|parameter| parameter.name.clone())));
+            }
+        }
+    }
+    let mut values = Values::new();
+    for ((parameter, given), default) in parameters.iter().zip(given).zip(&function.defaults) {
+        values.push(match (parameter.kind, given.or(default.as_ref())) {
+            (ExtraPositional, _) => Value::tuple(extra.iter().cloned()),
+            (ExtraKeywords, _) => std::mem::take(&mut extra_keywords).into(),
+            (_, Some(value)) => value.clone(),
+            (_, None) => bail!(TypeError, "{name}() is missing the argument '{}'", parameter.name),
+        });
+    }
+    Ok(values)
+}

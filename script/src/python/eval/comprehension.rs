@@ -1,0 +1,82 @@
+//! Comprehensions, which run to their end at once, and generator expressions, which run on demand.
+
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Frame;
+use super::generator::GENERATOR;
+use crate::python::value::BuiltinType;
+use crate::python::value::{Graph, Holder, Iter, Value};
+use crate::syntax::{Code, Comprehension};
+use crate::{Error, Interp, Result, limits};
+
+/// The position of a comprehension: one iterator for each clause that it has entered.
+struct Cursor(SmallVec<[Iter; 2]>);
+
+impl Holder for Cursor {
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show(&self.0);
+    }
+}
+
+impl Cursor {
+    fn start(interp: &mut Interp, frame: &mut Frame, comprehension: &Comprehension) -> Result<Self> {
+        Ok(Self(smallvec![interp.eval_iter(frame, &comprehension.clauses[0].iterable)?]))
+    }
+
+    fn next(&mut self, interp: &mut Interp, frame: &mut Frame, comprehension: &Comprehension) -> Result<Option<Value>> {
+        'items: while let Some(innermost) = self.0.last_mut() {
+            let Some(item) = innermost.next(interp)? else {
+                self.0.pop();
+                continue;
+            };
+            let clause = &comprehension.clauses[self.0.len() - 1];
+            interp.assign(frame, &clause.target, item)?;
+            for condition in &clause.conditions {
+                if !interp.test(frame, condition)? {
+                    continue 'items;
+                }
+            }
+            match comprehension.clauses.get(self.0.len()) {
+                Some(inner) => self.0.push(interp.eval_iter(frame, &inner.iterable)?),
+                None => return interp.eval(frame, &comprehension.element).map(Some),
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Interp {
+    pub(super) fn eval_comprehension(
+        &mut self,
+        frame: &mut Frame,
+        comprehension: &Comprehension,
+    ) -> Result<Vec<Value>> {
+        let mut cursor = Cursor::start(self, frame, comprehension)?;
+        // Closures keep the variables of an earlier run.
+        comprehension.slots.iter().for_each(|&slot| frame.forget(slot));
+        let mut items = Vec::new();
+        while let Some(item) = cursor.next(self, frame, comprehension)? {
+            limits::check_length(items.len())?;
+            items.push(item);
+        }
+        Ok(items)
+    }
+
+    pub(super) fn make_generator(
+        &mut self,
+        outer: &mut Frame,
+        code: &Arc<Code>,
+        comprehension: &Arc<Comprehension>,
+    ) -> Result<Value> {
+        let cursor = Cursor::start(self, outer, comprehension)?;
+        let frame = Frame::new(code, outer.module, &self.capture_cells(outer, code));
+        let comprehension = comprehension.clone();
+        let items = Iter::holding((cursor, frame), move |interp, (cursor, frame)| {
+            cursor.next(interp, frame, &comprehension).map_err(Error::leaving_frame)
+        });
+        static TYPE: BuiltinType = BuiltinType::new("generator", "A generator expression.").deriving(&GENERATOR);
+        Ok(items.into_value(&TYPE))
+    }
+}

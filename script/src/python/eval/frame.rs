@@ -1,0 +1,114 @@
+//! The variables of one call.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::ModuleId;
+use super::generator::Pause;
+use crate::python::value::{Cell, Graph, Holder, Value};
+use crate::source::Span;
+use crate::syntax::Code;
+use crate::{Error, Result};
+
+pub struct Frame {
+    pub code: Arc<Code>,
+    pub module: ModuleId,
+    /// Whether the code is a kernel's or a func's, where names follow the kernel language's rules.
+    pub is_kernel: bool,
+    /// Whether a class statement changes the class that has its name, if there is one like it.
+    pub(crate) redefines: bool,
+    /// Where a generator stopped, innermost first. It is empty while statements run.
+    pub(super) pauses: Vec<Pause>,
+    slots: SmallVec<[Binding; 8]>,
+}
+
+/// A variable moves into a cell when a closure first captures it.
+enum Binding {
+    Own(Option<Value>),
+    Shared(Cell),
+}
+
+impl Holder for Frame {
+    fn show_parts(&self, graph: &mut Graph) {
+        for binding in &self.slots {
+            match binding {
+                Binding::Own(value) => graph.show(value),
+                Binding::Shared(cell) => graph.show([cell]),
+            }
+        }
+        graph.show(&self.pauses);
+    }
+}
+
+impl Frame {
+    #[inline]
+    pub fn new(code: &Arc<Code>, module: ModuleId, cells: &[Cell]) -> Self {
+        let mut frame = Self {
+            code: code.clone(),
+            module,
+            is_kernel: false,
+            redefines: false,
+            pauses: Vec::new(),
+            slots: SmallVec::new(),
+        };
+        (0..code.slot_count).for_each(|_| frame.slots.push(Binding::Own(None)));
+        for (capture, cell) in code.captures.iter().zip(cells) {
+            frame.slots[capture.inner as usize] = Binding::Shared(cell.clone());
+        }
+        frame
+    }
+
+    #[inline]
+    pub fn get(&self, slot: u32) -> Option<Value> {
+        match &self.slots[slot as usize] {
+            Binding::Own(value) => value.clone(),
+            Binding::Shared(cell) => cell.lock().clone(),
+        }
+    }
+
+    /// None also for a variable that is in a cell.
+    #[inline]
+    pub fn unshared(&self, slot: u32) -> Option<&Value> {
+        if let Binding::Own(value) = &self.slots[slot as usize] { value.as_ref() } else { None }
+    }
+
+    /// None for a variable that no closure shares.
+    pub fn cell(&self, slot: u32) -> Option<&Cell> {
+        if let Binding::Shared(cell) = &self.slots[slot as usize] { Some(cell) } else { None }
+    }
+
+    /// Returns what the variable held before.
+    #[inline]
+    pub fn replace(&mut self, slot: u32, value: Option<Value>) -> Option<Value> {
+        match &mut self.slots[slot as usize] {
+            Binding::Own(own) => std::mem::replace(own, value),
+            Binding::Shared(cell) => std::mem::replace(&mut cell.lock(), value),
+        }
+    }
+
+    /// Makes the slot a new, unassigned variable. Closures keep the old one.
+    pub fn forget(&mut self, slot: u32) {
+        self.slots[slot as usize] = Binding::Own(None);
+    }
+
+    /// The cells that a closure over `inner` shares with this frame.
+    pub fn capture(&mut self, inner: &Code) -> Vec<Cell> {
+        let share = |binding: &mut Binding| match binding {
+            Binding::Shared(cell) => cell.clone(),
+            Binding::Own(value) => {
+                let cell = Arc::new(Mutex::new(value.take()));
+                *binding = Binding::Shared(cell.clone());
+                cell
+            }
+        };
+        inner.captures.iter().map(|capture| share(&mut self.slots[capture.outer as usize])).collect()
+    }
+
+    /// Says where in this frame an error happened, unless something inside the span already has.
+    #[inline]
+    pub fn locate<T>(&self, span: Span, result: Result<T>) -> Result<T> {
+        result.map_err(|error: Error| error.at(|| self.code.locate(span)))
+    }
+}

@@ -1,0 +1,250 @@
+//! Generator functions.
+//!
+//! A `yield` leaves its statements as a `return` does, and each of them notes where it was.
+//! Resuming enters the same statements again, and each takes its note back instead of starting afresh.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::{Flow, Frame};
+use crate::python::value::BuiltinType;
+use crate::python::value::{Args, Graph, Holder, Iter, Native, Object, Value};
+use crate::syntax::Expr;
+use crate::{Error, ErrorKind, Interp, Result, bail, error};
+
+/// What one statement needs in order to go on.
+pub(super) enum Pause {
+    /// What the `yield` gives or raises. It is always the innermost.
+    Reply(Result<Value>),
+    /// A statement of a block, or an arm of an `if`.
+    At(usize),
+    Loop(Iter),
+    Otherwise,
+    Handler(usize, Error),
+    /// How the rest of the `try` ended.
+    Finally(Box<Result<Flow>>),
+    /// The manager's `__exit__`.
+    With(Value),
+}
+
+impl Holder for Pause {
+    fn show_parts(&self, graph: &mut Graph) {
+        match self {
+            Self::Reply(reply) => reply.show_parts(graph),
+            Self::Loop(items) => items.show_parts(graph),
+            Self::Handler(_, error) => error.show_parts(graph),
+            Self::Finally(ending) => match &**ending {
+                Ok(Flow::Return(value) | Flow::Yield(value)) => value.show_parts(graph),
+                ending => graph.show(ending.as_ref().err()),
+            },
+            Self::With(exit) => exit.show_parts(graph),
+            Self::At(_) | Self::Otherwise => {}
+        }
+    }
+}
+
+impl Frame {
+    #[inline]
+    pub(super) fn pausing(&mut self, flow: Result<Flow>, pause: impl FnOnce() -> Pause) -> Result<Flow> {
+        if let Ok(Flow::Yield(_)) = flow {
+            self.pauses.push(pause());
+        }
+        flow
+    }
+
+    #[inline]
+    pub(super) fn resume_at(&mut self) -> Option<usize> {
+        if let Pause::At(position) = self.pauses.pop()? { Some(position) } else { None }
+    }
+
+    /// None unless the generator is being resumed.
+    fn take_reply(&mut self) -> Result<Option<Value>> {
+        if let Some(Pause::Reply(reply)) = self.pauses.pop() { reply.map(Some) } else { Ok(None) }
+    }
+
+    fn suspend(&mut self, value: Value) -> Result<Flow> {
+        self.pausing(Ok(Flow::Yield(value)), || Pause::Reply(Ok(Value::None)))
+    }
+}
+
+impl Interp {
+    pub(super) fn run_yield(&mut self, frame: &mut Frame, target: Option<&Expr>, value: Option<&Expr>) -> Result<Flow> {
+        match frame.take_reply()? {
+            Some(reply) => target.map_or(Ok(()), |target| self.assign(frame, target, reply)).map(|()| Flow::Next),
+            None => self.eval_optional(frame, value).and_then(|value| frame.suspend(value)),
+        }
+    }
+
+    pub(super) fn run_yield_from(&mut self, frame: &mut Frame, iterable: &Expr) -> Result<Flow> {
+        let mut items = match frame.pauses.pop() {
+            Some(Pause::Loop(items)) => items,
+            _ => self.eval_iter(frame, iterable)?,
+        };
+        if frame.take_reply()?.is_some_and(|reply| !reply.is_none()) {
+            bail!(NotImplementedError, "fajin does not support `send` through `yield from`");
+        }
+        let flow = items.next(self)?.map_or(Ok(Flow::Next), |item| frame.suspend(item));
+        frame.pausing(flow, || Pause::Loop(items))
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Generator(Arc<Mutex<State>>);
+
+#[derive(Default)]
+enum State {
+    Waiting(Suspended),
+    Running,
+    /// With what it returned, until that is asked for.
+    Returned(Value),
+    #[default]
+    Finished,
+}
+
+struct Suspended {
+    /// Taken when it resumes.
+    frame: Option<Box<Frame>>,
+    dropped: Weak<Dropped>,
+}
+
+/// The generators that were dropped inside a `try` or a `with`. They are closed before the next call or statement.
+#[derive(Default)]
+pub(super) struct Dropped {
+    has_any: AtomicBool,
+    frames: Mutex<Vec<Frame>>,
+}
+
+impl Drop for Suspended {
+    fn drop(&mut self) {
+        let frame = self.frame.take().filter(|frame| frame.code.cleans_up && !frame.pauses.is_empty());
+        if let Some((frame, dropped)) = frame.and_then(|frame| Some((frame, self.dropped.upgrade()?))) {
+            dropped.frames.lock().push(*frame);
+            dropped.has_any.store(true, Ordering::Relaxed);
+        }
+    }
+}
+
+impl Interp {
+    #[inline]
+    pub(super) fn close_dropped_generators(&mut self) {
+        if self.python.dropped_generators.has_any.load(Ordering::Relaxed) && !self.is_staging() {
+            self.close_all_dropped();
+        }
+    }
+
+    /// As in CPython, what one raises is ignored.
+    #[cold]
+    fn close_all_dropped(&mut self) {
+        self.python.dropped_generators.has_any.store(false, Ordering::Relaxed);
+        let frames = std::mem::take(&mut *self.python.dropped_generators.frames.lock());
+        for mut frame in frames {
+            _ = Generator::advance(self, &mut frame, Err(error!(GeneratorExit, "")));
+        }
+    }
+}
+
+impl Holder for State {
+    fn show_parts(&self, graph: &mut Graph) {
+        match self {
+            Self::Waiting(suspended) => graph.show(suspended.frame.as_deref()),
+            Self::Returned(value) => value.show_parts(graph),
+            Self::Running | Self::Finished => {}
+        }
+    }
+}
+
+impl Holder for Generator {
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.0]);
+    }
+}
+
+impl Generator {
+    pub fn new(frame: Frame, interp: &Interp) -> Self {
+        let dropped =
+            if frame.code.cleans_up { Arc::downgrade(&interp.python.dropped_generators) } else { Weak::new() };
+        Self(Arc::new(Mutex::new(State::Waiting(Suspended { frame: Some(Box::new(frame)), dropped }))))
+    }
+
+    fn resume(&self, interp: &mut Interp, reply: Result<Value>) -> Result<Option<Value>> {
+        let state = std::mem::replace(&mut *self.0.lock(), State::Running);
+        let (flow, waiting) = match state {
+            State::Running => bail!(ValueError, "generator already executing"),
+            State::Finished | State::Returned(_) => (reply.map(|_| Flow::Next), None),
+            State::Waiting(mut suspended) => {
+                let mut frame = suspended.frame.take().expect("it is waiting");
+                if frame.pauses.is_empty() {
+                    // From its first step on, its variables can come to hold it.
+                    interp.cycles().suspect_all(std::slice::from_ref(&self.0));
+                }
+                let flow = Self::advance(interp, &mut frame, reply);
+                suspended.frame = Some(frame).filter(|_| matches!(flow, Ok(Flow::Yield(_))));
+                (flow, Some(suspended))
+            }
+        };
+        let (state, item) = match (flow, waiting) {
+            (Ok(Flow::Yield(item)), Some(suspended)) => (State::Waiting(suspended), Ok(Some(item))),
+            (Ok(Flow::Return(value)), _) if !value.is_none() => (State::Returned(value), Ok(None)),
+            (flow, _) => (State::Finished, flow.map(|_| None)),
+        };
+        *self.0.lock() = state;
+        item
+    }
+
+    fn advance(interp: &mut Interp, frame: &mut Frame, reply: Result<Value>) -> Result<Flow> {
+        match frame.pauses.first_mut() {
+            Some(innermost) => *innermost = Pause::Reply(reply),
+            None if reply?.is_none() => {}
+            None => bail!(TypeError, "can't send non-None value to a just-started generator"),
+        }
+        let code = frame.code.clone();
+        interp.enter_call(|interp| interp.run_block(frame, &code.body)).map_err(|error| match error.kind() {
+            ErrorKind::StopIteration => error!(RuntimeError, "generator raised StopIteration"),
+            _ => error,
+        })
+    }
+}
+
+pub(super) static GENERATOR: BuiltinType =
+    BuiltinType::new("generator", "A function that is paused at a `yield`.").with_methods(METHODS);
+
+impl Object for Generator {
+    fn builtin_type(&self) -> &'static BuiltinType {
+        &GENERATOR
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([self]);
+    }
+
+    fn iterate(&self, _: &mut Interp) -> Result<Iter> {
+        Ok(Iter::holding(self.clone(), |interp, generator| generator.resume(interp, Ok(Value::None))))
+    }
+}
+
+const METHODS: &[Native] = &[
+    Native::new("__next__", |interp, args| step(interp, args, Ok(Value::None))),
+    Native::new("send", |interp, args| step(interp, args, Ok(args.exactly::<2>()?[1].clone()))),
+    Native::new("throw", |interp, args| {
+        let error = interp.error_from(args.exactly::<2>()?[1].clone())?;
+        step(interp, args, Err(error))
+    }),
+    Native::new("close", |interp, args| match step(interp, args, Err(error!(GeneratorExit, ""))) {
+        Ok(_) => bail!(RuntimeError, "generator ignored GeneratorExit"),
+        Err(error) if matches!(error.kind(), ErrorKind::GeneratorExit | ErrorKind::StopIteration) => Ok(Value::None),
+        failed => failed,
+    }),
+];
+
+fn step(interp: &mut Interp, args: Args, reply: Result<Value>) -> Result<Value> {
+    let generator = args.receiver::<Generator>()?.0;
+    generator.resume(interp, reply)?.ok_or_else(|| {
+        let returned = std::mem::take(&mut *generator.0.lock());
+        interp.raise_builtin(
+            ErrorKind::StopIteration,
+            if let State::Returned(value) = &returned { std::slice::from_ref(value) } else { &[] },
+        )
+    })
+}

@@ -1,0 +1,361 @@
+//! Modules: their global variables, and how `import` finds them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::Frame;
+use crate::python::seam::Watching;
+use crate::python::value::{BuiltinType, Native, Unsupported, Value};
+use crate::source::{Name, Source};
+use crate::syntax::{self, Context};
+use crate::{Error, Interp, Result, bail, error, limits};
+
+/// More than ordinary code takes, and within a few times what the densest does.
+const PARSED_BYTES_PER_BYTE: usize = 32;
+
+/// Modules live in the interpreter and are named by number, so a function and its globals form no cycle.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ModuleId(pub(super) u32);
+
+#[derive(Default)]
+pub struct Module {
+    pub name: Name,
+    pub nature: Nature,
+    /// A name's position is its slot. Code may mention a name that has no value.
+    pub(super) globals: IndexMap<Name, Option<Value>, FxBuildHasher>,
+    /// Library source that has not been needed yet.
+    deferred: Option<&'static str>,
+    /// The folder of a package's modules.
+    folder: Option<PathBuf>,
+}
+
+/// What a library tells the engine about itself, so that the engine need know none by name.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Nature {
+    #[default]
+    Ordinary,
+    /// Its functions take only numbers that are known, and a kernel has others in their place.
+    Numeric,
+    /// A kernel may change its state at any time, as that is only a cache or a generator of random numbers. The
+    /// functions that are named change their arguments instead.
+    SelfContained { but_for: &'static [&'static str] },
+    /// Its `path` is the list of folders in which `import` looks.
+    System,
+}
+
+/// A module that is built into the engine.
+pub struct Library {
+    pub name: &'static str,
+    /// Runs at the first import.
+    pub define: fn(&Interp, &mut Module),
+    /// Python that defines more names. It runs when a name is first missed.
+    pub source: Option<&'static str>,
+}
+
+impl Module {
+    pub(crate) fn new(name: &str) -> Self {
+        let mut module = Self { name: name.into(), ..Self::default() };
+        module.set("__name__", name);
+        module
+    }
+
+    pub fn get(&self, name: &str) -> Option<Value> {
+        self.peek(name).cloned()
+    }
+
+    #[inline]
+    pub(crate) fn peek(&self, name: &str) -> Option<&Value> {
+        self.globals.get(name)?.as_ref()
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) {
+        self.globals.insert(name.into(), Some(value.into()));
+    }
+
+    pub(crate) fn restore(&mut self, name: Name, value: Option<Value>) {
+        self.globals.insert(name, value);
+    }
+
+    pub fn add(&mut self, natives: &'static [Native]) {
+        natives.iter().for_each(|native| self.set(native.name, Value::Native(native)));
+    }
+
+    pub fn add_types(&mut self, types: &[&'static BuiltinType]) {
+        types.iter().for_each(|&ty| self.set(ty.name, Value::Builtin(ty)));
+    }
+
+    /// The names that have values.
+    pub(crate) fn names(&self) -> impl Iterator<Item = Name> {
+        self.globals.iter().filter(|(_, value)| value.is_some()).map(|(name, _)| name.clone())
+    }
+
+    pub(crate) fn slot(&mut self, name: &Name) -> u32 {
+        let entry = self.globals.entry(name.clone());
+        let slot = entry.index() as u32;
+        entry.or_default();
+        slot
+    }
+}
+
+impl Interp {
+    pub fn module(&mut self, id: ModuleId) -> &mut Module {
+        &mut self.python.modules[id.0 as usize]
+    }
+
+    pub(crate) fn globals(&self, id: ModuleId) -> &Module {
+        &self.python.modules[id.0 as usize]
+    }
+
+    #[inline]
+    pub(super) fn global(&self, id: ModuleId, slot: u32) -> Option<&Value> {
+        self.python.modules[id.0 as usize].globals[slot as usize].as_ref()
+    }
+
+    pub(crate) fn add_module(&mut self, module: Module) -> ModuleId {
+        let id = ModuleId(self.python.modules.len() as u32);
+        self.python.imported.insert(module.name.clone(), id);
+        self.python.modules.push(module);
+        id
+    }
+
+    pub(crate) fn run_file(&mut self, id: ModuleId, path: &str, text: String) -> Result<()> {
+        self.module(id).set("__file__", path);
+        if self.is_watched() && !self.is_staging() {
+            return self.run_watched(id, path, text);
+        }
+        self.run_source(id, Source::new(path, text))
+    }
+
+    pub(crate) fn parse_with<T>(
+        &mut self,
+        id: ModuleId,
+        source: Source,
+        parse: fn(&Arc<Source>, Context) -> Result<T>,
+    ) -> Result<T> {
+        // Ruff's parser cannot be stopped, so there must be room for its tree before it starts.
+        if !source.is_library {
+            self.reserve_bytes(limits::check_source(&source)? * PARSED_BYTES_PER_BYTE)?;
+        }
+        let mut module = std::mem::take(self.module(id));
+        let context = Context { global_slot: &mut |name| module.slot(name), poll: &|| self.poll() };
+        let parsed = parse(&Arc::new(source), context);
+        *self.module(id) = module;
+        parsed
+    }
+
+    fn run_source(&mut self, id: ModuleId, source: Source) -> Result<()> {
+        let started = Instant::now();
+        let code = self.parse_with(id, source, syntax::parse)?;
+        self.python.parsing_time += started.elapsed();
+        self.module(id).set("__doc__", code.docstring().map_or(Value::None, Value::Str));
+        // A kernel can be the first to need a library, whose module scope is still plain Python.
+        let here = self.python.here.take();
+        let flow =
+            self.outside_staging(|interp| interp.deeper(|i| i.run_block(&mut Frame::new(&code, id, &[]), &code.body)));
+        self.python.here = here;
+        flow.map(drop).map_err(Error::leaving_frame)
+    }
+
+    pub(crate) fn run_deferred(&mut self, id: ModuleId) -> Result<()> {
+        let module = self.module(id);
+        let Some(text) = module.deferred.take() else { return Ok(()) };
+        let source = Source { is_library: true, ..Source::new(format!("<{}>", module.name), text) };
+        // A deadline or the cap may cut it short, and it must still be whole at its next use.
+        self.run_source(id, source).inspect_err(|_| self.module(id).deferred = Some(text))
+    }
+
+    pub(super) fn module_attribute(&mut self, id: ModuleId, name: &str) -> Result<Option<Value>> {
+        if let Some(value) = self.module(id).get(name) {
+            return Ok(Some(value));
+        }
+        let child = format!("{}.{name}", self.module(id).name);
+        if self.library(&child).is_some() {
+            return self.import(&child).map(|child| Some(Value::Module(child)));
+        }
+        self.run_deferred(id)?;
+        match (self.module(id).get(name), self.module(id).get("__getattr__")) {
+            (None, Some(hook)) => match self.call_with(&hook, &[name.into()]) {
+                Err(error) if error.kind() == crate::ErrorKind::AttributeError => Ok(None),
+                found => found.map(Some),
+            },
+            (found, _) => Ok(found),
+        }
+    }
+
+    /// Whether a numeric library that has been imported has this function.
+    pub(crate) fn is_numeric(&self, native: &'static Native) -> bool {
+        let mut numeric = self.python.modules.iter().filter(|module| module.nature == Nature::Numeric);
+        numeric.any(|module| module.peek(native.name).is_some_and(|own| own.is(&Value::Native(native))))
+    }
+
+    /// That of the library whose source this is.
+    pub(crate) fn nature_of(&self, source: &Source) -> Nature {
+        let id = self.python.imported.get(source.path.trim_matches(['<', '>'])).filter(|_| source.is_library);
+        id.map(|&id| self.globals(id).nature).unwrap_or_default()
+    }
+
+    /// With those of its source, and its submodules.
+    pub(super) fn module_names(&mut self, id: ModuleId) -> Result<Vec<Name>> {
+        self.run_deferred(id)?;
+        let prefix = format!("{}.", self.globals(id).name);
+        let children = self.python.libraries.iter().filter_map(|library| library.name.strip_prefix(&prefix));
+        Ok(self.globals(id).names().chain(children.filter(|child| !child.contains('.')).map(Name::from)).collect())
+    }
+
+    /// Whether any of the program's own files has been imported.
+    pub(crate) fn has_imported_files(&self) -> bool {
+        self.python
+            .imported
+            .keys()
+            .any(|name| !["builtins", "__main__"].contains(&&**name) && self.library(name).is_none())
+    }
+
+    pub fn library(&self, name: &str) -> Option<&'static Library> {
+        self.python.libraries.iter().copied().find(|library| library.name == name)
+    }
+
+    /// Imports a dotted name, and before it each package on the way.
+    pub fn import(&mut self, name: &str) -> Result<ModuleId> {
+        if let Some(&id) = self.python.imported.get(name) {
+            return Ok(id);
+        }
+        let Some((package, child)) = name.rsplit_once('.') else {
+            return self.search_path().and_then(|folders| self.load_module(name, name, folders));
+        };
+        let package = self.deeper(|interp| interp.import(package))?;
+        let id = match self.python.imported.get(name).copied() {
+            Some(id) => id,
+            None if let Some(missing) = self.unsupported_child(package, child)? => {
+                let mut module = Module::new(name);
+                module.set("__getattr__", self.attribute(&missing, "__getattr__")?);
+                return Ok(self.add_module(module));
+            }
+            None => {
+                let folders = self.package_folders(package)?;
+                self.load_module(name, child, folders)?
+            }
+        };
+        self.module(package).set(child, Value::Module(id));
+        Ok(id)
+    }
+
+    /// What stands for a module that fajin lacks, such as `taichi.simt` or `taichi.simt.block`.
+    fn unsupported_child(&mut self, package: ModuleId, child: &str) -> Result<Option<Value>> {
+        let module = self.globals(package);
+        let found = match module.get("__getattr__") {
+            Some(Value::Method(ref hook)) if hook.receiver.downcast::<Unsupported>().is_some() => {
+                self.module_attribute(package, child)?
+            }
+            _ => module.get(child),
+        };
+        Ok(found.filter(|found| found.downcast::<Unsupported>().is_some()))
+    }
+
+    /// A built-in package has no folder, but folders of its name on the path may add modules to it.
+    fn package_folders(&mut self, package: ModuleId) -> Result<Vec<PathBuf>> {
+        let Module { name, folder, .. } = self.globals(package);
+        if self.library(name).is_none() {
+            return Ok(Vec::from_iter(folder.clone()));
+        }
+        let inner = PathBuf::from_iter(name.split('.'));
+        Ok(self.search_path()?.iter().map(|folder| folder.join(&inner)).collect())
+    }
+
+    /// The list that a program has been given, if it has asked for one.
+    fn shared_import_path(&self) -> Option<Value> {
+        self.python.modules.iter().find(|module| module.nature == Nature::System)?.get("path")
+    }
+
+    fn search_path(&mut self) -> Result<Vec<PathBuf>> {
+        let Some(path) = self.shared_import_path() else { return Ok(self.python.import_path.clone()) };
+        self.collect(&path)?.iter().map(|folder| folder.as_str().map(PathBuf::from)).collect()
+    }
+
+    /// Makes `import` look in a folder first.
+    pub fn prefer_imports_from(&mut self, folder: &Path) -> Result<()> {
+        self.python.import_path.insert(0, folder.into());
+        let Some(path) = self.shared_import_path() else { return Ok(()) };
+        self.call_method(&path, "insert", &[Value::Int(0), folder.display().to_string().into()]).map(drop)
+    }
+
+    fn load_module(&mut self, name: &str, stem: &str, folders: Vec<PathBuf>) -> Result<ModuleId> {
+        if let Some(library) = self.library(name) {
+            let mut module = Module { deferred: library.source, ..Module::new(name) };
+            (library.define)(self, &mut module);
+            return Ok(self.add_module(module));
+        }
+        for base in folders.iter().map(|folder| folder.join(stem)) {
+            for (path, folder) in [(base.join("__init__.py"), Some(base.clone())), (base.with_extension("py"), None)] {
+                let text = match self.read_source(&path) {
+                    Err(error) if error.kind() == crate::ErrorKind::FileNotFoundError => continue,
+                    text => text?,
+                };
+                let id = self.add_module(Module { folder, ..Module::new(name) });
+                let ran = self.run_file(id, &path.to_string_lossy(), text);
+                return ran.map(|()| id).inspect_err(|_| _ = self.python.imported.remove(name));
+            }
+        }
+        // A folder with no `__init__.py` is a package too.
+        if let Some(folder) =
+            folders.iter().map(|folder| folder.join(stem)).find(|base| self.host.read_dir(base).is_ok())
+        {
+            return Ok(self.add_module(Module { folder: Some(folder), ..Module::new(name) }));
+        }
+        Err(error!(ModuleNotFoundError, "No module named '{name}'")
+            .with_help("`fajin run` has only its own small library and your `.py` files; for other packages, use the Python package: `python -m fajin FILE`"))
+    }
+
+    pub fn read_source(&mut self, path: &Path) -> Result<String> {
+        let failed =
+            |error: Error| Error::new(error.kind(), format!("cannot read {}: {}", path.display(), error.message()));
+        let bytes = self.host.read(path).map_err(|error| failed(error.into()))?;
+        String::from_utf8(bytes).map_err(|_| failed(error!(SyntaxError, "it is not UTF-8 text")))
+    }
+
+    /// The module that `from <dots><name> import` means inside `importer`.
+    pub(super) fn import_relative(&mut self, importer: ModuleId, level: u32, name: &str) -> Result<ModuleId> {
+        if level == 0 {
+            return self.import(name);
+        }
+        let importer = self.module(importer);
+        let mut parts: Vec<&str> = importer.name.split('.').collect();
+        let kept = (parts.len() + usize::from(importer.folder.is_some())).saturating_sub(level as usize);
+        if kept == 0 {
+            bail!(ImportError, "this relative import goes beyond the top-level package");
+        }
+        parts.truncate(kept);
+        parts.extend([name].iter().filter(|name| !name.is_empty()));
+        let absolute = parts.join(".");
+        self.import(&absolute)
+    }
+
+    pub(super) fn import_name(&mut self, from: ModuleId, name: &str) -> Result<Value> {
+        if let Some(value) = self.module_attribute(from, name)? {
+            return Ok(value);
+        }
+        let module = self.module(from);
+        if module.folder.is_none() {
+            return Err(error!(ImportError, "cannot import name '{name}' from '{}'", module.name)
+                .suggesting(name, module.names()));
+        }
+        let child = format!("{}.{name}", module.name);
+        self.import(&child).map(Value::Module)
+    }
+
+    pub(super) fn import_all(&mut self, from: ModuleId, into: ModuleId) -> Result<()> {
+        self.run_deferred(from)?;
+        let names = match self.module(from).get("__all__") {
+            Some(listed) => self.collect(&listed)?,
+            None => self.module(from).names().filter(|name| !name.starts_with('_')).map(Value::from).collect(),
+        };
+        for name in &names {
+            let value = self.import_name(from, name.as_str()?)?;
+            self.module(into).set(name.as_str()?, value);
+        }
+        Ok(())
+    }
+}

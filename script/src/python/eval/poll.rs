@@ -1,0 +1,74 @@
+//! The checks that keep a program within its host's deadline and memory cap.
+//!
+//! Whatever may go on for long polls. Whatever may make far more than it was given reserves that first.
+
+use fajin_vm::StopReason;
+
+use crate::python::value::Value;
+use crate::{Error, Interp, Result, error, limits};
+
+impl Interp {
+    /// Fails if the host wants the program to stop, or the program has passed its memory cap.
+    #[inline]
+    pub fn poll(&self) -> Result<()> {
+        self.poll_stop().and_then(|()| self.reserve_bytes(0))
+    }
+
+    #[inline]
+    pub fn poll_stop(&self) -> Result<()> {
+        if self.runtime.stop.reason().is_some() { Err(self.stop_error()) } else { Ok(()) }
+    }
+
+    #[cold]
+    pub fn stop_error(&self) -> Error {
+        match self.runtime.stop.reason() {
+            Some(StopReason::Deadline) => error!(TimeoutError, "the deadline has passed"),
+            _ => error!(KeyboardInterrupt, "the program was interrupted"),
+        }
+    }
+
+    /// Fails unless a list or a string of this length is within the limit, and would fit under the cap.
+    #[inline]
+    pub fn reserve<Item>(&self, length: usize) -> Result<usize> {
+        self.reserve_bytes(limits::check_length(length)? * size_of::<Item>()).map(|()| length)
+    }
+
+    #[inline]
+    pub fn reserve_bytes(&self, bytes: usize) -> Result<()> {
+        if self.budget.has_room_for(bytes) { Ok(()) } else { self.make_room_for(bytes) }
+    }
+
+    #[cold]
+    fn make_room_for(&self, bytes: usize) -> Result<()> {
+        let budget = &self.budget;
+        self.collect_garbage();
+        let Some(cap) = budget.cap().filter(|_| !budget.has_room_for(bytes)) else { return Ok(()) };
+        budget.grant_grace();
+        Err(match bytes {
+            0 => error!(MemoryError, "the program has passed the memory cap of {cap} bytes"),
+            _ => error!(MemoryError, "{bytes} more bytes would pass the memory cap of {cap} bytes"),
+        })
+    }
+
+    /// Makes a list, polling at each item.
+    pub(crate) fn list_of(&self, items: impl Iterator<Item = impl Into<Value>>) -> Result<Value> {
+        let checked = items.enumerate().map(|(position, item)| {
+            limits::check_length(position)?;
+            self.poll().map(|()| item.into())
+        });
+        checked.collect::<Result<Vec<_>>>().map(Value::list)
+    }
+
+    /// Runs one more level of a recursion whose depth a program controls.
+    #[inline]
+    pub fn deeper<T>(&mut self, level: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.python.depth == limits::RECURSION {
+            return Err(error!(RecursionError, "maximum recursion depth exceeded: the limit is {}", limits::RECURSION));
+        }
+        self.poll()?;
+        self.python.depth += 1;
+        let result = limits::with_stack(|| level(self));
+        self.python.depth -= 1;
+        result
+    }
+}

@@ -1,0 +1,264 @@
+//! Reads, assigns and deletes variables and other targets.
+
+use super::small::Small;
+use super::{BUILTINS, Frame, Values};
+use crate::python::seam::{Changes, Reading};
+use crate::python::value::{Surroundings, Value};
+use crate::source::Name;
+use crate::syntax::{Collection, Expr, ExprKind, Operator, Slot, Variable};
+use crate::{Error, Interp, Result, bail, error, limits};
+
+/// The left side of an assignment, with its operands evaluated.
+pub(crate) enum Target<'t> {
+    Variable(&'t Variable),
+    Attribute(Value, &'t Name),
+    Item(Value, Value),
+}
+
+impl Interp {
+    #[inline]
+    pub(crate) fn read(&mut self, frame: &Frame, variable: &Variable) -> Result<Value> {
+        let value = match variable.slot {
+            Slot::Local(slot) | Slot::Member(slot) => frame.get(slot),
+            Slot::Global(slot) => self.global(frame.module, slot).cloned(),
+        };
+        let Some(value) = value else { return self.read_unassigned(frame, variable) };
+        if self.is_staging() {
+            self.note_variable(frame, variable, &value);
+        }
+        Ok(value)
+    }
+
+    #[inline(never)]
+    fn read_unassigned(&mut self, frame: &Frame, Variable { name, slot }: &Variable) -> Result<Value> {
+        let global = match slot {
+            Slot::Local(_) if !frame.is_kernel => bail!(UnboundLocalError, "`{name}` is read before it is assigned"),
+            _ if let Some(found) =
+                frame.code.source.surroundings.as_ref().and_then(|of| Surroundings::look_up(of, self, name)) =>
+            {
+                found?
+            }
+            Slot::Global(_) if let Some(builtin) = self.globals(BUILTINS).peek(name) => return Ok(builtin.clone()),
+            Slot::Global(_) => None,
+            // A kernel's variable hides a global only from its assignment to the end of its block.
+            Slot::Local(_) | Slot::Member(_) => self.module(frame.module).get(name),
+        };
+        global.iter().for_each(|value| self.note_global(frame, name, value));
+        match (global.or_else(|| self.module(BUILTINS).get(name)), slot) {
+            (Some(value), _) => Ok(value),
+            (None, Slot::Local(_)) => Err(undefined(name, *slot)),
+            (None, _) => Err(undefined(name, *slot).suggesting(name, self.variable_names(frame))),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn bind(&mut self, frame: &mut Frame, variable: &Variable, value: Value) {
+        self.rebind(frame, variable, Some(value));
+    }
+
+    #[inline]
+    pub(super) fn rebind(&mut self, frame: &mut Frame, variable: &Variable, value: Option<Value>) -> Option<Value> {
+        match variable.slot {
+            Slot::Local(slot) | Slot::Member(slot) => frame.replace(slot, value),
+            Slot::Global(slot) => std::mem::replace(&mut self.module(frame.module).globals[slot as usize], value),
+        }
+    }
+
+    pub(super) fn run_assignment(&mut self, frame: &mut Frame, targets: &[Expr], value: &Expr) -> Result<()> {
+        let (last, others) = targets.split_last().expect("an assignment has a target");
+        match (&last.kind, &value.kind) {
+            _ if self.is_staging() || !others.is_empty() => {}
+            // `a, b = b, a` needs no tuple.
+            (ExprKind::Collection(_, targets), ExprKind::Collection(Collection::Tuple, items))
+                if targets.len() == items.len() && !targets.iter().chain(items).any(is_starred) =>
+            {
+                let mut values = Values::new();
+                self.eval_all(frame, items, &mut values)?;
+                let mut pairs = targets.iter().zip(&mut values);
+                return pairs.try_for_each(|(target, value)| self.assign(frame, target, std::mem::take(value)));
+            }
+            (ExprKind::Variable(variable), ExprKind::Binary(Operator::Add, left, right))
+                if matches!(&left.kind, ExprKind::Variable(same) if same.slot == variable.slot)
+                    && matches!(self.peek(frame, left), Some(Value::Str(_))) =>
+            {
+                return self.run_update(frame, last, Operator::Add, right);
+            }
+            _ => {}
+        }
+        let value = self.eval(frame, value)?;
+        others.iter().try_for_each(|target| self.assign(frame, target, value.clone()))?;
+        self.assign(frame, last, value)
+    }
+
+    /// `target op= value`
+    pub(super) fn run_update(&mut self, frame: &mut Frame, target: &Expr, op: Operator, value: &Expr) -> Result<()> {
+        if let (ExprKind::Variable(variable), Some(old)) = (&target.kind, self.peek(frame, target).and_then(Small::of))
+        {
+            self.check_rebinding(frame, variable)?;
+            let operand = self.eval(frame, value)?;
+            let new = match Small::of(&operand).and_then(|operand| old.apply(op, operand)) {
+                Some(new) => new.into(),
+                None => {
+                    self.mark(frame, target.span);
+                    self.binary(op, &old.into(), &operand)?
+                }
+            };
+            self.bind(frame, variable, new);
+            return Ok(());
+        }
+        let target = self.target(frame, target)?;
+        let mut new = self.read_target(frame, &target)?;
+        let operand = self.eval(frame, value)?;
+        self.poll()?;
+        match (&mut new, op, &operand) {
+            (Value::Str(text), Operator::Add, Value::Str(more)) if Self::is_plain(&target) => {
+                self.reserve::<u8>(text.len() + more.len())?;
+                // The text grows where it is if the target was its only other owner.
+                self.write_target(frame, &target, Value::None)?;
+                text.append(more);
+            }
+            _ => new = self.binary_in_place(op, new, &operand)?,
+        }
+        self.write_target(frame, &target, new)
+    }
+
+    /// Whether no code of the program's sees a write to it.
+    fn is_plain(target: &Target) -> bool {
+        match target {
+            Target::Variable(_) | Target::Item(Value::List(_), _) => true,
+            Target::Item(Value::Dict(_), key) => key.address().is_none(),
+            Target::Attribute(Value::Instance(instance), name) => {
+                !instance.class.may_intercept(name) && instance.class.lookup("__setattr__").is_none()
+            }
+            _ => false,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn assign(&mut self, frame: &mut Frame, target: &Expr, value: Value) -> Result<()> {
+        let ExprKind::Variable(variable) = &target.kind else { return self.assign_in_general(frame, target, value) };
+        self.check_rebinding(frame, variable)?;
+        self.bind(frame, variable, value);
+        Ok(())
+    }
+
+    fn assign_in_general(&mut self, frame: &mut Frame, target: &Expr, value: Value) -> Result<()> {
+        let assigned = match (&target.kind, &value) {
+            (ExprKind::Collection(_, targets), Value::Tuple(items))
+                if targets.len() == items.len()
+                    && targets.iter().all(|it| matches!(it.kind, ExprKind::Variable(_))) =>
+            {
+                targets.iter().zip(&**items).try_for_each(|(target, item)| self.assign(frame, target, item.clone()))
+            }
+            (ExprKind::Collection(..) | ExprKind::Starred(_), _) => {
+                self.destructure(frame, target, value, &mut Self::assign)
+            }
+            (ExprKind::Attribute(owner, name), _) => self.eval_place(frame, owner).and_then(|owner| {
+                if self.is_staging() || !matches!(owner, Value::Instance(_)) {
+                    self.mark(frame, target.span);
+                }
+                self.assign_attribute(&owner, name, value)
+            }),
+            _ => self.target(frame, target).and_then(|target| self.write_target(frame, &target, value)),
+        };
+        frame.locate(target.span, assigned)
+    }
+
+    /// Unpacks `value` over a pattern, and gives each single target its part.
+    pub(crate) fn destructure(
+        &mut self,
+        frame: &mut Frame,
+        pattern: &Expr,
+        value: Value,
+        single: &mut dyn FnMut(&mut Self, &mut Frame, &Expr, Value) -> Result<()>,
+    ) -> Result<()> {
+        let done = match &pattern.kind {
+            ExprKind::Collection(_, targets) => self.unpack(targets, &value).and_then(|parts| {
+                let mut assign = |(target, part)| self.deeper(|interp| interp.destructure(frame, target, part, single));
+                targets.iter().zip(parts).try_for_each(&mut assign)
+            }),
+            ExprKind::Starred(target) => self.destructure(frame, target, value, single),
+            _ => single(self, frame, pattern, value),
+        };
+        frame.locate(pattern.span, done)
+    }
+
+    /// One value for each target. A starred target gets a list.
+    fn unpack(&mut self, targets: &[Expr], value: &Value) -> Result<Vec<Value>> {
+        let (star, mut source, mut items) = (targets.iter().position(is_starred), self.iterate(value)?, Vec::new());
+        while (star.is_some() || items.len() <= targets.len())
+            && let Some(item) = source.next(self)?
+        {
+            limits::check_length(items.len())?;
+            items.push(item);
+        }
+        let (wanted, found) = (targets.len(), items.len());
+        match star {
+            Some(star) if found + 1 >= wanted => {
+                let rest = Value::list(items.drain(star..star + found + 1 - wanted));
+                self.note_if_new(&rest);
+                items.insert(star, rest);
+            }
+            Some(_) => bail!(ValueError, "not enough values to unpack (expected at least {}, got {found})", wanted - 1),
+            None if found < wanted => bail!(ValueError, "not enough values to unpack (expected {wanted}, got {found})"),
+            None if found > wanted => bail!(ValueError, "too many values to unpack (expected {wanted})"),
+            None => {}
+        }
+        Ok(items)
+    }
+
+    pub(crate) fn target<'t>(&mut self, frame: &mut Frame, target: &'t Expr) -> Result<Target<'t>> {
+        let evaluated = match &target.kind {
+            ExprKind::Variable(variable) => {
+                self.check_rebinding(frame, variable).map(|()| Target::Variable(variable))?
+            }
+            ExprKind::Attribute(owner, name) => Target::Attribute(self.eval_place(frame, owner)?, name),
+            ExprKind::Subscript(owner, index) => Target::Item(self.eval_place(frame, owner)?, self.eval(frame, index)?),
+            _ => bail!(SyntaxError, "this expression cannot be assigned to"),
+        };
+        self.mark(frame, target.span);
+        Ok(evaluated)
+    }
+
+    pub(crate) fn read_target(&mut self, frame: &Frame, target: &Target) -> Result<Value> {
+        match target {
+            Target::Variable(variable) => self.read(frame, variable),
+            Target::Attribute(owner, name) => self.attribute(owner, name),
+            Target::Item(owner, index) => self.item(owner, index),
+        }
+    }
+
+    pub(super) fn write_target(&mut self, frame: &mut Frame, target: &Target, value: Value) -> Result<()> {
+        match target {
+            Target::Variable(variable) => self.bind(frame, variable, value),
+            Target::Attribute(owner, name) => self.assign_attribute(owner, name, value)?,
+            Target::Item(owner, index) => self.set_item(owner, index, value)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn delete(&mut self, frame: &mut Frame, target: &Expr) -> Result<()> {
+        if let ExprKind::Collection(_, targets) = &target.kind {
+            return targets.iter().try_for_each(|target| self.deeper(|interp| interp.delete(frame, target)));
+        }
+        match self.target(frame, target)? {
+            Target::Variable(variable) => {
+                self.rebind(frame, variable, None).map(drop).ok_or_else(|| undefined(&variable.name, Slot::Global(0)))
+            }
+            Target::Attribute(owner, name) => self.delete_attribute(&owner, name),
+            Target::Item(owner, index) => self.delete_item(&owner, &index),
+        }
+    }
+}
+
+fn is_starred(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Starred(_))
+}
+
+fn undefined(name: &str, slot: Slot) -> Error {
+    let error = error!(NameError, "name '{name}' is not defined");
+    match slot {
+        Slot::Local(_) => error.with_help("in a kernel, a variable ends with the block in which it is first assigned"),
+        Slot::Member(_) | Slot::Global(_) => error,
+    }
+}

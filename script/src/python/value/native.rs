@@ -1,0 +1,126 @@
+//! Functions written in Rust, and their arguments.
+
+use super::{Object, Value};
+use crate::source::Name;
+use crate::{Interp, Result, bail, error};
+
+pub type Run = fn(&mut Interp, Args) -> Result<Value>;
+
+/// One row of a table of functions or methods. A method's receiver is its first argument.
+pub struct Native {
+    pub name: &'static str,
+    pub run: Run,
+    /// What `help` shows: a call, and a sentence. It may be empty.
+    pub doc: &'static str,
+    /// Whether it receives a kernel's variables and cells themselves, rather than their values.
+    pub takes_places: bool,
+}
+
+impl Native {
+    pub const fn new(name: &'static str, run: Run) -> Self {
+        Self { name, run, doc: "", takes_places: false }
+    }
+
+    pub const fn with_doc(self, doc: &'static str) -> Self {
+        Self { doc, ..self }
+    }
+
+    pub const fn taking_places(self) -> Self {
+        Self { takes_places: true, ..self }
+    }
+
+    pub fn find(table: &'static [Native], name: &str) -> Option<Value> {
+        table.iter().find(|native| native.name == name).map(Value::Native)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Args<'a> {
+    /// Names the function in messages.
+    pub callee: &'a str,
+    pub positional: &'a [Value],
+    pub keywords: &'a [(Name, Value)],
+}
+
+impl<'a> Args<'a> {
+    pub fn new(positional: &'a [Value]) -> Self {
+        Self { callee: "", positional, keywords: &[] }
+    }
+
+    /// Any number of arguments, none by keyword.
+    pub fn variadic(self) -> Result<&'a [Value]> {
+        self.options([]).map(|[]| self.positional)
+    }
+
+    /// `N` arguments, none by keyword.
+    pub fn exactly<const N: usize>(self) -> Result<&'a [Value; N]> {
+        self.variadic()?.try_into().map_err(|_| self.wrong_count(&N.to_string()))
+    }
+
+    /// `N` arguments and perhaps one more, which may be `None`.
+    pub fn with_default<const N: usize>(self) -> Result<(&'a [Value; N], Option<&'a Value>)> {
+        match self.variadic()?.split_first_chunk() {
+            Some((required, rest)) if rest.len() <= 1 => Ok((required, rest.first())),
+            _ => Err(self.wrong_count(&format!("{N} or {}", N + 1))),
+        }
+    }
+
+    /// The keyword arguments of these names, leaving the positional ones to the caller.
+    pub fn options<const N: usize>(self, names: [&str; N]) -> Result<[Option<&'a Value>; N]> {
+        Ok(Self { positional: &[], ..self }.bind([], names)?.1)
+    }
+
+    /// Matches arguments to parameters by position and name. An optional one that is `None` counts as absent.
+    pub fn bind<const R: usize, const O: usize>(
+        self,
+        required: [&str; R],
+        optional: [&str; O],
+    ) -> Result<([&'a Value; R], [Option<&'a Value>; O])> {
+        if self.positional.len() > R + O {
+            return Err(self.wrong_count(&format!("at most {}", R + O)));
+        }
+        for (name, _) in self.keywords {
+            match required.iter().chain(&optional).position(|known| **known == **name) {
+                None => {
+                    return Err(self.unknown_keyword(name, required.iter().chain(&optional).map(|&known| known.into())));
+                }
+                Some(position) if position < self.positional.len() => {
+                    bail!(TypeError, "{}() got multiple values for argument '{name}'", self.callee)
+                }
+                Some(_) => {}
+            }
+        }
+        let find = |position: usize, name: &str| self.positional.get(position).or_else(|| self.keyword(name));
+        let mut values = [const { &Value::None }; R];
+        for (position, name) in required.into_iter().enumerate() {
+            let missing = || error!(TypeError, "{}() is missing the argument '{name}'", self.callee);
+            values[position] = find(position, name).ok_or_else(missing)?;
+        }
+        Ok((values, std::array::from_fn(|n| find(R + n, optional[n]).filter(|value| !value.is_none()))))
+    }
+
+    pub fn keyword(self, name: &str) -> Option<&'a Value> {
+        self.keywords.iter().find(|(given, _)| **given == *name).map(|(_, value)| value)
+    }
+
+    /// Splits off the first argument.
+    pub fn first(self) -> Result<(&'a Value, Self)> {
+        let (first, positional) = self.positional.split_first().ok_or_else(|| self.wrong_count("at least 1"))?;
+        Ok((first, Self { positional, ..self }))
+    }
+
+    /// Splits off the receiver of an [`Object`]'s method.
+    pub fn receiver<T: Object>(self) -> Result<(&'a T, Self)> {
+        let (receiver, rest) = self.first()?;
+        Ok((receiver.downcast().ok_or_else(|| receiver.expected("the method's own object"))?, rest))
+    }
+
+    pub fn unknown_keyword(self, name: &str, known: impl IntoIterator<Item = Name>) -> crate::Error {
+        error!(TypeError, "{}() got an unexpected keyword argument '{name}'", self.callee).suggesting(name, known)
+    }
+
+    pub fn wrong_count(self, wanted: &str) -> crate::Error {
+        let plural = if wanted == "1" || wanted.ends_with(" 1") { "" } else { "s" };
+        error!(TypeError, "{}() takes {wanted} argument{plural}, but got {}", self.callee, self.positional.len())
+    }
+}

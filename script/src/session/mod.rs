@@ -1,0 +1,90 @@
+//! A program as its host sees it: kernels and data that are found by name, and new versions of its source.
+
+mod call;
+mod completion;
+mod data;
+mod foreign;
+pub mod guest;
+mod inspection;
+mod interactive;
+mod live;
+mod path;
+pub mod prompt;
+mod rehearsal;
+mod reload;
+mod tiers;
+mod transcript;
+mod watch;
+
+use std::sync::Arc;
+
+use fajin_vm::Runtime;
+use fajin_vm::storage::View;
+use rustc_hash::FxHashSet;
+
+pub use self::call::{Callee, KernelOutline, Leaf, Parameter};
+pub use self::data::Data;
+pub use self::foreign::ForeignFunction;
+pub use self::inspection::FieldEntry;
+pub use self::interactive::Statement;
+pub use self::path::Path;
+pub use self::transcript::Transcript;
+
+use self::watch::Watch;
+use crate::python::Python;
+use crate::python::eval::{BUILTINS, ModuleId};
+use crate::python::value::{Native, Value};
+use crate::taichi::Taichi;
+use crate::taichi::data::FIELD_KERNELS;
+pub use crate::taichi::kernel::listing;
+use crate::taichi::profile::FrontEndTimes;
+use crate::{Host, Interp, Library};
+
+/// What the standard library gives an engine.
+pub struct Standard {
+    pub libraries: &'static [Library],
+    /// Those that need a library.
+    pub builtins: &'static [Native],
+    /// Makes a NumPy array over some memory.
+    pub make_array: fn(View) -> Value,
+}
+
+/// What an engine knows of the program that it has loaded.
+pub(crate) struct Session {
+    standard: &'static Standard,
+    /// The module of the latest program.
+    main: Option<ModuleId>,
+    /// The names of its objects when its module scope ended, if it was loaded as a file of kernels.
+    names_at_load: Option<FxHashSet<String>>,
+    pub watch: Option<Box<Watch>>,
+}
+
+impl Interp {
+    pub fn new(host: Box<dyn Host>, runtime: Runtime, standard: &'static Standard) -> Self {
+        Self {
+            host,
+            runtime,
+            budget: Arc::default(),
+            python: Python::new(standard.libraries.iter().chain([&FIELD_KERNELS]).collect(), standard.builtins),
+            taichi: Taichi::new(standard.make_array),
+            session: Session { standard, main: None, names_at_load: None, watch: None },
+        }
+    }
+
+    /// Gives every module a name, as Python's builtins do.
+    pub fn define_builtin(&mut self, name: &str, value: Value) {
+        self.module(BUILTINS).set(name, value);
+        self.forget_instances();
+    }
+
+    pub fn front_end_times(&self) -> FrontEndTimes {
+        FrontEndTimes { parsing: self.python.parsing_time, staging: self.taichi.staging_time }
+    }
+}
+
+impl Drop for Interp {
+    fn drop(&mut self) {
+        self.taichi.trees.destroy_all();
+        self.python.cut_cycles();
+    }
+}

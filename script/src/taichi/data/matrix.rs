@@ -1,0 +1,205 @@
+//! Vectors and matrices: small containers of scalars, which are all numbers or all staged.
+
+use parking_lot::Mutex;
+
+use super::print::print;
+use super::{Element, Part, Shape};
+use crate::python::eval::{Values, truncate};
+use crate::python::value::{BuiltinType, Iter, Object, Value};
+use crate::taichi::views::{cell_value, few_cells};
+use crate::{Interp, Result, bail};
+
+pub struct Matrix {
+    pub shape: Shape,
+    contents: Contents,
+}
+
+/// The entries of a matrix or the members of a struct.
+pub(super) enum Contents {
+    Own(Mutex<Values>),
+    /// At module scope, an element of a field is a view of it.
+    Element(Element),
+}
+
+impl Contents {
+    /// An element cannot be read once its field has been destroyed.
+    pub(super) fn check_alive(&self) -> Result<()> {
+        if let Self::Element(element) = self { element.check_alive() } else { Ok(()) }
+    }
+}
+
+impl Matrix {
+    /// Brings the entries to one type.
+    pub fn new(interp: &mut Interp, shape: Shape, mut entries: Values) -> Result<Self> {
+        if entries.iter().any(|entry| matches!(entry, Value::Staged(_))) {
+            entries = interp.stage_together(&entries)?;
+        } else if let Some(other) = entries.iter().find(|entry| !entry.is_number()) {
+            return Err(other.expected("a number"));
+        } else if entries.iter().any(|entry| matches!(entry, Value::Float(_))) {
+            entries = entries.iter().map(|entry| entry.as_float().map(Value::Float)).collect::<Result<_>>()?;
+        }
+        Ok(Self::of_one_type(shape, entries))
+    }
+
+    pub fn from_fn(
+        interp: &mut Interp,
+        shape: Shape,
+        mut entry: impl FnMut(&mut Interp, usize, usize) -> Result<Value>,
+    ) -> Result<Value> {
+        let entries = (0..shape.count()).map(|at| entry(interp, at / shape.columns(), at % shape.columns()));
+        let entries = entries.collect::<Result<_>>()?;
+        Ok(Self::new(interp, shape, entries)?.into())
+    }
+
+    pub(crate) fn of_one_type(shape: Shape, entries: Values) -> Self {
+        Self { shape, contents: Contents::Own(Mutex::new(entries)) }
+    }
+
+    pub(super) fn viewing(shape: Shape, element: Element) -> Self {
+        Self { shape, contents: Contents::Element(element) }
+    }
+
+    /// The shape and entries of a matrix, an array, a list of scalars or a list of rows. None for anything else.
+    pub fn parts_of(value: &Value) -> Result<Option<(Shape, Values)>> {
+        if let Some(view) = value.view() {
+            let Some(shape) = Shape::with_extents(view.shape())? else { return Ok(None) };
+            return Ok(Some((shape, few_cells(view)?.into_iter().map(cell_value).collect())));
+        }
+        if let Value::Matrix(matrix) = value {
+            return matrix.check_alive().map(|()| Some((matrix.shape, matrix.entries())));
+        }
+        let Some(items) = value.as_sequence() else { return Ok(None) };
+        let (mut shape, mut entries) = (None, Values::new());
+        for item in items.iter() {
+            let Some(row) = Self::row_of(item)? else {
+                return Ok(Some((Shape::new(items.len(), None)?, items.iter().cloned().collect())));
+            };
+            if shape.is_some_and(|shape: Shape| shape.columns() != row.len()) {
+                bail!(ValueError, "the rows of a matrix must all have the same length");
+            }
+            shape = Some(Shape::new(items.len(), Some(row.len()))?);
+            entries.extend(row);
+        }
+        Ok(Some((shape.map_or_else(|| Shape::new(0, None), Ok)?, entries)))
+    }
+
+    fn row_of(value: &Value) -> Result<Option<Values>> {
+        Ok(match (value, value.view()) {
+            (_, Some(view)) if view.shape().len() == 1 => Self::parts_of(value)?.map(|(_, row)| row),
+            (Value::Matrix(matrix), _) => Some(matrix.entries()),
+            _ => value.as_sequence().map(|items| items.iter().cloned().collect()),
+        })
+    }
+
+    pub(crate) fn check_alive(&self) -> Result<()> {
+        self.contents.check_alive()
+    }
+
+    pub fn entries(&self) -> Values {
+        match &self.contents {
+            Contents::Own(entries) => entries.lock().clone(),
+            Contents::Element(element) => element.leaves(),
+        }
+    }
+
+    /// What iterating gives: a vector's entries, or a list for each row of a matrix.
+    pub fn rows(&self) -> Vec<Value> {
+        let nest =
+            |items: Vec<Value>, &extent: &usize| items.chunks(extent).map(|row| Value::list(row.to_vec())).collect();
+        self.shape.extents()[1..].iter().rev().fold(self.entries().into_vec(), nest)
+    }
+
+    fn part(&self, part: &Part) -> Value {
+        let entries = self.entries();
+        match part.shape {
+            None => entries[part.positions[0]].clone(),
+            Some(shape) => {
+                Self::of_one_type(shape, part.positions.iter().map(|&at| entries[at].clone()).collect()).into()
+            }
+        }
+    }
+
+    pub(crate) fn set_part(&self, interp: &mut Interp, part: &Part, value: &Value) -> Result<()> {
+        interp.check_host_write()?;
+        let new = super::Type::shaped(part.shape, interp.taichi.settings.default_float).flatten(interp, value)?;
+        for (&position, entry) in part.positions.iter().zip(new) {
+            match &self.contents {
+                Contents::Element(element) => element.set_leaf(position, &entry)?,
+                // The entries keep their kind, as those of a NumPy array do.
+                Contents::Own(entries) => match (&mut entries.lock()[position], entry) {
+                    (Value::Float(old), entry) => *old = entry.as_float()?,
+                    (old, Value::Float(float)) => *old = truncate(float)?,
+                    (old, entry) => *old = entry.as_big_int()?.into(),
+                },
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Object for Matrix {
+    fn builtin_type(&self) -> &'static BuiltinType {
+        self.shape.builtin_type()
+    }
+
+    fn repr(&self, interp: &mut Interp) -> Result<String> {
+        self.check_alive()?;
+        if let Value::Staged(_) = self.entries()[0] { interp.repr(&Value::list(self.rows())) } else { print(self) }
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        self.check_alive()?;
+        Ok(self.shape.attribute(name).or(self.shape.swizzle(name)?.map(|part| self.part(&part))))
+    }
+
+    fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        match self.shape.swizzle(name)? {
+            Some(part) => self.set_part(interp, &part, &value),
+            None => bail!(AttributeError, "cannot set '{name}' of a '{}' object", self.type_name()),
+        }
+    }
+
+    fn item(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
+        self.check_alive()?;
+        if interp.is_run_time(index) {
+            let copy = interp.declare(&Self::of_one_type(self.shape, self.entries()).into())?;
+            return interp.item(&copy, index).and_then(|entry| interp.load(entry));
+        }
+        Ok(self.part(&self.shape.part_from_either_end(index)?))
+    }
+
+    fn set_item(&self, interp: &mut Interp, index: &Value, value: Value) -> Result<()> {
+        self.set_part(interp, &self.shape.part_from_either_end(index)?, &value)
+    }
+
+    fn iterate(&self, _: &mut Interp) -> Result<Iter> {
+        self.check_alive().map(|()| Iter::forwards(self.rows()))
+    }
+
+    fn length(&self) -> Option<usize> {
+        Some(self.shape.rows())
+    }
+}
+
+impl Interp {
+    /// Applies an operation on scalars to each entry. A scalar operand goes with every entry of the others.
+    pub fn elementwise<const N: usize>(
+        &mut self,
+        operands: [&Value; N],
+        mut operation: impl FnMut(&mut Self, [&Value; N]) -> Result<Value>,
+    ) -> Result<Value> {
+        let (mut shape, mut columns) = (None, [const { None }; N]);
+        for (column, operand) in columns.iter_mut().zip(operands) {
+            let Some((found, entries)) = Matrix::parts_of(operand)? else { continue };
+            if let Some(first) = shape.replace(found).filter(|&first| first != found) {
+                bail!(TypeError, "the shapes do not match: a {first} and a {found}");
+            }
+            *column = Some(Matrix::new(self, found, entries)?.entries());
+        }
+        let Some(shape) = shape else { return operation(self, operands) };
+        Matrix::from_fn(self, shape, |interp, row, column| {
+            let position = row * shape.columns() + column;
+            operation(interp, std::array::from_fn(|n| columns[n].as_ref().map_or(operands[n], |all| &all[position])))
+        })
+    }
+}

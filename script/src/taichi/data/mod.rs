@@ -1,0 +1,62 @@
+//! The kernel language's data as values: types, matrices, structs, fields, arrays and layouts. Each works in both scopes.
+
+mod address;
+mod algebra;
+mod columns;
+mod constructors;
+mod defaulted;
+mod derivative;
+mod element;
+mod field;
+mod matrix;
+mod ndarray;
+mod node;
+mod print;
+mod shape;
+pub mod sparse;
+mod structure;
+mod tree;
+mod types;
+
+pub use self::address::get_addr;
+pub(crate) use self::algebra::{matmul, on_entries};
+pub use self::columns::columns;
+pub use self::constructors::{MATRIX, VECTOR, dataclass, of_dtype};
+pub use self::defaulted::{DefaultScalar, DefaultedType};
+pub(crate) use self::derivative::Component;
+pub use self::derivative::Derivative;
+use self::element::Element;
+pub use self::element::{Stored, array_error};
+pub use self::field::{FIELD, Field, MATRIX_FIELD, SCALAR_FIELD, STRUCT_FIELD};
+pub use self::matrix::Matrix;
+pub use self::ndarray::{
+    ArrayAnnotation, ElementPattern, MATRIX_NDARRAY, NDARRAY, Ndarray, SCALAR_NDARRAY, VECTOR_NDARRAY, is_array, tensor,
+};
+pub(crate) use self::ndarray::{ArrayKind, Order, has_slice, transfer};
+pub(crate) use self::node::Node;
+pub use self::node::{FIELDS_BUILDER, SNODE, axes};
+pub use self::print::{FloatStyle, shortest_decimal};
+pub use self::shape::Shape;
+pub(crate) use self::shape::{Part, count_indices, spread_index};
+pub use self::structure::{STRUCT, Struct, StructType};
+pub use self::tree::Trees;
+pub(crate) use self::tree::storage_error;
+pub use self::types::Type;
+use super::stage;
+use crate::Library;
+use crate::python::value::{Native, Value};
+
+/// The methods of fields that are kernels.
+pub(crate) static FIELD_KERNELS: Library = Library {
+    name: "_field_kernels",
+    define: |_, module| {
+        const NAMES: &[Native] = &[
+            Native::new("kernel", super::define_kernel),
+            Native::new("grouped", stage::grouped),
+            Native::new("ndrange", stage::ndrange),
+        ];
+        module.add(NAMES);
+        module.set("template", Value::Native(&stage::TEMPLATE));
+    },
+    source: Some(include_str!("field_kernels.py")),
+};

@@ -1,0 +1,269 @@
+//! `ti.types.ndarray(...)` and the partial element types that it takes, and what each accepts.
+
+use std::fmt;
+
+use fajin_vm::ScalarType;
+use fajin_vm::storage::View;
+
+use super::{ArrayKind, Names, Ndarray, Order, element_shape};
+use crate::limits::ELEMENT_AXES;
+use crate::python::value::BuiltinType;
+use crate::python::value::{Args, Memory, Object, Value};
+use crate::taichi::data::shape::check_rank;
+use crate::taichi::data::{DefaultScalar, DefaultedType, Derivative, Field, Shape, Type};
+use crate::taichi::views::shape_text;
+use crate::{Error, ErrorKind, Interp, Result, bail, error};
+
+/// An element type of which any part may be left open, such as `ti.types.vector()`.
+#[derive(Clone, Copy, Default)]
+pub struct ElementPattern {
+    pub scalar: Option<ScalarType>,
+    /// What `scalar` follows, if it was given as `float` or `int`.
+    pub default: Option<DefaultScalar>,
+    pub rank: Option<usize>,
+    /// The rows and the columns.
+    pub extents: [Option<usize>; ELEMENT_AXES],
+}
+
+impl ElementPattern {
+    fn of(interp: &Interp, dtype: &Value) -> Result<Self> {
+        if let Some(&pattern) = dtype.downcast::<Self>() {
+            let scalar = pattern.default.map(|default| default.under(&interp.taichi.settings)).or(pattern.scalar);
+            return Ok(Self { scalar, ..pattern });
+        }
+        let default = match dtype.downcast() {
+            Some(&DefaultedType::Shaped(_, default)) => Some(default),
+            _ => DefaultScalar::named_by(dtype),
+        };
+        let (shape, scalar) = element_shape(&interp.to_type(dtype)?)?;
+        Ok(Self { default, ..Self::shaped(Some(scalar), &shape.map(Shape::extents).unwrap_or_default()) })
+    }
+
+    pub fn shaped(scalar: Option<ScalarType>, extents: &[usize]) -> Self {
+        Self {
+            scalar,
+            default: None,
+            rank: Some(extents.len()),
+            extents: std::array::from_fn(|axis| extents.get(axis).copied()),
+        }
+    }
+
+    /// A type, if nothing is left open.
+    pub fn into_value(self) -> Result<Value> {
+        let rank = self.rank.map(check_rank).transpose()?;
+        let extents = rank.and_then(|rank| self.extents[..rank].iter().copied().collect::<Option<Vec<_>>>());
+        Ok(match self.scalar.zip(extents) {
+            Some((_, extents)) if let Some(default) = self.default => {
+                Value::object(DefaultedType::Shaped(Shape::with_extents(&extents)?, default))
+            }
+            Some((scalar, extents)) => Value::Type(Type::shaped(Shape::with_extents(&extents)?, scalar)),
+            None => Value::object(self),
+        })
+    }
+
+    fn fits(&self, extents: &[usize]) -> bool {
+        self.rank.is_none_or(|rank| rank == extents.len())
+            && self.extents.iter().zip(extents).all(|(wanted, found)| wanted.is_none_or(|wanted| wanted == *found))
+    }
+}
+
+impl fmt::Display for ElementPattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let extents = self.extents.map(|extent| extent.map_or("any".into(), |extent| extent.to_string()));
+        let [rows, columns, ..] = &extents;
+        let scalar = self.scalar.map_or("any", ScalarType::name);
+        match self.rank {
+            Some(0) => f.write_str(self.scalar.map_or("scalars", ScalarType::name)),
+            Some(1) => write!(f, "vector({rows}, {scalar})"),
+            Some(2) => write!(f, "matrix({rows}, {columns}, {scalar})"),
+            Some(rank) => write!(f, "tensor([{}], {scalar})", extents[..rank.min(ELEMENT_AXES)].join(", ")),
+            None => write!(f, "tensor({scalar})"),
+        }
+    }
+}
+
+impl Object for ElementPattern {
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType = BuiltinType::new("partial type", "The type of an element, with parts left open.");
+        &TYPE
+    }
+
+    fn repr(&self, _: &mut Interp) -> Result<String> {
+        Ok(self.to_string())
+    }
+}
+
+/// The default is `ti.types.ndarray` itself, which accepts any array. Calling it makes another.
+#[derive(Clone, Default)]
+pub struct ArrayAnnotation {
+    /// It stays a value, since `float` means what the latest `ti.init` said.
+    dtype: Option<Value>,
+    ndim: Option<usize>,
+    names: Option<Names>,
+    /// True demands a gradient, and false hides the one that an array has.
+    needs_grad: Option<bool>,
+    /// Whether an index out of range means the nearest element.
+    pub(crate) clamps: bool,
+}
+
+/// Of any kind but a field. As a template argument, it is passed as a view and not by its identity.
+pub fn is_array(argument: &Value) -> bool {
+    argument.downcast::<Ndarray>().is_some() || argument.view().is_some() || argument.memory().is_some()
+}
+
+impl ArrayAnnotation {
+    fn new(interp: &mut Interp, args: Args) -> Result<Self> {
+        let options = ["dtype", "ndim", "element_dim", "element_shape", "field_dim", "needs_grad", "boundary", "names"];
+        let ([], [dtype, ndim, element_dim, element_shape, field_dim, needs_grad, boundary, names]) =
+            args.bind([], options)?;
+        let needs_grad = needs_grad.map(|flag| interp.truth(flag)).transpose()?;
+        let names = names.map(Names::of).transpose()?;
+        let [ndim, field_dim, element_dim] = [ndim, field_dim, element_dim].map(|n| n.map(Value::as_size).transpose());
+        let ranks = Vec::from_iter([ndim?, field_dim?, names.as_ref().map(Names::rank)].into_iter().flatten());
+        if let Some(other) = ranks.iter().find(|&&rank| rank != ranks[0]) {
+            bail!(ValueError, "`ndim`, `field_dim` and `names` must agree, but give {} and {other} axes", ranks[0]);
+        }
+        let clamps = match boundary.map(Value::as_str).transpose()? {
+            None | Some("unsafe") => false,
+            Some("clamp") => true,
+            Some(other) => bail!(ValueError, "`boundary` must be 'unsafe' or 'clamp', not '{other}'"),
+        };
+        let mut dtype = dtype.map(|dtype| ElementPattern::of(interp, dtype).map(|_| dtype.clone())).transpose()?;
+        let by_rank = element_dim?.map(|rank| ElementPattern { rank: Some(rank), ..ElementPattern::default() });
+        let by_shape = element_shape.map(super::extents).transpose()?.map(|all| ElementPattern::shaped(None, &all));
+        for (option, older) in [("element_dim", by_rank), ("element_shape", by_shape)] {
+            dtype = older.map(|older| narrowed(interp, dtype.as_ref(), option, older)).transpose()?.or(dtype);
+        }
+        Ok(Self { dtype, ndim: ranks.first().copied(), names, needs_grad, clamps })
+    }
+
+    fn element(&self, interp: &Interp) -> Result<Option<ElementPattern>> {
+        self.dtype.as_ref().map(|dtype| ElementPattern::of(interp, dtype)).transpose()
+    }
+
+    /// Gives `add` the argument of a kernel's parameter and then its derivatives, with their axes in the order that
+    /// the annotation names. It allocates nothing.
+    pub(crate) fn accept(
+        &self,
+        interp: &mut Interp,
+        parameter: &str,
+        argument: &Value,
+        mut add: impl FnMut(View, &ArrayKind, Option<Derivative>),
+    ) -> Result<()> {
+        let viewing = argument.downcast::<Field>().map(|field| Ndarray::viewing(interp, field)).transpose()?;
+        let (view, mut kind, [grad, dual]) = if let Some(view) = argument.view() {
+            (view, self.divide(interp, parameter, view)?, [None, None])
+        } else if let Some(array) = viewing.as_ref().or(argument.downcast()) {
+            (&*array.view, array.kind.clone(), array.derivatives.each_ref().map(Option::as_deref))
+        } else if let Some(Memory { view, grad }) = argument.memory().transpose()? {
+            (view, self.divide(interp, parameter, view)?, [grad.as_ref(), None])
+        } else {
+            let found = format!("is of type `{}`", argument.type_name());
+            return Err(self.mismatch(interp, ErrorKind::TaichiRuntimeTypeError, parameter, &found));
+        };
+        if self.needs_grad == Some(true) && grad.is_none() {
+            bail!(ValueError, "the argument `{parameter}` must be made with `needs_grad=True`");
+        }
+        let order = self.check(interp, parameter, &kind)?.map(|(mut order, names)| {
+            kind.names = names;
+            order.extend(order.len()..view.shape().len());
+            order
+        });
+        let lined_up = |view: &View| order.as_ref().map_or_else(|| view.clone(), |order| view.permuted(order));
+        add(lined_up(view), &kind, None);
+        for (derivative, view) in
+            Derivative::ALL.into_iter().zip([grad.filter(|_| self.needs_grad != Some(false)), dual])
+        {
+            view.into_iter().for_each(|view| add(lined_up(view), &kind, Some(derivative)));
+        }
+        Ok(())
+    }
+
+    /// The element's type if that is fixed, and the count of the other axes.
+    pub(crate) fn outline(&self, interp: &Interp) -> Result<(Option<Type>, Option<usize>)> {
+        let element = self.element(interp)?.map(ElementPattern::into_value).transpose()?;
+        Ok((element.and_then(|element| interp.to_type(&element).ok()), self.ndim))
+    }
+
+    /// Gives the trailing axes of plain memory to the element.
+    fn divide(&self, interp: &Interp, parameter: &str, view: &View) -> Result<ArrayKind> {
+        let (axes, found) = (view.shape().len(), || format!("has the shape {}", shape_text(view.shape())));
+        let element_rank = match (self.element(interp)?.map_or(Some(0), |element| element.rank), self.ndim) {
+            (Some(rank), _) => rank,
+            (None, Some(ndim)) => axes.saturating_sub(ndim),
+            (None, None) if axes == 0 => 0,
+            (None, None) => {
+                let problem = "it is ambiguous which axes belong to the element";
+                return Err(error!(ValueError, "the argument `{parameter}` {}, and {problem}", found())
+                    .with_help("give `ndim` to `ti.types.ndarray` or to `ti.types.tensor`"));
+            }
+        };
+        if element_rank > axes || self.ndim.is_some_and(|ndim| ndim != axes - element_rank) {
+            return Err(self.mismatch(interp, ErrorKind::ValueError, parameter, &found()));
+        }
+        ArrayKind::over(view, element_rank)
+            .map_err(|error| error!(ValueError, "the argument `{parameter}` {}, but {}", found(), error.message()))
+    }
+
+    /// If the annotation names axes, gives the order that lines the array up, and its names in that order.
+    pub(crate) fn check(&self, interp: &Interp, parameter: &str, kind: &ArrayKind) -> Result<Option<(Order, Names)>> {
+        let element = self.element(interp)?.unwrap_or_default();
+        let refuse = |class| Err(self.mismatch(interp, class, parameter, &format!("is {kind}")));
+        if element.scalar.is_some_and(|scalar| scalar != kind.scalar) {
+            return refuse(ErrorKind::TaichiRuntimeTypeError);
+        }
+        if !element.fits(&kind.element_extents()) || self.ndim.is_some_and(|ndim| ndim != kind.rank()) {
+            return refuse(ErrorKind::ValueError);
+        }
+        let Some(wanted) = &self.names else { return Ok(None) };
+        let Some(order) = kind.names.order_for(wanted) else { return refuse(ErrorKind::ValueError) };
+        let names = wanted.or(&kind.names.picked(order.iter().copied().map(Some)));
+        Ok(Some((order, names)))
+    }
+
+    #[cold]
+    pub(crate) fn mismatch(&self, interp: &Interp, class: ErrorKind, parameter: &str, found: &str) -> Error {
+        Error::new(class, format!("the argument `{parameter}` must be {}, but {found}", self.describe(interp)))
+    }
+
+    fn describe(&self, interp: &Interp) -> String {
+        let mut text = self.ndim.map_or("an array".into(), |ndim| format!("a {ndim}-D array"));
+        text.extend(self.element(interp).ok().flatten().map(|element| format!(" of {element}")));
+        text.extend(self.names.as_ref().map(|names| format!(" with the axes {names}")));
+        text
+    }
+}
+
+/// Adds to `dtype` what an option in the older spelling says. That spelling gives the scalar type as `dtype`.
+fn narrowed(interp: &Interp, dtype: Option<&Value>, option: &str, older: ElementPattern) -> Result<Value> {
+    let given = dtype.map(|dtype| ElementPattern::of(interp, dtype)).transpose()?.unwrap_or_default();
+    let is_scalar_type = dtype.is_some_and(|dtype| interp.to_scalar_type(dtype).is_ok());
+    let mut pairs = [(given.rank.filter(|_| !is_scalar_type), older.rank)]
+        .into_iter()
+        .chain(given.extents.into_iter().zip(older.extents));
+    if pairs.any(|pair| matches!(pair, (Some(given), Some(older)) if given != older)) {
+        bail!(ValueError, "`{option}` asks for {older}, which contradicts the `dtype` {given}");
+    }
+    let extents = std::array::from_fn(|axis| given.extents[axis].or(older.extents[axis]));
+    ElementPattern { rank: older.rank, extents, ..given }.into_value()
+}
+
+impl Object for ArrayAnnotation {
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType = BuiltinType::new("NdarrayType", "Says which arrays a parameter accepts.");
+        &TYPE
+    }
+
+    fn repr(&self, interp: &mut Interp) -> Result<String> {
+        Ok(format!("<annotation for {}>", self.describe(interp)))
+    }
+
+    fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
+        Self::new(interp, Args { callee: "ndarray", ..args }).map(Value::object)
+    }
+
+    /// `NDArray[ti.f32, 2]`
+    fn item(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
+        self.call(interp, Args::new(&index.as_sequence().unwrap_or_else(|| [index.clone()].into())))
+    }
+}

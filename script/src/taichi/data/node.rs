@@ -1,0 +1,288 @@
+//! The nodes of a layout as values: `ti.root`, `ti.FieldsBuilder`, what their methods make, and the axes.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use fajin_vm::storage::{LeafId, MAX_AXES, NodeId, NodeKind, ScalarField, StorageError};
+
+use super::derivative::place_lazily;
+use super::field::integers;
+use super::tree::{Layout, Placed, TreeHandle};
+use super::{Component, Derivative, Field, sparse, storage_error};
+use crate::python::value::BuiltinType;
+use crate::python::value::{Args, Native, Object, Value};
+use crate::source::Name;
+use crate::{Interp, Result, bail, error, limits};
+
+/// The least chunk of a dynamic node that names none.
+const DEFAULT_CHUNK: i64 = 32;
+
+pub static FIELDS_BUILDER: BuiltinType =
+    BuiltinType::new("FieldsBuilder", "The root of a layout that can be finalized and destroyed.")
+        .made_by(|interp, args| args.exactly().and_then(|[]| Node::root(interp, false)).map(|root| Value::Object(root)))
+        .with_methods(METHODS)
+        .with_attributes("shape");
+
+pub static SNODE: BuiltinType = BuiltinType::new("SNode", "A level of a layout: dense, pointer, bitmasked or dynamic.")
+    .with_methods(METHODS.split_at(1).1)
+    .with_attributes("shape");
+
+/// A list of the axes with these numbers.
+pub fn axes(numbers: impl IntoIterator<Item = usize>) -> Result<Value> {
+    let axis = |number| {
+        if number < MAX_AXES { Ok(Value::object(Axis(number))) } else { Err(StorageError::TooManyAxes.into()) }
+    };
+    numbers.into_iter().map(axis).collect::<Result<Vec<_>>>().map(Value::list)
+}
+
+/// `ti.ij` is a list of two of these.
+struct Axis(usize);
+
+impl Object for Axis {
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType = BuiltinType::new("Axis", "One axis of a layout, such as `ti.i`.");
+        &TYPE
+    }
+}
+
+/// A root node is its tree's `FieldsBuilder`.
+pub struct Node {
+    pub(super) layout: Arc<Layout>,
+    pub(super) id: NodeId,
+    pub(super) role: Role,
+    pub(super) parent: Option<Arc<Node>>,
+    depth: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    Cells,
+    /// A dynamic node, and which of its indices runs along the list.
+    List(usize),
+    /// `field.snode`: one scalar in the cells of its parent, whose `id` it shares.
+    Leaf(LeafId),
+}
+
+impl Node {
+    pub(super) fn root(interp: &Interp, is_implicit: bool) -> Result<Arc<Self>> {
+        let layout = Layout::new(interp, is_implicit)?;
+        Ok(Arc::new(Self { layout, id: NodeId::ROOT, role: Role::Cells, parent: None, depth: 0 }))
+    }
+
+    /// The node that a value stands for. A field stands for its `snode`.
+    pub(super) fn of(interp: &mut Interp, value: &Value) -> Result<Arc<Self>> {
+        match value {
+            _ if let Some(field) = value.downcast::<Field>() => field.node().cloned(),
+            _ if value.downcast::<Root>().is_some() => {
+                let root = interp.taichi.trees.pending.take().map_or_else(|| Self::root(interp, true), Ok)?;
+                Ok(interp.taichi.trees.pending.insert(root).clone())
+            }
+            Value::Object(object) if let Ok(node) = (object.clone() as Arc<dyn Any + Send + Sync>).downcast() => {
+                Ok(node)
+            }
+            _ => Err(value.expected("a node of a layout")),
+        }
+    }
+
+    fn child(self: &Arc<Self>, id: NodeId, role: Role) -> Arc<Self> {
+        Arc::new(Self { layout: self.layout.clone(), id, role, parent: Some(self.clone()), depth: self.depth + 1 })
+    }
+
+    pub(super) fn add(self: &Arc<Self>, interp: &Interp, kind: NodeKind, axes: &[(usize, i64)]) -> Result<Arc<Self>> {
+        self.check_can_hold()?;
+        let mut draft = self.layout.edit(interp)?;
+        let id = draft.plan.add(self.id, kind, axes)?;
+        draft.edges.push((self.id, id));
+        let role = match kind {
+            NodeKind::Dynamic { .. } => Role::List(draft.plan.axes(id).partition_point(|&axis| axis < axes[0].0)),
+            _ => Role::Cells,
+        };
+        Ok(self.child(id, role))
+    }
+
+    /// Puts some of a field's scalars in each cell. `origin` is their first index, or empty for zeros.
+    pub(super) fn place(
+        self: &Arc<Self>,
+        interp: &Interp,
+        field: &Name,
+        components: &[Arc<Component>],
+        origin: &[i32],
+    ) -> Result<()> {
+        self.check_can_hold()?;
+        let mut draft = self.layout.edit(interp)?;
+        if components.iter().any(|component| component.is_placed()) {
+            bail!(TaichiRuntimeError, "the field `{field}` has already been placed");
+        }
+        for component in components {
+            let leaf = draft.plan.place(self.id, component.ty, origin)?;
+            let (kind, origin) = (component.kind, origin.into());
+            draft.leaves.push(Placed { node: self.id, id: leaf, component: Arc::downgrade(component), kind, origin });
+            component.node.get_or_init(|| self.child(self.id, Role::Leaf(leaf)));
+        }
+        draft.fields.insert(field.clone());
+        Ok(())
+    }
+
+    fn check_can_hold(&self) -> Result<()> {
+        if let Role::Leaf(_) = self.role {
+            return Err(error!(TaichiRuntimeError, "a field's own node cannot hold anything")
+                .with_help("the node that holds the field is its `parent()`"));
+        } else if self.depth >= limits::LAYOUT_NESTING {
+            bail!(TaichiRuntimeError, "the nodes of a layout nest at most {} deep", limits::LAYOUT_NESTING);
+        }
+        Ok(())
+    }
+
+    /// The node itself, or for a field's own node, the one that holds the field.
+    pub(super) fn holder(&self) -> &Self {
+        self.parent.as_deref().filter(|_| matches!(self.role, Role::Leaf(_))).unwrap_or(self)
+    }
+
+    pub(super) fn shape(&self) -> Vec<u32> {
+        self.layout.draft().plan.shape(self.id)
+    }
+
+    /// The nodes from the root to here, such as `pointer(ij, 4x4).dense(ij, 8x8)`.
+    pub(super) fn layout_text(&self) -> String {
+        let plan = &self.layout.draft().plan;
+        let level = |node: &Self| {
+            let (kind, axes) = plan.level(node.id);
+            let letters = String::from_iter(axes.iter().map(|&(axis, _)| char::from(b'i' + axis as u8)));
+            let extents = Vec::from_iter(axes.iter().map(|(_, extent)| extent.to_string())).join("x");
+            match (node.role, kind) {
+                (Role::List(along), _) => format!("dynamic({letters}, {})", plan.shape(node.id)[along]),
+                (_, NodeKind::Pointer) => format!("pointer({letters}, {extents})"),
+                (_, NodeKind::Bitmasked) => format!("bitmasked({letters}, {extents})"),
+                _ if axes.is_empty() => "dense()".into(),
+                _ => format!("dense({letters}, {extents})"),
+            }
+        };
+        let nodes = std::iter::successors(Some(self.holder()), |node| node.parent.as_deref());
+        let mut levels = Vec::from_iter(nodes.filter(|node| node.parent.is_some()).map(level));
+        levels.reverse();
+        if levels.is_empty() { "root".into() } else { levels.join(".") }
+    }
+
+    /// What a loop over it visits. Only a field's own node has the field's offset; the others count from zero.
+    pub(crate) fn cells(&self, interp: &mut Interp) -> Result<ScalarField> {
+        self.layout.finalize_if_implicit(interp)?;
+        self.allocated_cells()
+    }
+
+    pub(super) fn allocated_cells(&self) -> Result<ScalarField> {
+        let tree = self.layout.allocated()?;
+        tree.usage().ok_or_else(|| storage_error(&self.layout.name(), StorageError::Destroyed))?;
+        Ok(if let Role::Leaf(leaf) = self.role { tree.field(leaf) } else { tree.node(self.id).cells() })
+    }
+}
+
+impl Object for Node {
+    fn builtin_type(&self) -> &'static BuiltinType {
+        if self.parent.is_none() { &FIELDS_BUILDER } else { &SNODE }
+    }
+
+    fn repr(&self, _: &mut Interp) -> Result<String> {
+        Ok(format!("<{} with shape {:?}>", self.type_name(), self.shape()))
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok((name == "shape").then(|| shape_tuple(&self.shape())))
+    }
+}
+
+/// `ti.root`, which stands for the root of a new tree each time that the last one has been used.
+pub(super) struct Root;
+
+impl Object for Root {
+    fn builtin_type(&self) -> &'static BuiltinType {
+        &SNODE
+    }
+
+    fn repr(&self, _: &mut Interp) -> Result<String> {
+        Ok("ti.root".into())
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok((name == "shape").then(|| shape_tuple(&[])))
+    }
+}
+
+pub(super) fn shape_tuple(shape: &[u32]) -> Value {
+    Value::tuple(shape.iter().map(|&extent| Value::Int(extent.into())))
+}
+
+/// Only a `FieldsBuilder` has the first.
+const METHODS: &[Native] = &[
+    Native::new("finalize", |interp, args| {
+        let (root, rest) = args.receiver::<Node>()?;
+        rest.bind([], ["raise_warning"])?;
+        drop(root.layout.edit(interp)?);
+        Ok(Value::object(TreeHandle(root.layout.finalize(interp)?)))
+    }),
+    Native::new("dense", |interp, args| grid(interp, args, NodeKind::Dense)),
+    Native::new("pointer", |interp, args| grid(interp, args, NodeKind::Pointer)),
+    Native::new("bitmasked", |interp, args| grid(interp, args, NodeKind::Bitmasked)),
+    Native::new("dynamic", |interp, args| {
+        let ([parent, axis, capacity], [chunk]) = args.bind(["self", "axis", "dimension"], ["chunk_size"])?;
+        let chunk = chunk.map_or(Ok(DEFAULT_CHUNK), Value::as_int)?;
+        let chunk =
+            u32::try_from(chunk).ok().filter(|&chunk| chunk > 0).ok_or(StorageError::BadExtent(chunk.into()))?;
+        add(interp, parent, NodeKind::Dynamic { chunk }, axis, capacity)
+    }),
+    Native::new("place", place),
+    Native::new("parent", parent),
+    Native::new("deactivate_all", sparse::deactivate_all),
+    Native::new("lazy_grad", |interp, args| place_lazily(interp, args, Derivative::Grad)),
+    Native::new("lazy_dual", |interp, args| place_lazily(interp, args, Derivative::Dual)),
+    Native::new("quant_array", |_, _| bail!(NotImplementedError, "fajin does not support quantised types")),
+];
+
+fn grid(interp: &mut Interp, args: Args, kind: NodeKind) -> Result<Value> {
+    // A builder and a node name their axes differently in Taichi.
+    let axes_name = if args.keyword("indices").is_some() { "indices" } else { "axes" };
+    let ([parent, axes, extents], []) = args.bind(["self", axes_name, "dimensions"], [])?;
+    add(interp, parent, kind, axes, extents)
+}
+
+fn add(interp: &mut Interp, parent: &Value, kind: NodeKind, axes: &Value, extents: &Value) -> Result<Value> {
+    let numbers =
+        axes.as_sequence().and_then(|axes| axes.iter().map(|axis| Some(axis.downcast::<Axis>()?.0)).collect());
+    let numbers: Vec<_> = numbers.ok_or_else(|| axes.expected("axes such as `ti.ij`"))?;
+    let extents = integers(extents)?;
+    if extents.len() != 1 && extents.len() != numbers.len() {
+        bail!(TaichiRuntimeError, "the node has {} axes, but {} sizes", numbers.len(), extents.len());
+    }
+    let mut axes = Vec::from_iter(numbers.into_iter().zip(extents.iter().copied().cycle()));
+    axes.sort_unstable();
+    Ok(Value::Object(Node::of(interp, parent)?.add(interp, kind, &axes)?))
+}
+
+fn place(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (this, rest) = args.first()?;
+    let (node, [offset]) = (Node::of(interp, this)?, rest.options(["offset"])?);
+    let origin = origin(offset)?;
+    for group in rest.positional {
+        for value in group.as_sequence().as_deref().unwrap_or(std::slice::from_ref(group)) {
+            let field = value.downcast::<Field>().ok_or_else(|| value.expected("a field"))?;
+            node.place(interp, &field.name, &field.components, &origin)?;
+        }
+    }
+    Ok(this.clone())
+}
+
+/// The first index that an `offset` gives, or nothing.
+pub(super) fn origin(offset: Option<&Value>) -> Result<Vec<i32>> {
+    let origin = offset.map(integers).transpose()?.into_iter().flatten().map(i32::try_from);
+    origin.collect::<Result<_, _>>().map_err(|_| error!(ValueError, "the offset is too large"))
+}
+
+/// The root of every tree is given as `ti.root`, and above that there is `None`.
+fn parent(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([this], [steps]) = args.bind(["self"], ["n"])?;
+    let mut ancestors = std::iter::successors(Some(Node::of(interp, this)?), |node| node.parent.clone());
+    Ok(match ancestors.nth(steps.map_or(Ok(1), Value::as_size)?) {
+        Some(node) if node.parent.is_none() => interp.taichi.trees.root.clone(),
+        Some(node) => Value::Object(node),
+        None => Value::None,
+    })
+}

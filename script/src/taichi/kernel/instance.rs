@@ -1,0 +1,123 @@
+//! Makes an instance: stages a kernel for some template arguments and types of array, and loads the code.
+
+use std::sync::atomic::AtomicU64;
+use std::time::Instant;
+
+use fajin_compiler::{self as ir, Options};
+
+use super::arrays::{ArrayKey, Arrays};
+use super::compiled::{Compiled, is_stop};
+use super::gradient::Variants;
+use super::held::Held;
+use super::template::templates;
+use crate::python::eval::Values;
+use crate::python::value::Value;
+use crate::taichi::data::Type;
+use crate::taichi::stage::{Activation, Passing, Signature, Sites, Stage};
+use crate::{Error, ErrorKind, Interp, Result, error};
+
+pub struct Instance {
+    pub primal: Compiled,
+    pub(super) variants: Variants,
+    /// Where the sequence of `ti.random` stood at its latest call.
+    pub random_position: AtomicU64,
+    /// The arrays that it reaches other than as arguments.
+    pub held: Held,
+    pub sites: Sites,
+    /// None for a template or an array.
+    pub parameters: Vec<Option<Type>>,
+    pub results: Vec<Type>,
+}
+
+impl Instance {
+    /// It adds the views of the arrays that it holds to those of the arguments.
+    pub fn stage(interp: &mut Interp, signature: &Signature, arguments: &[Value], arrays: &mut Arrays) -> Result<Self> {
+        let parameter_type = |passing: &Passing| match passing {
+            Passing::Copy(Some(annotation)) => interp.to_type(annotation).map(Some),
+            Passing::Reference(_) => Err(error!(TaichiSyntaxError, "a kernel's parameter cannot be a `ti.ref`")),
+            _ => Ok(None),
+        };
+        let parameters = signature.parameters.iter().map(parameter_type).collect::<Result<Vec<_>>>()?;
+        let results = signature.result_types(interp)?;
+
+        interp.taichi.kernels.last_stage.0 = interp.taichi.kernels.last_stage.0.wrapping_add(1);
+        let options = Options {
+            fast_math: interp.taichi.settings.fast_math,
+            strict: interp.taichi.settings.debug,
+            aliasing: arrays.aliasing,
+            deterministic: interp.taichi.settings.deterministic || interp.taichi.is_always_deterministic,
+            is_eager: interp.runtime.config().tuning.rotating_forms.is_some(),
+        };
+        interp.taichi.stage = Some(Box::new(Stage::new(interp.taichi.kernels.last_stage, options)));
+        let (started, parsed_before) = (Instant::now(), interp.python.parsing_time);
+        let caller = interp.python.here.take();
+        let returned = record(interp, signature, &parameters, &results, arguments, &arrays.keys);
+        interp.python.here = caller;
+        let Stage { builder, sites, captures, differentiable, .. } =
+            *interp.taichi.stage.take().expect("the stage outlives the body");
+        let reads = std::mem::take(&mut interp.taichi.kernels.reads);
+
+        let returned = returned.map_err(|error| if is_stop(&error) { error } else { as_compilation_error(error) })?;
+        let finished = builder.finish_and_keep(&returned);
+        let (staged, builder) =
+            finished.map_err(|escaped| error!(TaichiNameError, "{escaped}").with_trace(sites.trace(escaped.site)))?;
+        let views = Vec::from_iter(captures.into_iter().map(|(view, _)| view));
+        let held = reads.finish(interp, templates(signature, arguments), &views)?;
+        arrays.add_staged(&held, &views);
+        interp.taichi.staging_time += started.elapsed().saturating_sub(interp.python.parsing_time - parsed_before);
+        let name = signature.function.name();
+        Ok(Self {
+            primal: Compiled::load(interp, name, staged, &sites)?,
+            variants: Variants::new(name, builder, differentiable),
+            random_position: interp.runtime.random_position().into(),
+            held,
+            sites,
+            parameters,
+            results,
+        })
+    }
+}
+
+/// Stages the body, and gives the leaves of what it returns.
+fn record(
+    interp: &mut Interp,
+    signature: &Signature,
+    parameters: &[Option<Type>],
+    results: &[Type],
+    arguments: &[Value],
+    arrays: &[ArrayKey],
+) -> Result<Vec<ir::Value>> {
+    let mut staged = Values::new();
+    for (ty, argument) in parameters.iter().zip(arguments) {
+        staged.push(ty.as_ref().map_or(argument.clone(), |ty| {
+            ty.assemble(&mut ty.leaves().into_iter().map(|scalar| interp.emit(|builder| builder.parameter(scalar))))
+        }));
+    }
+    for keys in arrays.chunk_by(|_, next| next.derivative.is_some()) {
+        let ArrayKey { position, ty, kind, .. } = &keys[0];
+        let clamps = matches!(&signature.parameters[*position], Passing::Array(_, annotation) if annotation.clamps);
+        let name = signature.parameter_name(*position).clone();
+        let mut array = interp.array_parameter(Some(name), ty, kind, clamps);
+        for (kind, ty) in keys.iter().filter_map(|key| Some((key.derivative?, &key.ty))) {
+            array.add_derivative(interp, kind, ty);
+        }
+        staged[*position] = Value::object(array);
+    }
+    let (returned, _) = interp.stage_body(signature, staged, Activation::default())?;
+    let returned = if signature.returns_tuple() { interp.collect(&returned)? } else { vec![returned] };
+    let mut leaves = Vec::new();
+    for (ty, value) in results.iter().zip(&returned) {
+        leaves.extend(interp.stage_leaves(ty, value)?);
+    }
+    Ok(leaves)
+}
+
+/// Whatever goes wrong in staging reaches the program as one of Taichi's classes.
+fn as_compilation_error(error: Error) -> Error {
+    use ErrorKind::*;
+    let kind = error.kind();
+    let specific = [TaichiNameError, TaichiSyntaxError, TaichiTypeError, TaichiIndexError];
+    let specific = specific.into_iter().find(|taichi| taichi.bases().iter().any(|&base| kind.is_a(base)));
+    let is_kept = kind.is_taichi() || !kind.is_a(Exception);
+    if is_kept { error } else { error.with_kind(specific.unwrap_or(TaichiCompilationError)) }.leaving_frame()
+}

@@ -1,0 +1,270 @@
+//! `@ti.kernel`: a call finds or stages the instance for its template arguments, and launches it.
+//!
+//! There are two caches. An *instance* belongs to one kernel, the identities of its template arguments and the
+//! types of its arrays, and freezes the globals that staging read, except for ndarrays. *Code* is keyed by what was
+//! staged, so instances share it.
+
+mod arrays;
+mod compiled;
+mod frozen;
+mod gradient;
+mod held;
+mod instance;
+mod instances;
+mod launch;
+pub mod listing;
+pub mod profile;
+mod report;
+mod template;
+mod uses;
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use fajin_compiler::CodeCache;
+use fajin_vm::storage::View;
+use fajin_vm::{LoadedKernel, Scalar};
+use parking_lot::Mutex;
+use rustc_hash::FxHasher;
+
+use self::arrays::Arrays;
+pub use self::frozen::Frozen;
+pub use self::gradient::RECORDING;
+use self::gradient::{Purpose, Recording};
+pub use self::held::Access;
+use self::held::Reads;
+use self::instance::Instance;
+use self::instances::{Entry, Instances};
+use self::launch::Scalars;
+use self::listing::Listing;
+use self::report::WarnedLines;
+use self::template::{TemplateKey, templates};
+use crate::python::eval::Values;
+use crate::python::value::BuiltinType;
+use crate::python::value::Function;
+use crate::python::value::check_key;
+use crate::python::value::{Args, Graph, Object, Value};
+use crate::taichi::stage::{Passing, Signature, StageId};
+use crate::{Interp, Result, error};
+
+#[derive(Default)]
+pub struct Kernels {
+    /// Under a lock only so that a poll can drop those that no call can reach.
+    instances: Mutex<Instances>,
+    /// Of the kernel that is being staged.
+    reads: Reads,
+    pub code: CodeCache,
+    /// Kept between calls, so that a warm one allocates nothing.
+    spare_buffers: Option<Box<(Scalars, Arrays)>>,
+    last_stage: StageId,
+    warned: WarnedLines,
+    recording: Option<Box<Recording>>,
+    /// Present while the code that is launched is listed.
+    launched: Option<Vec<Listing>>,
+}
+
+impl Kernels {
+    pub fn is_recording(&self) -> bool {
+        self.recording.is_some()
+    }
+}
+
+pub struct Kernel {
+    pub signature: Arc<Signature>,
+    /// Whether this is the kernel's `grad`, which shares its instances.
+    is_gradient: bool,
+}
+
+/// The decorator.
+pub fn kernel(interp: &mut Interp, args: Args) -> Result<Value> {
+    let signature = Signature::of(interp, &args.exactly::<1>()?[0], false)?;
+    let code = &signature.function.code;
+    let mut parameters = code.parameters.iter().zip(&signature.parameters);
+    if let Some((bare, _)) = parameters.find(|(_, passing)| matches!(passing, Passing::Copy(None))) {
+        return Err(error!(TaichiSyntaxError, "the kernel's parameter `{}` needs a type", bare.name)
+            .with_help("annotate it with a type such as `ti.f32`, or with `ti.template()`")
+            .at(|| code.locate(bare.span)));
+    }
+    Ok(Value::object(Kernel { signature: Arc::new(signature), is_gradient: false }))
+}
+
+impl Kernel {
+    fn entries(&self, interp: &Interp) -> Vec<Arc<Entry>> {
+        let instances = interp.taichi.kernels.instances.lock();
+        let entries = instances.all().map(|(_, entry)| entry);
+        entries.filter(|entry| entry.kernel.as_ptr() == Arc::as_ptr(&self.signature.function)).cloned().collect()
+    }
+
+    /// It adds the views of the arrays that the instance holds to those of the arguments.
+    #[inline]
+    fn entry(&self, interp: &mut Interp, arguments: &[Value], arrays: &mut Arrays) -> Result<Arc<Entry>> {
+        let kernel = Arc::as_ptr(&self.signature.function);
+        let mut hasher = FxHasher::with_seed(kernel.addr());
+        let templates = || templates(&self.signature, arguments).map(|(_, argument)| argument);
+        templates().try_for_each(|argument| check_key(argument).map(|()| TemplateKey::hash(argument, &mut hasher)))?;
+        arrays.keys.hash(&mut hasher);
+        // Finding the held arrays may run a property, and so change the entries.
+        let mut tried = 0;
+        while let Some(entry) =
+            interp.taichi.kernels.instances.get_mut().with_hash(hasher.finish()).iter().nth_back(tried)
+        {
+            tried += 1;
+            let mut pairs = entry.templates.iter().zip(templates());
+            if entry.kernel.as_ptr() == kernel
+                && entry.aliasing == arrays.aliasing
+                && entry.arrays == arrays.keys
+                && pairs.all(|(key, argument)| key.matches(argument))
+                && let entry = entry.clone()
+                && arrays.add_held(interp, &entry.instance, arguments)?
+            {
+                interp.taichi.kernels.instances.get_mut().note_use(&entry);
+                return Ok(entry);
+            }
+        }
+        self.add_entry(interp, arguments, arrays, hasher.finish())
+    }
+
+    /// Finds the instance for a call, and gives it to `then` with the call's scalars and views.
+    #[inline]
+    fn bind<T>(
+        &self,
+        interp: &mut Interp,
+        args: Args,
+        then: impl FnOnce(&mut Interp, &Arc<Instance>, &[Scalar], &[View]) -> Result<T>,
+    ) -> Result<T> {
+        if interp.is_staging() {
+            return Err(error!(SyntaxError, "a kernel cannot call the kernel `{}`", self.signature.function.name())
+                .with_help("make it a `@ti.func`"));
+        }
+        let mut spare = Values::new();
+        let arguments = self.signature.arguments(args, &mut spare)?;
+        let mut buffers = interp.taichi.kernels.spare_buffers.take().unwrap_or_default();
+        let (scalars, arrays) = &mut *buffers;
+        arrays.fill(interp, &self.signature, arguments)?;
+        // Only an instance knows its fields and the arrays that it holds, so a second one may be needed.
+        let entry = loop {
+            let entry = self.entry(interp, arguments, arrays)?;
+            arrays.note_fields(&entry.instance);
+            if entry.aliasing == arrays.aliasing {
+                break entry;
+            }
+        };
+        let instance = &entry.instance;
+        interp.collect_before_launch(instance.primal.code.bytecode().slots());
+        arrays.check_writes(instance, &self.signature)?;
+        instance.convert(interp, &self.signature, arguments, scalars)?;
+        let outcome = then(interp, instance, scalars, &arrays.views);
+        scalars.clear();
+        arrays.clear();
+        interp.taichi.kernels.spare_buffers = Some(buffers);
+        outcome
+    }
+
+    /// `results` gets the code that ran, unless that was a gradient's.
+    #[inline]
+    pub fn launch<T: Default>(
+        &self,
+        interp: &mut Interp,
+        args: Args,
+        results: impl FnOnce(&Interp, &Instance) -> T,
+    ) -> Result<T> {
+        self.bind(interp, args, |interp, instance, scalars, views| {
+            if self.is_gradient {
+                let position = instance.random_position.load(Ordering::Relaxed);
+                return instance.run_backwards(interp, scalars, views, position).map(|()| T::default());
+            }
+            instance.random_position.store(interp.runtime.random_position(), Ordering::Relaxed);
+            if interp.taichi.kernels.recording.is_some() {
+                instance.record(interp, scalars.to_vec(), views.to_vec())?;
+            } else {
+                instance.run(interp, &instance.primal, scalars, views, None)?;
+            }
+            Ok(results(interp, instance))
+        })
+    }
+
+    /// Makes a launch with such arguments ready, and runs nothing. Gives the count of its results.
+    pub fn warm_up(&self, interp: &mut Interp, args: Args) -> Result<usize> {
+        self.bind(interp, args, |interp, instance, scalars, views| {
+            let variant = self.is_gradient.then(|| instance.variant(interp, Purpose::Reverse)).transpose()?;
+            let compiled = variant.as_ref().map_or(&instance.primal, |variant| &variant.compiled);
+            instance.warm_up(interp, compiled, scalars, views).map(|()| compiled.code.bytecode().results().len())
+        })
+    }
+
+    #[cold]
+    fn add_entry(
+        &self,
+        interp: &mut Interp,
+        arguments: &[Value],
+        arrays: &mut Arrays,
+        hash: u64,
+    ) -> Result<Arc<Entry>> {
+        interp.collect_before_staging();
+        let entry = Arc::new(Entry {
+            kernel: Arc::downgrade(&self.signature.function),
+            templates: templates(&self.signature, arguments).map(|(_, argument)| TemplateKey::of(argument)).collect(),
+            arrays: arrays.keys.clone(),
+            aliasing: arrays.aliasing,
+            instance: Arc::new(Instance::stage(interp, &self.signature, arguments, arrays)?),
+            last_use: 0.into(),
+        });
+        interp.taichi.kernels.instances.get_mut().add(hash, entry.clone(), interp.budget.cap());
+        Ok(entry)
+    }
+}
+
+impl Object for Kernel {
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType =
+            BuiltinType::new("kernel", "A function that is compiled, with its top-level loops in parallel.")
+                .with_attributes("grad");
+        &TYPE
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.signature]);
+    }
+
+    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        if name == "grad" {
+            let gradient = || Value::object(Self { signature: self.signature.clone(), is_gradient: true });
+            return Ok((!self.is_gradient).then(gradient));
+        }
+        self.signature.attribute(interp, name)
+    }
+
+    fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        self.signature.set_attribute(interp, name, value)
+    }
+
+    fn function(&self) -> Option<&Function> {
+        Some(&self.signature.function)
+    }
+
+    fn is_method(&self) -> bool {
+        true
+    }
+
+    fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
+        self.launch(interp, args, |interp, instance| instance.results(interp, &self.signature))
+    }
+}
+
+impl Interp {
+    /// Makes every kernel stage again at its next call, and so look its globals up again.
+    pub fn forget_instances(&mut self) {
+        self.taichi.kernels.instances = Mutex::default();
+    }
+
+    /// Gives the count of the rest.
+    pub(crate) fn drop_unreachable_instances(&self) -> usize {
+        self.taichi.kernels.instances.lock().drop_unreachable()
+    }
+
+    /// All the code that has been compiled, in order.
+    pub fn loaded_kernels(&self) -> impl Iterator<Item = &Arc<LoadedKernel>> {
+        self.taichi.kernels.code.kernels()
+    }
+}

@@ -1,0 +1,23 @@
+//! Strided memory as Python sees it: subscripts, and conversion to and from numbers and lists. Ndarrays and the
+//! library's arrays share it.
+
+mod cells;
+mod convert;
+mod subscript;
+mod types;
+
+use fajin_vm::storage::View;
+
+pub use self::cells::{cells, each_piece, few_cells, from_cells, write_cells};
+pub use self::convert::{cell_value, default_type, nested_lists, shape_text, to_cell, to_view};
+pub use self::subscript::{index_parts, position_on_axis, skipped_axes, subscript};
+pub use self::types::{dtype_kind, dtype_name, promote};
+use crate::Interp;
+use crate::python::value::Value;
+
+impl Interp {
+    /// A NumPy array over the memory.
+    pub fn array(&self, view: View) -> Value {
+        (self.taichi.make_array)(view)
+    }
+}

@@ -9,6 +9,7 @@ mod gradients;
 mod harness;
 mod heap;
 mod large_kernels;
+mod layers;
 mod limits;
 mod memory_cap;
 mod order;

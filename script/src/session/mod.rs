@@ -12,6 +12,7 @@ mod path;
 pub mod prompt;
 mod rehearsal;
 mod reload;
+mod stubs;
 mod tiers;
 mod transcript;
 mod watch;
@@ -28,6 +29,7 @@ pub use self::foreign::ForeignFunction;
 pub use self::inspection::FieldEntry;
 pub use self::interactive::Statement;
 pub use self::path::Path;
+pub use self::stubs::Stub;
 pub use self::transcript::Transcript;
 
 use self::watch::Watch;

@@ -314,6 +314,8 @@ macro_rules! operators {
         }
 
         impl Operator {
+            pub const ALL: &[Self] = &[$(Self::$op,)*];
+
             pub fn symbol(self) -> &'static str {
                 [$($symbol,)*][self as usize]
             }

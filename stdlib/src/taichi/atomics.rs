@@ -5,14 +5,30 @@ use fajin_script::{Interp, Result};
 use fajin_vm::bytecode::AtomicOp;
 
 pub const FUNCTIONS: &[Native] = &[
-    Native::new("atomic_add", |interp, args| update(interp, args, AtomicOp::Add, false)).taking_places(),
-    Native::new("atomic_sub", |interp, args| update(interp, args, AtomicOp::Add, true)).taking_places(),
-    Native::new("atomic_mul", |interp, args| update(interp, args, AtomicOp::Mul, false)).taking_places(),
-    Native::new("atomic_min", |interp, args| update(interp, args, AtomicOp::Min, false)).taking_places(),
-    Native::new("atomic_max", |interp, args| update(interp, args, AtomicOp::Max, false)).taking_places(),
-    Native::new("atomic_and", |interp, args| update(interp, args, AtomicOp::And, false)).taking_places(),
-    Native::new("atomic_or", |interp, args| update(interp, args, AtomicOp::Or, false)).taking_places(),
-    Native::new("atomic_xor", |interp, args| update(interp, args, AtomicOp::Xor, false)).taking_places(),
+    Native::new("atomic_add", |interp, args| update(interp, args, AtomicOp::Add, false))
+        .with_doc("atomic_add(x, y)\nAdds `y` to the variable or cell `x`, and gives its old value.")
+        .taking_places(),
+    Native::new("atomic_sub", |interp, args| update(interp, args, AtomicOp::Add, true))
+        .with_doc("atomic_sub(x, y)\nSubtracts `y` from the variable or cell `x`, and gives its old value.")
+        .taking_places(),
+    Native::new("atomic_mul", |interp, args| update(interp, args, AtomicOp::Mul, false))
+        .with_doc("atomic_mul(x, y)\nMultiplies the variable or cell `x` by `y`, and gives its old value.")
+        .taking_places(),
+    Native::new("atomic_min", |interp, args| update(interp, args, AtomicOp::Min, false))
+        .with_doc("atomic_min(x, y)\nLowers the variable or cell `x` to `y`, and gives its old value.")
+        .taking_places(),
+    Native::new("atomic_max", |interp, args| update(interp, args, AtomicOp::Max, false))
+        .with_doc("atomic_max(x, y)\nRaises the variable or cell `x` to `y`, and gives its old value.")
+        .taking_places(),
+    Native::new("atomic_and", |interp, args| update(interp, args, AtomicOp::And, false))
+        .with_doc("atomic_and(x, y)\n`x &= y`, giving the old value.")
+        .taking_places(),
+    Native::new("atomic_or", |interp, args| update(interp, args, AtomicOp::Or, false))
+        .with_doc("atomic_or(x, y)\n`x |= y`, giving the old value.")
+        .taking_places(),
+    Native::new("atomic_xor", |interp, args| update(interp, args, AtomicOp::Xor, false))
+        .with_doc("atomic_xor(x, y)\n`x ^= y`, giving the old value.")
+        .taking_places(),
 ];
 
 fn update(interp: &mut Interp, args: Args, op: AtomicOp, negated: bool) -> Result<Value> {

@@ -35,18 +35,22 @@ pub const TAICHI_ONLY: &[Native] = &[
     Native::new("raw_div", |interp, args| machine(interp, args, BinaryOp::Div)),
     Native::new("raw_mod", |interp, args| machine(interp, args, BinaryOp::Rem)),
     Native::new("bit_shr", |interp, args| machine(interp, args, BinaryOp::LogicalShr)),
-    Native::new("select", |interp, args| args.exactly().and_then(|[test, yes, no]| interp.select(test, yes, no))),
+    Native::new("select", |interp, args| args.exactly().and_then(|[test, yes, no]| interp.select(test, yes, no)))
+        .with_doc("select(test, yes, no)\nChooses for each entry between two values, both of which are computed."),
     Native::new("cast", |interp, args| {
         let ([value, dtype], []) = args.bind(["obj", "dtype"], [])?;
         interp.cast(value, interp.to_scalar_type(dtype)?)
-    }),
-    Native::new("bit_cast", bit_cast),
+    })
+    .with_doc("cast(obj, dtype)\nConverts a scalar, or each entry of a matrix."),
+    Native::new("bit_cast", bit_cast)
+        .with_doc("bit_cast(obj, dtype)\nReads the bits as another type of the same width."),
     Native::new("random", |interp, args| {
         interp.require_kernel(args.callee)?;
         let ([], [dtype]) = args.bind([], ["dtype"])?;
         let ty = dtype.map_or(Ok(interp.taichi.settings.default_float), |dtype| interp.to_scalar_type(dtype))?;
         Ok(interp.emit(|builder| builder.random(ty)))
-    }),
+    })
+    .with_doc("random(dtype=float)\nIn a kernel, a float from 0 to 1, or an integer of random bits."),
     Native::new("zero", |interp, args| filled_like(interp, args, 0)),
     Native::new("one", |interp, args| filled_like(interp, args, 1)),
 ];

@@ -36,10 +36,10 @@ pub fn define(module: &mut Module) {
 }
 
 const FUNCTIONS: &[Native] = &[
-    Native::new("init", init),
-    Native::new("reset", |interp, args| args.exactly().and_then(|[]| restart(interp, Settings::default()))),
+    Native::new("init", init).with_doc("init(arch=ti.cpu, default_fp=ti.f32, default_ip=ti.i32, debug=False, ...)\nStarts afresh with these options, and destroys all fields."),
+    Native::new("reset", |interp, args| args.exactly().and_then(|[]| restart(interp, Settings::default()))).with_doc("reset()\nDestroys all fields, and forgets the options of `ti.init`."),
     // A launch has ended by the time it returns.
-    Native::new("sync", |_, args| args.exactly().map(|[]| Value::None)),
+    Native::new("sync", |_, args| args.exactly().map(|[]| Value::None)).with_doc("sync()\nDoes nothing: a launch has ended by the time it returns."),
 ];
 
 fn init(interp: &mut Interp, args: Args) -> Result<Value> {

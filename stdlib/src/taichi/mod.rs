@@ -77,18 +77,21 @@ const PROBES: &[Native] = &[
 
 const COMPILE_TIME: &[Native] = &[
     // Every instance of a class can have kernels and be a template argument, so there is nothing to mark.
-    Native::new("data_oriented", |_, args| Ok(args.exactly::<1>()?[0].clone())),
+    Native::new("data_oriented", |_, args| Ok(args.exactly::<1>()?[0].clone()))
+        .with_doc("data_oriented(cls)\nGives the class back: every class may have kernels."),
     Native::new("static_print", |interp, args| {
         let parts = args.variadic()?.iter().map(|value| interp.str(value)).collect::<Result<Vec<_>, _>>()?;
         Ok(interp.host.print(&(parts.join(" ") + "\n"))?.into())
-    }),
+    })
+    .with_doc("static_print(*values)\nPrints when the kernel is compiled."),
     Native::new("static_assert", |interp, args| {
         let ([condition], [message]) = args.bind(["cond"], ["msg"])?;
         if !interp.truth(condition)? {
             bail!(AssertionError, "{}", interp.str(message.unwrap_or(&"static assertion failed".into()))?);
         }
         Ok(Value::None)
-    }),
+    })
+    .with_doc("static_assert(cond, msg=None)\nChecks a condition when the kernel is compiled."),
 ];
 
 /// `ti.Layout`

@@ -195,6 +195,7 @@ impl Error {
 
     /// Records where in the current frame it happened. The innermost expression gets there first.
     #[cold]
+    #[inline(never)]
     pub(crate) fn at(mut self, location: impl FnOnce() -> Location) -> Self {
         if !std::mem::replace(&mut self.0.is_located, true) {
             self.0.trace.push(location());

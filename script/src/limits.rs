@@ -3,7 +3,7 @@
 pub(crate) use fajin_vm::with_stack;
 
 use crate::source::Source;
-use crate::{Result, bail};
+use crate::{Error, Result, bail, error};
 
 /// Bytes of one file.
 pub const SOURCE_BYTES: usize = 1 << 24;
@@ -86,8 +86,10 @@ pub fn check_digits(digits: &str, radix: u32) -> Result<()> {
 
 #[inline]
 pub fn check_length(length: usize) -> Result<usize> {
-    if length > LENGTH {
-        bail!(MemoryError, "a length of {length} is above the limit of {LENGTH}");
-    }
-    Ok(length)
+    if length > LENGTH { Err(too_long(length)) } else { Ok(length) }
+}
+
+#[cold]
+fn too_long(length: usize) -> Error {
+    error!(MemoryError, "a length of {length} is above the limit of {LENGTH}")
 }

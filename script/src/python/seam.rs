@@ -106,7 +106,7 @@ pub(crate) trait Staging {
         call: &Call,
         span: Span,
         callee: &Value,
-        positional: Values,
+        positional: &mut Values,
     ) -> Result<Value>;
     fn native_in_kernel(&mut self, native: &Native, args: Args) -> Result<Value>;
     /// Runs the body of a plain function or a func.

@@ -11,9 +11,7 @@ const LEVELS_PER_CHECK: u32 = 6;
 
 impl<'a> Lowering<'a> {
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
-        self.nested(expr, |this| {
-            Ok(Expr { span: span(expr), checks_stack: this.depth % LEVELS_PER_CHECK == 0, kind: this.expr_kind(expr)? })
-        })
+        self.nested(expr, |this| Ok(Expr::new(span(expr), this.depth % LEVELS_PER_CHECK == 0, this.expr_kind(expr)?)))
     }
 
     pub(super) fn exprs<'t>(&mut self, exprs: impl IntoIterator<Item = &'t ast::Expr>) -> Result<Vec<Expr>> {
@@ -78,7 +76,7 @@ impl<'a> Lowering<'a> {
             E::DictComp(e) => self.eager(Collection::Dict, &e.generators, |this| {
                 let Some(key) = &e.key else { return this.unsupported(expr, "`**` in a comprehension") };
                 let pair = this.exprs([&**key, &*e.value])?;
-                Ok(Expr { span: span(expr), checks_stack: true, kind: ExprKind::Collection(Collection::Tuple, pair) })
+                Ok(Expr::new(span(expr), true, ExprKind::Collection(Collection::Tuple, pair)))
             })?,
             E::Generator(e) => {
                 let comprehension =
@@ -124,11 +122,7 @@ impl<'a> Lowering<'a> {
         if positional.is_empty() && call.func.as_name_expr().is_some_and(|name| name.id == "super") {
             // `super()` means `super(__class__, first_parameter)`.
             let variables = [self.variable(CLASS_VARIABLE), Variable { name: self.name("self"), slot: Slot::Local(0) }];
-            positional.extend(variables.map(|variable| Expr {
-                span: callee.span,
-                checks_stack: false,
-                kind: ExprKind::Variable(variable),
-            }));
+            positional.extend(variables.map(|variable| Expr::new(callee.span, false, ExprKind::Variable(variable))));
         }
         let keyword =
             |keyword: &ast::Keyword| Ok((keyword.arg.as_ref().map(|name| self.name(name)), self.expr(&keyword.value)?));

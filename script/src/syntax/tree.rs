@@ -1,6 +1,7 @@
 //! The syntax tree that both scopes walk.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use num_bigint::BigInt;
 
@@ -208,7 +209,34 @@ pub struct Expr {
     pub span: Span,
     /// Set for one level of nesting in a few.
     pub checks_stack: bool,
+    /// Whether it has only numbers, variables, their attributes and items, and a few levels of operators on them.
+    pub is_arithmetic: bool,
+    /// Where the evaluator last found its name, or zero.
+    pub hint: AtomicU64,
     pub kind: ExprKind,
+}
+
+impl Expr {
+    pub(super) fn new(span: Span, checks_stack: bool, kind: ExprKind) -> Self {
+        /// Bounds both the recursion and the work that is wasted on operands that turn out to be no numbers.
+        const MOST_LEVELS: u32 = 8;
+        Self { span, checks_stack, is_arithmetic: kind.is_arithmetic(MOST_LEVELS), hint: 0.into(), kind }
+    }
+}
+
+impl ExprKind {
+    fn is_arithmetic(&self, levels: u32) -> bool {
+        let holds_for = |part: &Expr| part.is_arithmetic && levels > 0 && part.kind.is_arithmetic(levels - 1);
+        let is_variable = |owner: &Expr| matches!(owner.kind, Self::Variable(_));
+        match self {
+            Self::Literal(Literal::Int(_) | Literal::Float(_)) | Self::Variable(_) => true,
+            Self::Attribute(owner, _) => is_variable(owner),
+            Self::Subscript(owner, index) => is_variable(owner) && holds_for(index),
+            Self::Unary(UnaryOperator::Minus, operand) => holds_for(operand),
+            Self::Binary(_, left, right) => holds_for(left) && holds_for(right),
+            _ => false,
+        }
+    }
 }
 
 pub enum ExprKind {

@@ -78,6 +78,11 @@ const COUNT: Native = Native::new("count", |interp, args| {
 
 /// `list()`, `tuple()`, `set()` or `dict()` of an iterable or of nothing.
 pub fn construct(interp: &mut Interp, args: Args, collection: Collection) -> Result<Value> {
+    if let (Collection::Tuple, [sequence]) = (collection, args.variadic()?)
+        && let Some(items) = sequence.as_sequence()
+    {
+        return Ok(Value::Tuple(items));
+    }
     let items = args.with_default::<0>()?.1.map_or(Ok(Vec::new()), |iterable| interp.collect(iterable))?;
     interp.make_collection(collection, items)
 }

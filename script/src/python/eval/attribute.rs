@@ -211,6 +211,7 @@ impl Interp {
             Value::Instance(_) | Value::Class(_) if matches!(&**name, "__class__" | "__dict__" | "__bases__") => {
                 bail!(NotImplementedError, "fajin does not support assigning to `{name}`")
             }
+            Value::Instance(instance) if !instance.class.has_room_for(name) => Err(self.no_attribute(owner, name)),
             Value::Instance(_) | Value::Class(_) | Value::Function(_) => self.set_own_attribute(owner, name, value),
             Value::Module(id) => self.check_change(owner).map(|()| self.module(*id).set(name, value)),
             _ if let Some(object) = owner.as_object() => object.set_attribute(self, name, value),
@@ -227,7 +228,7 @@ impl Interp {
             Value::Instance(instance) => instance.attributes.lock().insert(name, value),
             Value::Function(function) => function.attributes.lock().insert(name, value),
             Value::Class(class) => class.attributes.insert(name, value),
-            _ => None,
+            _ => Value::None,
         };
         Ok(())
     }

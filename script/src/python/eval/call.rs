@@ -2,51 +2,98 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::direct::Callee;
+use super::expression::next_place;
 use super::generator::Generator;
 use super::{Flow, Frame, Values};
 use crate::python::seam::{Changes, Staging};
-use crate::python::value::{Args, BuiltinType, Descriptor, Dict, Function, Key, Member, Native, SharedIter, Value};
+use crate::python::value::{
+    Args, BuiltinType, Descriptor, Dict, Function, Key, Member, Native, Scratch, SharedIter, Value, placed,
+};
 use crate::source::{Name, Span};
 use crate::syntax::{Call, Expr, ExprKind, ParameterKind};
 use crate::{Error, Interp, Result, bail, error};
 
+const MOST_SPARE_FRAMES: usize = 32;
+
 impl Interp {
     #[inline(never)]
-    pub(super) fn eval_call(&mut self, frame: &mut Frame, call: &Call, span: Span) -> Result<Value> {
-        let mut positional = Values::new();
-        let callee = self.eval_callee(frame, &call.callee, &mut positional)?;
-        if self.is_staging() {
-            return self.call_in_kernel(frame, call, span, &callee, positional);
+    pub(super) fn eval_call(&mut self, frame: &mut Frame, call: &Call, span: Span, out: &mut Value) -> Result<()> {
+        let (mut callee, mut positional) = (Scratch::default(), Values::new());
+        self.eval_callee(frame, &call.callee, &mut callee, &mut positional)?;
+        if self.is_staging() || !call.keywords.is_empty() {
+            return self.call_in_general(frame, call, span, &callee, &mut positional, out);
         }
-        let keywords = self.eval_arguments(frame, call, &mut positional)?;
+        self.eval_all(frame, &call.positional, &mut positional)?;
         self.close_dropped_generators();
-        let args = Args { callee: "", positional: &positional, keywords: &keywords };
-        match &callee {
-            Value::Function(function) => self.call_function_with(function, &mut positional, &keywords),
-            Value::Class(class) => self.instantiate(class, args),
+        let (name, run) = match &*callee {
+            Value::Function(function) => return self.call_function(function, &mut positional, &[], out),
+            Value::Class(class) => return self.instantiate(class, Args::new(&positional), out),
+            Value::Native(Native { name, run, .. })
+            | Value::Builtin(BuiltinType { name, construct: Some(run), .. }) => (name, run),
             _ => {
                 self.poll()?;
                 self.mark(frame, span);
-                self.call(&callee, args)
+                return out.fill_unless_failed(self.call(&callee, Args::new(&positional)));
             }
+        };
+        self.poll()?;
+        self.mark(frame, span);
+        out.fill_unless_failed(run(self, Args { callee: name, ..Args::new(&positional) }))
+    }
+
+    #[inline(never)]
+    fn call_in_general(
+        &mut self,
+        frame: &mut Frame,
+        call: &Call,
+        span: Span,
+        callee: &Value,
+        positional: &mut Values,
+        out: &mut Value,
+    ) -> Result<()> {
+        if self.is_staging() {
+            return out.fill_unless_failed(self.call_in_kernel(frame, call, span, callee, positional));
         }
+        let keywords = self.eval_arguments(frame, call, positional)?;
+        self.close_dropped_generators();
+        self.mark(frame, span);
+        out.fill_unless_failed(self.call(callee, Args { callee: "", positional, keywords: &keywords }))
     }
 
     /// A method's receiver goes into `positional`, so that no bound method is made.
-    #[inline]
-    pub(crate) fn eval_callee(&mut self, frame: &mut Frame, callee: &Expr, positional: &mut Values) -> Result<Value> {
-        let ExprKind::Attribute(owner, name) = &callee.kind else { return self.eval_place(frame, callee) };
-        let owner = self.eval_place(frame, owner)?;
-        match frame.locate(callee.span, self.member(&owner, name))? {
-            Member::Value(callee) if self.is_staging() => {
-                self.check_foreign_method(&owner, name, &callee).map(|()| callee)
-            }
-            Member::Value(callee) => Ok(callee),
-            Member::Method(callee) => {
-                positional.push(owner);
-                Ok(callee)
-            }
+    #[inline(always)]
+    pub(crate) fn eval_callee(
+        &mut self,
+        frame: &mut Frame,
+        expr: &Expr,
+        out: &mut Value,
+        positional: &mut Values,
+    ) -> Result<()> {
+        let ExprKind::Attribute(owner, name) = &expr.kind else { return self.eval_place_to(frame, expr, out) };
+        let receiver = next_place(positional);
+        self.eval_place_to(frame, owner, receiver)?;
+        let found = match if self.is_staging() { None } else { self.find_callee(receiver, expr, name, out) } {
+            Some(found) => found,
+            None => frame.locate(expr.span, self.look_up_callee(receiver, name, out))?,
+        };
+        if found == Callee::Function {
+            positional.clear();
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn look_up_callee(&mut self, owner: &Value, name: &str, out: &mut Value) -> Result<Callee> {
+        let (callee, kind) = match self.member(owner, name)? {
+            Member::Value(callee) if self.is_staging() => {
+                self.check_foreign_method(owner, name, &callee).map(|()| (callee, Callee::Function))?
+            }
+            Member::Value(callee) => (callee, Callee::Function),
+            Member::Method(callee) => (callee, Callee::Method),
+        };
+        out.fill(callee);
+        Ok(kind)
     }
 
     /// Gives the keyword arguments.
@@ -87,10 +134,10 @@ impl Interp {
 
     pub fn call(&mut self, callee: &Value, args: Args) -> Result<Value> {
         match callee {
-            Value::Function(function) => self.call_function(function, args),
+            Value::Function(function) => placed(|out| self.call_function_on(function, None, args, out)),
             Value::Native(native) => self.call_native(native, args),
             Value::Method(method) => self.call_on(&method.function, &method.receiver, args),
-            Value::Class(class) => self.instantiate(class, args),
+            Value::Class(class) => placed(|out| self.instantiate(class, args, out)),
             Value::Instance(instance) if let Some(method) = instance.class.lookup("__call__") => {
                 self.call_on(&method, callee, args)
             }
@@ -108,7 +155,9 @@ impl Interp {
 
     pub fn call_with(&mut self, callee: &Value, positional: &[Value]) -> Result<Value> {
         match callee {
-            Value::Function(function) => self.call_function(function, Args::new(positional)),
+            Value::Function(function) => {
+                placed(|out| self.call_function_on(function, None, Args::new(positional), out))
+            }
             // A builtin can be made to call itself, as in `__setattr__ = setattr`.
             _ => self.deeper(|interp| interp.call(callee, Args::new(positional))),
         }
@@ -124,23 +173,40 @@ impl Interp {
     /// Calls a special method, if the value has it.
     #[inline]
     pub fn call_special(&mut self, owner: &Value, name: &str, positional: &[Value]) -> Result<Option<Value>> {
+        if !matches!(owner, Value::Instance(_) | Value::Class(_) | Value::Object(_)) {
+            return Ok(None);
+        }
+        let mut result = Value::None;
+        Ok(self.call_special_to(owner, name, positional, &mut result)?.then_some(result))
+    }
+
+    pub(super) fn call_special_to(
+        &mut self,
+        owner: &Value,
+        name: &str,
+        positional: &[Value],
+        out: &mut Value,
+    ) -> Result<bool> {
         let method = match owner {
+            Value::Instance(instance) if let Some(method) = instance.class.plain_method(name) => {
+                return self.call_function_on(&method, Some(owner), Args::new(positional), out).map(|()| true);
+            }
             Value::Instance(instance) => instance.class.lookup(name).filter(|method| !method.is_none()),
             // There are no metaclasses: a class has `__class_iter__` and so on, after Python's `__class_getitem__`.
             Value::Class(class) => class.lookup(&name.replacen("__", "__class_", 1)),
             Value::Object(object) => Native::find(object.builtin_type().methods, name),
             _ => None,
         };
-        method.map(|method| self.call_on(&method, owner, Args::new(positional))).transpose()
+        let Some(method) = &method else { return Ok(false) };
+        out.fill_unless_failed(self.call_on(method, owner, Args::new(positional))).map(|()| true)
     }
 
     pub(super) fn call_on(&mut self, function: &Value, receiver: &Value, args: Args) -> Result<Value> {
-        let mut positional = Values::new();
-        positional.push(receiver.clone());
-        args.positional.iter().for_each(|argument| positional.push(argument.clone()));
         if let Value::Function(function) = function {
-            return self.call_function_with(function, &mut positional, args.keywords);
+            return placed(|out| self.call_function_on(function, Some(receiver), args, out));
         }
+        let mut positional = Values::new();
+        [receiver].into_iter().chain(args.positional).for_each(|it| next_place(&mut positional).fill_with_copy(it));
         self.deeper(|interp| interp.call(function, Args { positional: &positional, ..args }))
     }
 
@@ -149,38 +215,67 @@ impl Interp {
         if self.is_staging() { self.native_in_kernel(native, args) } else { (native.run)(self, args) }
     }
 
-    fn call_function(&mut self, function: &Function, args: Args) -> Result<Value> {
-        self.call_function_with(function, &mut args.positional.iter().cloned().collect(), args.keywords)
+    pub(super) fn call_function_on(
+        &mut self,
+        function: &Function,
+        receiver: Option<&Value>,
+        args: Args,
+        out: &mut Value,
+    ) -> Result<()> {
+        let given = receiver.into_iter().chain(args.positional);
+        if !fits_as_it_is(function, usize::from(receiver.is_some()) + args.positional.len(), args.keywords) {
+            return self.call_function(function, &mut given.cloned().collect(), args.keywords, out);
+        }
+        self.run_function(function, out, |frame| {
+            given.enumerate().for_each(|(at, it)| frame.parameter(at).fill_with_copy(it))
+        })
     }
 
     /// Takes the arguments out of `positional`.
-    fn call_function_with(
+    #[inline(never)]
+    fn call_function(
         &mut self,
         function: &Function,
         positional: &mut Values,
         keywords: &[(Name, Value)],
-    ) -> Result<Value> {
-        let args = Args { callee: "", positional, keywords };
-        if !fits_as_it_is(function, args) {
-            *positional = match_in_general(function, args)?;
+        out: &mut Value,
+    ) -> Result<()> {
+        if !fits_as_it_is(function, positional.len(), keywords) {
+            *positional = match_in_general(function, Args { callee: "", positional, keywords })?;
             if function.code.parameters.last().is_some_and(|last| last.kind == ParameterKind::ExtraKeywords) {
                 self.note_if_new(&positional[positional.len() - 1]);
             }
         }
-        let mut frame = Frame::new(&function.code, function.module, &function.cells);
-        for (slot, value) in (0..).zip(positional.iter_mut()) {
-            frame.replace(slot, Some(std::mem::take(value)));
-        }
+        self.run_function(function, out, |frame| {
+            positional.iter_mut().enumerate().for_each(|(at, it)| frame.parameter(at).fill_from(it))
+        })
+    }
+
+    #[inline(always)]
+    fn run_function(&mut self, function: &Function, out: &mut Value, pass: impl FnOnce(&mut Frame)) -> Result<()> {
         if function.code.is_generator {
-            return Ok(Value::object(Generator::new(frame, self))).inspect(|generator| self.note_if_new(generator));
+            let mut frame = Frame::new(&function.code, function.module, &function.cells);
+            pass(&mut frame);
+            out.fill(Value::object(Generator::new(frame, self)));
+            self.note_if_new(out);
+            return Ok(());
         }
-        match self.enter_call(|interp| interp.run_block(&mut frame, &function.code.body))? {
-            Flow::Return(value) => Ok(value),
-            _ => Ok(Value::None),
+        let slots = self.python.spare_slots.pop().unwrap_or_default();
+        let mut frame = Frame::reusing(slots, &function.code, function.module, &function.cells);
+        pass(&mut frame);
+        let flow = self.enter_call(|interp| interp.run_statements(&mut frame, &function.code.body));
+        if let Ok(Flow::Return) = flow {
+            out.fill_from(&mut frame.outcome);
         }
+        let slots = frame.end();
+        if self.python.spare_slots.len() < MOST_SPARE_FRAMES {
+            self.python.spare_slots.push(slots);
+        }
+        flow.map(drop)
     }
 
     /// Runs the body of a function, as one more link in the chain of calls.
+    #[inline(always)]
     pub(crate) fn enter_call<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let result =
             if self.is_staging() { self.body_in_kernel(|interp| interp.deeper(body)) } else { self.deeper(body) };
@@ -196,18 +291,18 @@ pub(crate) fn is_iterator(value: &Value) -> bool {
 /// One value for each parameter. `spare` holds them when they are not simply the positional arguments.
 #[inline]
 pub(crate) fn match_arguments<'a>(function: &Function, args: Args<'a>, spare: &'a mut Values) -> Result<&'a [Value]> {
-    if fits_as_it_is(function, args) {
+    if fits_as_it_is(function, args.positional.len(), args.keywords) {
         return Ok(args.positional);
     }
     *spare = match_in_general(function, args)?;
     Ok(spare)
 }
 
-#[inline]
-fn fits_as_it_is(function: &Function, args: Args) -> bool {
+#[inline(always)]
+fn fits_as_it_is(function: &Function, count: usize, keywords: &[(Name, Value)]) -> bool {
     let parameters = &function.code.parameters;
     let all_ordinary = parameters.last().is_none_or(|last| last.kind == ParameterKind::Ordinary);
-    all_ordinary && args.keywords.is_empty() && args.positional.len() == parameters.len()
+    all_ordinary && keywords.is_empty() && count == parameters.len()
 }
 
 fn match_in_general(function: &Function, args: Args) -> Result<Values> {
@@ -217,7 +312,7 @@ fn match_in_general(function: &Function, args: Args) -> Result<Values> {
     let by_position = parameters.iter().take_while(|p| matches!(p.kind, PositionalOnly | Ordinary)).count();
     let (positional, extra) = args.positional.split_at(by_position.min(args.positional.len()));
     if !extra.is_empty() && !has(ExtraPositional) {
-        return Err(Args { callee: name, ..args }.wrong_count(&by_position.to_string()));
+        return Err(Args { callee: name, ..args }.wrong_count(by_position));
     }
     let mut given: Vec<Option<&Value>> = (0..parameters.len()).map(|position| positional.get(position)).collect();
     let mut extra_keywords = Dict::default();

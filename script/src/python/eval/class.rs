@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use crate::python::builtins;
 use crate::python::seam::Changes;
 use crate::python::value::BuiltinType;
+use crate::python::value::Scratch;
 use crate::python::value::{Args, Class, Descriptor, Dict, Graph, Instance, Key, Member, Native, Object, Value};
 use crate::{Interp, Result, bail};
 
@@ -43,6 +44,7 @@ pub(crate) fn default_repr(value: &Value) -> String {
     format!("<{class} object at {:#x}>", value.address().unwrap_or_default())
 }
 
+#[inline(always)]
 fn blank_instance(class: &Arc<Class>) -> Value {
     Value::Instance(Arc::new(Instance { class: class.clone(), attributes: Mutex::default() }))
 }
@@ -86,25 +88,27 @@ impl Interp {
         Ok(new)
     }
 
-    pub(super) fn instantiate(&mut self, class: &Arc<Class>, args: Args) -> Result<Value> {
+    pub(super) fn instantiate(&mut self, class: &Arc<Class>, args: Args, out: &mut Value) -> Result<()> {
         let new = class.lookup("__new__");
-        let instance = match &new {
-            Some(new) => self.call_on(new, &Value::Class(class.clone()), args)?,
-            None => blank_instance(class),
-        };
-        self.note_if_new(&instance);
-        if !matches!(&instance, Value::Instance(instance) if instance.class.is_a(class)) {
-            return Ok(instance);
+        match &new {
+            Some(new) => out.fill_unless_failed(self.call_on(new, &Value::Class(class.clone()), args))?,
+            None => out.fill(blank_instance(class)),
+        }
+        self.note_if_new(out);
+        if new.is_some() && !matches!(out, Value::Instance(instance) if instance.class.is_a(class)) {
+            return Ok(());
         }
         if class.exception.is_some() {
-            self.set_plain_attribute(&instance, &"args".into(), Value::tuple(args.positional.to_vec()))?;
+            self.set_plain_attribute(out, &"args".into(), Value::tuple(args.positional.to_vec()))?;
+        }
+        if let Some(init) = class.plain_method("__init__") {
+            return self.call_function_on(&init, Some(out), args, &mut Scratch::default());
         }
         match class.lookup("__init__") {
-            Some(init) => drop(self.call_on(&init, &instance, args)?),
-            None if new.is_some() => {}
-            None => drop(Args { callee: &class.name, ..args }.exactly::<0>()?),
+            Some(init) => self.call_on(&init, out, args).map(drop),
+            None if new.is_some() => Ok(()),
+            None => Args { callee: &class.name, ..args }.exactly::<0>().map(drop),
         }
-        Ok(instance)
     }
 }
 

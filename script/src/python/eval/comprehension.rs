@@ -25,14 +25,20 @@ impl Cursor {
         Ok(Self(smallvec![interp.eval_iter(frame, &comprehension.clauses[0].iterable)?]))
     }
 
-    fn next(&mut self, interp: &mut Interp, frame: &mut Frame, comprehension: &Comprehension) -> Result<Option<Value>> {
-        'items: while let Some(innermost) = self.0.last_mut() {
-            let Some(item) = innermost.next(interp)? else {
-                self.0.pop();
+    /// False at the end.
+    fn next_to(
+        &mut self,
+        interp: &mut Interp,
+        frame: &mut Frame,
+        comprehension: &Comprehension,
+        out: &mut Value,
+    ) -> Result<bool> {
+        'items: while let Some(innermost) = self.0.len().checked_sub(1) {
+            let clause = &comprehension.clauses[innermost];
+            if !interp.assign_next(frame, &clause.target, &mut self.0[innermost])? {
+                self.0.truncate(innermost);
                 continue;
-            };
-            let clause = &comprehension.clauses[self.0.len() - 1];
-            interp.assign(frame, &clause.target, item)?;
+            }
             for condition in &clause.conditions {
                 if !interp.test(frame, condition)? {
                     continue 'items;
@@ -40,10 +46,10 @@ impl Cursor {
             }
             match comprehension.clauses.get(self.0.len()) {
                 Some(inner) => self.0.push(interp.eval_iter(frame, &inner.iterable)?),
-                None => return interp.eval(frame, &comprehension.element).map(Some),
+                None => return interp.eval_to(frame, &comprehension.element, out).map(|()| true),
             }
         }
-        Ok(None)
+        Ok(false)
     }
 }
 
@@ -57,11 +63,14 @@ impl Interp {
         // Closures keep the variables of an earlier run.
         comprehension.slots.iter().for_each(|&slot| frame.forget(slot));
         let mut items = Vec::new();
-        while let Some(item) = cursor.next(self, frame, comprehension)? {
-            limits::check_length(items.len())?;
-            items.push(item);
+        loop {
+            items.push(Value::None);
+            let last = limits::check_length(items.len() - 1)?;
+            if !cursor.next_to(self, frame, comprehension, &mut items[last])? {
+                items.truncate(last);
+                return Ok(items);
+            }
         }
-        Ok(items)
     }
 
     pub(super) fn make_generator(
@@ -74,7 +83,11 @@ impl Interp {
         let frame = Frame::new(code, outer.module, &self.capture_cells(outer, code));
         let comprehension = comprehension.clone();
         let items = Iter::holding((cursor, frame), move |interp, (cursor, frame)| {
-            cursor.next(interp, frame, &comprehension).map_err(Error::leaving_frame)
+            let mut item = Value::None;
+            cursor
+                .next_to(interp, frame, &comprehension, &mut item)
+                .map(|found| found.then_some(item))
+                .map_err(Error::leaving_frame)
         });
         static TYPE: BuiltinType = BuiltinType::new("generator", "A generator expression.").deriving(&GENERATOR);
         Ok(items.into_value(&TYPE))

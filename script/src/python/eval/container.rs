@@ -143,15 +143,8 @@ impl Interp {
     }
 
     pub fn iterate(&mut self, value: &Value) -> Result<Iter> {
-        let mut positions = 0..;
         Ok(match value {
-            Value::Tuple(_) | Value::List(_) => Iter::holding(value.clone(), move |_, sequence| {
-                Ok(positions.next().and_then(|position| match sequence {
-                    Value::Tuple(items) => items.get(position).cloned(),
-                    Value::List(items) => items.lock().get::<usize>(position).cloned(),
-                    _ => None,
-                }))
-            }),
+            Value::Tuple(_) | Value::List(_) => Iter::of_sequence(value.clone()),
             Value::Str(text) => {
                 let (text, mut offset) = (text.clone(), 0);
                 let next = move || text[offset..].chars().next().inspect(|c| offset += c.len_utf8());

@@ -1,11 +1,41 @@
-//! Reads attributes and items straight from a variable's value, where no code of the program's can run. That saves a
-//! reference to the owner. Nothing here has an effect, so the general path can start afresh.
+//! Finds variables, attributes, items and methods where they lie, in the cases where none of the program's code can run.
+//! Each gives up with no effect, so the general path can start afresh.
 
-use super::Frame;
-use super::small::Small;
-use crate::Interp;
-use crate::python::value::Value;
-use crate::syntax::{Expr, ExprKind, Slot};
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{BUILTINS, Frame, ModuleId};
+use crate::python::value::{Native, Value};
+use crate::syntax::{Expr, ExprKind, Slot, Variable};
+use crate::{Interp, Name};
+
+/// A hint is a position, counted from one, under a key that says in what.
+const POSITION_BITS: u32 = 16;
+
+#[inline(always)]
+fn hinted(expr: &Expr, key: usize, find: impl FnOnce() -> Option<usize>) -> Option<usize> {
+    match expr.hint.load(Relaxed) ^ (key as u64) << POSITION_BITS {
+        position @ 1..0x10000 => Some(position as usize - 1),
+        _ => remember(expr, key, find),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn remember(expr: &Expr, key: usize, find: impl FnOnce() -> Option<usize>) -> Option<usize> {
+    let position = find()?;
+    if position + 1 < 1 << POSITION_BITS && (key as u64).leading_zeros() >= POSITION_BITS {
+        expr.hint.store((key as u64) << POSITION_BITS | (position as u64 + 1), Relaxed);
+    }
+    Some(position)
+}
+
+/// What [`Interp::find_callee`] has found.
+#[derive(PartialEq)]
+pub(super) enum Callee {
+    Function,
+    /// It takes the owner as its first argument.
+    Method,
+}
 
 impl Interp {
     /// The value of a variable that no closure shares.
@@ -18,13 +48,40 @@ impl Interp {
         }
     }
 
+    /// Unlike [`Self::peek`], it also finds builtins and what closures share.
     #[inline(always)]
-    pub(super) fn with_attribute<T>(&self, owner: &Value, name: &str, read: impl FnOnce(&Value) -> T) -> Option<T> {
+    pub(super) fn with_variable<T>(&self, frame: &Frame, expr: &Expr, read: impl FnOnce(&Value) -> T) -> Option<T> {
+        let ExprKind::Variable(Variable { name, slot }) = &expr.kind else { return None };
+        match *slot {
+            Slot::Local(slot) | Slot::Member(slot) => frame.with_slot(slot, read),
+            Slot::Global(slot) => match self.global(frame.module, slot) {
+                None if frame.code.source.surroundings.is_none() => self.in_module(BUILTINS, expr, name),
+                found => found,
+            }
+            .map(read),
+        }
+    }
+
+    /// A module's names keep their slots for ever.
+    #[inline(always)]
+    fn in_module(&self, id: ModuleId, expr: &Expr, name: &str) -> Option<&Value> {
+        self.global(id, hinted(expr, id.0 as usize, || self.globals(id).globals.get_index_of(name))? as u32)
+    }
+
+    /// `expr` is the whole attribute.
+    #[inline(always)]
+    pub(super) fn with_attribute<T>(
+        &self,
+        owner: &Value,
+        expr: &Expr,
+        name: &str,
+        read: impl FnOnce(&Value) -> T,
+    ) -> Option<T> {
         match owner {
             Value::Instance(instance) if !instance.class.may_intercept(name) => {
                 instance.attributes.lock().get(name).map(read)
             }
-            Value::Module(id) => self.globals(*id).peek(name).map(read),
+            Value::Module(id) => self.in_module(*id, expr, name).map(read),
             _ => None,
         }
     }
@@ -34,17 +91,76 @@ impl Interp {
         &self,
         frame: &Frame,
         [owner, index]: [&Expr; 2],
-        depth: u32,
         read: impl FnOnce(&Value) -> T,
     ) -> Option<T> {
-        let owner = self.peek(frame, owner).filter(|owner| matches!(owner, Value::Tuple(_) | Value::List(_)))?;
-        let Small::Int(index) = self.eval_small(frame, index, depth)? else { return None };
-        let at =
-            |items: &[Value]| items.get(if index < 0 { index + items.len() as i64 } else { index } as usize).map(read);
+        let index = self.eval_small(frame, index)?.as_int()?;
+        self.with_variable(frame, owner, |owner| {
+            owner.with_items(|items| items.get(position(index, items)).map(read))
+        })??
+    }
+
+    #[inline(always)]
+    pub(super) fn find_callee(&self, owner: &Value, expr: &Expr, name: &str, out: &mut Value) -> Option<Callee> {
         match owner {
-            Value::Tuple(items) => at(items),
-            Value::List(items) => at(&items.lock()),
+            Value::Module(id) => {
+                self.in_module(*id, expr, name).map(|callee| out.fill_with_copy(callee)).map(|()| Callee::Function)
+            }
+            Value::Instance(instance) => {
+                let method =
+                    instance.class.plain_method(name).filter(|_| !instance.class.may_have("__getattribute__"))?;
+                instance
+                    .attributes
+                    .lock()
+                    .get(name)
+                    .is_none()
+                    .then(|| out.fill(Value::Function(method)))
+                    .map(|()| Callee::Method)
+            }
+            _ => {
+                let methods: &'static [Native] = owner.builtin_type().methods;
+                let key = std::ptr::from_ref(owner.builtin_type()).addr();
+                out.fill(Value::Native(
+                    methods.get(hinted(expr, key, || methods.iter().position(|it| it.name == name))?)?,
+                ));
+                Some(Callee::Method)
+            }
+        }
+    }
+
+    /// Gives an instance or a list a value that can be in no cycle, and leaves the old one in `value`.
+    #[inline(always)]
+    pub(super) fn store_directly(&self, frame: &Frame, target: &Expr, value: &mut Value) -> Option<()> {
+        if !value.owns_nothing() {
+            return None;
+        }
+        match &target.kind {
+            ExprKind::Attribute(owner, name) => store_attribute(self.peek(frame, owner)?, name, value),
+            ExprKind::Subscript(owner, index) if let Value::List(items) = self.peek(frame, owner)? => {
+                let index = self.eval_small(frame, index)?.as_int()?;
+                let items = &mut *items.lock();
+                let position = position(index, items);
+                items.get_mut(position).map(|item| exchange(item, value))
+            }
             _ => None,
         }
     }
+}
+
+#[inline(always)]
+fn store_attribute(owner: &Value, name: &Name, value: &mut Value) -> Option<()> {
+    let Value::Instance(instance) = owner else { return None };
+    let is_plain = !instance.class.may_have(name) && !instance.class.guards_attributes() && !name.starts_with("__");
+    is_plain.then(|| exchange(instance.attributes.lock().place_for(name), value))
+}
+
+/// Nothing is dropped under a lock.
+#[inline(always)]
+fn exchange(place: &mut Value, value: &mut Value) {
+    if place.owns_nothing() { place.fill_from(value) } else { std::mem::swap(place, value) }
+}
+
+/// Out of range if the index is.
+#[inline(always)]
+pub(super) fn position(index: i64, items: &[Value]) -> usize {
+    (if index < 0 { index + items.len() as i64 } else { index }) as usize
 }

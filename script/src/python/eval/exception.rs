@@ -109,7 +109,7 @@ impl Interp {
     /// is raised here too, or it would end the `finally` or the `__exit__` instead.
     fn taking_ctrl_c(&self, outcome: Result<Flow>) -> Result<Flow> {
         match outcome {
-            Ok(Flow::Yield(_)) => outcome,
+            Ok(Flow::Yield) => outcome,
             _ if !self.runtime.stop.take_ctrl_c() => outcome,
             Err(error) if error.kind() == ErrorKind::KeyboardInterrupt => Err(error),
             _ => Err(self.stop_error()),
@@ -123,7 +123,10 @@ impl Interp {
 
     pub(super) fn run_try(&mut self, frame: &mut Frame, statement: &Try) -> Result<Flow> {
         let outcome = match frame.pauses.pop() {
-            Some(Pause::Finally(outcome)) => *outcome,
+            Some(Pause::Finally(outcome, returned)) => {
+                *frame.outcome = returned;
+                outcome
+            }
             Some(Pause::Handler(position, error)) => self.run_handler(frame, statement, position, error),
             Some(Pause::Otherwise) => self.run_otherwise(frame, statement),
             _ => match self.run_guarded(frame, &statement.body) {
@@ -133,12 +136,16 @@ impl Interp {
             },
         };
         let outcome = self.taking_ctrl_c(outcome);
-        if matches!(outcome, Ok(Flow::Yield(_))) || (outcome.is_err() && self.runtime.stop.reason().is_some()) {
+        if matches!(outcome, Ok(Flow::Yield)) || (outcome.is_err() && self.runtime.stop.reason().is_some()) {
             return outcome;
         }
+        let returned = std::mem::take(&mut *frame.outcome);
         match self.run_block(frame, &statement.finally)? {
-            Flow::Next => outcome,
-            flow => frame.pausing(Ok(flow), || Pause::Finally(Box::new(outcome))),
+            Flow::Next => {
+                *frame.outcome = returned;
+                outcome
+            }
+            flow => frame.pausing(Ok(flow), || Pause::Finally(outcome, returned)),
         }
     }
 
@@ -151,8 +158,7 @@ impl Interp {
         self.python.handling.push(error.clone());
         let flow = self.run_block(frame, &statement.handlers[position].body);
         self.python.handling.pop();
-        if let Some(name) = statement.handlers[position].target.as_ref().filter(|_| !matches!(flow, Ok(Flow::Yield(_))))
-        {
+        if let Some(name) = statement.handlers[position].target.as_ref().filter(|_| !matches!(flow, Ok(Flow::Yield))) {
             self.rebind(frame, name, None);
         }
         frame.pausing(flow, || Pause::Handler(position, error))
@@ -192,7 +198,7 @@ impl Interp {
         };
         let outcome = bound.and_then(|()| self.run_block(frame, body));
         match self.taking_ctrl_c(outcome) {
-            flow @ Ok(Flow::Yield(_)) => frame.pausing(flow, || Pause::With(exit)),
+            flow @ Ok(Flow::Yield) => frame.pausing(flow, || Pause::With(exit)),
             Ok(flow) => self.call_with(&exit, &[Value::None, Value::None, Value::None]).map(|_| flow),
             Err(error) => {
                 let exception = self.exception_object(&error)?;

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::Frame;
+use super::direct::position;
 use super::small::Small;
 use crate::python::seam::{Changes, Staging};
 use crate::python::text::Text;
-use crate::python::value::{Bytes, Complex, Dict, Iter, Set, Slice, Value};
+use crate::python::value::{Bytes, Complex, Dict, Iter, Scratch, Set, Slice, Value, placed};
 use crate::source::Span;
-use crate::syntax::{Collection, Connective, Expr, ExprKind, FStringPart, Literal, Operator, Relation};
+use crate::syntax::{Collection, Connective, Expr, ExprKind, FStringPart, Literal, Operator, Relation, Variable};
 use crate::{Interp, Result, bail, limits};
 
 /// Operands that are few enough to stay on the stack.
@@ -18,96 +19,188 @@ pub(crate) type Values = SmallVec<[Value; 6]>;
 
 impl Interp {
     /// The value of an expression.
-    #[inline]
     pub(crate) fn eval(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
-        if self.is_staging() {
-            return self.eval_loading(frame, expr);
-        }
-        self.eval_place(frame, expr)
-    }
-
-    #[inline(never)]
-    fn eval_loading(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
-        let place = self.eval_place(frame, expr)?;
-        frame.locate(expr.span, self.load_in_kernel(place.enum_int().map_or(place, Value::Int)))
+        placed(|out| self.eval_to(frame, expr, out))
     }
 
     /// Like [`Self::eval`], but leaves a kernel's variables and cells unloaded.
-    #[inline]
     pub(crate) fn eval_place(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
-        match self.eval_small(frame, expr, 0) {
-            Some(number) => Ok(number.into()),
-            None => self.eval_in_general(frame, expr),
+        placed(|out| self.eval_place_to(frame, expr, out))
+    }
+
+    #[inline(always)]
+    pub(super) fn eval_to(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        if self.is_staging() { self.eval_loading(frame, expr, out) } else { self.eval_place_to(frame, expr, out) }
+    }
+
+    #[inline(never)]
+    fn eval_loading(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        self.eval_place_to(frame, expr, out)?;
+        if !out.owns_nothing() {
+            let place = std::mem::take(out);
+            frame.locate(
+                expr.span,
+                out.fill_unless_failed(self.load_in_kernel(place.enum_int().map_or(place, Value::Int))),
+            )?;
         }
+        Ok(())
     }
 
     /// The commonest kinds have functions of their own, and so avoid the large frame of the others.
     #[inline(never)]
-    fn eval_in_general(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
-        let value = match &expr.kind {
-            ExprKind::Variable(variable) => self.read(frame, variable),
-            _ if expr.checks_stack && limits::is_stack_low() => self.eval_on_new_stack(frame, expr),
-            ExprKind::Attribute(owner, name) => self.eval_attribute(frame, owner, name, expr.span),
-            ExprKind::Subscript(owner, index) => self.eval_subscript(frame, owner, index, expr.span),
-            ExprKind::Call(call) => self.eval_call(frame, call, expr.span),
-            ExprKind::Binary(op, left, right) => self.eval_binary(frame, *op, [left, right], expr.span),
-            ExprKind::Compare(first, chain) => {
-                self.eval(frame, first).and_then(|first| self.eval_chain(frame, &first, chain))
+    pub(super) fn eval_place_to(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        let done = match &expr.kind {
+            ExprKind::Variable(variable) => self.eval_variable(frame, expr, variable, out),
+            _ if expr.checks_stack && limits::is_stack_low() => self.eval_on_new_stack(frame, expr, out),
+            ExprKind::Literal(_) | ExprKind::Binary(..) | ExprKind::Unary(..)
+                if let Some(number) = self.eval_small(frame, expr) =>
+            {
+                number.put_in(out);
+                Ok(())
             }
-            _ => self.eval_kind(frame, expr),
+            ExprKind::Attribute(owner, name) => self.eval_attribute(frame, expr, owner, name, out),
+            ExprKind::Subscript(owner, index) => self.eval_subscript(frame, [owner, index], expr.span, out),
+            ExprKind::Call(call) => self.eval_call(frame, call, expr.span, out),
+            ExprKind::Binary(op, left, right) => self.eval_binary(frame, *op, [left, right], expr.span, out),
+            ExprKind::Compare(first, chain) => self.eval_comparison(frame, first, chain, out),
+            ExprKind::Collection(kind, items) => self.eval_collection(frame, *kind, items, out),
+            _ => self.eval_other(frame, expr, out),
         };
-        frame.locate(expr.span, value)
+        frame.locate(expr.span, done)
     }
 
     #[cold]
-    fn eval_on_new_stack(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
-        limits::with_stack(|| self.eval_in_general(frame, expr))
+    fn eval_on_new_stack(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        limits::with_stack(|| self.eval_place_to(frame, expr, out))
+    }
+
+    #[inline(always)]
+    fn eval_variable(&mut self, frame: &Frame, expr: &Expr, variable: &Variable, out: &mut Value) -> Result<()> {
+        if self.is_staging() || self.with_variable(frame, expr, |value| out.fill_with_copy(value)).is_none() {
+            return self.read_to(frame, variable, out);
+        }
+        Ok(())
     }
 
     #[inline(never)]
-    fn eval_attribute(&mut self, frame: &mut Frame, owner: &Expr, name: &str, span: Span) -> Result<Value> {
-        let direct = self.peek(frame, owner).filter(|_| !self.is_staging());
-        if let Some(value) = direct.and_then(|owner| self.with_attribute(owner, name, Value::clone)) {
-            return Ok(value);
+    fn read_to(&mut self, frame: &Frame, variable: &Variable, out: &mut Value) -> Result<()> {
+        out.fill_unless_failed(self.read(frame, variable))
+    }
+
+    #[inline(never)]
+    fn eval_attribute(
+        &mut self,
+        frame: &mut Frame,
+        expr: &Expr,
+        owner: &Expr,
+        name: &str,
+        out: &mut Value,
+    ) -> Result<()> {
+        let mut copy_from = |interp: &Self, owner: &Value| {
+            !interp.is_staging()
+                && interp.with_attribute(owner, expr, name, |value| out.fill_with_copy(value)).is_some()
+        };
+        if self.peek(frame, owner).is_some_and(|owner| copy_from(self, owner)) {
+            return Ok(());
         }
-        let owner = self.eval_place(frame, owner)?;
-        self.mark(frame, span);
+        let mut value = Scratch::default();
+        self.eval_place_to(frame, owner, &mut value)?;
+        if copy_from(self, &value) {
+            return Ok(());
+        }
+        self.mark(frame, expr.span);
         // Another Python hands over a member of an `IntEnum` or a `StrEnum` as the plain value.
-        let is_member = frame.code.source.surroundings.is_some() && matches!(owner, Value::Int(_) | Value::Str(_));
-        if is_member && name == "value" { Ok(owner) } else { self.attribute(&owner, name) }
+        let is_member = frame.code.source.surroundings.is_some() && matches!(*value, Value::Int(_) | Value::Str(_));
+        out.fill_unless_failed(if is_member && name == "value" {
+            Ok(value.clone())
+        } else {
+            self.attribute(&value, name)
+        })
     }
 
     #[inline(never)]
-    fn eval_subscript(&mut self, frame: &mut Frame, owner: &Expr, index: &Expr, span: Span) -> Result<Value> {
-        if !self.is_staging()
-            && let Some(item) = self.with_item(frame, [owner, index], 1, Value::clone)
-        {
-            return Ok(item);
+    fn eval_subscript(&mut self, frame: &mut Frame, parts: [&Expr; 2], span: Span, out: &mut Value) -> Result<()> {
+        if !self.is_staging() && self.with_item(frame, parts, |item| out.fill_with_copy(item)).is_some() {
+            return Ok(());
         }
-        let (owner, index) = (self.eval_place(frame, owner)?, self.eval(frame, index)?);
+        let (mut owner, mut index) = (Scratch::default(), Scratch::default());
+        self.eval_place_to(frame, parts[0], &mut owner)?;
+        self.eval_to(frame, parts[1], &mut index)?;
+        if let Value::Int(index) = *index
+            && let Some(Some(())) =
+                owner.with_items(|items| items.get(position(index, items)).map(|item| out.fill_with_copy(item)))
+        {
+            return Ok(());
+        }
         self.poll()?;
         self.mark(frame, span);
-        let item = self.item(&owner, &index)?;
-        if self.is_staging() && matches!(owner, Value::List(_)) && index.downcast::<Slice>().is_some() {
-            self.note_if_new(&item);
+        out.fill_unless_failed(self.item(&owner, &index))?;
+        if self.is_staging() && matches!(*owner, Value::List(_)) && index.downcast::<Slice>().is_some() {
+            self.note_if_new(out);
         }
-        Ok(item)
+        Ok(())
     }
 
     #[inline(never)]
-    fn eval_binary(&mut self, frame: &mut Frame, op: Operator, [left, right]: [&Expr; 2], span: Span) -> Result<Value> {
-        let (left, right) = (self.eval(frame, left)?, self.eval(frame, right)?);
+    fn eval_binary(
+        &mut self,
+        frame: &mut Frame,
+        op: Operator,
+        operands: [&Expr; 2],
+        span: Span,
+        out: &mut Value,
+    ) -> Result<()> {
+        let (mut left, mut right) = (Scratch::default(), Scratch::default());
+        self.eval_to(frame, operands[0], &mut left)?;
+        self.eval_to(frame, operands[1], &mut right)?;
         if let Some(number) = Small::of(&left).zip(Small::of(&right)).and_then(|(a, b)| a.apply(op, b)) {
-            return Ok(number.into());
+            number.put_in(out);
+            return Ok(());
+        }
+        if matches!((&*left, &*right), (Value::Instance(_), Value::Instance(_))) && !self.is_staging() {
+            return self.overloaded(op, &left, &right, out);
         }
         self.poll()?;
-        if self.is_staging() || !matches!((&left, &right), (Value::Instance(_), Value::Instance(_))) {
-            self.mark(frame, span);
-        }
-        self.binary(op, &left, &right).inspect(|result| self.note_if_new(result))
+        self.mark(frame, span);
+        out.fill_unless_failed(self.binary(op, &left, &right)).map(|()| self.note_if_new(out))
     }
 
     #[inline(never)]
+    fn eval_collection(&mut self, frame: &mut Frame, kind: Collection, items: &[Expr], out: &mut Value) -> Result<()> {
+        self.poll()?;
+        let mut values = Values::new();
+        self.eval_all(frame, items, &mut values)?;
+        out.fill_unless_failed(self.make_collection(kind, values.iter_mut().map(std::mem::take)))?;
+        // CPython copies such a set from a constant, which may change its order.
+        let is_constant = |item: &Expr| matches!(item.kind, ExprKind::Literal(_) | ExprKind::Unary(..));
+        if let Value::Set(set) = out
+            && items.len() > 2
+            && items.iter().all(is_constant)
+        {
+            let set = &mut *set.lock();
+            *set = set.copy();
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn eval_comparison(
+        &mut self,
+        frame: &mut Frame,
+        first: &Expr,
+        chain: &[(Relation, Expr)],
+        out: &mut Value,
+    ) -> Result<()> {
+        let mut left = Scratch::default();
+        self.eval_to(frame, first, &mut left)?;
+        out.fill_unless_failed(self.eval_chain(frame, &left, chain))
+    }
+
+    #[inline(never)]
+    fn eval_other(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        out.fill_unless_failed(self.eval_kind(frame, expr))
+    }
+
     fn eval_kind(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
         self.poll()?;
         match &expr.kind {
@@ -117,7 +210,8 @@ impl Interp {
             | ExprKind::Subscript(..)
             | ExprKind::Call(_)
             | ExprKind::Binary(..)
-            | ExprKind::Compare(..) => self.eval_in_general(frame, expr),
+            | ExprKind::Collection(..)
+            | ExprKind::Compare(..) => self.eval_place(frame, expr),
             ExprKind::Slice(parts) => {
                 let [start, stop, step] = parts.each_ref().map(|part| self.eval_optional(frame, part.as_ref()));
                 Ok(Value::object(Slice([start?, stop?, step?])))
@@ -148,18 +242,6 @@ impl Interp {
                 self.eval(frame, target)
             }
             ExprKind::Starred(_) => bail!(SyntaxError, "a starred expression cannot be used here"),
-            ExprKind::Collection(collection, items) => {
-                let mut values = Values::new();
-                self.eval_all(frame, items, &mut values)?;
-                let made = self.make_collection(*collection, values)?;
-                // CPython copies such a set from a constant, which may change its order.
-                let is_constant = |item: &Expr| matches!(item.kind, ExprKind::Literal(_) | ExprKind::Unary(..));
-                if let (Value::Set(set), true) = (&made, items.len() > 2 && items.iter().all(is_constant)) {
-                    let set = &mut *set.lock();
-                    *set = set.copy();
-                }
-                Ok(made)
-            }
             ExprKind::Dict(entries) => self.eval_dict(frame, entries).inspect(|dict| self.note_if_new(dict)),
             ExprKind::Comprehension(collection, comprehension) => {
                 let items = self.eval_comprehension(frame, comprehension)?;
@@ -181,8 +263,8 @@ impl Interp {
         match &expr.kind {
             ExprKind::Compare(first, chain)
                 if let [(Relation::Compare(op), second)] = &chain[..]
-                    && let Some(a) = self.eval_small(frame, first, 1)
-                    && let Some(b) = self.eval_small(frame, second, 1) =>
+                    && let Some(a) = self.eval_small(frame, first)
+                    && let Some(b) = self.eval_small(frame, second) =>
             {
                 return Ok(op.holds(a.order(b)));
             }
@@ -190,38 +272,50 @@ impl Interp {
             ExprKind::Logical(connective, operands) if !self.is_staging() => {
                 let decides = *connective == Connective::Or;
                 for operand in operands {
-                    if limits::with_stack(|| self.test(frame, operand))? == decides {
+                    if self.test_part(frame, operand)? == decides {
                         return Ok(decides);
                     }
                 }
                 return Ok(!decides);
             }
+            ExprKind::Not(operand) if !self.is_staging() => return self.test_part(frame, operand).map(|holds| !holds),
             _ => {}
         }
-        let value = self.eval(frame, expr)?;
+        let mut value = Scratch::default();
+        self.eval_to(frame, expr, &mut value)?;
         frame.locate(expr.span, self.truth(&value))
     }
 
+    #[inline(always)]
+    fn test_part(&mut self, frame: &mut Frame, part: &Expr) -> Result<bool> {
+        if part.checks_stack { limits::with_stack(|| self.test(frame, part)) } else { self.test(frame, part) }
+    }
+
     pub(super) fn eval_iter(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Iter> {
-        let value = self.eval(frame, expr)?;
+        let mut value = Scratch::default();
+        self.eval_to(frame, expr, &mut value)?;
         frame.locate(expr.span, self.iterate(&value))
     }
 
     /// Appends the items of a display or an argument list, spreading the starred ones.
-    #[inline]
+    #[inline(always)]
     pub(super) fn eval_all(&mut self, frame: &mut Frame, exprs: &[Expr], values: &mut Values) -> Result<()> {
         for expr in exprs {
             match &expr.kind {
-                ExprKind::Starred(items) => {
-                    values.extend(self.eval_iter(frame, items)?.collect(self)?);
-                    limits::check_length(values.len())?;
-                }
-                _ => values.push(self.eval_place(frame, expr)?),
+                ExprKind::Starred(items) => self.eval_spread(frame, items, values)?,
+                _ => self.eval_place_to(frame, expr, next_place(values))?,
             }
         }
         Ok(())
     }
 
+    #[inline(never)]
+    fn eval_spread(&mut self, frame: &mut Frame, items: &Expr, values: &mut Values) -> Result<()> {
+        values.extend(self.eval_iter(frame, items)?.collect(self)?);
+        limits::check_length(values.len()).map(drop)
+    }
+
+    #[inline]
     pub(crate) fn make_collection(
         &mut self,
         kind: Collection,
@@ -288,12 +382,13 @@ impl Interp {
 
     /// `a < b < c` is `a < b and b < c`, with `b` evaluated once.
     fn eval_chain(&mut self, frame: &mut Frame, left: &Value, chain: &[(Relation, Expr)]) -> Result<Value> {
-        let right = self.eval(frame, &chain[0].1)?;
-        let holds = self.relate(chain[0].0, left, &right)?;
-        match &chain[1..] {
-            [] => Ok(holds),
-            rest => self.connect(Connective::And, holds, |interp| interp.eval_chain(frame, &right, rest)),
+        let mut right = Scratch::default();
+        self.eval_to(frame, &chain[0].1, &mut right)?;
+        if chain.len() == 1 {
+            return self.relate(chain[0].0, left, &right);
         }
+        let holds = self.relate(chain[0].0, left, &right)?;
+        self.connect(Connective::And, holds, |interp| interp.eval_chain(frame, &right, &chain[1..]))
     }
 
     /// `and` and `or`, which evaluate their right operand only if the left does not decide.
@@ -315,7 +410,7 @@ impl Interp {
     }
 
     fn eval_f_string(&mut self, frame: &mut Frame, parts: &[FStringPart]) -> Result<Value> {
-        let mut text = Text::default();
+        let mut text = Text { tail: String::with_capacity(32), ..Text::default() };
         for part in parts {
             match part {
                 FStringPart::Text(literal) => text.push_str(literal),
@@ -332,6 +427,12 @@ impl Interp {
         }
         Ok(text.into_value())
     }
+}
+
+#[inline(always)]
+pub(super) fn next_place(values: &mut Values) -> &mut Value {
+    values.push(Value::None);
+    values.last_mut().expect("one has just been pushed")
 }
 
 #[inline]

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 
 use super::ModuleId;
 use super::generator::Pause;
-use crate::python::value::{Cell, Graph, Holder, Value};
+use crate::python::value::{Cell, Graph, Holder, Scratch, Value};
 use crate::source::Span;
 use crate::syntax::Code;
 use crate::{Error, Result};
@@ -21,8 +20,14 @@ pub struct Frame {
     pub(crate) redefines: bool,
     /// Where a generator stopped, innermost first. It is empty while statements run.
     pub(super) pauses: Vec<Pause>,
-    slots: SmallVec<[Binding; 8]>,
+    /// What a `return` or a `yield` gives, until the caller takes it.
+    pub(super) outcome: Scratch,
+    slots: Vec<Binding>,
 }
+
+/// The memory of a frame that has ended.
+#[derive(Default)]
+pub(super) struct Slots(Vec<Binding>);
 
 /// A variable moves into a cell when a closure first captures it.
 enum Binding {
@@ -43,21 +48,62 @@ impl Holder for Frame {
 }
 
 impl Frame {
-    #[inline]
     pub fn new(code: &Arc<Code>, module: ModuleId, cells: &[Cell]) -> Self {
-        let mut frame = Self {
+        Self::reusing(Slots::default(), code, module, cells)
+    }
+
+    #[inline(always)]
+    pub(super) fn reusing(Slots(mut slots): Slots, code: &Arc<Code>, module: ModuleId, cells: &[Cell]) -> Self {
+        slots.extend((0..code.slot_count).map(|_| Binding::Own(None)));
+        for (capture, cell) in code.captures.iter().zip(cells) {
+            slots[capture.inner as usize] = Binding::Shared(cell.clone());
+        }
+        Self {
             code: code.clone(),
             module,
             is_kernel: false,
             redefines: false,
             pauses: Vec::new(),
-            slots: SmallVec::new(),
-        };
-        (0..code.slot_count).for_each(|_| frame.slots.push(Binding::Own(None)));
-        for (capture, cell) in code.captures.iter().zip(cells) {
-            frame.slots[capture.inner as usize] = Binding::Shared(cell.clone());
+            outcome: Scratch::default(),
+            slots,
         }
-        frame
+    }
+
+    /// Ends its variables, and gives their memory.
+    #[inline(always)]
+    pub(super) fn end(&mut self) -> Slots {
+        for binding in &mut self.slots {
+            match binding {
+                Binding::Own(None) => {}
+                Binding::Own(Some(value)) => value.release(),
+                Binding::Shared(_) => *binding = Binding::Own(None),
+            }
+        }
+        self.slots.drain(..).for_each(std::mem::forget);
+        Slots(std::mem::take(&mut self.slots))
+    }
+
+    #[inline(always)]
+    pub(super) fn with_slot<T>(&self, slot: u32, read: impl FnOnce(&Value) -> T) -> Option<T> {
+        match &self.slots[slot as usize] {
+            Binding::Own(value) => value.as_ref().map(read),
+            Binding::Shared(cell) => cell.lock().as_ref().map(read),
+        }
+    }
+
+    /// None for a variable that is in a cell.
+    #[inline(always)]
+    pub(super) fn unshared_mut(&mut self, slot: u32) -> Option<&mut Option<Value>> {
+        if let Binding::Own(value) = &mut self.slots[slot as usize] { Some(value) } else { None }
+    }
+
+    /// The place of a parameter of a new frame.
+    #[inline(always)]
+    pub(super) fn parameter(&mut self, position: usize) -> &mut Value {
+        let binding = &mut self.slots[position];
+        std::mem::forget(std::mem::replace(binding, Binding::Own(Some(Value::None))));
+        let Binding::Own(Some(value)) = binding else { unreachable!("it has just been set") };
+        value
     }
 
     #[inline]

@@ -23,8 +23,8 @@ pub(super) enum Pause {
     Loop(Iter),
     Otherwise,
     Handler(usize, Error),
-    /// How the rest of the `try` ended.
-    Finally(Box<Result<Flow>>),
+    /// How the rest of the `try` ended, and what it returned.
+    Finally(Result<Flow>, Value),
     /// The manager's `__exit__`.
     With(Value),
 }
@@ -35,10 +35,10 @@ impl Holder for Pause {
             Self::Reply(reply) => reply.show_parts(graph),
             Self::Loop(items) => items.show_parts(graph),
             Self::Handler(_, error) => error.show_parts(graph),
-            Self::Finally(ending) => match &**ending {
-                Ok(Flow::Return(value) | Flow::Yield(value)) => value.show_parts(graph),
-                ending => graph.show(ending.as_ref().err()),
-            },
+            Self::Finally(ending, returned) => {
+                graph.show(ending.as_ref().err());
+                returned.show_parts(graph);
+            }
             Self::With(exit) => exit.show_parts(graph),
             Self::At(_) | Self::Otherwise => {}
         }
@@ -48,7 +48,7 @@ impl Holder for Pause {
 impl Frame {
     #[inline]
     pub(super) fn pausing(&mut self, flow: Result<Flow>, pause: impl FnOnce() -> Pause) -> Result<Flow> {
-        if let Ok(Flow::Yield(_)) = flow {
+        if let Ok(Flow::Yield) = flow {
             self.pauses.push(pause());
         }
         flow
@@ -56,6 +56,11 @@ impl Frame {
 
     #[inline]
     pub(super) fn resume_at(&mut self) -> Option<usize> {
+        if self.pauses.is_empty() { None } else { self.take_position() }
+    }
+
+    #[inline(never)]
+    fn take_position(&mut self) -> Option<usize> {
         if let Pause::At(position) = self.pauses.pop()? { Some(position) } else { None }
     }
 
@@ -64,8 +69,8 @@ impl Frame {
         if let Some(Pause::Reply(reply)) = self.pauses.pop() { reply.map(Some) } else { Ok(None) }
     }
 
-    fn suspend(&mut self, value: Value) -> Result<Flow> {
-        self.pausing(Ok(Flow::Yield(value)), || Pause::Reply(Ok(Value::None)))
+    fn suspend(&mut self) -> Result<Flow> {
+        self.pausing(Ok(Flow::Yield), || Pause::Reply(Ok(Value::None)))
     }
 }
 
@@ -73,7 +78,7 @@ impl Interp {
     pub(super) fn run_yield(&mut self, frame: &mut Frame, target: Option<&Expr>, value: Option<&Expr>) -> Result<Flow> {
         match frame.take_reply()? {
             Some(reply) => target.map_or(Ok(()), |target| self.assign(frame, target, reply)).map(|()| Flow::Next),
-            None => self.eval_optional(frame, value).and_then(|value| frame.suspend(value)),
+            None => self.set_outcome(frame, value).and_then(|()| frame.suspend()),
         }
     }
 
@@ -85,7 +90,8 @@ impl Interp {
         if frame.take_reply()?.is_some_and(|reply| !reply.is_none()) {
             bail!(NotImplementedError, "fajin does not support `send` through `yield from`");
         }
-        let flow = items.next(self)?.map_or(Ok(Flow::Next), |item| frame.suspend(item));
+        frame.outcome.release();
+        let flow = if items.next_to(self, &mut frame.outcome)? { frame.suspend() } else { Ok(Flow::Next) };
         frame.pausing(flow, || Pause::Loop(items))
     }
 }
@@ -170,6 +176,7 @@ impl Generator {
 
     fn resume(&self, interp: &mut Interp, reply: Result<Value>) -> Result<Option<Value>> {
         let state = std::mem::replace(&mut *self.0.lock(), State::Running);
+        let mut outcome = Value::None;
         let (flow, waiting) = match state {
             State::Running => bail!(ValueError, "generator already executing"),
             State::Finished | State::Returned(_) => (reply.map(|_| Flow::Next), None),
@@ -180,13 +187,14 @@ impl Generator {
                     interp.cycles().suspect_all(std::slice::from_ref(&self.0));
                 }
                 let flow = Self::advance(interp, &mut frame, reply);
-                suspended.frame = Some(frame).filter(|_| matches!(flow, Ok(Flow::Yield(_))));
+                outcome.fill_from(&mut frame.outcome);
+                suspended.frame = Some(frame).filter(|_| matches!(flow, Ok(Flow::Yield)));
                 (flow, Some(suspended))
             }
         };
         let (state, item) = match (flow, waiting) {
-            (Ok(Flow::Yield(item)), Some(suspended)) => (State::Waiting(suspended), Ok(Some(item))),
-            (Ok(Flow::Return(value)), _) if !value.is_none() => (State::Returned(value), Ok(None)),
+            (Ok(Flow::Yield), Some(suspended)) => (State::Waiting(suspended), Ok(Some(outcome))),
+            (Ok(Flow::Return), _) if !outcome.is_none() => (State::Returned(outcome), Ok(None)),
             (flow, _) => (State::Finished, flow.map(|_| None)),
         };
         *self.0.lock() = state;

@@ -66,6 +66,7 @@ pub struct Python {
     handling: Vec<Error>,
     representatives: key::Representatives,
     dropped_generators: Arc<generator::Dropped>,
+    spare_slots: Vec<frame::Slots>,
     depth: u32,
 }
 
@@ -89,6 +90,7 @@ impl Python {
             handling: Vec::new(),
             representatives: key::Representatives::default(),
             dropped_generators: Arc::default(),
+            spare_slots: Vec::new(),
             depth: 0,
         }
     }

@@ -25,9 +25,7 @@ fn in_general(op: Operator, left: &Value, right: &Value) -> Result<Option<Value>
     match (left, right) {
         (Value::Float(_), _) | (_, Value::Float(_)) => real(op, left.as_float()?, right.as_float()?).transpose(),
         (Value::Bool(a), Value::Bool(b)) if matches!(op, Operator::And | Operator::Or | Operator::Xor) => {
-            Ok(Small::Int((*a).into())
-                .apply(op, Small::Int((*b).into()))
-                .map(|bit| matches!(bit, Small::Int(1)).into()))
+            Ok(Small::int((*a).into()).apply(op, Small::int((*b).into())).map(|bit| (bit.as_int() == Some(1)).into()))
         }
         _ if op == Operator::MatMul => Ok(None),
         _ => big(op, left.as_big_int()?, right.as_big_int()?).map(Some),

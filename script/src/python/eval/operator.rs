@@ -7,7 +7,7 @@ use super::number;
 use crate::python::builtins::set;
 use crate::python::seam::{Changes, KernelValues, Staging};
 use crate::python::text;
-use crate::python::value::{Class, Range, Set, Value};
+use crate::python::value::{Class, Range, Set, Value, placed};
 use crate::syntax::{Comparison, Operator, Relation, UnaryOperator};
 use crate::{Interp, Result, bail, error, limits};
 
@@ -28,7 +28,7 @@ impl Interp {
                 set::like(left, members)
             }
             (_, Value::Instance(_) | Value::Object(_), _) | (_, _, Value::Instance(_) | Value::Object(_)) => {
-                self.overloaded(op, left, right)?
+                placed(|out| self.overloaded(op, left, right, out))?
             }
             (Operator::MatMul, Matrix(_), Matrix(_)) => self.kernel_binary(op, left, right)?,
             (Operator::MatMul, ..) => return Err(unsupported(op.symbol(), left, right)),
@@ -66,7 +66,7 @@ impl Interp {
         Ok(like(sequence, items.into_iter().cycle().take(length).collect()))
     }
 
-    fn overloaded(&mut self, op: Operator, left: &Value, right: &Value) -> Result<Value> {
+    pub(super) fn overloaded(&mut self, op: Operator, left: &Value, right: &Value, out: &mut Value) -> Result<()> {
         let mut order = [(left, right, false), (right, left, true)];
         if let Some([base, derived]) = base_and_derived(left, right)
             && let Some(own) = derived.lookup(op.methods()[1])
@@ -75,13 +75,14 @@ impl Interp {
             order.reverse();
         }
         for (owner, other, reflected) in order {
-            let result = match owner {
-                Value::Object(object) => object.operate(self, op, other, reflected)?,
-                _ => self.try_special(owner, op.methods()[usize::from(reflected)], other)?,
+            let is_answered = match owner {
+                Value::Object(object) => object.operate(self, op, other, reflected)?.map(|it| out.fill(it)).is_some(),
+                _ => self.call_special_to(owner, op.methods()[usize::from(reflected)], slice::from_ref(other), out)?,
             };
-            if let Some(result) = result {
-                return Ok(result);
+            if is_answered && !out.is_not_implemented() {
+                return Ok(());
             }
+            out.release();
         }
         Err(unsupported(op.symbol(), left, right))
     }
@@ -169,6 +170,7 @@ impl Interp {
             Value::Int(int) => Ok(int != 0),
             Value::Float(float) => Ok(float != 0.0),
             Value::Staged(_) | Value::Place(_) => Err(value.expected("a condition")),
+            Value::List(ref items) => Ok(!items.lock().is_empty()),
             _ => self.truth_of_object(value),
         }
     }

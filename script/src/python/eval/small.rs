@@ -2,65 +2,85 @@
 //!
 //! Nothing here has an effect, so giving up at any point is safe: the general path then starts afresh.
 
+use std::cmp::Ordering;
+
 use super::Frame;
 use crate::Interp;
 use crate::python::value::Value;
 use crate::syntax::{Expr, ExprKind, Literal, Operator};
 
-/// Bounds both the recursion and the work that giving up wastes.
-const DEEPEST: u32 = 6;
-
+/// An integer or a float. As an enum it would be returned through memory.
 #[derive(Clone, Copy)]
-pub enum Small {
-    Int(i64),
-    Float(f64),
+pub struct Small {
+    is_float: bool,
+    bits: i64,
 }
 
 impl Small {
-    #[inline]
+    #[inline(always)]
+    pub fn int(int: i64) -> Self {
+        Self { is_float: false, bits: int }
+    }
+
+    #[inline(always)]
+    fn float(float: f64) -> Self {
+        Self { is_float: true, bits: float.to_bits() as i64 }
+    }
+
+    #[inline(always)]
     pub fn of(value: &Value) -> Option<Self> {
         match *value {
-            Value::Int(int) => Some(Self::Int(int)),
-            Value::Float(float) => Some(Self::Float(float)),
+            Value::Int(int) => Some(Self::int(int)),
+            Value::Float(float) => Some(Self::float(float)),
             _ => None,
         }
     }
 
-    fn to_float(self) -> f64 {
-        match self {
-            Self::Int(int) => int as f64,
-            Self::Float(float) => float,
-        }
+    #[inline(always)]
+    pub fn as_int(self) -> Option<i64> {
+        (!self.is_float).then_some(self.bits)
     }
 
-    #[inline]
-    pub fn order(self, other: Self) -> Option<std::cmp::Ordering> {
-        match (self, other) {
-            (Self::Int(a), Self::Int(b)) => Some(a.cmp(&b)),
-            (Self::Float(a), Self::Float(b)) => a.partial_cmp(&b),
+    #[inline(always)]
+    fn to_float(self) -> f64 {
+        if self.is_float { f64::from_bits(self.bits as u64) } else { self.bits as f64 }
+    }
+
+    #[inline(always)]
+    pub fn put_in(self, out: &mut Value) {
+        if self.is_float { out.fill(Value::Float(self.to_float())) } else { out.fill(Value::Int(self.bits)) }
+    }
+
+    #[inline(always)]
+    pub fn order(self, other: Self) -> Option<Ordering> {
+        match (self.is_float, other.is_float) {
+            (false, false) => Some(self.bits.cmp(&other.bits)),
+            (true, true) => self.to_float().partial_cmp(&other.to_float()),
             _ => super::number::order(&self.into(), &other.into()),
         }
     }
 
     /// None for overflow, division by zero and every other case that needs care.
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, op: Operator, other: Self) -> Option<Self> {
-        let (Self::Int(a), Self::Int(b)) = (self, other) else {
+        if self.is_float || other.is_float {
             let (a, b) = (self.to_float(), other.to_float());
-            return Some(Self::Float(match op {
+            return Some(Self::float(match op {
                 Operator::Add => a + b,
                 Operator::Sub => a - b,
                 Operator::Mul => a * b,
                 Operator::Div if b != 0.0 => a / b,
+                Operator::Pow if b == 2.0 && (a * a).is_finite() => a * a,
                 _ => return None,
             }));
-        };
-        Some(Self::Int(match op {
+        }
+        let (a, b) = (self.bits, other.bits);
+        Some(Self::int(match op {
             Operator::Add => a.checked_add(b)?,
             Operator::Sub => a.checked_sub(b)?,
             Operator::Mul => a.checked_mul(b)?,
             Operator::Div if b != 0 && (a.unsigned_abs() | b.unsigned_abs()) < 1 << f64::MANTISSA_DIGITS => {
-                return Some(Self::Float(a as f64 / b as f64));
+                return Some(Self::float(a as f64 / b as f64));
             }
             Operator::FloorDiv if b > 0 => a.div_euclid(b),
             Operator::Mod if b > 0 => a.rem_euclid(b),
@@ -78,40 +98,43 @@ impl Small {
 impl From<Small> for Value {
     #[inline]
     fn from(small: Small) -> Self {
-        match small {
-            Small::Int(int) => Self::Int(int),
-            Small::Float(float) => Self::Float(float),
-        }
+        small.as_int().map_or(Self::Float(small.to_float()), Self::Int)
     }
 }
 
 impl Interp {
     /// The value of an expression that is only arithmetic on literals, variables and their parts.
     #[inline(always)]
-    pub(super) fn eval_small(&self, frame: &Frame, expr: &Expr, depth: u32) -> Option<Small> {
+    pub(super) fn eval_small(&self, frame: &Frame, expr: &Expr) -> Option<Small> {
         match &expr.kind {
-            ExprKind::Literal(Literal::Int(int)) => Some(Small::Int(*int)),
-            ExprKind::Literal(Literal::Float(float)) => Some(Small::Float(*float)),
-            ExprKind::Variable(_) => Small::of(self.peek(frame, expr)?),
-            ExprKind::Binary(op, left, right) if depth < DEEPEST => {
-                self.eval_small_binary(frame, *op, left, right, depth + 1)
-            }
-            ExprKind::Attribute(..) | ExprKind::Subscript(..) if (1..DEEPEST).contains(&depth) => {
-                self.eval_small_part(frame, expr, depth + 1)
-            }
+            ExprKind::Literal(Literal::Int(int)) => Some(Small::int(*int)),
+            ExprKind::Literal(Literal::Float(float)) => Some(Small::float(*float)),
+            ExprKind::Variable(_) if let Some(value) = self.peek(frame, expr) => Small::of(value),
+            _ if expr.is_arithmetic => self.eval_small_compound(frame, expr),
             _ => None,
         }
     }
 
-    fn eval_small_part(&self, frame: &Frame, expr: &Expr, depth: u32) -> Option<Small> {
+    fn eval_small_compound(&self, frame: &Frame, expr: &Expr) -> Option<Small> {
         match &expr.kind {
-            ExprKind::Attribute(owner, name) => self.with_attribute(self.peek(frame, owner)?, name, Small::of)?,
-            ExprKind::Subscript(owner, index) => self.with_item(frame, [owner, index], depth, Small::of)?,
-            _ => None,
+            ExprKind::Binary(op, left, right) => {
+                self.eval_small(frame, left)?.apply(*op, self.eval_small(frame, right)?)
+            }
+            _ => self.eval_small_operand(frame, expr),
         }
     }
 
-    fn eval_small_binary(&self, frame: &Frame, op: Operator, left: &Expr, right: &Expr, depth: u32) -> Option<Small> {
-        self.eval_small(frame, left, depth)?.apply(op, self.eval_small(frame, right, depth)?)
+    #[inline(never)]
+    fn eval_small_operand(&self, frame: &Frame, expr: &Expr) -> Option<Small> {
+        match &expr.kind {
+            ExprKind::Variable(_) => self.with_variable(frame, expr, Small::of)?,
+            ExprKind::Attribute(owner, name) => self.with_attribute(self.peek(frame, owner)?, expr, name, Small::of)?,
+            ExprKind::Subscript(owner, index) => self.with_item(frame, [owner, index], Small::of)?,
+            ExprKind::Unary(_, operand) => match self.eval_small(frame, operand)? {
+                small if small.is_float => Some(Small::float(-small.to_float())),
+                small => small.bits.checked_neg().map(Small::int),
+            },
+            _ => None,
+        }
     }
 }

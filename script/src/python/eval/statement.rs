@@ -7,17 +7,19 @@ use parking_lot::Mutex;
 use super::Frame;
 use super::generator::Pause;
 use crate::python::seam::{Changes, Watching};
-use crate::python::value::{Cell, Class, Function, Iter, Value};
+use crate::python::value::{Cell, Class, Function, Iter, Scratch, Value};
 use crate::syntax::{ClassDef, Code, Expr, ExprKind, FunctionDef, Import, Stmt, StmtKind, Variable, docstring};
 use crate::{ErrorKind, Interp, Result, limits};
 
-/// How a statement ended.
+/// How a statement ended. What it gives is the frame's `outcome`. It is a word wide, so a result of it fits registers.
+#[derive(Clone, Copy)]
+#[repr(usize)]
 pub enum Flow {
     Next,
     Break,
     Continue,
-    Return(Value),
-    Yield(Value),
+    Return,
+    Yield,
 }
 
 impl Interp {
@@ -29,17 +31,17 @@ impl Interp {
         self.run_statements(frame, block)
     }
 
-    fn run_statements(&mut self, frame: &mut Frame, block: &[Stmt]) -> Result<Flow> {
+    pub(super) fn run_statements(&mut self, frame: &mut Frame, block: &[Stmt]) -> Result<Flow> {
         let first = frame.resume_at().unwrap_or(0);
         for (stmt, position) in block[first..].iter().zip(first..) {
             let flow = match &stmt.kind {
-                StmtKind::Expr(expr) => self.eval(frame, expr).map(|_| Flow::Next),
+                StmtKind::Expr(expr) => self.eval_to(frame, expr, &mut Scratch::default()).map(|()| Flow::Next),
                 StmtKind::Assign { targets, value } => self.run_assignment(frame, targets, value).map(|()| Flow::Next),
                 StmtKind::Augmented { target, op, value } => {
                     self.run_update(frame, target, *op, value).map(|()| Flow::Next)
                 }
                 StmtKind::If { test, then, otherwise } => self.run_branch(frame, test, [otherwise, then]),
-                StmtKind::Return(value) => self.eval_optional(frame, value.as_ref()).map(Flow::Return),
+                StmtKind::Return(value) => self.set_outcome(frame, value.as_ref()).map(|()| Flow::Return),
                 other => self.run(frame, other),
             };
             self.close_dropped_generators();
@@ -51,9 +53,23 @@ impl Interp {
         Ok(Flow::Next)
     }
 
+    /// What a `return` or a `yield` gives.
+    #[inline]
+    pub(super) fn set_outcome(&mut self, frame: &mut Frame, expr: Option<&Expr>) -> Result<()> {
+        let mut value = Scratch::default();
+        expr.map_or(Ok(()), |expr| self.eval_to(frame, expr, &mut value))?;
+        frame.outcome.release();
+        frame.outcome.fill_from(&mut value);
+        Ok(())
+    }
+
     fn run_branch(&mut self, frame: &mut Frame, test: &Expr, arms: [&[Stmt]; 2]) -> Result<Flow> {
         let arm = frame.resume_at().map_or_else(|| self.test(frame, test).map(usize::from), Ok)?;
-        let flow = if arms[arm].is_empty() { Ok(Flow::Next) } else { self.run_block(frame, arms[arm]) };
+        let flow = match arms[arm] {
+            [] => return Ok(Flow::Next),
+            block if test.checks_stack => self.run_block(frame, block),
+            block => self.run_statements(frame, block),
+        };
         frame.pausing(flow, || Pause::At(arm))
     }
 
@@ -75,14 +91,13 @@ impl Interp {
             StmtKind::Annotated { value: None, .. } | StmtKind::Pass => {}
             StmtKind::Delete(targets) => targets.iter().try_for_each(|target| self.delete(frame, target))?,
             StmtKind::While { test, body, otherwise } => {
-                return self.run_loop(frame, None, body, otherwise, |interp, frame, _| interp.test(frame, test));
+                return self.run_loop(frame, None, body, otherwise, |interp, frame, _| {
+                    interp.poll().and_then(|()| interp.test(frame, test))
+                });
             }
             StmtKind::For { target, iterable, body, otherwise } => {
                 return self.run_loop(frame, Some(iterable), body, otherwise, |interp, frame, items| {
-                    match items.next(interp)? {
-                        Some(item) => interp.assign(frame, target, item).map(|()| true),
-                        None => Ok(false),
-                    }
+                    interp.assign_next(frame, target, items)
                 });
             }
             StmtKind::Break => return Ok(Flow::Break),
@@ -120,6 +135,7 @@ impl Interp {
     }
 
     /// `advance` prepares an iteration, or says that there is none.
+    #[inline(never)]
     fn run_loop(
         &mut self,
         frame: &mut Frame,
@@ -137,14 +153,23 @@ impl Interp {
                 (items, is_entered)
             }
         };
+        let has_stack = !limits::is_stack_low();
         while is_in_body {
-            let flow =
-                if self.is_watched() { self.run_watched_iteration(frame, body) } else { self.run_block(frame, body) };
+            let flow = if self.is_watched() {
+                self.run_watched_iteration(frame, body)
+            } else if has_stack {
+                self.run_statements(frame, body)
+            } else {
+                self.run_block(frame, body)
+            };
             match flow? {
                 Flow::Next | Flow::Continue => is_in_body = advance(self, frame, &mut items)?,
                 Flow::Break => return Ok(Flow::Next),
                 flow => return frame.pausing(Ok(flow), || Pause::Loop(items)),
             }
+        }
+        if otherwise.is_empty() {
+            return Ok(Flow::Next);
         }
         let flow = self.run_block(frame, otherwise);
         frame.pausing(flow, || Pause::Otherwise)

@@ -3,7 +3,7 @@
 use super::small::Small;
 use super::{BUILTINS, Frame, Values};
 use crate::python::seam::{Changes, Reading};
-use crate::python::value::{Surroundings, Value};
+use crate::python::value::{Iter, Scratch, Surroundings, Value};
 use crate::source::Name;
 use crate::syntax::{Collection, Expr, ExprKind, Operator, Slot, Variable};
 use crate::{Error, Interp, Result, bail, error, limits};
@@ -75,7 +75,7 @@ impl Interp {
                 let mut values = Values::new();
                 self.eval_all(frame, items, &mut values)?;
                 let mut pairs = targets.iter().zip(&mut values);
-                return pairs.try_for_each(|(target, value)| self.assign(frame, target, std::mem::take(value)));
+                return pairs.try_for_each(|(target, value)| self.assign_from(frame, target, value));
             }
             (ExprKind::Variable(variable), ExprKind::Binary(Operator::Add, left, right))
                 if matches!(&left.kind, ExprKind::Variable(same) if same.slot == variable.slot)
@@ -85,27 +85,84 @@ impl Interp {
             }
             _ => {}
         }
-        let value = self.eval(frame, value)?;
-        others.iter().try_for_each(|target| self.assign(frame, target, value.clone()))?;
-        self.assign(frame, last, value)
+        let mut new = Scratch::default();
+        self.eval_to(frame, value, &mut new)?;
+        others.iter().try_for_each(|target| self.assign(frame, target, new.clone()))?;
+        self.assign_from(frame, last, &mut new)
+    }
+
+    /// False at the end of the items.
+    #[inline(always)]
+    pub(super) fn assign_next(&mut self, frame: &mut Frame, target: &Expr, items: &mut Iter) -> Result<bool> {
+        let mut item = Scratch::default();
+        if items.next_to(self, &mut item)? {
+            self.assign_from(frame, target, &mut item).map(|()| true)
+        } else {
+            Ok(false)
+        }
+    }
+
+    /// What it leaves in `value` is for the caller to drop.
+    #[inline(always)]
+    fn assign_from(&mut self, frame: &mut Frame, target: &Expr, value: &mut Value) -> Result<()> {
+        let place = match &target.kind {
+            _ if self.is_staging() => None,
+            ExprKind::Variable(Variable { slot: Slot::Local(slot), .. }) => frame.unshared_mut(*slot),
+            ExprKind::Variable(Variable { slot: Slot::Global(slot), .. }) => {
+                Some(&mut self.module(frame.module).globals[*slot as usize])
+            }
+            _ => None,
+        };
+        let Some(place) = place else { return self.assign_elsewhere(frame, target, value) };
+        let place = place.get_or_insert_default();
+        place.release();
+        place.fill_from(value);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn assign_elsewhere(&mut self, frame: &mut Frame, target: &Expr, value: &mut Value) -> Result<()> {
+        match (&target.kind, &*value) {
+            (ExprKind::Collection(_, targets), Value::Tuple(items))
+                if targets.len() == items.len()
+                    && targets.iter().all(|it| matches!(it.kind, ExprKind::Variable(_))) =>
+            {
+                targets.iter().zip(&**items).try_for_each(|(target, item)| {
+                    let mut copy = Scratch::default();
+                    copy.fill_with_copy(item);
+                    self.assign_from(frame, target, &mut copy)
+                })
+            }
+            _ => match !self.is_staging() && self.store_directly(frame, target, value).is_some() {
+                true => Ok(()),
+                false => self.assign(frame, target, std::mem::take(value)),
+            },
+        }
     }
 
     /// `target op= value`
     pub(super) fn run_update(&mut self, frame: &mut Frame, target: &Expr, op: Operator, value: &Expr) -> Result<()> {
-        if let (ExprKind::Variable(variable), Some(old)) = (&target.kind, self.peek(frame, target).and_then(Small::of))
-        {
-            self.check_rebinding(frame, variable)?;
-            let operand = self.eval(frame, value)?;
-            let new = match Small::of(&operand).and_then(|operand| old.apply(op, operand)) {
-                Some(new) => new.into(),
-                None => {
-                    self.mark(frame, target.span);
-                    self.binary(op, &old.into(), &operand)?
-                }
-            };
-            self.bind(frame, variable, new);
-            return Ok(());
+        let Some(old) = self.eval_small(frame, target).filter(|_| !self.is_staging()) else {
+            return self.update_in_general(frame, target, op, value);
+        };
+        // Only then can the operand not change which place the target is.
+        if !matches!(target.kind, ExprKind::Variable(_)) && self.eval_small(frame, value).is_none() {
+            return self.update_in_general(frame, target, op, value);
         }
+        let (mut operand, mut new) = (Scratch::default(), Scratch::default());
+        self.eval_to(frame, value, &mut operand)?;
+        match Small::of(&operand).and_then(|operand| old.apply(op, operand)) {
+            Some(number) => number.put_in(&mut new),
+            None => {
+                self.mark(frame, target.span);
+                new.fill_unless_failed(self.binary(op, &old.into(), &operand))?;
+            }
+        }
+        self.assign_from(frame, target, &mut new)
+    }
+
+    #[inline(never)]
+    fn update_in_general(&mut self, frame: &mut Frame, target: &Expr, op: Operator, value: &Expr) -> Result<()> {
         let target = self.target(frame, target)?;
         let mut new = self.read_target(frame, &target)?;
         let operand = self.eval(frame, value)?;
@@ -128,7 +185,7 @@ impl Interp {
             Target::Variable(_) | Target::Item(Value::List(_), _) => true,
             Target::Item(Value::Dict(_), key) => key.address().is_none(),
             Target::Attribute(Value::Instance(instance), name) => {
-                !instance.class.may_intercept(name) && instance.class.lookup("__setattr__").is_none()
+                !instance.class.may_intercept(name) && !instance.class.guards_attributes()
             }
             _ => false,
         }
@@ -143,17 +200,11 @@ impl Interp {
     }
 
     fn assign_in_general(&mut self, frame: &mut Frame, target: &Expr, value: Value) -> Result<()> {
-        let assigned = match (&target.kind, &value) {
-            (ExprKind::Collection(_, targets), Value::Tuple(items))
-                if targets.len() == items.len()
-                    && targets.iter().all(|it| matches!(it.kind, ExprKind::Variable(_))) =>
-            {
-                targets.iter().zip(&**items).try_for_each(|(target, item)| self.assign(frame, target, item.clone()))
-            }
-            (ExprKind::Collection(..) | ExprKind::Starred(_), _) => {
+        let assigned = match &target.kind {
+            ExprKind::Collection(..) | ExprKind::Starred(_) => {
                 self.destructure(frame, target, value, &mut Self::assign)
             }
-            (ExprKind::Attribute(owner, name), _) => self.eval_place(frame, owner).and_then(|owner| {
+            ExprKind::Attribute(owner, name) => self.eval_place(frame, owner).and_then(|owner| {
                 if self.is_staging() || !matches!(owner, Value::Instance(_)) {
                     self.mark(frame, target.span);
                 }

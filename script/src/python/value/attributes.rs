@@ -1,13 +1,15 @@
 //! The attributes of instances, classes and functions, in the order in which they were first set.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use hashbrown::HashTable;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
-use super::{Graph, Holder, Value};
+use super::{Function, Graph, Holder, Value};
 use crate::source::Name;
 
 /// Looking through so few costs less than hashing a name.
@@ -15,7 +17,7 @@ const FEW: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Attributes {
-    entries: Vec<(Name, Value)>,
+    entries: SmallVec<[(Name, Value); 3]>,
     /// Absent while there are few.
     positions: Option<Box<HashTable<u32>>>,
 }
@@ -27,11 +29,15 @@ fn is_named(name: &str, wanted: &str) -> bool {
 }
 
 impl Attributes {
-    #[inline]
+    #[inline(always)]
     fn position(&self, name: &str) -> Option<usize> {
-        let Some(positions) = &self.positions else {
-            return self.entries.iter().position(|entry| is_named(&entry.0, name));
-        };
+        match &self.positions {
+            None => self.entries.iter().position(|entry| is_named(&entry.0, name)),
+            Some(positions) => self.position_among(positions, name),
+        }
+    }
+
+    fn position_among(&self, positions: &HashTable<u32>, name: &str) -> Option<usize> {
         let found = positions.find(FxBuildHasher.hash_one(name), |&at| is_named(&self.entries[at as usize].0, name));
         found.map(|&at| at as usize)
     }
@@ -42,16 +48,21 @@ impl Attributes {
     }
 
     /// Gives what it replaces.
-    #[inline]
-    pub fn insert(&mut self, name: &Name, value: Value) -> Option<Value> {
-        if let Some(position) = self.position(name) {
-            return Some(std::mem::replace(&mut self.entries[position].1, value));
-        }
-        self.entries.push((name.clone(), value));
-        if self.entries.len() > FEW {
-            self.index_new_entries();
-        }
-        None
+    pub fn insert(&mut self, name: &Name, value: Value) -> Value {
+        std::mem::replace(self.place_for(name), value)
+    }
+
+    /// A new one holds `None`.
+    #[inline(always)]
+    pub(crate) fn place_for(&mut self, name: &Name) -> &mut Value {
+        let position = self.position(name).unwrap_or_else(|| {
+            self.entries.push((name.clone(), Value::None));
+            if self.entries.len() > FEW {
+                self.index_new_entries();
+            }
+            self.entries.len() - 1
+        });
+        &mut self.entries[position].1
     }
 
     fn index_new_entries(&mut self) {
@@ -88,7 +99,7 @@ impl FromIterator<(Name, Value)> for Attributes {
 
 impl IntoIterator for Attributes {
     type Item = (Name, Value);
-    type IntoIter = std::vec::IntoIter<(Name, Value)>;
+    type IntoIter = smallvec::IntoIter<[(Name, Value); 3]>;
 
     fn into_iter(self) -> Self::IntoIter {
         self.entries.into_iter()
@@ -129,12 +140,20 @@ impl Members {
         if self.may_have(name) { self.attributes.lock().get(name).cloned() } else { None }
     }
 
+    /// None unless the member is there. Then it is its function, if it is one.
+    #[inline]
+    pub(crate) fn function(&self, name: &str) -> Option<Option<Arc<Function>>> {
+        let function =
+            |member: &Value| if let Value::Function(function) = member { Some(function.clone()) } else { None };
+        if self.may_have(name) { self.attributes.lock().get(name).map(function) } else { None }
+    }
+
     fn admit(&self, name: &str) {
         let (word, bit) = self.bit_of(name);
         word.fetch_or(bit, Relaxed);
     }
 
-    pub fn insert(&self, name: &Name, value: Value) -> Option<Value> {
+    pub fn insert(&self, name: &Name, value: Value) -> Value {
         self.admit(name);
         self.attributes.lock().insert(name, value)
     }

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::BuiltinType;
+use super::Function;
 use super::{Args, Attributes, Graph, Members, Native, Object, Str, Value};
 use crate::python::builtins;
 use crate::source::Name;
@@ -51,14 +52,47 @@ impl Class {
 
     #[inline]
     pub fn lookup(&self, name: &str) -> Option<Value> {
-        self.attributes.get(name).or_else(|| self.ancestors.iter().find_map(|class| class.attributes.get(name)))
+        if self.may_have(name) { self.lineage().find_map(|class| class.attributes.get(name)) } else { None }
+    }
+
+    /// None also if the member is of another kind.
+    #[inline]
+    pub(crate) fn plain_method(&self, name: &str) -> Option<Arc<Function>> {
+        self.attributes
+            .function(name)
+            .or_else(|| self.ancestors.iter().find_map(|class| class.attributes.function(name)))?
+    }
+
+    /// False only if it is sure to lack the member.
+    #[inline(always)]
+    pub(crate) fn may_have(&self, name: &str) -> bool {
+        self.attributes.may_have(name) || self.ancestors.iter().any(|class| class.attributes.may_have(name))
     }
 
     /// False only if an instance's own attribute of this name is sure to be read as it is.
     #[inline]
     pub(crate) fn may_intercept(&self, name: &str) -> bool {
-        let may = |class: &Self| class.attributes.may_have(name) || class.attributes.may_have("__getattribute__");
-        may(self) || self.ancestors.iter().any(|class| may(class))
+        self.may_have(name) || self.may_have("__getattribute__")
+    }
+
+    /// False only if any attribute can be set on an instance, with no hook.
+    #[inline(always)]
+    pub(crate) fn guards_attributes(&self) -> bool {
+        self.may_have("__setattr__") || self.attributes.may_have("__slots__")
+    }
+
+    /// False if it and all its ancestors have `__slots__`, and none names the attribute.
+    pub(crate) fn has_room_for(&self, name: &str) -> bool {
+        let names_it = |slot: &Value| {
+            slot.as_str()
+                .is_ok_and(|slot| [name, "__dict__"].contains(&slot) || slot.starts_with("__") && name.ends_with(slot))
+        };
+        let admits = |slots: Value| {
+            slots
+                .with_items(|slots| slots.iter().any(names_it))
+                .unwrap_or_else(|| names_it(&slots) || slots.as_str().is_err())
+        };
+        self.lineage().any(|class| class.attributes.get("__slots__").is_none_or(admits))
     }
 
     /// As `repr` has it.
@@ -115,7 +149,10 @@ pub struct Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        limits::with_stack(|| *self.attributes.get_mut() = Attributes::default());
+        let attributes = self.attributes.get_mut();
+        if !attributes.iter().all(|(_, value)| value.owns_nothing()) && limits::is_stack_low() {
+            limits::with_stack(|| *attributes = Attributes::default());
+        }
     }
 }
 

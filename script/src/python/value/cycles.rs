@@ -43,7 +43,10 @@ impl Cycles {
 
     /// Notes that `owner` is being given values of any kind.
     pub fn suspect(&mut self, owner: &Value) {
-        if let Some(Node::Holder(holder)) = Node::of(owner) {
+        // A suspect's weak reference keeps its address from being used again.
+        if owner.address().is_none_or(|address| !self.suspects.contains_key(&address))
+            && let Some(Node::Holder(holder)) = Node::of(owner)
+        {
             self.add(Arc::downgrade(&holder));
         }
     }

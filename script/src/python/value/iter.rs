@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::BuiltinType;
-use super::{Graph, Holder, Object, Value};
+use super::{Graph, Holder, Object, Range, Value};
 use crate::{Interp, Result, error, limits};
 
 trait Steps: Holder + Send {
@@ -30,24 +30,55 @@ where
     }
 }
 
-pub struct Iter(Box<dyn Steps>);
+pub struct Iter(Kind);
+
+/// The commonest need no allocation.
+enum Kind {
+    Integers {
+        next: i64,
+        step: i64,
+        left: usize,
+    },
+    /// A tuple or a list, and the next position.
+    Sequence(Value, usize),
+    Other(Box<dyn Steps>),
+}
 
 /// Iterators can wrap each other to any depth.
 impl Drop for Iter {
     fn drop(&mut self) {
-        limits::with_stack(|| self.0 = Box::new(Stepper((), |_: &mut Interp, _: &mut ()| Ok(None))));
+        if matches!(self.0, Kind::Other(_)) {
+            limits::with_stack(|| self.0 = NOTHING);
+        }
     }
 }
 
+const NOTHING: Kind = Kind::Integers { next: 0, step: 0, left: 0 };
+
 impl Holder for Iter {
     fn show_parts(&self, graph: &mut Graph) {
-        self.0.show_parts(graph);
+        match &self.0 {
+            Kind::Integers { .. } => {}
+            Kind::Sequence(sequence, _) => sequence.show_parts(graph),
+            Kind::Other(steps) => steps.show_parts(graph),
+        }
     }
 }
 
 impl Iter {
     pub fn empty() -> Self {
-        Self::new(|_| Ok(None))
+        Self(NOTHING)
+    }
+
+    #[inline]
+    pub fn of_range(range: Range) -> Self {
+        Self(Kind::Integers { next: range.start, step: range.step, left: range.count() })
+    }
+
+    /// Of a tuple, or of a list as it changes.
+    #[inline]
+    pub fn of_sequence(sequence: Value) -> Self {
+        Self(Kind::Sequence(sequence, 0))
     }
 
     /// The collector of cycles sees the values in `state`, but none that `step` captures.
@@ -55,7 +86,7 @@ impl Iter {
         state: State,
         step: impl FnMut(&mut Interp, &mut State) -> Result<Option<Value>> + Send + 'static,
     ) -> Self {
-        Self(Box::new(Stepper(state, step)))
+        Self(Kind::Other(Box::new(Stepper(state, step))))
     }
 
     /// For steps that hold nothing which may be in a cycle, as is [`Self::over`].
@@ -77,8 +108,28 @@ impl Iter {
     }
 
     pub fn next(&mut self, interp: &mut Interp) -> Result<Option<Value>> {
+        let mut item = Value::None;
+        Ok(self.next_to(interp, &mut item)?.then_some(item))
+    }
+
+    /// False at the end.
+    #[inline(always)]
+    pub(crate) fn next_to(&mut self, interp: &mut Interp, out: &mut Value) -> Result<bool> {
         interp.poll()?;
-        self.0.step(interp)
+        Ok(match &mut self.0 {
+            Kind::Integers { left: 0, .. } => false,
+            Kind::Integers { next, step, left } => {
+                out.fill(Value::Int(*next));
+                (*next, *left) = (next.wrapping_add(*step), *left - 1);
+                true
+            }
+            Kind::Sequence(sequence, position) => {
+                let found = sequence.with_items(|items| items.get(*position).map(|item| out.fill_with_copy(item)));
+                *position += 1;
+                found.flatten().is_some()
+            }
+            Kind::Other(steps) => steps.step(interp)?.map(|item| out.fill(item)).is_some(),
+        })
     }
 
     pub fn collect(mut self, interp: &mut Interp) -> Result<Vec<Value>> {

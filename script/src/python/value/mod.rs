@@ -14,6 +14,7 @@ mod iter;
 mod key;
 mod native;
 mod object;
+mod placing;
 mod range;
 mod set;
 mod unsupported;
@@ -42,6 +43,7 @@ pub use self::key::Key;
 pub(crate) use self::key::{check_key, plain_hash, tuple_hash};
 pub use self::native::{Args, Native, Run};
 pub use self::object::{Marker, Memory, Object, Surroundings};
+pub(crate) use self::placing::{Scratch, placed};
 pub(crate) use self::range::{RANGE, SLICE};
 pub use self::range::{Range, Slice, wrap_index};
 pub use self::set::Set;
@@ -93,6 +95,7 @@ impl Value {
         Self::Tuple(items.into_iter().collect())
     }
 
+    #[inline]
     pub fn list(items: impl IntoIterator<Item = Value>) -> Self {
         Self::List(Arc::new(Mutex::new(items.into_iter().collect())))
     }
@@ -110,7 +113,7 @@ impl Value {
     }
 
     pub fn is_not_implemented(&self) -> bool {
-        *self.builtin_type() == builtins::NOT_IMPLEMENTED
+        matches!(self, Self::Object(object) if *object.builtin_type() == builtins::NOT_IMPLEMENTED)
     }
 
     pub fn is_ellipsis(&self) -> bool {
@@ -277,6 +280,16 @@ impl Value {
         match self {
             Self::Tuple(items) => Some(items.clone()),
             Self::List(items) => Some(items.lock().as_slice().into()),
+            _ => None,
+        }
+    }
+
+    /// None unless it is a tuple or a list. `read` must run none of the program's code.
+    #[inline(always)]
+    pub(crate) fn with_items<T>(&self, read: impl FnOnce(&[Value]) -> T) -> Option<T> {
+        match self {
+            Self::Tuple(items) => Some(read(items)),
+            Self::List(items) => Some(read(&items.lock())),
             _ => None,
         }
     }

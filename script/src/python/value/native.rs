@@ -43,25 +43,29 @@ pub struct Args<'a> {
 }
 
 impl<'a> Args<'a> {
+    #[inline]
     pub fn new(positional: &'a [Value]) -> Self {
         Self { callee: "", positional, keywords: &[] }
     }
 
     /// Any number of arguments, none by keyword.
+    #[inline(always)]
     pub fn variadic(self) -> Result<&'a [Value]> {
-        self.options([]).map(|[]| self.positional)
+        self.keywords.first().map_or(Ok(self.positional), |(name, _)| Err(self.unknown_keyword(name, [])))
     }
 
     /// `N` arguments, none by keyword.
+    #[inline(always)]
     pub fn exactly<const N: usize>(self) -> Result<&'a [Value; N]> {
-        self.variadic()?.try_into().map_err(|_| self.wrong_count(&N.to_string()))
+        self.variadic()?.try_into().map_err(|_| self.wrong_count(N))
     }
 
     /// `N` arguments and perhaps one more, which may be `None`.
+    #[inline(always)]
     pub fn with_default<const N: usize>(self) -> Result<(&'a [Value; N], Option<&'a Value>)> {
         match self.variadic()?.split_first_chunk() {
             Some((required, rest)) if rest.len() <= 1 => Ok((required, rest.first())),
-            _ => Err(self.wrong_count(&format!("{N} or {}", N + 1))),
+            _ => Err(self.wrong_count(format_args!("{N} or {}", N + 1))),
         }
     }
 
@@ -77,7 +81,7 @@ impl<'a> Args<'a> {
         optional: [&str; O],
     ) -> Result<([&'a Value; R], [Option<&'a Value>; O])> {
         if self.positional.len() > R + O {
-            return Err(self.wrong_count(&format!("at most {}", R + O)));
+            return Err(self.wrong_count(format_args!("at most {}", R + O)));
         }
         for (name, _) in self.keywords {
             match required.iter().chain(&optional).position(|known| **known == **name) {
@@ -104,22 +108,27 @@ impl<'a> Args<'a> {
     }
 
     /// Splits off the first argument.
+    #[inline(always)]
     pub fn first(self) -> Result<(&'a Value, Self)> {
         let (first, positional) = self.positional.split_first().ok_or_else(|| self.wrong_count("at least 1"))?;
         Ok((first, Self { positional, ..self }))
     }
 
     /// Splits off the receiver of an [`Object`]'s method.
+    #[inline]
     pub fn receiver<T: Object>(self) -> Result<(&'a T, Self)> {
         let (receiver, rest) = self.first()?;
         Ok((receiver.downcast().ok_or_else(|| receiver.expected("the method's own object"))?, rest))
     }
 
+    #[cold]
     pub fn unknown_keyword(self, name: &str, known: impl IntoIterator<Item = Name>) -> crate::Error {
         error!(TypeError, "{}() got an unexpected keyword argument '{name}'", self.callee).suggesting(name, known)
     }
 
-    pub fn wrong_count(self, wanted: &str) -> crate::Error {
+    #[cold]
+    pub fn wrong_count(self, wanted: impl std::fmt::Display) -> crate::Error {
+        let wanted = wanted.to_string();
         let plural = if wanted == "1" || wanted.ends_with(" 1") { "" } else { "s" };
         error!(TypeError, "{}() takes {wanted} argument{plural}, but got {}", self.callee, self.positional.len())
     }

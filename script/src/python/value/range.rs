@@ -15,7 +15,11 @@ pub struct Range {
 }
 
 impl Range {
+    #[inline]
     pub fn count(self) -> usize {
+        if self.step == 1 {
+            return if self.start < self.stop { self.stop.abs_diff(self.start) as usize } else { 0 };
+        }
         let distance = (i128::from(self.stop) - i128::from(self.start)) * i128::from(self.step.signum());
         (distance.max(0) as u64).div_ceil(self.step.unsigned_abs()) as usize
     }
@@ -63,7 +67,7 @@ impl Object for Range {
     }
 
     fn iterate(&self, _: &mut Interp) -> Result<Iter> {
-        Ok(Iter::over(self.values().map(Value::Int)))
+        Ok(Iter::of_range(*self))
     }
 
     fn length(&self) -> Option<usize> {

@@ -101,7 +101,7 @@ impl StructType {
     /// Members that are left out are zero.
     pub(super) fn construct(self: &Arc<Self>, interp: &mut Interp, args: Args) -> Result<Value> {
         if args.positional.len() > self.members.len() {
-            return Err(args.wrong_count(&format!("at most {}", self.members.len())));
+            return Err(args.wrong_count(format_args!("at most {}", self.members.len())));
         }
         for (name, _) in args.keywords {
             match self.member(name) {

@@ -21,15 +21,15 @@ impl Staging for Interp {
         call: &Call,
         span: Span,
         callee: &Value,
-        mut positional: Values,
+        positional: &mut Values,
     ) -> Result<Value> {
         self.poll()?;
         let is_static = is_static(callee);
         self.stage().static_depth += u32::from(is_static);
-        let keywords = self.eval_arguments(frame, call, &mut positional);
+        let keywords = self.eval_arguments(frame, call, positional);
         self.stage().static_depth -= u32::from(is_static);
         self.mark(frame, span);
-        self.stage_call(frame, callee, Args { callee: "", positional: &positional, keywords: &keywords? })
+        self.stage_call(frame, callee, Args { callee: "", positional, keywords: &keywords? })
     }
 
     fn native_in_kernel(&mut self, native: &Native, args: Args) -> Result<Value> {
@@ -97,9 +97,9 @@ impl Interp {
     /// Also says whether the expression is a call of `ti.static`, whose result is then left unloaded.
     pub(super) fn eval_noting_static(&mut self, frame: &mut Frame, expr: &Expr) -> Result<(Value, bool)> {
         let ExprKind::Call(call) = &expr.kind else { return Ok((self.eval(frame, expr)?, false)) };
-        let mut positional = Values::new();
-        let result = self.eval_callee(frame, &call.callee, &mut positional).and_then(|callee| {
-            let value = self.call_in_kernel(frame, call, expr.span, &callee, positional)?;
+        let (mut callee, mut positional) = (Value::None, Values::new());
+        let result = self.eval_callee(frame, &call.callee, &mut callee, &mut positional).and_then(|()| {
+            let value = self.call_in_kernel(frame, call, expr.span, &callee, &mut positional)?;
             if is_static(&callee) { Ok((value, true)) } else { Ok((self.load(value)?, false)) }
         });
         frame.locate(expr.span, result)

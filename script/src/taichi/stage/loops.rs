@@ -4,8 +4,9 @@ use fajin_compiler::{self as ir, ForLoop, Label};
 use fajin_vm::ScalarType;
 
 use super::Detail;
+use super::statement::Flow;
 use super::statement::{is_live, plain_name};
-use crate::python::eval::{Flow, Frame, Values};
+use crate::python::eval::{Frame, Values};
 use crate::python::value::BuiltinType;
 use crate::python::value::RANGE;
 use crate::python::value::{Iter, Object, Range, Value};
@@ -241,7 +242,7 @@ impl Interp {
             match flow {
                 Flow::Next | Flow::Continue => {}
                 Flow::Break => break,
-                Flow::Return(_) | Flow::Yield(_) => return Ok(flow),
+                Flow::Return(_) => return Ok(flow),
             }
         }
         Ok(Flow::Next)

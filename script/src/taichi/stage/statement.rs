@@ -6,12 +6,20 @@
 use fajin_vm::bytecode::AtomicOp;
 
 use super::Detail;
-use crate::python::eval::{Flow, Frame};
+use crate::python::eval::Frame;
 use crate::python::text::Text;
 use crate::python::value::Value;
 use crate::source::Span;
 use crate::syntax::{Expr, ExprKind, Operator, Slot, Stmt, StmtKind, Variable};
 use crate::{Interp, Result, bail, limits};
+
+/// How a statement ended.
+pub(super) enum Flow {
+    Next,
+    Break,
+    Continue,
+    Return(Value),
+}
 
 impl Interp {
     pub(super) fn stage_block(&mut self, frame: &mut Frame, block: &[Stmt]) -> Result<Flow> {

@@ -222,6 +222,19 @@ impl Expr {
         const MOST_LEVELS: u32 = 8;
         Self { span, checks_stack, is_arithmetic: kind.is_arithmetic(MOST_LEVELS), hint: 0.into(), kind }
     }
+
+    #[inline]
+    pub fn is_starred(&self) -> bool {
+        matches!(self.kind, ExprKind::Starred(_))
+    }
+}
+
+impl Call {
+    /// Whether it has no keywords and no stars.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.keywords.is_empty() && !self.positional.iter().any(Expr::is_starred)
+    }
 }
 
 impl ExprKind {

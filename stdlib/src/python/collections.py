@@ -53,33 +53,44 @@ class Counter(defaultdict):
     __repr__ = lambda self: f"Counter({dict(self.most_common()) or ''})"
 
 
-class deque:
-    def __init__(self, iterable: Iterable = (), maxlen: int | None = None) -> None:
-        self._items, self.maxlen = [], maxlen
-        self.extend(iterable)
+class _DequeMembers:
+    """The rarer methods of `deque`."""
 
-    def append(self, item: Any) -> None:
-        self._items.append(item)
-        if self.maxlen is not None and len(self) > self.maxlen:
-            self.popleft()
+    def reverse(self: Any) -> None:
+        self.extend([self.pop() for _ in range(len(self))])
 
-    def appendleft(self, item: Any) -> None:
-        self._items.insert(0, item)
-        if self.maxlen is not None and len(self) > self.maxlen:
-            self.pop()
+    def insert(self: Any, index: int, item: Any) -> None:
+        if len(self) == self.maxlen:
+            raise IndexError("deque already at its maximum size")
+        before = len(range(len(self))[:index])
+        self.rotate(-before)
+        self.appendleft(item)
+        self.rotate(before)
 
-    def extend(self, iterable: Iterable) -> None:
-        for item in list(iterable):
-            self.append(item)
+    def index(self: Any, item: Any) -> int:
+        for position, other in enumerate(self):
+            if other is item or other == item:
+                return position
+        raise ValueError(f"{item!r} is not in deque")
 
-    pop = lambda self: self._items.pop()
-    popleft = lambda self: self._items.pop(0)
-    clear = lambda self: self._items.clear()
-    __copy__ = lambda self: deque(self, self.maxlen)
-    __getitem__ = lambda self, index: self._items[index]
-    __len__ = lambda self: len(self._items)
-    __eq__ = lambda self, other: isinstance(other, deque) and self._items == other._items
-    __repr__ = lambda self: f"deque({self._items}" + (")" if self.maxlen is None else f", maxlen={self.maxlen})")
+    def remove(self: Any, item: Any) -> None:
+        del self[self.index(item)]
+
+    def count(self: Any, item: Any) -> int:
+        return list(self).count(item)
+
+    def copy(self: Any) -> deque:
+        return deque(self, self.maxlen)
+
+    __copy__ = copy
+
+    def __deepcopy__(self: Any, memo: dict) -> deque:
+        from copy import deepcopy
+
+        if id(self) not in memo:
+            memo[id(self)] = (self, deque((), self.maxlen))
+            memo[id(self)][1].extend(deepcopy(item, memo) for item in self)
+        return memo[id(self)][1]
 
 
 class _Record:

@@ -1,51 +1,47 @@
-//! `collections`: the ring of a `deque`. The rest is in `collections.py`.
-//!
-//! The ring's slots are an ordinary list that changes only through the evaluator. So the collector of cycles, and the
-//! rules for what a kernel may change, treat a deque as they do a list.
+//! `collections.deque`. Its rarer methods, and the rest of the module, are in `collections.py`.
 
-use fajin_script::python::value::{Args, Graph, Iter, Native, Object, Slice, Value};
-use fajin_script::{Interp, Library, Result, bail};
-use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::sync::Arc;
 
-use super::forward::Methods;
-use fajin_script::python::builtins::ITERATOR;
-use fajin_script::python::value::BuiltinType;
+use fajin_script::python::Changes;
+use fajin_script::python::value::{Args, BuiltinType, Graph, Holder, Iter, Native, Object, Value, wrap_index};
+use fajin_script::{Interp, Library, Operator, Result, bail, error, limits};
+use parking_lot::{Mutex, MutexGuard};
 
 pub const LIBRARY: Library = Library {
     name: "collections",
-    define: |_, module| {
-        module.add(const { &[Native::new("_Ring", Ring::create)] });
-        module.set("_native", Value::object(Methods { member: "_ring", table: METHODS }));
-    },
+    define: |_, module| module.add_types(&[&DEQUE]),
     source: Some(include_str!("collections.py")),
 };
 
-const LEAST_GROWTH: usize = 8;
+static DEQUE: BuiltinType = BuiltinType::new("deque", "A sequence that grows and shrinks quickly at both ends.")
+    .made_by(create)
+    .with_methods(METHODS)
+    .with_attributes("maxlen")
+    .extended_by(|interp| {
+        interp.import(LIBRARY.name).and_then(|id| interp.attribute(&Value::Module(id), "_DequeMembers"))
+    });
 
-struct Ring {
-    slots: Value,
-    max_length: usize,
-    used: Mutex<Used>,
+#[derive(Clone)]
+struct Deque {
+    items: Arc<Mutex<Items>>,
+    max_length: Option<usize>,
 }
 
-/// Which slots hold items. The others hold `None`.
-#[derive(Clone, Copy, Default)]
-struct Used {
-    first: usize,
-    length: usize,
-    capacity: usize,
+#[derive(Default)]
+struct Items {
+    values: VecDeque<Value>,
     /// Lets an iterator notice a change.
     changes: u64,
 }
 
-impl Used {
-    fn slot(self, position: usize) -> usize {
-        let slot = self.first + position;
-        if slot >= self.capacity { slot - self.capacity } else { slot }
+impl Holder for Items {
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show(&self.values);
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum End {
     Left,
     Right,
@@ -56,107 +52,139 @@ const METHODS: &[Native] = &[
     Native::new("appendleft", |interp, args| append(interp, args, End::Left)),
     Native::new("pop", |interp, args| pop(interp, args, End::Right)),
     Native::new("popleft", |interp, args| pop(interp, args, End::Left)),
-    Native::new("length", |_, args| args.receiver::<Ring>().map(|(ring, _)| ring.used.lock().length.into())),
-    Native::new("get", |interp, args| {
-        let (ring, args) = args.receiver::<Ring>()?;
-        interp.item(&ring.slots, &ring.slot_of(&args.exactly::<1>()?[0])?)
+    Native::new("extend", |interp, args| extend(interp, args, End::Right)),
+    Native::new("extendleft", |interp, args| extend(interp, args, End::Left)),
+    Native::new("clear", |interp, args| {
+        let _dropped = std::mem::take(&mut to_change(interp, &args.exactly::<1>()?[0])?.values);
+        Ok(Value::None)
     }),
-    Native::new("set", |interp, args| {
-        let (ring, args) = args.receiver::<Ring>()?;
-        let [index, item] = args.exactly()?;
-        interp.set_item(&ring.slots, &ring.slot_of(index)?, item.clone()).map(Value::from)
+    Native::new("rotate", |interp, args| {
+        let ([deque], steps) = args.with_default()?;
+        let (steps, values) = (steps.map_or(Ok(1), Value::as_int)?, &mut to_change(interp, deque)?.values);
+        values.rotate_right(steps.rem_euclid(values.len().max(1) as i64) as usize);
+        Ok(Value::None)
     }),
-    Native::new("iterate", iterate),
+    Native::new("__delitem__", |interp, args| {
+        let [deque, index] = args.exactly()?;
+        let mut items = to_change(interp, deque)?;
+        wrap_index(index, items.values.len(), "deque").map(|position| items.values.remove(position).unwrap_or_default())
+    }),
+    Native::new("__eq__", |interp, args| match args.exactly()?.each_ref().map(Value::downcast::<Deque>) {
+        [Some(a), Some(b)] => interp.equals(&a.to_list(), &b.to_list()).map(Value::from),
+        _ => Ok(Value::not_implemented()),
+    }),
 ];
 
-impl Ring {
-    /// Takes an empty list and `maxlen`.
-    fn create(_: &mut Interp, args: Args) -> Result<Value> {
-        let ([slots], [max_length]) = args.bind(["slots"], ["maxlen"])?;
-        let max_length = max_length.map_or(Ok(usize::MAX), Value::as_size)?;
-        Ok(Value::object(Self { slots: slots.clone(), max_length, used: Mutex::default() }))
-    }
-
-    fn slot_of(&self, index: &Value) -> Result<Value> {
-        let Ok(index) = index.as_int() else {
-            bail!(TypeError, "sequence index must be integer, not '{}'", index.type_name())
-        };
-        let used = *self.used.lock();
-        match usize::try_from(if index < 0 { index + used.length as i64 } else { index }) {
-            Ok(position) if position < used.length => Ok(used.slot(position).into()),
-            _ => bail!(IndexError, "deque index out of range"),
-        }
-    }
-
-    /// Doubles a full ring. The new slots go before the first item, which is also after the last.
-    fn grow(&self, interp: &mut Interp, used: Used) -> Result<Used> {
-        let added = used.capacity.max(LEAST_GROWTH);
-        let capacity = interp.reserve::<Value>(used.capacity + added)?;
-        let gap = Value::object(Slice([used.first.into(), used.first.into(), Value::None]));
-        interp.set_item(&self.slots, &gap, Value::list(std::iter::repeat_n(Value::None, added)))?;
-        let grown = Used { first: (used.first + added) % capacity, capacity, ..used };
-        *self.used.lock() = grown;
-        Ok(grown)
-    }
-
-    fn take(&self, interp: &mut Interp, end: End) -> Result<Value> {
-        let used = *self.used.lock();
-        let Some(length) = used.length.checked_sub(1) else { bail!(IndexError, "pop from an empty deque") };
-        let (slot, first) = match end {
-            End::Left => (used.first, used.slot(1)),
-            End::Right => (used.slot(length), used.first),
-        };
-        let item = interp.item(&self.slots, &slot.into())?;
-        interp.set_item(&self.slots, &slot.into(), Value::None)?;
-        *self.used.lock() = Used { first, length, changes: used.changes + 1, ..used };
-        Ok(item)
-    }
+fn create(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([], [items, max_length]) = args.bind([], ["iterable", "maxlen"])?;
+    let deque = Deque { items: Arc::default(), max_length: max_length.map(Value::as_size).transpose()? };
+    items.map_or(Ok(()), |items| deque.extend(interp, items, End::Right)).map(|()| Value::object(deque))
 }
 
-impl Object for Ring {
-    fn builtin_type(&self) -> &'static BuiltinType {
-        static TYPE: BuiltinType = BuiltinType::new("deque", "The items of a deque.");
-        &TYPE
-    }
-
-    fn show_parts(&self, graph: &mut Graph) {
-        graph.show([&self.slots]);
-    }
+#[inline]
+fn to_change<'v>(interp: &Interp, deque: &'v Value) -> Result<MutexGuard<'v, Items>> {
+    interp.check_change(deque)?;
+    let mut items = deque.downcast::<Deque>().ok_or_else(|| deque.expected("a deque"))?.items.lock();
+    items.changes += 1;
+    Ok(items)
 }
 
 fn append(interp: &mut Interp, args: Args, end: End) -> Result<Value> {
-    let (ring, args) = args.receiver::<Ring>()?;
-    let [item] = args.exactly()?;
-    let mut used = *ring.used.lock();
-    if used.length == used.capacity {
-        used = ring.grow(interp, used)?;
-    }
-    let (slot, first, other_end) = match end {
-        End::Left => (used.slot(used.capacity - 1), used.slot(used.capacity - 1), End::Right),
-        End::Right => (used.slot(used.length), used.first, End::Left),
-    };
-    interp.set_item(&ring.slots, &slot.into(), item.clone())?;
-    *ring.used.lock() = Used { first, length: used.length + 1, changes: used.changes + 1, ..used };
-    if used.length >= ring.max_length {
-        ring.take(interp, other_end)?;
-    }
-    Ok(Value::None)
+    let ((deque, _), [owner, item]) = (args.receiver::<Deque>()?, args.exactly()?);
+    interp.check_change(owner).and_then(|()| deque.push(interp, item.clone(), end)).map(Value::from)
 }
 
+fn extend(interp: &mut Interp, args: Args, end: End) -> Result<Value> {
+    let ((deque, _), [owner, items]) = (args.receiver::<Deque>()?, args.exactly()?);
+    interp.check_change(owner).and_then(|()| deque.extend(interp, items, end)).map(Value::from)
+}
+
+#[inline]
 fn pop(interp: &mut Interp, args: Args, end: End) -> Result<Value> {
-    let (ring, args) = args.receiver::<Ring>()?;
-    args.exactly().and_then(|[]| ring.take(interp, end))
+    let values = &mut to_change(interp, &args.exactly::<1>()?[0])?.values;
+    if end == End::Left { values.pop_front() } else { values.pop_back() }
+        .ok_or_else(|| error!(IndexError, "pop from an empty deque"))
 }
 
-fn iterate(_: &mut Interp, args: Args) -> Result<Value> {
-    let at_start = *args.receiver::<Ring>()?.0.used.lock();
-    let mut positions = 0..at_start.length;
-    let items = Iter::holding(args.first()?.0.clone(), move |interp, ring: &mut Value| {
-        let Some(ring) = ring.downcast::<Ring>() else { return Ok(None) };
-        if ring.used.lock().changes != at_start.changes {
-            bail!(RuntimeError, "deque mutated during iteration");
+impl Deque {
+    fn to_list(&self) -> Value {
+        Value::list(self.items.lock().values.iter().cloned())
+    }
+
+    #[inline]
+    fn push(&self, interp: &mut Interp, item: Value, end: End) -> Result<()> {
+        interp.note_part_of(&self.items, &item);
+        let Items { values, changes } = &mut *self.items.lock();
+        let is_full = Some(limits::check_length(values.len())?) == self.max_length;
+        *changes += 1;
+        if end == End::Left {
+            values.push_front(item)
+        } else {
+            values.push_back(item)
         }
-        positions.next().map(|position| interp.item(&ring.slots, &at_start.slot(position).into())).transpose()
-    });
-    Ok(items.into_value(&ITERATOR))
+        if is_full {
+            _ = if end == End::Left { values.pop_back() } else { values.pop_front() };
+        }
+        Ok(())
+    }
+
+    fn extend(&self, interp: &mut Interp, items: &Value, end: End) -> Result<()> {
+        let copy = items.downcast::<Self>().map(Self::to_list);
+        let mut items = interp.iterate(copy.as_ref().unwrap_or(items))?;
+        while let Some(item) = items.next(interp)? {
+            self.push(interp, item, end)?;
+        }
+        Ok(())
+    }
+}
+
+impl Object for Deque {
+    fn builtin_type(&self) -> &'static BuiltinType {
+        &DEQUE
+    }
+
+    fn repr(&self, interp: &mut Interp) -> Result<String> {
+        let bound = self.max_length.map(|length| format!(", maxlen={length}")).unwrap_or_default();
+        Ok(format!("deque({}{bound})", interp.repr(&self.to_list())?))
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.items]);
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok((name == "maxlen").then(|| self.max_length.map(Value::from).unwrap_or_default()))
+    }
+
+    fn item(&self, _: &mut Interp, index: &Value) -> Result<Value> {
+        let values = &self.items.lock().values;
+        Ok(values[wrap_index(index, values.len(), "deque")?].clone())
+    }
+
+    fn set_item(&self, interp: &mut Interp, index: &Value, value: Value) -> Result<()> {
+        interp.require_host("assign to an item of a deque")?;
+        interp.note_part_of(&self.items, &value);
+        let values = &mut self.items.lock().values;
+        wrap_index(index, values.len(), "deque").map(|position| values[position] = value)
+    }
+
+    fn iterate(&self, _: &mut Interp) -> Result<Iter> {
+        let (changes, mut positions) = (self.items.lock().changes, 0..);
+        Ok(Iter::holding(self.items.clone(), move |_, items| match &*items.lock() {
+            items if items.changes != changes => bail!(RuntimeError, "deque mutated during iteration"),
+            items => Ok(positions.next().and_then(|position| items.values.get(position).cloned())),
+        }))
+    }
+
+    fn length(&self) -> Option<usize> {
+        Some(self.items.lock().values.len())
+    }
+
+    fn update(&self, interp: &mut Interp, op: Operator, other: &Value) -> Result<bool> {
+        if op == Operator::Add {
+            interp.require_host("use `+=` on a deque")?;
+            self.extend(interp, other, End::Right)?;
+        }
+        Ok(op == Operator::Add)
+    }
 }

@@ -35,7 +35,7 @@ const METHODS: &[Native] = &[
             return Ok(found.clone());
         }
         let value = default.cloned().unwrap_or_default();
-        interp.cycles().suspect(dict);
+        [key.value(), &value].into_iter().for_each(|part| interp.cycles().link(dict, part));
         to_change(interp, dict)?.insert(key, value.clone());
         Ok(value)
     })

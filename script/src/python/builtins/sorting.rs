@@ -13,7 +13,7 @@ const MOST_UNINTERRUPTED: usize = 1 << 18;
 type Less<'a> = dyn FnMut(usize, usize) -> Result<bool> + 'a;
 
 pub fn sorted(interp: &mut Interp, iterable: &Value, options: Args) -> Result<Vec<Value>> {
-    let ([], [key, reverse]) = options.bind([], ["key", "reverse"])?;
+    let [key, reverse] = if options.keywords.is_empty() { [None; 2] } else { options.options(["key", "reverse"])? };
     if !options.positional.is_empty() {
         bail!(TypeError, "{}() takes `key` and `reverse` only by keyword", options.callee);
     }
@@ -27,7 +27,7 @@ pub fn sorted(interp: &mut Interp, iterable: &Value, options: Args) -> Result<Ve
     }
     match ranks {
         None if items.len() <= MOST_UNINTERRUPTED && items.iter().all(|item| matches!(item, Value::Int(_))) => {
-            items.sort_unstable_by_key(|item| item.as_int().ok());
+            items.sort_unstable_by_key(|item| if let Value::Int(int) = item { *int } else { 0 });
         }
         _ => {
             let order = order_of(interp, ranks.as_ref().unwrap_or(&items))?;

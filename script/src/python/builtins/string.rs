@@ -115,6 +115,7 @@ fn with_separator(args: Args<'_>) -> Result<[&str; 2]> {
     }
 }
 
+#[inline]
 fn is_space(c: char) -> bool {
     c.is_whitespace() || ('\x1C'..='\x1F').contains(&c)
 }
@@ -151,6 +152,9 @@ fn split(interp: &Interp, args: Args, from_right: bool) -> Result<Value> {
         Some("") => bail!(ValueError, "empty separator"),
         Some(separator) if from_right => interp.list_of(text.rsplitn(most, separator)),
         Some(separator) => interp.list_of(text.splitn(most, separator)),
+        None if most == usize::MAX && !from_right => {
+            interp.list_of(text.split(is_space).filter(|word| !word.is_empty()))
+        }
         None => interp.list_of(words(text, most, from_right)),
     }?;
     if let (true, Value::List(parts)) = (from_right, &parts) {

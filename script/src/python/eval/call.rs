@@ -3,12 +3,11 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::direct::Callee;
-use super::expression::next_place;
 use super::generator::Generator;
 use super::{Flow, Frame, Values};
 use crate::python::seam::{Changes, Staging};
 use crate::python::value::{
-    Args, BuiltinType, Descriptor, Dict, Function, Key, Member, Native, Scratch, SharedIter, Value, placed,
+    Args, BuiltinType, Descriptor, Dict, Few, Function, Key, Member, Native, Scratch, SharedIter, Value, placed,
 };
 use crate::source::{Name, Span};
 use crate::syntax::{Call, Expr, ExprKind, ParameterKind};
@@ -19,68 +18,71 @@ const MOST_SPARE_FRAMES: usize = 32;
 impl Interp {
     #[inline(never)]
     pub(super) fn eval_call(&mut self, frame: &mut Frame, call: &Call, span: Span, out: &mut Value) -> Result<()> {
-        let (mut callee, mut positional) = (Scratch::default(), Values::new());
-        self.eval_callee(frame, &call.callee, &mut callee, &mut positional)?;
-        if self.is_staging() || !call.keywords.is_empty() {
-            return self.call_in_general(frame, call, span, &callee, &mut positional, out);
+        if self.is_staging() || call.positional.len() >= Few::MOST || !call.is_plain() {
+            return out.fill_unless_failed(self.call_in_general(frame, call, span));
         }
-        self.eval_all(frame, &call.positional, &mut positional)?;
+        let (mut callee, mut arguments) = (Scratch::default(), Few::new(1 + call.positional.len()));
+        let (receiver, rest) = arguments.from(0).split_first_mut().expect("the receiver has a place");
+        let mut kind = self.eval_callee(frame, &call.callee, &mut callee, receiver)?;
+        self.eval_each(frame, &call.positional, rest)?;
         self.close_dropped_generators();
-        let (name, run) = match &*callee {
-            Value::Function(function) => return self.call_function(function, &mut positional, &[], out),
-            Value::Class(class) => return self.instantiate(class, Args::new(&positional), out),
-            Value::Native(Native { name, run, .. })
-            | Value::Builtin(BuiltinType { name, construct: Some(run), .. }) => (name, run),
-            _ => {
-                self.poll()?;
-                self.mark(frame, span);
-                return out.fill_unless_failed(self.call(&callee, Args::new(&positional)));
-            }
-        };
+        let mut callee = &*callee;
+        if let (Value::Method(method), Callee::Function) = (callee, &kind) {
+            receiver.release();
+            receiver.fill_with_copy(&method.receiver);
+            (callee, kind) = (&method.function, Callee::Method);
+        }
+        let positional = arguments.from(usize::from(kind == Callee::Function));
+        if let Value::Function(function) = callee {
+            return self.call_function(function, positional, &[], out);
+        }
         self.poll()?;
-        self.mark(frame, span);
-        out.fill_unless_failed(run(self, Args { callee: name, ..Args::new(&positional) }))
+        let args = Args::new(positional);
+        match callee {
+            Value::Class(class) => self.instantiate(class, args, out),
+            Value::Native(Native { name, run, .. })
+            | Value::Builtin(BuiltinType { name, construct: Some(run), .. }) => {
+                self.mark(frame, span);
+                out.fill_unless_failed(run(self, Args { callee: name, ..args }))
+            }
+            _ => {
+                self.mark(frame, span);
+                out.fill_unless_failed(self.call(callee, args))
+            }
+        }
     }
 
     #[inline(never)]
-    fn call_in_general(
-        &mut self,
-        frame: &mut Frame,
-        call: &Call,
-        span: Span,
-        callee: &Value,
-        positional: &mut Values,
-        out: &mut Value,
-    ) -> Result<()> {
+    fn call_in_general(&mut self, frame: &mut Frame, call: &Call, span: Span) -> Result<Value> {
+        let (callee, mut positional) = self.callee_and_receiver(frame, &call.callee)?;
         if self.is_staging() {
-            return out.fill_unless_failed(self.call_in_kernel(frame, call, span, callee, positional));
+            return self.call_in_kernel(frame, call, span, &callee, &mut positional);
         }
-        let keywords = self.eval_arguments(frame, call, positional)?;
+        let keywords = self.eval_arguments(frame, call, &mut positional)?;
         self.close_dropped_generators();
         self.mark(frame, span);
-        out.fill_unless_failed(self.call(callee, Args { callee: "", positional, keywords: &keywords }))
+        self.call(&callee, Args { callee: "", positional: &positional, keywords: &keywords })
     }
 
-    /// A method's receiver goes into `positional`, so that no bound method is made.
+    /// With the arguments so far: a method's receiver, or none.
+    #[inline]
+    pub(crate) fn callee_and_receiver(&mut self, frame: &mut Frame, expr: &Expr) -> Result<(Value, Values)> {
+        let (mut callee, mut receiver) = (Value::None, Value::None);
+        let kind = self.eval_callee(frame, expr, &mut callee, &mut receiver)?;
+        Ok((callee, if kind == Callee::Method { smallvec![receiver] } else { Values::new() }))
+    }
+
+    /// A method is left apart from its receiver, so that calling it allocates nothing.
     #[inline(always)]
-    pub(crate) fn eval_callee(
-        &mut self,
-        frame: &mut Frame,
-        expr: &Expr,
-        out: &mut Value,
-        positional: &mut Values,
-    ) -> Result<()> {
-        let ExprKind::Attribute(owner, name) = &expr.kind else { return self.eval_place_to(frame, expr, out) };
-        let receiver = next_place(positional);
-        self.eval_place_to(frame, owner, receiver)?;
-        let found = match if self.is_staging() { None } else { self.find_callee(receiver, expr, name, out) } {
-            Some(found) => found,
-            None => frame.locate(expr.span, self.look_up_callee(receiver, name, out))?,
+    fn eval_callee(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value, receiver: &mut Value) -> Result<Callee> {
+        let ExprKind::Attribute(owner, name) = &expr.kind else {
+            return self.eval_place_to(frame, expr, out).map(|()| Callee::Function);
         };
-        if found == Callee::Function {
-            positional.clear();
+        self.eval_place_to(frame, owner, receiver)?;
+        match if self.is_staging() { None } else { self.find_callee(receiver, expr, name, out) } {
+            Some(found) => Ok(found),
+            None => frame.locate(expr.span, self.look_up_callee(receiver, name, out)),
         }
-        Ok(())
     }
 
     #[inline(never)]
@@ -205,8 +207,7 @@ impl Interp {
         if let Value::Function(function) = function {
             return placed(|out| self.call_function_on(function, Some(receiver), args, out));
         }
-        let mut positional = Values::new();
-        [receiver].into_iter().chain(args.positional).for_each(|it| next_place(&mut positional).fill_with_copy(it));
+        let positional: Values = [receiver].into_iter().chain(args.positional).cloned().collect();
         self.deeper(|interp| interp.call(function, Args { positional: &positional, ..args }))
     }
 
@@ -224,10 +225,13 @@ impl Interp {
     ) -> Result<()> {
         let given = receiver.into_iter().chain(args.positional);
         if !fits_as_it_is(function, usize::from(receiver.is_some()) + args.positional.len(), args.keywords) {
-            return self.call_function(function, &mut given.cloned().collect(), args.keywords, out);
+            return self.call_function(function, &mut given.cloned().collect::<Values>(), args.keywords, out);
         }
         self.run_function(function, out, |frame| {
-            given.enumerate().for_each(|(at, it)| frame.parameter(at).fill_with_copy(it))
+            receiver.inspect(|receiver| frame.parameter(0).fill_with_copy(receiver));
+            for (argument, position) in args.positional.iter().zip(usize::from(receiver.is_some())..) {
+                frame.parameter(position).fill_with_copy(argument);
+            }
         })
     }
 
@@ -236,12 +240,15 @@ impl Interp {
     fn call_function(
         &mut self,
         function: &Function,
-        positional: &mut Values,
+        positional: &mut [Value],
         keywords: &[(Name, Value)],
         out: &mut Value,
     ) -> Result<()> {
+        let mut matched;
+        let mut positional = positional;
         if !fits_as_it_is(function, positional.len(), keywords) {
-            *positional = match_in_general(function, Args { callee: "", positional, keywords })?;
+            matched = match_in_general(function, Args { callee: "", positional, keywords })?;
+            positional = &mut matched;
             if function.code.parameters.last().is_some_and(|last| last.kind == ParameterKind::ExtraKeywords) {
                 self.note_if_new(&positional[positional.len() - 1]);
             }

@@ -62,9 +62,9 @@ impl Interp {
         let mut cursor = Cursor::start(self, frame, comprehension)?;
         // Closures keep the variables of an earlier run.
         comprehension.slots.iter().for_each(|&slot| frame.forget(slot));
-        let mut items = Vec::new();
+        let mut items = Vec::with_capacity(4);
         loop {
-            items.push(Value::None);
+            items.resize_with(items.len() + 1, Value::default);
             let last = limits::check_length(items.len() - 1)?;
             if !cursor.next_to(self, frame, comprehension, &mut items[last])? {
                 items.truncate(last);

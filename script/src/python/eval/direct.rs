@@ -31,6 +31,7 @@ fn remember(expr: &Expr, key: usize, find: impl FnOnce() -> Option<usize>) -> Op
 
 /// What [`Interp::find_callee`] has found.
 #[derive(PartialEq)]
+#[repr(usize)]
 pub(super) enum Callee {
     Function,
     /// It takes the owner as its first argument.

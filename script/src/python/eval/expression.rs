@@ -9,7 +9,7 @@ use super::direct::position;
 use super::small::Small;
 use crate::python::seam::{Changes, Staging};
 use crate::python::text::Text;
-use crate::python::value::{Bytes, Complex, Dict, Iter, Scratch, Set, Slice, Value, placed};
+use crate::python::value::{Bytes, Complex, Dict, Few, Iter, Scratch, Set, Slice, Value, placed};
 use crate::source::Span;
 use crate::syntax::{Collection, Connective, Expr, ExprKind, FStringPart, Literal, Operator, Relation, Variable};
 use crate::{Interp, Result, bail, limits};
@@ -168,9 +168,22 @@ impl Interp {
     #[inline(never)]
     fn eval_collection(&mut self, frame: &mut Frame, kind: Collection, items: &[Expr], out: &mut Value) -> Result<()> {
         self.poll()?;
+        let is_sequence = matches!(kind, Collection::Tuple | Collection::List);
+        if is_sequence && items.len() <= Few::MOST && !items.iter().any(Expr::is_starred) {
+            let mut values = Few::new(items.len());
+            self.eval_each(frame, items, values.from(0))?;
+            let values = values.from(0).iter_mut().map(std::mem::take);
+            if kind == Collection::Tuple {
+                out.fill(Value::tuple(values))
+            } else {
+                out.fill(Value::list(values))
+            }
+            self.note_if_new(out);
+            return Ok(());
+        }
         let mut values = Values::new();
         self.eval_all(frame, items, &mut values)?;
-        out.fill_unless_failed(self.make_collection(kind, values.iter_mut().map(std::mem::take)))?;
+        out.fill_unless_failed(self.make_collection(kind, values))?;
         // CPython copies such a set from a constant, which may change its order.
         let is_constant = |item: &Expr| matches!(item.kind, ExprKind::Literal(_) | ExprKind::Unary(..));
         if let Value::Set(set) = out
@@ -297,22 +310,27 @@ impl Interp {
         frame.locate(expr.span, self.iterate(&value))
     }
 
-    /// Appends the items of a display or an argument list, spreading the starred ones.
+    /// For expressions with no star.
     #[inline(always)]
-    pub(super) fn eval_all(&mut self, frame: &mut Frame, exprs: &[Expr], values: &mut Values) -> Result<()> {
-        for expr in exprs {
-            match &expr.kind {
-                ExprKind::Starred(items) => self.eval_spread(frame, items, values)?,
-                _ => self.eval_place_to(frame, expr, next_place(values))?,
-            }
+    pub(super) fn eval_each(&mut self, frame: &mut Frame, exprs: &[Expr], places: &mut [Value]) -> Result<()> {
+        for (expr, out) in exprs.iter().zip(places) {
+            self.eval_place_to(frame, expr, out)?;
         }
         Ok(())
     }
 
-    #[inline(never)]
-    fn eval_spread(&mut self, frame: &mut Frame, items: &Expr, values: &mut Values) -> Result<()> {
-        values.extend(self.eval_iter(frame, items)?.collect(self)?);
-        limits::check_length(values.len()).map(drop)
+    /// Appends the items of a display or an argument list, spreading the starred ones.
+    pub(super) fn eval_all(&mut self, frame: &mut Frame, exprs: &[Expr], values: &mut Values) -> Result<()> {
+        for expr in exprs {
+            match &expr.kind {
+                ExprKind::Starred(items) => {
+                    values.extend(self.eval_iter(frame, items)?.collect(self)?);
+                    limits::check_length(values.len())?;
+                }
+                _ => values.push(self.eval_place(frame, expr)?),
+            }
+        }
+        Ok(())
     }
 
     #[inline]
@@ -427,12 +445,6 @@ impl Interp {
         }
         Ok(text.into_value())
     }
-}
-
-#[inline(always)]
-pub(super) fn next_place(values: &mut Values) -> &mut Value {
-    values.push(Value::None);
-    values.last_mut().expect("one has just been pushed")
 }
 
 #[inline]

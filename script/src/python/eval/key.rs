@@ -34,10 +34,12 @@ impl Representatives {
 impl Interp {
     #[inline]
     pub fn key(&mut self, value: &Value) -> Result<Key> {
-        if !matches!(value, Value::Int(_)) {
-            self.poll()?;
-            check_key(value)?;
+        let is_number = |value: &Value| matches!(value, Value::Int(_) | Value::Float(_));
+        if is_number(value) || matches!(value, Value::Tuple(items) if items.len() <= 8 && items.iter().all(is_number)) {
+            return Ok(Key::plain(value.clone()));
         }
+        self.poll()?;
+        check_key(value)?;
         let (identity, hash) = self.identify(value)?;
         Ok(Key::new(value.clone(), identity, hash))
     }
@@ -63,7 +65,7 @@ impl Interp {
                         replaced.get_or_insert_with(|| items.to_vec())[position] = identity;
                     }
                 }
-                Ok((replaced.map(Value::tuple), tuple_hash(&hashes)))
+                Ok((replaced.map(Value::tuple), tuple_hash(hashes.into_iter())))
             }
             Value::List(_) | Value::Dict(_) | Value::Set(_) => unhashable(),
             Value::Staged(_) | Value::Place(_) => Err(value.expected("a key")),

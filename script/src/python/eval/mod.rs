@@ -38,7 +38,7 @@ pub(crate) use self::namespace::Namespace;
 pub use self::number::{modulo, truncate};
 pub(crate) use self::statement::Flow;
 use super::builtins;
-use super::value::{Class, Cycles, Native, Value};
+use super::value::{Class, Cycles, Holder, Native, Value};
 use crate::source::{Location, Name, Span};
 use crate::syntax::Code;
 use crate::{Error, Interp};
@@ -112,6 +112,12 @@ impl Interp {
     #[inline]
     pub(crate) fn cycles(&mut self) -> &mut Cycles {
         self.python.cycles.get_mut()
+    }
+
+    /// A library's container says so here before it takes a value, so that a cycle through it can be freed.
+    #[inline]
+    pub fn note_part_of(&mut self, container: &Arc<impl Holder + Send + Sync + 'static>, part: &Value) {
+        self.cycles().link_holder(container, part);
     }
 
     /// Notes the place of the operation that comes next. An error finds its own place as it unwinds;

@@ -102,6 +102,7 @@ impl Module {
 }
 
 impl Interp {
+    #[inline]
     pub fn module(&mut self, id: ModuleId) -> &mut Module {
         &mut self.python.modules[id.0 as usize]
     }
@@ -110,7 +111,7 @@ impl Interp {
         &self.python.modules[id.0 as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn global(&self, id: ModuleId, slot: u32) -> Option<&Value> {
         self.python.modules[id.0 as usize].globals[slot as usize].as_ref()
     }

@@ -7,7 +7,7 @@ use super::number;
 use crate::python::builtins::set;
 use crate::python::seam::{Changes, KernelValues, Staging};
 use crate::python::text;
-use crate::python::value::{Class, Range, Set, Value, placed};
+use crate::python::value::{Class, Native, Range, Set, Value, placed};
 use crate::syntax::{Comparison, Operator, Relation, UnaryOperator};
 use crate::{Interp, Result, bail, error, limits};
 
@@ -171,6 +171,9 @@ impl Interp {
             Value::Float(float) => Ok(float != 0.0),
             Value::Staged(_) | Value::Place(_) => Err(value.expected("a condition")),
             Value::List(ref items) => Ok(!items.lock().is_empty()),
+            Value::Object(ref object) if Native::find(object.builtin_type().methods, "__bool__").is_none() => {
+                Ok(object.length() != Some(0))
+            }
             _ => self.truth_of_object(value),
         }
     }

@@ -51,12 +51,14 @@ impl Interp {
     }
 
     /// Makes a list, polling at each item.
+    #[inline]
     pub(crate) fn list_of(&self, items: impl Iterator<Item = impl Into<Value>>) -> Result<Value> {
-        let checked = items.enumerate().map(|(position, item)| {
-            limits::check_length(position)?;
-            self.poll().map(|()| item.into())
-        });
-        checked.collect::<Result<Vec<_>>>().map(Value::list)
+        let mut list = Vec::with_capacity(4);
+        for item in items {
+            limits::check_length(list.len()).and_then(|_| self.poll())?;
+            list.push(item.into());
+        }
+        Ok(Value::list(list))
     }
 
     /// Runs one more level of a recursion whose depth a program controls.

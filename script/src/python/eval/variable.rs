@@ -1,9 +1,9 @@
 //! Reads, assigns and deletes variables and other targets.
 
 use super::small::Small;
-use super::{BUILTINS, Frame, Values};
+use super::{BUILTINS, Frame};
 use crate::python::seam::{Changes, Reading};
-use crate::python::value::{Iter, Scratch, Surroundings, Value};
+use crate::python::value::{Few, Iter, Scratch, Surroundings, Value};
 use crate::source::Name;
 use crate::syntax::{Collection, Expr, ExprKind, Operator, Slot, Variable};
 use crate::{Error, Interp, Result, bail, error, limits};
@@ -64,17 +64,20 @@ impl Interp {
         }
     }
 
+    #[inline(never)]
     pub(super) fn run_assignment(&mut self, frame: &mut Frame, targets: &[Expr], value: &Expr) -> Result<()> {
         let (last, others) = targets.split_last().expect("an assignment has a target");
         match (&last.kind, &value.kind) {
             _ if self.is_staging() || !others.is_empty() => {}
             // `a, b = b, a` needs no tuple.
             (ExprKind::Collection(_, targets), ExprKind::Collection(Collection::Tuple, items))
-                if targets.len() == items.len() && !targets.iter().chain(items).any(is_starred) =>
+                if targets.len() == items.len()
+                    && items.len() <= Few::MOST
+                    && !targets.iter().chain(items).any(Expr::is_starred) =>
             {
-                let mut values = Values::new();
-                self.eval_all(frame, items, &mut values)?;
-                let mut pairs = targets.iter().zip(&mut values);
+                let mut values = Few::new(items.len());
+                self.eval_each(frame, items, values.from(0))?;
+                let mut pairs = targets.iter().zip(values.from(0));
                 return pairs.try_for_each(|(target, value)| self.assign_from(frame, target, value));
             }
             (ExprKind::Variable(variable), ExprKind::Binary(Operator::Add, left, right))
@@ -236,7 +239,8 @@ impl Interp {
 
     /// One value for each target. A starred target gets a list.
     fn unpack(&mut self, targets: &[Expr], value: &Value) -> Result<Vec<Value>> {
-        let (star, mut source, mut items) = (targets.iter().position(is_starred), self.iterate(value)?, Vec::new());
+        let (star, mut source, mut items) =
+            (targets.iter().position(Expr::is_starred), self.iterate(value)?, Vec::new());
         while (star.is_some() || items.len() <= targets.len())
             && let Some(item) = source.next(self)?
         {
@@ -300,10 +304,6 @@ impl Interp {
             Target::Item(owner, index) => self.delete_item(&owner, &index),
         }
     }
-}
-
-fn is_starred(expr: &Expr) -> bool {
-    matches!(expr.kind, ExprKind::Starred(_))
 }
 
 fn undefined(name: &str, slot: Slot) -> Error {

@@ -56,7 +56,7 @@ impl Attributes {
     #[inline(always)]
     pub(crate) fn place_for(&mut self, name: &Name) -> &mut Value {
         let position = self.position(name).unwrap_or_else(|| {
-            self.entries.push((name.clone(), Value::None));
+            self.entries.extend(std::iter::once_with(|| (name.clone(), Value::None)));
             if self.entries.len() > FEW {
                 self.index_new_entries();
             }

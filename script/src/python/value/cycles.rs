@@ -35,9 +35,15 @@ impl Cycles {
     /// Notes that `owner` is being given `part`.
     #[inline]
     pub fn link(&mut self, owner: &Value, part: &Value) {
-        let is_atom = |value: &Value| matches!(value, Value::Matrix(_)) || value.address().is_none();
-        if !(is_atom(part) || matches!(part, Value::Tuple(items) if items.len() <= 8 && items.iter().all(is_atom))) {
+        if may_close_a_cycle(part) {
             self.suspect(owner);
+        }
+    }
+
+    #[inline]
+    pub fn link_holder(&mut self, owner: &Arc<impl Holder + Send + Sync + 'static>, part: &Value) {
+        if may_close_a_cycle(part) {
+            self.suspect_all(std::slice::from_ref(owner));
         }
     }
 
@@ -89,4 +95,10 @@ impl Cycles {
     fn living_suspects(&self) -> impl Iterator<Item = Node> {
         self.suspects.values().filter_map(Weak::upgrade).map(Node::Holder)
     }
+}
+
+#[inline]
+fn may_close_a_cycle(part: &Value) -> bool {
+    let is_atom = |value: &Value| matches!(value, Value::Matrix(_)) || value.address().is_none();
+    !(is_atom(part) || matches!(part, Value::Tuple(items) if items.len() <= 8 && items.iter().all(is_atom)))
 }

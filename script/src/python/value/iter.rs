@@ -107,6 +107,7 @@ impl Iter {
         Self::backwards(items)
     }
 
+    #[inline]
     pub fn next(&mut self, interp: &mut Interp) -> Result<Option<Value>> {
         let mut item = Value::None;
         Ok(self.next_to(interp, &mut item)?.then_some(item))

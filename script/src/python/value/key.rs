@@ -29,6 +29,7 @@ impl Key {
     }
 
     /// It asks no class for a hash or an equality.
+    #[inline]
     pub(crate) fn plain(value: Value) -> Self {
         Self { hash: plain_hash(&value), value, identity: None }
     }
@@ -127,7 +128,7 @@ pub(crate) fn plain_hash(value: &Value) -> i64 {
         Value::Str(text) => finished(FxBuildHasher.hash_one(&**text) as i64),
         Value::Float(float) => float_hash(*float),
         Value::BigInt(int) => signed((int.magnitude() % MODULUS).to_u64().unwrap_or_default(), int.is_negative()),
-        Value::Tuple(items) => tuple_hash(&Vec::from_iter(items.iter().map(plain_hash))),
+        Value::Tuple(items) => tuple_hash(items.iter().map(plain_hash)),
         _ if let Some(marker) = value.downcast::<Marker>() => plain_hash(&marker.text.into()),
         Value::Method(method) => finished(FxBuildHasher.hash_one(method.receiver.address()) as i64),
         _ if let Some(Bytes(bytes)) = value.downcast() => finished(FxBuildHasher.hash_one(bytes) as i64),
@@ -140,12 +141,13 @@ pub(crate) fn plain_hash(value: &Value) -> i64 {
 }
 
 /// The rounds of xxHash, over the hashes of the items.
-pub(crate) fn tuple_hash(items: &[i64]) -> i64 {
+pub(crate) fn tuple_hash(items: impl ExactSizeIterator<Item = i64>) -> i64 {
     const PRIMES: [u64; 3] = [11_400_714_785_074_694_791, 14_029_467_366_897_019_727, 2_870_177_450_012_600_261];
-    let round = |all: u64, &item: &i64| {
+    let round = |all: u64, item: i64| {
         all.wrapping_add((item as u64).wrapping_mul(PRIMES[1])).rotate_left(31).wrapping_mul(PRIMES[0])
     };
-    let hash = items.iter().fold(PRIMES[2], round).wrapping_add(items.len() as u64 ^ PRIMES[2] ^ 3_527_539) as i64;
+    let length = items.len() as u64;
+    let hash = items.fold(PRIMES[2], round).wrapping_add(length ^ PRIMES[2] ^ 3_527_539) as i64;
     if hash == -1 { 1_546_275_796 } else { hash }
 }
 

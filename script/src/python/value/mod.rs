@@ -43,7 +43,7 @@ pub use self::key::Key;
 pub(crate) use self::key::{check_key, plain_hash, tuple_hash};
 pub use self::native::{Args, Native, Run};
 pub use self::object::{Marker, Memory, Object, Surroundings};
-pub(crate) use self::placing::{Scratch, placed};
+pub(crate) use self::placing::{Few, Scratch, placed};
 pub(crate) use self::range::{RANGE, SLICE};
 pub use self::range::{Range, Slice, wrap_index};
 pub use self::set::Set;
@@ -337,9 +337,15 @@ impl Value {
 impl Drop for Value {
     #[inline]
     fn drop(&mut self) {
-        if matches!(self, Self::Tuple(_) | Self::List(_) | Self::Dict(_) | Self::Set(_) | Self::Object(_))
-            && limits::is_stack_low()
-        {
+        let owners = match self {
+            Self::Tuple(shared) => Arc::strong_count(shared),
+            Self::List(shared) => Arc::strong_count(shared),
+            Self::Dict(shared) => Arc::strong_count(shared),
+            Self::Set(shared) => Arc::strong_count(shared),
+            Self::Object(shared) => Arc::strong_count(shared),
+            _ => return,
+        };
+        if owners == 1 && limits::is_stack_low() {
             self.empty_if_last();
         }
     }
@@ -350,9 +356,9 @@ impl Value {
     fn empty_if_last(&mut self) {
         limits::with_stack(|| match self {
             Self::Tuple(items) => Arc::get_mut(items).into_iter().for_each(|items| items.fill(Self::None)),
-            Self::List(items) if Arc::strong_count(items) == 1 => items.lock().clear(),
-            Self::Dict(dict) if Arc::strong_count(dict) == 1 => dict.lock().clear(),
-            Self::Set(set) if Arc::strong_count(set) == 1 => *set.lock() = Set::default(),
+            Self::List(items) => items.lock().clear(),
+            Self::Dict(dict) => dict.lock().clear(),
+            Self::Set(set) => *set.lock() = Set::default(),
             Self::Object(object) => *object = Arc::new(Marker { of: &builtins::OBJECT, text: "" }),
             _ => {}
         })
@@ -362,6 +368,7 @@ impl Value {
 macro_rules! value_from {
     ($($from:ty => |$source:ident| $value:expr,)*) => {$(
         impl From<$from> for Value {
+            #[inline]
             fn from($source: $from) -> Self {
                 $value
             }

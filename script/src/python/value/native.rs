@@ -29,6 +29,7 @@ impl Native {
         Self { takes_places: true, ..self }
     }
 
+    #[inline]
     pub fn find(table: &'static [Native], name: &str) -> Option<Value> {
         table.iter().find(|native| native.name == name).map(Value::Native)
     }
@@ -75,6 +76,7 @@ impl<'a> Args<'a> {
     }
 
     /// Matches arguments to parameters by position and name. An optional one that is `None` counts as absent.
+    #[inline]
     pub fn bind<const R: usize, const O: usize>(
         self,
         required: [&str; R],

@@ -2,7 +2,9 @@
 //!
 //! A value is written as a tag and a payload, but moved as one block, and a processor stalls on a load that spans two
 //! recent stores. So the evaluator's common paths return no values: each fills a place that its caller names.
+//! `black_box` keeps the optimiser from merging the cases of a move back into one block.
 
+use std::hint::black_box;
 use std::mem;
 
 use super::Value;
@@ -46,8 +48,8 @@ impl Value {
     #[inline(always)]
     pub(crate) fn fill_from(&mut self, value: &mut Self) {
         match *value {
-            Self::Int(int) => self.fill(Self::Int(int)),
-            Self::Float(float) => self.fill(Self::Float(float)),
+            Self::Int(int) => self.fill(Self::Int(black_box(int))),
+            Self::Float(float) => self.fill(Self::Float(black_box(float))),
             _ => self.fill(mem::take(value)),
         }
     }
@@ -55,10 +57,10 @@ impl Value {
     #[inline(always)]
     pub(crate) fn fill_unless_failed(&mut self, result: Result<Self>) -> Result<()> {
         match result {
-            Ok(Self::Int(int)) => self.fill(Self::Int(int)),
-            Ok(Self::Float(float)) => self.fill(Self::Float(float)),
-            Ok(Self::Bool(flag)) => self.fill(Self::Bool(flag)),
-            Ok(Self::None) => self.fill(Self::None),
+            Ok(Self::Int(int)) => self.fill(Self::Int(black_box(int))),
+            Ok(Self::Float(float)) => self.fill(Self::Float(black_box(float))),
+            Ok(Self::Bool(flag)) => self.fill(Self::Bool(black_box(flag))),
+            Ok(Self::None) if self.is_none() => {}
             _ => return result.map(|value| self.fill(value)),
         }
         mem::forget(result);
@@ -113,6 +115,34 @@ impl std::ops::DerefMut for Scratch {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut Value {
         &mut self.0
+    }
+}
+
+/// The operands of a call or a display, if they are few. Those past `count` own nothing.
+pub(crate) struct Few {
+    values: mem::ManuallyDrop<[Value; Self::MOST]>,
+    count: usize,
+}
+
+impl Few {
+    pub const MOST: usize = 6;
+
+    /// With so many places to fill.
+    #[inline(always)]
+    pub fn new(count: usize) -> Self {
+        Self { values: mem::ManuallyDrop::new(std::array::from_fn(|_| Value::None)), count }
+    }
+
+    #[inline(always)]
+    pub fn from(&mut self, first: usize) -> &mut [Value] {
+        &mut self.values[first..self.count]
+    }
+}
+
+impl Drop for Few {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.from(0).iter_mut().for_each(Value::release);
     }
 }
 

@@ -97,8 +97,7 @@ impl Interp {
     /// Also says whether the expression is a call of `ti.static`, whose result is then left unloaded.
     pub(super) fn eval_noting_static(&mut self, frame: &mut Frame, expr: &Expr) -> Result<(Value, bool)> {
         let ExprKind::Call(call) = &expr.kind else { return Ok((self.eval(frame, expr)?, false)) };
-        let (mut callee, mut positional) = (Value::None, Values::new());
-        let result = self.eval_callee(frame, &call.callee, &mut callee, &mut positional).and_then(|()| {
+        let result = self.callee_and_receiver(frame, &call.callee).and_then(|(callee, mut positional)| {
             let value = self.call_in_kernel(frame, call, expr.span, &callee, &mut positional)?;
             if is_static(&callee) { Ok((value, true)) } else { Ok((self.load(value)?, false)) }
         });

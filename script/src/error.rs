@@ -76,6 +76,8 @@ error_kinds! {
     BrokenPipeError(OSError)
     FileExistsError(OSError)
     FileNotFoundError(OSError)
+    IsADirectoryError(OSError)
+    NotADirectoryError(OSError)
     PermissionError(OSError)
     TimeoutError(OSError)
     RuntimeError(Exception)
@@ -88,6 +90,15 @@ error_kinds! {
     UnicodeError(ValueError)
     UnicodeDecodeError(UnicodeError)
     UnicodeEncodeError(UnicodeError)
+    Warning(Exception)
+    DeprecationWarning(Warning)
+    FutureWarning(Warning)
+    ImportWarning(Warning)
+    PendingDeprecationWarning(Warning)
+    ResourceWarning(Warning)
+    RuntimeWarning(Warning)
+    SyntaxWarning(Warning)
+    UserWarning(Warning)
     TaichiCompilationError(Exception)
     TaichiGradientError(TaichiCompilationError, RuntimeError)
     TaichiIndexError(TaichiCompilationError, IndexError)
@@ -214,6 +225,8 @@ impl From<std::io::Error> for Error {
             std::io::ErrorKind::BrokenPipe => ErrorKind::BrokenPipeError,
             std::io::ErrorKind::NotFound => ErrorKind::FileNotFoundError,
             std::io::ErrorKind::AlreadyExists => ErrorKind::FileExistsError,
+            std::io::ErrorKind::IsADirectory => ErrorKind::IsADirectoryError,
+            std::io::ErrorKind::NotADirectory => ErrorKind::NotADirectoryError,
             std::io::ErrorKind::PermissionDenied => ErrorKind::PermissionError,
             _ => ErrorKind::OSError,
         };

@@ -87,13 +87,21 @@ pub const FUNCTIONS: &[Native] = &[
     }),
 ];
 
-fn is_subclass(_: &mut Interp, args: Args) -> Result<Value> {
+fn is_subclass(interp: &mut Interp, args: Args) -> Result<Value> {
     let [class, bases] = args.exactly()?;
-    let derives = |base: &Value| match (class, base) {
-        (Value::Class(class), Value::Class(base)) => class.is_a(base),
-        (Value::Class(class), Value::Builtin(base)) => class.builtin_base().is_a(base),
-        (Value::Builtin(class), Value::Builtin(base)) => class.is_a(base),
-        _ => class.is(base),
-    };
-    Ok(bases.as_sequence().map_or_else(|| derives(bases), |bases| bases.iter().any(derives)).into())
+    for base in bases.as_sequence().unwrap_or_else(|| [bases.clone()].into()).iter() {
+        let derives = match (class, base) {
+            (Value::Class(class), Value::Class(base)) if class.is_a(base) => true,
+            (_, Value::Class(own)) if let Some(check) = own.attributes.get("__class_subclasscheck__") => {
+                interp.call_with(&check, &[base.clone(), class.clone()]).and_then(|it| interp.truth(&it))?
+            }
+            (Value::Class(class), Value::Builtin(base)) => class.builtin_base().is_a(base),
+            (Value::Builtin(class), Value::Builtin(base)) => class.is_a(base),
+            _ => class.is(base),
+        };
+        if derives {
+            return Ok(true.into());
+        }
+    }
+    Ok(false.into())
 }

@@ -90,14 +90,14 @@ impl Interp {
         }
     }
 
+    /// The error of the innermost `except` block that is running.
+    pub fn handled_error(&self) -> Option<&Error> {
+        self.python.handling.last()
+    }
+
     pub(super) fn run_raise(&mut self, frame: &mut Frame, exception: Option<&Expr>) -> Result<Error> {
         let Some(exception) = exception else {
-            return self
-                .python
-                .handling
-                .last()
-                .cloned()
-                .ok_or_else(|| error!(RuntimeError, "No active exception to reraise"));
+            return self.handled_error().cloned().ok_or_else(|| error!(RuntimeError, "No active exception to reraise"));
         };
         let exception = self.eval(frame, exception)?;
         self.error_from(exception)

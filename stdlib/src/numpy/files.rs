@@ -9,12 +9,13 @@ use fajin_vm::storage::View;
 
 use super::arrays::{check_extents, reversed};
 use super::npy::Header;
-use crate::python::system::at_path;
+use crate::python::system::{at_path, path_text};
 
 pub const FUNCTIONS: &[Native] = &[Native::new("save", save), Native::new("load", load)];
 
 fn save(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([file, array], [_]) = args.bind(["file", "arr"], ["allow_pickle"])?;
+    let file = path_text(interp, file)?;
     let path = format!("{}.npy", file.as_str()?.strip_suffix(".npy").unwrap_or(file.as_str()?));
     let view = to_view(interp, array, None)?;
     interp.reserve_bytes(view.len().saturating_mul(view.ty().size()))?;
@@ -39,6 +40,7 @@ fn load(interp: &mut Interp, args: Args) -> Result<Value> {
     if mapping.is_some() {
         bail!(NotImplementedError, "fajin does not support `mmap_mode`");
     }
+    let file = &path_text(interp, file)?;
     let (path, bytes) = (file.as_str()?, at_path(interp, file, |host, path| host.read(path))?);
     let loaded = decode(interp, &bytes).map(array);
     loaded.map_err(|error| fajin_script::Error::new(error.kind(), format!("cannot load '{path}': {}", error.message())))

@@ -196,3 +196,8 @@ video.make_video(gif=False)";
         );
     }
 }
+
+#[test]
+fn the_library_treats_files_as_cpython_does() {
+    assert_eq!(Folder::with(&[]).run(include_str!("files/library.py")), include_str!("files/library.out"));
+}

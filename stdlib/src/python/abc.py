@@ -1,7 +1,7 @@
 from typing import Any, Callable
 
 
-def abstractmethod(function: Callable) -> Callable:
+def abstractmethod(function: Any) -> Callable:
     function.__isabstractmethod__ = True
     return function
 

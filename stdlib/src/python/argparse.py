@@ -44,7 +44,7 @@ class _Argument:
         self.dest = dest or (spelling.lstrip("-").replace("-", "_") if self.flags else spelling)
         self.action, self.const, self.type, self.choices, self.help = action, const, type, choices, help
         self.nargs = 0 if action in _SWITCHES else nargs
-        counts = {None: (1, 1), "?": (0, 1), "*": (0, _sys.maxsize), "+": (1, _sys.maxsize)}
+        counts: dict = {None: (1, 1), "?": (0, 1), "*": (0, _sys.maxsize), "+": (1, _sys.maxsize)}
         self.least, self.most = counts.get(self.nargs, (self.nargs, self.nargs))
         self.default = _SWITCHES.get(action) if default is None else default
         self.required = required or not self.flags and self.least > 0
@@ -62,7 +62,8 @@ def _is_flag(word: str) -> bool:
 class ArgumentParser:
     def __init__(self, prog: str = "", *, description: str = "", epilog: str = "", add_help: bool = True) -> None:
         self.prog, self.description, self.epilog = prog or _basename(_sys.argv[0]), description, epilog
-        self._arguments, self._defaults = [], {}
+        self._arguments: list[_Argument] = []
+        self._defaults: dict = {}
         if add_help:
             self.add_argument("-h", "--help", action="help", help="show this help message and exit")
 
@@ -96,7 +97,8 @@ class ArgumentParser:
 
     def parse_known_args(self, args: list[str] | None = None) -> tuple[Namespace, list[str]]:
         words = list(_sys.argv[1:] if args is None else args)
-        values, given, loose, unknown = {}, set(), [], []
+        loose: list[str] = []
+        values, given, unknown = {}, set(), []
         for each in self._arguments:
             if each.action != "help" and each.dest not in values:
                 default = self._defaults.get(each.dest, each.default)
@@ -149,7 +151,8 @@ class ArgumentParser:
         return option
 
     def _store(self, argument: _Argument, operands: list[str], values: dict) -> None:
-        action, value = argument.action, [self._convert(argument, word) for word in operands]
+        action = argument.action
+        value: Any = [self._convert(argument, word) for word in operands]
         if action == "help":
             self.print_help()
             _sys.exit(0)

@@ -3,19 +3,18 @@
 use fajin_script::python::builtins::FUNCTION;
 use fajin_script::python::value::BuiltinType;
 use fajin_script::python::value::{Args, Graph, Native, Object, Value};
-use fajin_script::{Interp, Library, Location, Result};
+use fajin_script::{Error, Interp, Library, Location, Result};
 
 pub const LIBRARY: Library = Library { name: "_caller", define: |_, module| module.add(FUNCTIONS), source: None };
 
 const FUNCTIONS: &[Native] = &[
     Native::new("located", |_, args| Ok(Value::object(Located(args.exactly::<1>()?[0].clone())))),
-    // Calls a function that raises, and gives the program's lines in the error's trace, outermost first.
-    Native::new("trace", |interp, args| {
-        let outcome = interp.call_with(&args.exactly::<1>()?[0], &[]);
-        interp.poll()?;
-        let trace = outcome.as_ref().err().map_or(&[][..], |error| error.trace());
-        let own = trace.iter().rev().filter(|location| !location.source.is_library);
-        Ok(Value::list(own.map(|location| Value::object(Site(Some(location.clone()))))))
+    // The exception that is being handled, and the program's lines in its trace, outermost first.
+    Native::new("handled", |interp, _| {
+        let error = interp.handled_error();
+        let own = error.iter().flat_map(|error| error.trace()).rev().filter(|location| !location.source.is_library);
+        let sites = Value::list(own.map(|location| Value::object(Site(Some(location.clone())))));
+        Ok(Value::tuple([error.and_then(Error::object).cloned().unwrap_or_default(), sites]))
     }),
 ];
 

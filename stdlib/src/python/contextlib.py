@@ -1,9 +1,9 @@
 from functools import wraps as _wraps
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Generator
 
 
 class _Manager:
-    def __init__(self, steps: Iterator) -> None:
+    def __init__(self, steps: Generator) -> None:
         self._steps = steps
 
     def __enter__(self) -> Any:

@@ -7,7 +7,12 @@ class auto:
 
 
 class Enum:
-    def __init_subclass__(cls) -> None:
+    name: str
+    value: Any
+    _distinct: list
+    __members__: dict
+
+    def __init_subclass__(cls: Any) -> None:
         cls.__members__, cls._distinct, last = {}, [], 0
         for name, value in vars(cls).items():
             if name.startswith("_") or type(value).__name__ in ("function", "property", "staticmethod", "classmethod"):
@@ -86,7 +91,7 @@ for _name in "add sub mul truediv floordiv mod pow lshift rshift and_ or_ xor eq
     _forward(_name)
 
 
-def unique(cls: type) -> type:
+def unique(cls: Any) -> type:
     if len(cls) < len(cls.__members__):
         raise ValueError(f"duplicate values found in {cls.__name__}")
     return cls

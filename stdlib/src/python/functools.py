@@ -15,18 +15,19 @@ def partial(function: Callable, /, *args: Any, **keywords: Any) -> Callable:
 
 
 def wraps(wrapped: Callable) -> Callable:
-    def decorate(wrapper: Callable) -> Callable:
-        for name in ("__name__", "__doc__"):
-            setattr(wrapper, name, getattr(wrapped, name, None))
+    def decorate(wrapper: Any) -> Callable:
+        for name in ("__name__", "__qualname__", "__module__", "__doc__"):
+            if hasattr(wrapped, name):
+                setattr(wrapper, name, getattr(wrapped, name))
         wrapper.__wrapped__ = wrapped
         return wrapper
 
     return decorate
 
 
-def lru_cache(maxsize: int | Callable | None = 128) -> Callable:
+def lru_cache(maxsize: Any = 128) -> Callable:
     def decorate(function: Callable) -> Callable:
-        results = {}
+        results: dict = {}
 
         @wraps(function)
         def cached(*args: Any, **kwargs: Any) -> Any:

@@ -12,11 +12,15 @@ def repeat(item: Any, times: int | None = None) -> Iterator:
     return (item for _ in (count() if times is None else range(times)))
 
 
+def _flatten(iterables: Iterable) -> Iterator:
+    return (item for iterable in iterables for item in iterable)
+
+
 def chain(*iterables: Iterable) -> Iterator:
-    return chain.from_iterable(iterables)
+    return _flatten(iterables)
 
 
-chain.from_iterable = lambda iterables: (item for iterable in iterables for item in iterable)
+vars(chain)["from_iterable"] = _flatten
 
 
 def islice(iterable: Iterable, *bounds: int | None) -> Iterator:

@@ -1,22 +1,27 @@
-from _system import getcwd as getcwd
-from _system import listdir as listdir
-from _system import mkdir, remove
-from _system import variable as _variable
-from os.path import dirname as _dirname
-from os.path import isdir as _isdir
+from typing import Any, Iterator
+
+import _system
+import os.path as _path
 
 sep, linesep, curdir, pardir = "/", "\n", ".", ".."
-unlink = remove
+fspath, getcwd, listdir, mkdir, rmdir = _system.fspath, _system.getcwd, _system.listdir, _system.mkdir, _system.rmdir
+remove = unlink = _system.remove
+rename = replace = _system.rename
+
+
+class PathLike:
+    def __class_instancecheck__(cls, value: Any) -> bool:
+        return hasattr(type(value), "__fspath__")
 
 
 class _Environment:
     """The host's variables, under those that the program has set."""
 
     def __init__(self) -> None:
-        self._set = {}
+        self._set: dict[str, str] = {}
 
-    def get(self, key: str, default: str | None = None) -> str | None:
-        value = self._set.get(key, _variable(key))
+    def get(self, key: str, default: Any = None) -> Any:
+        value = self._set.get(key, _system.variable(key))
         return default if value is None else value
 
     def setdefault(self, key: str, default: str) -> str:
@@ -31,6 +36,8 @@ class _Environment:
         return self.get(key)
 
     def __setitem__(self, key: str, value: str) -> None:
+        if not isinstance(value, str):
+            raise TypeError(f"str expected, not {type(value).__name__}")
         self._set[key] = value
 
 
@@ -38,9 +45,38 @@ environ = _Environment()
 getenv = environ.get
 
 
-def makedirs(name: str, *, exist_ok: bool = False) -> None:
-    parent = _dirname(name.rstrip("/"))
-    if parent and not _isdir(parent):
+class stat:
+    def __init__(self, path: Any) -> None:
+        _, _, self.st_size, self._changed = _system.status(path)
+
+    @property
+    def st_mtime(self) -> float:
+        if self._changed is None:
+            raise OSError("the host does not say when a file was changed")
+        return self._changed
+
+
+def makedirs(name: Any, *, exist_ok: bool = False) -> None:
+    parent, last = _path.split(fspath(name).rstrip("/"))
+    if parent and not _path.exists(parent):
         makedirs(parent, exist_ok=True)
-    if not (exist_ok and _isdir(name)):
+        exist_ok = exist_ok or last == "."
+    if not (exist_ok and _path.isdir(name)):
         mkdir(name)
+
+
+def walk(top: Any, topdown: bool = True, *, followlinks: bool = False) -> Iterator[tuple[str, list[str], list[str]]]:
+    folders: list[str] = []
+    files: list[str] = []
+    try:
+        for name in listdir(top):
+            (folders if _path.isdir(_path.join(top, name)) else files).append(name)
+    except OSError:
+        return
+    if topdown:
+        yield fspath(top), folders, files
+    for name in folders:
+        if followlinks or not _path.islink(_path.join(top, name)):
+            yield from walk(_path.join(top, name), topdown, followlinks=followlinks)
+    if not topdown:
+        yield fspath(top), folders, files

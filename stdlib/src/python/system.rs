@@ -19,6 +19,19 @@ const FUNCTIONS: &[Native] = &[
         Ok(Value::object(Bytes(bytes.into())))
     }),
     Native::new("status", |interp, args| on_path(interp, &args.exactly::<1>()?[0], status)),
+    Native::new("refuse_existing", |interp, args| {
+        on_path(interp, &args.exactly::<1>()?[0], |host, path| {
+            let exists = status(host, path).is_ok() || host.read_link(path).is_ok();
+            if exists { Err(io::Error::new(io::ErrorKind::AlreadyExists, "File exists")) } else { Ok(Value::None) }
+        })
+    }),
+    // `bytes.find` takes the time of all the bytes, however near the match is.
+    Native::new("find_feed", |_, args| {
+        let [bytes, start] = args.exactly()?;
+        let (bytes, start) = (bytes.as_bytes()?, start.as_size()?);
+        let found = bytes.iter().skip(start).position(|&byte| byte == b'\n');
+        Ok(found.map_or(Value::Int(-1), |distance| (start + distance).into()))
+    }),
     Native::new("link", |interp, args| {
         let target = on_path(interp, &args.exactly::<1>()?[0], |host, path| Ok(host.read_link(path).ok()))?;
         Ok(target.map(|target| target.display().to_string().into()).unwrap_or_default())
@@ -78,10 +91,7 @@ impl Output {
     fn write(interp: &mut Interp, args: Args) -> Result<Value> {
         let (Self { path, stream }, args) = args.receiver()?;
         let [data] = args.exactly()?;
-        let bytes = match data.downcast::<Bytes>() {
-            Some(Bytes(bytes)) => bytes,
-            None => data.as_str()?.as_bytes(),
-        };
+        let bytes = data.as_bytes()?;
         let written = interp.at_path(path, |host| match stream {
             Some(stream) => stream.lock().write_all(bytes),
             None => host.write_file(path, bytes, true),
@@ -140,9 +150,10 @@ fn on_path<T>(interp: &mut Interp, path: &Value, act: impl FnOnce(&mut dyn Host,
         io::ErrorKind::AlreadyExists => Some(17),
         _ => cause.raw_os_error(),
     };
+    let is_from_system = cause.raw_os_error().is_some() || cause.kind() == io::ErrorKind::AlreadyExists;
     let cause = Error::from(cause);
     let reason = cause.message().split(" (os error").next().unwrap_or_default();
-    let prefix = number.map(|number| format!("[Errno {number}] ")).unwrap_or_default();
+    let prefix = number.filter(|_| is_from_system).map(|number| format!("[Errno {number}] ")).unwrap_or_default();
     let message = format!("{prefix}{reason}: {}", interp.repr(&path)?);
     let error = interp.raise_builtin(cause.kind(), &[message.into()]);
     if let Some(exception) = error.object() {

@@ -1,6 +1,7 @@
 """Generated methods, defaults and frozen instances."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, astuple, dataclass, field, fields, replace
+from typing import ClassVar
 
 
 def fails(action):
@@ -48,3 +49,16 @@ raises(TypeError, lambda: Cell(1, 2, 3))
 raises(TypeError, lambda: Cell(1, z=2))
 fails(lambda: hash(Item("a")))
 raises(TypeError, lambda: Cell(1) < Cell(2))
+
+
+@dataclass(order=True)
+class Task:
+    made: ClassVar[int] = 0
+    rank: int
+    cells: list = field(default_factory=list, compare=False)
+    note: str = field(default="", init=False, repr=False)
+
+
+task = Task(2, [Cell(1)])
+print(task, Task.made, task > Task(1), task == Task(2), asdict(task), astuple(task), [it.name for it in fields(Task)])
+fails(lambda: setattr(Cell(1), "x", 2))

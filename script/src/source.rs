@@ -70,3 +70,11 @@ impl Location {
         self.source.text.get(self.span.range()).unwrap_or_default()
     }
 }
+
+/// Ten bits, which a class keeps for each name that it has. A literal's are found when fajin is compiled.
+#[inline(always)]
+pub(crate) fn name_hash(name: &str) -> u16 {
+    let byte = |at: usize| u32::from(name.as_bytes().get(at).copied().unwrap_or_default());
+    let sample = byte(0) ^ byte(2) << 8 ^ byte(name.len() / 2) << 16 ^ byte(name.len().wrapping_sub(1)) << 24;
+    ((sample ^ (name.len() as u32) << 5).wrapping_mul(0x9E37_79B9) >> 22) as u16
+}

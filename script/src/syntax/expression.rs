@@ -126,7 +126,9 @@ impl<'a> Lowering<'a> {
         }
         let keyword =
             |keyword: &ast::Keyword| Ok((keyword.arg.as_ref().map(|name| self.name(name)), self.expr(&keyword.value)?));
-        Ok(Call { callee, positional, keywords: call.arguments.keywords.iter().map(keyword).collect::<Result<_>>()? })
+        let keywords: Vec<_> = call.arguments.keywords.iter().map(keyword).collect::<Result<_>>()?;
+        let is_plain = keywords.is_empty() && !positional.iter().any(Expr::is_starred);
+        Ok(Call { callee, positional, keywords, is_plain })
     }
 
     fn eager(

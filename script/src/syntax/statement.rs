@@ -77,7 +77,9 @@ impl Lowering<'_> {
                 return Err(self.error(stmt, "`return` must be inside a function"));
             }
             S::Return(s) => StmtKind::Return(self.optional(&s.value)?),
-            S::Raise(s) => StmtKind::Raise(self.optional(&s.exc)?),
+            S::Raise(s) => {
+                StmtKind::Raise { exception: self.optional(&s.exc)?, cause: self.optional(&s.cause)?.map(Box::new) }
+            }
             S::Assert(s) => StmtKind::Assert { test: self.expr(&s.test)?, message: self.optional(&s.msg)? },
             S::Try(s) if !s.is_star => StmtKind::Try(Box::new(Try {
                 body: self.block(&s.body)?,

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 
 use num_bigint::BigInt;
 
-use crate::source::{Location, Name, Source, Span};
+use crate::source::{Location, Name, Source, Span, name_hash};
 use crate::string::Str;
 
 /// The body of a module, function, lambda or generator expression: what runs in one frame.
@@ -96,6 +96,7 @@ pub struct Stmt {
     pub kind: StmtKind,
 }
 
+#[repr(u8)]
 pub enum StmtKind {
     Expr(Expr),
     Assign {
@@ -139,7 +140,10 @@ pub enum StmtKind {
         value: Option<Expr>,
     },
     YieldFrom(Expr),
-    Raise(Option<Expr>),
+    Raise {
+        exception: Option<Expr>,
+        cause: Option<Box<Expr>>,
+    },
     Assert {
         test: Expr,
         message: Option<Expr>,
@@ -211,6 +215,8 @@ pub struct Expr {
     pub checks_stack: bool,
     /// Whether it has only numbers, variables, their attributes and items, and a few levels of operators on them.
     pub is_arithmetic: bool,
+    /// For an attribute.
+    pub name_hash: u16,
     /// Where the evaluator last found its name, or zero.
     pub hint: AtomicU64,
     pub kind: ExprKind,
@@ -220,20 +226,13 @@ impl Expr {
     pub(super) fn new(span: Span, checks_stack: bool, kind: ExprKind) -> Self {
         /// Bounds both the recursion and the work that is wasted on operands that turn out to be no numbers.
         const MOST_LEVELS: u32 = 8;
-        Self { span, checks_stack, is_arithmetic: kind.is_arithmetic(MOST_LEVELS), hint: 0.into(), kind }
+        let name_hash = if let ExprKind::Attribute(_, name) = &kind { name_hash(name) } else { 0 };
+        Self { span, checks_stack, name_hash, is_arithmetic: kind.is_arithmetic(MOST_LEVELS), hint: 0.into(), kind }
     }
 
     #[inline]
     pub fn is_starred(&self) -> bool {
         matches!(self.kind, ExprKind::Starred(_))
-    }
-}
-
-impl Call {
-    /// Whether it has no keywords and no stars.
-    #[inline]
-    pub fn is_plain(&self) -> bool {
-        self.keywords.is_empty() && !self.positional.iter().any(Expr::is_starred)
     }
 }
 
@@ -252,6 +251,7 @@ impl ExprKind {
     }
 }
 
+#[repr(u8)]
 pub enum ExprKind {
     Literal(Literal),
     Variable(Variable),
@@ -281,6 +281,7 @@ pub enum ExprKind {
     FString(Vec<FStringPart>),
 }
 
+#[repr(u8)]
 pub enum Literal {
     None,
     Ellipsis,
@@ -307,6 +308,8 @@ pub struct Call {
     pub positional: Vec<Expr>,
     /// An entry without a name is `**mapping`.
     pub keywords: Vec<(Option<Name>, Expr)>,
+    /// Whether it has no keywords and no stars.
+    pub is_plain: bool,
 }
 
 pub struct Comprehension {

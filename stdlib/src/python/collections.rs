@@ -77,8 +77,16 @@ const METHODS: &[Native] = &[
 
 fn create(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([], [items, max_length]) = args.bind([], ["iterable", "maxlen"])?;
-    let deque = Deque { items: Arc::default(), max_length: max_length.map(Value::as_size).transpose()? };
-    items.map_or(Ok(()), |items| deque.extend(interp, items, End::Right)).map(|()| Value::object(deque))
+    let mut deque = Deque { items: Arc::default(), max_length: max_length.map(Value::as_size).transpose()? };
+    match items {
+        // Nothing can refer to it yet, so it is in no cycle.
+        Some(items) if max_length.is_none() => {
+            deque.items = Arc::new(Items { values: interp.collect(items)?.into(), changes: 0 }.into())
+        }
+        Some(items) => deque.extend(interp, items, End::Right)?,
+        None => {}
+    }
+    Ok(Value::object(deque))
 }
 
 #[inline]
@@ -178,6 +186,10 @@ impl Object for Deque {
 
     fn length(&self) -> Option<usize> {
         Some(self.items.lock().values.len())
+    }
+
+    fn truth(&self) -> Option<bool> {
+        Some(!self.items.lock().values.is_empty())
     }
 
     fn update(&self, interp: &mut Interp, op: Operator, other: &Value) -> Result<bool> {

@@ -9,17 +9,17 @@ use crate::python::seam::{Changes, Staging};
 use crate::python::value::{
     Args, BuiltinType, Descriptor, Dict, Few, Function, Key, Member, Native, Scratch, SharedIter, Value, placed,
 };
-use crate::source::{Name, Span};
+use crate::source::{Name, Span, name_hash};
 use crate::syntax::{Call, Expr, ExprKind, ParameterKind};
 use crate::{Error, Interp, Result, bail, error};
 
 const MOST_SPARE_FRAMES: usize = 32;
 
 impl Interp {
-    #[inline(never)]
-    pub(super) fn eval_call(&mut self, frame: &mut Frame, call: &Call, span: Span, out: &mut Value) -> Result<()> {
-        if self.is_staging() || call.positional.len() >= Few::MOST || !call.is_plain() {
-            return out.fill_unless_failed(self.call_in_general(frame, call, span));
+    pub(super) fn eval_call(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        let (ExprKind::Call(call), span) = (&expr.kind, expr.span) else { unreachable!("it is a call") };
+        if self.is_staging() || call.positional.len() >= Few::MOST || !call.is_plain {
+            return self.call_in_general(frame, call, span, out);
         }
         let (mut callee, mut arguments) = (Scratch::default(), Few::new(1 + call.positional.len()));
         let (receiver, rest) = arguments.from(0).split_first_mut().expect("the receiver has a place");
@@ -53,15 +53,15 @@ impl Interp {
     }
 
     #[inline(never)]
-    fn call_in_general(&mut self, frame: &mut Frame, call: &Call, span: Span) -> Result<Value> {
+    fn call_in_general(&mut self, frame: &mut Frame, call: &Call, span: Span, out: &mut Value) -> Result<()> {
         let (callee, mut positional) = self.callee_and_receiver(frame, &call.callee)?;
         if self.is_staging() {
-            return self.call_in_kernel(frame, call, span, &callee, &mut positional);
+            return out.fill_unless_failed(self.call_in_kernel(frame, call, span, &callee, &mut positional));
         }
         let keywords = self.eval_arguments(frame, call, &mut positional)?;
         self.close_dropped_generators();
         self.mark(frame, span);
-        self.call(&callee, Args { callee: "", positional: &positional, keywords: &keywords })
+        out.fill_unless_failed(self.call(&callee, Args { callee: "", positional: &positional, keywords: &keywords }))
     }
 
     /// With the arguments so far: a method's receiver, or none.
@@ -78,7 +78,11 @@ impl Interp {
         let ExprKind::Attribute(owner, name) = &expr.kind else {
             return self.eval_place_to(frame, expr, out).map(|()| Callee::Function);
         };
-        self.eval_place_to(frame, owner, receiver)?;
+        if let Some(&Value::Module(id)) = self.peek(frame, owner).filter(|_| !self.is_staging()) {
+            receiver.fill(Value::Module(id));
+        } else {
+            self.eval_place_to(frame, owner, receiver)?;
+        }
         match if self.is_staging() { None } else { self.find_callee(receiver, expr, name, out) } {
             Some(found) => Ok(found),
             None => frame.locate(expr.span, self.look_up_callee(receiver, name, out)),
@@ -190,7 +194,7 @@ impl Interp {
         out: &mut Value,
     ) -> Result<bool> {
         let method = match owner {
-            Value::Instance(instance) if let Some(method) = instance.class.plain_method(name) => {
+            Value::Instance(instance) if let Some(method) = instance.class.plain_method(name, name_hash(name)) => {
                 return self.call_function_on(&method, Some(owner), Args::new(positional), out).map(|()| true);
             }
             Value::Instance(instance) => instance.class.lookup(name).filter(|method| !method.is_none()),

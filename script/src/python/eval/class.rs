@@ -9,6 +9,7 @@ use crate::python::seam::Changes;
 use crate::python::value::BuiltinType;
 use crate::python::value::Scratch;
 use crate::python::value::{Args, Class, Descriptor, Dict, Graph, Instance, Key, Member, Native, Object, Value};
+use crate::source::name_hash;
 use crate::{Interp, Result, bail};
 
 /// What every class inherits.
@@ -101,7 +102,7 @@ impl Interp {
         if class.exception.is_some() {
             self.set_plain_attribute(out, &"args".into(), Value::tuple(args.positional.to_vec()))?;
         }
-        if let Some(init) = class.plain_method("__init__") {
+        if let Some(init) = class.plain_method("__init__", name_hash("__init__")) {
             return self.call_function_on(&init, Some(out), args, &mut Scratch::default());
         }
         match class.lookup("__init__") {

@@ -4,7 +4,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{BUILTINS, Frame, ModuleId};
-use crate::python::value::{Native, Value};
+use crate::python::value::{Instance, Native, Value};
+use crate::source::name_hash;
 use crate::syntax::{Expr, ExprKind, Slot, Variable};
 use crate::{Interp, Name};
 
@@ -79,7 +80,7 @@ impl Interp {
         read: impl FnOnce(&Value) -> T,
     ) -> Option<T> {
         match owner {
-            Value::Instance(instance) if !instance.class.may_intercept(name) => {
+            Value::Instance(instance) if !instance.class.may_guard_reads(expr.name_hash) => {
                 instance.attributes.lock().get(name).map(read)
             }
             Value::Module(id) => self.in_module(*id, expr, name).map(read),
@@ -106,17 +107,7 @@ impl Interp {
             Value::Module(id) => {
                 self.in_module(*id, expr, name).map(|callee| out.fill_with_copy(callee)).map(|()| Callee::Function)
             }
-            Value::Instance(instance) => {
-                let method =
-                    instance.class.plain_method(name).filter(|_| !instance.class.may_have("__getattribute__"))?;
-                instance
-                    .attributes
-                    .lock()
-                    .get(name)
-                    .is_none()
-                    .then(|| out.fill(Value::Function(method)))
-                    .map(|()| Callee::Method)
-            }
+            Value::Instance(instance) => find_method(instance, name, expr.name_hash, out),
             _ => {
                 let methods: &'static [Native] = owner.builtin_type().methods;
                 let key = std::ptr::from_ref(owner.builtin_type()).addr();
@@ -135,7 +126,9 @@ impl Interp {
             return None;
         }
         match &target.kind {
-            ExprKind::Attribute(owner, name) => store_attribute(self.peek(frame, owner)?, name, value),
+            ExprKind::Attribute(owner, name) => {
+                store_attribute(self.peek(frame, owner)?, name, target.name_hash, value)
+            }
             ExprKind::Subscript(owner, index) if let Value::List(items) = self.peek(frame, owner)? => {
                 let index = self.eval_small(frame, index)?.as_int()?;
                 let items = &mut *items.lock();
@@ -147,11 +140,23 @@ impl Interp {
     }
 }
 
+#[inline(never)]
+fn find_method(instance: &Instance, name: &str, hash: u16, out: &mut Value) -> Option<Callee> {
+    if instance.class.may_have([name_hash("__getattribute__")]) || instance.attributes.lock().get(name).is_some() {
+        return None;
+    }
+    out.fill(Value::Function(instance.class.plain_method(name, hash)?));
+    Some(Callee::Method)
+}
+
 #[inline(always)]
-fn store_attribute(owner: &Value, name: &Name, value: &mut Value) -> Option<()> {
+fn store_attribute(owner: &Value, name: &Name, hash: u16, value: &mut Value) -> Option<()> {
     let Value::Instance(instance) = owner else { return None };
-    let is_plain = !instance.class.may_have(name) && !instance.class.guards_attributes() && !name.starts_with("__");
-    is_plain.then(|| exchange(instance.attributes.lock().place_for(name), value))
+    if instance.class.may_guard_writes(hash) || name.starts_with("__") {
+        return None;
+    }
+    exchange(instance.attributes.lock().place_for(name), value);
+    Some(())
 }
 
 /// Nothing is dropped under a lock.

@@ -15,7 +15,10 @@ pub(super) fn builtin_classes() -> Vec<Arc<Class>> {
     for &kind in ErrorKind::ALL {
         let bases: Vec<_> = kind.bases().iter().map(|&base| classes[base as usize].clone()).collect();
         let methods = if bases.is_empty() { METHODS } else { &[] };
-        let attributes: Attributes = methods.iter().map(|method| (method.name.into(), Value::Native(method))).collect();
+        let links =
+            ["__cause__", "__context__"].iter().filter(|_| bases.is_empty()).map(|&name| (name.into(), Value::None));
+        let attributes: Attributes =
+            methods.iter().map(|method| (method.name.into(), Value::Native(method))).chain(links).collect();
         let mut class =
             Class::new(kind.name().into(), &bases, attributes).expect("the built-in hierarchy is consistent");
         class.exception = Some(kind);
@@ -90,17 +93,34 @@ impl Interp {
         }
     }
 
-    pub(super) fn run_raise(&mut self, frame: &mut Frame, exception: Option<&Expr>) -> Result<Error> {
+    /// The error of the innermost `except` block that is running.
+    pub fn handled_error(&self) -> Option<&Error> {
+        self.python.handling.last()
+    }
+
+    pub(super) fn run_raise(
+        &mut self,
+        frame: &mut Frame,
+        exception: Option<&Expr>,
+        cause: Option<&Expr>,
+    ) -> Result<Error> {
         let Some(exception) = exception else {
-            return self
-                .python
-                .handling
-                .last()
-                .cloned()
-                .ok_or_else(|| error!(RuntimeError, "No active exception to reraise"));
+            return self.handled_error().cloned().ok_or_else(|| error!(RuntimeError, "No active exception to reraise"));
         };
-        let exception = self.eval(frame, exception)?;
-        self.error_from(exception)
+        let error = self.eval(frame, exception).and_then(|exception| self.error_from(exception))?;
+        let cause = match cause.map(|cause| self.eval(frame, cause)).transpose()? {
+            Some(cause) if !cause.is_none() => self.error_from(cause)?.object().cloned(),
+            _ => None,
+        };
+        let context = self.python.handling.last().and_then(Error::object).cloned();
+        if let Some(exception) = error.object() {
+            for (name, earlier) in [("__cause__", cause), ("__context__", context)] {
+                earlier
+                    .filter(|earlier| !earlier.is(exception))
+                    .map_or(Ok(()), |it| self.set_own_attribute(exception, &name.into(), it))?;
+            }
+        }
+        Ok(error)
     }
 
     /// Makes a pending Ctrl-C the outcome of a guarded block, and lets the code that handles it run.

@@ -10,12 +10,27 @@ use super::small::Small;
 use crate::python::seam::{Changes, Staging};
 use crate::python::text::Text;
 use crate::python::value::{Bytes, Complex, Dict, Few, Iter, Scratch, Set, Slice, Value, placed};
-use crate::source::Span;
-use crate::syntax::{Collection, Connective, Expr, ExprKind, FStringPart, Literal, Operator, Relation, Variable};
+use crate::syntax::{Collection, Connective, Expr, ExprKind, FStringPart, Literal, Relation};
 use crate::{Interp, Result, bail, limits};
 
 /// Operands that are few enough to stay on the stack.
 pub(crate) type Values = SmallVec<[Value; 6]>;
+
+type Evaluator = fn(&mut Interp, &mut Frame, &Expr, &mut Value) -> Result<()>;
+
+#[inline(always)]
+fn evaluator_of(expr: &Expr) -> Evaluator {
+    match expr.kind {
+        ExprKind::Variable(_) => Interp::eval_variable,
+        ExprKind::Attribute(..) => Interp::eval_attribute,
+        ExprKind::Subscript(..) => Interp::eval_subscript,
+        ExprKind::Call(_) => Interp::eval_call,
+        ExprKind::Literal(_) | ExprKind::Unary(..) | ExprKind::Binary(..) => Interp::eval_arithmetic,
+        ExprKind::Compare(..) => Interp::eval_comparison,
+        ExprKind::Collection(..) => Interp::eval_collection,
+        _ => Interp::eval_other,
+    }
+}
 
 impl Interp {
     /// The value of an expression.
@@ -46,56 +61,59 @@ impl Interp {
         Ok(())
     }
 
-    /// The commonest kinds have functions of their own, and so avoid the large frame of the others.
-    #[inline(never)]
+    /// Each common kind has a function of its own, which saves only the registers that it needs.
+    #[inline(always)]
     pub(super) fn eval_place_to(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
-        let done = match &expr.kind {
-            ExprKind::Variable(variable) => self.eval_variable(frame, expr, variable, out),
-            _ if expr.checks_stack && limits::is_stack_low() => self.eval_on_new_stack(frame, expr, out),
-            ExprKind::Literal(_) | ExprKind::Binary(..) | ExprKind::Unary(..)
-                if let Some(number) = self.eval_small(frame, expr) =>
-            {
-                number.put_in(out);
-                Ok(())
-            }
-            ExprKind::Attribute(owner, name) => self.eval_attribute(frame, expr, owner, name, out),
-            ExprKind::Subscript(owner, index) => self.eval_subscript(frame, [owner, index], expr.span, out),
-            ExprKind::Call(call) => self.eval_call(frame, call, expr.span, out),
-            ExprKind::Binary(op, left, right) => self.eval_binary(frame, *op, [left, right], expr.span, out),
-            ExprKind::Compare(first, chain) => self.eval_comparison(frame, first, chain, out),
-            ExprKind::Collection(kind, items) => self.eval_collection(frame, *kind, items, out),
-            _ => self.eval_other(frame, expr, out),
+        let done = if expr.checks_stack {
+            self.eval_checking_stack(frame, expr, out)
+        } else {
+            evaluator_of(expr)(self, frame, expr, out)
         };
         frame.locate(expr.span, done)
     }
 
-    #[cold]
-    fn eval_on_new_stack(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
-        limits::with_stack(|| self.eval_place_to(frame, expr, out))
+    #[inline(never)]
+    fn eval_checking_stack(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        let mut evaluate = || evaluator_of(expr)(self, frame, expr, out);
+        if expr.is_arithmetic { evaluate() } else { limits::with_stack(evaluate) }
     }
 
-    #[inline(always)]
-    fn eval_variable(&mut self, frame: &Frame, expr: &Expr, variable: &Variable, out: &mut Value) -> Result<()> {
+    fn eval_variable(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        match self.peek(frame, expr) {
+            Some(value) if !self.is_staging() => out.fill_with_copy(value),
+            _ => return self.eval_distant_variable(frame, expr, out),
+        }
+        Ok(())
+    }
+
+    /// A builtin, or one that a closure shares.
+    #[inline(never)]
+    fn eval_distant_variable(&mut self, frame: &Frame, expr: &Expr, out: &mut Value) -> Result<()> {
         if self.is_staging() || self.with_variable(frame, expr, |value| out.fill_with_copy(value)).is_none() {
-            return self.read_to(frame, variable, out);
+            return self.read_to(frame, expr, out);
+        }
+        Ok(())
+    }
+
+    /// For a literal or an operator.
+    fn eval_arithmetic(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        match self.eval_small(frame, expr) {
+            Some(number) => number.put_in(out),
+            None if matches!(expr.kind, ExprKind::Binary(..)) => return self.eval_binary(frame, expr, out),
+            None => return self.eval_other(frame, expr, out),
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn read_to(&mut self, frame: &Frame, variable: &Variable, out: &mut Value) -> Result<()> {
+    fn read_to(&mut self, frame: &Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        let ExprKind::Variable(variable) = &expr.kind else { unreachable!() };
         out.fill_unless_failed(self.read(frame, variable))
     }
 
     #[inline(never)]
-    fn eval_attribute(
-        &mut self,
-        frame: &mut Frame,
-        expr: &Expr,
-        owner: &Expr,
-        name: &str,
-        out: &mut Value,
-    ) -> Result<()> {
+    fn eval_attribute(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        let ExprKind::Attribute(owner, name) = &expr.kind else { unreachable!() };
         let mut copy_from = |interp: &Self, owner: &Value| {
             !interp.is_staging()
                 && interp.with_attribute(owner, expr, name, |value| out.fill_with_copy(value)).is_some()
@@ -111,7 +129,7 @@ impl Interp {
         self.mark(frame, expr.span);
         // Another Python hands over a member of an `IntEnum` or a `StrEnum` as the plain value.
         let is_member = frame.code.source.surroundings.is_some() && matches!(*value, Value::Int(_) | Value::Str(_));
-        out.fill_unless_failed(if is_member && name == "value" {
+        out.fill_unless_failed(if is_member && &**name == "value" {
             Ok(value.clone())
         } else {
             self.attribute(&value, name)
@@ -119,7 +137,9 @@ impl Interp {
     }
 
     #[inline(never)]
-    fn eval_subscript(&mut self, frame: &mut Frame, parts: [&Expr; 2], span: Span, out: &mut Value) -> Result<()> {
+    fn eval_subscript(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        let ExprKind::Subscript(owner, index) = &expr.kind else { unreachable!() };
+        let parts = [&**owner, index];
         if !self.is_staging() && self.with_item(frame, parts, |item| out.fill_with_copy(item)).is_some() {
             return Ok(());
         }
@@ -133,7 +153,7 @@ impl Interp {
             return Ok(());
         }
         self.poll()?;
-        self.mark(frame, span);
+        self.mark(frame, expr.span);
         out.fill_unless_failed(self.item(&owner, &index))?;
         if self.is_staging() && matches!(*owner, Value::List(_)) && index.downcast::<Slice>().is_some() {
             self.note_if_new(out);
@@ -142,14 +162,9 @@ impl Interp {
     }
 
     #[inline(never)]
-    fn eval_binary(
-        &mut self,
-        frame: &mut Frame,
-        op: Operator,
-        operands: [&Expr; 2],
-        span: Span,
-        out: &mut Value,
-    ) -> Result<()> {
+    fn eval_binary(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        let &ExprKind::Binary(op, ref left, ref right) = &expr.kind else { unreachable!() };
+        let operands = [left, right];
         let (mut left, mut right) = (Scratch::default(), Scratch::default());
         self.eval_to(frame, operands[0], &mut left)?;
         self.eval_to(frame, operands[1], &mut right)?;
@@ -161,12 +176,13 @@ impl Interp {
             return self.overloaded(op, &left, &right, out);
         }
         self.poll()?;
-        self.mark(frame, span);
+        self.mark(frame, expr.span);
         out.fill_unless_failed(self.binary(op, &left, &right)).map(|()| self.note_if_new(out))
     }
 
     #[inline(never)]
-    fn eval_collection(&mut self, frame: &mut Frame, kind: Collection, items: &[Expr], out: &mut Value) -> Result<()> {
+    fn eval_collection(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        let &ExprKind::Collection(kind, ref items) = &expr.kind else { unreachable!() };
         self.poll()?;
         let is_sequence = matches!(kind, Collection::Tuple | Collection::List);
         if is_sequence && items.len() <= Few::MOST && !items.iter().any(Expr::is_starred) {
@@ -197,13 +213,8 @@ impl Interp {
     }
 
     #[inline(never)]
-    fn eval_comparison(
-        &mut self,
-        frame: &mut Frame,
-        first: &Expr,
-        chain: &[(Relation, Expr)],
-        out: &mut Value,
-    ) -> Result<()> {
+    fn eval_comparison(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        let ExprKind::Compare(first, chain) = &expr.kind else { unreachable!() };
         let mut left = Scratch::default();
         self.eval_to(frame, first, &mut left)?;
         out.fill_unless_failed(self.eval_chain(frame, &left, chain))

@@ -117,7 +117,7 @@ impl Frame {
     /// None also for a variable that is in a cell.
     #[inline]
     pub fn unshared(&self, slot: u32) -> Option<&Value> {
-        if let Binding::Own(value) = &self.slots[slot as usize] { value.as_ref() } else { None }
+        if let Some(Binding::Own(Some(value))) = self.slots.get(slot as usize) { Some(value) } else { None }
     }
 
     /// None for a variable that no closure shares.
@@ -153,8 +153,13 @@ impl Frame {
     }
 
     /// Says where in this frame an error happened, unless something inside the span already has.
-    #[inline]
+    #[inline(always)]
     pub fn locate<T>(&self, span: Span, result: Result<T>) -> Result<T> {
-        result.map_err(|error: Error| error.at(|| self.code.locate(span)))
+        result.map_err(|error| self.located(span, error))
+    }
+
+    #[cold]
+    fn located(&self, span: Span, error: Error) -> Error {
+        error.at(|| self.code.locate(span))
     }
 }

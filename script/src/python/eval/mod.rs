@@ -122,12 +122,17 @@ impl Interp {
 
     /// Notes the place of the operation that comes next. An error finds its own place as it unwinds;
     /// this is for warnings, and for the steps of a kernel, which may fault long after they are staged.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn mark(&mut self, frame: &Frame, span: Span) {
         match &mut self.python.here {
             Some((code, marked)) if Arc::ptr_eq(code, &frame.code) => *marked = span,
-            here => *here = Some((frame.code.clone(), span)),
+            _ => self.mark_in_new_code(frame, span),
         }
+    }
+
+    #[inline(never)]
+    fn mark_in_new_code(&mut self, frame: &Frame, span: Span) {
+        self.python.here = Some((frame.code.clone(), span));
     }
 
     /// For a call from another Python, which has no place in our sources.

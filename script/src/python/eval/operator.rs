@@ -7,7 +7,7 @@ use super::number;
 use crate::python::builtins::set;
 use crate::python::seam::{Changes, KernelValues, Staging};
 use crate::python::text;
-use crate::python::value::{Class, Native, Range, Set, Value, placed};
+use crate::python::value::{Class, Range, Set, Value, placed};
 use crate::syntax::{Comparison, Operator, Relation, UnaryOperator};
 use crate::{Interp, Result, bail, error, limits};
 
@@ -171,14 +171,17 @@ impl Interp {
             Value::Float(float) => Ok(float != 0.0),
             Value::Staged(_) | Value::Place(_) => Err(value.expected("a condition")),
             Value::List(ref items) => Ok(!items.lock().is_empty()),
-            Value::Object(ref object) if Native::find(object.builtin_type().methods, "__bool__").is_none() => {
-                Ok(object.length() != Some(0))
-            }
             _ => self.truth_of_object(value),
         }
     }
 
+    #[inline(never)]
     fn truth_of_object(&mut self, value: &Value) -> Result<bool> {
+        if let Value::Object(object) = value
+            && let Some(holds) = object.truth()
+        {
+            return Ok(holds);
+        }
         match self.call_special(value, "__bool__", &[])? {
             Some(Value::Bool(flag)) => Ok(flag),
             Some(other) => bail!(TypeError, "__bool__ should return bool, returned {}", other.type_name()),

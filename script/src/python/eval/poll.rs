@@ -9,8 +9,13 @@ use crate::{Error, Interp, Result, error, limits};
 
 impl Interp {
     /// Fails if the host wants the program to stop, or the program has passed its memory cap.
-    #[inline]
+    #[inline(always)]
     pub fn poll(&self) -> Result<()> {
+        if self.runtime.stop.reason().is_none() && self.budget.cap().is_none() { Ok(()) } else { self.poll_closely() }
+    }
+
+    #[inline(never)]
+    fn poll_closely(&self) -> Result<()> {
         self.poll_stop().and_then(|()| self.reserve_bytes(0))
     }
 
@@ -65,7 +70,7 @@ impl Interp {
     #[inline]
     pub fn deeper<T>(&mut self, level: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.python.depth == limits::RECURSION {
-            return Err(error!(RecursionError, "maximum recursion depth exceeded: the limit is {}", limits::RECURSION));
+            return Err(too_deep());
         }
         self.poll()?;
         self.python.depth += 1;
@@ -73,4 +78,9 @@ impl Interp {
         self.python.depth -= 1;
         result
     }
+}
+
+#[cold]
+fn too_deep() -> Error {
+    error!(RecursionError, "maximum recursion depth exceeded: the limit is {}", limits::RECURSION)
 }

@@ -115,20 +115,29 @@ impl Interp {
         }
     }
 
+    #[inline(always)]
     fn eval_small_compound(&self, frame: &Frame, expr: &Expr) -> Option<Small> {
         match &expr.kind {
-            ExprKind::Binary(op, left, right) => {
-                self.eval_small(frame, left)?.apply(*op, self.eval_small(frame, right)?)
-            }
+            ExprKind::Binary(op, left, right) => self.eval_small_binary(frame, *op, left, right),
+            ExprKind::Attribute(owner, name) => self.eval_small_attribute(frame, expr, owner, name),
             _ => self.eval_small_operand(frame, expr),
         }
+    }
+
+    #[inline(never)]
+    fn eval_small_binary(&self, frame: &Frame, op: Operator, left: &Expr, right: &Expr) -> Option<Small> {
+        self.eval_small(frame, left)?.apply(op, self.eval_small(frame, right)?)
+    }
+
+    #[inline(never)]
+    fn eval_small_attribute(&self, frame: &Frame, expr: &Expr, owner: &Expr, name: &str) -> Option<Small> {
+        self.with_attribute(self.peek(frame, owner)?, expr, name, Small::of)?
     }
 
     #[inline(never)]
     fn eval_small_operand(&self, frame: &Frame, expr: &Expr) -> Option<Small> {
         match &expr.kind {
             ExprKind::Variable(_) => self.with_variable(frame, expr, Small::of)?,
-            ExprKind::Attribute(owner, name) => self.with_attribute(self.peek(frame, owner)?, expr, name, Small::of)?,
             ExprKind::Subscript(owner, index) => self.with_item(frame, [owner, index], Small::of)?,
             ExprKind::Unary(_, operand) => match self.eval_small(frame, operand)? {
                 small if small.is_float => Some(Small::float(-small.to_float())),

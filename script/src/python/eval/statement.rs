@@ -104,7 +104,9 @@ impl Interp {
             StmtKind::Continue => return Ok(Flow::Continue),
             StmtKind::Yield { target, value } => return self.run_yield(frame, target.as_ref(), value.as_ref()),
             StmtKind::YieldFrom(iterable) => return self.run_yield_from(frame, iterable),
-            StmtKind::Raise(exception) => return Err(self.run_raise(frame, exception.as_ref())?),
+            StmtKind::Raise { exception, cause } => {
+                return Err(self.run_raise(frame, exception.as_ref(), cause.as_deref())?);
+            }
             StmtKind::Assert { test, message } => {
                 if !self.test(frame, test)? {
                     let message = message.as_ref().map(|message| self.eval(frame, message)).transpose()?;

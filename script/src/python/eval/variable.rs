@@ -4,7 +4,7 @@ use super::small::Small;
 use super::{BUILTINS, Frame};
 use crate::python::seam::{Changes, Reading};
 use crate::python::value::{Few, Iter, Scratch, Surroundings, Value};
-use crate::source::Name;
+use crate::source::{Name, name_hash};
 use crate::syntax::{Collection, Expr, ExprKind, Operator, Slot, Variable};
 use crate::{Error, Interp, Result, bail, error, limits};
 
@@ -187,9 +187,7 @@ impl Interp {
         match target {
             Target::Variable(_) | Target::Item(Value::List(_), _) => true,
             Target::Item(Value::Dict(_), key) => key.address().is_none(),
-            Target::Attribute(Value::Instance(instance), name) => {
-                !instance.class.may_intercept(name) && !instance.class.guards_attributes()
-            }
+            Target::Attribute(Value::Instance(instance), name) => !instance.class.may_guard_writes(name_hash(name)),
             _ => false,
         }
     }

@@ -7,42 +7,48 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use hashbrown::HashTable;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
 
 use super::{Function, Graph, Holder, Value};
-use crate::source::Name;
+use crate::source::{Name, name_hash};
 
 /// Looking through so few costs less than hashing a name.
 const FEW: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Attributes {
-    entries: SmallVec<[(Name, Value); 3]>,
+    entries: Vec<(Name, Value)>,
     /// Absent while there are few.
     positions: Option<Box<HashTable<u32>>>,
 }
 
 /// The names of one file are shared, and most others differ in their length or their first byte.
-#[inline]
+#[inline(always)]
 fn is_named(name: &str, wanted: &str) -> bool {
-    std::ptr::eq(name, wanted) || (name.len() == wanted.len() && name.bytes().zip(wanted.bytes()).all(|(a, b)| a == b))
+    name.len() == wanted.len()
+        && (name.as_ptr() == wanted.as_ptr() || name.bytes().next() == wanted.bytes().next() && name == wanted)
 }
 
 impl Attributes {
     #[inline(always)]
     fn position(&self, name: &str) -> Option<usize> {
-        match &self.positions {
-            None => self.entries.iter().position(|entry| is_named(&entry.0, name)),
-            Some(positions) => self.position_among(positions, name),
+        if let Some(positions) = &self.positions {
+            return self.position_among(positions, name);
         }
+        for (position, (own, _)) in self.entries.iter().enumerate() {
+            if is_named(own, name) {
+                return Some(position);
+            }
+        }
+        None
     }
 
+    #[inline(never)]
     fn position_among(&self, positions: &HashTable<u32>, name: &str) -> Option<usize> {
         let found = positions.find(FxBuildHasher.hash_one(name), |&at| is_named(&self.entries[at as usize].0, name));
         found.map(|&at| at as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.position(name).map(|position| &self.entries[position].1)
     }
@@ -65,6 +71,7 @@ impl Attributes {
         &mut self.entries[position].1
     }
 
+    #[cold]
     fn index_new_entries(&mut self) {
         let positions = self.positions.get_or_insert_default();
         let hash = |&at: &u32| FxBuildHasher.hash_one(&*self.entries[at as usize].0);
@@ -99,7 +106,7 @@ impl FromIterator<(Name, Value)> for Attributes {
 
 impl IntoIterator for Attributes {
     type Item = (Name, Value);
-    type IntoIter = smallvec::IntoIter<[(Name, Value); 3]>;
+    type IntoIter = std::vec::IntoIter<(Name, Value)>;
 
     fn into_iter(self) -> Self::IntoIter {
         self.entries.into_iter()
@@ -121,36 +128,27 @@ pub struct Members {
 }
 
 impl Members {
-    #[inline]
-    fn bit_of(&self, name: &str) -> (&AtomicU64, u64) {
-        let byte = |at: usize| u32::from(name.as_bytes().get(at).copied().unwrap_or_default());
-        let sample = byte(0) ^ byte(2) << 8 ^ byte(name.len() / 2) << 16 ^ byte(name.len().wrapping_sub(1)) << 24;
-        let bit = (sample ^ (name.len() as u32) << 5).wrapping_mul(0x9E37_79B9) >> 22;
-        (&self.filter[bit as usize / 64], 1 << (bit % 64))
-    }
-
-    #[inline]
-    pub fn may_have(&self, name: &str) -> bool {
-        let (word, bit) = self.bit_of(name);
-        word.load(Relaxed) & bit != 0
+    #[inline(always)]
+    pub(crate) fn may_have(&self, hash: u16) -> bool {
+        self.filter[usize::from(hash / 64) % 16].load(Relaxed) >> (hash % 64) & 1 != 0
     }
 
     #[inline]
     pub fn get(&self, name: &str) -> Option<Value> {
-        if self.may_have(name) { self.attributes.lock().get(name).cloned() } else { None }
+        if self.may_have(name_hash(name)) { self.attributes.lock().get(name).cloned() } else { None }
     }
 
     /// None unless the member is there. Then it is its function, if it is one.
-    #[inline]
-    pub(crate) fn function(&self, name: &str) -> Option<Option<Arc<Function>>> {
+    #[inline(always)]
+    pub(crate) fn function(&self, name: &str, hash: u16) -> Option<Option<Arc<Function>>> {
         let function =
             |member: &Value| if let Value::Function(function) = member { Some(function.clone()) } else { None };
-        if self.may_have(name) { self.attributes.lock().get(name).map(function) } else { None }
+        if self.may_have(hash) { self.attributes.lock().get(name).map(function) } else { None }
     }
 
     fn admit(&self, name: &str) {
-        let (word, bit) = self.bit_of(name);
-        word.fetch_or(bit, Relaxed);
+        let hash = name_hash(name);
+        self.filter[usize::from(hash / 64)].fetch_or(1 << (hash % 64), Relaxed);
     }
 
     pub fn insert(&self, name: &Name, value: Value) -> Value {

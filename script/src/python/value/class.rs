@@ -9,7 +9,7 @@ use super::BuiltinType;
 use super::Function;
 use super::{Args, Attributes, Graph, Members, Native, Object, Str, Value};
 use crate::python::builtins;
-use crate::source::Name;
+use crate::source::{Name, name_hash};
 use crate::{ErrorKind, Interp, Result, bail, limits};
 
 pub struct Class {
@@ -50,35 +50,49 @@ impl Class {
         std::iter::once(self).chain(self.ancestors.iter().map(|ancestor| &**ancestor))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lookup(&self, name: &str) -> Option<Value> {
-        if self.may_have(name) { self.lineage().find_map(|class| class.attributes.get(name)) } else { None }
+        if self.may_have([name_hash(name)]) { self.search(name) } else { None }
+    }
+
+    #[inline(never)]
+    fn search(&self, name: &str) -> Option<Value> {
+        self.lineage().find_map(|class| class.attributes.get(name))
     }
 
     /// None also if the member is of another kind.
-    #[inline]
-    pub(crate) fn plain_method(&self, name: &str) -> Option<Arc<Function>> {
-        self.attributes
-            .function(name)
-            .or_else(|| self.ancestors.iter().find_map(|class| class.attributes.function(name)))?
+    #[inline(always)]
+    pub(crate) fn plain_method(&self, name: &str, hash: u16) -> Option<Arc<Function>> {
+        self.attributes.function(name, hash).or_else(|| self.inherited_method(name, hash))?
     }
 
-    /// False only if it is sure to lack the member.
+    #[inline(never)]
+    fn inherited_method(&self, name: &str, hash: u16) -> Option<Option<Arc<Function>>> {
+        self.ancestors.iter().find_map(|class| class.attributes.function(name, hash))
+    }
+
+    /// False only if it is sure to lack members of all these names, which are given by their hashes.
     #[inline(always)]
-    pub(crate) fn may_have(&self, name: &str) -> bool {
-        self.attributes.may_have(name) || self.ancestors.iter().any(|class| class.attributes.may_have(name))
+    pub(crate) fn may_have<const N: usize>(&self, hashes: [u16; N]) -> bool {
+        let (mut class, mut ancestors) = (self, self.ancestors.iter());
+        loop {
+            if hashes.into_iter().fold(false, |found, hash| found | class.attributes.may_have(hash)) {
+                return true;
+            }
+            let Some(next) = ancestors.next() else { return false };
+            class = next;
+        }
     }
 
     /// False only if an instance's own attribute of this name is sure to be read as it is.
-    #[inline]
-    pub(crate) fn may_intercept(&self, name: &str) -> bool {
-        self.may_have(name) || self.may_have("__getattribute__")
+    #[inline(always)]
+    pub(crate) fn may_guard_reads(&self, hash: u16) -> bool {
+        self.may_have([hash, name_hash("__getattribute__")])
     }
 
-    /// False only if any attribute can be set on an instance, with no hook.
     #[inline(always)]
-    pub(crate) fn guards_attributes(&self) -> bool {
-        self.may_have("__setattr__") || self.attributes.may_have("__slots__")
+    pub(crate) fn may_guard_writes(&self, hash: u16) -> bool {
+        self.may_have([hash, name_hash("__setattr__"), name_hash("__slots__")])
     }
 
     /// False if it and all its ancestors have `__slots__`, and none names the attribute.

@@ -53,6 +53,9 @@ impl Drop for Iter {
     }
 }
 
+/// Making so many integers takes a few milliseconds, which no deadline interrupts.
+const MOST_AT_ONCE: usize = 1 << 20;
+
 const NOTHING: Kind = Kind::Integers { next: 0, step: 0, left: 0 };
 
 impl Holder for Iter {
@@ -134,6 +137,12 @@ impl Iter {
     }
 
     pub fn collect(mut self, interp: &mut Interp) -> Result<Vec<Value>> {
+        if let Kind::Integers { next, step, left } = self.0
+            && left <= MOST_AT_ONCE
+        {
+            interp.reserve::<Value>(left)?;
+            return Ok((0..left as i64).map(|count| Value::Int(next.wrapping_add(count.wrapping_mul(step)))).collect());
+        }
         let mut items = Vec::new();
         while let Some(item) = self.next(interp)? {
             limits::check_length(items.len())?;

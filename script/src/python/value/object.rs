@@ -67,6 +67,11 @@ pub trait Object: Any + Send + Sync {
         None
     }
 
+    /// A short cut. None leaves it to `__bool__` and the length.
+    fn truth(&self) -> Option<bool> {
+        None
+    }
+
     /// `self op other`, or `other op self` when reflected. None leaves it to the other operand.
     fn operate(&self, _interp: &mut Interp, _op: Operator, _other: &Value, _reflected: bool) -> Result<Option<Value>> {
         Ok(None)

@@ -86,8 +86,13 @@ impl Value {
     #[inline(always)]
     pub(crate) fn release(&mut self) {
         if !self.owns_nothing() {
-            *self = Self::None;
+            self.drop_contents();
         }
+    }
+
+    #[inline(never)]
+    fn drop_contents(&mut self) {
+        *self = Self::None;
     }
 }
 
@@ -142,7 +147,9 @@ impl Few {
 impl Drop for Few {
     #[inline(always)]
     fn drop(&mut self) {
-        self.from(0).iter_mut().for_each(Value::release);
+        for value in self.values.iter_mut().take(self.count) {
+            value.release();
+        }
     }
 }
 

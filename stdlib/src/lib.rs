@@ -12,7 +12,12 @@ mod taichi;
 use fajin_script::Library;
 use fajin_script::session::Standard;
 
-pub static STANDARD: Standard = Standard { libraries: LIBRARIES, builtins: python::BUILTINS, make_array: numpy::array };
+pub static STANDARD: Standard = Standard {
+    libraries: LIBRARIES, // CPython has these built in, or has loaded them before a program starts.
+    unhidden: &["abc", "gc", "io", "itertools", "math", "numpy", "os", "sys", "taichi", "time"],
+    builtins: python::BUILTINS,
+    make_array: numpy::array,
+};
 
 const LIBRARIES: &[Library] = &[
     taichi::LIBRARY,

@@ -45,6 +45,8 @@ use crate::{Host, Interp, Library};
 /// What the standard library gives an engine.
 pub struct Standard {
     pub libraries: &'static [Library],
+    /// The libraries that a program's own file of the same name does not hide.
+    pub unhidden: &'static [&'static str],
     /// Those that need a library.
     pub builtins: &'static [Native],
     /// Makes a NumPy array over some memory.
@@ -67,7 +69,11 @@ impl Interp {
             host,
             runtime,
             budget: Arc::default(),
-            python: Python::new(standard.libraries.iter().chain([&FIELD_KERNELS]).collect(), standard.builtins),
+            python: Python::new(
+                standard.libraries.iter().chain([&FIELD_KERNELS]).collect(),
+                standard.unhidden,
+                standard.builtins,
+            ),
             taichi: Taichi::new(standard.make_array),
             session: Session { standard, main: None, names_at_load: None, watch: None },
         }

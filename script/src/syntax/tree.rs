@@ -213,7 +213,7 @@ pub struct Expr {
     pub span: Span,
     /// Set for one level of nesting in a few.
     pub checks_stack: bool,
-    /// Whether it has only numbers, variables, their attributes and items, and a few levels of operators on them.
+    /// Whether it has only numbers, variables, their attributes and items, and a few levels of operators and calls on them.
     pub is_arithmetic: bool,
     /// For an attribute.
     pub name_hash: u16,
@@ -245,6 +245,12 @@ impl ExprKind {
             Self::Attribute(owner, _) => is_variable(owner),
             Self::Subscript(owner, index) => is_variable(owner) && holds_for(index),
             Self::Unary(UnaryOperator::Minus, operand) => holds_for(operand),
+            Self::Call(call) if let [only] = &call.positional[..] => {
+                call.is_plain
+                    && matches!(call.callee.kind, Self::Variable(_) | Self::Attribute(..))
+                    && call.callee.is_arithmetic
+                    && holds_for(only)
+            }
             Self::Binary(_, left, right) => holds_for(left) && holds_for(right),
             _ => false,
         }
@@ -426,6 +432,7 @@ impl Comparison {
     }
 
     /// Whether it holds for operands in this order. None is unordered, as NaN is.
+    #[inline]
     pub fn holds(self, order: Option<std::cmp::Ordering>) -> bool {
         order.map_or(self == Self::Ne, |order| match self {
             Self::Eq => order.is_eq(),

@@ -2,6 +2,7 @@
 
 use std::f64::consts;
 
+use fajin_script::python::value::Small;
 use fajin_script::python::value::{Args, Native, Value};
 use fajin_script::{Interp, Library, Module, Nature, Operator, Result, bail, limits, truncate};
 use num_bigint::{BigInt, Sign};
@@ -21,8 +22,8 @@ fn define(_: &Interp, module: &mut Module) {
 macro_rules! with_crates {
     ($($name:ident=$rounded:ident)*; $($unary:ident)*; $($binary:ident)*; $($row:expr,)*) => {
         &[
-            $(Native::new(stringify!($name), |_, args| real(args, |[x]| pxfm::$rounded(x))),)*
-            $(Native::new(stringify!($unary), |_, args| real(args, |[x]| libm::$unary(x))),)*
+            $(Native::new(stringify!($name), |_, args| real(args, |[x]| pxfm::$rounded(x))).with_shortcut(|x| finite(pxfm::$rounded(x.to_float()))),)*
+            $(Native::new(stringify!($unary), |_, args| real(args, |[x]| libm::$unary(x))).with_shortcut(|x| finite(libm::$unary(x.to_float()))),)*
             $(Native::new(stringify!($binary), |_, args| real(args, |[x, y]| libm::$binary(x, y))),)*
             $($row,)*
         ]
@@ -43,7 +44,7 @@ const FUNCTIONS: &[Native] = with_crates! {
     Native::new("log", |_, args| match args.positional {
         [_, _] => real(args, |[x, base]| pxfm::f_log(x) / pxfm::f_log(base)),
         _ => real(args, |[x]| pxfm::f_log(x)),
-    }),
+    }).with_shortcut(|x| finite(pxfm::f_log(x.to_float()))),
     Native::new("hypot", |_, args| args.variadic()?.iter().map(Value::as_float).collect::<Result<_>>().map(norm)),
     Native::new("dist", distance),
     Native::new("floor", |_, args| whole(args, libm::floor)),
@@ -77,6 +78,10 @@ fn floats<const N: usize>(args: Args) -> Result<[f64; N]> {
         *slot = value.as_float()?;
     }
     Ok(floats)
+}
+
+fn finite(result: f64) -> Option<Small> {
+    result.is_finite().then(|| Small::float(result))
 }
 
 /// Python raises where C would turn finite arguments into NaN or infinity.

@@ -11,7 +11,9 @@ fn define(interp: &Interp, module: &mut Module) {
     module.nature = Nature::System;
     module.add(const { &[Native::new("exit", builtins::exit)] });
     module.set("argv", Value::list(interp.python.arguments.iter().map(|argument| argument.as_str().into())));
-    module.set("stdout", Value::object(Stream::Output));
+    let output = Value::object(Stream::Output);
+    module.set("__stdout__", output.clone());
+    module.set("stdout", output);
     module.set("stderr", Value::object(Stream::Errors));
     module.set("path", Value::list(interp.python.import_path.iter().map(|folder| folder.display().to_string().into())));
     module.set("maxsize", i64::MAX);

@@ -102,7 +102,8 @@ fn print(interp: &mut Interp, args: Args) -> Result<Value> {
         text.push_printed(interp, value.clone())?;
     }
     text.push_str(end.map_or(Ok("\n"), Value::as_str)?);
-    match file {
+    let redirected = if interp.is_staging() { None } else { interp.redirected_output() };
+    match file.or(redirected.as_ref()) {
         Some(_) if interp.is_staging() => bail!(TypeError, "`print` takes no `file` in a kernel"),
         Some(file) => drop(interp.call_method(file, "write", &[text.into_value()])?),
         None if interp.is_staging() => interp.print_in_kernel(text)?,

@@ -9,6 +9,7 @@ use super::bytes::{from_bytes, to_bytes};
 use crate::python::eval::truncate;
 use crate::python::seam::{KernelValues, Staging};
 use crate::python::value::BuiltinType;
+use crate::python::value::Small;
 use crate::python::value::{Args, Native, Value};
 use crate::syntax::{Comparison, Operator};
 use crate::{Interp, Result, bail, error, limits};
@@ -35,7 +36,12 @@ pub static BOOL: BuiltinType = BuiltinType::new("bool", "True or false. As a typ
     .with_methods(INT_METHODS);
 
 pub const FUNCTIONS: &[Native] = &[
-    Native::new("abs", |interp, args| interp.abs(&args.exactly::<1>()?[0])),
+    Native::new("abs", |interp, args| interp.abs(&args.exactly::<1>()?[0])).with_shortcut(|number| {
+        match number.as_int() {
+            Some(int) => int.checked_abs().map(Small::int),
+            None => Some(Small::float(number.to_float().abs())),
+        }
+    }),
     Native::new("min", |interp, args| extreme(interp, args, Comparison::Lt)),
     Native::new("max", |interp, args| extreme(interp, args, Comparison::Gt)),
     Native::new("round", round),

@@ -4,7 +4,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{BUILTINS, Frame, ModuleId};
-use crate::python::value::{Instance, Native, Value};
+use crate::python::value::{Instance, Value};
 use crate::source::name_hash;
 use crate::syntax::{Expr, ExprKind, Slot, Variable};
 use crate::{Interp, Name};
@@ -109,8 +109,8 @@ impl Interp {
             }
             Value::Instance(instance) => find_method(instance, name, expr.name_hash, out),
             _ => {
-                let methods: &'static [Native] = owner.builtin_type().methods;
-                let key = std::ptr::from_ref(owner.builtin_type()).addr();
+                let ty = owner.builtin_type();
+                let (key, methods) = (std::ptr::from_ref(ty).addr(), ty.methods);
                 out.fill(Value::Native(
                     methods.get(hinted(expr, key, || methods.iter().position(|it| it.name == name))?)?,
                 ));

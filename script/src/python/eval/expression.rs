@@ -6,11 +6,11 @@ use smallvec::SmallVec;
 
 use super::Frame;
 use super::direct::position;
-use super::small::Small;
 use crate::python::seam::{Changes, Staging};
 use crate::python::text::Text;
+use crate::python::value::Small;
 use crate::python::value::{Bytes, Complex, Dict, Few, Iter, Scratch, Set, Slice, Value, placed};
-use crate::syntax::{Collection, Connective, Expr, ExprKind, FStringPart, Literal, Relation};
+use crate::syntax::{Collection, Comparison, Connective, Expr, ExprKind, FStringPart, Literal, Relation};
 use crate::{Interp, Result, bail, limits};
 
 /// Operands that are few enough to stay on the stack.
@@ -24,6 +24,7 @@ fn evaluator_of(expr: &Expr) -> Evaluator {
         ExprKind::Variable(_) => Interp::eval_variable,
         ExprKind::Attribute(..) => Interp::eval_attribute,
         ExprKind::Subscript(..) => Interp::eval_subscript,
+        ExprKind::Call(_) if expr.is_arithmetic => Interp::eval_arithmetic,
         ExprKind::Call(_) => Interp::eval_call,
         ExprKind::Literal(_) | ExprKind::Unary(..) | ExprKind::Binary(..) => Interp::eval_arithmetic,
         ExprKind::Compare(..) => Interp::eval_comparison,
@@ -75,7 +76,11 @@ impl Interp {
     #[inline(never)]
     fn eval_checking_stack(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
         let mut evaluate = || evaluator_of(expr)(self, frame, expr, out);
-        if expr.is_arithmetic { evaluate() } else { limits::with_stack(evaluate) }
+        if matches!(expr.kind, ExprKind::Variable(_) | ExprKind::Literal(_)) {
+            evaluate()
+        } else {
+            limits::with_stack(evaluate)
+        }
     }
 
     fn eval_variable(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
@@ -95,11 +100,12 @@ impl Interp {
         Ok(())
     }
 
-    /// For a literal or an operator.
+    /// For a literal, an operator or a call that may have a short cut.
     fn eval_arithmetic(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
         match self.eval_small(frame, expr) {
             Some(number) => number.put_in(out),
             None if matches!(expr.kind, ExprKind::Binary(..)) => return self.eval_binary(frame, expr, out),
+            None if matches!(expr.kind, ExprKind::Call(_)) => return self.eval_call(frame, expr, out),
             None => return self.eval_other(frame, expr, out),
         }
         Ok(())
@@ -283,15 +289,28 @@ impl Interp {
         expr.map_or(Ok(Value::None), |expr| self.eval(frame, expr))
     }
 
+    #[inline(always)]
     pub(crate) fn test(&mut self, frame: &mut Frame, expr: &Expr) -> Result<bool> {
         match &expr.kind {
             ExprKind::Compare(first, chain)
                 if let [(Relation::Compare(op), second)] = &chain[..]
-                    && let Some(a) = self.eval_small(frame, first)
-                    && let Some(b) = self.eval_small(frame, second) =>
+                    && let Some(holds) = self.compare_small(frame, *op, first, second) =>
             {
-                return Ok(op.holds(a.order(b)));
+                Ok(holds)
             }
+            _ => self.test_in_general(frame, expr),
+        }
+    }
+
+    #[inline(never)]
+    fn compare_small(&self, frame: &Frame, op: Comparison, left: &Expr, right: &Expr) -> Option<bool> {
+        Some(op.holds(self.eval_small(frame, left)?.order(self.eval_small(frame, right)?)))
+    }
+
+    #[inline(never)]
+    fn test_in_general(&mut self, frame: &mut Frame, expr: &Expr) -> Result<bool> {
+        match &expr.kind {
+            ExprKind::Variable(_) if let Some(holds) = self.peek(frame, expr).and_then(Value::plain_truth) => Ok(holds),
             // The operand that decides is asked for its truth only once.
             ExprKind::Logical(connective, operands) if !self.is_staging() => {
                 let decides = *connective == Connective::Or;
@@ -300,14 +319,15 @@ impl Interp {
                         return Ok(decides);
                     }
                 }
-                return Ok(!decides);
+                Ok(!decides)
             }
-            ExprKind::Not(operand) if !self.is_staging() => return self.test_part(frame, operand).map(|holds| !holds),
-            _ => {}
+            ExprKind::Not(operand) if !self.is_staging() => self.test_part(frame, operand).map(|holds| !holds),
+            _ => {
+                let mut value = Scratch::default();
+                self.eval_to(frame, expr, &mut value)?;
+                frame.locate(expr.span, self.truth(&value))
+            }
         }
-        let mut value = Scratch::default();
-        self.eval_to(frame, expr, &mut value)?;
-        frame.locate(expr.span, self.truth(&value))
     }
 
     #[inline(always)]

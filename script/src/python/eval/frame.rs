@@ -25,7 +25,7 @@ pub struct Frame {
     slots: Vec<Binding>,
 }
 
-/// The memory of a frame that has ended.
+/// The memory of a frame that has ended, with every variable unassigned.
 #[derive(Default)]
 pub(super) struct Slots(Vec<Binding>);
 
@@ -54,7 +54,9 @@ impl Frame {
 
     #[inline(always)]
     pub(super) fn reusing(Slots(mut slots): Slots, code: &Arc<Code>, module: ModuleId, cells: &[Cell]) -> Self {
-        slots.extend((0..code.slot_count).map(|_| Binding::Own(None)));
+        if slots.len() < code.slot_count as usize {
+            slots.resize_with(code.slot_count as usize, || Binding::Own(None));
+        }
         for (capture, cell) in code.captures.iter().zip(cells) {
             slots[capture.inner as usize] = Binding::Shared(cell.clone());
         }
@@ -72,14 +74,16 @@ impl Frame {
     /// Ends its variables, and gives their memory.
     #[inline(always)]
     pub(super) fn end(&mut self) -> Slots {
-        for binding in &mut self.slots {
+        for binding in &mut self.slots[..self.code.slot_count as usize] {
             match binding {
                 Binding::Own(None) => {}
-                Binding::Own(Some(value)) => value.release(),
+                Binding::Own(Some(value)) => {
+                    value.release();
+                    std::mem::forget(std::mem::replace(binding, Binding::Own(None)));
+                }
                 Binding::Shared(_) => *binding = Binding::Own(None),
             }
         }
-        self.slots.drain(..).for_each(std::mem::forget);
         Slots(std::mem::take(&mut self.slots))
     }
 

@@ -35,6 +35,7 @@ pub(crate) use self::expression::Values;
 pub(crate) use self::frame::Frame;
 pub use self::module::{Library, Module, ModuleId, Nature};
 pub(crate) use self::namespace::Namespace;
+pub(super) use self::number::order;
 pub use self::number::{modulo, truncate};
 pub(crate) use self::statement::Flow;
 use super::builtins;
@@ -48,6 +49,8 @@ pub(crate) const BUILTINS: ModuleId = ModuleId(0);
 /// The state of the Python in an engine.
 pub struct Python {
     pub libraries: Vec<&'static Library>,
+    /// The libraries that no file can hide.
+    unhidden: &'static [&'static str],
     /// `sys.argv`
     pub arguments: Vec<String>,
     /// The folders in which `import` looks for a program's own modules.
@@ -72,12 +75,17 @@ pub struct Python {
 
 impl Python {
     /// `more_builtins` are those that need a library.
-    pub(crate) fn new(libraries: Vec<&'static Library>, more_builtins: &'static [Native]) -> Self {
+    pub(crate) fn new(
+        libraries: Vec<&'static Library>,
+        unhidden: &'static [&'static str],
+        more_builtins: &'static [Native],
+    ) -> Self {
         let (mut module, exception_classes) = (Module::new("builtins"), exception::builtin_classes());
         builtins::define(&mut module, &exception_classes);
         module.add(more_builtins);
         Self {
             libraries,
+            unhidden,
             arguments: Vec::new(),
             import_path: Vec::new(),
             parsing_time: Duration::ZERO,

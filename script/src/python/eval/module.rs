@@ -43,7 +43,7 @@ pub enum Nature {
     /// A kernel may change its state at any time, as that is only a cache or a generator of random numbers. The
     /// functions that are named change their arguments instead.
     SelfContained { but_for: &'static [&'static str] },
-    /// Its `path` is the list of folders in which `import` looks.
+    /// Its `path` has the folders in which `import` looks, and its `stdout` is where `print` writes.
     System,
 }
 
@@ -266,9 +266,19 @@ impl Interp {
         Ok(self.search_path()?.iter().map(|folder| folder.join(&inner)).collect())
     }
 
-    /// The list that a program has been given, if it has asked for one.
+    /// None until a program has imported it.
+    fn system(&self) -> Option<&Module> {
+        self.python.modules.iter().find(|module| module.nature == Nature::System)
+    }
+
     fn shared_import_path(&self) -> Option<Value> {
-        self.python.modules.iter().find(|module| module.nature == Nature::System)?.get("path")
+        self.system()?.get("path")
+    }
+
+    /// Where `print` writes, if the program has changed that.
+    pub(crate) fn redirected_output(&self) -> Option<Value> {
+        let system = self.system()?;
+        system.get("stdout").filter(|output| system.peek("__stdout__").is_none_or(|own| !own.is(output)))
     }
 
     fn search_path(&mut self) -> Result<Vec<PathBuf>> {
@@ -283,8 +293,19 @@ impl Interp {
         self.call_method(&path, "insert", &[Value::Int(0), folder.display().to_string().into()]).map(drop)
     }
 
+    /// As in CPython, a program's own `logging.py` wins over the library's.
+    fn is_hidden_by_a_file(&mut self, name: &str, folders: &[PathBuf]) -> bool {
+        let mut files = folders
+            .iter()
+            .flat_map(|folder| [folder.join(name).join("__init__.py"), folder.join(name).with_extension("py")]);
+        !name.starts_with('_')
+            && !name.contains('.')
+            && !self.python.unhidden.contains(&name)
+            && files.any(|file| self.host.read(&file).is_ok())
+    }
+
     fn load_module(&mut self, name: &str, stem: &str, folders: Vec<PathBuf>) -> Result<ModuleId> {
-        if let Some(library) = self.library(name) {
+        if let Some(library) = self.library(name).filter(|_| !self.is_hidden_by_a_file(name, &folders)) {
             let mut module = Module { deferred: library.source, ..Module::new(name) };
             (library.define)(self, &mut module);
             return Ok(self.add_module(module));

@@ -164,23 +164,13 @@ impl Interp {
 
     #[inline]
     pub fn truth(&mut self, value: &Value) -> Result<bool> {
-        match *value {
-            Value::Bool(flag) => Ok(flag),
-            Value::None => Ok(false),
-            Value::Int(int) => Ok(int != 0),
-            Value::Float(float) => Ok(float != 0.0),
-            Value::Staged(_) | Value::Place(_) => Err(value.expected("a condition")),
-            Value::List(ref items) => Ok(!items.lock().is_empty()),
-            _ => self.truth_of_object(value),
-        }
+        value.plain_truth().map_or_else(|| self.truth_of_object(value), Ok)
     }
 
     #[inline(never)]
     fn truth_of_object(&mut self, value: &Value) -> Result<bool> {
-        if let Value::Object(object) = value
-            && let Some(holds) = object.truth()
-        {
-            return Ok(holds);
+        if let Value::Staged(_) | Value::Place(_) = value {
+            return Err(value.expected("a condition"));
         }
         match self.call_special(value, "__bool__", &[])? {
             Some(Value::Bool(flag)) => Ok(flag),

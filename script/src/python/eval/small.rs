@@ -1,106 +1,11 @@
-//! The fast path of arithmetic: numbers that fit a register, and the operations on them that cannot fail.
+//! The fast path of arithmetic, on numbers that fit a register.
 //!
 //! Nothing here has an effect, so giving up at any point is safe: the general path then starts afresh.
 
-use std::cmp::Ordering;
-
 use super::Frame;
 use crate::Interp;
-use crate::python::value::Value;
-use crate::syntax::{Expr, ExprKind, Literal, Operator};
-
-/// An integer or a float. As an enum it would be returned through memory.
-#[derive(Clone, Copy)]
-pub struct Small {
-    is_float: bool,
-    bits: i64,
-}
-
-impl Small {
-    #[inline(always)]
-    pub fn int(int: i64) -> Self {
-        Self { is_float: false, bits: int }
-    }
-
-    #[inline(always)]
-    fn float(float: f64) -> Self {
-        Self { is_float: true, bits: float.to_bits() as i64 }
-    }
-
-    #[inline(always)]
-    pub fn of(value: &Value) -> Option<Self> {
-        match *value {
-            Value::Int(int) => Some(Self::int(int)),
-            Value::Float(float) => Some(Self::float(float)),
-            _ => None,
-        }
-    }
-
-    #[inline(always)]
-    pub fn as_int(self) -> Option<i64> {
-        (!self.is_float).then_some(self.bits)
-    }
-
-    #[inline(always)]
-    fn to_float(self) -> f64 {
-        if self.is_float { f64::from_bits(self.bits as u64) } else { self.bits as f64 }
-    }
-
-    #[inline(always)]
-    pub fn put_in(self, out: &mut Value) {
-        if self.is_float { out.fill(Value::Float(self.to_float())) } else { out.fill(Value::Int(self.bits)) }
-    }
-
-    #[inline(always)]
-    pub fn order(self, other: Self) -> Option<Ordering> {
-        match (self.is_float, other.is_float) {
-            (false, false) => Some(self.bits.cmp(&other.bits)),
-            (true, true) => self.to_float().partial_cmp(&other.to_float()),
-            _ => super::number::order(&self.into(), &other.into()),
-        }
-    }
-
-    /// None for overflow, division by zero and every other case that needs care.
-    #[inline(always)]
-    pub fn apply(self, op: Operator, other: Self) -> Option<Self> {
-        if self.is_float || other.is_float {
-            let (a, b) = (self.to_float(), other.to_float());
-            return Some(Self::float(match op {
-                Operator::Add => a + b,
-                Operator::Sub => a - b,
-                Operator::Mul => a * b,
-                Operator::Div if b != 0.0 => a / b,
-                Operator::Pow if b == 2.0 && (a * a).is_finite() => a * a,
-                _ => return None,
-            }));
-        }
-        let (a, b) = (self.bits, other.bits);
-        Some(Self::int(match op {
-            Operator::Add => a.checked_add(b)?,
-            Operator::Sub => a.checked_sub(b)?,
-            Operator::Mul => a.checked_mul(b)?,
-            Operator::Div if b != 0 && (a.unsigned_abs() | b.unsigned_abs()) < 1 << f64::MANTISSA_DIGITS => {
-                return Some(Self::float(a as f64 / b as f64));
-            }
-            Operator::FloorDiv if b > 0 => a.div_euclid(b),
-            Operator::Mod if b > 0 => a.rem_euclid(b),
-            Operator::Pow => a.checked_pow(b.try_into().ok()?)?,
-            Operator::Shl if (0..63).contains(&b) => a.checked_mul(1 << b)?,
-            Operator::Shr if b >= 0 => a >> b.min(63),
-            Operator::And => a & b,
-            Operator::Or => a | b,
-            Operator::Xor => a ^ b,
-            _ => return None,
-        }))
-    }
-}
-
-impl From<Small> for Value {
-    #[inline]
-    fn from(small: Small) -> Self {
-        small.as_int().map_or(Self::Float(small.to_float()), Self::Int)
-    }
-}
+use crate::python::value::{Small, Value};
+use crate::syntax::{Call, Expr, ExprKind, Literal, Operator};
 
 impl Interp {
     /// The value of an expression that is only arithmetic on literals, variables and their parts.
@@ -120,6 +25,7 @@ impl Interp {
         match &expr.kind {
             ExprKind::Binary(op, left, right) => self.eval_small_binary(frame, *op, left, right),
             ExprKind::Attribute(owner, name) => self.eval_small_attribute(frame, expr, owner, name),
+            ExprKind::Call(call) => self.eval_small_call(frame, call),
             _ => self.eval_small_operand(frame, expr),
         }
     }
@@ -135,14 +41,24 @@ impl Interp {
     }
 
     #[inline(never)]
+    fn eval_small_call(&self, frame: &Frame, Call { callee, positional, .. }: &Call) -> Option<Small> {
+        let shortcut = |callee: &Value| if let Value::Native(native) = callee { native.shortcut } else { None };
+        let shortcut = match &callee.kind {
+            ExprKind::Attribute(owner, name) => match self.peek(frame, owner)? {
+                module @ Value::Module(_) => self.with_attribute(module, callee, name, shortcut),
+                _ => None,
+            },
+            _ => self.with_variable(frame, callee, shortcut),
+        };
+        shortcut??(self.eval_small(frame, &positional[0])?)
+    }
+
+    #[inline(never)]
     fn eval_small_operand(&self, frame: &Frame, expr: &Expr) -> Option<Small> {
         match &expr.kind {
             ExprKind::Variable(_) => self.with_variable(frame, expr, Small::of)?,
             ExprKind::Subscript(owner, index) => self.with_item(frame, [owner, index], Small::of)?,
-            ExprKind::Unary(_, operand) => match self.eval_small(frame, operand)? {
-                small if small.is_float => Some(Small::float(-small.to_float())),
-                small => small.bits.checked_neg().map(Small::int),
-            },
+            ExprKind::Unary(_, operand) => self.eval_small(frame, operand)?.negated(),
             _ => None,
         }
     }

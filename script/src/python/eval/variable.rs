@@ -1,8 +1,8 @@
 //! Reads, assigns and deletes variables and other targets.
 
-use super::small::Small;
 use super::{BUILTINS, Frame};
 use crate::python::seam::{Changes, Reading};
+use crate::python::value::Small;
 use crate::python::value::{Few, Iter, Scratch, Surroundings, Value};
 use crate::source::{Name, name_hash};
 use crate::syntax::{Collection, Expr, ExprKind, Operator, Slot, Variable};

@@ -1,6 +1,7 @@
 //! `str.format` and the `%` operator.
 
 use super::Text;
+use crate::python::builtins::DICT;
 use crate::python::eval::truncate;
 use crate::python::value::{Args, Value};
 use crate::{Interp, Result, bail, error};
@@ -80,7 +81,7 @@ pub fn percent_format(interp: &mut Interp, mut rest: &str, operand: &Value) -> R
         let conversion = "sra".contains(kind).then_some(kind);
         text.push_field(interp, value, conversion, &equivalent_spec(flags, size, kind))?;
     }
-    if values.next().is_some() && !matches!(operand, Value::Dict(_)) {
+    if values.next().is_some() && !interp.is_instance(operand, &Value::Builtin(&DICT))? {
         bail!(TypeError, "not all arguments converted during string formatting");
     }
     text.push_str(rest);

@@ -17,6 +17,7 @@ mod object;
 mod placing;
 mod range;
 mod set;
+mod small;
 mod unsupported;
 
 use std::any::Any;
@@ -47,6 +48,7 @@ pub(crate) use self::placing::{Few, Scratch, placed};
 pub(crate) use self::range::{RANGE, SLICE};
 pub use self::range::{Range, Slice, wrap_index};
 pub use self::set::Set;
+pub use self::small::Small;
 pub use self::unsupported::Feature;
 pub(crate) use self::unsupported::Unsupported;
 use crate::error::Payload;
@@ -64,22 +66,22 @@ pub enum Value {
     None,
     Bool(bool),
     Int(i64),
+    Float(f64),
+    Native(&'static Native),
+    /// A built-in type, such as `int` or `ti.Vector`.
+    Builtin(&'static BuiltinType),
+    Module(ModuleId),
     /// Only for what does not fit an `i64`.
     BigInt(Arc<BigInt>),
-    Float(f64),
     Str(Str),
     Tuple(Arc<[Value]>),
     List(Arc<Mutex<Vec<Value>>>),
     Dict(Arc<Mutex<Dict>>),
     Set(Arc<Mutex<Set>>),
     Function(Arc<Function>),
-    Native(&'static Native),
-    /// A built-in type, such as `int` or `ti.Vector`.
-    Builtin(&'static BuiltinType),
     Method(Arc<BoundMethod>),
     Class(Arc<Class>),
     Instance(Arc<Instance>),
-    Module(ModuleId),
     /// `ti.f32`, a vector type and so on.
     Type(Type),
     Matrix(Arc<Matrix>),
@@ -200,6 +202,20 @@ impl Value {
     #[inline]
     pub fn is_none(&self) -> bool {
         matches!(self, Self::None)
+    }
+
+    /// None if the program's code may have a say.
+    #[inline(always)]
+    pub(crate) fn plain_truth(&self) -> Option<bool> {
+        match self {
+            Self::Bool(flag) => Some(*flag),
+            Self::None => Some(false),
+            Self::Int(int) => Some(*int != 0),
+            Self::Float(float) => Some(*float != 0.0),
+            Self::List(items) => Some(!items.lock().is_empty()),
+            Self::Object(object) => object.truth(),
+            _ => None,
+        }
     }
 
     /// True for the numbers of Python, and false for staged ones.

@@ -1,6 +1,6 @@
 //! Functions written in Rust, and their arguments.
 
-use super::{Object, Value};
+use super::{Object, Small, Value};
 use crate::source::Name;
 use crate::{Interp, Result, bail, error};
 
@@ -10,6 +10,8 @@ pub type Run = fn(&mut Interp, Args) -> Result<Value>;
 pub struct Native {
     pub name: &'static str,
     pub run: Run,
+    /// The same for one small number, if that has no effect. None leaves it to `run`.
+    pub shortcut: Option<fn(Small) -> Option<Small>>,
     /// What `help` shows: a call, and a sentence. It may be empty.
     pub doc: &'static str,
     /// Whether it receives a kernel's variables and cells themselves, rather than their values.
@@ -18,7 +20,11 @@ pub struct Native {
 
 impl Native {
     pub const fn new(name: &'static str, run: Run) -> Self {
-        Self { name, run, doc: "", takes_places: false }
+        Self { name, run, shortcut: None, doc: "", takes_places: false }
+    }
+
+    pub const fn with_shortcut(self, shortcut: fn(Small) -> Option<Small>) -> Self {
+        Self { shortcut: Some(shortcut), ..self }
     }
 
     pub const fn with_doc(self, doc: &'static str) -> Self {

@@ -34,7 +34,7 @@ const OF_MATRICES: &[Native] = &[
 
 pub(super) const STRUCT_FIELD: &[Native] = &[Native::new("field", |interp, args| {
     container(interp, args, Field::create, ["members"], |interp, [members]| {
-        interp.to_type(&interp.struct_type(&named_members(members)?, None)?)
+        named_members(interp, members).and_then(|members| interp.to_type(&interp.struct_type(&members, None)?))
     })
 })];
 
@@ -126,16 +126,16 @@ fn pattern(interp: &mut Interp, shape: Shape, ty: ScalarType, entry: impl Fn(usi
     Matrix::from_fn(interp, shape, |interp, row, column| interp.cast_exactly(&entry(row, column).into(), ty))
 }
 
-fn named_members(dict: &Value) -> Result<Vec<(Name, Value)>> {
-    let Value::Dict(dict) = dict else { return Err(dict.expected("a dict of members")) };
-    dict.lock().iter().map(|(name, value)| Ok((name.value().as_name()?, value.clone()))).collect()
+fn named_members(interp: &mut Interp, dict: &Value) -> Result<Vec<(Name, Value)>> {
+    let dict = interp.mapping(dict)?.ok_or_else(|| dict.expected("a dict of members"))?;
+    dict.iter().map(|(name, value)| Ok((name.value().as_name()?, value.clone()))).collect()
 }
 
 /// `ti.Struct(a=1, b=v)`, whose members take the types of their values.
 pub(super) fn struct_literal(interp: &mut Interp, args: Args) -> Result<Value> {
     let mut members = match args.positional {
         [] => args.keywords.to_vec(),
-        _ => named_members(&args.exactly::<1>()?[0])?,
+        _ => named_members(interp, &args.exactly::<1>()?[0])?,
     };
     let mut types = Vec::new();
     for (name, value) in &mut members {

@@ -201,3 +201,13 @@ video.make_video(gif=False)";
 fn the_library_treats_files_as_cpython_does() {
     assert_eq!(Folder::with(&[]).run(include_str!("files/library.py")), include_str!("files/library.out"));
 }
+
+#[test]
+fn a_file_beside_the_program_hides_a_module_unless_cpython_has_that_built_in() {
+    let folder = Folder::with(&[]);
+    ["logging.py", "time.py"].iter().for_each(|name| fs::write(folder.0.join(name), "own = 1").unwrap());
+    assert_eq!(
+        folder.run("import logging, time\nprint(hasattr(logging, 'own'), hasattr(time, 'own'))"),
+        "True False\n"
+    );
+}

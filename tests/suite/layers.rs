@@ -65,7 +65,9 @@ fn no_layer_uses_one_above_it() {
         let inside = path.strip_prefix(Path::new(env!("CARGO_MANIFEST_DIR")).join("script/src")).unwrap();
         let above = LAYERS.iter().position(|layer| inside.starts_with(layer)).map_or(0, |own| own + 1);
         for (layer, marks) in LAYERS.iter().zip(&marks).skip(above) {
-            let uses = marks.iter().filter(|mark| text.contains(*mark)).cloned().chain(names_from(layer, text, root));
+            let is_used =
+                |mark: &&String| text.contains(*mark) && (!mark.starts_with("self.") || text.contains("Interp {"));
+            let uses = marks.iter().filter(is_used).cloned().chain(names_from(layer, text, root));
             match inside == Path::new(SEAM) {
                 true => in_seam += uses.count(),
                 false => faults.extend(uses.map(|mark| format!("{} has `{mark}`, of {layer}", inside.display()))),

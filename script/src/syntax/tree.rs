@@ -211,7 +211,7 @@ pub struct Import {
 
 pub struct Expr {
     pub span: Span,
-    /// Set for one level of nesting in a few.
+    /// Set for one level of nesting in a few, unless it has no parts.
     pub checks_stack: bool,
     /// Whether it has only numbers, variables, their attributes and items, and a few levels of operators and calls on them.
     pub is_arithmetic: bool,
@@ -226,6 +226,7 @@ impl Expr {
     pub(super) fn new(span: Span, checks_stack: bool, kind: ExprKind) -> Self {
         /// Bounds both the recursion and the work that is wasted on operands that turn out to be no numbers.
         const MOST_LEVELS: u32 = 8;
+        let checks_stack = checks_stack && !matches!(kind, ExprKind::Variable(_) | ExprKind::Literal(_));
         let name_hash = if let ExprKind::Attribute(_, name) = &kind { name_hash(name) } else { 0 };
         Self { span, checks_stack, name_hash, is_arithmetic: kind.is_arithmetic(MOST_LEVELS), hint: 0.into(), kind }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fajin_script::python::Changes;
 use fajin_script::python::value::{Args, BuiltinType, Graph, Holder, Iter, Native, Object, Value, wrap_index};
-use fajin_script::{Interp, Library, Operator, Result, bail, error, limits};
+use fajin_script::{Interp, Library, Operator, Result, bail, limits};
 use parking_lot::{Mutex, MutexGuard};
 
 pub const LIBRARY: Library = Library {
@@ -89,7 +89,7 @@ fn create(interp: &mut Interp, args: Args) -> Result<Value> {
     Ok(Value::object(deque))
 }
 
-#[inline]
+#[inline(always)]
 fn to_change<'v>(interp: &Interp, deque: &'v Value) -> Result<MutexGuard<'v, Items>> {
     interp.check_change(deque)?;
     let mut items = deque.downcast::<Deque>().ok_or_else(|| deque.expected("a deque"))?.items.lock();
@@ -107,11 +107,13 @@ fn extend(interp: &mut Interp, args: Args, end: End) -> Result<Value> {
     interp.check_change(owner).and_then(|()| deque.extend(interp, items, end)).map(Value::from)
 }
 
-#[inline]
+#[inline(always)]
 fn pop(interp: &mut Interp, args: Args, end: End) -> Result<Value> {
     let values = &mut to_change(interp, &args.exactly::<1>()?[0])?.values;
-    if end == End::Left { values.pop_front() } else { values.pop_back() }
-        .ok_or_else(|| error!(IndexError, "pop from an empty deque"))
+    match if end == End::Left { values.pop_front() } else { values.pop_back() } {
+        Some(item) => Ok(item),
+        None => bail!(IndexError, "pop from an empty deque"),
+    }
 }
 
 impl Deque {

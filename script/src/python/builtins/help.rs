@@ -49,8 +49,13 @@ fn signature(code: &Code) -> String {
     let written = |expr: &Option<crate::syntax::Expr>, mark| {
         expr.as_ref().map(|expr| format!("{mark}{}", code.locate(expr.span).text())).unwrap_or_default()
     };
+    let first_by_keyword = code
+        .parameters
+        .iter()
+        .find(|it| matches!(it.kind, ParameterKind::ExtraPositional | ParameterKind::KeywordOnly));
     let parameters = code.parameters.iter().map(|parameter| {
         let stars = match parameter.kind {
+            ParameterKind::KeywordOnly if first_by_keyword.is_some_and(|first| first.name == parameter.name) => "*, ",
             ParameterKind::ExtraPositional => "*",
             ParameterKind::ExtraKeywords => "**",
             _ => "",

@@ -87,6 +87,7 @@ const CONSOLE: &[Native] = &[
 
 /// Builtins that exist only to say that they do not.
 const UNSUPPORTED: &[Native] = &[
+    Native::new("bytearray", unsupported),
     Native::new("eval", unsupported),
     Native::new("exec", unsupported),
     Native::new("globals", unsupported),

@@ -41,12 +41,15 @@ pub fn sorted(interp: &mut Interp, iterable: &Value, options: Args) -> Result<Ve
 }
 
 fn order_of(interp: &mut Interp, ranks: &[Value]) -> Result<Vec<usize>> {
-    let plain = (ranks.len() <= MOST_UNINTERRUPTED).then(|| {
-        by_plain(ranks, exact_bits)
-            .or_else(|| by_plain(ranks, |rank| if let Value::Str(text) = rank { Some(&**text) } else { None }))
-    });
+    let plain = (ranks.len() <= MOST_UNINTERRUPTED)
+        .then(|| by_plain(ranks, exact_bits).or_else(|| by_plain(ranks, short_text)));
     let less = &mut |a: usize, b: usize| interp.holds(Comparison::Lt, &ranks[a], &ranks[b]);
     plain.flatten().map_or_else(|| merge_sort(0..ranks.len(), less), Ok)
+}
+
+/// Comparing longer ones may take any time.
+fn short_text(rank: &Value) -> Option<&str> {
+    if let Value::Str(text) = rank { Some(&**text).filter(|text| text.len() <= 256) } else { None }
 }
 
 /// An integer that is ordered as the number is.

@@ -7,7 +7,7 @@ use super::generator::Generator;
 use super::{Flow, Frame, Values};
 use crate::python::seam::{Changes, Staging};
 use crate::python::value::{
-    Args, BuiltinType, Descriptor, Dict, Few, Function, Key, Member, Native, Scratch, SharedIter, Value, placed,
+    Args, BuiltinType, Descriptor, Dict, FEW, Few, Function, Key, Member, Native, Scratch, SharedIter, Value, placed,
 };
 use crate::source::{Name, Span, name_hash};
 use crate::syntax::{Call, Expr, ExprKind, ParameterKind};
@@ -18,14 +18,31 @@ const MOST_SPARE_FRAMES: usize = 32;
 impl Interp {
     pub(super) fn eval_call(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
         let (ExprKind::Call(call), span) = (&expr.kind, expr.span) else { unreachable!("it is a call") };
-        if self.is_staging() || call.positional.len() >= Few::MOST || !call.is_plain {
-            return self.call_in_general(frame, call, span, out);
+        match call.positional.len() {
+            _ if self.is_staging() || !call.is_plain => self.call_in_general(frame, call, span, out),
+            0 => self.call_with_few::<1>(frame, call, span, out),
+            1 => self.call_with_few::<2>(frame, call, span, out),
+            2 => self.call_with_few::<3>(frame, call, span, out),
+            3..FEW => self.call_with_few::<FEW>(frame, call, span, out),
+            _ => self.call_in_general(frame, call, span, out),
         }
-        let (mut callee, mut arguments) = (Scratch::default(), Few::new(1 + call.positional.len()));
+    }
+
+    /// `N` counts the receiver's place too. It is exact unless it is `FEW`.
+    #[inline(never)]
+    fn call_with_few<const N: usize>(
+        &mut self,
+        frame: &mut Frame,
+        call: &Call,
+        span: Span,
+        out: &mut Value,
+    ) -> Result<()> {
+        let count = if N < FEW { N } else { 1 + call.positional.len() };
+        let (mut callee, mut arguments) = (Scratch::default(), Few::<N>::new(count));
         let (receiver, rest) = arguments.from(0).split_first_mut().expect("the receiver has a place");
         let mut kind = self.eval_callee(frame, &call.callee, &mut callee, receiver)?;
-        self.eval_each(frame, &call.positional, rest)?;
-        self.close_dropped_generators();
+        self.eval_each(frame, &call.positional[..count - 1], rest)?;
+        self.finalise_dropped();
         let mut callee = &*callee;
         if let (Value::Method(method), Callee::Function) = (callee, &kind) {
             receiver.release();
@@ -37,17 +54,16 @@ impl Interp {
             return self.call_function(function, positional, &[], out);
         }
         self.poll()?;
-        let args = Args::new(positional);
         match callee {
-            Value::Class(class) => self.instantiate(class, args, out),
+            Value::Class(class) => self.instantiate(class, Args::new(positional), out),
             Value::Native(Native { name, run, .. })
             | Value::Builtin(BuiltinType { name, construct: Some(run), .. }) => {
                 self.mark(frame, span);
-                out.fill_unless_failed(run(self, Args { callee: name, ..args }))
+                out.fill_unless_failed(run(self, Args { callee: name, positional, keywords: &[] }))
             }
             _ => {
                 self.mark(frame, span);
-                out.fill_unless_failed(self.call(callee, args))
+                out.fill_unless_failed(self.call(callee, Args::new(positional)))
             }
         }
     }
@@ -59,7 +75,7 @@ impl Interp {
             return out.fill_unless_failed(self.call_in_kernel(frame, call, span, &callee, &mut positional));
         }
         let keywords = self.eval_arguments(frame, call, &mut positional)?;
-        self.close_dropped_generators();
+        self.finalise_dropped();
         self.mark(frame, span);
         out.fill_unless_failed(self.call(&callee, Args { callee: "", positional: &positional, keywords: &keywords }))
     }
@@ -232,7 +248,9 @@ impl Interp {
             return self.call_function(function, &mut given.cloned().collect::<Values>(), args.keywords, out);
         }
         self.run_function(function, out, |frame| {
-            receiver.inspect(|receiver| frame.parameter(0).fill_with_copy(receiver));
+            if let Some(receiver) = receiver {
+                frame.parameter(0).fill_with_copy(receiver);
+            }
             for (argument, position) in args.positional.iter().zip(usize::from(receiver.is_some())..) {
                 frame.parameter(position).fill_with_copy(argument);
             }

@@ -47,7 +47,7 @@ pub(crate) fn default_repr(value: &Value) -> String {
 
 #[inline(always)]
 fn blank_instance(class: &Arc<Class>) -> Value {
-    Value::Instance(Arc::new(Instance { class: class.clone(), attributes: Mutex::default() }))
+    Value::Instance(Arc::new(Instance { class: class.clone(), attributes: Mutex::default(), is_finalised: false }))
 }
 
 impl Interp {
@@ -75,6 +75,9 @@ impl Interp {
     /// Tells a new class's descriptors their names, and runs the `__init_subclass__` of its bases.
     pub(super) fn announce_subclass(&mut self, new: Value) -> Result<Value> {
         if let Value::Class(class) = &new {
+            if class.lookup("__del__").is_some() {
+                class.finaliser.get_or_init(|| Arc::downgrade(&self.python.dropped));
+            }
             let own = |name| class.attributes.get(name).is_some();
             if own("__eq__") && !own("__hash__") && class.lookup("__hash__").is_some() {
                 class.attributes.insert(&"__hash__".into(), Value::None);

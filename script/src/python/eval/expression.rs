@@ -9,7 +9,7 @@ use super::direct::position;
 use crate::python::seam::{Changes, Staging};
 use crate::python::text::Text;
 use crate::python::value::Small;
-use crate::python::value::{Bytes, Complex, Dict, Few, Iter, Scratch, Set, Slice, Value, placed};
+use crate::python::value::{Bytes, Complex, Dict, FEW, Few, Iter, Scratch, Set, Slice, Value, placed};
 use crate::syntax::{Collection, Comparison, Connective, Expr, ExprKind, FStringPart, Literal, Relation};
 use crate::{Interp, Result, bail, limits};
 
@@ -75,12 +75,7 @@ impl Interp {
 
     #[inline(never)]
     fn eval_checking_stack(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
-        let mut evaluate = || evaluator_of(expr)(self, frame, expr, out);
-        if matches!(expr.kind, ExprKind::Variable(_) | ExprKind::Literal(_)) {
-            evaluate()
-        } else {
-            limits::with_stack(evaluate)
-        }
+        limits::with_stack(|| evaluator_of(expr)(self, frame, expr, out))
     }
 
     fn eval_variable(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
@@ -191,8 +186,8 @@ impl Interp {
         let &ExprKind::Collection(kind, ref items) = &expr.kind else { unreachable!() };
         self.poll()?;
         let is_sequence = matches!(kind, Collection::Tuple | Collection::List);
-        if is_sequence && items.len() <= Few::MOST && !items.iter().any(Expr::is_starred) {
-            let mut values = Few::new(items.len());
+        if is_sequence && items.len() <= FEW && !items.iter().any(Expr::is_starred) {
+            let mut values = <Few>::new(items.len());
             self.eval_each(frame, items, values.from(0))?;
             let values = values.from(0).iter_mut().map(std::mem::take);
             if kind == Collection::Tuple {

@@ -3,14 +3,13 @@
 //! A `yield` leaves its statements as a `return` does, and each of them notes where it was.
 //! Resuming enters the same statements again, and each takes its note back instead of starting afresh.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
 use super::{Flow, Frame};
 use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Graph, Holder, Iter, Native, Object, Value};
+use crate::python::value::{Args, Dropped, Graph, Holder, Iter, Native, Object, Value};
 use crate::syntax::Expr;
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
 
@@ -115,38 +114,11 @@ struct Suspended {
     dropped: Weak<Dropped>,
 }
 
-/// The generators that were dropped inside a `try` or a `with`. They are closed before the next call or statement.
-#[derive(Default)]
-pub(super) struct Dropped {
-    has_any: AtomicBool,
-    frames: Mutex<Vec<Frame>>,
-}
-
 impl Drop for Suspended {
     fn drop(&mut self) {
         let frame = self.frame.take().filter(|frame| frame.code.cleans_up && !frame.pauses.is_empty());
-        if let Some((frame, dropped)) = frame.and_then(|frame| Some((frame, self.dropped.upgrade()?))) {
-            dropped.frames.lock().push(*frame);
-            dropped.has_any.store(true, Ordering::Relaxed);
-        }
-    }
-}
-
-impl Interp {
-    #[inline]
-    pub(super) fn close_dropped_generators(&mut self) {
-        if self.python.dropped_generators.has_any.load(Ordering::Relaxed) && !self.is_staging() {
-            self.close_all_dropped();
-        }
-    }
-
-    /// As in CPython, what one raises is ignored.
-    #[cold]
-    fn close_all_dropped(&mut self) {
-        self.python.dropped_generators.has_any.store(false, Ordering::Relaxed);
-        let frames = std::mem::take(&mut *self.python.dropped_generators.frames.lock());
-        for mut frame in frames {
-            _ = Generator::advance(self, &mut frame, Err(error!(GeneratorExit, "")));
+        if let Some((mut frame, dropped)) = frame.and_then(|frame| Some((frame, self.dropped.upgrade()?))) {
+            dropped.add(move |interp| Generator::advance(interp, &mut frame, Err(error!(GeneratorExit, ""))).map(drop));
         }
     }
 }
@@ -169,8 +141,7 @@ impl Holder for Generator {
 
 impl Generator {
     pub fn new(frame: Frame, interp: &Interp) -> Self {
-        let dropped =
-            if frame.code.cleans_up { Arc::downgrade(&interp.python.dropped_generators) } else { Weak::new() };
+        let dropped = if frame.code.cleans_up { Arc::downgrade(&interp.python.dropped) } else { Weak::new() };
         Self(Arc::new(Mutex::new(State::Waiting(Suspended { frame: Some(Box::new(frame)), dropped }))))
     }
 

@@ -39,7 +39,7 @@ pub(super) use self::number::order;
 pub use self::number::{modulo, truncate};
 pub(crate) use self::statement::Flow;
 use super::builtins;
-use super::value::{Class, Cycles, Holder, Native, Value};
+use super::value::{Class, Cycles, Dropped, Holder, Native, Value};
 use crate::source::{Location, Name, Span};
 use crate::syntax::Code;
 use crate::{Error, Interp};
@@ -68,7 +68,7 @@ pub struct Python {
     /// The errors whose `except` clauses are running.
     handling: Vec<Error>,
     representatives: key::Representatives,
-    dropped_generators: Arc<generator::Dropped>,
+    pub(super) dropped: Arc<Dropped>,
     spare_slots: Vec<frame::Slots>,
     depth: u32,
 }
@@ -97,7 +97,7 @@ impl Python {
             exception_classes,
             handling: Vec::new(),
             representatives: key::Representatives::default(),
-            dropped_generators: Arc::default(),
+            dropped: Arc::default(),
             spare_slots: Vec::new(),
             depth: 0,
         }

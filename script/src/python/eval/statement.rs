@@ -44,10 +44,10 @@ impl Interp {
                 StmtKind::Return(value) => self.set_outcome(frame, value.as_ref()).map(|()| Flow::Return),
                 other => self.run(frame, other),
             };
-            self.close_dropped_generators();
-            let flow = frame.locate(stmt.span, flow)?;
-            if !matches!(flow, Flow::Next) {
-                return frame.pausing(Ok(flow), || Pause::At(position));
+            self.finalise_dropped();
+            if !matches!(flow, Ok(Flow::Next)) {
+                let flow = frame.locate(stmt.span, flow);
+                return frame.pausing(flow, || Pause::At(position));
             }
         }
         Ok(Flow::Next)
@@ -67,7 +67,9 @@ impl Interp {
         let arm = frame.resume_at().map_or_else(|| self.test(frame, test).map(usize::from), Ok)?;
         let flow = match arms[arm] {
             [] => return Ok(Flow::Next),
-            block if test.checks_stack => self.run_block(frame, block),
+            block if block.iter().any(|inner| matches!(inner.kind, StmtKind::If { .. })) => {
+                self.run_block(frame, block)
+            }
             block => self.run_statements(frame, block),
         };
         frame.pausing(flow, || Pause::At(arm))

@@ -3,7 +3,7 @@
 use super::{BUILTINS, Frame};
 use crate::python::seam::{Changes, Reading};
 use crate::python::value::Small;
-use crate::python::value::{Few, Iter, Scratch, Surroundings, Value};
+use crate::python::value::{FEW, Few, Iter, Scratch, Surroundings, Value};
 use crate::source::{Name, name_hash};
 use crate::syntax::{Collection, Expr, ExprKind, Operator, Slot, Variable};
 use crate::{Error, Interp, Result, bail, error, limits};
@@ -64,18 +64,30 @@ impl Interp {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn run_assignment(&mut self, frame: &mut Frame, targets: &[Expr], value: &Expr) -> Result<()> {
+        match (targets, &value.kind) {
+            ([target], kind) if !matches!(kind, ExprKind::Collection(..) | ExprKind::Binary(Operator::Add, ..)) => {
+                let mut new = Scratch::default();
+                self.eval_to(frame, value, &mut new)?;
+                self.assign_from(frame, target, &mut new)
+            }
+            _ => self.run_assignment_in_general(frame, targets, value),
+        }
+    }
+
+    #[inline(never)]
+    fn run_assignment_in_general(&mut self, frame: &mut Frame, targets: &[Expr], value: &Expr) -> Result<()> {
         let (last, others) = targets.split_last().expect("an assignment has a target");
         match (&last.kind, &value.kind) {
             _ if self.is_staging() || !others.is_empty() => {}
             // `a, b = b, a` needs no tuple.
             (ExprKind::Collection(_, targets), ExprKind::Collection(Collection::Tuple, items))
                 if targets.len() == items.len()
-                    && items.len() <= Few::MOST
+                    && items.len() <= FEW
                     && !targets.iter().chain(items).any(Expr::is_starred) =>
             {
-                let mut values = Few::new(items.len());
+                let mut values = <Few>::new(items.len());
                 self.eval_each(frame, items, values.from(0))?;
                 let mut pairs = targets.iter().zip(values.from(0));
                 return pairs.try_for_each(|(target, value)| self.assign_from(frame, target, value));

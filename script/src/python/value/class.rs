@@ -1,11 +1,12 @@
 //! Classes that a program defines, and their instances.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::BuiltinType;
+use super::Dropped;
 use super::Function;
 use super::{Args, Attributes, Graph, Members, Native, Object, Str, Value};
 use crate::python::builtins;
@@ -24,6 +25,8 @@ pub struct Class {
     pub annotations: Vec<(Name, Result<Value>)>,
     /// The nearest built-in exception class, if it derives from one.
     pub exception: Option<ErrorKind>,
+    /// Where its instances go when they die, if it has `__del__`.
+    pub(crate) finaliser: OnceLock<Weak<Dropped>>,
 }
 
 impl Class {
@@ -41,6 +44,7 @@ impl Class {
             ancestors: linearise(bases)?,
             attributes: members,
             annotations: Vec::new(),
+            finaliser: OnceLock::new(),
             exception: bases.iter().find_map(|base| base.exception),
         })
     }
@@ -159,11 +163,18 @@ fn linearise(bases: &[Arc<Class>]) -> Result<Vec<Arc<Class>>> {
 pub struct Instance {
     pub class: Arc<Class>,
     pub attributes: Mutex<Attributes>,
+    /// Whether it stands in for one that has died, for the sake of `__del__`.
+    pub(crate) is_finalised: bool,
 }
 
 impl Drop for Instance {
     fn drop(&mut self) {
         let attributes = self.attributes.get_mut();
+        if let Some(dropped) = self.class.finaliser.get().filter(|_| !self.is_finalised).and_then(Weak::upgrade) {
+            let attributes = std::mem::take(attributes).into();
+            let last = Value::Instance(Arc::new(Self { class: self.class.clone(), attributes, is_finalised: true }));
+            return dropped.add(move |interp| interp.call_special(&last, "__del__", &[]).map(drop));
+        }
         if !attributes.iter().all(|(_, value)| value.owns_nothing()) && limits::is_stack_low() {
             limits::with_stack(|| *attributes = Attributes::default());
         }

@@ -124,14 +124,14 @@ impl std::ops::DerefMut for Scratch {
 }
 
 /// The operands of a call or a display, if they are few. Those past `count` own nothing.
-pub(crate) struct Few {
-    values: mem::ManuallyDrop<[Value; Self::MOST]>,
+pub(crate) struct Few<const N: usize = FEW> {
+    values: mem::ManuallyDrop<[Value; N]>,
     count: usize,
 }
 
-impl Few {
-    pub const MOST: usize = 6;
+pub(crate) const FEW: usize = 6;
 
+impl<const N: usize> Few<N> {
     /// With so many places to fill.
     #[inline(always)]
     pub fn new(count: usize) -> Self {
@@ -140,14 +140,14 @@ impl Few {
 
     #[inline(always)]
     pub fn from(&mut self, first: usize) -> &mut [Value] {
-        &mut self.values[first..self.count]
+        &mut self.values[first..if N < FEW { N } else { self.count }]
     }
 }
 
-impl Drop for Few {
+impl<const N: usize> Drop for Few<N> {
     #[inline(always)]
     fn drop(&mut self) {
-        for value in self.values.iter_mut().take(self.count) {
+        for value in self.values.iter_mut().take(if N < FEW { N } else { self.count }) {
             value.release();
         }
     }

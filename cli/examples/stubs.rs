@@ -17,12 +17,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         interp.stubs()
     })?;
     for Stub { library, names, text } in stubs {
-        // No file may hide one of CPython's own modules from mypy.
-        let is_ours = ["_", "taichi", "numpy"].iter().any(|start| library.name.starts_with(start));
+        // Most of CPython's modules keep mypy's own stubs, on which it depends. Ours take private names from the rest.
+        let is_ours =
+            ["_", "taichi", "numpy", "glob", "random", "time"].iter().any(|start| library.name.starts_with(start));
         let flat = library.name.replace('.', "_");
         let path =
             if is_ours && !flat.starts_with("__") { library.name.replace('.', "/") } else { format!("own_{flat}") };
-        let imports = String::from_iter(names.iter().map(|name| format!("{name}, ")));
+        let imports = String::from_iter(names.iter().map(|name| format!("{name} as {name}, ")));
         let head = format!("from native_{flat} import {imports}__display__");
         fs::create_dir_all(folder.join(&path))?;
         fs::write(folder.join(path).join("__init__.py"), format!("{head}\n{}", library.source.unwrap_or_default()))?;

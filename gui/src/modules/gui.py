@@ -28,7 +28,7 @@ def arrow_strokes(origins: Any, directions: Any, tip_scale: float, degrees: floa
     return [(origins, tips)] + [(tips, tips - barb) for barb in barbs]
 
 
-def sampled_arrows(field: Any, spacing: int, longest: float) -> tuple:
+def sampled_arrows(field: Any, spacing: int, longest: float) -> tuple[Any, Any]:
     vectors = np.asarray(field)
     if vectors.ndim != 3 or vectors.shape[2] != 2:
         raise ValueError(f"arrows need a 2-D field of 2-vectors, not the shape {vectors.shape}")
@@ -100,9 +100,11 @@ class GUI:
         fast_gui: bool = False,
     ) -> None:
         res = (res, res) if isinstance(res, (int, float)) else res
-        show_gui = int(os.environ.get("TI_GUI_SHOW", show_gui))
-        self._screen = _screen.Screen(name, res, show_gui, int(os.environ.get("TI_GUI_FULLSCREEN", fullscreen)), 60)
-        self._canvas, self._widgets = self._screen.canvas, []
+        show_gui = bool(int(os.environ.get("TI_GUI_SHOW", show_gui)))
+        fullscreen = bool(int(os.environ.get("TI_GUI_FULLSCREEN", fullscreen)))
+        self._screen = _screen.Screen(name, res, show_gui, fullscreen, 60)
+        self._canvas = self._screen.canvas
+        self._widgets: list = []
         self.name, self.res, self.background_color, self.fast_gui = name, self._screen.size, background_color, fast_gui
         self.event, self.frame = None, 0
         self.clear()

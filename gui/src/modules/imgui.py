@@ -14,9 +14,10 @@ _PANEL, _TITLE, _FRAME, _HOVER, _ACCENT, _INK = 0x1C1F26, 0x23566B, 0x333842, 0x
 class Gui:
     def __init__(self, screen: _screen.Screen) -> None:
         # What is drawn waits for the end of the frame, so that it lies over the canvas.
-        self._screen, self._marks, self._is_open = screen, [], False
+        self._screen, self._is_open = screen, False
+        self._marks: list = []
         # The top left corner of the slider that is being dragged.
-        self._held = None
+        self._held: tuple[float, float] | None = None
 
     def begin(self, name: str, x: float, y: float, width: float, height: float) -> None:
         screen = self._screen
@@ -80,7 +81,7 @@ class Gui:
         self._label(text, left, top)
         return results
 
-    def _next_row(self) -> tuple:
+    def _next_row(self) -> tuple[float, float]:
         """A widget outside any panel starts one, and a panel grows to hold its rows."""
         if not self._is_open:
             self.begin("Widgets", 0.05, 0.05, 0.4, 0)

@@ -31,7 +31,8 @@ class PLYWriter:
             raise ValueError("a mesh needs at least one vertex, and faces of the type 'tri' or 'quad'")
         self.num_vertices, self.num_faces, self.face_type, self.comment = num_vertices, num_faces, face_type, comment
         self.face_indices = np.full((num_faces, 3 if face_type == "tri" else 4), -1, np.int32)
-        self._of_vertices, self._of_faces = [], []
+        self._of_vertices: list = []
+        self._of_faces: list = []
 
     def add_vertex_channel(self, key: str, data_type: str, data: Any) -> None:
         self._of_vertices += _properties(self.num_vertices, key, data_type, data)

@@ -30,7 +30,9 @@ class Screen:
         self.width, self.height = self.size = (int(res[0]), int(res[1]))
         self.canvas = _pictures.Canvas(self.width, self.height)
         self.fps_limit, self.running, self.frame, self.is_hidden = fps_limit, True, 0, not is_shown
-        self.cursor, self.down, self.events = (0.0, 0.0), set(), []
+        self.cursor = (0.0, 0.0)
+        self.down: set[str] = set()
+        self.events: list = []
         # Whether the left button went down in the latest frame.
         self.is_clicked = False
         self._window = __display__.open(title, self.canvas, fills_screen) if is_shown else None  # noqa: F821

@@ -144,7 +144,7 @@ class Window:
         return False
 
     def get_events(self, tag: Any = None) -> list:
-        events = []
+        events: list = []
         while self.get_event(tag):
             events.append(self.event)
         return events

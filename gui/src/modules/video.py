@@ -21,7 +21,8 @@ class VideoManager:
         self.directory, self.frame_directory = str(output_dir), os.path.join(str(output_dir), "frames")
         self.video_filename, self.width, self.height = video_filename, width, height
         self.post_processor, self.framerate, self.automatic_build = post_processor, framerate, automatic_build
-        self.frame_counter, self._paths, self._lacks_ffmpeg = 0, [], False
+        self.frame_counter, self._lacks_ffmpeg = 0, False
+        self._paths: list[str] = []
         os.makedirs(self.frame_directory, exist_ok=True)
 
     def get_frame_directory(self) -> str:

@@ -508,16 +508,16 @@ class _ArrayMembers:
     def nonzero(self) -> tuple:
         return nonzero(self)
 
-    def fill(self, value: Any) -> None:
+    def fill(self: Any, value: Any) -> None:
         self[...] = value
 
-    def sort(self, axis: int = -1) -> None:
+    def sort(self: Any, axis: int = -1) -> None:
         self[...] = sort(self, axis)
 
     def tolist(self) -> Any:
         return _tolist(self)
 
-    def item(self) -> Any:
+    def item(self: Any) -> Any:
         if self.size != 1:
             raise ValueError("can only convert an array of size 1 to a Python scalar")
         return ravel(self)[0]

@@ -560,7 +560,7 @@ def _set_limits(cls: Any, least: Any, greatest: Any, resolution: int = 1) -> Non
     cls.min, cls.max, cls.resolution = least, greatest, _span(resolution)
 
 
-_Week = _time._namedtuple("datetime.IsoCalendarDate", "year week weekday")
+_Week = _time._namedtuple("datetime.IsoCalendarDate", "year week weekday")  # type: ignore[name-match]
 UTC = timezone.utc = timezone(timedelta())
 _set_limits(timedelta, timedelta(-999999999), timedelta(10**9, 0, -1))
 _set_limits(date, date(1, 1, 1), date(9999, 12, 31), _DAY)

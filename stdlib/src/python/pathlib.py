@@ -13,7 +13,7 @@ class PurePath:
 
     def __init__(self, *segments: Any) -> None:
         text = _path.join("", *segments)
-        self.root = self.anchor = _path._root(text)
+        self.root = self.anchor = _path._root(text)  # type: ignore[attr-defined]
         self._names = [name for name in text.split("/") if name not in ("", ".")]
 
     def __str__(self) -> str:

@@ -3,13 +3,14 @@
 from typing import Any as _Any
 
 import taichi as _ti
+import taichi.ad as _ad
 
 
 def _duals(what: str, *arrays: _Any) -> list:
     """The derivatives that must change as the arrays do."""
-    if _ti.ad._is_on_tape() and any(_ti.ad._placed(array, "grad") is not None for array in arrays):
+    if _ad._is_on_tape() and any(_ad._placed(array, "grad") is not None for array in arrays):
         raise _ti.TaichiRuntimeError(f"{what} overwrites its input, so a tape cannot differentiate it")
-    duals = [_ti.ad._placed(array, "dual") for array in arrays if _ti.ad._is_in_forward_mode()]
+    duals = [_ad._placed(array, "dual") for array in arrays if _ad._is_in_forward_mode()]
     return [dual for dual in duals if dual is not None]
 
 

@@ -26,7 +26,7 @@ def _call_as_one(forward: _Any, backward: _Any) -> _Any:
 def grad_replaced(func: _Any) -> _Any:
     """On a tape, the function that `grad_for` names stands for the gradients of all the kernels that `func` calls."""
 
-    def primal(*args: _Any, **kwargs: _Any) -> _Any:
+    def replaced(*args: _Any, **kwargs: _Any) -> _Any:
         if not _is_on_tape():
             return func(*args, **kwargs)
         kept, named = [_frozen(value) for value in args], {name: _frozen(value) for name, value in kwargs.items()}
@@ -38,6 +38,7 @@ def grad_replaced(func: _Any) -> _Any:
 
         return _call_as_one(lambda: func(*args, **kwargs), backward)
 
+    primal: _Any = replaced
     primal.grad = None
     return _named_like(func, primal)
 
@@ -55,8 +56,9 @@ def grad_for(primal: _Any) -> _Any:
 def no_grad(func: _Any) -> _Any:
     """No derivative flows through the kernels that `func` calls."""
 
-    def primal(*args: _Any, **kwargs: _Any) -> _Any:
+    def replaced(*args: _Any, **kwargs: _Any) -> _Any:
         return _call_as_one(lambda: func(*args, **kwargs), lambda: None)
 
+    primal: _Any = replaced
     primal.grad = lambda *args, **kwargs: None
     return _named_like(func, primal)

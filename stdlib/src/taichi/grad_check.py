@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import taichi as ti
+from taichi.ad import _name
 
 TOLERANCE = 0.01
 # A large step suffers from curvature and a small one from rounding, so agreement at any of them will do.
@@ -48,7 +49,7 @@ def check(calls: Any, loss: Any, recorded_loss: float, field: Any, gradient: Any
             if abs(slopes[-1] - claimed) <= TOLERANCE * abs(claimed):
                 return
         raise ti.TaichiAssertionError(
-            f"the gradient of {ti.ad._name(field)} fails the check: it gives the slope {claimed:.6g}, "
+            f"the gradient of {_name(field)} fails the check: it gives the slope {claimed:.6g}, "
             f"but finite differences give {slopes[len(slopes) // 2]:.6g}"
         )
     finally:

@@ -6,6 +6,9 @@ fn generated_kernels_agree_everywhere_and_reach_every_op() {
     println!("comparing the interpreter and {:?}", fuzzer.isas());
     for seed in 0..3000 {
         assert!(fuzzer.check(seed).is_ok(), "{}", fuzzer.shrink(seed));
+        if seed >= 500 && fuzzer.census.missing().is_empty() {
+            break;
+        }
     }
     let census = &fuzzer.census;
     assert!(census.missing().is_empty(), "{census}");

@@ -144,6 +144,7 @@ impl Lowering<'_> {
             qualified_name,
             cleans_up,
             source: self.source.clone(),
+            has_plain_parameters: parameters.last().is_none_or(|last| last.kind == ParameterKind::Ordinary),
             parameters,
             slot_count,
             is_generator,

@@ -16,6 +16,8 @@ pub struct Code {
     pub source: Arc<Source>,
     /// Parameter `n` lives in slot `n`.
     pub parameters: Vec<Parameter>,
+    /// Whether one positional argument for each parameter is a whole call.
+    pub has_plain_parameters: bool,
     pub slot_count: u32,
     pub is_generator: bool,
     /// Whether it has a `try` or a `with`.

@@ -1,6 +1,5 @@
 from typing import Any, Callable
 
-_NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 
 class JSONDecodeError(ValueError):
@@ -33,42 +32,7 @@ class JSONEncoder:
         raise TypeError(f"Object of type {type(o).__name__} is not JSON serializable")
 
     def encode(self, o: Any) -> str:
-        return self._text(o, "\n", [])
-
-    def _scalar(self, value: Any) -> str | None:
-        if isinstance(value, float):
-            text = repr(value)
-            if text in _NOT_FINITE and not self.allow_nan:
-                raise ValueError("Out of range float values are not JSON compliant")
-            return _NOT_FINITE.get(text, text)
-        if isinstance(value, bool):
-            return "true" if value else "false"
-        return str(value + 0) if isinstance(value, int) else "null" if value is None else None
-
-    def _text(self, value: Any, margin: str, around: list) -> str:
-        """`margin` starts a line at this depth, and `around` holds the containers that are still open."""
-        if isinstance(value, str):
-            return _quote(value, self.ensure_ascii)
-        if text := self._scalar(value):
-            return text
-        if any(outer is value for outer in around):
-            raise ValueError("Circular reference detected")
-        around = [*around, value]
-        inner = margin + (" " * self.indent if isinstance(self.indent, int) else self.indent or "")
-        if isinstance(value, (list, tuple)):
-            brackets, items = "[]", [self._text(item, inner, around) for item in value]
-        elif isinstance(value, dict):
-            brackets, items = "{}", []
-            for key, item in sorted(value.items()) if self.sort_keys else value.items():
-                if (name := key if isinstance(key, str) else self._scalar(key)) is not None:
-                    items.append(_quote(name, self.ensure_ascii) + self.key_separator + self._text(item, inner, around))
-                elif not self.skipkeys:
-                    raise TypeError(f"keys must be str, int, float, bool or None, not {type(key).__name__}")
-        else:
-            return self._text(self.default(value), margin, around)
-        if self.indent is None or not value:
-            inner = margin = ""
-        return brackets[0] + inner + (self.item_separator + inner).join(items) + margin + brackets[1]
+        return _encode(self, o)
 
 
 def dumps(obj: Any, *, cls: Any = None, **options: Any) -> str:

@@ -1,8 +1,6 @@
-//! `json`: the parser, and the quoting of strings. The rest is in `json.py`.
+//! `json`: the parser. The writer is beside it, and the rest is in `json.py`.
 //!
 //! No crate serves, since Python reads `NaN` and integers of any size, and programs print its messages.
-
-use std::fmt::Write;
 
 use fajin_script::python::value::{Args, Dict, Key, Native, Value};
 use fajin_script::{Error, Interp, Library, Result, bail, error, limits};
@@ -10,32 +8,15 @@ use num_bigint::BigInt;
 
 pub const LIBRARY: Library = Library {
     name: "json",
-    define: |_, module| module.add(const { &[Native::new("_parse", parse), Native::new("_quote", quote)] }),
+    define: |_, module| {
+        module.add(const { &[Native::new("_parse", parse), Native::new("_encode", super::json_writer::encode)] })
+    },
     source: Some(include_str!("json.py")),
 };
 
 /// Each character that has a short escape, after the letter of that escape.
-const ESCAPES: [(char, char); 7] =
+pub(super) const ESCAPES: [(char, char); 7] =
     [('"', '"'), ('\\', '\\'), ('b', '\x08'), ('f', '\x0c'), ('n', '\n'), ('r', '\r'), ('t', '\t')];
-
-/// Takes a string, and whether to escape all but ASCII.
-fn quote(interp: &mut Interp, args: Args) -> Result<Value> {
-    let [text, only_ascii] = args.exactly()?;
-    let (text, only_ascii) = (text.as_str()?, interp.truth(only_ascii)?);
-    let is_plain = |c: char| c >= ' ' && c != '"' && c != '\\' && (c <= '~' || !only_ascii);
-    interp.reserve::<u8>(text.chars().map(|c| if is_plain(c) { c.len_utf8() } else { 6 * c.len_utf16() }).sum())?;
-    let mut quoted = String::from('"');
-    for c in text.chars() {
-        if is_plain(c) {
-            quoted.push(c);
-        } else if let Some(&(letter, _)) = ESCAPES.iter().find(|(_, meant)| *meant == c) {
-            quoted.extend(['\\', letter]);
-        } else {
-            c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(quoted, "\\u{unit:04x}"));
-        }
-    }
-    Ok((quoted + "\"").into())
-}
 
 fn parse(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([text, fail, strict], [on_object, on_pairs, on_float, on_int, on_constant]) =

@@ -4,6 +4,7 @@ pub mod caller;
 pub mod collections;
 mod forward;
 pub mod json;
+mod json_writer;
 pub mod math;
 pub mod random;
 pub mod sys;

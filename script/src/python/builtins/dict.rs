@@ -6,7 +6,7 @@ use super::list;
 use super::views::{DictView, Part};
 use crate::python::seam::Changes;
 use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Dict, Key, Native, Value};
+use crate::python::value::{Args, Dict, Key, Native, Value, quick_hash};
 use crate::syntax::Collection;
 use crate::{Interp, Result, error};
 
@@ -25,6 +25,14 @@ const CONSTRUCTORS: &[Native] = &[Native::new("fromkeys", |interp, args| {
 const METHODS: &[Native] = &[
     Native::new("get", |interp, args| {
         let ([dict, key], default) = args.with_default()?;
+        if let Some(hash) = quick_hash(key) {
+            return Ok(entries(dict)?
+                .lock()
+                .find(hash, key)
+                .map(|found| &*found)
+                .or(default)
+                .map_or(Value::None, Value::clone));
+        }
         let key = interp.key(key)?;
         Ok(entries(dict)?.lock().get(&key).or(default).cloned().unwrap_or_default())
     }),
@@ -81,6 +89,7 @@ fn view(interp: &Interp, args: Args, part: Part) -> Result<Value> {
     }
 }
 
+#[inline]
 fn entries(dict: &Value) -> Result<&Mutex<Dict>> {
     if let Value::Dict(entries) = dict { Ok(entries) } else { Err(dict.expected("a dict")) }
 }

@@ -6,7 +6,7 @@ use super::sorting::sorted;
 use crate::python::eval::is_iterator;
 use crate::python::seam::Staging;
 use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Iter, Native, Range, SharedIter, Value};
+use crate::python::value::{Args, Iter, Native, Range, Scratch, SharedIter, Small, Value};
 use crate::syntax::Operator;
 use crate::{ErrorKind, Interp, Result, bail, error};
 
@@ -105,11 +105,11 @@ fn next(interp: &mut Interp, args: Args) -> Result<Value> {
 
 fn enumerate(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([iterable], [start]) = args.bind(["iterable"], ["start"])?;
-    let (items, mut counts) = (interp.iterate(iterable)?, i128::from(start.map_or(Ok(0), Value::as_int)?)..);
-    let step = move |interp: &mut Interp, items: &mut Iter| {
-        Ok(items.next(interp)?.zip(counts.next()).map(|(item, count)| Value::tuple([count.into(), item])))
+    let counts = match start.map_or(Ok(0), Value::as_int)? {
+        start @ -1000..1000 => Iter::of_range(Range { start, stop: i64::MAX - 1000, step: 1 }),
+        start => Iter::over((i128::from(start)..).map(Value::from)),
     };
-    Ok(Iter::holding(items, step).into_value(&ENUMERATE))
+    Ok(Iter::zip(vec![counts, interp.iterate(iterable)?]).into_value(&ENUMERATE))
 }
 
 fn zip(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -130,11 +130,7 @@ fn zip(interp: &mut Interp, args: Args) -> Result<Value> {
 }
 
 fn zipped(interp: &mut Interp, iterables: &[Value]) -> Result<Iter> {
-    let iters = iterables.iter().map(|iterable| interp.iterate(iterable)).collect::<Result<Vec<_>>>()?;
-    Ok(Iter::holding(iters, |interp, iters| {
-        let row = iters.iter_mut().map(|iter| iter.next(interp).transpose()).collect::<Option<Result<Vec<_>>>>();
-        Ok(row.transpose()?.filter(|row| !row.is_empty()).map(Value::tuple))
-    }))
+    iterables.iter().map(|iterable| interp.iterate(iterable)).collect::<Result<_>>().map(Iter::zip)
 }
 
 fn map(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -164,9 +160,15 @@ fn filter(interp: &mut Interp, args: Args) -> Result<Value> {
 
 fn sum(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([iterable], [start]) = args.bind(["iterable"], ["start"])?;
-    let (mut items, mut total) = (interp.iterate(iterable)?, start.cloned().unwrap_or(Value::Int(0)));
-    while let Some(item) = items.next(interp)? {
-        total = interp.binary(Operator::Add, &total, &item)?;
+    let (mut items, mut total) = (interp.consume(iterable)?, start.cloned().unwrap_or(Value::Int(0)));
+    let mut item = Scratch::default();
+    while items.next_to(interp, &mut item)? {
+        let term = if let Value::Bool(flag) = *item { Some(Small::int(flag.into())) } else { Small::of(&item) };
+        match Small::of(&total).zip(term).and_then(|(sum, term)| sum.apply(Operator::Add, term)) {
+            Some(sum) => sum.put_in(&mut total),
+            None => total = interp.binary(Operator::Add, &total, &item)?,
+        }
+        item.release();
     }
     Ok(total)
 }

@@ -329,9 +329,7 @@ pub(crate) fn match_arguments<'a>(function: &Function, args: Args<'a>, spare: &'
 
 #[inline(always)]
 fn fits_as_it_is(function: &Function, count: usize, keywords: &[(Name, Value)]) -> bool {
-    let parameters = &function.code.parameters;
-    let all_ordinary = parameters.last().is_none_or(|last| last.kind == ParameterKind::Ordinary);
-    all_ordinary && keywords.is_empty() && count == parameters.len()
+    function.code.has_plain_parameters && keywords.is_empty() && count == function.code.parameters.len()
 }
 
 fn match_in_general(function: &Function, args: Args) -> Result<Values> {

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Frame;
 use super::generator::GENERATOR;
 use crate::python::value::BuiltinType;
-use crate::python::value::{Graph, Holder, Iter, Value};
+use crate::python::value::{Graph, Holder, Iter, Steps, Value};
 use crate::syntax::{Code, Comprehension};
 use crate::{Error, Interp, Result, limits};
 
@@ -53,6 +53,26 @@ impl Cursor {
     }
 }
 
+/// A generator expression.
+struct Running {
+    cursor: Cursor,
+    frame: Frame,
+    comprehension: Arc<Comprehension>,
+}
+
+impl Holder for Running {
+    fn show_parts(&self, graph: &mut Graph) {
+        self.cursor.show_parts(graph);
+        self.frame.show_parts(graph);
+    }
+}
+
+impl Steps for Running {
+    fn step(&mut self, interp: &mut Interp, out: &mut Value) -> Result<bool> {
+        self.cursor.next_to(interp, &mut self.frame, &self.comprehension, out).map_err(Error::leaving_frame)
+    }
+}
+
 impl Interp {
     pub(super) fn eval_comprehension(
         &mut self,
@@ -81,14 +101,7 @@ impl Interp {
     ) -> Result<Value> {
         let cursor = Cursor::start(self, outer, comprehension)?;
         let frame = Frame::new(code, outer.module, &self.capture_cells(outer, code));
-        let comprehension = comprehension.clone();
-        let items = Iter::holding((cursor, frame), move |interp, (cursor, frame)| {
-            let mut item = Value::None;
-            cursor
-                .next_to(interp, frame, &comprehension, &mut item)
-                .map(|found| found.then_some(item))
-                .map_err(Error::leaving_frame)
-        });
+        let items = Iter::of_steps(Running { cursor, frame, comprehension: comprehension.clone() });
         static TYPE: BuiltinType = BuiltinType::new("generator", "A generator expression.").deriving(&GENERATOR);
         Ok(items.into_value(&TYPE))
     }

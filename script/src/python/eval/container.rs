@@ -3,8 +3,9 @@
 use super::call::is_iterator;
 use crate::python::builtins::{Part, TUPLE};
 use crate::python::seam::Changes;
-use crate::python::value::{FrozenSet, Iter, Range, Slice, Value, wrap_index};
+use crate::python::value::{FrozenSet, Iter, Range, SharedIter, Slice, Value, quick_hash, wrap_index};
 use crate::{ErrorKind, Interp, Result, bail, error, limits};
+use std::sync::Arc;
 
 impl Interp {
     pub fn item(&mut self, owner: &Value, index: &Value) -> Result<Value> {
@@ -105,6 +106,7 @@ impl Interp {
     }
 
     /// None for a value that has no length.
+    #[inline]
     pub fn length(&mut self, value: &Value) -> Result<Option<usize>> {
         Ok(match value {
             Value::Str(text) => Some(text.characters()),
@@ -120,6 +122,8 @@ impl Interp {
     pub fn contains(&mut self, container: &Value, item: &Value) -> Result<bool> {
         match container {
             Value::Str(text) => Ok(text.contains(item.as_str()?)),
+            Value::Dict(dict) if let Some(hash) = quick_hash(item) => Ok(dict.lock().find(hash, item).is_some()),
+            Value::Set(set) if let Some(hash) = quick_hash(item) => Ok(set.lock().has(hash, item)),
             Value::Dict(dict) => self.key(item).map(|key| dict.lock().contains_key(&key)),
             Value::Set(set) => self.key(item).map(|key| set.lock().contains(&key)),
             _ if let Some(FrozenSet(set)) = container.downcast() => self.key(item).map(|key| set.contains(&key)),
@@ -182,6 +186,22 @@ impl Interp {
         })
     }
 
+    /// As [`Self::iterate`], for a value that is then dropped or exhausted. An iterator that nothing else refers to is
+    /// taken over, which saves its lock.
+    #[inline]
+    pub(crate) fn consume(&mut self, value: &Value) -> Result<Iter> {
+        match value {
+            Value::Object(object)
+                if Arc::strong_count(object) == 1
+                    && !self.is_staging()
+                    && let Some(items) = value.downcast().and_then(SharedIter::take) =>
+            {
+                Ok(items)
+            }
+            _ => self.iterate(value),
+        }
+    }
+
     /// `list += more`
     pub(crate) fn extend_list(&mut self, list: &Value, more: &Value) -> Result<()> {
         let Value::List(items) = list else { return Err(list.expected("a list")) };
@@ -208,7 +228,7 @@ impl Interp {
         match iterable {
             Value::Tuple(items) => Ok(items.to_vec()),
             Value::List(items) => Ok(items.lock().clone()),
-            _ => self.iterate(iterable)?.collect(self),
+            _ => self.consume(iterable)?.collect(self),
         }
     }
 }

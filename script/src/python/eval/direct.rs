@@ -4,7 +4,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{BUILTINS, Frame, ModuleId};
-use crate::python::value::{Instance, Value};
+use crate::python::value::{Dict, Instance, Key, Scratch, Value, position, quick_hash};
 use crate::source::name_hash;
 use crate::syntax::{Expr, ExprKind, Slot, Variable};
 use crate::{Interp, Name};
@@ -95,10 +95,15 @@ impl Interp {
         [owner, index]: [&Expr; 2],
         read: impl FnOnce(&Value) -> T,
     ) -> Option<T> {
-        let index = self.eval_small(frame, index)?.as_int()?;
-        self.with_variable(frame, owner, |owner| {
-            owner.with_items(|items| items.get(position(index, items)).map(read))
-        })??
+        let mut number = Scratch::default();
+        let index = self.simple_index(frame, index, &mut number)?;
+        self.with_variable(frame, owner, |owner| owner.with_part(index, read))?
+    }
+
+    #[inline(always)]
+    fn simple_index<'a>(&'a self, frame: &'a Frame, index: &'a Expr, number: &'a mut Value) -> Option<&'a Value> {
+        self.peek(frame, index)
+            .or_else(|| self.eval_small(frame, index).map(|small| small.put_in(number)).map(|()| &*number))
     }
 
     #[inline(always)]
@@ -119,21 +124,15 @@ impl Interp {
         }
     }
 
-    /// Gives an instance or a list a value that can be in no cycle, and leaves the old one in `value`.
+    /// Leaves the old value in `value`, as do the functions below.
     #[inline(always)]
     pub(super) fn store_directly(&self, frame: &Frame, target: &Expr, value: &mut Value) -> Option<()> {
-        if !value.owns_nothing() {
-            return None;
-        }
         match &target.kind {
             ExprKind::Attribute(owner, name) => {
                 store_attribute(self.peek(frame, owner)?, name, target.name_hash, value)
             }
-            ExprKind::Subscript(owner, index) if let Value::List(items) = self.peek(frame, owner)? => {
-                let index = self.eval_small(frame, index)?.as_int()?;
-                let items = &mut *items.lock();
-                let position = position(index, items);
-                items.get_mut(position).map(|item| exchange(item, value))
+            ExprKind::Subscript(owner, index) => {
+                store_part(self.peek(frame, owner)?, self.simple_index(frame, index, &mut Scratch::default())?, value)
             }
             _ => None,
         }
@@ -142,7 +141,7 @@ impl Interp {
 
 #[inline(never)]
 fn find_method(instance: &Instance, name: &str, hash: u16, out: &mut Value) -> Option<Callee> {
-    if instance.class.may_have([name_hash("__getattribute__")]) || instance.attributes.lock().get(name).is_some() {
+    if instance.class.may_have(name_hash("__getattribute__")) || instance.attributes.lock().get(name).is_some() {
         return None;
     }
     out.fill(Value::Function(instance.class.plain_method(name, hash)?));
@@ -152,21 +151,43 @@ fn find_method(instance: &Instance, name: &str, hash: u16, out: &mut Value) -> O
 #[inline(always)]
 fn store_attribute(owner: &Value, name: &Name, hash: u16, value: &mut Value) -> Option<()> {
     let Value::Instance(instance) = owner else { return None };
-    if instance.class.may_guard_writes(hash) || name.starts_with("__") {
+    if !is_in_no_cycle(value) || instance.class.may_guard_writes(hash) || name.starts_with("__") {
         return None;
     }
     exchange(instance.attributes.lock().place_for(name), value);
     Some(())
 }
 
+#[inline(always)]
+pub(super) fn store_part(owner: &Value, index: &Value, value: &mut Value) -> Option<()> {
+    match (owner, index) {
+        _ if !is_in_no_cycle(value) => None,
+        (Value::List(items), &Value::Int(index)) => {
+            let items = &mut *items.lock();
+            let position = position(index, items);
+            items.get_mut(position).map(|item| exchange(item, value))
+        }
+        (Value::Dict(dict), _) => store_entry(&mut dict.lock(), index, value),
+        _ => None,
+    }
+}
+
+fn store_entry(dict: &mut Dict, key: &Value, value: &mut Value) -> Option<()> {
+    let hash = quick_hash(key)?;
+    match dict.find(hash, key) {
+        Some(place) => exchange(place, value),
+        None => _ = dict.insert(Key::new(key.clone(), None, hash), std::mem::take(value)),
+    }
+    Some(())
+}
+
+#[inline(always)]
+fn is_in_no_cycle(value: &Value) -> bool {
+    value.owns_nothing() || matches!(value, Value::Str(_))
+}
+
 /// Nothing is dropped under a lock.
 #[inline(always)]
 fn exchange(place: &mut Value, value: &mut Value) {
     if place.owns_nothing() { place.fill_from(value) } else { std::mem::swap(place, value) }
-}
-
-/// Out of range if the index is.
-#[inline(always)]
-pub(super) fn position(index: i64, items: &[Value]) -> usize {
-    (if index < 0 { index + items.len() as i64 } else { index }) as usize
 }

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::Frame;
-use super::direct::position;
 use crate::python::seam::{Changes, Staging};
 use crate::python::text::Text;
 use crate::python::value::Small;
 use crate::python::value::{Bytes, Complex, Dict, FEW, Few, Iter, Scratch, Set, Slice, Value, placed};
-use crate::syntax::{Collection, Comparison, Connective, Expr, ExprKind, FStringPart, Literal, Relation};
+use crate::syntax::{Collection, Connective, Expr, ExprKind, FStringPart, Literal, Relation};
 use crate::{Interp, Result, bail, limits};
 
 /// Operands that are few enough to stay on the stack.
@@ -26,7 +25,9 @@ fn evaluator_of(expr: &Expr) -> Evaluator {
         ExprKind::Subscript(..) => Interp::eval_subscript,
         ExprKind::Call(_) if expr.is_arithmetic => Interp::eval_arithmetic,
         ExprKind::Call(_) => Interp::eval_call,
-        ExprKind::Literal(_) | ExprKind::Unary(..) | ExprKind::Binary(..) => Interp::eval_arithmetic,
+        ExprKind::Literal(_) => Interp::eval_literal,
+        ExprKind::Conditional { .. } => Interp::eval_conditional,
+        ExprKind::Unary(..) | ExprKind::Binary(..) => Interp::eval_arithmetic,
         ExprKind::Compare(..) => Interp::eval_comparison,
         ExprKind::Collection(..) => Interp::eval_collection,
         _ => Interp::eval_other,
@@ -95,7 +96,27 @@ impl Interp {
         Ok(())
     }
 
-    /// For a literal, an operator or a call that may have a short cut.
+    fn eval_literal(&mut self, _: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        match &expr.kind {
+            ExprKind::Literal(Literal::Int(int)) => out.fill(Value::Int(*int)),
+            ExprKind::Literal(Literal::Float(float)) => out.fill(Value::Float(*float)),
+            ExprKind::Literal(Literal::Bool(flag)) => out.fill(Value::Bool(*flag)),
+            ExprKind::Literal(literal) => out.fill(literal_value(literal)),
+            _ => unreachable!(),
+        }
+        Ok(())
+    }
+
+    fn eval_conditional(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
+        let ExprKind::Conditional { test, then, otherwise } = &expr.kind else { unreachable!() };
+        if self.is_staging() {
+            return out.fill_unless_failed(self.conditional_in_kernel(frame, test, [otherwise, then]));
+        }
+        let taken = if self.test(frame, test)? { then } else { otherwise };
+        self.eval_place_to(frame, taken, out)
+    }
+
+    /// For an operator or a call that may have a short cut.
     fn eval_arithmetic(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
         match self.eval_small(frame, expr) {
             Some(number) => number.put_in(out),
@@ -147,10 +168,7 @@ impl Interp {
         let (mut owner, mut index) = (Scratch::default(), Scratch::default());
         self.eval_place_to(frame, parts[0], &mut owner)?;
         self.eval_to(frame, parts[1], &mut index)?;
-        if let Value::Int(index) = *index
-            && let Some(Some(())) =
-                owner.with_items(|items| items.get(position(index, items)).map(|item| out.fill_with_copy(item)))
-        {
+        if owner.with_part(&index, |item| out.fill_with_copy(item)).is_some() {
             return Ok(());
         }
         self.poll()?;
@@ -229,8 +247,9 @@ impl Interp {
     fn eval_kind(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Value> {
         self.poll()?;
         match &expr.kind {
-            ExprKind::Literal(literal) => Ok(literal_value(literal)),
-            ExprKind::Variable(_)
+            ExprKind::Literal(_)
+            | ExprKind::Conditional { .. }
+            | ExprKind::Variable(_)
             | ExprKind::Attribute(..)
             | ExprKind::Subscript(..)
             | ExprKind::Call(_)
@@ -250,13 +269,6 @@ impl Interp {
                 self.not(&operand)
             }
             ExprKind::Logical(connective, operands) => self.eval_logical(frame, *connective, operands),
-            ExprKind::Conditional { test, then, otherwise } if self.is_staging() => {
-                self.conditional_in_kernel(frame, test, [otherwise, then])
-            }
-            ExprKind::Conditional { test, then, otherwise } => {
-                let taken = if self.test(frame, test)? { then } else { otherwise };
-                self.eval_place(frame, taken)
-            }
             ExprKind::Walrus(target, value) => {
                 let value = self.eval(frame, value)?;
                 if self.is_staging() {
@@ -284,56 +296,10 @@ impl Interp {
         expr.map_or(Ok(Value::None), |expr| self.eval(frame, expr))
     }
 
-    #[inline(always)]
-    pub(crate) fn test(&mut self, frame: &mut Frame, expr: &Expr) -> Result<bool> {
-        match &expr.kind {
-            ExprKind::Compare(first, chain)
-                if let [(Relation::Compare(op), second)] = &chain[..]
-                    && let Some(holds) = self.compare_small(frame, *op, first, second) =>
-            {
-                Ok(holds)
-            }
-            _ => self.test_in_general(frame, expr),
-        }
-    }
-
-    #[inline(never)]
-    fn compare_small(&self, frame: &Frame, op: Comparison, left: &Expr, right: &Expr) -> Option<bool> {
-        Some(op.holds(self.eval_small(frame, left)?.order(self.eval_small(frame, right)?)))
-    }
-
-    #[inline(never)]
-    fn test_in_general(&mut self, frame: &mut Frame, expr: &Expr) -> Result<bool> {
-        match &expr.kind {
-            ExprKind::Variable(_) if let Some(holds) = self.peek(frame, expr).and_then(Value::plain_truth) => Ok(holds),
-            // The operand that decides is asked for its truth only once.
-            ExprKind::Logical(connective, operands) if !self.is_staging() => {
-                let decides = *connective == Connective::Or;
-                for operand in operands {
-                    if self.test_part(frame, operand)? == decides {
-                        return Ok(decides);
-                    }
-                }
-                Ok(!decides)
-            }
-            ExprKind::Not(operand) if !self.is_staging() => self.test_part(frame, operand).map(|holds| !holds),
-            _ => {
-                let mut value = Scratch::default();
-                self.eval_to(frame, expr, &mut value)?;
-                frame.locate(expr.span, self.truth(&value))
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn test_part(&mut self, frame: &mut Frame, part: &Expr) -> Result<bool> {
-        if part.checks_stack { limits::with_stack(|| self.test(frame, part)) } else { self.test(frame, part) }
-    }
-
     pub(super) fn eval_iter(&mut self, frame: &mut Frame, expr: &Expr) -> Result<Iter> {
         let mut value = Scratch::default();
         self.eval_to(frame, expr, &mut value)?;
-        frame.locate(expr.span, self.iterate(&value))
+        frame.locate(expr.span, self.consume(&value))
     }
 
     /// For expressions with no star.
@@ -460,12 +426,12 @@ impl Interp {
                 FStringPart::Text(literal) => text.push_str(literal),
                 FStringPart::Field { value: expr, conversion, spec } => {
                     let value = self.eval(frame, expr)?;
-                    let spec = if spec.is_empty() {
-                        "".into()
-                    } else {
-                        limits::with_stack(|| self.eval_f_string(frame, spec))?
+                    let spec = match &spec[..] {
+                        [] => "",
+                        [FStringPart::Text(spec)] => spec,
+                        _ => &limits::with_stack(|| self.eval_f_string(frame, spec))?.as_str()?.to_owned(),
                     };
-                    frame.locate(expr.span, text.push_field(self, value, *conversion, spec.as_str()?))?;
+                    frame.locate(expr.span, text.push_field(self, value, *conversion, spec))?;
                 }
             }
         }
@@ -473,7 +439,7 @@ impl Interp {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn literal_value(literal: &Literal) -> Value {
     match literal {
         Literal::None => Value::None,

@@ -58,7 +58,8 @@ impl Frame {
             slots.resize_with(code.slot_count as usize, || Binding::Own(None));
         }
         for (capture, cell) in code.captures.iter().zip(cells) {
-            slots[capture.inner as usize] = Binding::Shared(cell.clone());
+            let unassigned = &mut slots[capture.inner as usize];
+            std::mem::forget(std::mem::replace(unassigned, Binding::Shared(cell.clone())));
         }
         Self {
             code: code.clone(),

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::python::value::check_key;
-use crate::python::value::{Instance, Key, Value, plain_hash, tuple_hash};
+use crate::python::value::{Instance, Key, Value, plain_hash, quick_hash, tuple_hash};
 use crate::{Interp, Result, bail};
 
 #[derive(Default)]
@@ -34,9 +34,8 @@ impl Representatives {
 impl Interp {
     #[inline]
     pub fn key(&mut self, value: &Value) -> Result<Key> {
-        let is_number = |value: &Value| matches!(value, Value::Int(_) | Value::Float(_));
-        if is_number(value) || matches!(value, Value::Tuple(items) if items.len() <= 8 && items.iter().all(is_number)) {
-            return Ok(Key::plain(value.clone()));
+        if let Some(hash) = quick_hash(value) {
+            return Ok(Key::new(value.clone(), None, hash));
         }
         self.poll()?;
         check_key(value)?;

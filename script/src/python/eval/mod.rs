@@ -4,6 +4,7 @@ mod attribute;
 mod call;
 mod class;
 mod comprehension;
+mod condition;
 mod container;
 mod direct;
 mod exception;

@@ -14,7 +14,12 @@ use crate::{Result, bail, error, limits};
 /// None if the operands are not numbers that the operator takes.
 #[inline]
 pub fn binary(op: Operator, left: &Value, right: &Value) -> Option<Result<Value>> {
-    match Small::of(left).zip(Small::of(right)).and_then(|(a, b)| a.apply(op, b)) {
+    let is_bitwise = matches!(op, Operator::And | Operator::Or | Operator::Xor);
+    let small = |value: &Value| match value {
+        Value::Bool(flag) if !is_bitwise => Some(Small::int((*flag).into())),
+        _ => Small::of(value),
+    };
+    match small(left).zip(small(right)).and_then(|(a, b)| a.apply(op, b)) {
         Some(result) => Some(Ok(result.into())),
         None if left.is_number() && right.is_number() => in_general(op, left, right).transpose(),
         None => None,
@@ -129,6 +134,9 @@ pub fn order(left: &Value, right: &Value) -> Option<Ordering> {
     match (left, right) {
         (Value::Int(a), Value::Int(b)) => Some(a.cmp(b)),
         (Value::Float(a), Value::Float(b)) => a.partial_cmp(b),
+        (Value::Bool(_) | Value::Int(_), Value::Bool(_) | Value::Int(_)) => {
+            Some(left.as_int().ok().cmp(&right.as_int().ok()))
+        }
         (Value::Float(float), int) => order_with_float(int, *float).map(Ordering::reverse),
         (int, Value::Float(float)) => order_with_float(int, *float),
         _ => Some(left.as_big_int().ok()?.cmp(&right.as_big_int().ok()?)),

@@ -63,7 +63,11 @@ impl Interp {
         }
         let items = self.collect(sequence)?;
         let length = self.reserve::<Value>(items.len().saturating_mul(count))?;
-        Ok(like(sequence, items.into_iter().cycle().take(length).collect()))
+        let mut repeated = Vec::from_iter((0..length).map(|_| Value::None));
+        for part in repeated.chunks_exact_mut(items.len().max(1)) {
+            part.iter_mut().zip(&items).for_each(|(place, item)| place.fill_with_copy(item));
+        }
+        Ok(like(sequence, repeated))
     }
 
     pub(super) fn overloaded(&mut self, op: Operator, left: &Value, right: &Value, out: &mut Value) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Reads, assigns and deletes variables and other targets.
 
+use super::direct::store_part;
 use super::{BUILTINS, Frame};
 use crate::python::seam::{Changes, Reading};
 use crate::python::value::Small;
@@ -109,12 +110,32 @@ impl Interp {
     /// False at the end of the items.
     #[inline(always)]
     pub(super) fn assign_next(&mut self, frame: &mut Frame, target: &Expr, items: &mut Iter) -> Result<bool> {
+        if let (ExprKind::Collection(_, targets), Some(width)) = (&target.kind, items.width())
+            && targets.len() == width
+            && width <= FEW
+            && !targets.iter().any(Expr::is_starred)
+        {
+            return self.assign_next_row(frame, targets, items);
+        }
         let mut item = Scratch::default();
         if items.next_to(self, &mut item)? {
             self.assign_from(frame, target, &mut item).map(|()| true)
         } else {
             Ok(false)
         }
+    }
+
+    /// `for a, b in zip(...)` needs no tuple.
+    #[inline(never)]
+    fn assign_next_row(&mut self, frame: &mut Frame, targets: &[Expr], items: &mut Iter) -> Result<bool> {
+        let mut row = <Few>::new(targets.len());
+        if !items.next_row_to(self, row.from(0))? {
+            return Ok(false);
+        }
+        for (target, value) in targets.iter().zip(row.from(0)) {
+            self.assign_from(frame, target, value)?;
+        }
+        Ok(true)
     }
 
     /// What it leaves in `value` is for the caller to drop.
@@ -137,9 +158,13 @@ impl Interp {
 
     #[inline(never)]
     fn assign_elsewhere(&mut self, frame: &mut Frame, target: &Expr, value: &mut Value) -> Result<()> {
-        match (&target.kind, &*value) {
-            (ExprKind::Collection(_, targets), Value::Tuple(items))
-                if targets.len() == items.len()
+        if !self.is_staging() && self.store_directly(frame, target, value).is_some() {
+            return Ok(());
+        }
+        match &target.kind {
+            ExprKind::Collection(_, targets)
+                if let Value::Tuple(items) = &*value
+                    && targets.len() == items.len()
                     && targets.iter().all(|it| matches!(it.kind, ExprKind::Variable(_))) =>
             {
                 targets.iter().zip(&**items).try_for_each(|(target, item)| {
@@ -148,11 +173,25 @@ impl Interp {
                     self.assign_from(frame, target, &mut copy)
                 })
             }
-            _ => match !self.is_staging() && self.store_directly(frame, target, value).is_some() {
-                true => Ok(()),
-                false => self.assign(frame, target, std::mem::take(value)),
-            },
+            _ if self.is_staging() => self.assign(frame, target, std::mem::take(value)),
+            ExprKind::Subscript(owner, index) => {
+                let stored = self.assign_item(frame, target, [owner, index], value);
+                frame.locate(target.span, stored)
+            }
+            _ => self.assign(frame, target, std::mem::take(value)),
         }
+    }
+
+    #[inline(never)]
+    fn assign_item(&mut self, frame: &mut Frame, target: &Expr, parts: [&Expr; 2], value: &mut Value) -> Result<()> {
+        let (mut owner, mut index) = (Scratch::default(), Scratch::default());
+        self.eval_place_to(frame, parts[0], &mut owner)?;
+        self.eval_place_to(frame, parts[1], &mut index)?;
+        if store_part(&owner, &index, value).is_some() {
+            return Ok(());
+        }
+        self.mark(frame, target.span);
+        self.set_item(&owner, &index, std::mem::take(value))
     }
 
     /// `target op= value`

@@ -41,6 +41,19 @@ impl Text {
             _ = write!(self.tail, "{int}");
             return Ok(());
         }
+        if !interp.is_staging() {
+            match (&value, conversion) {
+                (Value::Str(text), None | Some('s')) if spec.is_empty() => {
+                    return interp.reserve_bytes(text.len()).map(|()| self.push_str(text));
+                }
+                (_, None)
+                    if spec.parse().is_ok_and(|spec: Spec| spec.write_simply(&value, &mut self.tail).is_some()) =>
+                {
+                    return Ok(());
+                }
+                _ => {}
+            }
+        }
         let is_deferred = interp.is_staging()
             && match value {
                 Value::Int(_) => spec.contains('.'),

@@ -1,5 +1,6 @@
 //! Python's format specs, and its ways of writing a float.
 
+use std::fmt::Write;
 use std::str::FromStr;
 
 use num_traits::Signed;
@@ -29,18 +30,25 @@ impl FromStr for Spec {
 
     fn from_str(text: &str) -> Result<Self> {
         let invalid = || error!(ValueError, "invalid format specifier '{text}'");
-        let has_fill = text.chars().nth(1).is_some_and(|second| "<>^=".contains(second));
-        let mut chars = text.chars().peekable();
-        let fill = chars.next_if(|_| has_fill);
-        let mut one_of = |set: &str| chars.next_if(|&c| set.contains(c));
-        let (align, sign) = (one_of("<>^="), one_of("+- "));
-        let (alternate, zero_padded) = (one_of("#").is_some(), one_of("0").is_some());
-        let digits = |one_of: &mut dyn FnMut(&str) -> Option<char>| {
-            String::from_iter(std::iter::from_fn(|| one_of("0123456789")))
+        let has_fill = matches!(text.chars().nth(1), Some('<' | '>' | '^' | '='));
+        let mut chars = text.chars();
+        let fill = if has_fill { chars.next() } else { None };
+        let rest = &mut chars.as_str();
+        let one_of = |rest: &mut &str, set: &[u8]| {
+            let found = rest.bytes().next().filter(|first| set.contains(first))?;
+            *rest = &rest[1..];
+            Some(char::from(found))
         };
-        let width = format!("0{}", digits(&mut one_of)).parse().map_err(|_| invalid())?;
-        let grouping = one_of(",_");
-        let precision = one_of(".").map(|_| digits(&mut one_of).parse()).transpose().map_err(|_| invalid())?;
+        let number = |rest: &mut &str, if_none: Option<u16>| {
+            let digits;
+            (digits, *rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+            if digits.is_empty() { if_none } else { digits.parse().ok() }.ok_or_else(invalid)
+        };
+        let (align, sign) = (one_of(rest, b"<>^="), one_of(rest, b"+- "));
+        let (alternate, zero_padded) = (one_of(rest, b"#").is_some(), one_of(rest, b"0").is_some());
+        let (width, grouping) = (number(rest, Some(0))?, one_of(rest, b",_"));
+        let precision = one_of(rest, b".").map(|_| number(rest, None)).transpose()?;
+        let mut chars = rest.chars();
         let kind = chars.next();
         if chars.next().is_some() || precision > Some(MAX_PRECISION) {
             return Err(invalid());
@@ -50,6 +58,21 @@ impl FromStr for Spec {
 }
 
 impl Spec {
+    /// Appends a number, if Rust's own formatting gives the same text for this spec.
+    pub fn write_simply(&self, value: &Value, text: &mut String) -> Option<()> {
+        let width = usize::from(self.width);
+        let is_simple =
+            *self == Self { width: self.width, precision: self.precision, kind: self.kind, ..Self::default() };
+        match (value, self.kind, self.precision.map(usize::from)) {
+            _ if !is_simple => None,
+            (Value::Int(int), None | Some('d'), None) => write!(text, "{int:width$}").ok(),
+            (Value::Float(float), Some('f'), Some(places)) if float.is_finite() => {
+                write!(text, "{float:width$.places$}").ok()
+            }
+            _ => None,
+        }
+    }
+
     pub fn apply(&self, value: &Value) -> Result<String> {
         let is_int = value.is_number() && !matches!(value, Value::Float(_));
         match (value, self.kind) {

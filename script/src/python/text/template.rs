@@ -94,6 +94,9 @@ fn split_prefix<'t>(text: &'t str, set: &str) -> (&'t str, &'t str) {
 
 /// The format spec that means the same as `%<flags><size><kind>`.
 fn equivalent_spec(flags: &str, size: &str, kind: char) -> String {
+    if flags.is_empty() && (size.is_empty() || !"sra".contains(kind)) {
+        return if "sra".contains(kind) { String::new() } else { format!("{size}{kind}") };
+    }
     let flag = |set: &str| String::from_iter(set.chars().find(|&flag| flags.contains(flag)));
     match (flags.contains('-'), "sra".contains(kind)) {
         (true, true) => format!("<{size}"),

@@ -119,18 +119,40 @@ impl Holder for Attributes {
     }
 }
 
+/// One bit for each hash of a name.
+#[derive(Default)]
+struct Filter([AtomicU64; 16]);
+
+impl Filter {
+    #[inline(always)]
+    fn has(&self, hash: u16) -> bool {
+        self.0[usize::from(hash / 64) % 16].load(Relaxed) >> (hash % 64) & 1 != 0
+    }
+
+    fn add(&self, hash: u16) {
+        self.0[usize::from(hash / 64)].fetch_or(1 << (hash % 64), Relaxed);
+    }
+}
+
 /// A class's own attributes. Most look-ups ask for a hook that it lacks, and a filter answers those without the lock.
 #[derive(Default)]
 pub struct Members {
     /// A bit for each name that it has had, and for some others.
-    filter: [AtomicU64; 16],
+    filter: Filter,
+    /// The same, for the members that may come before an instance's own attribute: descriptors and hooks.
+    guards: Filter,
     attributes: Mutex<Attributes>,
 }
 
 impl Members {
     #[inline(always)]
     pub(crate) fn may_have(&self, hash: u16) -> bool {
-        self.filter[usize::from(hash / 64) % 16].load(Relaxed) >> (hash % 64) & 1 != 0
+        self.filter.has(hash)
+    }
+
+    #[inline(always)]
+    pub(crate) fn may_guard(&self, hash: u16) -> bool {
+        self.guards.has(hash)
     }
 
     #[inline]
@@ -146,13 +168,17 @@ impl Members {
         if self.may_have(hash) { self.attributes.lock().get(name).map(function) } else { None }
     }
 
-    fn admit(&self, name: &str) {
-        let hash = name_hash(name);
-        self.filter[usize::from(hash / 64)].fetch_or(1 << (hash % 64), Relaxed);
+    fn admit(&self, name: &str, value: &Value) {
+        self.filter.add(name_hash(name));
+        if matches!(value, Value::Instance(_) | Value::Object(_))
+            || matches!(name, "__getattribute__" | "__setattr__" | "__slots__")
+        {
+            self.guards.add(name_hash(name));
+        }
     }
 
     pub fn insert(&self, name: &Name, value: Value) -> Value {
-        self.admit(name);
+        self.admit(name, &value);
         self.attributes.lock().insert(name, value)
     }
 
@@ -166,7 +192,7 @@ impl Members {
 
     /// Gives those that it had.
     pub fn replace(&self, attributes: Attributes) -> Attributes {
-        attributes.keys().for_each(|name| self.admit(name));
+        attributes.iter().for_each(|(name, value)| self.admit(name, value));
         std::mem::replace(&mut self.attributes.lock(), attributes)
     }
 }

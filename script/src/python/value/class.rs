@@ -56,7 +56,7 @@ impl Class {
 
     #[inline(always)]
     pub fn lookup(&self, name: &str) -> Option<Value> {
-        if self.may_have([name_hash(name)]) { self.search(name) } else { None }
+        if self.may_have(name_hash(name)) { self.search(name) } else { None }
     }
 
     #[inline(never)]
@@ -75,28 +75,35 @@ impl Class {
         self.ancestors.iter().find_map(|class| class.attributes.function(name, hash))
     }
 
-    /// False only if it is sure to lack members of all these names, which are given by their hashes.
     #[inline(always)]
-    pub(crate) fn may_have<const N: usize>(&self, hashes: [u16; N]) -> bool {
+    fn in_lineage(&self, test: impl Fn(&Members) -> bool) -> bool {
         let (mut class, mut ancestors) = (self, self.ancestors.iter());
-        loop {
-            if hashes.into_iter().fold(false, |found, hash| found | class.attributes.may_have(hash)) {
-                return true;
-            }
+        while !test(&class.attributes) {
             let Some(next) = ancestors.next() else { return false };
             class = next;
         }
+        true
+    }
+
+    /// False only if it is sure to lack a member whose name has this hash.
+    #[inline(always)]
+    pub(crate) fn may_have(&self, hash: u16) -> bool {
+        self.in_lineage(|members| members.may_have(hash))
     }
 
     /// False only if an instance's own attribute of this name is sure to be read as it is.
     #[inline(always)]
     pub(crate) fn may_guard_reads(&self, hash: u16) -> bool {
-        self.may_have([hash, name_hash("__getattribute__")])
+        self.in_lineage(|members| members.may_guard(hash) | members.may_guard(name_hash("__getattribute__")))
     }
 
     #[inline(always)]
     pub(crate) fn may_guard_writes(&self, hash: u16) -> bool {
-        self.may_have([hash, name_hash("__setattr__"), name_hash("__slots__")])
+        self.in_lineage(|members| {
+            members.may_guard(hash)
+                | members.may_guard(name_hash("__setattr__"))
+                | members.may_guard(name_hash("__slots__"))
+        })
     }
 
     /// False if it and all its ancestors have `__slots__`, and none names the attribute.

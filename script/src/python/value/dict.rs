@@ -14,11 +14,13 @@ pub struct Dict {
 }
 
 /// Python's hashes of small integers differ only in their low bits.
-fn spread(key: &Key) -> u64 {
-    let product = u128::from(key.hash() as u64) * 0x9E37_79B9_7F4A_7C15;
+#[inline]
+fn spread(hash: i64) -> u64 {
+    let product = u128::from(hash as u64) * 0x9E37_79B9_7F4A_7C15;
     product as u64 ^ (product >> 64) as u64
 }
 
+#[inline]
 fn key_at(entries: &[Option<(Key, Value)>], position: u32) -> &Key {
     &entries[position as usize].as_ref().expect("the table leads to no gap").0
 }
@@ -34,11 +36,18 @@ impl Dict {
 
     #[inline]
     fn position(&self, key: &Key) -> Option<usize> {
-        self.positions.find(spread(key), |&at| key_at(&self.entries, at) == key).map(|&at| at as usize)
+        self.positions.find(spread(key.hash()), |&at| key_at(&self.entries, at) == key).map(|&at| at as usize)
     }
 
     pub fn get(&self, key: &Key) -> Option<&Value> {
         self.entries[self.position(key)?].as_ref().map(|(_, value)| value)
+    }
+
+    /// `hash` is the key's quick one.
+    #[inline]
+    pub(crate) fn find(&mut self, hash: i64, key: &Value) -> Option<&mut Value> {
+        let position = *self.positions.find(spread(hash), |&at| key_at(&self.entries, at).is(hash, key))?;
+        self.entries[position as usize].as_mut().map(|(_, value)| value)
     }
 
     pub fn contains_key(&self, key: &Key) -> bool {
@@ -54,7 +63,8 @@ impl Dict {
                     *self = std::mem::take(self).into_iter().collect();
                 }
                 let Self { entries, positions, .. } = self;
-                positions.insert_unique(spread(&key), entries.len() as u32, |&at| spread(key_at(entries, at)));
+                positions
+                    .insert_unique(spread(key.hash()), entries.len() as u32, |&at| spread(key_at(entries, at).hash()));
                 entries.push(Some((key, value)));
                 None
             }
@@ -62,7 +72,7 @@ impl Dict {
     }
 
     pub fn remove(&mut self, key: &Key) -> Option<(Key, Value)> {
-        let found = self.positions.find_entry(spread(key), |&at| key_at(&self.entries, at) == key).ok()?;
+        let found = self.positions.find_entry(spread(key.hash()), |&at| key_at(&self.entries, at) == key).ok()?;
         let removed = self.entries[found.remove().0 as usize].take();
         while self.entries.pop_if(|entry| entry.is_none()).is_some() {}
         let first = self.first.min(self.entries.len());

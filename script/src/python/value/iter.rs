@@ -8,8 +8,9 @@ use super::BuiltinType;
 use super::{Graph, Holder, Object, Range, Value};
 use crate::{Interp, Result, error, limits};
 
-trait Steps: Holder + Send {
-    fn step(&mut self, interp: &mut Interp) -> Result<Option<Value>>;
+pub(crate) trait Steps: Holder + Send {
+    /// False at the end.
+    fn step(&mut self, interp: &mut Interp, out: &mut Value) -> Result<bool>;
 }
 
 struct Stepper<State, Step>(State, Step);
@@ -25,8 +26,8 @@ where
     State: Holder + Send,
     Step: FnMut(&mut Interp, &mut State) -> Result<Option<Value>> + Send,
 {
-    fn step(&mut self, interp: &mut Interp) -> Result<Option<Value>> {
-        (self.1)(interp, &mut self.0)
+    fn step(&mut self, interp: &mut Interp, out: &mut Value) -> Result<bool> {
+        Ok((self.1)(interp, &mut self.0)?.map(|item| out.fill(item)).is_some())
     }
 }
 
@@ -41,6 +42,8 @@ enum Kind {
     },
     /// A tuple or a list, and the next position.
     Sequence(Value, usize),
+    /// Gives tuples. It has at least one column, and none is a `Zip` itself.
+    Zip(Vec<Iter>),
     Other(Box<dyn Steps>),
 }
 
@@ -63,6 +66,7 @@ impl Holder for Iter {
         match &self.0 {
             Kind::Integers { .. } => {}
             Kind::Sequence(sequence, _) => sequence.show_parts(graph),
+            Kind::Zip(columns) => graph.show(columns),
             Kind::Other(steps) => steps.show_parts(graph),
         }
     }
@@ -82,6 +86,40 @@ impl Iter {
     #[inline]
     pub fn of_sequence(sequence: Value) -> Self {
         Self(Kind::Sequence(sequence, 0))
+    }
+
+    /// Tuples of an item from each, until one ends.
+    pub fn zip(columns: Vec<Self>) -> Self {
+        if columns.is_empty() { Self::empty() } else { Self(Kind::Zip(columns)) }
+    }
+
+    pub(crate) fn of_steps(steps: impl Steps + 'static) -> Self {
+        Self(Kind::Other(Box::new(steps)))
+    }
+
+    /// The length of its tuples, if it is a zip.
+    #[inline]
+    pub(crate) fn width(&self) -> Option<usize> {
+        if let Kind::Zip(columns) = &self.0 { Some(columns.len()) } else { None }
+    }
+
+    /// Gives the items of a zip's next tuple. There must be a place for each.
+    #[inline]
+    pub(crate) fn next_row_to(&mut self, interp: &mut Interp, row: &mut [Value]) -> Result<bool> {
+        let Kind::Zip(columns) = &mut self.0 else { return Ok(false) };
+        for (column, out) in columns.iter_mut().zip(row) {
+            if !column.next_to(interp, out)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    #[inline(never)]
+    fn next_tuple_to(&mut self, interp: &mut Interp, out: &mut Value) -> Result<bool> {
+        let mut row = Arc::from_iter((0..self.width().unwrap_or_default()).map(|_| Value::None));
+        let is_whole = self.next_row_to(interp, Arc::get_mut(&mut row).expect("it is new"))?;
+        Ok(is_whole.then(|| out.fill(Value::Tuple(row))).is_some())
     }
 
     /// The collector of cycles sees the values in `state`, but none that `step` captures.
@@ -132,7 +170,8 @@ impl Iter {
                 *position += 1;
                 found.flatten().is_some()
             }
-            Kind::Other(steps) => steps.step(interp)?.map(|item| out.fill(item)).is_some(),
+            Kind::Other(steps) => steps.step(interp, out)?,
+            Kind::Zip(_) => self.next_tuple_to(interp, out)?,
         })
     }
 
@@ -166,6 +205,12 @@ pub struct SharedIter {
 }
 
 impl SharedIter {
+    /// None if another iterator draws from it.
+    pub(crate) fn take(&self) -> Option<Iter> {
+        (Arc::strong_count(&self.iter) == 1)
+            .then(|| self.iter.lock().as_mut().map(|iter| std::mem::replace(iter, Iter::empty())))?
+    }
+
     pub fn next(&self, interp: &mut Interp) -> Result<Option<Value>> {
         let taken = self.iter.lock().take();
         let mut iter = taken.ok_or_else(|| error!(ValueError, "{} already executing", self.of.name))?;

@@ -24,6 +24,7 @@ pub struct Key {
 }
 
 impl Key {
+    #[inline]
     pub(crate) fn new(value: Value, identity: Option<Value>, hash: i64) -> Self {
         Self { value, identity: identity.map(Box::new), hash }
     }
@@ -42,6 +43,13 @@ impl Key {
         self.hash
     }
 
+    /// `hash` is the [`quick_hash`] of the value.
+    #[inline(always)]
+    pub(super) fn is(&self, hash: i64, value: &Value) -> bool {
+        self.hash == hash && same(self.identity(), value)
+    }
+
+    #[inline]
     fn identity(&self) -> &Value {
         self.identity.as_deref().unwrap_or(&self.value)
     }
@@ -86,10 +94,17 @@ fn canonical(value: &Value) -> Option<Value> {
     }
 }
 
+#[inline(always)]
 fn same(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Int(a), Value::Int(b)) => a == b,
         (Value::Str(a), Value::Str(b)) => **a == **b,
+        _ => same_in_general(a, b),
+    }
+}
+
+fn same_in_general(a: &Value, b: &Value) -> bool {
+    match (a, b) {
         (Value::Tuple(a), Value::Tuple(b)) => a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| same(a, b)),
         (Value::Method(a), Value::Method(b)) => a.function.is(&b.function) && a.receiver.is(&b.receiver),
         _ if let (Some(Bytes(a)), Some(Bytes(b))) = (a.downcast(), b.downcast()) => a == b,
@@ -119,13 +134,45 @@ fn float_hash(float: f64) -> i64 {
     signed(((u128::from(mantissa) << exponent.rem_euclid(61)) % u128::from(MODULUS)) as u64, float < 0.0)
 }
 
+/// None unless the value is its own key, and takes little time to hash.
+#[inline(always)]
+pub(crate) fn quick_hash(value: &Value) -> Option<i64> {
+    #[inline(always)]
+    fn of_scalar(value: &Value) -> Option<i64> {
+        match value {
+            Value::Int(int) => Some(int_hash(*int)),
+            Value::Str(text) if text.len() <= 256 => Some(text_hash(text)),
+            Value::Float(float) => Some(float_hash(*float)),
+            _ => None,
+        }
+    }
+    fn of_tuple(items: &[Value]) -> Option<i64> {
+        let mut hashes = [0; 8];
+        for (hash, item) in hashes.get_mut(..items.len())?.iter_mut().zip(items) {
+            *hash = of_scalar(item)?;
+        }
+        Some(tuple_hash(hashes[..items.len()].iter().copied()))
+    }
+    if let Value::Tuple(items) = value { of_tuple(items) } else { of_scalar(value) }
+}
+
+#[inline(always)]
+fn int_hash(int: i64) -> i64 {
+    if (0..MODULUS as i64).contains(&int) { int } else { signed(int.unsigned_abs() % MODULUS, int < 0) }
+}
+
+#[inline]
+fn text_hash(text: &str) -> i64 {
+    finished(FxBuildHasher.hash_one(text) as i64)
+}
+
 /// It calls no `__hash__`.
 #[inline]
 pub(crate) fn plain_hash(value: &Value) -> i64 {
     match value {
-        Value::Int(int) => signed(int.unsigned_abs() % MODULUS, *int < 0),
+        Value::Int(int) => int_hash(*int),
         Value::Bool(flag) => (*flag).into(),
-        Value::Str(text) => finished(FxBuildHasher.hash_one(&**text) as i64),
+        Value::Str(text) => text_hash(text),
         Value::Float(float) => float_hash(*float),
         Value::BigInt(int) => signed((int.magnitude() % MODULUS).to_u64().unwrap_or_default(), int.is_negative()),
         Value::Tuple(items) => tuple_hash(items.iter().map(plain_hash)),

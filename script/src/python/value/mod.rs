@@ -41,13 +41,14 @@ pub(crate) use self::function::Member;
 pub use self::function::{Annotation, BoundMethod, Cell, Function};
 pub(crate) use self::graph::Shared;
 pub use self::graph::{Graph, Holder, foreign_objects_under};
+pub(crate) use self::iter::Steps;
 pub use self::iter::{Iter, SharedIter};
 pub use self::key::Key;
-pub(crate) use self::key::{check_key, plain_hash, tuple_hash};
+pub(crate) use self::key::{check_key, plain_hash, quick_hash, tuple_hash};
 pub use self::native::{Args, Native, Run};
 pub use self::object::{Marker, Memory, Object, Surroundings};
 pub(crate) use self::placing::{FEW, Few, Scratch, placed};
-pub(crate) use self::range::{RANGE, SLICE};
+pub(crate) use self::range::{RANGE, SLICE, position};
 pub use self::range::{Range, Slice, wrap_index};
 pub use self::set::Set;
 pub use self::small::Small;
@@ -308,6 +309,16 @@ impl Value {
         match self {
             Self::Tuple(items) => Some(read(items)),
             Self::List(items) => Some(read(&items.lock())),
+            _ => None,
+        }
+    }
+
+    /// The item of a tuple, a list or a dict. None also if finding it is not simple.
+    #[inline(always)]
+    pub(crate) fn with_part<T>(&self, index: &Self, read: impl FnOnce(&Self) -> T) -> Option<T> {
+        match (self, index) {
+            (Self::Dict(dict), _) => dict.lock().find(quick_hash(index)?, index).map(|value| read(value)),
+            (_, &Self::Int(index)) => self.with_items(|items| items.get(position(index, items)).map(read))?,
             _ => None,
         }
     }

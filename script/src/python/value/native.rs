@@ -2,7 +2,8 @@
 
 use super::{Object, Small, Value};
 use crate::source::Name;
-use crate::{Interp, Result, bail, error};
+use crate::{Error, Interp, Result, bail, error};
+use std::fmt::Display;
 
 pub type Run = fn(&mut Interp, Args) -> Result<Value>;
 
@@ -77,6 +78,7 @@ impl<'a> Args<'a> {
     }
 
     /// The keyword arguments of these names, leaving the positional ones to the caller.
+    #[inline]
     pub fn options<const N: usize>(self, names: [&str; N]) -> Result<[Option<&'a Value>; N]> {
         Ok(Self { positional: &[], ..self }.bind([], names)?.1)
     }
@@ -123,21 +125,34 @@ impl<'a> Args<'a> {
     }
 
     /// Splits off the receiver of an [`Object`]'s method.
-    #[inline]
+    #[inline(always)]
     pub fn receiver<T: Object>(self) -> Result<(&'a T, Self)> {
         let (receiver, rest) = self.first()?;
         Ok((receiver.downcast().ok_or_else(|| receiver.expected("the method's own object"))?, rest))
     }
 
-    #[cold]
-    pub fn unknown_keyword(self, name: &str, known: impl IntoIterator<Item = Name>) -> crate::Error {
-        error!(TypeError, "{}() got an unexpected keyword argument '{name}'", self.callee).suggesting(name, known)
+    #[inline(always)]
+    pub fn unknown_keyword(self, name: &str, known: impl IntoIterator<Item = Name>) -> Error {
+        unknown_keyword(self.callee, name, known)
     }
 
-    #[cold]
-    pub fn wrong_count(self, wanted: impl std::fmt::Display) -> crate::Error {
-        let wanted = wanted.to_string();
-        let plural = if wanted == "1" || wanted.ends_with(" 1") { "" } else { "s" };
-        error!(TypeError, "{}() takes {wanted} argument{plural}, but got {}", self.callee, self.positional.len())
+    #[inline(always)]
+    pub fn wrong_count(self, wanted: impl Display) -> Error {
+        wrong_count(self.callee, &wanted, self.positional.len())
     }
+}
+
+/// The errors take no `Args`, which would then have to be copied on the common path too.
+#[cold]
+#[inline(never)]
+fn unknown_keyword(callee: &str, name: &str, known: impl IntoIterator<Item = Name>) -> Error {
+    error!(TypeError, "{callee}() got an unexpected keyword argument '{name}'").suggesting(name, known)
+}
+
+#[cold]
+#[inline(never)]
+fn wrong_count(callee: &str, wanted: &dyn Display, given: usize) -> Error {
+    let wanted = wanted.to_string();
+    let plural = if wanted == "1" || wanted.ends_with(" 1") { "" } else { "s" };
+    error!(TypeError, "{callee}() takes {wanted} argument{plural}, but got {given}")
 }

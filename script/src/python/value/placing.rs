@@ -7,7 +7,7 @@
 use std::hint::black_box;
 use std::mem;
 
-use super::Value;
+use super::{Str, Value};
 use crate::Result;
 
 impl Value {
@@ -40,6 +40,9 @@ impl Value {
             Self::Tuple(items) => self.fill(Self::Tuple(items.clone())),
             Self::Dict(dict) => self.fill(Self::Dict(dict.clone())),
             Self::Object(object) => self.fill(Self::Object(object.clone())),
+            Self::Str(Str::Short(text)) => self.fill(Self::Str(Str::Short(*text))),
+            Self::Str(Str::Long(text)) => self.fill(Self::Str(Str::Long(text.clone()))),
+            Self::Bool(flag) => self.fill(Self::Bool(*flag)),
             _ => self.fill(value.clone()),
         }
     }
@@ -50,6 +53,7 @@ impl Value {
         match *value {
             Self::Int(int) => self.fill(Self::Int(black_box(int))),
             Self::Float(float) => self.fill(Self::Float(black_box(float))),
+            Self::Bool(flag) => self.fill(Self::Bool(black_box(flag))),
             _ => self.fill(mem::take(value)),
         }
     }

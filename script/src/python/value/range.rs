@@ -156,3 +156,9 @@ fn slice(_: &mut Interp, args: Args) -> Result<Value> {
         Err(_) => [Value::None, args.exactly::<1>()?[0].clone(), Value::None],
     })))
 }
+
+/// Out of range if the index is.
+#[inline(always)]
+pub(crate) fn position(index: i64, items: &[Value]) -> usize {
+    (if index < 0 { index + items.len() as i64 } else { index }) as usize
+}

@@ -4,6 +4,7 @@
 use std::cmp::Ordering;
 
 use super::Key;
+use super::Value;
 use crate::syntax::Operator;
 
 const SMALLEST: usize = 8;
@@ -52,12 +53,22 @@ impl Set {
 
     /// Where it is, or else where it would go. There must be places.
     fn find(&self, key: &Key) -> Result<usize, usize> {
+        self.search(key.hash(), |member| member == key)
+    }
+
+    /// `hash` is the value's quick one.
+    pub(crate) fn has(&self, hash: i64, value: &Value) -> bool {
+        !self.is_empty() && self.search(hash, |member| member.is(hash, value)).is_ok()
+    }
+
+    #[inline]
+    fn search(&self, hash: i64, is_it: impl Fn(&Key) -> bool) -> Result<usize, usize> {
         let mut left = None;
-        for at in search_order(key.hash(), self.places.len()) {
+        for at in search_order(hash, self.places.len()) {
             match &self.places[at] {
                 Place::Empty => return Err(left.unwrap_or(at)),
                 Place::Left => left = Some(at),
-                Place::Taken(member) if member == key => return Ok(at),
+                Place::Taken(member) if is_it(member) => return Ok(at),
                 Place::Taken(_) => {}
             }
         }

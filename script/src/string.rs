@@ -53,8 +53,15 @@ impl Str {
     pub fn append(&mut self, more: &str) {
         match if let Self::Long(long) = self { Arc::get_mut(long) } else { None } {
             Some(long) => {
+                if let Some(marks) = long.marks.get_mut() {
+                    let marked = more
+                        .char_indices()
+                        .skip(long.characters.next_multiple_of(STRIDE) - long.characters)
+                        .step_by(STRIDE);
+                    marks.extend(marked.map(|(byte, _)| (long.text.len() + byte) as u32));
+                }
                 long.text.push_str(more);
-                (long.characters, long.marks) = (long.characters + more.chars().count(), OnceLock::new());
+                long.characters += more.chars().count();
             }
             None => *self = [self, more].concat().into(),
         }

@@ -8,8 +8,8 @@ use crate::{Interp, Library, Name, Operator, Result};
 
 const ANY_ARGUMENTS: &str = "*args: _Any, **keywords: _Any) -> _Any: ...";
 
-/// No descriptor says which of these its type has.
-const PROTOCOLS: &str = "init call getitem setitem iter len neg invert lt le gt ge";
+/// No descriptor says which of these, or which operators, its type has.
+const ASSUMED: &str = "__init__ __neg__ __invert__ __lt__ __le__ __gt__ __ge__";
 
 pub struct Stub {
     pub library: &'static Library,
@@ -42,8 +42,8 @@ impl Interp {
     fn class_stub(&mut self, ty: &'static BuiltinType) -> Result<String> {
         let base = ty.base.map(|base| format!("({})", base.name)).unwrap_or_default();
         let mut text = format!("class {}{base}:\n    {:?}\n", ty.name, ty.doc);
-        let operators = Operator::ALL.iter().flat_map(|op| op.methods()).map(String::from);
-        for name in operators.chain(PROTOCOLS.split(' ').map(|name| format!("__{name}__"))) {
+        let operators = Operator::ALL.iter().flat_map(|op| op.methods());
+        for name in operators.chain([ASSUMED, ty.protocols].into_iter().flat_map(str::split_whitespace)) {
             let signature =
                 if name == "__init__" { &ANY_ARGUMENTS.replace("-> _Any", "-> None") } else { ANY_ARGUMENTS };
             _ = writeln!(text, "    def {name}(self, {signature}");

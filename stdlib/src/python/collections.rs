@@ -15,6 +15,7 @@ pub const LIBRARY: Library = Library {
 };
 
 static DEQUE: BuiltinType = BuiltinType::new("deque", "A sequence that grows and shrinks quickly at both ends.")
+    .with_protocols(BuiltinType::MUTABLE)
     .made_by(create)
     .with_methods(METHODS)
     .with_attributes("maxlen")
@@ -33,6 +34,7 @@ struct Items {
     values: VecDeque<Value>,
     /// Lets an iterator notice a change.
     changes: u64,
+    is_being_printed: bool,
 }
 
 impl Holder for Items {
@@ -69,6 +71,7 @@ const METHODS: &[Native] = &[
         let mut items = to_change(interp, deque)?;
         wrap_index(index, items.values.len(), "deque").map(|position| items.values.remove(position).unwrap_or_default())
     }),
+    Native::new("__plain__", |_, _| bail!(TypeError, "unhashable type: 'collections.deque'")),
     Native::new("__eq__", |interp, args| match args.exactly()?.each_ref().map(Value::downcast::<Deque>) {
         [Some(a), Some(b)] => interp.equals(&a.to_list(), &b.to_list()).map(Value::from),
         _ => Ok(Value::not_implemented()),
@@ -81,7 +84,7 @@ fn create(interp: &mut Interp, args: Args) -> Result<Value> {
     match items {
         // Nothing can refer to it yet, so it is in no cycle.
         Some(items) if max_length.is_none() => {
-            deque.items = Arc::new(Items { values: interp.collect(items)?.into(), changes: 0 }.into())
+            deque.items = Arc::new(Items { values: interp.collect(items)?.into(), ..Items::default() }.into())
         }
         Some(items) => deque.extend(interp, items, End::Right)?,
         None => {}
@@ -124,7 +127,7 @@ impl Deque {
     #[inline]
     fn push(&self, interp: &mut Interp, item: Value, end: End) -> Result<()> {
         interp.note_part_of(&self.items, &item);
-        let Items { values, changes } = &mut *self.items.lock();
+        let Items { values, changes, .. } = &mut *self.items.lock();
         let is_full = Some(limits::check_length(values.len())?) == self.max_length;
         *changes += 1;
         if end == End::Left {
@@ -155,7 +158,12 @@ impl Object for Deque {
 
     fn repr(&self, interp: &mut Interp) -> Result<String> {
         let bound = self.max_length.map(|length| format!(", maxlen={length}")).unwrap_or_default();
-        Ok(format!("deque({}{bound})", interp.repr(&self.to_list())?))
+        if std::mem::replace(&mut self.items.lock().is_being_printed, true) {
+            return Ok("[...]".into());
+        }
+        let items = interp.repr(&self.to_list());
+        self.items.lock().is_being_printed = false;
+        Ok(format!("deque({}{bound})", items?))
     }
 
     fn show_parts(&self, graph: &mut Graph) {

@@ -1,27 +1,32 @@
 from enum import Enum as _Enum
 from typing import Any, Callable
 
-_IMMUTABLE = "NoneType bool int float str range type function method builtin_function_or_method DataType dtype".split()
+_IMMUTABLE = """NoneType bool int float complex str bytes frozenset range type function method
+    builtin_function_or_method DataType dtype""".split()
 
 
 def _rebuild(x: Any, part: Callable, memo: dict) -> Any:
     """A new container like `x`, which enters `memo` before its parts are made."""
     kind = type(x)
-    if kind.__name__ in _IMMUTABLE or isinstance(x, _Enum):
+    # A program's own class may have any name. Asking by name saves importing `taichi` and `numpy`.
+    builtin = "" if hasattr(kind, "__mro__") else kind.__name__
+    if builtin in _IMMUTABLE or isinstance(x, _Enum):
         return x
     if id(x) in memo:
         return memo[id(x)][1]
     if kind in (tuple, set):
         return kind(map(part, x))
-    if kind.__name__ in ("Vector", "Matrix"):
+    if builtin in ("Vector", "Matrix"):
         return x * 1
-    if kind.__name__ == "ndarray":
+    if builtin == "ndarray":
         return x.copy()
-    if kind.__name__ in ("ScalarNdarray", "VectorNdarray", "MatrixNdarray"):
+    if builtin in ("ScalarNdarray", "VectorNdarray", "MatrixNdarray"):
         from taichi import tensor
 
         return tensor(x)
-    if kind not in (list, dict) and not hasattr(kind, "__mro__"):
+    if builtin == "dict":
+        kind = dict
+    if builtin and kind not in (list, dict):
         raise NotImplementedError(f"fajin does not support copying a {kind.__name__!r}")
     new = kind() if kind in (list, dict) else object.__new__(kind)
     memo[id(x)] = (x, new)

@@ -15,7 +15,7 @@ class Enum:
     def __init_subclass__(cls: Any) -> None:
         cls.__members__, cls._distinct, last = {}, [], 0
         for name, value in vars(cls).items():
-            if name.startswith("_") or type(value).__name__ in ("function", "property", "staticmethod", "classmethod"):
+            if name.startswith("_") or isinstance(value, (type(lambda: 0), property, staticmethod, classmethod)):
                 continue
             last = last + 1 if isinstance(value, auto) else value
             member = cls._find(last)

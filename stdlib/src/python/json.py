@@ -1,7 +1,6 @@
 from typing import Any, Callable
 
 
-
 class JSONDecodeError(ValueError):
     def __init__(self, msg: str, doc: str, pos: int) -> None:
         self.msg, self.doc, self.pos = msg, doc, pos

@@ -1,7 +1,8 @@
 """Behaviour that is easy to get silently wrong."""
+import copy
 import io
 import sys
-from collections import OrderedDict, deque
+from collections import OrderedDict, deque, namedtuple
 
 
 class Vector:
@@ -46,6 +47,7 @@ try:
 except ValueError as error:
     print(repr(error.__cause__), repr(error.__context__), ValueError().__cause__)
 
+print(type(copy.deepcopy(Vector())).__name__, copy.deepcopy([b"a", 1j, frozenset([1])]))
 print(... is Ellipsis, type(1) is int, type(type) is type, isinstance(True, int), isinstance(Vector(), list))
 print(type(zip()) is zip, isinstance(range(2), range), issubclass(bool, object), type(None).__name__, {int: 1}[type(2)])
 
@@ -110,3 +112,91 @@ def bump():
 cells = [1]
 cells[0] += bump()
 print(cells, (-2.0) ** 2, -(-(2**63)), 1e200 * 1e200)
+
+class Point:
+    def __init__(self, x):
+        self.x = x
+
+    def __eq__(self, other):
+        return self.x == other.x
+
+    def __hash__(self):
+        return self.x
+
+
+walls, cursor = set(), Point(0)
+walls.add(cursor)
+walls.add(Point(0))
+others = {Point(0)}
+walls.clear()
+cursor.x = 1
+print(Point(0) in others, cursor in others)
+print([hasattr(value, name) for value in ([], (), {1}, use, 1, iter(""), ring) for name in ("__len__", "__getitem__", "__iter__", "__call__")])
+
+
+def inner():
+    try:
+        print("got", (reply := 0))
+        reply = yield 1
+        print("got", reply)
+        yield 2
+    except ValueError:
+        print("rolled back")
+
+
+def outer():
+    yield from inner()
+    yield 3
+
+
+steps = outer()
+print(next(steps), steps.send("sent"), steps.throw(ValueError()))
+
+
+class Late(Exception):
+    def __str__(self):
+        return "at " + self.where
+
+
+try:
+    try:
+        raise Late()
+    finally:
+        try:
+            raise
+        except Late as error:
+            error.where = "home"
+except Late as error:
+    print(error)
+
+
+class Link:
+    freed = 0
+
+    def __init__(self, next):
+        self.next = next
+        alive.add(id(self))
+
+    def __del__(self):
+        self.next = None
+        alive.discard(id(self))
+        Link.freed += 1
+
+
+alive, chain = set(), None
+for _ in range(4000):
+    chain = Link(chain)
+chain = None
+print(Link.freed, len(alive))
+
+items = [1]
+position = iter(items)
+list(position)
+items += [2, 3]
+ring.append(ring)
+print(list(position), ring, "%s-%s" % namedtuple("Pair", "a b")(1, 2), copy.deepcopy(vars(cursor)), copy.copy(vars(cursor)))
+
+text = "é" * 40
+for number in range(100):
+    text += "ü" + str(number)
+    assert text[-1] == str(number)[-1] and text[len(text) // 2] == list(text)[len(text) // 2]

@@ -26,6 +26,7 @@ impl Value {
 }
 
 pub static BYTES: BuiltinType = BuiltinType::new("bytes", "A sequence of bytes that cannot change.")
+    .with_protocols(BuiltinType::SEQUENCE)
     .with_methods(METHODS)
     .made_by(construct)
     .with_functions(&[CONSTRUCTORS]);

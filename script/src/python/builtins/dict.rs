@@ -11,6 +11,7 @@ use crate::syntax::Collection;
 use crate::{Interp, Result, error};
 
 pub static DICT: BuiltinType = BuiltinType::new("dict", "A mapping of keys to values, in the order of insertion.")
+    .with_protocols(BuiltinType::MUTABLE)
     .made_by(|interp, args| gather(interp, args).map(Value::from))
     .with_methods(METHODS)
     .with_functions(&[CONSTRUCTORS]);

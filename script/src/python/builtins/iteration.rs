@@ -10,14 +10,23 @@ use crate::python::value::{Args, Iter, Native, Range, Scratch, SharedIter, Small
 use crate::syntax::Operator;
 use crate::{ErrorKind, Interp, Result, bail, error};
 
-pub static ITERATOR: BuiltinType = BuiltinType::new("iterator", "Gives the items of an iterable, once.");
-pub static ENUMERATE: BuiltinType =
-    BuiltinType::new("enumerate", "Gives each item with its number.").made_by(enumerate);
-pub static ZIP: BuiltinType = BuiltinType::new("zip", "Gives tuples of an item from each iterable.").made_by(zip);
-pub static MAP: BuiltinType = BuiltinType::new("map", "Gives what a function makes of each item.").made_by(map);
-pub static FILTER: BuiltinType = BuiltinType::new("filter", "Gives the items that pass a test.").made_by(filter);
-pub static REVERSED: BuiltinType =
-    BuiltinType::new("reversed", "Gives the items from last to first.").made_by(reversed);
+pub static ITERATOR: BuiltinType =
+    BuiltinType::new("iterator", "Gives the items of an iterable, once.").with_protocols(BuiltinType::ITERATOR);
+pub static ENUMERATE: BuiltinType = BuiltinType::new("enumerate", "Gives each item with its number.")
+    .with_protocols(BuiltinType::ITERATOR)
+    .made_by(enumerate);
+pub static ZIP: BuiltinType = BuiltinType::new("zip", "Gives tuples of an item from each iterable.")
+    .with_protocols(BuiltinType::ITERATOR)
+    .made_by(zip);
+pub static MAP: BuiltinType = BuiltinType::new("map", "Gives what a function makes of each item.")
+    .with_protocols(BuiltinType::ITERATOR)
+    .made_by(map);
+pub static FILTER: BuiltinType = BuiltinType::new("filter", "Gives the items that pass a test.")
+    .with_protocols(BuiltinType::ITERATOR)
+    .made_by(filter);
+pub static REVERSED: BuiltinType = BuiltinType::new("reversed", "Gives the items from last to first.")
+    .with_protocols(BuiltinType::ITERATOR)
+    .made_by(reversed);
 
 pub const FUNCTIONS: &[Native] = &[
     Native::new("len", |interp, args| {
@@ -55,7 +64,7 @@ pub fn range(interp: &mut Interp, args: Args) -> Result<Value> {
     }
 }
 
-fn iter(interp: &mut Interp, args: Args) -> Result<Value> {
+pub(super) fn iter(interp: &mut Interp, args: Args) -> Result<Value> {
     let items = match args.with_default()? {
         ([iterator], None) if is_iterator(iterator) => return Ok(iterator.clone()),
         ([iterable @ Value::Instance(_)], None)
@@ -91,7 +100,7 @@ fn reversed(interp: &mut Interp, args: Args) -> Result<Value> {
     Ok(items.into_value(&REVERSED))
 }
 
-fn next(interp: &mut Interp, args: Args) -> Result<Value> {
+pub(super) fn next(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([iterator], default) = args.with_default()?;
     let item = match iterator.downcast::<SharedIter>() {
         Some(iterator) => iterator.next(interp)?,

@@ -10,10 +10,12 @@ use crate::syntax::Collection;
 use crate::{Interp, Result, error, limits};
 
 pub static LIST: BuiltinType = BuiltinType::new("list", "A sequence that can change.")
+    .with_protocols(BuiltinType::MUTABLE)
     .made_by(|interp, args| construct(interp, args, Collection::List))
     .with_methods(METHODS);
 
 pub static TUPLE: BuiltinType = BuiltinType::new("tuple", "A sequence that cannot change.")
+    .with_protocols(BuiltinType::SEQUENCE)
     .made_by(|interp, args| construct(interp, args, Collection::Tuple))
     .with_methods(&[INDEX, COUNT]);
 

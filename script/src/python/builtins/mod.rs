@@ -23,6 +23,7 @@ pub(crate) use self::iteration::range;
 use self::iteration::{ENUMERATE, FILTER, MAP, REVERSED, ZIP};
 pub use self::list::{LIST, TUPLE};
 pub use self::numbers::{BOOL, FLOAT, INT};
+pub(crate) use self::objects::PROTOCOLS;
 pub use self::objects::{BUILTIN_FUNCTION, ELLIPSIS, FUNCTION, METHOD, MODULE, NONE, NOT_IMPLEMENTED, OBJECT, TYPE};
 pub use self::set::{FROZEN_SET, FrozenSet, SET};
 pub use self::string::STR;

@@ -11,6 +11,7 @@ pub static OBJECT: BuiltinType = BuiltinType::new("object", "The base of every c
     .with_functions(&[OBJECT_METHODS]);
 
 pub static TYPE: BuiltinType = BuiltinType::new("type", "The type of types. `type(x)` gives that of a value.")
+    .with_protocols(BuiltinType::CALLABLE)
     .made_by(|interp, args| match args.variadic()? {
         [name, bases, members] => interp.new_class(name, bases, members),
         _ => interp.type_of(&args.exactly::<1>()?[0]),
@@ -23,12 +24,33 @@ pub static NOT_IMPLEMENTED: BuiltinType =
     BuiltinType::new("NotImplementedType", "Leaves an operation to the other operand.");
 pub static MODULE: BuiltinType = BuiltinType::new("module", "The global names of a file or a library.");
 pub static FUNCTION: BuiltinType = BuiltinType::new("function", "A function that is written in Python.")
+    .with_protocols(BuiltinType::CALLABLE)
     .with_attributes("__name__ __doc__ __module__ __qualname__");
 pub static BUILTIN_FUNCTION: BuiltinType =
     BuiltinType::new("builtin_function_or_method", "A function that is not written in Python.")
+        .with_protocols(BuiltinType::CALLABLE)
         .with_attributes("__name__ __doc__");
-pub static METHOD: BuiltinType =
-    BuiltinType::new("method", "A function with its receiver.").with_attributes("__self__ __func__");
+pub static METHOD: BuiltinType = BuiltinType::new("method", "A function with its receiver.")
+    .with_protocols(BuiltinType::CALLABLE)
+    .with_attributes("__self__ __func__");
+
+/// The special methods that a descriptor may list as its protocols.
+pub const PROTOCOLS: &[Native] = &[
+    Native::new("__len__", |interp, args| Ok(interp.length(&args.exactly::<1>()?[0])?.unwrap_or_default().into())),
+    Native::new("__iter__", super::iteration::iter),
+    Native::new("__next__", super::iteration::next),
+    Native::new("__contains__", |interp, args| {
+        args.exactly().and_then(|[all, one]| interp.contains(all, one)).map(Value::from)
+    }),
+    Native::new("__getitem__", |interp, args| args.exactly().and_then(|[owner, index]| interp.item(owner, index))),
+    Native::new("__setitem__", |interp, args| {
+        let [owner, index, value] = args.exactly()?;
+        interp.set_item(owner, index, value.clone()).map(Value::from)
+    }),
+    Native::new("__call__", |interp, args| {
+        args.first().and_then(|(callee, rest)| interp.deeper(|interp| interp.call(callee, rest)))
+    }),
+];
 
 /// What `object()` makes.
 struct Bare;
@@ -56,6 +78,7 @@ pub const FUNCTIONS: &[Native] = &[
         }))
     }),
     Native::new("id", |_, args| match &args.exactly::<1>()?[0] {
+        Value::Instance(instance) if let Some(address) = instance.stands_in_for => Ok(address.into()),
         value if let Some(address) = value.address() => Ok(address.into()),
         value => bail!(TypeError, "a '{}' has no identity in fajin", value.type_name()),
     }),

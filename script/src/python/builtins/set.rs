@@ -9,6 +9,7 @@ use crate::syntax::{Comparison, Operator};
 use crate::{Interp, Result, error};
 
 pub static SET: BuiltinType = BuiltinType::new("set", "A collection of distinct values.")
+    .with_protocols(BuiltinType::COLLECTION)
     .made_by(|interp, args| construct(interp, args).map(Value::from).inspect(|set| interp.note_if_new(set)))
     .with_methods(METHODS);
 
@@ -48,6 +49,7 @@ const METHODS: &[Native] = &[
 pub struct FrozenSet(pub Set);
 
 pub static FROZEN_SET: BuiltinType = BuiltinType::new("frozenset", "A set that cannot change.")
+    .with_protocols(BuiltinType::COLLECTION)
     .with_methods(READING_METHODS)
     .made_by(|interp, args| construct(interp, args).map(FrozenSet).map(Value::object));
 

@@ -8,6 +8,7 @@ use crate::python::value::{Args, Native, Slice, Value};
 use crate::{Interp, Result, bail, error};
 
 pub static STR: BuiltinType = BuiltinType::new("str", "Text, as a sequence of characters that cannot change.")
+    .with_protocols(BuiltinType::SEQUENCE)
     .made_by(|interp, args| match args.positional.first() {
         Some(_) if args.positional.len() + args.keywords.len() > 1 => {
             let (bytes, rest) = args.first()?;

@@ -46,9 +46,13 @@ pub struct DictView {
 }
 
 static TYPES: [BuiltinType; 3] = [
-    BuiltinType::new("dict_keys", "The keys of a dict, as they change.").with_methods(AS_A_SET),
-    BuiltinType::new("dict_values", "The values of a dict, as they change."),
-    BuiltinType::new("dict_items", "The pairs of a dict, as they change.").with_methods(AS_A_SET),
+    BuiltinType::new("dict_keys", "The keys of a dict, as they change.")
+        .with_protocols(BuiltinType::COLLECTION)
+        .with_methods(AS_A_SET),
+    BuiltinType::new("dict_values", "The values of a dict, as they change.").with_protocols(BuiltinType::COLLECTION),
+    BuiltinType::new("dict_items", "The pairs of a dict, as they change.")
+        .with_protocols(BuiltinType::COLLECTION)
+        .with_methods(AS_A_SET),
 ];
 
 impl Object for DictView {

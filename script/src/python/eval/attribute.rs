@@ -4,6 +4,7 @@ use std::slice;
 
 use super::Namespace;
 use super::class::class_attribute;
+use crate::python::builtins::PROTOCOLS;
 use crate::python::seam::{Changes, Reading};
 use crate::python::value::{BuiltinType, Descriptor, Instance, Member, Native, Value};
 use crate::source::Name;
@@ -49,6 +50,12 @@ impl Interp {
         }
         let value = match owner {
             _ if name == "__class__" => Some(self.type_of(owner)?),
+            _ if name.starts_with("__")
+                && !matches!(owner, Value::Class(_))
+                && owner.builtin_type().protocols.split(' ').any(|own| own == name) =>
+            {
+                return Ok(Native::find(PROTOCOLS, name).map(Member::Method));
+            }
             Value::Class(_) | Value::Function(_) if name == "__dict__" => Namespace::of(owner),
             Value::Int(_) | Value::BigInt(_) | Value::Float(_) if name == "real" => Some(owner.clone()),
             Value::Int(_) | Value::BigInt(_) if name == "imag" => Some(Value::Int(0)),
@@ -227,7 +234,11 @@ impl Interp {
         let _replaced = match owner {
             Value::Instance(instance) => instance.attributes.lock().insert(name, value),
             Value::Function(function) => function.attributes.lock().insert(name, value),
-            Value::Class(class) => class.attributes.insert(name, value),
+            Value::Class(class) => {
+                let replaced = class.attributes.insert(name, value);
+                self.note_finaliser(class);
+                replaced
+            }
             _ => Value::None,
         };
         Ok(())

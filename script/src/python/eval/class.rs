@@ -47,7 +47,7 @@ pub(crate) fn default_repr(value: &Value) -> String {
 
 #[inline(always)]
 fn blank_instance(class: &Arc<Class>) -> Value {
-    Value::Instance(Arc::new(Instance { class: class.clone(), attributes: Mutex::default(), is_finalised: false }))
+    Value::Instance(Arc::new(Instance { class: class.clone(), attributes: Mutex::default(), stands_in_for: None }))
 }
 
 impl Interp {
@@ -72,12 +72,16 @@ impl Interp {
         self.announce_subclass(Value::Class(Arc::new(class)))
     }
 
+    pub(super) fn note_finaliser(&self, class: &Class) {
+        if class.lookup("__del__").is_some() {
+            class.finaliser.get_or_init(|| Arc::downgrade(&self.python.dropped));
+        }
+    }
+
     /// Tells a new class's descriptors their names, and runs the `__init_subclass__` of its bases.
     pub(super) fn announce_subclass(&mut self, new: Value) -> Result<Value> {
         if let Value::Class(class) = &new {
-            if class.lookup("__del__").is_some() {
-                class.finaliser.get_or_init(|| Arc::downgrade(&self.python.dropped));
-            }
+            self.note_finaliser(class);
             let own = |name| class.attributes.get(name).is_some();
             if own("__eq__") && !own("__hash__") && class.lookup("__hash__").is_some() {
                 class.attributes.insert(&"__hash__".into(), Value::None);

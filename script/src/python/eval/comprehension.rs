@@ -102,7 +102,9 @@ impl Interp {
         let cursor = Cursor::start(self, outer, comprehension)?;
         let frame = Frame::new(code, outer.module, &self.capture_cells(outer, code));
         let items = Iter::of_steps(Running { cursor, frame, comprehension: comprehension.clone() });
-        static TYPE: BuiltinType = BuiltinType::new("generator", "A generator expression.").deriving(&GENERATOR);
+        static TYPE: BuiltinType = BuiltinType::new("generator", "A generator expression.")
+            .with_protocols(BuiltinType::ITERATOR)
+            .deriving(&GENERATOR);
         Ok(items.into_value(&TYPE))
     }
 }

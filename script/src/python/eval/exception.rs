@@ -80,7 +80,9 @@ impl Interp {
         let exception = if let Value::Class(_) = exception { self.call_with(&exception, &[])? } else { exception };
         let kind = if let Value::Instance(instance) = &exception { instance.class.exception } else { None };
         let Some(kind) = kind else { bail!(TypeError, "exceptions must derive from BaseException") };
-        Ok(Error::new(kind, self.str(&exception)?).with_object(exception))
+        // Its `__str__` may need what a handler has yet to set.
+        let message = self.str(&exception).or_else(|_| self.poll().map(|()| "<exception str() failed>".into()))?;
+        Ok(Error::new(kind, message).with_object(exception))
     }
 
     fn exception_object(&mut self, error: &Error) -> Result<Value> {
@@ -160,7 +162,14 @@ impl Interp {
             return outcome;
         }
         let returned = std::mem::take(&mut *frame.outcome);
-        match self.run_block(frame, &statement.finally)? {
+        let handled = self.python.handling.len();
+        if let (Err(error), false) = (&outcome, statement.finally.is_empty()) {
+            let exception = self.exception_object(error)?;
+            self.python.handling.push(error.clone().with_object(exception));
+        }
+        let flow = self.run_block(frame, &statement.finally);
+        self.python.handling.truncate(handled);
+        match flow? {
             Flow::Next => {
                 *frame.outcome = returned;
                 outcome

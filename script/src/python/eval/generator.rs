@@ -20,6 +20,8 @@ pub(super) enum Pause {
     /// A statement of a block, or an arm of an `if`.
     At(usize),
     Loop(Iter),
+    /// The generator of a `yield from`.
+    Delegate(Generator),
     Otherwise,
     Handler(usize, Error),
     /// How the rest of the `try` ended, and what it returned.
@@ -38,6 +40,7 @@ impl Holder for Pause {
                 graph.show(ending.as_ref().err());
                 returned.show_parts(graph);
             }
+            Self::Delegate(inner) => Holder::show_parts(inner, graph),
             Self::With(exit) => exit.show_parts(graph),
             Self::At(_) | Self::Otherwise => {}
         }
@@ -84,14 +87,33 @@ impl Interp {
     pub(super) fn run_yield_from(&mut self, frame: &mut Frame, iterable: &Expr) -> Result<Flow> {
         let mut items = match frame.pauses.pop() {
             Some(Pause::Loop(items)) => items,
-            _ => self.eval_iter(frame, iterable)?,
+            Some(Pause::Delegate(inner)) => return self.delegate(frame, inner),
+            _ => match &self.eval(frame, iterable)? {
+                source
+                    if !self.is_staging()
+                        && let Some(inner) = source.downcast::<Generator>() =>
+                {
+                    return self.delegate(frame, inner.clone());
+                }
+                source => frame.locate(iterable.span, self.iterate(source))?,
+            },
         };
         if frame.take_reply()?.is_some_and(|reply| !reply.is_none()) {
-            bail!(NotImplementedError, "fajin does not support `send` through `yield from`");
+            bail!(AttributeError, "this iterator has no `send`");
         }
         frame.outcome.release();
         let flow = if items.next_to(self, &mut frame.outcome)? { frame.suspend() } else { Ok(Flow::Next) };
         frame.pausing(flow, || Pause::Loop(items))
+    }
+
+    /// Passes on what was sent or thrown.
+    fn delegate(&mut self, frame: &mut Frame, inner: Generator) -> Result<Flow> {
+        let reply = frame.take_reply().map(Option::unwrap_or_default);
+        let closing = reply.as_ref().err().filter(|error| error.kind() == ErrorKind::GeneratorExit).cloned();
+        let Some(item) = inner.resume(self, reply)? else { return closing.map_or(Ok(Flow::Next), Err) };
+        *frame.outcome = item;
+        let flow = frame.suspend();
+        frame.pausing(flow, || Pause::Delegate(inner))
     }
 }
 
@@ -186,8 +208,9 @@ impl Generator {
     }
 }
 
-pub(super) static GENERATOR: BuiltinType =
-    BuiltinType::new("generator", "A function that is paused at a `yield`.").with_methods(METHODS);
+pub(super) static GENERATOR: BuiltinType = BuiltinType::new("generator", "A function that is paused at a `yield`.")
+    .with_protocols(BuiltinType::ITERATOR)
+    .with_methods(METHODS);
 
 impl Object for Generator {
     fn builtin_type(&self) -> &'static BuiltinType {

@@ -1,33 +1,70 @@
 //! Makes keys of values.
 //!
 //! No script code may run under a dict's lock, so `__hash__` and `__eq__` run here, beforehand:
-//! instances that are equal get one representative, and the dict compares those by identity.
+//! instances that are equal get one token, and the dict compares those by identity.
 
 use std::sync::{Arc, Weak};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
+use crate::python::builtins::OBJECT;
 use crate::python::value::check_key;
-use crate::python::value::{Instance, Key, Value, plain_hash, quick_hash, tuple_hash};
+use crate::python::value::{BuiltinType, Instance, Key, Object, Value, plain_hash, quick_hash, tuple_hash};
 use crate::{Interp, Result, bail};
+use indexmap::IndexMap;
+
+/// The instances that have been equal as keys, and what stands for them all in a dict.
+struct Group {
+    token: Weak<Token>,
+    /// By address. Any may have been changed since, if no dict has it.
+    members: IndexMap<usize, Weak<Instance>, FxBuildHasher>,
+}
+
+struct Token;
+
+impl Object for Token {
+    fn builtin_type(&self) -> &'static BuiltinType {
+        &OBJECT
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Representatives {
-    by_hash: FxHashMap<i64, Vec<Weak<Instance>>>,
+    by_hash: FxHashMap<i64, Vec<Group>>,
     /// The size at which the dead are next removed.
     sweep_at: usize,
 }
 
 impl Representatives {
-    fn add(&mut self, hash: i64, instance: &Arc<Instance>) {
+    fn tokens(&self, hash: i64) -> Vec<Arc<Token>> {
+        self.by_hash.get(&hash).into_iter().flatten().filter_map(|group| group.token.upgrade()).collect()
+    }
+
+    /// It is made if it is new.
+    fn group(&mut self, hash: i64, token: &Arc<Token>) -> &mut Group {
         if self.by_hash.len() >= self.sweep_at {
-            self.by_hash.retain(|_, known| known.iter().any(|instance| instance.strong_count() > 0));
+            self.by_hash.retain(|_, groups| groups.iter().any(|group| group.token.strong_count() > 0));
             self.sweep_at = 2 * self.by_hash.len() + 64;
         }
-        let known = self.by_hash.entry(hash).or_default();
-        known.retain(|instance| instance.strong_count() > 0);
-        known.push(Arc::downgrade(instance));
+        let groups = self.by_hash.entry(hash).or_default();
+        groups.retain(|group| group.token.strong_count() > 0);
+        let position =
+            groups.iter().position(|group| group.token.as_ptr() == Arc::as_ptr(token)).unwrap_or_else(|| {
+                groups.push(Group { token: Arc::downgrade(token), members: IndexMap::default() });
+                groups.len() - 1
+            });
+        &mut groups[position]
+    }
+}
+
+impl Group {
+    fn add(&mut self, instance: &Arc<Instance>) {
+        if self.members.len() == self.members.capacity() {
+            self.members.retain(|_, member| member.strong_count() > 0);
+            self.members.reserve(self.members.len());
+        }
+        self.members.insert(Arc::as_ptr(instance).addr(), Arc::downgrade(instance));
     }
 }
 
@@ -77,12 +114,8 @@ impl Interp {
             Value::Instance(instance) => match (instance.class.lookup("__hash__"), instance.class.lookup("__eq__")) {
                 (None, None) => Ok((None, plain_hash(value))),
                 (None | Some(Value::None), _) => unhashable(),
-                (Some(method), _) => {
-                    let hash = self.call_with(&method, std::slice::from_ref(value))?;
-                    let hash = match hash {
-                        Value::Int(hash) if hash != -1 => hash,
-                        _ => hash.as_big_int().map(|_| plain_hash(&hash))?,
-                    };
+                (Some(_), _) => {
+                    let hash = self.own_hash(value)?;
                     Ok((Some(self.representative(value, instance, hash)?), hash))
                 }
             },
@@ -90,14 +123,35 @@ impl Interp {
         }
     }
 
+    fn own_hash(&mut self, value: &Value) -> Result<i64> {
+        match self.call_special(value, "__hash__", &[])?.unwrap_or_default() {
+            Value::Int(hash) if hash != -1 => Ok(hash),
+            hash => hash.as_big_int().map(|_| plain_hash(&hash)),
+        }
+    }
+
     fn representative(&mut self, value: &Value, instance: &Arc<Instance>, hash: i64) -> Result<Value> {
-        let known = self.python.representatives.by_hash.get(&hash).cloned().unwrap_or_default();
-        for known in known.iter().filter_map(Weak::upgrade).map(Value::Instance) {
-            if self.equals(&known, value)? {
-                return Ok(known);
+        let mut tokens = self.python.representatives.tokens(hash).into_iter();
+        let token = loop {
+            match tokens.next() {
+                Some(token) if self.belongs_with(value, hash, &token)? => break token,
+                Some(_) => {}
+                None => break Arc::new(Token),
+            }
+        };
+        self.python.representatives.group(hash, &token).add(instance);
+        Ok(Value::Object(token))
+    }
+
+    /// Asks the first member that still has the group's hash.
+    fn belongs_with(&mut self, value: &Value, hash: i64, token: &Arc<Token>) -> Result<bool> {
+        while let Some((&address, member)) = self.python.representatives.group(hash, token).members.first() {
+            match &member.upgrade().map(Value::Instance) {
+                Some(member) if self.equals(member, value)? => return Ok(true),
+                Some(member) if self.own_hash(member)? == hash => return Ok(false),
+                _ => _ = self.python.representatives.group(hash, token).members.swap_remove(&address),
             }
         }
-        self.python.representatives.add(hash, instance);
-        Ok(value.clone())
+        Ok(false)
     }
 }

@@ -36,10 +36,13 @@ impl Value {
 
 impl Object for Namespace {
     fn builtin_type(&self) -> &'static BuiltinType {
-        static OF_CLASS: BuiltinType =
-            BuiltinType::new("mappingproxy", "The members of a class.").with_methods(METHODS);
-        static OWN: BuiltinType =
-            BuiltinType::new("dict", "The attributes of an object.").deriving(&DICT).with_methods(METHODS);
+        static OF_CLASS: BuiltinType = BuiltinType::new("mappingproxy", "The members of a class.")
+            .with_protocols(BuiltinType::MUTABLE)
+            .with_methods(METHODS);
+        static OWN: BuiltinType = BuiltinType::new("dict", "The attributes of an object.")
+            .with_protocols(BuiltinType::MUTABLE)
+            .deriving(&DICT)
+            .with_methods(METHODS);
         if let Value::Class(_) = self.0 { &OF_CLASS } else { &OWN }
     }
 

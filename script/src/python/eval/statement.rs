@@ -229,7 +229,7 @@ impl Interp {
     fn make_class(&mut self, frame: &mut Frame, target: &Variable, def: &ClassDef) -> Result<Value> {
         let bases = def.bases.iter().map(|base| self.eval(frame, base)).collect::<Result<Vec<_>>>()?;
         let bases = self.base_classes(&bases)?;
-        frame.forget(def.class_slot);
+        def.members.iter().map(|&(_, slot)| slot).chain([def.class_slot]).for_each(|slot| frame.forget(slot));
         self.run_block(frame, &def.body)?;
         let mut annotations = Vec::new();
         for stmt in &def.body {

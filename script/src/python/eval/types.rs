@@ -1,5 +1,6 @@
 //! The type of a value, and the names that it has.
 
+use crate::python::builtins::{DICT, TUPLE};
 use crate::python::value::{BuiltinType, Class, Unsupported, Value};
 use crate::source::Name;
 use crate::{Interp, Result};
@@ -65,12 +66,30 @@ impl Interp {
     }
 
     fn names_in_type(&mut self, ty: &BuiltinType) -> Result<Vec<Name>> {
-        let names = ty.methods.iter().map(|method| method.name).chain(ty.attributes.split_whitespace());
+        let names = ty
+            .methods
+            .iter()
+            .map(|method| method.name)
+            .chain([ty.attributes, ty.protocols].into_iter().flat_map(str::split_whitespace));
         let more = match &ty.extension.map(|class| class(self)).transpose()? {
             Some(Value::Class(class)) => class.member_names(),
             _ => Vec::new(),
         };
         Ok(names.map(Name::from).chain(more).collect())
+    }
+
+    /// A real dict or tuple for a value that stands in for one, such as an `OrderedDict`. Any other is given back.
+    pub fn as_builtin(&mut self, value: &Value) -> Result<Value> {
+        let ty = match value {
+            Value::Instance(instance) => instance.class.builtin_base(),
+            Value::Object(object) => object.builtin_type(),
+            _ => return Ok(value.clone()),
+        };
+        Ok(match ty {
+            _ if ty.is_a(&DICT) => self.mapping(value)?.unwrap_or_default().into(),
+            _ if ty.is_a(&TUPLE) => Value::tuple(self.collect(value)?),
+            _ => value.clone(),
+        })
     }
 
     /// A function or a class of another Python as one of ours. Any other value is given back.

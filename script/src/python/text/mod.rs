@@ -10,6 +10,7 @@ pub(crate) use self::spec::exponent_of;
 pub use self::template::{brace_format, percent_format};
 use std::fmt::Write;
 
+use crate::python::builtins::DICT;
 use crate::python::value::BuiltinType;
 use crate::python::value::{Object, Value};
 use crate::{Interp, Operator, Result, limits};
@@ -54,6 +55,9 @@ impl Text {
                 _ => {}
             }
         }
+        let is_dict =
+            interp.is_staging() && !value.is_foreign() && interp.is_instance(&value, &Value::Builtin(&DICT))?;
+        let value = if is_dict { interp.as_builtin(&value)? } else { value };
         let is_deferred = interp.is_staging()
             && match value {
                 Value::Int(_) => spec.contains('.'),

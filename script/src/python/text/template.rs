@@ -1,7 +1,7 @@
 //! `str.format` and the `%` operator.
 
 use super::Text;
-use crate::python::builtins::DICT;
+use crate::python::builtins::{DICT, TUPLE};
 use crate::python::eval::truncate;
 use crate::python::value::{Args, Value};
 use crate::{Interp, Result, bail, error};
@@ -55,6 +55,11 @@ fn look_up(interp: &mut Interp, path: &str, args: Args, next: &mut usize) -> Res
 }
 
 pub fn percent_format(interp: &mut Interp, mut rest: &str, operand: &Value) -> Result<Value> {
+    let operand = &if interp.is_instance(operand, &Value::Builtin(&TUPLE))? {
+        interp.as_builtin(operand)?
+    } else {
+        operand.clone()
+    };
     let mut values =
         if let Value::Tuple(values) = operand { values.iter() } else { std::slice::from_ref(operand).iter() };
     let mut text = Text::default();

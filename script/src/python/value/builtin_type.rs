@@ -14,6 +14,8 @@ pub struct BuiltinType {
     pub methods: &'static [Native],
     /// The names, between spaces, that a value works out when it is asked.
     pub attributes: &'static str,
+    /// The same, for the special methods that its operations stand for, such as `__len__`.
+    pub protocols: &'static str,
     /// Those of the type itself, such as `dict.fromkeys`.
     pub functions: &'static [&'static [Native]],
     /// Gives a class, written in Python, that has more of its methods.
@@ -21,8 +23,25 @@ pub struct BuiltinType {
 }
 
 impl BuiltinType {
+    pub const COLLECTION: &str = "__len__ __iter__ __contains__";
+    pub const SEQUENCE: &str = "__len__ __iter__ __contains__ __getitem__";
+    pub const MUTABLE: &str = "__len__ __iter__ __contains__ __getitem__ __setitem__";
+    pub const INDEXED: &str = "__getitem__ __setitem__";
+    pub const ITERATOR: &str = "__iter__ __next__";
+    pub const CALLABLE: &str = "__call__";
+
     pub const fn new(name: &'static str, doc: &'static str) -> Self {
-        Self { name, doc, base: None, construct: None, methods: &[], attributes: "", functions: &[], extension: None }
+        Self {
+            name,
+            doc,
+            base: None,
+            construct: None,
+            methods: &[],
+            attributes: "",
+            protocols: "",
+            functions: &[],
+            extension: None,
+        }
     }
 
     pub const fn deriving(self, base: &'static Self) -> Self {
@@ -39,6 +58,10 @@ impl BuiltinType {
 
     pub const fn with_attributes(self, attributes: &'static str) -> Self {
         Self { attributes, ..self }
+    }
+
+    pub const fn with_protocols(self, protocols: &'static str) -> Self {
+        Self { protocols, ..self }
     }
 
     pub const fn with_functions(self, functions: &'static [&'static [Native]]) -> Self {

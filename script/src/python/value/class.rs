@@ -170,16 +170,19 @@ fn linearise(bases: &[Arc<Class>]) -> Result<Vec<Arc<Class>>> {
 pub struct Instance {
     pub class: Arc<Class>,
     pub attributes: Mutex<Attributes>,
-    /// Whether it stands in for one that has died, for the sake of `__del__`.
-    pub(crate) is_finalised: bool,
+    /// The address of the one that has died, if it is here only for the sake of `__del__`.
+    pub(crate) stands_in_for: Option<usize>,
 }
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        let stands_in_for = Some(std::ptr::from_ref(self).addr());
         let attributes = self.attributes.get_mut();
-        if let Some(dropped) = self.class.finaliser.get().filter(|_| !self.is_finalised).and_then(Weak::upgrade) {
+        if let Some(dropped) =
+            self.class.finaliser.get().filter(|_| self.stands_in_for.is_none()).and_then(Weak::upgrade)
+        {
             let attributes = std::mem::take(attributes).into();
-            let last = Value::Instance(Arc::new(Self { class: self.class.clone(), attributes, is_finalised: true }));
+            let last = Value::Instance(Arc::new(Self { class: self.class.clone(), attributes, stands_in_for }));
             return dropped.add(move |interp| interp.call_special(&last, "__del__", &[]).map(drop));
         }
         if !attributes.iter().all(|(_, value)| value.owns_nothing()) && limits::is_stack_low() {

@@ -13,6 +13,8 @@ type CleanUp = Box<dyn FnOnce(&mut Interp) -> Result<()> + Send>;
 #[derive(Default)]
 pub struct Dropped {
     has_any: AtomicBool,
+    /// What a clean-up drops waits for it to end, so a long chain needs no deep recursion.
+    is_running: AtomicBool,
     waiting: Mutex<Vec<CleanUp>>,
 }
 
@@ -34,9 +36,13 @@ impl Interp {
     /// As in CPython, what one raises is ignored.
     #[cold]
     fn run_clean_ups(&mut self) {
-        while !self.is_staging() && self.python.dropped.has_any.swap(false, Ordering::Relaxed) {
+        if self.is_staging() || self.python.dropped.is_running.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        while self.python.dropped.has_any.swap(false, Ordering::Relaxed) {
             let waiting = std::mem::take(&mut *self.python.dropped.waiting.lock());
             waiting.into_iter().for_each(|clean_up| _ = clean_up(self));
         }
+        self.python.dropped.is_running.store(false, Ordering::Relaxed);
     }
 }

@@ -168,6 +168,10 @@ impl Iter {
             Kind::Sequence(sequence, position) => {
                 let found = sequence.with_items(|items| items.get(*position).map(|item| out.fill_with_copy(item)));
                 *position += 1;
+                if found.flatten().is_none() {
+                    // The list may grow, but the iterator has ended.
+                    sequence.release();
+                }
                 found.flatten().is_some()
             }
             Kind::Other(steps) => steps.step(interp, out)?,

@@ -39,6 +39,7 @@ impl Range {
 }
 
 pub static RANGE: BuiltinType = BuiltinType::new("range", "The integers from a start to a stop, by a step.")
+    .with_protocols(BuiltinType::SEQUENCE)
     .with_methods(&[CONTAINS])
     .with_attributes("start stop step")
     .made_by(builtins::range);

@@ -9,6 +9,7 @@ use crate::{Interp, Name, Result, bail};
 
 pub static MATRIX: BuiltinType =
     BuiltinType::new("Matrix", "A small matrix of scalars: `ti.Matrix([[1, 0], [0, 1]])`.")
+        .with_protocols(BuiltinType::MUTABLE)
         .made_by(literal)
         .with_methods(MATRIX_METHODS)
         .with_attributes("n m ndim")
@@ -16,10 +17,11 @@ pub static MATRIX: BuiltinType =
 
 pub static VECTOR: BuiltinType =
     BuiltinType::new("Vector", "A short vector of scalars: `ti.Vector([x, y])`. It has swizzles such as `v.xy`.")
+        .with_protocols(BuiltinType::MUTABLE)
         .deriving(&MATRIX)
         .made_by(literal)
         .with_methods(MATRIX_METHODS)
-        .with_attributes("n m ndim x y z w")
+        .with_attributes("n m ndim")
         .with_functions(&[OF_VECTORS, CONSTRUCTORS]);
 
 const OF_VECTORS: &[Native] = &[

@@ -91,8 +91,7 @@ impl Object for DefaultedType {
         static TYPE: BuiltinType =
             BuiltinType::new("DataType", "A type that is made from `float` or `int`, and follows `ti.init`.")
                 .deriving(&DATA_TYPE)
-                .with_methods(&[TO_STRING, FIELD, EQUALS])
-                .with_attributes("dtype n m ndim");
+                .with_methods(&[TO_STRING, FIELD, EQUALS]);
         &TYPE
     }
 
@@ -109,6 +108,10 @@ impl Object for DefaultedType {
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
         self.now(interp).attribute(interp, name)
+    }
+
+    fn own_names(&self) -> Vec<Name> {
+        if let Self::Shaped(shape, _) = self { Type::shaped(*shape, ScalarType::F32).own_names() } else { Vec::new() }
     }
 
     fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {

@@ -250,10 +250,12 @@ fn memory_order(shape: &[i64], order: Option<&Value>) -> Result<Vec<(usize, i64)
 }
 
 pub static FIELD: BuiltinType = BuiltinType::new("Field", "Elements at indices, in a dense or a sparse layout.")
+    .with_protocols(BuiltinType::INDEXED)
     .with_methods(METHODS)
     .with_attributes("shape names snode parent grad dual");
 
 pub static SCALAR_FIELD: BuiltinType = BuiltinType::new("ScalarField", "A field of scalars, which `ti.field` makes.")
+    .with_protocols(BuiltinType::INDEXED)
     .deriving(&FIELD)
     .with_methods(METHODS)
     .with_attributes("shape dtype names snode parent grad dual T");
@@ -262,12 +264,14 @@ pub static MATRIX_FIELD: BuiltinType = BuiltinType::new(
     "MatrixField",
     "A field of vectors or matrices, which `ti.Vector.field` and `ti.Matrix.field` make.",
 )
+.with_protocols(BuiltinType::INDEXED)
 .deriving(&FIELD)
 .with_methods(METHODS)
 .with_attributes("shape dtype names snode parent grad dual T n m ndim");
 
 pub static STRUCT_FIELD: BuiltinType =
     BuiltinType::new("StructField", "A field of structs. Each member is a field too.")
+        .with_protocols(BuiltinType::INDEXED)
         .deriving(&FIELD)
         .with_methods(METHODS)
         .with_attributes("shape names snode parent grad dual keys");

@@ -6,6 +6,7 @@ use super::print::print;
 use super::{Element, Part, Shape};
 use crate::python::eval::{Values, truncate};
 use crate::python::value::{BuiltinType, Iter, Object, Value};
+use crate::source::Name;
 use crate::taichi::views::{cell_value, few_cells};
 use crate::{Interp, Result, bail};
 
@@ -174,6 +175,11 @@ impl Object for Matrix {
 
     fn iterate(&self, _: &mut Interp) -> Result<Iter> {
         self.check_alive().map(|()| Iter::forwards(self.rows()))
+    }
+
+    fn own_names(&self) -> Vec<Name> {
+        let count = if self.shape.columns() == 1 { self.shape.rows() } else { 0 };
+        ["x", "y", "z", "w"].into_iter().take(count).map(Name::from).collect()
     }
 
     fn length(&self) -> Option<usize> {

@@ -82,6 +82,7 @@ impl StructType {
 
     /// Takes a struct or a dict with the same members.
     pub(crate) fn flatten(&self, interp: &mut Interp, value: &Value) -> Result<Values> {
+        let value = &interp.as_builtin(value)?;
         let count = match (value, value.downcast::<Struct>()) {
             (Value::Dict(dict), _) => dict.lock().len(),
             (_, Some(given)) => given.layout.members.len(),
@@ -173,6 +174,7 @@ impl Struct {
 
 pub static STRUCT: BuiltinType =
     BuiltinType::new("Struct", "Named members, each a scalar, a matrix or a struct: `ti.Struct(a=1, b=v)`.")
+        .with_protocols(BuiltinType::MUTABLE)
         .with_methods(METHODS)
         .with_attributes("keys entries items methods")
         .made_by(struct_literal)

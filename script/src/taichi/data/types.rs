@@ -12,6 +12,7 @@ use crate::python::builtins::BOOL;
 use crate::python::eval::Values;
 use crate::python::value::{Args, BuiltinType, Native, Object, Value};
 use crate::python::value::{Graph, Holder};
+use crate::source::Name;
 use crate::{Interp, Result, bail};
 
 #[derive(Clone, PartialEq)]
@@ -118,8 +119,7 @@ pub(super) static DATA_TYPE: BuiltinType =
 
 static COMPOUND_TYPE: BuiltinType = BuiltinType::new("DataType", "The type of a vector, a matrix or a struct.")
     .deriving(&DATA_TYPE)
-    .with_methods(&[TO_STRING, FIELD])
-    .with_attributes("dtype n m ndim");
+    .with_methods(&[TO_STRING, FIELD]);
 
 pub(super) const TO_STRING: Native =
     Native::new("to_string", |interp, args| Ok(interp.to_type(&args.exactly::<1>()?[0])?.to_string().into()));
@@ -144,6 +144,10 @@ impl Object for Type {
             Self::Matrix(shape, _) => shape.attribute(name),
             Self::Struct(_) | Self::Scalar(_) => None,
         })
+    }
+
+    fn own_names(&self) -> Vec<Name> {
+        if let Self::Matrix(..) = self { ["dtype", "n", "m", "ndim"].map(Name::from).into() } else { Vec::new() }
     }
 
     fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {

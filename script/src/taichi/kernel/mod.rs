@@ -219,6 +219,7 @@ impl Object for Kernel {
     fn builtin_type(&self) -> &'static BuiltinType {
         static TYPE: BuiltinType =
             BuiltinType::new("kernel", "A function that is compiled, with its top-level loops in parallel.")
+                .with_protocols(BuiltinType::CALLABLE)
                 .with_attributes("grad");
         &TYPE
     }

@@ -103,6 +103,7 @@ impl StagedArray {
 impl Object for StagedArray {
     fn builtin_type(&self) -> &'static BuiltinType {
         static TYPE: BuiltinType = BuiltinType::new("AnyArray", "An array inside a kernel.")
+            .with_protocols(BuiltinType::INDEXED)
             .deriving(&NDARRAY)
             .with_methods(METHODS)
             .with_attributes("shape dtype names element_type element_shape grad dual");

@@ -197,7 +197,8 @@ pub struct Func {
 impl Object for Func {
     fn builtin_type(&self) -> &'static BuiltinType {
         static TYPE: BuiltinType =
-            BuiltinType::new("func", "A function that is inlined into the kernels that call it.");
+            BuiltinType::new("func", "A function that is inlined into the kernels that call it.")
+                .with_protocols(BuiltinType::CALLABLE);
         &TYPE
     }
 

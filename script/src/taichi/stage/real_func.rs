@@ -38,7 +38,8 @@ fn is_same(a: &Values, b: &Values) -> bool {
 impl Object for RealFunc {
     fn builtin_type(&self) -> &'static BuiltinType {
         static TYPE: BuiltinType =
-            BuiltinType::new("real_func", "A function of kernels that is called, and may be recursive.");
+            BuiltinType::new("real_func", "A function of kernels that is called, and may be recursive.")
+                .with_protocols(BuiltinType::CALLABLE);
         &TYPE
     }
 

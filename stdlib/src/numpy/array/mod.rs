@@ -35,6 +35,7 @@ pub fn array_or_number(view: View) -> Result<Value> {
 }
 
 pub static NDARRAY: BuiltinType = BuiltinType::new("ndarray", "An array of any shape, whose cells have one type.")
+    .with_protocols(BuiltinType::MUTABLE)
     .with_methods(special::METHODS)
     .with_attributes("shape dtype strides ndim size itemsize nbytes T")
     .made_by(super::arrays::zeros)

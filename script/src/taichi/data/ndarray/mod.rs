@@ -267,6 +267,7 @@ fn extents(shape: &Value) -> Result<Extents> {
 
 const fn described(name: &'static str, doc: &'static str) -> BuiltinType {
     BuiltinType::new(name, doc)
+        .with_protocols(BuiltinType::INDEXED)
         .with_methods(METHODS)
         .with_attributes("shape dtype names element_type element_shape grad dual T")
 }

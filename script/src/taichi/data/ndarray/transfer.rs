@@ -242,6 +242,7 @@ fn copy_values(interp: &mut Interp, target: &Value, source: &Value, inactive: In
 
 /// From a struct field or a dict.
 fn copy_members(interp: &mut Interp, target: &Field, source: &Value, inactive: Inactive) -> Result<()> {
+    let source = &interp.as_builtin(source)?;
     let part = |name: &str| match (source, source.downcast::<Field>()) {
         (Value::Dict(dict), _) => Ok(dict.lock().get(&Key::from(name)).cloned()),
         (_, Some(field)) => Ok(field.members.iter().find(|(own, _)| **own == *name).map(|(_, part)| part.clone())),

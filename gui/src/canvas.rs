@@ -1,6 +1,6 @@
 //! A picture as a program's object. Shapes come in arrays, with positions from 0 to 1 and `y` upward.
 
-use fajin_script::python::value::{Args, Native, Object, Value};
+use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
 use fajin_script::taichi::views::{from_cells, to_view};
 use fajin_script::{Interp, Result, bail, error};
 use fajin_vm::{Scalar, ScalarType};
@@ -9,7 +9,6 @@ use parking_lot::Mutex;
 use crate::arrays::{Columns, cells, colours, points, radii};
 use crate::draw::{Colour, Picture, Point};
 use crate::images;
-use fajin_script::python::value::BuiltinType;
 
 /// The most pixels along a side.
 const LARGEST_SIDE: u32 = 1 << 14;

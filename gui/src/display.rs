@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fajin_script::python::value::{Args, Native, Object, Value};
+use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
 use fajin_script::{Interp, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
@@ -10,7 +10,6 @@ use parking_lot::Mutex;
 use crate::canvas::Canvas;
 use crate::recorder::{Destination, Recorder};
 use crate::window::Window;
-use fajin_script::python::value::BuiltinType;
 
 /// By default, frames go to windows.
 #[derive(Clone, Default)]

@@ -2,14 +2,13 @@
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use fajin_script::python::value::{Args, Native, Object, Value};
+use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
 use fajin_script::{Interp, Result, error};
 use fragile::Fragile;
 use minifb::{InputCallback, Key, MouseButton, MouseMode, Scale, WindowOptions};
 use parking_lot::Mutex;
 
 use crate::canvas::Canvas;
-use fajin_script::python::value::BuiltinType;
 
 /// None once it is closed. The system's window belongs to the thread that opened it.
 pub struct Window(Mutex<Option<Fragile<Open>>>);

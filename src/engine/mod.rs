@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use fajin_script::python::value::{Args, Object, Value as Inner};
+use fajin_script::python::value::{Args, BuiltinType, Object, Value as Inner};
 use fajin_script::{ErrorKind, Interp, error};
 use fajin_vm::DefaultFloatMode;
 use fajin_vm::storage::{Budget, Meter};
@@ -23,7 +23,6 @@ use crate::host::Adapter;
 use crate::lease::Lender;
 use crate::{Error, Host, Isa, Options, Result, Value};
 use fajin_script::python::builtins::BUILTIN_FUNCTION;
-use fajin_script::python::value::BuiltinType;
 
 /// Holds one program, with its kernels and fields.
 ///

@@ -1,11 +1,12 @@
 //! Making arrays, and views of them in other shapes.
 
-use super::array::{NumpyArray, array, nonzero, to_dtype};
 use fajin_script::python::value::{Args, Native, Value};
 use fajin_script::taichi::views::{from_cells, nested_lists, shape_text, to_view};
 use fajin_script::{Interp, Result, bail, error, limits};
 use fajin_vm::storage::View;
 use fajin_vm::{Scalar, ScalarType};
+
+use super::array::{NumpyArray, array, nonzero, to_dtype};
 
 pub const FUNCTIONS: &[Native] = &[
     Native::new("zeros", zeros),

@@ -1,12 +1,12 @@
 //! `np.save` and `np.load`: arrays in `.npy` files.
 
-use super::array::array;
 use fajin_script::python::value::{Args, Native, Value};
 use fajin_script::taichi::views::{from_cells, shape_text, to_view};
 use fajin_script::{Interp, Result, bail, error};
 use fajin_vm::Scalar;
 use fajin_vm::storage::View;
 
+use super::array::array;
 use super::arrays::{check_extents, reversed};
 use super::npy::Header;
 use crate::python::system::{at_path, path_text};

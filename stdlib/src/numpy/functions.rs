@@ -2,13 +2,14 @@
 
 use std::cmp::Ordering::{self, Greater, Less};
 
-use super::array::{
-    Reduction, accumulate, array, array_or_number, beats, map_cells, real_type, reduce, unify, zip_cells,
-};
 use fajin_script::python::value::{Args, Native, Value};
 use fajin_script::taichi::views::to_view;
 use fajin_script::{Interp, Operator, Result};
 use fajin_vm::{Scalar, ScalarType};
+
+use super::array::{
+    Reduction, accumulate, array, array_or_number, beats, map_cells, real_type, reduce, unify, zip_cells,
+};
 
 macro_rules! natives {
     ($($run:ident { $($name:literal => $detail:expr,)* })*) => {

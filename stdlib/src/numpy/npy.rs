@@ -4,10 +4,11 @@
 //! `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`. Reading it takes one pass for each key, with no
 //! recursion, and nothing is allocated or multiplied on the file's word.
 
-use super::array::Dtype;
 use fajin_script::taichi::views::shape_text;
 use fajin_script::{Result, bail, error};
 use fajin_vm::ScalarType;
+
+use super::array::Dtype;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// The cells start at a multiple of this.

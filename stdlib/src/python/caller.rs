@@ -1,8 +1,7 @@
 //! `_caller`: places in the program, which `warnings` and `logging` report.
 
 use fajin_script::python::builtins::FUNCTION;
-use fajin_script::python::value::BuiltinType;
-use fajin_script::python::value::{Args, Graph, Native, Object, Value};
+use fajin_script::python::value::{Args, BuiltinType, Graph, Native, Object, Value};
 use fajin_script::{Error, Interp, Library, Location, Result};
 
 pub const LIBRARY: Library = Library { name: "_caller", define: |_, module| module.add(FUNCTIONS), source: None };

@@ -3,8 +3,7 @@
 //! An instance keeps a native object in one member. After `pop = _native.pop` in the class, `queue.pop()` calls that
 //! object's `pop` with no Python in between.
 
-use fajin_script::python::value::BuiltinType;
-use fajin_script::python::value::{Args, Native, Object, Value};
+use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
 use fajin_script::{Interp, Result};
 
 /// Its attributes are the methods.

@@ -2,8 +2,7 @@
 
 use std::f64::consts;
 
-use fajin_script::python::value::Small;
-use fajin_script::python::value::{Args, Native, Value};
+use fajin_script::python::value::{Args, Native, Small, Value};
 use fajin_script::{Interp, Library, Module, Nature, Operator, Result, bail, limits, truncate};
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;

@@ -3,14 +3,13 @@
 use std::f64::consts::TAU;
 use std::hash::{BuildHasher, RandomState};
 
-use fajin_script::python::value::{Args, Native, Object, Value};
+use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
 use fajin_script::{Interp, Library, Nature, Operator, Result, bail, limits};
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 use parking_lot::Mutex;
 
 use super::forward::Methods;
-use fajin_script::python::value::BuiltinType;
 
 pub const LIBRARY: Library = Library {
     name: "random",

@@ -1,8 +1,7 @@
 //! `sys`.
 
 use fajin_script::python::builtins;
-use fajin_script::python::value::BuiltinType;
-use fajin_script::python::value::{Native, Object, Value};
+use fajin_script::python::value::{BuiltinType, Native, Object, Value};
 use fajin_script::{Interp, Library, Module, Nature};
 
 pub const LIBRARY: Library = Library { name: "sys", define, source: None };

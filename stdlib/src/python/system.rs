@@ -4,8 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use fajin_script::python::value::BuiltinType;
-use fajin_script::python::value::{Args, Bytes, Native, Object, Value};
+use fajin_script::python::value::{Args, BuiltinType, Bytes, Native, Object, Value};
 use fajin_script::{Error, Host, Interp, Library, Result, bail};
 use parking_lot::Mutex;
 

@@ -3,8 +3,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use fajin_script::python::builtins::BUILTIN_FUNCTION;
-use fajin_script::python::value::BuiltinType;
-use fajin_script::python::value::{Args, Native, Object, Value};
+use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
 use fajin_script::{Interp, Library, Module, Result, error};
 
 pub const LIBRARY: Library = Library { name: "time", define, source: Some(include_str!("time.py")) };

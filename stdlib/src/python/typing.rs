@@ -1,8 +1,7 @@
 //! `typing`. Its names only annotate, so none of them checks anything.
 
 use fajin_script::python::builtins::TUPLE;
-use fajin_script::python::value::BuiltinType;
-use fajin_script::python::value::{Object, Value};
+use fajin_script::python::value::{BuiltinType, Object, Value};
 use fajin_script::taichi::stage;
 use fajin_script::{Interp, Library, Module, Result};
 

@@ -1,7 +1,6 @@
 //! `ti.init`, and the names of the architectures that it takes.
 
-use fajin_script::python::value::BuiltinType;
-use fajin_script::python::value::{Args, Marker, Native, Value};
+use fajin_script::python::value::{Args, BuiltinType, Marker, Native, Value};
 use fajin_script::taichi::Settings;
 use fajin_script::{Interp, Module, Name, Result, bail};
 use fajin_vm::ScalarType;

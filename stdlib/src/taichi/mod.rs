@@ -12,8 +12,7 @@ pub mod profiler;
 pub mod types;
 mod unsupported;
 
-use fajin_script::python::value::BuiltinType;
-use fajin_script::python::value::{Marker, Native, Object, Value};
+use fajin_script::python::value::{BuiltinType, Marker, Native, Object, Value};
 use fajin_script::{ErrorKind, Interp, Library, Module, bail};
 
 pub const LIBRARY: Library = Library { name: "taichi", define, source: Some(include_str!("utilities.py")) };

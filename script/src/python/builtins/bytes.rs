@@ -6,8 +6,7 @@ use std::sync::Arc;
 use num_bigint::{BigInt, Sign};
 use num_traits::{Signed, Zero};
 
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Iter, Native, Object, Slice, Value, wrap_index};
+use crate::python::value::{Args, BuiltinType, Iter, Native, Object, Slice, Value, wrap_index};
 use crate::syntax::{Comparison, Operator};
 use crate::{Error, Interp, Result, bail, error, limits};
 

@@ -1,8 +1,7 @@
 //! Complex numbers.
 
 use crate::python::text::Spec;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Native, Object, Value};
+use crate::python::value::{Args, BuiltinType, Native, Object, Value};
 use crate::syntax::Operator;
 use crate::{Interp, Result, bail, error};
 

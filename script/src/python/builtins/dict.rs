@@ -5,8 +5,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::list;
 use super::views::{DictView, Part};
 use crate::python::seam::Changes;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Dict, Key, Native, Value, quick_hash};
+use crate::python::value::{Args, BuiltinType, Dict, Key, Native, Value, quick_hash};
 use crate::syntax::Collection;
 use crate::{Interp, Result, error};
 

@@ -5,8 +5,7 @@ use std::slice;
 use super::sorting::sorted;
 use crate::python::eval::is_iterator;
 use crate::python::seam::Staging;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Iter, Native, Range, Scratch, SharedIter, Small, Value};
+use crate::python::value::{Args, BuiltinType, Iter, Native, Range, Scratch, SharedIter, Small, Value};
 use crate::syntax::Operator;
 use crate::{ErrorKind, Interp, Result, bail, error};
 

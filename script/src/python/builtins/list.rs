@@ -4,8 +4,7 @@ use parking_lot::MutexGuard;
 
 use super::sorting::sorted;
 use crate::python::seam::Changes;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Native, Slice, Value, wrap_index};
+use crate::python::value::{Args, BuiltinType, Native, Slice, Value, wrap_index};
 use crate::syntax::Collection;
 use crate::{Interp, Result, error, limits};
 

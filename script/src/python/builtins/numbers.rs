@@ -8,9 +8,7 @@ use num_traits::{Num, Pow, Signed, Zero};
 use super::bytes::{from_bytes, to_bytes};
 use crate::python::eval::truncate;
 use crate::python::seam::{KernelValues, Staging};
-use crate::python::value::BuiltinType;
-use crate::python::value::Small;
-use crate::python::value::{Args, Native, Value};
+use crate::python::value::{Args, BuiltinType, Native, Small, Value};
 use crate::syntax::{Comparison, Operator};
 use crate::{Interp, Result, bail, error, limits};
 

@@ -3,8 +3,7 @@
 use parking_lot::MutexGuard;
 
 use crate::python::seam::Changes;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Graph, Iter, Key, Native, Object, Set, Value};
+use crate::python::value::{Args, BuiltinType, Graph, Iter, Key, Native, Object, Set, Value};
 use crate::syntax::{Comparison, Operator};
 use crate::{Interp, Result, error};
 

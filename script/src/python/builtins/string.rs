@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::python::text::{as_ascii, brace_format};
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Native, Slice, Value};
+use crate::python::value::{Args, BuiltinType, Native, Slice, Value};
 use crate::{Interp, Result, bail, error};
 
 pub static STR: BuiltinType = BuiltinType::new("str", "Text, as a sequence of characters that cannot change.")

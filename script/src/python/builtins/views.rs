@@ -5,8 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::set;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Dict, Graph, Iter, Key, Native, Object, Value};
+use crate::python::value::{Args, BuiltinType, Dict, Graph, Iter, Key, Native, Object, Value};
 use crate::syntax::{Comparison, Operator};
 use crate::{Interp, Result, bail};
 

@@ -6,9 +6,9 @@ use parking_lot::Mutex;
 
 use crate::python::builtins;
 use crate::python::seam::Changes;
-use crate::python::value::BuiltinType;
-use crate::python::value::Scratch;
-use crate::python::value::{Args, Class, Descriptor, Dict, Graph, Instance, Key, Member, Native, Object, Value};
+use crate::python::value::{
+    Args, BuiltinType, Class, Descriptor, Dict, Graph, Instance, Key, Member, Native, Object, Scratch, Value,
+};
 use crate::source::name_hash;
 use crate::{Interp, Result, bail};
 

@@ -6,8 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Frame;
 use super::generator::GENERATOR;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Graph, Holder, Iter, Steps, Value};
+use crate::python::value::{BuiltinType, Graph, Holder, Iter, Steps, Value};
 use crate::syntax::{Code, Comprehension};
 use crate::{Error, Interp, Result, limits};
 

@@ -1,11 +1,12 @@
 //! Subscripts, lengths, membership and iteration.
 
+use std::sync::Arc;
+
 use super::call::is_iterator;
 use crate::python::builtins::{Part, TUPLE};
 use crate::python::seam::Changes;
 use crate::python::value::{FrozenSet, Iter, Range, SharedIter, Slice, Value, quick_hash, wrap_index};
 use crate::{ErrorKind, Interp, Result, bail, error, limits};
-use std::sync::Arc;
 
 impl Interp {
     pub fn item(&mut self, owner: &Value, index: &Value) -> Result<Value> {

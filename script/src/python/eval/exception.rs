@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::generator::Pause;
 use super::{Flow, Frame};
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Attributes, Class, Marker, Native, Value};
+use crate::python::value::{Args, Attributes, BuiltinType, Class, Marker, Native, Value};
 use crate::syntax::{Expr, Stmt, Try};
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
 

@@ -8,8 +8,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 use super::{Flow, Frame};
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Dropped, Graph, Holder, Iter, Native, Object, Value};
+use crate::python::value::{Args, BuiltinType, Dropped, Graph, Holder, Iter, Native, Object, Value};
 use crate::syntax::Expr;
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
 

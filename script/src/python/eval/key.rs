@@ -5,14 +5,13 @@
 
 use std::sync::{Arc, Weak};
 
+use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::python::builtins::OBJECT;
-use crate::python::value::check_key;
-use crate::python::value::{BuiltinType, Instance, Key, Object, Value, plain_hash, quick_hash, tuple_hash};
+use crate::python::value::{BuiltinType, Instance, Key, Object, Value, check_key, plain_hash, quick_hash, tuple_hash};
 use crate::{Interp, Result, bail};
-use indexmap::IndexMap;
 
 /// The instances that have been equal as keys, and what stands for them all in a dict.
 struct Group {

@@ -1,5 +1,6 @@
 //! The evaluator: a walker of the syntax tree.
 
+mod assignment;
 mod attribute;
 mod call;
 mod class;
@@ -7,6 +8,7 @@ mod comprehension;
 mod condition;
 mod container;
 mod direct;
+mod display;
 mod exception;
 mod expression;
 mod frame;

@@ -2,8 +2,7 @@
 
 use crate::python::builtins::DICT;
 use crate::python::seam::Changes;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Attributes, Dict, Graph, Iter, Key, Native, Object, Value};
+use crate::python::value::{Args, Attributes, BuiltinType, Dict, Graph, Iter, Key, Native, Object, Value};
 use crate::source::Name;
 use crate::syntax::Operator;
 use crate::{Interp, Result};

@@ -6,8 +6,7 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 
-use crate::python::value::Small;
-use crate::python::value::{Complex, Value};
+use crate::python::value::{Complex, Small, Value};
 use crate::syntax::{Operator, UnaryOperator};
 use crate::{Result, bail, error, limits};
 

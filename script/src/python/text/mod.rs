@@ -11,8 +11,7 @@ pub use self::template::{brace_format, percent_format};
 use std::fmt::Write;
 
 use crate::python::builtins::DICT;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Object, Value};
+use crate::python::value::{BuiltinType, Object, Value};
 use crate::{Interp, Operator, Result, limits};
 
 /// A string under construction. In a kernel it keeps the values that only the running kernel can supply.

@@ -5,10 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use super::BuiltinType;
-use super::Dropped;
-use super::Function;
-use super::{Args, Attributes, Graph, Members, Native, Object, Str, Value};
+use super::{Args, Attributes, BuiltinType, Dropped, Function, Graph, Members, Native, Object, Str, Value};
 use crate::python::builtins;
 use crate::source::{Name, name_hash};
 use crate::{ErrorKind, Interp, Result, bail, limits};

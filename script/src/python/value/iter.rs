@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::BuiltinType;
-use super::{Graph, Holder, Object, Range, Value};
+use super::{BuiltinType, Graph, Holder, Object, Range, Value};
 use crate::{Interp, Result, error, limits};
 
 pub(crate) trait Steps: Holder + Send {

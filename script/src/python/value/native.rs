@@ -1,9 +1,10 @@
 //! Functions written in Rust, and their arguments.
 
+use std::fmt::Display;
+
 use super::{Object, Small, Value};
 use crate::source::Name;
 use crate::{Error, Interp, Result, bail, error};
-use std::fmt::Display;
 
 pub type Run = fn(&mut Interp, Args) -> Result<Value>;
 

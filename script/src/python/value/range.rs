@@ -1,8 +1,6 @@
 //! Ranges, slices and the positions that they select.
 
-use super::Args;
-use super::BuiltinType;
-use super::{Graph, Iter, Native, Object, Value};
+use super::{Args, BuiltinType, Graph, Iter, Native, Object, Value};
 use crate::python::builtins;
 use crate::{Interp, Result, bail, error};
 

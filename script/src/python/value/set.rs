@@ -3,8 +3,7 @@
 
 use std::cmp::Ordering;
 
-use super::Key;
-use super::Value;
+use super::{Key, Value};
 use crate::syntax::Operator;
 
 const SMALLEST: usize = 8;

@@ -1,8 +1,7 @@
 //! Stands for a name of Taichi's that fajin lacks. It can be imported and named, with whatever is in it, and says what
 //! is missing when it is used.
 
-use super::BuiltinType;
-use super::{Args, Iter, Native, Object, Value};
+use super::{Args, BuiltinType, Iter, Native, Object, Value};
 use crate::syntax::Operator;
 use crate::{Error, Interp, Module, Result, error};
 

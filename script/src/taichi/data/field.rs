@@ -11,8 +11,7 @@ use super::node::{Node, Role, origin, shape_tuple};
 use super::sparse::List;
 use super::{Component, Derivative, Element, Shape, Stored, Type, count_indices, spread_index, storage_error};
 use crate::python::eval::Values;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Graph, Marker, Native, Object, Value};
+use crate::python::value::{Args, BuiltinType, Graph, Marker, Native, Object, Value};
 use crate::source::{Location, Name};
 use crate::{Interp, Result, bail, error, limits};
 

@@ -9,8 +9,7 @@ use super::derivative::place_lazily;
 use super::field::integers;
 use super::tree::{Layout, Placed, TreeHandle};
 use super::{Component, Derivative, Field, sparse, storage_error};
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Native, Object, Value};
+use crate::python::value::{Args, BuiltinType, Native, Object, Value};
 use crate::source::Name;
 use crate::{Interp, Result, bail, error, limits};
 

@@ -6,8 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{MATRIX, VECTOR};
 use crate::python::eval::Values;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Slice, Value};
+use crate::python::value::{BuiltinType, Slice, Value};
 use crate::{Result, bail, error, limits};
 
 /// Never empty. Entries are numbered row by row.

@@ -10,9 +10,7 @@ use super::constructors::{STRUCT_FIELD, struct_literal};
 use super::matrix::Contents;
 use super::{Element, Type};
 use crate::python::eval::Values;
-use crate::python::value::BuiltinType;
-use crate::python::value::Holder;
-use crate::python::value::{Args, Class, Dict, Graph, Iter, Key, Native, Object, Value};
+use crate::python::value::{Args, BuiltinType, Class, Dict, Graph, Holder, Iter, Key, Native, Object, Value};
 use crate::source::Name;
 use crate::{Interp, Result, bail, error, limits};
 

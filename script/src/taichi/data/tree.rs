@@ -10,8 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::derivative::ShapedFields;
 use super::node::{Node, Root};
 use super::{Component, Derivative};
-use crate::python::value::BuiltinType;
-use crate::python::value::{Native, Object, Value};
+use crate::python::value::{BuiltinType, Native, Object, Value};
 use crate::source::Name;
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
 

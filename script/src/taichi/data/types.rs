@@ -10,8 +10,7 @@ use smallvec::SmallVec;
 use super::{DefaultScalar, Field, Matrix, STRUCT, Shape, Struct, StructType};
 use crate::python::builtins::BOOL;
 use crate::python::eval::Values;
-use crate::python::value::{Args, BuiltinType, Native, Object, Value};
-use crate::python::value::{Graph, Holder};
+use crate::python::value::{Args, BuiltinType, Graph, Holder, Native, Object, Value};
 use crate::source::Name;
 use crate::{Interp, Result, bail};
 

@@ -41,10 +41,7 @@ use self::listing::Listing;
 use self::report::WarnedLines;
 use self::template::{TemplateKey, templates};
 use crate::python::eval::Values;
-use crate::python::value::BuiltinType;
-use crate::python::value::Function;
-use crate::python::value::check_key;
-use crate::python::value::{Args, Graph, Object, Value};
+use crate::python::value::{Args, BuiltinType, Function, Graph, Object, Value, check_key};
 use crate::taichi::stage::{Passing, Signature, StageId};
 use crate::{Interp, Result, error};
 

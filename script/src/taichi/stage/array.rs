@@ -7,12 +7,12 @@ use fajin_vm::storage::View;
 
 use super::{Detail, StageId};
 use crate::python::eval::Values;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Iter, Native, Object, Value};
+use crate::python::value::{BuiltinType, Iter, Native, Object, Value};
 use crate::source::Name;
 use crate::syntax::{Comparison, Operator};
-use crate::taichi::data::NDARRAY;
-use crate::taichi::data::{ArrayAnnotation, ArrayKind, Derivative, Field, Ndarray, Order, has_slice, spread_index};
+use crate::taichi::data::{
+    ArrayAnnotation, ArrayKind, Derivative, Field, NDARRAY, Ndarray, Order, has_slice, spread_index,
+};
 use crate::{ErrorKind, Interp, Result, bail, error};
 
 /// An array whose memory and shape arrive at launch.

@@ -4,12 +4,9 @@ use fajin_compiler::{self as ir, ForLoop, Label};
 use fajin_vm::ScalarType;
 
 use super::Detail;
-use super::statement::Flow;
-use super::statement::{is_live, plain_name};
+use super::statement::{Flow, is_live, plain_name};
 use crate::python::eval::{Frame, Values};
-use crate::python::value::BuiltinType;
-use crate::python::value::RANGE;
-use crate::python::value::{Iter, Object, Range, Value};
+use crate::python::value::{BuiltinType, Iter, Object, RANGE, Range, Value};
 use crate::syntax::{Expr, ExprKind, Stmt};
 use crate::taichi::data::{Field, Matrix, Node, Shape, count_indices};
 use crate::{Error, Interp, Result, bail, error, limits};

@@ -7,8 +7,7 @@ use fajin_vm::ScalarType;
 
 use super::{Activation, Detail, Passing, Signature};
 use crate::python::eval::Values;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Graph, Object, Value};
+use crate::python::value::{Args, BuiltinType, Graph, Object, Value};
 use crate::taichi::data::Type;
 use crate::{Interp, Result, bail, limits};
 

@@ -2,6 +2,10 @@
 
 use std::cmp::Ordering;
 
+use fajin_script::python::modulo;
+use fajin_script::python::value::Value;
+use fajin_script::taichi::views::{cells, default_type, dtype_name, from_cells, promote, shape_text, to_view};
+use fajin_script::{Comparison, Interp, Operator, Result, bail};
 use fajin_vm::ScalarType::{F16, F64, I8, U1};
 use fajin_vm::storage::View;
 use fajin_vm::{Scalar, ScalarType};
@@ -9,10 +13,6 @@ use num_integer::Integer;
 
 use super::index::{assign, common_shape};
 use super::{array, map_cells, zip_cells};
-use fajin_script::python::modulo;
-use fajin_script::python::value::Value;
-use fajin_script::taichi::views::{cells, default_type, dtype_name, from_cells, promote, shape_text, to_view};
-use fajin_script::{Comparison, Interp, Operator, Result, bail};
 
 /// Booleans, then integers, then floats.
 fn kind(ty: ScalarType) -> u8 {

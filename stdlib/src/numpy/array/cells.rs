@@ -1,11 +1,11 @@
 //! New arrays from the cells of others.
 
+use fajin_script::taichi::views::{each_piece, few_cells, write_cells};
+use fajin_script::{Interp, Result};
 use fajin_vm::storage::View;
 use fajin_vm::{Scalar, ScalarType};
 
 use super::broadcast;
-use fajin_script::taichi::views::{each_piece, few_cells, write_cells};
-use fajin_script::{Interp, Result};
 
 pub fn map_cells(interp: &Interp, ty: ScalarType, view: &View, map: impl Fn(Scalar) -> Scalar) -> Result<View> {
     let result = interp.zeros(ty, view.shape())?;

@@ -1,14 +1,13 @@
 //! NumPy's names for the scalar types.
 
-use fajin_vm::ScalarType::{self, F64, I64};
-
-use super::array_or_number;
 use fajin_script::python::builtins::{BOOL, FLOAT, INT};
-use fajin_script::python::value::BuiltinType;
-use fajin_script::python::value::{Args, Native, Object, Value};
+use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
 use fajin_script::taichi::data::Type;
 use fajin_script::taichi::views::{dtype_kind, dtype_name, to_view};
 use fajin_script::{Interp, Result, error};
+use fajin_vm::ScalarType::{self, F64, I64};
+
+use super::array_or_number;
 
 /// Both `np.float32` and an array's `dtype`.
 pub struct Dtype(ScalarType);

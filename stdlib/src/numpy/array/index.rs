@@ -1,14 +1,14 @@
 //! Subscripts. Integers and slices give views; index arrays and masks give copies.
 
-use fajin_vm::storage::View;
-use fajin_vm::{Scalar, ScalarType};
-
-use super::{array, array_or_number};
 use fajin_script::python::value::{Range, Slice, Value};
 use fajin_script::taichi::views::{
     cells, from_cells, index_parts, position_on_axis, shape_text, skipped_axes, subscript, to_cell, to_view,
 };
 use fajin_script::{Interp, Result, bail, error, limits};
+use fajin_vm::storage::View;
+use fajin_vm::{Scalar, ScalarType};
+
+use super::{array, array_or_number};
 
 pub(super) fn is_array(part: &Value) -> bool {
     matches!(part, Value::List(_) | Value::Tuple(_) | Value::Matrix(_))

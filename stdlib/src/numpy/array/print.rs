@@ -1,12 +1,11 @@
 //! `str` and `repr` of an array, as NumPy lays them out.
 
-use fajin_vm::ScalarType::{F64, I64, U1};
-use fajin_vm::storage::View;
-use fajin_vm::{Scalar, ScalarType};
-
 use fajin_script::taichi::data::{FloatStyle, shortest_decimal};
 use fajin_script::taichi::views::{cell_value, dtype_name, shape_text};
 use fajin_script::{Interp, Result, limits};
+use fajin_vm::ScalarType::{F64, I64, U1};
+use fajin_vm::storage::View;
+use fajin_vm::{Scalar, ScalarType};
 
 /// How many items a summary shows at each end of an axis.
 const EDGE: usize = 3;

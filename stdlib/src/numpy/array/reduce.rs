@@ -2,12 +2,12 @@
 
 use std::cmp::Ordering;
 
+use fajin_script::taichi::views::{cells, from_cells};
+use fajin_script::{Interp, Operator, Result, bail};
 use fajin_vm::storage::View;
 use fajin_vm::{Scalar, ScalarType};
 
 use super::arithmetic::{apply, beats};
-use fajin_script::taichi::views::{cells, from_cells};
-use fajin_script::{Interp, Operator, Result, bail};
 
 #[derive(Clone, Copy)]
 pub enum Reduction {

@@ -1,11 +1,11 @@
 //! An array's special methods. Its ordinary ones are written in Python, in `numpy`.
 
-use fajin_vm::storage::View;
-
-use super::{NumpyArray, arithmetic, array_or_number, print};
 use fajin_script::python::value::{Args, Native, Value};
 use fajin_script::taichi::views::{cell_value, cells, few_cells};
 use fajin_script::{Comparison, Interp, Result, bail};
+use fajin_vm::storage::View;
+
+use super::{NumpyArray, arithmetic, array_or_number, print};
 
 pub(super) const METHODS: &[Native] = &[
     Native::new("__eq__", |interp, args| compare(interp, args, Comparison::Eq)),

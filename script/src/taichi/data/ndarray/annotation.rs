@@ -7,8 +7,7 @@ use fajin_vm::storage::View;
 
 use super::{ArrayKind, Names, Ndarray, Order, element_shape};
 use crate::limits::ELEMENT_AXES;
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Memory, Object, Value};
+use crate::python::value::{Args, BuiltinType, Memory, Object, Value};
 use crate::taichi::data::shape::check_rank;
 use crate::taichi::data::{DefaultScalar, DefaultedType, Derivative, Field, Shape, Type};
 use crate::taichi::views::shape_text;

@@ -18,8 +18,7 @@ pub(crate) use self::names::{Names, Order};
 pub use self::transfer::tensor;
 use super::constructors::{of_dtype, of_matrices, of_vectors};
 use super::{Derivative, Element, Field, Shape, Type, count_indices, spread_index};
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Iter, Marker, Native, Object, Slice, Value, wrap_index};
+use crate::python::value::{Args, BuiltinType, Iter, Marker, Native, Object, Slice, Value, wrap_index};
 use crate::taichi::views::{shape_text, subscript};
 use crate::{Interp, Result, bail, error};
 

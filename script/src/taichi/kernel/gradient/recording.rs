@@ -8,8 +8,7 @@ use parking_lot::Mutex;
 
 use super::validation::{Needed, Reads, Watcher};
 use super::{Purpose, Variant};
-use crate::python::value::BuiltinType;
-use crate::python::value::{Args, Native, Object, Value};
+use crate::python::value::{Args, BuiltinType, Native, Object, Value};
 use crate::taichi::data::{Derivative, Field};
 use crate::taichi::kernel::Instance;
 use crate::taichi::kernel::launch::Scalars;

@@ -62,13 +62,14 @@ impl VectorUnit {
     }
 
     pub fn handler<B: Body>(self) -> Handler {
+        // The C library has room for one copy of each handler. A CPU with a wider unit has the JIT.
+        if cfg!(fajin_small) {
+            return B::run;
+        }
         match self {
             Self::Baseline => B::run,
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => with_avx2::<B>,
-            // The C library saves half a megabyte by leaving AVX-512 to the JIT.
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx512 if cfg!(fajin_small) => with_avx2::<B>,
             #[cfg(target_arch = "x86_64")]
             Self::Avx512 => with_avx512::<B>,
         }

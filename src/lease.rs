@@ -54,7 +54,7 @@ impl<'b> Lease<'_, 'b> {
 
     #[inline]
     pub fn push_buffer(&mut self, buffer: &'b Buffer<'_>) -> Result<()> {
-        let (array, arrays) = (NumpyArray { view: self.view(buffer)? }, &mut self.lender.arrays);
+        let (array, arrays) = (NumpyArray::from(self.view(buffer)?), &mut self.lender.arrays);
         match arrays.get_mut(self.lent).and_then(Arc::get_mut) {
             Some(spare) => *spare = array,
             None => {

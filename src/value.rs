@@ -79,6 +79,7 @@ impl Value {
     #[inline]
     pub(crate) fn of_leaf(leaf: Leaf) -> fajin_script::Result<Self> {
         Ok(match leaf {
+            Leaf::Value(Inner::Typed(number)) => return Self::of_leaf(Leaf::Scalar(number.scalar())),
             Leaf::Scalar(scalar) if scalar.ty().is_float() => Self::Float(scalar.to_float()),
             Leaf::Scalar(scalar) if scalar.ty().bits() == 1 => Self::Bool(scalar.to_int() != 0),
             Leaf::Scalar(scalar) => Self::Int(scalar.to_int()),

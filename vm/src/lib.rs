@@ -1,12 +1,13 @@
 //! The kernel VM: bytecode and its verifier, the interpreter, promotion, the scheduler and storage.
 //!
 //! ```text
-//! bytecode ← cells ← storage ← stack ← exec ← interp ← runtime
+//! bytecode ← cells ← storage ← bulk ← stack ← exec ← interp ← runtime
 //! ```
 //!
 //! Each of these modules imports only from those to its left. `exec` has what the tiers share, and the traits that a
 //! JIT implements.
 
+pub mod bulk;
 pub mod bytecode;
 mod cells;
 pub mod exec;
@@ -20,8 +21,8 @@ pub mod storage;
 pub use exec::{Fault, Observer, OutOfRange, WARNING_SITE};
 pub use float_mode::DefaultFloatMode;
 pub use runtime::{
-    AlgorithmError, Arguments, Config, Interrupter, JobSystem, KernelStats, LoadedKernel, Runtime, Stop, StopReason,
-    TaskRun, TaskStats, TaskTier, Tier, Tuning,
+    AlgorithmError, Arguments, Config, Interrupter, JobSystem, KernelStats, LoadedKernel, Operand, Runtime, Stop,
+    StopReason, TaskRun, TaskStats, TaskTier, Tier, Tuning,
 };
 pub use scalar::{Scalar, ScalarType};
 pub use stack::with_stack;

@@ -82,7 +82,7 @@ fn the_stride_of_an_axis_with_one_index_does_not_count() {
 #[test]
 fn a_foreign_tree_has_no_bytes_of_its_own() {
     let tree = Tree::foreign();
-    assert_eq!((tree.slot(), tree.zero()), (&Slot::Tree { bytes: 0 }, Ok(())));
+    assert_eq!(tree.slot(), &Slot::Tree { bytes: 0 });
 }
 
 /// Says when it starts a compilation, and never finishes one.

@@ -79,7 +79,7 @@ impl Memory {
     fn __array_interface__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let interface = PyDict::new(py);
         interface.set_item("version", 3)?;
-        interface.set_item("typestr", format!("<{}", Dtype::code(self.view.ty())))?;
+        interface.set_item("typestr", format!("<{}", Dtype::from(self.view.ty()).code()))?;
         interface.set_item("data", (self.pin.address().expose_provenance(), self.view.is_read_only()))?;
         interface.set_item("shape", PyTuple::new(py, self.view.shape())?)?;
         interface.set_item("strides", PyTuple::new(py, self.view.strides())?)?;

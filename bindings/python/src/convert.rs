@@ -113,7 +113,7 @@ fn read_by_kind(object: &Bound<'_, PyAny>) -> PyResult<Value> {
             if let Some(name) = bridge(py)?.call_method1("dtype_name", (object,))?.extract::<Option<String>>()? =>
         {
             enter(py, |interp| Ok(to_dtype(interp, &name.into()).ok()))?
-                .map_or_else(|| Foreign::opaque(object), Dtype::value)
+                .map_or_else(|| Foreign::opaque(object), Value::object)
         }
         "type" if let Ok(parts) = bridge(py)?.call_method1("tuple_annotation", (object,))?.cast::<PyTuple>() => {
             from_python(parts)?
@@ -142,6 +142,9 @@ fn write<'py>(py: Python<'py>, value: &Value, depth: u32) -> PyResult<Bound<'py,
         Value::Int(int) => int.into_bound_py_any(py),
         Value::BigInt(int) => (&**int).into_bound_py_any(py),
         Value::Float(float) => float.into_bound_py_any(py),
+        Value::Typed(_) => {
+            py.import("numpy")?.getattr(value.type_name())?.call1((write(py, &value.untyped(), depth)?,))
+        }
         Value::Str(text) => (&**text).into_bound_py_any(py),
         Value::Tuple(items) => PyTuple::new(py, all(items)?).map(Bound::into_any),
         Value::List(_) | Value::Dict(_) if let Some(object) = copies::object_of(py, value)? => Ok(object),

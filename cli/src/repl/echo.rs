@@ -38,7 +38,8 @@ fn add_contents(interp: &mut Interp, data: &Data, member: &str, is_small: bool, 
     }
     if data.members().is_empty() {
         let label = if member.is_empty() { String::new() } else { format!("{member}: ") };
-        let contents = if is_small { interp.str(&data.to_numpy(interp)?)? } else { summary(data)? };
+        let contents =
+            if is_small { data.to_numpy(interp).and_then(|array| interp.str(&array))? } else { summary(data)? };
         lines.push(format!("{label}{}", contents.replace('\n', &format!("\n{}", " ".repeat(label.len())))));
     }
     Ok(())

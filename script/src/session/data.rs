@@ -109,15 +109,15 @@ impl Interp {
     /// Each `View` has the data's shape and then its element's.
     pub fn copy_into_data(&mut self, data: &Data, source: View) -> Result<()> {
         match data.view() {
-            Some(view) => view.copy_from(&source, &self.budget).map_err(array_error),
+            Some(view) => self.copy_cells(view, &source),
             None => transfer::copy_with(self, &data.value, &self.array(source), transfer::Inactive::ActivateUnlessZero),
         }
     }
 
     pub fn copy_out_of_data(&mut self, data: &Data, target: View) -> Result<()> {
-        match data.view() {
-            Some(view) => target.copy_from(view, &self.budget).map_err(array_error),
-            None => transfer::copy(self, &Value::object(Ndarray::over(target, 0)?), &data.value),
+        match (data.view(), data.value.downcast::<Field>()) {
+            (Some(view), _) => self.copy_cells(&target, view),
+            (None, field) => transfer::copy_out_of_field(self, &target, field.expect("an array has a view")),
         }
     }
 

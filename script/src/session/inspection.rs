@@ -84,15 +84,10 @@ impl Data {
     }
 
     /// A NumPy array of its values, outside the memory cap. Its elements must not be structs.
-    pub fn to_numpy(&self, interp: &Interp) -> Result<Value> {
+    pub fn to_numpy(&self, interp: &mut Interp) -> Result<Value> {
         let element = if let Type::Matrix(shape, _) = &self.ty { shape.extents().to_vec() } else { Vec::new() };
-        let shape = [self.shape(), vec![self.components()]].concat();
-        let copy = View::zeros(self.ty.leaves()[0], &shape, &Arc::default()).map_err(array_error)?;
-        let mut outcome = Ok(());
-        self.read(|index, component, value| {
-            _ = copy.set(&[index, &[component]].concat(), value).map_err(|error| outcome = Err(error));
-        })?;
-        outcome.map(|()| interp.array(copy.split_last(&element))).map_err(array_error)
+        let copy = View::zeros(self.ty.leaves()[0], &[self.shape(), element].concat(), &Arc::default())?;
+        interp.copy_out_of_data(self, copy.clone()).map(|()| interp.array(copy))
     }
 }
 

@@ -150,7 +150,7 @@ fn carry_data(old: &Interp, new: &mut Interp) -> Result<()> {
     for pair in partial.iter().flatten() {
         match pair {
             Pair::Leaves(to, from) => to.copy_active_from(from).map_err(failed)?,
-            Pair::Views(to, from) => to.copy_from(from, &new.budget).map_err(failed)?,
+            Pair::Views(to, from) => new.copy_cells(to, from)?,
         }
     }
     // Last, as this is what changes the old version, and it cannot fail.
@@ -164,7 +164,7 @@ fn is_whole(pairs: &[Pair]) -> bool {
     let leaves = pairs.iter().filter(|pair| matches!(pair, Pair::Leaves(..))).count();
     new.has_the_layout_of(old)
         && pairs.iter().all(|pair| Arc::ptr_eq(pair.trees()[1], old) && pair.is_in_the_same_place())
-        && leaves.max(1) == new.leaf_count()
+        && leaves == new.leaf_count()
 }
 
 /// The host of a version that does not have the machinery, and so runs nothing.

@@ -31,7 +31,9 @@ impl Interp {
         for name in &names {
             _ = match module.peek(name) {
                 Some(Value::Native(native)) => writeln!(text, "def {name}({ANY_ARGUMENTS}  # {:?}", native.doc),
-                Some(Value::Builtin(ty)) if ty.name == &**name => write!(text, "{}", self.class_stub(ty)?),
+                Some(Value::Builtin(ty)) if ty.name == &**name && ty.scalar.is_none() => {
+                    write!(text, "{}", self.class_stub(ty)?)
+                }
                 Some(Value::Class(_)) => writeln!(text, "class {name}(Exception): ..."),
                 _ => writeln!(text, "{name}: _Any"),
             };

@@ -84,9 +84,18 @@ impl Interp {
 
     /// The memory of a NumPy array.
     pub fn zeros(&self, ty: ScalarType, shape: &[usize]) -> Result<View, StorageError> {
-        View::zeros(ty, shape, &self.budget).or_else(|_| {
+        self.with_collection(|| View::zeros(ty, shape, &self.budget))
+    }
+
+    /// See [`View::unset`].
+    pub fn unset(&self, ty: ScalarType, shape: &[usize]) -> Result<View, StorageError> {
+        self.with_collection(|| View::unset(ty, shape, &self.budget))
+    }
+
+    fn with_collection(&self, attempt: impl Fn() -> Result<View, StorageError>) -> Result<View, StorageError> {
+        attempt().or_else(|_| {
             self.collect_garbage();
-            View::zeros(ty, shape, &self.budget)
+            attempt()
         })
     }
 }

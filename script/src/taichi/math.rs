@@ -27,6 +27,7 @@ impl Interp {
     /// The lesser operand for `Lt`, and the greater for `Gt`, in their promoted type. A NaN is skipped.
     pub fn extreme(&mut self, better: Comparison, a: &Value, b: &Value) -> Result<Value> {
         self.poll()?;
+        let (a, b) = (&*a.untyped(), &*b.untyped());
         match (a, b) {
             (Value::Matrix(_), _) | (_, Value::Matrix(_)) => {
                 self.elementwise([a, b], |i, [a, b]| i.extreme(better, a, b))
@@ -73,7 +74,7 @@ impl Interp {
 
 /// A number in the type that it would have beside `other` in a kernel.
 fn promoted(number: &Value, other: &Value) -> Result<Value> {
-    match (number, other) {
+    match (&*number.untyped(), &*other.untyped()) {
         (Value::Bool(_) | Value::Int(_) | Value::BigInt(_), Value::Float(_)) => number.as_float().map(Value::Float),
         (Value::Bool(flag), Value::Int(_)) => Ok(Value::Int((*flag).into())),
         _ => Ok(number.clone()),

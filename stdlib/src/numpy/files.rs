@@ -1,66 +1,181 @@
-//! `np.save` and `np.load`: arrays in `.npy` files.
+//! Arrays as bytes: raw, in `.npy` files, and in the zip archives that `.npz` files are.
 
-use fajin_script::python::value::{Args, Native, Value};
-use fajin_script::taichi::views::{from_cells, shape_text, to_view};
-use fajin_script::{Interp, Result, bail, error};
-use fajin_vm::Scalar;
-use fajin_vm::storage::View;
+use std::io::{Read, Write};
 
-use super::array::array;
-use super::arrays::{check_extents, reversed};
+use fajin_script::python::value::{Args, Bytes, Native, Value};
+use fajin_script::taichi::views::shape_text;
+use fajin_script::{Error, Interp, Result, bail, error};
+use flate2::Compression;
+use flate2::bufread::DeflateDecoder;
+use flate2::write::DeflateEncoder;
+use rawzip::{CompressionMethod, ZipArchive, ZipArchiveWriter};
+
+use super::array::{Contents, NumpyArray, to_array};
+use super::dtype::{Dtype, to_dtype};
 use super::npy::Header;
-use crate::python::system::{at_path, path_text};
+use super::shapes::check_extents;
+use crate::python::system::at_path;
 
-pub const FUNCTIONS: &[Native] = &[Native::new("save", save), Native::new("load", load)];
+/// How many bytes go between two polls. Whole cells fit.
+const CHUNK: usize = 1 << 20;
 
-fn save(interp: &mut Interp, args: Args) -> Result<Value> {
-    let ([file, array], [_]) = args.bind(["file", "arr"], ["allow_pickle"])?;
-    let file = path_text(interp, file)?;
-    let path = format!("{}.npy", file.as_str()?.strip_suffix(".npy").unwrap_or(file.as_str()?));
-    let view = to_view(interp, array, None)?;
-    interp.reserve_bytes(view.len().saturating_mul(view.ty().size()))?;
-    let bytes = encode(&view)?;
-    at_path(interp, &path.into(), |host, path| host.replace_file(path, &bytes)).map(Value::from)
+pub const FUNCTIONS: &[Native] = &[
+    Native::new("_replace_file", |interp, args| {
+        let [path, data] = args.exactly()?;
+        let data = data.as_bytes()?;
+        at_path(interp, path, |host, path| host.replace_file(path, data)).map(Value::from)
+    }),
+    Native::new("_read_file", |interp, args| {
+        let data = at_path(interp, &args.exactly::<1>()?[0], |host, path| host.read(path))?;
+        interp.reserve_bytes(data.len()).map(|()| bytes(data))
+    }),
+    Native::new("_to_bytes", |interp, args| {
+        let array = to_array(interp, &args.exactly::<1>()?[0], None)?;
+        with_cells(interp, Vec::new(), &array).map(bytes)
+    }),
+    Native::new("_from_bytes", |interp, args| {
+        let [data, dtype] = args.exactly()?;
+        let (data, dtype) = (data.as_bytes()?, to_dtype(interp, dtype)?);
+        of_cells(interp, dtype, &[data.len() / dtype.size()], data, false).map(Value::from)
+    }),
+    Native::new("_to_npy", |interp, args| encode(interp, &args.exactly::<1>()?[0]).map(bytes)),
+    Native::new("_from_npy", |interp, args| {
+        let [data, name] = args.exactly()?;
+        let (array, unused) = decode(interp, data.as_bytes()?).map_err(|error| naming(name, &error))?;
+        Ok(Value::tuple([array, unused.into()]))
+    }),
+    Native::new("_to_npz", zip),
+    Native::new("_names_in_npz", |interp, args| {
+        let [data, name] = args.exactly()?;
+        names(interp, data.as_bytes()?).map_err(|error| naming(name, &error))
+    }),
+    Native::new("_from_npz", |interp, args| {
+        let [data, number, name] = args.exactly()?;
+        let member = unzip(interp, data.as_bytes()?, number.as_size()?);
+        member.and_then(|member| decode(interp, &member)).map(|(array, _)| array).map_err(|error| naming(name, &error))
+    }),
+];
+
+fn bytes(data: Vec<u8>) -> Value {
+    Value::object(Bytes(data.into()))
+}
+
+fn naming(name: &Value, error: &Error) -> Error {
+    Error::new(error.kind(), format!("cannot load '{}': {}", name.as_str().unwrap_or_default(), error.message()))
+}
+
+/// Appends the cells, with the last index fastest.
+fn with_cells(interp: &mut Interp, mut data: Vec<u8>, array: &NumpyArray) -> Result<Vec<u8>> {
+    let (start, length) = (data.len(), array.view.len().saturating_mul(array.dtype().size()));
+    interp.reserve_bytes(length)?;
+    (data.try_reserve_exact(length))
+        .map_err(|_| error!(MemoryError, "an array of shape {} is too large to save", shape_text(array.shape())))?;
+    let mut cells = array.view.clone();
+    if array.imaginary.is_some() {
+        cells = interp.unset(cells.ty(), &[array.shape(), &[2]].concat())?;
+        NumpyArray::of_pairs(&cells).copy_from(interp, array)?;
+    }
+    for first in (0..length).step_by(CHUNK) {
+        data.resize(start + length.min(first + CHUNK), 0);
+        cells.read_bytes(first / cells.ty().size(), &mut data[start + first..])?;
+        interp.poll_stop()?;
+    }
+    Ok(data)
+}
+
+fn of_cells(interp: &Interp, dtype: Dtype, shape: &[usize], data: &[u8], is_big_endian: bool) -> Result<NumpyArray> {
+    check_extents(shape)?;
+    let needed = shape.iter().fold(dtype.size(), |size, &extent| size.saturating_mul(extent));
+    let Some(data) = data.get(..needed) else {
+        let (shape, found) = (shape_text(shape), data.len());
+        bail!(ValueError, "the file is truncated: the shape {shape} needs {needed} bytes of data, and it has {found}")
+    };
+    let pair: &[usize] = if dtype.is_complex { &[2] } else { &[] };
+    let cells = NumpyArray::new(interp, dtype.part.into(), &[shape, pair].concat(), &[], Contents::Unset)?.view;
+    let (size, mut swapped) = (dtype.part.size(), Vec::new());
+    for (number, chunk) in data.chunks(CHUNK).enumerate() {
+        if is_big_endian {
+            chunk.clone_into(&mut swapped);
+            swapped.chunks_mut(size).for_each(<[u8]>::reverse);
+        }
+        cells.write_bytes(number * (CHUNK / size), if is_big_endian { &swapped } else { chunk })?;
+        interp.poll_stop()?;
+    }
+    Ok(if dtype.is_complex { NumpyArray::of_pairs(&cells) } else { cells.into() })
 }
 
 /// An array whose first axis is the fastest keeps that order in the file.
-fn encode(view: &View) -> Result<Vec<u8>> {
-    let is_fortran = !view.is_packed_from(0) && reversed(view).is_packed_from(0);
-    let (stored, size) = (if is_fortran { reversed(view) } else { view.clone() }, view.ty().size());
-    let mut bytes =
-        Header { ty: view.ty(), is_big_endian: false, is_fortran, shape: view.shape().into() }.to_bytes()?;
-    (bytes.try_reserve_exact(view.len().saturating_mul(size)))
-        .map_err(|_| error!(MemoryError, "an array of shape {} is too large to save", shape_text(view.shape())))?;
-    stored.read(|cell| bytes.extend(&cell.memory_bits().to_le_bytes()[..size]))?;
-    Ok(bytes)
+fn encode(interp: &mut Interp, data: &Value) -> Result<Vec<u8>> {
+    let array = to_array(interp, data, None)?;
+    let transposed = array.transposed();
+    let is_fortran = !array.is_packed() && transposed.is_packed();
+    let header = Header { ty: array.dtype(), is_big_endian: false, is_fortran, shape: array.shape().into() };
+    with_cells(interp, header.to_bytes()?, if is_fortran { &transposed } else { &array })
 }
 
-fn load(interp: &mut Interp, args: Args) -> Result<Value> {
-    let ([file], [mapping, _]) = args.bind(["file"], ["mmap_mode", "allow_pickle"])?;
-    if mapping.is_some() {
-        bail!(NotImplementedError, "fajin does not support `mmap_mode`");
+/// Also gives the count of the bytes after it.
+fn decode(interp: &Interp, file: &[u8]) -> Result<(Value, usize)> {
+    let (Header { ty, is_big_endian, is_fortran, mut shape }, data) = Header::read(file)?;
+    if is_fortran {
+        shape.reverse();
     }
-    let file = &path_text(interp, file)?;
-    let (path, bytes) = (file.as_str()?, at_path(interp, file, |host, path| host.read(path))?);
-    let loaded = decode(interp, &bytes).map(array);
-    loaded.map_err(|error| fajin_script::Error::new(error.kind(), format!("cannot load '{path}': {}", error.message())))
+    let array = of_cells(interp, ty, &shape, data, is_big_endian)?;
+    let unused = data.len() - array.view.len() * ty.size();
+    Ok((if is_fortran { array.transposed() } else { array }.into(), unused))
 }
 
-fn decode(interp: &Interp, file: &[u8]) -> Result<View> {
-    let (Header { ty, is_big_endian, is_fortran, mut shape }, bytes) = Header::read(file)?;
-    check_extents(&shape)?;
-    let needed = shape.iter().fold(ty.size(), |size, &extent| size.saturating_mul(extent));
-    if bytes.len() < needed {
-        let (shape, found) = (shape_text(&shape), bytes.len());
-        bail!(ValueError, "the file is truncated: the shape {shape} needs {needed} bytes of data, and it has {found}");
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    error!(ValueError, "its zip archive is damaged: {cause}")
+}
+
+/// Takes pairs of a file name and an array, and whether to compress them.
+fn zip(interp: &mut Interp, args: Args) -> Result<Value> {
+    let [members, compresses] = args.exactly()?;
+    let level = if interp.truth(compresses)? { Some(Compression::default()) } else { None };
+    let mut archive = ZipArchiveWriter::new(Vec::new());
+    for member in interp.collect(members)? {
+        let pair = interp.collect(&member)?;
+        let [name, array] = Args::new(&pair).exactly()?;
+        let (name, data) = (name.as_str()?, encode(interp, array)?);
+        interp.reserve_bytes(data.len())?;
+        let failed = |cause| error!(ValueError, "cannot put '{name}' in a zip archive: {cause}");
+        let method = level.map_or(CompressionMethod::STORE, |_| CompressionMethod::DEFLATE);
+        let (mut entry, config) = archive.new_file(name).compression_method(method).start().map_err(failed)?;
+        // Dropping the encoder ends its stream.
+        let sink: Box<dyn Write> = match level {
+            Some(level) => Box::new(DeflateEncoder::new(&mut entry, level)),
+            None => Box::new(&mut entry),
+        };
+        let mut writer = config.wrap(sink);
+        data.chunks(CHUNK).try_for_each(|chunk| interp.poll().and_then(|()| Ok(writer.write_all(chunk)?)))?;
+        let descriptor = writer.finish().map(|(_, descriptor)| descriptor).map_err(failed)?;
+        entry.finish(descriptor).map_err(failed)?;
     }
-    let cells = bytes.chunks_exact(ty.size()).map(|cell| {
-        let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-        Scalar::from_memory(ty, if is_big_endian { cell.iter().fold(0, append) } else { cell.iter().rfold(0, append) })
+    archive.finish().map(bytes).map_err(damaged)
+}
+
+fn names(interp: &Interp, file: &[u8]) -> Result<Value> {
+    let archive = ZipArchive::from_slice(file).map_err(damaged)?;
+    let names = archive.entries().map(|entry| {
+        interp.poll()?;
+        Ok(String::from_utf8_lossy(entry.map_err(damaged)?.file_path().as_ref()).into_owned().into())
     });
-    if !is_fortran {
-        return from_cells(interp, ty, &shape, cells);
+    names.collect::<Result<Vec<Value>>>().map(Value::list)
+}
+
+fn unzip(interp: &Interp, file: &[u8], number: usize) -> Result<Vec<u8>> {
+    let archive = ZipArchive::from_slice(file).map_err(damaged)?;
+    let listed = archive.entries().nth(number).ok_or_else(|| damaged("a member is missing"))?.map_err(damaged)?;
+    let entry = archive.get_entry(listed.wayfinder()).map_err(damaged)?;
+    let source: Box<dyn Read> = match listed.compression_method() {
+        CompressionMethod::STORE => Box::new(entry.data()),
+        CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(entry.data())),
+        _ => bail!(ValueError, "fajin supports only stored and deflated members"),
+    };
+    let (mut reader, mut member) = (entry.verifying_reader(source), Vec::new());
+    // The size that the archive claims is not trusted.
+    while (&mut reader).take(CHUNK as u64).read_to_end(&mut member).map_err(damaged)? > 0 {
+        interp.poll().and_then(|()| interp.reserve_bytes(member.len()))?;
     }
-    shape.reverse();
-    from_cells(interp, ty, &shape, cells).map(|view| reversed(&view))
+    Ok(member)
 }

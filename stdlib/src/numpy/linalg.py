@@ -1,4 +1,4 @@
-"""Norms, and small dense systems by Gaussian elimination."""
+"""Norms, and dense linear systems."""
 
 import numpy as _np
 from typing import Any
@@ -10,46 +10,65 @@ class LinAlgError(ValueError):
 
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     x = _np._as_float(x)
-    is_matrix = len(_np._axes(axis, x.ndim)) > 1
-    if ord is None or ord == ("fro" if is_matrix else 2):
-        return _np.sqrt(_np.asarray(_np.sum(x * x, axis, None, keepdims), x.dtype))
-    if is_matrix:
+    if x.dtype.kind == "c":
+        x = abs(x)
+    if ord is None:
+        return _np.sqrt(_np.sum(x * x, axis, None, None, keepdims))
+    axes = _np._axes(axis, x.ndim)
+    if ord == ("fro" if len(axes) > 1 else 2):
+        return norm(x, None, axis, keepdims)
+    if len(axes) == 2 and ord in (1, -1, _np.inf, -_np.inf):
+        sums = _np.sum(abs(x), axes[abs(ord) != 1], None, None, True)
+        return (_np.max if ord > 0 else _np.min)(sums, axes, None, keepdims)
+    if len(axes) != 1:
         raise NotImplementedError(f"fajin does not support `numpy.linalg.norm` of a matrix with ord={ord}")
     if abs(ord) == _np.inf:
-        return (_np.max if ord > 0 else _np.min)(abs(x), axis, keepdims)
+        return (_np.max if ord > 0 else _np.min)(abs(x), axis, None, keepdims)
     if ord == 0:
-        return _np.sum(x != 0, axis, x.dtype, keepdims)
-    return _np.asarray(_np.sum(abs(x) ** ord, axis, None, keepdims), x.dtype) ** (1 / ord)
+        return _np.sum(x != 0, axis, x.dtype, None, keepdims)
+    return _np.sum(abs(x) ** ord, axis, None, None, keepdims) ** (1 / ord)
 
 
-def _eliminate(a: Any, right: Any) -> tuple:
-    """The determinant of `a`, and the solution of `a @ x = right` if there is one."""
-    if _np.ndim(a) != 2 or len(a) != len(a[0]):
-        raise LinAlgError(f"expected one square matrix, found the shape {_np.shape(a)}")
-    rows, determinant = _np.column_stack([a, right]).astype(float), 1.0
-    for n in range(len(a)):
-        pivot = n + abs(rows[n:, n]).argmax()
-        rows[[n, pivot]] = rows[[pivot, n]]
-        if rows[n, n] == 0:
-            return 0.0, None
-        determinant *= rows[n, n] if pivot == n else -rows[n, n]
-        unit = rows[n] / rows[n, n]
-        rows -= rows[:, n, None] * unit
-        rows[n] = unit
-    return determinant, rows[:, len(a) :].reshape(_np.shape(right))
+def _square(a: Any) -> _np.ndarray:
+    a = _np._as_float(a)
+    if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
+        raise LinAlgError(f"expected square matrices, found the shape {a.shape}")
+    return a
 
 
-def det(a: Any) -> float:
-    return _eliminate(a, _np.zeros(len(a)))[0]
+def _solved(a: _np.ndarray, sides: _np.ndarray) -> tuple:
+    """The determinants, and the solutions unless a matrix is singular."""
+    if sides.shape[-2] != a.shape[-1]:
+        raise ValueError(f"shapes {a.shape} and {sides.shape} not aligned")
+    batch, (size, count) = _np.broadcast_shapes(a.shape[:-2], sides.shape[:-2]), sides.shape[-2:]
+    systems = _np.zeros((*batch, size, size + count))
+    systems[..., :size], systems[..., size:] = a, sides
+    determinants, solutions = _eliminate(systems.reshape(_np.prod(batch, dtype=int), size, size + count))
+    return determinants.reshape(batch), None if solutions is None else solutions.reshape(*batch, size, count)
+
+
+def det(a: Any) -> Any:
+    a = _square(a)
+    if a.dtype.kind == "c":
+        raise NotImplementedError("fajin does not support the determinant of a complex matrix")
+    return _solved(a, _np.zeros((a.shape[-1], 0)))[0].astype(a.dtype)[()]
 
 
 def solve(a: Any, b: Any) -> _np.ndarray:
-    a, b = _np._unify(_np._as_float(a), _np._as_float(b))
-    solution = _eliminate(a, b)[1]
-    if solution is None:
+    a, b = _square(a), _np._as_float(b)
+    if b.ndim < 2:
+        return solve(a, b[:, None])[..., 0]
+    common = _np.result_type(a, b)
+    if common.kind == "c":
+        rows = [_np.concatenate(parts, -1) for parts in ((a.real, -a.imag), (a.imag, a.real))]
+        parts = solve(_np.concatenate(rows, -2), _np.concatenate([b.real, b.imag], -2))
+        return _np._joined(*_np.split(parts, 2, -2))
+    solutions = _solved(a, b)[1]
+    if solutions is None:
         raise LinAlgError("Singular matrix")
-    return solution.astype(a.dtype)
+    return solutions.astype(common, copy=False)
 
 
 def inv(a: Any) -> _np.ndarray:
-    return solve(a, _np.eye(len(a), dtype=_np._as_float(a).dtype))
+    a = _square(a)
+    return solve(a, _np.eye(a.shape[-1], dtype=a.dtype))

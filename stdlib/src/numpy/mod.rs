@@ -1,53 +1,96 @@
-//! A small `numpy`, for setting programs up and reading their results. The tables here are the core on which
-//! `numpy.py` writes the rest.
+//! A small `numpy`. The tables here are its core, whose work on cells is the VM's bulk work. The rest is written on
+//! them in Python.
 
 mod array;
-mod arrays;
+mod creation;
+mod dtype;
 mod files;
-mod functions;
+mod linalg;
 mod npy;
+mod random;
+mod reduction;
+mod scalar;
+mod searching;
+mod shapes;
+mod table;
+mod ufunc;
 
 use std::f64::consts;
 
-pub use self::array::{Dtype, NumpyArray, array, to_dtype};
 use fajin_script::python::value::Value;
-use fajin_script::taichi::views::dtype_name;
-use fajin_script::{Interp, Library, Module, Nature};
+use fajin_script::{Interp, Library, Module, Nature, Result};
 use fajin_vm::ScalarType;
 
+pub use self::array::{NumpyArray, array};
+pub use self::dtype::{Dtype, to_dtype};
 use crate::python::in_python;
 
-pub const LIBRARY: Library = Library { name: "numpy", define, source: Some(include_str!("numpy.py")) };
+/// These files are one module, whose `sum`, `max`, `bool` and the like hide Python's.
+const SOURCE: &str = concat!(
+    include_str!("python/types.py"),
+    include_str!("python/making.py"),
+    include_str!("python/shapes.py"),
+    include_str!("python/joining.py"),
+    include_str!("python/cells.py"),
+    include_str!("python/complex.py"),
+    include_str!("python/statistics.py"),
+    include_str!("python/ordering.py"),
+    include_str!("python/products.py"),
+    include_str!("python/files.py"),
+    include_str!("python/members.py"),
+);
+
+pub const LIBRARY: Library = Library { name: "numpy", define, source: Some(SOURCE) };
 pub const LINALG: Library = Library {
-    define: |_, module| module.nature = Nature::Numeric,
+    define: |_, module| {
+        module.nature = Nature::Numeric;
+        module.add(linalg::FUNCTIONS);
+    },
     ..in_python("numpy.linalg", include_str!("linalg.py"))
 };
 pub const RANDOM: Library = Library {
-    define: |_, module| module.nature = crate::python::random::NATURE,
+    define: |_, module| {
+        module.nature = crate::python::random::NATURE;
+        module.add(random::FUNCTIONS);
+    },
     ..in_python("numpy.random", include_str!("random.py"))
 };
 pub const TESTING: Library = in_python("numpy.testing", include_str!("testing.py"));
 
 fn define(_: &Interp, module: &mut Module) {
     module.nature = Nature::Numeric;
-    module.add_types(&[&array::DTYPE, &array::NDARRAY]);
-    for table in [arrays::FUNCTIONS, files::FUNCTIONS, functions::FUNCTIONS, functions::HELPERS] {
+    module.add_types(&[&dtype::DTYPE, &array::NDARRAY, &ufunc::UFUNC]);
+    module.add_types(&scalar::ABSTRACT);
+    for table in [
+        creation::FUNCTIONS,
+        files::FUNCTIONS,
+        linalg::PRODUCTS,
+        reduction::FUNCTIONS,
+        searching::FUNCTIONS,
+        shapes::FUNCTIONS,
+        table::FUNCTIONS,
+        ufunc::FUNCTIONS,
+    ] {
         module.add(table);
     }
-    for ty in ScalarType::ALL.into_iter() {
-        module.set(&dtype_name(ty), Dtype::value(ty));
+    module.add_types(&Vec::from_iter(Dtype::all().map(scalar::class_of)));
+    for ufunc in ufunc::all() {
+        let value = Value::object(*ufunc);
+        ufunc.names.split(' ').for_each(|name| module.set(name, value.clone()));
     }
     let aliases = [
         ("bool_", ScalarType::U1),
         ("intc", ScalarType::I32),
         ("int_", ScalarType::I64),
         ("intp", ScalarType::I64),
+        ("uint", ScalarType::U64),
+        ("ubyte", ScalarType::U8),
         ("half", ScalarType::F16),
         ("single", ScalarType::F32),
         ("double", ScalarType::F64),
     ];
     for (name, ty) in aliases {
-        module.set(name, Dtype::value(ty));
+        module.set(name, Value::Builtin(scalar::class_of(ty.into())));
     }
     for (name, value) in [("pi", consts::PI), ("e", consts::E), ("inf", f64::INFINITY), ("nan", f64::NAN)] {
         module.set(name, value);
@@ -56,4 +99,19 @@ fn define(_: &Interp, module: &mut Module) {
     for (option, value) in [("_precision", 8i64), ("_suppress", 0), ("_threshold", 1000), ("_linewidth", 75)] {
         module.set(option, value);
     }
+}
+
+/// A name of the part that is written in Python.
+fn member(interp: &mut Interp, name: &str) -> Result<Value> {
+    let numpy = Value::Module(interp.import(LIBRARY.name)?);
+    interp.attribute(&numpy, name)
+}
+
+fn call(interp: &mut Interp, name: &str, arguments: &[Value]) -> Result<Value> {
+    let function = member(interp, name)?;
+    interp.deeper(|interp| interp.call_with(&function, arguments))
+}
+
+fn is_set(interp: &mut Interp, flag: Option<&Value>) -> Result<bool> {
+    flag.map_or(Ok(false), |flag| interp.truth(flag))
 }

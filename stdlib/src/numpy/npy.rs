@@ -6,9 +6,8 @@
 
 use fajin_script::taichi::views::shape_text;
 use fajin_script::{Result, bail, error};
-use fajin_vm::ScalarType;
 
-use super::array::Dtype;
+use super::Dtype;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// The cells start at a multiple of this.
@@ -17,7 +16,7 @@ const ALIGNMENT: usize = 64;
 const LONGEST_HEADER: usize = 10_000;
 
 pub struct Header {
-    pub ty: ScalarType,
+    pub ty: Dtype,
     pub is_big_endian: bool,
     /// Whether the first axis is the fastest.
     pub is_fortran: bool,
@@ -32,7 +31,7 @@ impl Header {
             true => '>',
             false => '<',
         };
-        let (code, shape) = (Dtype::code(self.ty), shape_text(&self.shape));
+        let (code, shape) = (self.ty.code(), shape_text(&self.shape));
         let is_fortran = if self.is_fortran { "True" } else { "False" };
         let text = format!("{{'descr': '{order}{code}', 'fortran_order': {is_fortran}, 'shape': {shape}, }}");
         let start = MAGIC.len() + 4;
@@ -56,7 +55,7 @@ impl Header {
         }
         let descr = enclosed(value("descr"), '\'', '\'').ok_or_else(|| damaged("descr"))?;
         let code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
-        let ty = ScalarType::ALL.into_iter().find(|&ty| Dtype::code(ty) == code);
+        let ty = Dtype::all().find(|ty| ty.code() == code);
         let ty = ty.ok_or_else(|| error!(ValueError, "fajin does not support its data type, '{descr}'"))?;
         let is_fortran = match value("fortran_order").split([',', '}']).next() {
             Some("True") => true,
@@ -73,9 +72,6 @@ fn split(file: &[u8]) -> Result<(&[u8], &[u8])> {
     let truncated = || error!(ValueError, "the file is truncated within its header");
     let (length, rest) = match file.strip_prefix(MAGIC) {
         None if file.is_empty() => bail!(EOFError, "the file is empty"),
-        None if file.starts_with(b"PK") => {
-            bail!(ValueError, "it is a zip archive such as a .npz file, which fajin does not read")
-        }
         None => bail!(ValueError, "it is not a .npy file"),
         Some(&[1, 0, a, b, ref rest @ ..]) => (u32::from_le_bytes([a, b, 0, 0]) as usize, rest),
         Some(&[2 | 3, 0, a, b, c, d, ref rest @ ..]) => (u32::from_le_bytes([a, b, c, d]) as usize, rest),

@@ -2,7 +2,8 @@ from enum import Enum as _Enum
 from typing import Any, Callable
 
 _IMMUTABLE = """NoneType bool int float complex str bytes frozenset range type function method
-    builtin_function_or_method DataType dtype""".split()
+    builtin_function_or_method DataType dtype ufunc""".split()
+_NUMPY_SCALARS = ("int", "uint", "float", "complex")
 
 
 def _rebuild(x: Any, part: Callable, memo: dict) -> Any:
@@ -10,7 +11,7 @@ def _rebuild(x: Any, part: Callable, memo: dict) -> Any:
     kind = type(x)
     # A program's own class may have any name. Asking by name saves importing `taichi` and `numpy`.
     builtin = "" if hasattr(kind, "__mro__") else kind.__name__
-    if builtin in _IMMUTABLE or isinstance(x, _Enum):
+    if builtin in _IMMUTABLE or builtin.startswith(_NUMPY_SCALARS) or isinstance(x, _Enum):
         return x
     if id(x) in memo:
         return memo[id(x)][1]
@@ -19,7 +20,7 @@ def _rebuild(x: Any, part: Callable, memo: dict) -> Any:
     if builtin in ("Vector", "Matrix"):
         return x * 1
     if builtin == "ndarray":
-        return x.copy()
+        return x.copy("K")
     if builtin in ("ScalarNdarray", "VectorNdarray", "MatrixNdarray"):
         from taichi import tensor
 

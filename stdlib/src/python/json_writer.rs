@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use fajin_script::python::builtins::{DICT, INT, TUPLE};
+use fajin_script::python::builtins::{DICT, FLOAT, INT, TUPLE};
 use fajin_script::python::value::{Args, BuiltinType, Value};
 use fajin_script::{Interp, Operator, Result, bail, limits};
 
@@ -81,6 +81,7 @@ impl Writer<'_> {
     fn scalar(&self, interp: &mut Interp, value: &Value) -> Result<Option<String>> {
         Ok(Some(match *value {
             Value::None => "null".into(),
+            Value::Typed(_) if is_a(interp, value, &FLOAT)? => return self.scalar(interp, &value.untyped()),
             Value::Bool(flag) => flag.to_string(),
             Value::Float(float) if float.is_finite() => interp.repr(value)?,
             Value::Float(_) if !self.allows_nan => {

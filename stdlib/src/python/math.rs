@@ -127,9 +127,9 @@ fn distance(interp: &mut Interp, args: Args) -> Result<Value> {
 }
 
 fn whole(args: Args, round: fn(f64) -> f64) -> Result<Value> {
-    match args.exactly()? {
-        [int @ (Value::Int(_) | Value::BigInt(_))] => Ok(int.clone()),
-        [other] => truncate(round(other.as_float()?)),
+    match &*args.exactly::<1>()?[0].untyped() {
+        int @ (Value::Int(_) | Value::BigInt(_)) => Ok(int.clone()),
+        other => truncate(round(other.as_float()?)),
     }
 }
 

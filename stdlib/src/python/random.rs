@@ -26,11 +26,11 @@ pub const NATURE: Nature = Nature::SelfContained { but_for: &["shuffle"] };
 
 const WORDS: usize = 624;
 
-struct Twister {
+pub(crate) struct Twister {
     state: [u32; WORDS],
     position: usize,
     /// `gauss` makes two numbers at a time.
-    spare_normal: Option<f64>,
+    pub spare_normal: Option<f64>,
 }
 
 fn spread(word: u32, factor: u32) -> u32 {
@@ -64,7 +64,7 @@ impl Twister {
         Self { state, position: 0, spare_normal: None }
     }
 
-    fn word(&mut self) -> u32 {
+    pub fn word(&mut self) -> u32 {
         let (n, next) = (self.position, (self.position + 1) % WORDS);
         let joined = self.state[n] & (1 << 31) | self.state[next] & (u32::MAX >> 1);
         let mut word = self.state[(n + 397) % WORDS] ^ (joined >> 1) ^ ((joined & 1) * 0x9908_b0df);
@@ -75,7 +75,7 @@ impl Twister {
         word ^ (word >> 18)
     }
 
-    fn fraction(&mut self) -> f64 {
+    pub fn fraction(&mut self) -> f64 {
         let (high, low) = (u64::from(self.word() >> 5), u64::from(self.word() >> 6));
         (high << 26 | low) as f64 / (1u64 << 53) as f64
     }
@@ -162,7 +162,7 @@ fn seed_as_numpy(_: &mut Interp, args: Args) -> Result<Value> {
 }
 
 /// Splits off the generator that a method draws from.
-fn drawing<'a>(interp: &mut Interp, args: Args<'a>) -> Result<(&'a Mutex<Twister>, Args<'a>)> {
+pub(crate) fn drawing<'a>(interp: &mut Interp, args: Args<'a>) -> Result<(&'a Mutex<Twister>, Args<'a>)> {
     interp.note_unrepeatable("random number");
     args.receiver().map(|(Shared(twister), args)| (twister, args))
 }
@@ -240,7 +240,7 @@ fn in_range(twister: &Mutex<Twister>, start: &Value, stop: &Value, step: &Value)
 
 /// Python 3.11 still takes a whole float, as in `randint(0, n / 2)`.
 fn integer(bound: &Value) -> Result<BigInt> {
-    match *bound {
+    match *bound.untyped() {
         Value::Float(float) if float.fract() == 0.0 => fajin_script::truncate(float)?.as_big_int(),
         Value::Float(_) => bail!(ValueError, "non-integer argument for randrange()"),
         _ => bound.as_big_int(),

@@ -3,7 +3,6 @@
 use fajin_script::python::value::{Args, Native, Value};
 use fajin_script::taichi::data::columns;
 use fajin_script::{Interp, Library, Result, bail};
-use fajin_vm::AlgorithmError;
 
 pub const LIBRARY: Library = Library {
     name: "taichi.algorithms",
@@ -26,8 +25,7 @@ fn sort(interp: &mut Interp, args: Args) -> Result<Value> {
     if let Some(other) = values.iter().find(|value| value.length() != key.length()) {
         bail!(ValueError, "there are {} keys, but {} values", key.length(), other.length());
     }
-    let outcome = interp.runtime.sort(key, &values);
-    finish(interp, outcome)
+    interp.bulk(|runtime| runtime.sort(key, &values)).map(Value::from)
 }
 
 fn prefix_sum(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -38,16 +36,7 @@ fn prefix_sum(interp: &mut Interp, args: Args) -> Result<Value> {
         if column.length() < length {
             bail!(ValueError, "there are {} elements, fewer than {length}", column.length());
         }
-        let outcome = interp.runtime.prefix_sum(&column, length);
-        finish(interp, outcome)?;
+        interp.bulk(|runtime| runtime.prefix_sum(&column, length))?;
     }
     Ok(Value::None)
-}
-
-fn finish(interp: &Interp, outcome: Result<(), AlgorithmError>) -> Result<Value> {
-    match outcome {
-        Err(AlgorithmError::Storage(error)) => Err(error.into()),
-        Err(AlgorithmError::Interrupted) => Err(interp.stop_error()),
-        Ok(()) => Ok(Value::None),
-    }
 }

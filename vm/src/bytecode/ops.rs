@@ -306,7 +306,7 @@ ops! {
     U64ToF64 "f64.from.u64" (a: u64) -> f64 = a as f64;
     /// Every conversion to an integer truncates and saturates, and gives zero for a NaN.
     F32ToI32 "i32.from.f32" (a: f32) -> i32 = saturate_to_i32(a);
-    F64ToI32 "i32.from.f64" (a: f64) -> i32 = a as i32;
+    F64ToI32 "i32.from.f64" (a: f64) -> i32 = saturate_double_to_i32(a);
     F64ToU32 "u32.from.f64" (a: f64) -> u32 = a as u32;
     F64ToI64 "i64.from.f64" (a: f64) -> i64 = a as i64;
     F64ToU64 "u64.from.f64" (a: f64) -> u64 = a as u64;
@@ -335,12 +335,20 @@ fn divide_32(a: f64, b: f64) -> i32 {
 
 /// `a as i32`, in a form that LLVM vectorises.
 #[inline(always)]
-fn saturate_to_i32(a: f32) -> i32 {
+pub(crate) fn saturate_to_i32(a: f32) -> i32 {
     const LIMIT: f32 = 2_147_483_648.0;
     let fits = if a.abs() < LIMIT { a } else { 0.0 };
     // SAFETY: `fits` is not a NaN and is smaller in magnitude than 2^31.
     let truncated: i32 = unsafe { fits.to_int_unchecked() };
     truncated | Mask::of(a >= LIMIT).pick(i32::MAX, 0) | Mask::of(a <= -LIMIT).pick(i32::MIN, 0)
+}
+
+/// The same for an `f64`, which holds both bounds exactly.
+#[inline(always)]
+pub(crate) fn saturate_double_to_i32(a: f64) -> i32 {
+    let fits = if a.is_nan() { 0.0 } else { a.clamp(i32::MIN.into(), i32::MAX.into()) };
+    // SAFETY: `fits` is within the range.
+    unsafe { fits.to_int_unchecked() }
 }
 
 impl Op {

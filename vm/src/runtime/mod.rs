@@ -7,7 +7,7 @@
 //! | `forms`, `contest`, `specialising` | Which form of a parallel loop runs, and which version of a kernel |
 //! | `parallel`, `grain`, `share`, `scatter` | Cutting a loop into chunks, running them, and combining their results |
 //! | `workers`, `pool`, `contention` | The threads, and whether they would hinder each other |
-//! | `algorithms` | Sorts and prefix sums, on those threads |
+//! | `algorithms` | Bulk work, sorts and prefix sums, on those threads |
 //! | `stop` | Interrupts and deadlines |
 
 mod algorithms;
@@ -33,7 +33,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-pub use algorithms::AlgorithmError;
+pub use algorithms::{AlgorithmError, Operand};
 pub use bindings::Arguments;
 use bindings::Bindings;
 use compiler::Compiler;

@@ -46,6 +46,12 @@ impl Interrupter {
         self.0.fetch_or(CTRL_C, Ordering::Relaxed);
     }
 
+    /// Whether anything has set it, a deadline included.
+    #[inline]
+    pub(super) fn is_set(&self) -> bool {
+        StopReason::of(&self.0).is_some()
+    }
+
     pub fn is_ctrl_c_pending(&self) -> bool {
         self.0.load(Ordering::Relaxed) & CTRL_C != 0
     }

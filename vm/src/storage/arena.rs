@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::budget::Charge;
 use super::directory::Directory;
-use super::layout::{Layout, Owner};
+use super::layout::{Layout, Owner, SLACK_BYTES, TOO_LARGE};
 use super::memory::Memory;
 use super::pool::Blocks;
 use super::{Budget, Gate, GateKind, Leaf, StorageError};
@@ -57,8 +57,19 @@ impl Arena {
         Ok(Self::over(layout, root, charge))
     }
 
-    pub(super) fn foreign(layout: Arc<Layout>, owner: Box<dyn Send + Sync>) -> Self {
-        Self { _owner: Some(owner), ..Self::over(layout, Memory::null(), Charge::new(&Arc::default())) }
+    /// The memory of an array. Unless it `is_zeroed`, its cells must be written before they are read.
+    pub(super) fn plain(bytes: u128, is_zeroed: bool, budget: &Arc<Budget>) -> Result<Self, StorageError> {
+        if bytes >= TOO_LARGE {
+            return Err(StorageError::OutOfMemory(bytes));
+        }
+        let (mut charge, whole) = (Charge::new(budget), (bytes + SLACK_BYTES).next_multiple_of(8));
+        let allocate =
+            |whole| if is_zeroed { Memory::zeroed(whole, true) } else { Memory::unset(whole, bytes as usize) };
+        charge.add(whole, allocate).map(|root| Self::over(Layout::opaque(), root, charge))
+    }
+
+    pub(super) fn foreign(owner: Box<dyn Send + Sync>) -> Self {
+        Self { _owner: Some(owner), ..Self::over(Layout::opaque(), Memory::null(), Charge::new(&Arc::default())) }
     }
 
     fn over(layout: Arc<Layout>, root: Memory, charge: Charge) -> Self {
@@ -67,6 +78,10 @@ impl Arena {
 
     pub fn base(&self) -> *mut u8 {
         self.root.base()
+    }
+
+    pub(super) fn root_bytes(&self) -> usize {
+        self.root.len()
     }
 
     /// An address from which any of the tree's memory may be reached: a foreign tree's cells, and the blocks too.

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::path::Position;
-use super::view::each_offset;
 use super::{Leaf, Node, StorageError, Tree};
 use crate::cells::{read_cell, write_cell};
 use crate::{Scalar, ScalarType};
@@ -74,22 +73,18 @@ impl ScalarField {
         })
     }
 
-    /// Sets the cells that are active.
-    pub fn fill(&self, value: Scalar) -> Result<(), StorageError> {
-        let (leaf, value) = (&*self.leaf, value.cast(self.ty()));
-        // SAFETY: it is given only aligned, active cells of the arena, which is held.
-        let mut write = |cell| unsafe { write_cell(cell, value) };
-        self.with_values(|arena| {
-            if leaf.gates.is_empty() {
-                let axes = leaf.digits.iter().map(|digit| (digit.extent as usize, digit.stride as i64));
-                let (shape, strides): (SmallVec<[_; 6]>, SmallVec<[_; 6]>) = axes.unzip();
-                let base = arena.base();
-                each_offset(&shape, [&strides], [leaf.offset as i64], &mut |[at]| write(base.wrapping_offset(at)));
-            } else {
-                arena.each_active(leaf, |position| arena.edit().open(leaf, position).into_iter().for_each(&mut write));
-            }
-            Ok(())
-        })
+    /// The bytes from each of some fields to the next, if they have one type and lie evenly in the same cells.
+    pub(crate) fn spacing(fields: &[Self]) -> Option<i64> {
+        let (first, leaf) = (fields.first()?, &fields.first()?.leaf);
+        let spacing =
+            fields.get(1).map_or(leaf.ty.size() as i64, |second| second.leaf.offset as i64 - leaf.offset as i64);
+        let is_in_step = |(number, field): (i64, &Self)| {
+            field.has_values()
+                && Arc::ptr_eq(&field.tree, &first.tree)
+                && (field.leaf.ty, &field.leaf.digits, &field.leaf.gates) == (leaf.ty, &leaf.digits, &leaf.gates)
+                && field.leaf.offset as i64 == leaf.offset as i64 + number * spacing
+        };
+        (0..).zip(fields).all(is_in_step).then_some(spacing)
     }
 
     /// Visits each active cell with its index, counted from the origin, in the order of the layout.
@@ -140,7 +135,7 @@ impl ScalarField {
     }
 
     /// The cells of a node have no values, and may have no bytes.
-    pub(super) fn has_values(&self) -> bool {
+    pub(crate) fn has_values(&self) -> bool {
         !Arc::ptr_eq(&self.leaf, &self.tree.layout.nodes[self.leaf.node.index()].path)
     }
 

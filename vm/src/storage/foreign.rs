@@ -1,28 +1,19 @@
 //! Memory that crosses to or from the host: its buffers as views, and our views as addresses.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 
-use parking_lot::RwLock;
-
-use super::layout::Layout;
 use super::{Arena, StorageError, Tree, View};
 
 impl Tree {
     /// A tree that stands for all of the host's memory: its base is address zero. Destroying it ends every view of it.
     pub fn foreign() -> Arc<Self> {
-        Self::over_all_memory(Arc::new(Layout::foreign()), Box::new(()))
+        Self::over(Arena::foreign(Box::new(())))
     }
 
     /// Another such tree, which keeps `owner` until it has ended and no launch or [`Pin`] uses it.
     pub fn foreign_with(&self, owner: impl Send + Sync + 'static) -> Arc<Self> {
         assert_eq!(self.base(), 0, "the tree is not foreign");
-        Self::over_all_memory(Arc::clone(&self.layout), Box::new(owner))
-    }
-
-    fn over_all_memory(layout: Arc<Layout>, owner: Box<dyn Send + Sync>) -> Arc<Self> {
-        let arena = Arena::foreign(Arc::clone(&layout), owner);
-        Arc::new(Self { arena: RwLock::new(Some(Arc::new(arena))), base: AtomicUsize::new(0), layout })
+        Self::over(Arena::foreign(Box::new(owner)))
     }
 }
 

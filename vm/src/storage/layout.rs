@@ -1,19 +1,19 @@
 //! Lays a plan out in blocks. A cell holds its node's children in the order in which they were added, each aligned
 //! to its widest scalar. Gates are kept apart from cells, so that the verifier can prove that no store reaches a link.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::directory::Directory;
 use super::plan::{Child, PlannedNode};
-use super::{Digit, Gate, GateKind, Leaf, NodeId, NodeKind, StorageError, TreePlan};
+use super::{Digit, Gate, GateKind, Leaf, Meter, NodeId, NodeKind, StorageError, TreePlan};
 use crate::ScalarType;
 use crate::bytecode::Slot;
 pub use crate::bytecode::{BlockType, Links};
 
 /// Room after the root's last cell, so that native code can load an element of three floats as one vector of four.
-const SLACK_BYTES: u128 = 16;
+pub(super) const SLACK_BYTES: u128 = 16;
 /// More than any system can give, and little enough that sums of sizes never overflow.
-const TOO_LARGE: u128 = 1 << 46;
+pub(super) const TOO_LARGE: u128 = 1 << 46;
 
 pub(super) struct Layout {
     pub slot: Slot,
@@ -62,11 +62,16 @@ struct Measure {
 }
 
 impl Layout {
-    /// That of a foreign tree. Its base is address zero, so unlike any other it must have no bytes, not even slack.
-    pub fn foreign() -> Self {
-        let empty = Self::of(&TreePlan::default()).expect("an empty tree is small");
-        let owners = vec![Owner { whole_bytes: 0, ..empty.owners[0] }];
-        Self { slot: Slot::Tree { bytes: 0 }, blocks: [BlockType::default()].into(), owners, ..empty }
+    /// That of a tree whose memory only views reach: an array's, or the host's. No kernel may address it as a tree, so
+    /// it has no bytes, not even slack.
+    pub fn opaque() -> Arc<Self> {
+        static OPAQUE: LazyLock<Arc<Layout>> = LazyLock::new(|| {
+            let _belongs_to_no_engine = Meter::pause();
+            let empty = Layout::of(&TreePlan::default()).expect("an empty tree is small");
+            let owners = vec![Owner { whole_bytes: 0, ..empty.owners[0] }];
+            Arc::new(Layout { slot: Slot::Tree { bytes: 0 }, blocks: [BlockType::default()].into(), owners, ..empty })
+        });
+        Arc::clone(&OPAQUE)
     }
 
     pub fn of(plan: &TreePlan) -> Result<Self, StorageError> {

@@ -1,4 +1,4 @@
-//! Zeroed memory for the root of a tree, or for a tape.
+//! Memory for the root of a tree, or for a tape.
 
 use std::alloc::{self, Layout};
 
@@ -6,7 +6,11 @@ use memmap2::{MmapOptions, MmapRaw};
 
 /// From this size on, memory is mapped: it costs nothing until it is touched, and goes back to the system.
 pub(super) const MAP_FROM: usize = 128 << 10;
+/// The same for memory that will be overwritten. The heap uses it again, which saves faulting its pages in.
+const MAP_UNSET_FROM: usize = 32 << 20;
 const ALIGNMENT: usize = 64;
+/// Asking the heap for more than this takes a slower path.
+const HEAP_ALIGNMENT: usize = 16;
 /// Enough for reporting a refusal, and for a program to handle it.
 const HEADROOM: usize = 16 << 20;
 
@@ -30,7 +34,14 @@ pub(super) fn try_reserve<T>(items: &mut Vec<T>, length: usize, spare: usize) ->
 pub(crate) struct Memory {
     base: *mut u8,
     len: usize,
-    mapping: Option<MmapRaw>,
+    source: Source,
+}
+
+enum Source {
+    Nothing,
+    /// A block with room to align the base.
+    Heap(*mut u8),
+    Mapping(#[expect(dead_code, reason = "it is kept until the memory is dropped")] MmapRaw),
 }
 
 // SAFETY: `Memory` owns its bytes and hands out only raw pointers to them.
@@ -42,9 +53,7 @@ impl Memory {
     /// `will_be_filled` says that the memory is not expected to stay mostly untouched.
     pub fn zeroed(len: usize, will_be_filled: bool) -> Option<Self> {
         if len < MAP_FROM {
-            // SAFETY: the layout is not empty.
-            let base = unsafe { alloc::alloc_zeroed(Self::heap_layout(len)) };
-            return (!base.is_null()).then(|| Self { base, len, mapping: None });
+            return Self::on_heap(len, 0);
         }
         const PAGE: usize = 4096;
         let mapped_len = len.checked_add(PAGE).filter(|&bytes| leaves_headroom(bytes))?;
@@ -58,16 +67,36 @@ impl Memory {
         // competing for the same cache sets.
         let page_number = (mapping.as_ptr().addr() / PAGE) as u64;
         let stagger = (page_number.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58) as usize * ALIGNMENT;
-        Some(Self { base: mapping.as_mut_ptr().wrapping_add(stagger), len, mapping: Some(mapping) })
+        Some(Self { base: mapping.as_mut_ptr().wrapping_add(stagger), len, source: Source::Mapping(mapping) })
+    }
+
+    /// The bytes before `zeroed_from` may have any values.
+    pub fn unset(len: usize, zeroed_from: usize) -> Option<Self> {
+        if len >= MAP_UNSET_FROM {
+            return Self::zeroed(len, true);
+        }
+        (len < 8 * MAP_FROM || leaves_headroom(len)).then(|| Self::on_heap(len, zeroed_from))?
+    }
+
+    fn on_heap(len: usize, zeroed_from: usize) -> Option<Self> {
+        // SAFETY: the layout is not empty, and has room for `len` bytes from any aligned address near its start.
+        unsafe {
+            let block = std::ptr::NonNull::new(alloc::alloc(Self::heap_layout(len)))?.as_ptr();
+            let base = block.add(block.addr().wrapping_neg() % ALIGNMENT);
+            base.add(zeroed_from).write_bytes(0, len - zeroed_from);
+            // For all that the compiler knows this writes the rest, so reading those bytes is defined.
+            std::arch::asm!("/* {} */", in(reg) base, options(nostack, preserves_flags));
+            Some(Self { base, len, source: Source::Heap(block) })
+        }
     }
 
     /// No bytes, at address zero.
     pub fn null() -> Self {
-        Self { base: std::ptr::null_mut(), len: 0, mapping: None }
+        Self { base: std::ptr::null_mut(), len: 0, source: Source::Nothing }
     }
 
     fn heap_layout(len: usize) -> Layout {
-        Layout::from_size_align(len.max(1), ALIGNMENT).expect("heap blocks are small")
+        Layout::from_size_align(len + ALIGNMENT - HEAP_ALIGNMENT, HEAP_ALIGNMENT).expect("heap blocks are small")
     }
 
     pub fn base(&self) -> *mut u8 {
@@ -81,9 +110,9 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        if self.mapping.is_none() && !self.base.is_null() {
-            // SAFETY: `zeroed` allocated `base` with this layout.
-            unsafe { alloc::dealloc(self.base, Self::heap_layout(self.len)) };
+        if let Source::Heap(block) = self.source {
+            // SAFETY: `on_heap` allocated the block with this layout.
+            unsafe { alloc::dealloc(block, Self::heap_layout(self.len)) };
         }
     }
 }

@@ -11,6 +11,7 @@
 //! block   | links | lengths | flags | cells | directories |
 //! ```
 
+mod active;
 mod arena;
 mod blocks;
 mod budget;
@@ -33,6 +34,7 @@ mod walk;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+pub(crate) use active::ActiveCells;
 pub(crate) use arena::Arena;
 pub use arena::Usage;
 pub use blocks::ActiveBlock;
@@ -90,10 +92,17 @@ pub struct Tree {
     arena: RwLock<Option<Arc<Arena>>>,
     /// The arena's address, for comparing views without the lock.
     base: AtomicUsize,
+    /// Of its root. The trees of all plain arrays share one layout, which does not say.
+    bytes: usize,
     layout: Arc<layout::Layout>,
 }
 
 impl Tree {
+    fn over(arena: Arena) -> Arc<Self> {
+        let (base, bytes, layout) = (arena.base().addr().into(), arena.root_bytes(), Arc::clone(&arena.layout));
+        Arc::new(Self { arena: RwLock::new(Some(Arc::new(arena))), base, bytes, layout })
+    }
+
     pub fn field(self: &Arc<Self>, leaf: LeafId) -> ScalarField {
         ScalarField::new(Arc::clone(self), Arc::clone(&self.layout.leaves[leaf.0]))
     }
@@ -112,13 +121,15 @@ impl Tree {
         self.arena.write().take().map(drop).ok_or(StorageError::Destroyed)
     }
 
+    /// An array's tree has none.
     pub fn leaf_count(&self) -> usize {
         self.layout.leaves.len()
     }
 
     pub fn has_the_layout_of(&self, other: &Self) -> bool {
-        let [own, other] = [&*self.layout, &*other.layout];
-        (&own.slot, &own.blocks, &own.leaves) == (&other.slot, &other.blocks, &other.leaves)
+        let (has_the_size, [own, other]) = (self.bytes == other.bytes, [&*self.layout, &*other.layout]);
+        has_the_size
+            && (&own.slot, &own.blocks, &own.leaves) == (&other.slot, &other.blocks, &other.leaves)
             && own.nodes.iter().map(|node| &node.path).eq(other.nodes.iter().map(|node| &node.path))
     }
 

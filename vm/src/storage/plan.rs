@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use parking_lot::RwLock;
-
 use super::layout::Layout;
 use super::{Arena, Budget, StorageError, Tree};
 use crate::ScalarType;
@@ -165,9 +163,6 @@ impl TreePlan {
     }
 
     pub fn allocate(&self) -> Result<Arc<Tree>, StorageError> {
-        let layout = Arc::new(Layout::of(self)?);
-        let arena = Arena::new(Arc::clone(&layout), &self.budget)?;
-        let base = arena.base().addr().into();
-        Ok(Arc::new(Tree { arena: RwLock::new(Some(Arc::new(arena))), base, layout }))
+        Arena::new(Arc::new(Layout::of(self)?), &self.budget).map(Tree::over)
     }
 }

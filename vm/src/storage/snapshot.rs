@@ -1,4 +1,4 @@
-//! The contents of a whole tree: clearing them, and putting earlier ones back.
+//! The contents of a whole tree, and putting earlier ones back.
 
 use std::sync::Arc;
 
@@ -11,29 +11,22 @@ use crate::cells::{read_cell, write_cell};
 /// The active cells of a tree at one time.
 pub struct Snapshot {
     tree: Arc<Tree>,
-    /// By leaf.
+    /// Of a dense tree, or of an array's.
+    bytes: Vec<u8>,
+    /// Of a sparse tree, by leaf.
     cells: Vec<Vec<(Position, Scalar)>>,
-}
-
-impl Tree {
-    /// Sets every active cell of every field to zero.
-    pub fn zero(self: &Arc<Self>) -> Result<(), StorageError> {
-        if !matches!(self.layout.slot, Slot::Tree { .. }) {
-            let mut fields = (0..self.layout.leaves.len()).map(|leaf| self.field(super::LeafId(leaf)));
-            return fields.try_for_each(|field| field.fill(Scalar::from_int(field.ty(), 0)));
-        }
-        self.with_arena(|arena| {
-            // SAFETY: a dense tree is one block of this size with nothing but cells, and its arena is held.
-            unsafe { arena.base().write_bytes(0, self.layout.blocks[0].bytes as usize) };
-            Ok(())
-        })
-    }
 }
 
 impl Snapshot {
     pub fn of(tree: &Arc<Tree>) -> Result<Self, StorageError> {
-        let mut cells = vec![Vec::new(); tree.layout.leaves.len()];
+        let is_dense = matches!(tree.layout.slot, Slot::Tree { .. });
+        let (mut bytes, mut cells) =
+            (Vec::new(), vec![Vec::new(); if is_dense { 0 } else { tree.layout.leaves.len() }]);
         tree.with_arena(|arena| {
+            if is_dense && tree.bytes > 0 {
+                // SAFETY: a dense tree is one block of this size with nothing but cells, and its arena is held.
+                bytes = unsafe { std::slice::from_raw_parts(arena.base(), tree.bytes) }.to_vec();
+            }
             for (leaf, cells) in tree.layout.leaves.iter().zip(&mut cells) {
                 arena.each_active(leaf, |position| {
                     // SAFETY: `find` gives an aligned cell of the arena, which is held.
@@ -42,7 +35,7 @@ impl Snapshot {
             }
             Ok(())
         })?;
-        Ok(Self { tree: Arc::clone(tree), cells })
+        Ok(Self { tree: Arc::clone(tree), bytes, cells })
     }
 
     pub fn tree(&self) -> &Arc<Tree> {
@@ -52,6 +45,8 @@ impl Snapshot {
     pub fn restore(&self) -> Result<(), StorageError> {
         self.tree.node(NodeId::ROOT).deactivate_all()?;
         self.tree.with_arena(|arena| {
+            // SAFETY: the bytes are from the tree's root, if there are any, and its arena is held.
+            unsafe { arena.base().copy_from(self.bytes.as_ptr(), self.bytes.len()) };
             for (leaf, cells) in self.tree.layout.leaves.iter().zip(&self.cells) {
                 for (position, value) in cells {
                     // SAFETY: `open` gives an aligned, active cell of the arena, which is held.

@@ -56,7 +56,7 @@ pub const FUNCTIONS: &[Native] = &[
     Native::new("bin", |interp, args| Ok(interp.format(&args.exactly::<1>()?[0], "#b")?.into())),
 ];
 
-/// The cells of a numpy array are plain numbers, and programs call this on them.
+/// Taichi gives the entries of a vector as NumPy's numbers, so programs call this on them.
 const ITEM: Native = Native::new("item", |_, args| Ok(args.exactly::<1>()?[0].clone()));
 
 const INT_METHODS: &[Native] = &[

@@ -73,7 +73,11 @@ pub const FUNCTIONS: &[Native] = &[
             Value::Function(_) | Value::Native(_) | Value::Method(_) => true,
             Value::Builtin(_) | Value::Class(_) | Value::Type(_) => true,
             Value::Instance(instance) => instance.class.lookup("__call__").is_some(),
-            Value::Object(object) => object.is_method() || object.as_type(interp).is_some(),
+            Value::Object(object) => {
+                object.is_method()
+                    || object.as_type(interp).is_some()
+                    || object.builtin_type().protocols == BuiltinType::CALLABLE
+            }
             _ => false,
         }))
     }),

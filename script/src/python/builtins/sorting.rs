@@ -54,7 +54,7 @@ fn short_text(rank: &Value) -> Option<&str> {
 
 /// An integer that is ordered as the number is.
 fn exact_bits(number: &Value) -> Option<i64> {
-    let float = match *number {
+    let float = match *number.untyped() {
         Value::Float(float) if !float.is_nan() => float + 0.0,
         Value::Int(int) if int.unsigned_abs() < 1 << f64::MANTISSA_DIGITS => int as f64,
         _ => return None,

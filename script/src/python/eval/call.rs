@@ -195,7 +195,7 @@ impl Interp {
     /// Calls a special method, if the value has it.
     #[inline]
     pub fn call_special(&mut self, owner: &Value, name: &str, positional: &[Value]) -> Result<Option<Value>> {
-        if !matches!(owner, Value::Instance(_) | Value::Class(_) | Value::Object(_)) {
+        if !matches!(owner, Value::Instance(_) | Value::Class(_) | Value::Object(_) | Value::Typed(_)) {
             return Ok(None);
         }
         let mut result = Value::None;
@@ -216,7 +216,7 @@ impl Interp {
             Value::Instance(instance) => instance.class.lookup(name).filter(|method| !method.is_none()),
             // There are no metaclasses: a class has `__class_iter__` and so on, after Python's `__class_getitem__`.
             Value::Class(class) => class.lookup(&name.replacen("__", "__class_", 1)),
-            Value::Object(object) => Native::find(object.builtin_type().methods, name),
+            Value::Object(_) | Value::Typed(_) => Native::find(owner.builtin_type().methods, name),
             _ => None,
         };
         let Some(method) = &method else { return Ok(false) };

@@ -188,9 +188,15 @@ impl Interp {
     }
 
     /// Whether a numeric library that has been imported has this function.
-    pub(crate) fn is_numeric(&self, native: &'static Native) -> bool {
+    pub(crate) fn is_numeric(&self, function: &Value) -> bool {
+        let is_function = |own: &Value| own.is(function) && !matches!(own, Value::Builtin(_));
         let mut numeric = self.python.modules.iter().filter(|module| module.nature == Nature::Numeric);
-        numeric.any(|module| module.peek(native.name).is_some_and(|own| own.is(&Value::Native(native))))
+        numeric.any(|module| module.globals.values().flatten().any(is_function))
+    }
+
+    /// Whether the code that is running is a numeric library's, which changes only the arrays that it makes.
+    pub fn is_in_numeric_library(&self) -> bool {
+        self.location().is_some_and(|here| self.nature_of(&here.source) == Nature::Numeric)
     }
 
     /// That of the library whose source this is.

@@ -20,7 +20,7 @@ pub fn binary(op: Operator, left: &Value, right: &Value) -> Option<Result<Value>
     };
     match small(left).zip(small(right)).and_then(|(a, b)| a.apply(op, b)) {
         Some(result) => Some(Ok(result.into())),
-        None if left.is_number() && right.is_number() => in_general(op, left, right).transpose(),
+        None if left.is_untyped_number() && right.is_untyped_number() => in_general(op, left, right).transpose(),
         None => None,
     }
 }
@@ -136,10 +136,16 @@ pub fn order(left: &Value, right: &Value) -> Option<Ordering> {
         (Value::Bool(_) | Value::Int(_), Value::Bool(_) | Value::Int(_)) => {
             Some(left.as_int().ok().cmp(&right.as_int().ok()))
         }
+        (Value::Typed(_), _) | (_, Value::Typed(_)) => order_of_typed(left, right),
         (Value::Float(float), int) => order_with_float(int, *float).map(Ordering::reverse),
         (int, Value::Float(float)) => order_with_float(int, *float),
         _ => Some(left.as_big_int().ok()?.cmp(&right.as_big_int().ok()?)),
     }
+}
+
+#[inline(never)]
+fn order_of_typed(left: &Value, right: &Value) -> Option<Ordering> {
+    order(&left.untyped(), &right.untyped())
 }
 
 fn order_with_float(int: &Value, float: f64) -> Option<Ordering> {

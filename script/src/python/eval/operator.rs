@@ -7,7 +7,7 @@ use super::number;
 use crate::python::builtins::set;
 use crate::python::seam::{Changes, KernelValues, Staging};
 use crate::python::text;
-use crate::python::value::{Class, Range, Set, Value, placed};
+use crate::python::value::{Class, Object, Range, Set, Value, placed};
 use crate::syntax::{Comparison, Operator, Relation, UnaryOperator};
 use crate::{Interp, Result, bail, error, limits};
 
@@ -27,7 +27,14 @@ impl Interp {
             {
                 set::like(left, members)
             }
-            (_, Value::Instance(_) | Value::Object(_), _) | (_, _, Value::Instance(_) | Value::Object(_)) => {
+            (_, Value::Typed(_), Matrix(_) | Staged(_))
+            | (_, Matrix(_) | Staged(_), Value::Typed(_))
+            | (Operator::Mul, Value::Typed(_), Str(_) | Tuple(_) | List(_))
+            | (Operator::Mul, Str(_) | Tuple(_) | List(_), Value::Typed(_)) => {
+                self.binary(op, &left.untyped(), &right.untyped())?
+            }
+            (_, Value::Instance(_) | Value::Object(_) | Value::Typed(_), _)
+            | (_, _, Value::Instance(_) | Value::Object(_) | Value::Typed(_)) => {
                 placed(|out| self.overloaded(op, left, right, out))?
             }
             (Operator::MatMul, Matrix(_), Matrix(_)) => self.kernel_binary(op, left, right)?,
@@ -81,6 +88,7 @@ impl Interp {
         for (owner, other, reflected) in order {
             let is_answered = match owner {
                 Value::Object(object) => object.operate(self, op, other, reflected)?.map(|it| out.fill(it)).is_some(),
+                Value::Typed(number) => number.operate(self, op, other, reflected)?.map(|it| out.fill(it)).is_some(),
                 _ => self.call_special_to(owner, op.methods()[usize::from(reflected)], slice::from_ref(other), out)?,
             };
             if is_answered && !out.is_not_implemented() {
@@ -138,7 +146,7 @@ impl Interp {
             Value::Matrix(_) | Value::Staged(_) => self.kernel_abs(value),
             Value::Float(float) => Ok(float.abs().into()),
             Value::Int(int) if let Some(magnitude) = int.checked_abs() => Ok(magnitude.into()),
-            _ if value.is_number() => {
+            _ if value.is_untyped_number() => {
                 let is_negative = Comparison::Lt.holds(number::order(value, &Value::Int(0)));
                 self.unary(if is_negative { UnaryOperator::Minus } else { UnaryOperator::Plus }, value)
             }
@@ -198,7 +206,7 @@ impl Interp {
 
     #[inline]
     pub fn compare(&mut self, op: Comparison, left: &Value, right: &Value) -> Result<Value> {
-        if left.is_number() && right.is_number() {
+        if left.is_untyped_number() && right.is_untyped_number() {
             return Ok(op.holds(number::order(left, right)).into());
         }
         self.compare_in_general(op, left, right)
@@ -212,7 +220,7 @@ impl Interp {
         let equal = match (left, right) {
             (Str(a), Str(b)) => return Ok(op.holds(Some(str::cmp(a, b))).into()),
             (Matrix(_) | Staged(_), _) | (_, Matrix(_) | Staged(_)) if !has_none => {
-                return self.kernel_compare(op, left, right);
+                return self.kernel_compare(op, &left.untyped(), &right.untyped());
             }
             (Tuple(_), Tuple(_)) | (List(_), List(_)) => return self.deeper(|i| i.compare_sequences(op, left, right)),
             (Value::Method(a), Value::Method(b)) if is_equality => {

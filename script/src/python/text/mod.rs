@@ -37,6 +37,7 @@ impl Text {
     ) -> Result<()> {
         limits::check_length(self.tail.len())?;
         interp.poll()?;
+        let value = if interp.is_staging() { value.untyped().into_owned() } else { value };
         if let (Value::Int(int), None, "") = (&value, conversion, spec) {
             _ = write!(self.tail, "{int}");
             return Ok(());
@@ -87,9 +88,12 @@ impl Text {
     /// Appends an argument of `print`. A kernel prints even constant floats and booleans in its own style.
     pub fn push_printed(&mut self, interp: &mut Interp, value: Value) -> Result<()> {
         match value {
+            Value::Typed(_) if interp.is_staging() => self.push_printed(interp, value.untyped().into_owned()),
             Value::Float(_) | Value::Bool(_) | Value::Tuple(_) | Value::List(_) if interp.is_staging() => {
                 self.defer(value, "")
             }
+            // These may have a `__format__` that differs from their `__str__`.
+            Value::Instance(_) | Value::Object(_) | Value::Typed(_) => self.push_field(interp, value, Some('s'), ""),
             _ => self.push_field(interp, value, None, ""),
         }
     }

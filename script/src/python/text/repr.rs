@@ -40,7 +40,7 @@ impl Interp {
             Value::Set(set) if set.lock().is_empty() => "set()".into(),
             Value::Set(_) | Value::Dict(_) => format!("{{{}}}", self.items(value)?),
             Value::Function(function) => format!("<function {}>", function.name()),
-            Value::Builtin(ty) => format!("<class '{}'>", ty.name),
+            Value::Builtin(ty) => format!("<class '{}{}'>", ty.prefix, ty.name),
             Value::Native(native) => format!("<built-in function {}>", native.name),
             Value::Method(_) => "<bound method>".into(),
             Value::Class(class) => format!("<class '{}'>", class.full_name()),

@@ -74,7 +74,7 @@ impl Spec {
     }
 
     pub fn apply(&self, value: &Value) -> Result<String> {
-        let is_int = value.is_number() && !matches!(value, Value::Float(_));
+        let is_int = value.is_number() && !value.is_float();
         match (value, self.kind) {
             (Value::Str(text), None | Some('s')) => {
                 let shown: String = text.chars().take(self.precision.map_or(usize::MAX, usize::from)).collect();

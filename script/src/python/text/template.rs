@@ -80,7 +80,7 @@ pub fn percent_format(interp: &mut Interp, mut rest: &str, operand: &Value) -> R
         }
         let value = named.or_else(|| values.next().cloned());
         let value = match value.ok_or_else(|| error!(TypeError, "not enough arguments for format string"))? {
-            Value::Float(float) if "diu".contains(kind) => truncate(float)?,
+            float if float.is_float() && "diu".contains(kind) => truncate(float.as_float()?)?,
             value => value,
         };
         let conversion = "sra".contains(kind).then_some(kind);

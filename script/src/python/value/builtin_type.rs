@@ -1,13 +1,20 @@
 //! The descriptor of a built-in type. `type`, `isinstance`, `dir`, `help`, completion and the type stubs all read it.
 
+use fajin_vm::ScalarType;
+
 use super::{Native, Run, Value};
 use crate::{Interp, Result};
 
 /// Each is a `static`, and two types are the same only if their descriptors are.
 pub struct BuiltinType {
     pub name: &'static str,
+    /// What its `repr` has before the name, such as `numpy.`.
+    pub prefix: &'static str,
     pub doc: &'static str,
     pub base: Option<&'static Self>,
+    pub second_base: Option<&'static Self>,
+    /// The type of the kernel language that it stands for.
+    pub scalar: Option<ScalarType>,
     /// What calling it does. None if a program cannot make one.
     pub construct: Option<Run>,
     /// All of them: a base's are not looked at.
@@ -34,7 +41,10 @@ impl BuiltinType {
         Self {
             name,
             doc,
+            prefix: "",
             base: None,
+            second_base: None,
+            scalar: None,
             construct: None,
             methods: &[],
             attributes: "",
@@ -75,7 +85,7 @@ impl BuiltinType {
     pub fn is_a(&self, ancestor: &Self) -> bool {
         self == ancestor
             || *ancestor == crate::python::builtins::OBJECT
-            || self.base.is_some_and(|base| base.is_a(ancestor))
+            || [self.base, self.second_base].iter().flatten().any(|base| base.is_a(ancestor))
     }
 
     /// The methods, and then the type's own functions.

@@ -19,6 +19,7 @@ mod placing;
 mod range;
 mod set;
 mod small;
+mod typed;
 mod unsupported;
 
 use std::any::Any;
@@ -52,6 +53,7 @@ pub(crate) use self::range::{RANGE, SLICE, position};
 pub use self::range::{Range, Slice, wrap_index};
 pub use self::set::Set;
 pub use self::small::Small;
+pub use self::typed::{NumberKind, TypedNumber};
 pub use self::unsupported::Feature;
 pub(crate) use self::unsupported::Unsupported;
 use crate::error::Payload;
@@ -70,6 +72,7 @@ pub enum Value {
     Bool(bool),
     Int(i64),
     Float(f64),
+    Typed(TypedNumber),
     Native(&'static Native),
     /// A built-in type, such as `int` or `ti.Vector`.
     Builtin(&'static BuiltinType),
@@ -141,6 +144,7 @@ impl Value {
     pub fn as_object(&self) -> Option<&dyn Object> {
         Some(match self {
             Self::Object(object) => &**object,
+            Self::Typed(number) => number,
             Self::Type(ty) => ty,
             Self::Matrix(matrix) => &**matrix,
             Self::Staged(staged) => staged,
@@ -215,15 +219,21 @@ impl Value {
             Self::None => Some(false),
             Self::Int(int) => Some(*int != 0),
             Self::Float(float) => Some(*float != 0.0),
+            Self::Typed(number) => Some(number.scalar().to_float() != 0.0),
             Self::List(items) => Some(!items.lock().is_empty()),
             Self::Object(object) => object.truth(),
             _ => None,
         }
     }
 
-    /// True for the numbers of Python, and false for staged ones.
+    /// True for real numbers that are known, and false for staged ones.
     #[inline]
     pub fn is_number(&self) -> bool {
+        self.is_untyped_number() || matches!(self, Self::Typed(_))
+    }
+
+    #[inline]
+    pub fn is_untyped_number(&self) -> bool {
         matches!(self, Self::Bool(_) | Self::Int(_) | Self::BigInt(_) | Self::Float(_))
     }
 
@@ -233,7 +243,18 @@ impl Value {
             Self::Int(int) => Ok(int),
             Self::Bool(flag) => Ok(flag.into()),
             Self::BigInt(_) => Err(error!(OverflowError, "this integer does not fit in 64 bits")),
-            _ => self.enum_int().ok_or_else(|| self.expected("an integer")),
+            _ => self.int_in_disguise(),
+        }
+    }
+
+    fn int_in_disguise(&self) -> Result<i64> {
+        let cell = match self {
+            Self::Typed(number) => Some(number.scalar()),
+            _ => self.view().and_then(|view| view.get(&[]).ok()),
+        };
+        match cell.filter(|cell| !cell.ty().is_float()) {
+            Some(cell) => Self::from(cell).as_int(),
+            None => self.enum_int().ok_or_else(|| self.expected("an integer")),
         }
     }
 
@@ -246,6 +267,7 @@ impl Value {
     pub fn as_big_int(&self) -> Result<BigInt> {
         match self {
             Self::BigInt(int) => Ok((**int).clone()),
+            Self::Typed(number) if !self.is_float() => Ok(number.scalar().to_int().into()),
             _ => self.as_int().map(BigInt::from),
         }
     }
@@ -263,6 +285,8 @@ impl Value {
             Self::Int(_) | Self::Bool(_) => Ok(self.as_int()? as f64),
             Self::BigInt(int) => (int.to_f64().filter(|float| float.is_finite()))
                 .ok_or_else(|| error!(OverflowError, "int too large to convert to float")),
+            Self::Typed(number) => Ok(number.scalar().to_float()),
+            _ if let Some(Ok(cell)) = self.view().map(|view| view.get(&[])) => Ok(cell.to_float()),
             _ => self.enum_int().map(|int| int as f64).ok_or_else(|| self.expected("a number")),
         }
     }
@@ -286,6 +310,7 @@ impl Value {
             Self::Float(float) => Scalar::from_float(ty, *float),
             Self::Int(int) => Scalar::from_int(ty, (*int).into()),
             Self::Bool(flag) => Scalar::from_int(ty, (*flag).into()),
+            Self::Typed(number) => number.scalar().cast(ty),
             Self::BigInt(int) if !ty.is_float() => {
                 let exact = int.to_u64().ok_or_else(|| error!(OverflowError, "{int} does not fit in 64 bits"))?;
                 Scalar::from_int(ty, exact.into())
@@ -352,6 +377,7 @@ impl Value {
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::BigInt(a), Self::BigInt(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
+            (Self::Typed(a), Self::Typed(b)) => a.scalar() == b.scalar(),
             (Self::Str(a), Self::Str(b)) => **a == **b,
             (Self::Module(a), Self::Module(b)) => a == b,
             (Self::Type(a), Self::Type(b)) => a == b,

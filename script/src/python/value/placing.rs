@@ -80,6 +80,7 @@ impl Value {
                 | Self::Bool(_)
                 | Self::Int(_)
                 | Self::Float(_)
+                | Self::Typed(_)
                 | Self::Native(_)
                 | Self::Builtin(_)
                 | Self::Module(_)

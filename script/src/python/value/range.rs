@@ -76,7 +76,7 @@ impl Object for Range {
 
 const CONTAINS: Native = Native::new("__contains__", |interp, args| {
     let ((range, _), [whole, item]) = (args.receiver::<Range>()?, args.exactly()?);
-    let &Value::Int(item) = item else { return Ok(interp.position(whole, item)?.is_some().into()) };
+    let Value::Int(item) = *item.untyped() else { return Ok(interp.position(whole, item)?.is_some().into()) };
     let (distance, step) = (i128::from(item) - i128::from(range.start), i128::from(range.step));
     Ok((distance % step == 0 && (0..range.count() as i128).contains(&(distance / step))).into())
 });

@@ -193,7 +193,7 @@ fn fill(interp: &mut Interp, args: Args) -> Result<Value> {
 
 /// An operator on entries of matrices. Where Python's floats raise an error, these give infinity or NaN as NumPy's do.
 pub fn on_entries(interp: &mut Interp, op: Operator, a: &Value, b: &Value) -> Result<Value> {
-    let is_real = op == Div || matches!(a, Value::Float(_)) || matches!(b, Value::Float(_));
+    let is_real = op == Div || a.is_float() || b.is_float();
     if !(is_real && a.is_number() && b.is_number()) {
         return interp.binary(op, a, b);
     }

@@ -168,7 +168,7 @@ impl Element {
 
     pub(super) fn set_leaf(&self, leaf: usize, value: &Value) -> Result<()> {
         let (leaf, ty) = (self.range.start + leaf, self.cells.ty(self.range.start + leaf));
-        if matches!(value, Value::Float(_)) && !ty.is_float() {
+        if value.is_float() && !ty.is_float() {
             let holder = if let Cells::Field(..) = self.cells { "a field" } else { "an array" };
             bail!(TypeError, "cannot store a float in {holder} of {ty}");
         }

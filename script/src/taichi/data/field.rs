@@ -9,7 +9,7 @@ use super::element::Index;
 use super::ndarray::{ArrayKind, Names, Ndarray, has_slice, transfer};
 use super::node::{Node, Role, origin, shape_tuple};
 use super::sparse::List;
-use super::{Component, Derivative, Element, Shape, Stored, Type, count_indices, spread_index, storage_error};
+use super::{Component, Derivative, Element, Shape, Stored, Type, count_indices, spread_index};
 use crate::python::eval::Values;
 use crate::python::value::{Args, BuiltinType, Graph, Marker, Native, Object, Value};
 use crate::source::{Location, Name};
@@ -377,9 +377,10 @@ fn fill(interp: &mut Interp, args: Args) -> Result<Value> {
     if interp.is_staging() {
         return interp.stage_fill(field, value).map(Value::from);
     }
-    for (leaf, value) in field.stored(interp)?.leaves.iter().zip(field.ty.flatten(interp, value)?) {
-        leaf.fill(value.to_scalar(leaf.ty())?).map_err(|error| storage_error(&field.name, error))?;
-    }
+    let leaves = &field.stored(interp)?.leaves;
+    let values = leaves.iter().zip(field.ty.flatten(interp, value)?).map(|(leaf, value)| value.to_scalar(leaf.ty()));
+    let values = values.collect::<Result<Vec<_>>>()?;
+    interp.bulk(|runtime| runtime.fill_fields(leaves, &values))?;
     transfer::note_filled(interp, &args.positional[0], value).map(Value::from)
 }
 

@@ -7,7 +7,7 @@ use super::{Element, Part, Shape};
 use crate::python::eval::{Values, truncate};
 use crate::python::value::{BuiltinType, Iter, Object, Value};
 use crate::source::Name;
-use crate::taichi::views::{cell_value, few_cells};
+use crate::taichi::views::few_cells;
 use crate::{Interp, Result, bail};
 
 pub struct Matrix {
@@ -36,8 +36,13 @@ impl Matrix {
             entries = interp.stage_together(&entries)?;
         } else if let Some(other) = entries.iter().find(|entry| !entry.is_number()) {
             return Err(other.expected("a number"));
-        } else if entries.iter().any(|entry| matches!(entry, Value::Float(_))) {
-            entries = entries.iter().map(|entry| entry.as_float().map(Value::Float)).collect::<Result<_>>()?;
+        } else if entries.iter().any(Value::is_float) {
+            entries.iter_mut().try_for_each(|entry| entry.as_float().map(|float| *entry = float.into()))?;
+        } else {
+            entries
+                .iter_mut()
+                .filter(|entry| matches!(entry, Value::Typed(_)))
+                .for_each(|it| *it = it.untyped().into_owned());
         }
         Ok(Self::of_one_type(shape, entries))
     }
@@ -64,7 +69,7 @@ impl Matrix {
     pub fn parts_of(value: &Value) -> Result<Option<(Shape, Values)>> {
         if let Some(view) = value.view() {
             let Some(shape) = Shape::with_extents(view.shape())? else { return Ok(None) };
-            return Ok(Some((shape, few_cells(view)?.into_iter().map(cell_value).collect())));
+            return Ok(Some((shape, few_cells(view)?.into_iter().map(Value::of_cell).collect())));
         }
         if let Value::Matrix(matrix) = value {
             return matrix.check_alive().map(|()| Some((matrix.shape, matrix.entries())));
@@ -129,7 +134,7 @@ impl Matrix {
                 // The entries keep their kind, as those of a NumPy array do.
                 Contents::Own(entries) => match (&mut entries.lock()[position], entry) {
                     (Value::Float(old), entry) => *old = entry.as_float()?,
-                    (old, Value::Float(float)) => *old = truncate(float)?,
+                    (old, float) if float.is_float() => *old = truncate(float.as_float()?)?,
                     (old, entry) => *old = entry.as_big_int()?.into(),
                 },
             }

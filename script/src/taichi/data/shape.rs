@@ -7,6 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{MATRIX, VECTOR};
 use crate::python::eval::Values;
 use crate::python::value::{BuiltinType, Slice, Value};
+use crate::taichi::views::few_cells;
 use crate::{Result, bail, error, limits};
 
 /// Never empty. Entries are numbered row by row.
@@ -177,6 +178,12 @@ pub fn spread_index(index: &Value) -> Result<Values> {
             Value::None => {}
             Value::Matrix(vector) => indices.extend(vector.entries()),
             _ if let Some(items) = part.as_sequence() => indices.extend(items.iter().cloned()),
+            _ if let Some(line) =
+                part.view().filter(|view| view.shape().len() <= 1 && view.len() <= limits::MATRIX_ENTRIES) =>
+            {
+                indices.extend(few_cells(line)?.into_iter().map(Value::of_cell))
+            }
+            Value::Typed(_) => indices.push(part.untyped().into_owned()),
             _ => indices.push(part.clone()),
         }
         if indices.len() > limits::MATRIX_ENTRIES {

@@ -2,8 +2,7 @@
 
 use std::sync::{Arc, OnceLock, Weak};
 
-use fajin_vm::Scalar;
-use fajin_vm::storage::{LeafId, NodeId, StorageError, Tree, TreePlan, Usage};
+use fajin_vm::storage::{LeafId, NodeId, ScalarField, StorageError, Tree, TreePlan, Usage};
 use indexmap::IndexSet;
 use parking_lot::{Mutex, MutexGuard};
 
@@ -157,8 +156,6 @@ struct Registered {
     tree: Weak<Tree>,
     fields: Box<[Name]>,
     derivatives: Box<[(Derivative, LeafId)]>,
-    /// The kind of derivative that all its fields are, if there is one.
-    only_kind: Option<Derivative>,
 }
 
 impl Default for Trees {
@@ -180,12 +177,10 @@ impl Trees {
             self.registered.retain(|entry| entry.tree.upgrade().is_some_and(|tree| tree.usage().is_some()));
             self.next_sweep = 2 * self.registered.len();
         }
-        let is_all = |kind: &Derivative| draft.leaves.iter().all(|leaf| leaf.kind == Some(*kind));
         self.registered.push(Registered {
             tree: Arc::downgrade(tree),
             fields: draft.fields.iter().cloned().collect(),
             derivatives: draft.leaves.iter().filter_map(|leaf| Some((leaf.kind?, leaf.id))).collect(),
-            only_kind: draft.leaves.first().and_then(|leaf| leaf.kind).filter(is_all),
         });
     }
 
@@ -199,17 +194,14 @@ impl Trees {
         self.registered.iter().filter_map(|entry| entry.tree.upgrade()).for_each(|tree| _ = work(&tree));
     }
 
-    /// Sets every field's `grad`, or its `dual`, to zero. A tree that has been destroyed has nothing to clear.
-    pub(crate) fn clear_derivatives(&self, kind: Derivative) {
+    /// The scalars of every field's `grad`, or of its `dual`, in the trees that are alive.
+    pub(crate) fn derivatives(&self, kind: Derivative) -> Vec<ScalarField> {
+        let mut fields = Vec::new();
         for entry in self.registered.iter().filter(|entry| !entry.derivatives.is_empty()) {
-            let Some(tree) = entry.tree.upgrade() else { continue };
-            if entry.only_kind == Some(kind) {
-                _ = tree.zero();
-                continue;
-            }
-            let fields = entry.derivatives.iter().filter(|(of, _)| *of == kind).map(|&(_, leaf)| tree.field(leaf));
-            fields.for_each(|field| _ = field.fill(Scalar::from_int(field.ty(), 0)));
+            let Some(tree) = entry.tree.upgrade().filter(|tree| tree.usage().is_some()) else { continue };
+            fields.extend(entry.derivatives.iter().filter(|(of, _)| *of == kind).map(|&(_, leaf)| tree.field(leaf)));
         }
+        fields
     }
 
     pub(super) fn deactivate_all(&self) {

@@ -177,6 +177,7 @@ impl Interp {
             _ if let Some(default) = DefaultScalar::named_by(value) => {
                 Ok(Type::Scalar(default.under(&self.taichi.settings)))
             }
+            Value::Builtin(BuiltinType { scalar: Some(scalar), .. }) => Ok(Type::Scalar(*scalar)),
             Value::Builtin(ty) if **ty == BOOL => Ok(Type::Scalar(ScalarType::U1)),
             Value::Object(object) if let Some(ty) = object.as_type(self) => Ok(ty),
             _ => Err(value.expected("a type such as `ti.f32`")),

@@ -92,7 +92,7 @@ impl Instance {
 #[inline]
 fn convert(interp: &mut Interp, ty: &Type, argument: &Value, scalars: &mut Scalars) -> Result<()> {
     let mut push = |value: &Value, ty: ScalarType| match value {
-        Value::Float(_) if !ty.is_float() => Err(value.expected("an integer")),
+        _ if value.is_float() && !ty.is_float() => Err(value.expected("an integer")),
         _ => value.to_scalar(ty).map(|scalar| scalars.push(scalar)),
     };
     match ty {

@@ -187,7 +187,7 @@ impl Interp {
     /// A Python integer takes a type that holds it, and a float is truncated to the default one.
     fn stage_bound(&mut self, bound: &Value) -> Result<ir::Value> {
         let default = self.taichi.settings.default_int;
-        let typed = match bound {
+        let typed = match &*bound.untyped() {
             Value::Int(int) if i32::try_from(*int).is_err() => self.cast_exactly(bound, ScalarType::I64)?,
             Value::BigInt(_) => self.cast_exactly(bound, ScalarType::U64)?,
             _ if self.scalar_type(bound)?.is_float() => self.cast(bound, default)?,

@@ -60,7 +60,9 @@ impl Draft {
 
     fn value(&mut self, interp: &mut Interp, value: &Value, spec: Spec) -> Result<()> {
         let (brackets, items): (_, Vec<_>) = match value {
-            Value::Staged(_) | Value::Float(_) | Value::Bool(_) => return self.scalar(interp, value, spec),
+            Value::Staged(_) | Value::Float(_) | Value::Bool(_) | Value::Typed(_) => {
+                return self.scalar(interp, value, spec);
+            }
             Value::Matrix(_) | Value::Tuple(_) | Value::List(_) => {
                 (["[", "]"], interp.collect(value)?.into_iter().map(|item| (String::new(), item)).collect())
             }

@@ -16,7 +16,6 @@ use crate::python::value::{Args, BuiltinType, Dict, Iter, Object, Slice, Value};
 use crate::source::Name;
 use crate::syntax::{Comparison, Operator};
 use crate::taichi::data::{Field, Part, STRUCT, Shape, Struct, Type};
-use crate::taichi::views::cell_value;
 use crate::{Error, Interp, Result, bail, error};
 
 #[derive(Clone)]
@@ -276,11 +275,7 @@ impl Interp {
 
     /// Calls `run` with the values of the arguments that are places.
     #[inline]
-    pub(crate) fn with_loaded(
-        &mut self,
-        args: Args,
-        run: impl FnOnce(&mut Self, Args) -> Result<Value>,
-    ) -> Result<Value> {
+    pub fn with_loaded(&mut self, args: Args, run: impl FnOnce(&mut Self, Args) -> Result<Value>) -> Result<Value> {
         if !self.is_staging() {
             return run(self, args);
         }
@@ -295,7 +290,7 @@ impl Interp {
         let place = match (value, value.view()) {
             (Value::Place(place), _) => place,
             (_, Some(view)) if view.shape().is_empty() && self.is_staging() => {
-                return Ok(Some(cell_value(view.get(&[])?)));
+                return Ok(Some(Value::of_cell(view.get(&[])?)));
             }
             _ => return self.map_items(value, Self::loaded),
         };

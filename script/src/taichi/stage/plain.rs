@@ -41,7 +41,10 @@ enum Plain {
 impl Interp {
     /// Makes a call that `frame` holds, while a kernel is being staged.
     pub(crate) fn stage_call(&mut self, frame: &Frame, callee: &Value, args: Args) -> Result<Value> {
-        if self.stage().is_probing && !matches!(callee, Value::Native(_) | Value::Builtin(_) | Value::Type(_)) {
+        if self.stage().is_probing
+            && !matches!(callee, Value::Native(_) | Value::Builtin(_) | Value::Type(_))
+            && !self.is_numeric(callee)
+        {
             return Err(callee.expected("a built-in function"));
         }
         let result = self.call(callee, args).inspect(|value| self.note_if_new(value));
@@ -123,7 +126,7 @@ impl Interp {
                 (self.module(function.module).nature == Nature::Numeric).then_some(Plain::Numeric)
             }
             Value::Function(function) => (function.name() != "<lambda>").then_some(Plain::Function),
-            Value::Native(native) => self.is_numeric(native).then_some(Plain::Numeric),
+            Value::Native(_) | Value::Object(_) if self.is_numeric(callee) => Some(Plain::Numeric),
             _ if callee.is_foreign() => match (callee.type_name(), self.text_attribute(callee, "__module__")) {
                 ("ufunc", _) => Some(Plain::Numeric),
                 (_, Some(module)) if NUMERIC_MODULES.contains(&&*module) => Some(Plain::Numeric),

@@ -40,6 +40,7 @@ impl Interp {
     pub(super) fn scalar_type(&self, value: &Value) -> Result<ScalarType> {
         Ok(match value {
             Value::Staged(staged) => staged.ty,
+            Value::Typed(_) => self.scalar_type(&value.untyped())?,
             Value::Bool(_) => ScalarType::U1,
             Value::Float(_) => self.taichi.settings.default_float,
             Value::Int(_) | Value::BigInt(_) => self.type_of_int(value)?,

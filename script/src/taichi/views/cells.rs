@@ -1,44 +1,57 @@
-//! Reads and writes all the cells of an array. Large ones go piece by piece, with a poll between.
+//! Makes arrays, and hands their bulk work to the VM.
 
 use fajin_vm::storage::View;
-use fajin_vm::{Scalar, ScalarType};
+use fajin_vm::{AlgorithmError, Runtime, Scalar, ScalarType};
 
-use crate::{Interp, Result};
+use crate::taichi::data::array_error;
+use crate::{Interp, Result, error};
 
-/// The most cells of a piece.
-const PIECE: usize = 1 << 12;
+/// How many cells go one by one between two polls.
+pub const PIECE: usize = 1 << 12;
 
-/// Cuts views of one shape alike, and visits the pieces in the order of their cells.
-pub fn each_piece<const N: usize>(
-    interp: &Interp,
-    views: [&View; N],
-    visit: &mut dyn FnMut([&View; N]) -> Result<()>,
-) -> Result<()> {
-    let mut long_axes = views[0].shape().iter().enumerate().filter(|(_, extent)| **extent > 1);
-    let Some((axis, &extent)) = long_axes.next().filter(|_| views[0].len() > PIECE) else {
-        return interp.poll().and_then(|()| visit(views));
-    };
-    [0..extent / 2, extent / 2..extent].into_iter().try_for_each(|half| {
-        each_piece(interp, views.map(|view| view.sliced(axis, half.start, 1, half.len())).each_ref(), visit)
-    })
+impl Interp {
+    #[inline]
+    pub fn bulk<T>(&mut self, work: impl FnOnce(&mut Runtime) -> Result<T, AlgorithmError>) -> Result<T> {
+        work(&mut self.runtime).map_err(|error| self.bulk_error(error))
+    }
+
+    #[cold]
+    fn bulk_error(&self, error: AlgorithmError) -> crate::Error {
+        match error {
+            AlgorithmError::Interrupted => self.stop_error(),
+            AlgorithmError::BadIndex { .. } => error!(IndexError, "{error}"),
+            AlgorithmError::Storage(error) => array_error(error),
+        }
+    }
+
+    /// The source must broadcast to the target's shape.
+    pub fn copy_cells(&mut self, target: &View, source: &View) -> Result<()> {
+        self.bulk(|runtime| runtime.copy(target, source))
+    }
+
+    pub fn packed_copy(&mut self, source: &View, ty: ScalarType) -> Result<View> {
+        let copy = self.unset(ty, source.shape())?;
+        self.copy_cells(&copy, source).map(|()| copy)
+    }
 }
 
-/// With the last index fastest.
-pub fn cells(interp: &Interp, view: &View) -> Result<Vec<Scalar>> {
-    let mut cells = Vec::with_capacity(interp.reserve::<Scalar>(view.len())?);
-    each_piece(interp, [view], &mut |[piece]| Ok(piece.read(|cell| cells.push(cell))?))?;
-    Ok(cells)
-}
-
-/// For a view that is known to be small.
+/// For a view that is known to be small. The last index is the fastest.
 pub fn few_cells(view: &View) -> Result<Vec<Scalar>> {
     let mut cells = Vec::with_capacity(view.len());
-    view.read(|cell| cells.push(cell))?;
+    view.read(|cell| cells.push(cell)).map_err(array_error)?;
     Ok(cells)
 }
 
-pub fn write_cells(view: &View, mut cells: impl Iterator<Item = Scalar>) -> Result<()> {
-    Ok(view.write(|| cells.next().expect("there are as many cells as the shape has"))?)
+/// Sets the cells of a packed array of one axis to these, cast to its type.
+pub(super) fn write_cells(interp: &Interp, line: &View, mut cells: impl Iterator<Item = Scalar>) -> Result<()> {
+    let mut next = || cells.next().expect("there are as many cells as the shape has");
+    if line.len() <= PIECE {
+        return Ok(line.write(next)?);
+    }
+    (0..line.len()).step_by(PIECE).try_for_each(|first| {
+        line.sliced(0, first, 1, PIECE.min(line.len() - first)).write(&mut next)?;
+        interp.poll_stop()
+    })
 }
 
 /// A new array of these cells, cast to its type.
@@ -48,12 +61,10 @@ pub fn from_cells(
     shape: &[usize],
     cells: impl IntoIterator<Item = Scalar>,
 ) -> Result<View> {
-    let (view, mut cells) = (interp.zeros(ty, shape)?, cells.into_iter());
-    // Even one cell can take long to compute, as a product's does.
-    let mut until_stopped = std::iter::from_fn(|| match interp.runtime.stop.reason() {
-        None => cells.next(),
-        Some(_) => Some(Scalar::from_int(ty, 0)),
-    });
-    each_piece(interp, [&view], &mut |[piece]| write_cells(piece, &mut until_stopped))?;
-    interp.poll().map(|()| view)
+    let view = interp.unset(ty, shape)?;
+    match view.len() {
+        ..=PIECE => write_cells(interp, &view, cells.into_iter())?,
+        length => write_cells(interp, &view.reshaped(&[length]).expect("it is packed"), cells.into_iter())?,
+    }
+    Ok(view)
 }

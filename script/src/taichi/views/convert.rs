@@ -2,16 +2,18 @@
 
 use fajin_vm::storage::View;
 use fajin_vm::{Scalar, ScalarType};
+use smallvec::SmallVec;
 
-use super::{cells, dtype_name, from_cells, promote};
+use super::cells::write_cells;
+use super::{PIECE, dtype_name, from_cells, promote};
 use crate::python::value::{Range, Value};
-use crate::{Interp, Result, bail, limits};
+use crate::{Interp, Result, bail, limits, truncate};
 
 /// An array's own view, copied only to change its type, or a new array of a number or of nested sequences.
 pub fn to_view(interp: &mut Interp, value: &Value, ty: Option<ScalarType>) -> Result<View> {
     if let Some(view) = value.view() {
         return match ty {
-            Some(ty) if ty != view.ty() => Ok(view.packed_copy(ty, &interp.budget)?),
+            Some(ty) if ty != view.ty() => interp.packed_copy(view, ty),
             _ => Ok(view.clone()),
         };
     }
@@ -20,7 +22,20 @@ pub fn to_view(interp: &mut Interp, value: &Value, ty: Option<ScalarType>) -> Re
     }
     let mut found = Gathered { wanted: ty, ..Gathered::default() };
     found.add(interp, value, 0)?;
-    from_cells(interp, ty.or(found.ty).unwrap_or(ScalarType::F64), &found.shape, found.cells)
+    let ty = ty.or(found.ty).unwrap_or(ScalarType::F64);
+    if found.arrays.is_empty() {
+        return from_cells(interp, ty, &found.shape, found.cells);
+    }
+    let whole = interp.unset(ty, &found.shape)?;
+    let (line, mut cells, mut done) =
+        (whole.reshaped(&[whole.len()]).expect("it is packed"), found.cells.into_iter(), 0);
+    for (first, array) in found.arrays {
+        write_cells(interp, &line.sliced(0, done, 1, first - done), &mut cells)?;
+        let place = line.sliced(0, first, 1, array.len()).reshaped(array.shape()).expect("it is packed");
+        interp.copy_cells(&place, &array)?;
+        done = first + array.len();
+    }
+    write_cells(interp, &line.sliced(0, done, 1, line.len() - done), cells).map(|()| whole)
 }
 
 /// The array of a field or an ndarray.
@@ -36,9 +51,15 @@ fn exported(interp: &mut Interp, value: &Value) -> Result<Option<Value>> {
 struct Gathered {
     wanted: Option<ScalarType>,
     ty: Option<ScalarType>,
-    shape: Vec<usize>,
-    cells: Vec<Scalar>,
+    shape: SmallVec<[usize; 4]>,
+    cells: SmallVec<[Scalar; 4]>,
+    /// Each with the count of all the cells before it.
+    arrays: Vec<(usize, View)>,
+    cells_in_arrays: usize,
 }
+
+/// Up to this size, an array among the items is read as numbers are.
+const SMALL_ARRAY: usize = 16;
 
 impl Gathered {
     fn add(&mut self, interp: &mut Interp, value: &Value, depth: usize) -> Result<()> {
@@ -46,7 +67,12 @@ impl Gathered {
         let ty = if let Some(view) = value.view() {
             (depth..).zip(view.shape()).try_for_each(|(axis, &extent)| self.expect_extent(axis, extent))?;
             self.expect_cell(depth + view.shape().len())?;
-            self.cells.extend(cells(interp, view)?);
+            if view.len() <= SMALL_ARRAY {
+                view.read(|cell| self.cells.push(cell))?;
+            } else {
+                self.arrays.push((self.cells.len().saturating_add(self.cells_in_arrays), view.clone()));
+                self.cells_in_arrays = self.cells_in_arrays.saturating_add(view.len());
+            }
             view.ty()
         } else if matches!(value, Value::Tuple(_) | Value::List(_) | Value::Matrix(_))
             || value.downcast::<Range>().is_some()
@@ -54,6 +80,8 @@ impl Gathered {
             let items = interp.collect(value)?;
             self.expect_extent(depth, items.len())?;
             return items.iter().try_for_each(|item| self.add(interp, item, depth + 1));
+        } else if let Some(copy) = exported(interp, value)? {
+            return interp.deeper(|interp| self.add(interp, &copy, depth));
         } else {
             self.expect_cell(depth)?;
             let ty = self.wanted.unwrap_or_else(|| default_type(value));
@@ -87,32 +115,40 @@ pub fn default_type(number: &Value) -> ScalarType {
         Value::Bool(_) => ScalarType::U1,
         Value::Float(_) => ScalarType::F64,
         Value::BigInt(_) => ScalarType::U64,
+        Value::Typed(number) => number.scalar().ty(),
         _ => ScalarType::I64,
     }
 }
 
-/// A Python integer must fit, where a cell of another array would wrap.
+/// A Python number must fit, where a cell of another array would wrap.
+#[inline]
 pub fn to_cell(number: &Value, ty: ScalarType) -> Result<Scalar> {
     let cell = number.to_scalar(ty)?;
-    match number {
-        _ if ty.is_float() || ty == ScalarType::U1 => {}
+    let whole = match *number.untyped() {
+        _ if ty.is_float() || ty == ScalarType::U1 => return Ok(cell),
         Value::Float(float) if !float.is_finite() => bail!(ValueError, "cannot convert {float} to an integer"),
-        Value::Int(_) | Value::BigInt(_) if !Value::from(cell).is(number) => {
-            bail!(OverflowError, "Python integer {} out of bounds for {}", number.as_big_int()?, dtype_name(ty))
-        }
-        _ => {}
+        _ if matches!(number, Value::Typed(_)) => return Ok(cell),
+        Value::Float(float) => truncate(float)?,
+        Value::Int(_) | Value::BigInt(_) => number.clone(),
+        _ => return Ok(cell),
+    };
+    if !Value::from(cell).is(&whole) {
+        bail!(OverflowError, "Python integer {} out of bounds for {}", whole.as_big_int()?, dtype_name(ty));
     }
     Ok(cell)
 }
 
-pub fn cell_value(cell: Scalar) -> Value {
-    if cell.ty() == ScalarType::U1 { Value::Bool(cell.word() != 0) } else { cell.into() }
-}
-
 pub fn nested_lists(interp: &Interp, view: &View) -> Result<Value> {
     Ok(match *view.shape() {
-        [] => cell_value(view.get(&[])?),
-        [_] => Value::list(cells(interp, view)?.into_iter().map(cell_value)),
+        [] => Value::of_cell(view.get(&[])?),
+        [length] => {
+            let mut items = Vec::with_capacity(interp.reserve::<Value>(length)?);
+            for first in (0..length).step_by(PIECE) {
+                view.sliced(0, first, 1, PIECE.min(length - first)).read(|cell| items.push(Value::of_cell(cell)))?;
+                interp.poll()?;
+            }
+            Value::list(items)
+        }
         [rows, ..] => {
             interp.reserve::<Value>(view.len().max(rows))?;
             let rows = (0..rows).map(|row| interp.poll().and_then(|()| nested_lists(interp, &view.picked(0, row))));

@@ -8,8 +8,8 @@ mod types;
 
 use fajin_vm::storage::View;
 
-pub use self::cells::{cells, each_piece, few_cells, from_cells, write_cells};
-pub use self::convert::{cell_value, default_type, nested_lists, shape_text, to_cell, to_view};
+pub use self::cells::{PIECE, few_cells, from_cells};
+pub use self::convert::{default_type, nested_lists, shape_text, to_cell, to_view};
 pub use self::subscript::{index_parts, position_on_axis, skipped_axes, subscript};
 pub use self::types::{dtype_kind, dtype_name, promote};
 use crate::Interp;

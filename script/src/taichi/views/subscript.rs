@@ -5,12 +5,14 @@ use fajin_vm::storage::View;
 use crate::python::value::{Slice, Value};
 use crate::{Result, bail, error, limits};
 
+type Sources = smallvec::SmallVec<[Option<usize>; 4]>;
+
 /// Applies integers, slices, `None` and `...` to the first `rank` axes. Also gives, for each of those axes in the
 /// result, the axis that it came from.
-pub fn subscript(view: &View, rank: usize, index: &Value) -> Result<(View, Vec<Option<usize>>)> {
+pub fn subscript(view: &View, rank: usize, index: &Value) -> Result<(View, Sources)> {
     let parts = index_parts(index);
     let skipped = skipped_axes(parts, rank)?;
-    let (mut view, mut sources, mut source) = (view.clone(), Vec::new(), 0);
+    let (mut view, mut sources, mut source) = (view.clone(), Sources::new(), 0);
     for part in parts {
         let axis = sources.len();
         if part.is_none() {
@@ -25,7 +27,7 @@ pub fn subscript(view: &View, rank: usize, index: &Value) -> Result<(View, Vec<O
             view = view.sliced(axis, range.start.max(0) as usize, range.step, range.count());
             sources.push(Some(source));
             source += 1;
-        } else if let Value::Bool(_) | Value::Float(_) | Value::Str(_) = part {
+        } else if let Value::Bool(_) | Value::Float(_) | Value::Str(_) = *part.untyped() {
             bail!(IndexError, "an array cannot be indexed by a `{}`", part.type_name());
         } else {
             view = view.picked(axis, position_on_axis(part.as_int()?.into(), source, view.shape()[axis])?);

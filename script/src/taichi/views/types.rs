@@ -22,6 +22,9 @@ pub fn dtype_kind(ty: ScalarType) -> char {
 
 /// The smallest type that holds the values of both, or else `float64`.
 pub fn promote(a: ScalarType, b: ScalarType) -> ScalarType {
+    if a == b {
+        return a;
+    }
     let holds = |wide: ScalarType, narrow: ScalarType| match (wide.is_float(), narrow.is_float()) {
         (true, true) => wide.bits() >= narrow.bits(),
         (true, false) => wide.bits() > narrow.bits(),

@@ -1,108 +1,212 @@
-//! NumPy's array, on the VM's strided view. Its single cells are Python's own numbers.
+//! NumPy's array, on the VM's strided view.
 
-mod arithmetic;
-mod cells;
-mod dtype;
+mod convert;
 mod index;
-mod print;
-mod reduce;
-mod special;
+pub mod print;
+mod selection;
+pub mod special;
 
+use fajin_script::python::value::{BuiltinType, Complex, Iter, Native, Object, Value};
+use fajin_script::taichi::data::Matrix;
+use fajin_script::{Interp, Operator, Result, bail};
 use fajin_vm::storage::View;
 
-pub use self::arithmetic::{beats, real_type, unify};
-pub use self::cells::{map_cells, zip_cells};
-pub use self::dtype::{DTYPE, Dtype, to_dtype};
-pub use self::index::{broadcast, nonzero};
-pub use self::reduce::{Reduction, accumulate, reduce};
-use fajin_script::python::value::{BuiltinType, Iter, Object, Value};
-use fajin_script::taichi::data::Matrix;
-use fajin_script::taichi::views::cell_value;
-use fajin_script::{Interp, Operator, Result, bail};
+pub use self::convert::{Contents, is_array_like, to_array, to_real_view};
+pub use self::index::{check_writable, common_shape};
+pub use self::selection::nonzero;
+pub(super) use self::special::special_methods;
+use super::dtype::Dtype;
+use super::scalar::{class_of, scalar};
+use super::{reduction, shapes, ufunc};
 
+#[derive(Clone)]
 pub struct NumpyArray {
+    /// The cells, or their real parts.
     pub view: View,
+    /// Each lies right after its real part.
+    pub imaginary: Option<Box<View>>,
+    /// Only a complex scalar is an array.
+    pub is_scalar: bool,
 }
 
 pub fn array(view: View) -> Value {
-    Value::object(NumpyArray { view })
+    NumpyArray::from(view).into()
 }
 
-/// What an operation gives: an array with no axes is a number.
-pub fn array_or_number(view: View) -> Result<Value> {
-    Ok(if view.shape().is_empty() { cell_value(view.get(&[])?) } else { array(view) })
+impl From<View> for NumpyArray {
+    fn from(view: View) -> Self {
+        Self { view, imaginary: None, is_scalar: false }
+    }
 }
 
-pub static NDARRAY: BuiltinType = BuiltinType::new("ndarray", "An array of any shape, whose cells have one type.")
-    .with_protocols(BuiltinType::MUTABLE)
-    .with_methods(special::METHODS)
-    .with_attributes("shape dtype strides ndim size itemsize nbytes T")
-    .made_by(super::arrays::zeros)
-    .extended_by(|interp| {
-        let numpy = Value::Module(interp.import(super::LIBRARY.name)?);
-        interp.attribute(&numpy, "_ArrayMembers")
-    });
+impl From<NumpyArray> for Value {
+    fn from(array: NumpyArray) -> Self {
+        Self::object(array)
+    }
+}
+
+impl NumpyArray {
+    pub fn dtype(&self) -> Dtype {
+        Dtype { part: self.view.ty(), is_complex: self.imaginary.is_some() }
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        self.view.shape()
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &View> {
+        std::iter::once(&self.view).chain(self.imaginary.as_deref())
+    }
+
+    /// Another view of its cells.
+    pub fn viewed(&self, change: impl Fn(&View) -> View) -> Self {
+        Self { imaginary: self.imaginary.as_deref().map(|part| change(part).into()), ..change(&self.view).into() }
+    }
+
+    pub fn try_viewed<E>(&self, change: impl Fn(&View) -> Result<View, E>) -> Result<Self, E> {
+        let imaginary = self.imaginary.as_deref().map(|part| change(part).map(Box::new)).transpose()?;
+        Ok(Self { imaginary, ..change(&self.view)?.into() })
+    }
+
+    /// From a view whose last axis has the two parts of each number.
+    pub fn of_pairs(pairs: &View) -> Self {
+        let last = pairs.shape().len() - 1;
+        Self { imaginary: Some(pairs.picked(last, 1).into()), ..pairs.picked(last, 0).into() }
+    }
+
+    /// Whether its cells follow each other with the last index fastest.
+    pub fn is_packed(&self) -> bool {
+        let mut step = self.dtype().size() as i64;
+        let mut axes = self.shape().iter().zip(self.view.strides()).rev().filter(|(extent, _)| **extent != 1);
+        self.view.is_empty()
+            || axes.all(|(&extent, &stride)| {
+                let next = step.saturating_mul(extent as i64);
+                stride == std::mem::replace(&mut step, next)
+            })
+    }
+
+    pub fn transposed(&self) -> Self {
+        self.viewed(|part| part.permuted(&Vec::from_iter((0..part.shape().len()).rev())))
+    }
+
+    /// What an operation gives: an array with no axes is a scalar.
+    pub fn or_scalar(self, interp: &mut Interp) -> Result<Value> {
+        match (self.shape(), &self.imaginary) {
+            ([], None) => Ok(scalar(self.view.get(&[])?)),
+            ([], _) => self.copied(interp, self.dtype(), &[]).map(|copy| Self { is_scalar: true, ..copy }.into()),
+            _ => Ok(self.into()),
+        }
+    }
+
+    /// Its only cell, as a number of Python's.
+    pub fn only_item(&self) -> Result<Value> {
+        if self.view.len() != 1 {
+            bail!(ValueError, "can only convert an array of size 1 to a Python scalar");
+        }
+        let first = vec![0; self.shape().len()];
+        let real = self.view.get(&first)?;
+        Ok(match &self.imaginary {
+            Some(part) => Complex { real: real.to_float(), imaginary: part.get(&first)?.to_float() }.into(),
+            None => Value::of_cell(real),
+        })
+    }
+}
+
+pub static NDARRAY: BuiltinType = BuiltinType {
+    prefix: "numpy.",
+    ..BuiltinType::new("ndarray", "An array of any shape, whose cells have one type.")
+        .with_protocols(BuiltinType::MUTABLE)
+        .with_methods(METHODS)
+        .with_attributes("shape dtype strides ndim size itemsize nbytes T real imag")
+        .made_by(super::creation::zeros)
+        .extended_by(members)
+};
+
+pub fn members(interp: &mut Interp) -> Result<Value> {
+    super::member(interp, "_ArrayMembers")
+}
+
+const METHODS: &[Native] = special_methods![
+    Native::new("__contains__", special::contains),
+    Native::new("__str__", |interp, args| print::str(interp, args.receiver()?.0).map(Value::from)),
+    Native::new("item", special::item),
+    Native::new("astype", super::creation::astype),
+    Native::new("reshape", shapes::reshape_method),
+    reduction::SUM,
+    reduction::PROD,
+    reduction::MIN,
+    reduction::MAX,
+    reduction::ANY,
+    reduction::ALL,
+];
 
 impl Object for NumpyArray {
     fn builtin_type(&self) -> &'static BuiltinType {
-        &NDARRAY
+        if self.is_scalar { class_of(self.dtype()) } else { &NDARRAY }
     }
 
     fn repr(&self, interp: &mut Interp) -> Result<String> {
-        print::repr(interp, &self.view)
+        if self.is_scalar { print::repr_of_scalar(interp, self) } else { print::repr(interp, self) }
     }
 
     /// In a kernel, and on the right of a matrix, the array is a matrix too.
     fn operate(&self, interp: &mut Interp, op: Operator, other: &Value, reflected: bool) -> Result<Option<Value>> {
-        let this = array(self.view.clone());
         let is_matrix =
             interp.is_run_time(other) || matches!(other, Value::Matrix(_)) && (reflected || interp.is_staging());
-        if is_matrix && let Some((shape, entries)) = Matrix::parts_of(&this)? {
+        if is_matrix && let Some((shape, entries)) = Matrix::parts_of(&self.clone().into())? {
             let this = Matrix::new(interp, shape, entries)?.into();
             return if reflected { interp.binary(op, other, &this) } else { interp.binary(op, &this, other) }.map(Some);
         }
-        if !other.is_number() && !index::is_array(other) {
-            return Ok(None);
-        }
-        let (left, right) = if reflected { (other, &this) } else { (&this, other) };
-        array_or_number(arithmetic::binary(interp, op, left, right)?).map(Some)
+        is_array_like(other).then(|| ufunc::operate_on(interp, op, self, other, reflected)).transpose()
     }
 
-    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
         let view = &self.view;
-        Ok(Some(match name {
-            "shape" => Value::tuple(view.shape().iter().map(|&extent| extent.into())),
-            "strides" => Value::tuple(view.strides().iter().map(|&stride| stride.into())),
-            "ndim" => view.shape().len().into(),
-            "size" => view.len().into(),
-            "itemsize" => view.ty().size().into(),
-            "nbytes" => view.len().saturating_mul(view.ty().size()).into(),
-            "dtype" => Dtype::value(view.ty()),
-            "T" => array(super::arrays::reversed(view)),
+        let mut part = |part: View| if self.is_scalar { Self::from(part).or_scalar(interp) } else { Ok(array(part)) };
+        Ok(Some(match (name, &self.imaginary) {
+            ("shape", _) => Value::tuple(view.shape().iter().map(|&extent| extent.into())),
+            ("strides", _) => Value::tuple(view.strides().iter().map(|&stride| stride.into())),
+            ("ndim", _) => view.shape().len().into(),
+            ("size", _) => view.len().into(),
+            ("itemsize", _) => self.dtype().size().into(),
+            ("nbytes", _) => view.len().saturating_mul(self.dtype().size()).into(),
+            ("dtype", _) => Value::object(self.dtype()),
+            ("T", _) => self.transposed().into(),
+            ("real", _) => part(view.clone())?,
+            ("imag", Some(imaginary)) => part((**imaginary).clone())?,
+            ("imag", None) => array(interp.zeros(view.ty(), view.shape())?.read_only()),
             _ => return Ok(None),
         }))
     }
 
+    fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        match (name, self.imaginary.as_deref()) {
+            ("real", _) if !self.is_scalar => index::assign(interp, &self.view.clone().into(), &value),
+            ("imag", Some(part)) if !self.is_scalar => index::assign(interp, &part.clone().into(), &value),
+            _ => bail!(AttributeError, "cannot set '{name}' of a '{}' object", self.type_name()),
+        }
+    }
+
     fn item(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
-        index::read(interp, &self.view, index)
+        index::read(interp, self, index)
     }
 
     fn set_item(&self, interp: &mut Interp, index: &Value, value: Value) -> Result<()> {
-        index::write(interp, &self.view, index, &value)
+        index::write(interp, self, index, &value)
     }
 
     fn iterate(&self, _: &mut Interp) -> Result<Iter> {
         let Some(length) = self.length() else { bail!(TypeError, "iteration over a 0-d array") };
-        let (view, mut rows) = (self.view.clone(), 0..length);
-        Ok(Iter::new(move |_| rows.next().map(|row| array_or_number(view.picked(0, row))).transpose()))
+        let (whole, mut rows) = (self.clone(), 0..length);
+        Ok(Iter::new(move |interp| rows.next().map(|row| index::read(interp, &whole, &row.into())).transpose()))
     }
 
     fn update(&self, interp: &mut Interp, op: Operator, other: &Value) -> Result<bool> {
-        arithmetic::update(interp, op, &self.view, other).map(|()| true)
+        (!self.is_scalar).then(|| ufunc::update(interp, op, self, other)).transpose().map(|done| done.is_some())
     }
 
     fn view(&self) -> Option<&View> {
-        Some(&self.view)
+        self.imaginary.is_none().then_some(&self.view)
     }
 
     fn length(&self) -> Option<usize> {

@@ -1,11 +1,14 @@
 //! `str` and `repr` of an array, as NumPy lays them out.
 
+use fajin_script::python::value::Value;
 use fajin_script::taichi::data::{FloatStyle, shortest_decimal};
-use fajin_script::taichi::views::{cell_value, dtype_name, shape_text};
+use fajin_script::taichi::views::shape_text;
 use fajin_script::{Interp, Result, limits};
-use fajin_vm::ScalarType::{F64, I64, U1};
+use fajin_vm::ScalarType::{F16, F32, U1};
 use fajin_vm::storage::View;
 use fajin_vm::{Scalar, ScalarType};
+
+use super::NumpyArray;
 
 /// How many items a summary shows at each end of an axis.
 const EDGE: usize = 3;
@@ -36,7 +39,15 @@ impl Options {
     }
 
     /// The bracketed cells, for a first line that starts at the column `indent`.
-    fn lay_out(&self, interp: &Interp, view: &View, separator: &str, indent: usize, width: usize) -> Result<String> {
+    fn lay_out(
+        &self,
+        interp: &Interp,
+        array: &NumpyArray,
+        separator: &str,
+        indent: usize,
+        width: usize,
+    ) -> Result<String> {
+        let view = &array.view;
         if view.is_empty() {
             return Ok("[]".into());
         }
@@ -49,11 +60,20 @@ impl Options {
             }
             _ => Vec::from_iter((0..extent).map(Some)),
         }));
-        let mut cells = Vec::new();
-        gather(view, &shown, &mut Vec::new(), &mut cells)?;
-        let words = self.words(view.ty(), &cells, !shown.is_empty());
-        let cell_width = words.iter().map(String::len).max().unwrap_or_default();
-        let mut words = words.iter().map(|word| format!("{word:>cell_width$}"));
+        let mut parts = array.parts().enumerate().map(|(number, part)| {
+            let mut cells = Vec::new();
+            gather(part, &shown, &mut Vec::new(), &mut cells)?;
+            let mut words = self.words(part.ty(), &cells, !shown.is_empty());
+            for word in words.iter_mut().filter(|_| number == 1) {
+                word.insert(word.trim_end().len(), 'j');
+                word.insert_str(0, if word.starts_with('-') { "" } else { "+" });
+            }
+            let cell_width = words.iter().map(String::len).max().unwrap_or_default();
+            Result::<Vec<_>>::Ok(words.iter().map(|word| format!("{word:>cell_width$}")).collect())
+        });
+        let real = parts.next().transpose()?.unwrap_or_default();
+        let mut imaginary = parts.next().transpose()?.into_iter().flatten();
+        let mut words = real.into_iter().map(|word| word + &imaginary.next().unwrap_or_default());
         Ok(bracket(&shown, &mut words, separator, indent + 1, width))
     }
 
@@ -112,23 +132,56 @@ fn bracket(
     text + "]"
 }
 
-pub(super) fn str(interp: &mut Interp, view: &View) -> Result<String> {
-    if view.shape().is_empty() {
-        let cell = view.get(&[])?;
-        let shortest = || shortest_decimal(cell.to_float(), cell.ty()).into();
-        return interp.str(&if cell.ty().is_float() { shortest() } else { cell_value(cell) });
+/// The shortest text that gives the same cell.
+fn cell_text(interp: &mut Interp, cell: Scalar) -> Result<String> {
+    let large = match cell.ty() {
+        F16 => 1e3,
+        F32 => 1e6,
+        _ => return interp.repr(&Value::of_cell(cell)),
+    };
+    let (magnitude, short) = (cell.to_float().abs(), shortest_decimal(cell.to_float(), cell.ty()));
+    match format!("{short:e}").split_once('e').map(|(digits, exponent)| (digits, exponent.parse::<i32>())) {
+        Some((digits, Ok(exponent))) if magnitude >= large || magnitude < 1e-4 && magnitude != 0.0 => {
+            Ok(format!("{digits}e{exponent:+03}"))
+        }
+        _ => interp.repr(&short.into()),
     }
-    let options = Options::current(interp)?;
-    options.lay_out(interp, view, " ", 0, options.line_width)
 }
 
-pub(super) fn repr(interp: &mut Interp, view: &View) -> Result<String> {
+/// `str` of a scalar, or of an array with no axes.
+pub fn single(interp: &mut Interp, array: &NumpyArray) -> Result<String> {
+    let cell = array.view.get(&[])?;
+    let real = cell_text(interp, cell)?;
+    let Some(imaginary) = &array.imaginary else { return Ok(real) };
+    let imaginary = cell_text(interp, imaginary.get(&[])?)?;
+    let [real, imaginary] = [&real, &imaginary].map(|text| text.trim_end_matches(".0"));
+    let sign = if imaginary.starts_with('-') { "" } else { "+" };
+    Ok(if cell.word() == 0 { format!("{imaginary}j") } else { format!("({real}{sign}{imaginary}j)") })
+}
+
+pub fn repr_of_scalar(interp: &mut Interp, array: &NumpyArray) -> Result<String> {
+    let (text, dtype) = (single(interp, array)?, array.dtype());
+    Ok(match dtype.part {
+        U1 => format!("np.{text}_"),
+        _ => format!("np.{}({})", dtype.name(), text.trim_matches(['(', ')'])),
+    })
+}
+
+pub(super) fn str(interp: &mut Interp, array: &NumpyArray) -> Result<String> {
+    if array.shape().is_empty() {
+        return single(interp, array);
+    }
     let options = Options::current(interp)?;
-    let cells = options.lay_out(interp, view, ", ", PREFIX.len(), options.line_width.saturating_sub(1))?;
+    options.lay_out(interp, array, " ", 0, options.line_width)
+}
+
+pub(super) fn repr(interp: &mut Interp, array: &NumpyArray) -> Result<String> {
+    let (options, view) = (Options::current(interp)?, &array.view);
+    let cells = options.lay_out(interp, array, ", ", PREFIX.len(), options.line_width.saturating_sub(1))?;
     let shape = (view.is_empty() && view.shape() != [0] || options.summarises(view))
         .then(|| format!("shape={}", shape_text(view.shape())));
-    let dtype =
-        (view.is_empty() || !matches!(view.ty(), U1 | I64 | F64)).then(|| format!("dtype={}", dtype_name(view.ty())));
+    let dtype = (view.is_empty() || !matches!(view.ty(), U1 | ScalarType::I64 | ScalarType::F64))
+        .then(|| format!("dtype={}", array.dtype().name()));
     let (text, extras) = (format!("{PREFIX}{cells}"), Vec::from_iter(shape.into_iter().chain(dtype)).join(", "));
     if extras.is_empty() {
         return Ok(text + ")");

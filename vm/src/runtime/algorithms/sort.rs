@@ -9,7 +9,7 @@ use super::{AlgorithmError, stretches};
 use crate::ScalarType;
 use crate::runtime::Runtime;
 use crate::runtime::bindings::Address;
-use crate::storage::{Charge, Column, Memory};
+use crate::storage::{Charge, Column, Memory, View};
 
 /// The counts of so many digits, and a cache line for each, stay in the nearer caches.
 const MOST_DIGIT_BITS: u32 = 11;
@@ -90,6 +90,33 @@ impl Runtime {
         };
         self.sorting_memory = Some(memory).filter(|memory| memory.len() <= MOST_KEPT_BYTES);
         outcome
+    }
+
+    /// Sorts each row of a packed array of two axes. `positions` is another, of `i64`, and gets where each key came from.
+    pub fn sort_rows(&mut self, keys: &View, positions: Option<&View>) -> Result<(), AlgorithmError> {
+        let &[rows, length] = keys.shape() else { panic!("the keys have two axes") };
+        let ranking = Ranking::of(keys.ty());
+        if length > MOST_COMPARED {
+            return (0..rows).try_for_each(|row| {
+                let moved = positions.map(|positions| Column::of_view(&positions.picked(0, row))).transpose()?;
+                moved.iter().try_for_each(|moved| moved.update(0..length, |index, _| Some(index as u64)))?;
+                self.sort(&Column::of_view(&keys.picked(0, row))?, moved.as_slice())
+            });
+        }
+        let flat = |view: &View| Column::of_view(&view.reshaped(&[keys.len()]).expect("it is packed"));
+        let (keys, positions) = (flat(keys)?, positions.map(flat).transpose()?);
+        let size = (super::PART / 16).next_multiple_of(length.max(1));
+        self.share_parts(self.threads_for(keys.length() * 8), true, stretches(keys.length(), size), |stretch| {
+            let (mut items, first) = (Vec::with_capacity(stretch.len()), stretch.start);
+            keys.read(stretch.clone(), |_, bits| items.push(u128::from(ranking.rank(bits)) << 64))?;
+            for row in items.chunks_mut(length) {
+                row.iter_mut().zip(0..).for_each(|(item, position)| *item |= position);
+                row.sort_unstable();
+            }
+            keys.update(stretch.clone(), |index, _| Some(ranking.bits(items[index - first].bits_from(64))))?;
+            let moved = |index: usize, _| Some(items[index - first].bits_from(0));
+            positions.iter().try_for_each(|positions| positions.update(stretch.clone(), moved))
+        })
     }
 
     /// A key starts at the bit `KEY` of its item. The memory must have room for the items twice.

@@ -3,15 +3,15 @@
 //! Invariant: every index within the shape addresses an aligned cell of the tree's root, or of a host's buffer. Each
 //! way of making one view from another keeps that, and panics on arguments that would not.
 
+mod overlap;
 mod transfer;
 mod typing;
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-pub(super) use transfer::each_offset;
 
-use super::{Budget, NodeId, ScalarField, StorageError, Tree, TreePlan};
+use super::{Arena, Budget, MAX_AXES, ScalarField, StorageError, Tree};
 use crate::ScalarType;
 
 type Dimensions<T> = SmallVec<[T; 6]>;
@@ -31,31 +31,34 @@ pub struct View {
 
 /// The strides of a packed array whose last axis is the fastest.
 fn packed_strides(ty: ScalarType, shape: &[usize]) -> Dimensions<i64> {
-    let stride = |axis: usize| {
-        shape[axis + 1..].iter().fold(ty.size() as i64, |stride, &extent| stride.saturating_mul(extent.max(1) as i64))
-    };
-    (0..shape.len()).map(stride).collect()
+    let mut strides = Dimensions::from_elem(ty.size() as i64, shape.len());
+    for axis in (1..shape.len()).rev() {
+        strides[axis - 1] = strides[axis].saturating_mul(shape[axis].max(1) as i64);
+    }
+    strides
 }
 
 impl View {
     /// A new packed array. Its extents may be zero.
     pub fn zeros(ty: ScalarType, shape: &[usize], budget: &Arc<Budget>) -> Result<Self, StorageError> {
-        let is_empty = shape.contains(&0);
+        Self::allocate(ty, shape, true, budget)
+    }
+
+    /// The same, for one whose cells will all be written. Until then they hold whatever the heap did, which no program
+    /// may see.
+    pub fn unset(ty: ScalarType, shape: &[usize], budget: &Arc<Budget>) -> Result<Self, StorageError> {
+        Self::allocate(ty, shape, false, budget)
+    }
+
+    fn allocate(ty: ScalarType, shape: &[usize], is_zeroed: bool, budget: &Arc<Budget>) -> Result<Self, StorageError> {
         if let Some(&extent) = shape.iter().find(|&&extent| extent > i32::MAX as usize) {
             return Err(StorageError::BadExtent(extent as i128));
+        } else if shape.len() > MAX_AXES {
+            return Err(StorageError::TooManyAxes);
         }
-        let axes: Vec<_> = shape.iter().map(|&extent| if is_empty { 1 } else { extent as i64 }).enumerate().collect();
-        let mut plan = TreePlan::new(Arc::clone(budget));
-        let node = plan.dense(NodeId::ROOT, &axes)?;
-        plan.place(node, ty, &[])?;
-        Ok(Self {
-            tree: plan.allocate()?,
-            ty,
-            offset: 0,
-            shape: shape.into(),
-            strides: packed_strides(ty, shape),
-            read_only: false,
-        })
+        let bytes = shape.iter().fold(ty.size() as u128, |bytes, &extent| bytes.saturating_mul(extent as u128));
+        let tree = Tree::over(Arena::plain(bytes, is_zeroed, budget)?);
+        Ok(Self { tree, ty, offset: 0, shape: shape.into(), strides: packed_strides(ty, shape), read_only: false })
     }
 
     /// A view of a host's buffer, with strides in bytes. One that repeats a cell along an axis is read-only.
@@ -94,18 +97,8 @@ impl View {
     /// The components of a field as one array, indexed from zero, with a last axis that picks the component.
     /// `None` if strides cannot describe them: the field is sparse or blocked, or they are not evenly spaced.
     pub fn of_fields(fields: &[ScalarField]) -> Option<Self> {
-        let (first, leaf) = (fields.first()?, fields.first()?.leaf());
-        let spacing =
-            fields.get(1).map_or(leaf.ty.size() as i64, |second| second.leaf().offset as i64 - leaf.offset as i64);
-        let is_in_step = |(number, field): (i64, &ScalarField)| {
-            let other = field.leaf();
-            let is_alike =
-                field.has_values() && other.gates.is_empty() && other.ty == leaf.ty && other.digits == leaf.digits;
-            is_alike
-                && Arc::ptr_eq(field.tree(), first.tree())
-                && other.offset as i64 == leaf.offset as i64 + number * spacing
-        };
-        if !(0..).zip(fields).all(is_in_step) || leaf.digits.len() != leaf.shape.len() {
+        let (first, leaf, spacing) = (fields.first()?, fields.first()?.leaf(), ScalarField::spacing(fields)?);
+        if first.is_sparse() || leaf.digits.len() != leaf.shape.len() {
             return None;
         }
         let mut strides = Dimensions::from_elem(spacing, leaf.shape.len() + 1);
@@ -219,8 +212,66 @@ impl View {
 
     /// The same cells in the same order, in another shape. `None` if the counts differ, or if only a copy would do.
     pub fn reshaped(&self, shape: &[usize]) -> Option<Self> {
-        let view = Self { shape: shape.into(), strides: packed_strides(self.ty, shape), ..self.clone() };
-        (view.len() == self.len() && (self.is_empty() || self.is_packed_from(0))).then_some(view)
+        let mut view = Self { shape: shape.into(), strides: packed_strides(self.ty, shape), ..self.clone() };
+        if view.len() != self.len() || self.len() == usize::MAX {
+            return None;
+        } else if self.is_empty() {
+            return Some(view);
+        }
+        // Each new axis takes its cells from the run of old ones that have been found to lie evenly.
+        let mut old = self.shape.iter().zip(&self.strides).rev().filter(|(extent, _)| **extent != 1);
+        let (mut run, mut step) = (1, self.ty.size() as i64);
+        for (&extent, stride) in shape.iter().zip(&mut view.strides).rev() {
+            while run % extent != 0 {
+                let (&more, &apart) = old.next()?;
+                if run == 1 {
+                    step = apart;
+                } else if step.checked_mul(run as i64) != Some(apart) {
+                    return None;
+                }
+                run *= more;
+            }
+            (*stride, step, run) = (step, step.wrapping_mul(extent as i64), run / extent);
+        }
+        Some(view)
+    }
+
+    /// The bytes of a packed last axis as cells of another type. `None` if they would not be whole and aligned.
+    pub fn reinterpreted(&self, ty: ScalarType) -> Option<Self> {
+        let mut view = Self { ty, ..self.clone() };
+        if ty.size() != self.ty.size() {
+            let last = self.shape.len().checked_sub(1).filter(|&last| self.is_packed_from(last))?;
+            let bytes = Some(self.shape[last] * self.ty.size()).filter(|bytes| bytes % ty.size() == 0)?;
+            (view.shape[last], view.strides[last]) = (bytes / ty.size(), ty.size() as i64);
+        }
+        let first = self.tree.base().wrapping_add(self.offset as usize) as i64;
+        let bits = view
+            .shape
+            .iter()
+            .zip(&view.strides)
+            .fold(first, |bits, (&extent, stride)| bits | if extent > 1 { *stride } else { 0 });
+        (bits % ty.size() as i64 == 0).then_some(view)
+    }
+
+    /// The cells whose indices along two axes are equal. Those axes make one, which comes last.
+    pub fn diagonal(&self, axes: [usize; 2]) -> Self {
+        assert_ne!(axes[0], axes[1]);
+        let others = (0..self.shape.len()).filter(|axis| !axes.contains(axis));
+        let last = (self.shape[axes[0]].min(self.shape[axes[1]]), self.strides[axes[0]] + self.strides[axes[1]]);
+        let (shape, strides) = others.map(|axis| (self.shape[axis], self.strides[axis])).chain([last]).unzip();
+        Self { shape, strides, ..self.clone() }
+    }
+
+    pub fn broadcasts_to(&self, shape: &[usize]) -> bool {
+        let mut extents = self.shape.iter().rev().zip(shape.iter().rev());
+        self.shape.len() <= shape.len() && extents.all(|(&own, &wanted)| own == 1 || own == wanted)
+    }
+
+    /// Its stride along an axis of a shape that it broadcasts to, which has `rank` axes.
+    #[inline]
+    pub(crate) fn broadcast_stride(&self, axis: usize, rank: usize) -> i64 {
+        let own = (axis + self.shape.len()).checked_sub(rank).filter(|&own| self.shape[own] != 1);
+        own.map_or(0, |own| self.strides[own])
     }
 
     /// Replaces the last axis by several, such as a matrix field's components by its rows and columns.
@@ -237,47 +288,7 @@ impl View {
         view
     }
 
-    /// The bytes of the tree from the lowest cell to the highest.
-    pub(crate) fn span(&self) -> std::ops::Range<i64> {
-        let reaches =
-            self.shape.iter().zip(&self.strides).map(|(&extent, stride)| (extent as i64 - 1).wrapping_mul(*stride));
-        let first = self.offset..self.offset + self.ty.size() as i64;
-        if self.is_empty() {
-            0..0
-        } else {
-            reaches.fold(first, |span, reach| span.start + reach.min(0)..span.end + reach.max(0))
-        }
-    }
-
     pub(crate) fn offset(&self) -> i64 {
         self.offset
-    }
-
-    /// Whether the two may share a cell. Views that interleave count as overlapping.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        let (own, other) = (self.addresses(), other.addresses());
-        own.start < other.end && other.start < own.end
-    }
-
-    /// Whether each index leads to one cell in both.
-    pub fn is(&self, other: &Self) -> bool {
-        (self.ty, self.addresses(), &self.shape, &self.strides)
-            == (other.ty, other.addresses(), &other.shape, &other.strides)
-    }
-
-    /// Whether it may share a cell with a field of the tree, as a host's buffer can that points into one.
-    pub fn lies_in(&self, tree: &Tree) -> bool {
-        let (own, base) = (self.addresses(), tree.base());
-        own.start < base + tree.layout.blocks[0].bytes as usize && base < own.end
-    }
-
-    fn addresses(&self) -> std::ops::Range<usize> {
-        let (span, base) = (self.span(), self.tree.base());
-        base.wrapping_add(span.start as usize)..base.wrapping_add(span.end as usize)
-    }
-
-    /// Whether the two are the same cells of their trees.
-    pub fn is_laid_out_like(&self, other: &Self) -> bool {
-        (self.ty, self.offset, &self.shape, &self.strides) == (other.ty, other.offset, &other.shape, &other.strides)
     }
 }

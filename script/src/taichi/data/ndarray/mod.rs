@@ -10,7 +10,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use fajin_vm::ScalarType;
-use fajin_vm::storage::View;
+use fajin_vm::storage::{Budget, StorageError, View};
 use smallvec::SmallVec;
 
 pub use self::annotation::{ArrayAnnotation, ElementPattern, is_array};
@@ -19,7 +19,7 @@ pub use self::transfer::tensor;
 use super::constructors::{of_dtype, of_matrices, of_vectors};
 use super::{Derivative, Element, Field, Shape, Type, count_indices, spread_index};
 use crate::python::value::{Args, BuiltinType, Iter, Marker, Native, Object, Slice, Value, wrap_index};
-use crate::taichi::views::{shape_text, subscript};
+use crate::taichi::views::{from_cells, shape_text, subscript};
 use crate::{Interp, Result, bail, error};
 
 type Extents = SmallVec<[usize; 4]>;
@@ -147,11 +147,7 @@ impl Ndarray {
     fn zeros(interp: &mut Interp, kind: ArrayKind, shape: &[usize]) -> Result<Self> {
         interp.require_host("make an array")?;
         let shape = [shape, &kind.element_extents()].concat();
-        let view = interp.allocate(|interp| View::zeros(kind.scalar, &shape, &interp.budget));
-        let view = view.map_err(|error| {
-            error!(TaichiRuntimeError, "cannot allocate an array of shape {}: {error}", shape_text(&shape))
-        })?;
-        Ok(Self::plain(Arc::new(view), kind))
+        new_array(interp, View::zeros, kind.scalar, &shape).map(|view| Self::plain(Arc::new(view), kind))
     }
 
     /// Takes the last `element_rank` axes of a view, which must have that many, as the element.
@@ -239,9 +235,16 @@ impl Ndarray {
     fn fill(&self, interp: &mut Interp, value: &Value) -> Result<()> {
         let leaves = self.kind.element_type().flatten(interp, value)?;
         let leaves = leaves.iter().map(|leaf| leaf.to_scalar(self.kind.scalar)).collect::<Result<Vec<_>>>()?;
-        let mut leaves = leaves.iter().cycle();
-        self.view.write(|| *leaves.next().expect("an element is never empty")).map_err(super::element::array_error)
+        let element = from_cells(interp, self.kind.scalar, &self.kind.element_extents(), leaves)?;
+        interp.copy_cells(&self.view, &element)
     }
+}
+
+type Allocate = fn(ScalarType, &[usize], &Arc<Budget>) -> Result<View, StorageError>;
+
+fn new_array(interp: &mut Interp, allocate: Allocate, ty: ScalarType, shape: &[usize]) -> Result<View> {
+    (interp.allocate(|interp| allocate(ty, shape, &interp.budget)))
+        .map_err(|error| error!(TaichiRuntimeError, "cannot allocate an array of shape {}: {error}", shape_text(shape)))
 }
 
 const MAKE_A_VIEW: &str = "make a view of an array; pass the view as an argument";

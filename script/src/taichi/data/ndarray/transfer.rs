@@ -1,16 +1,16 @@
 //! Copies between fields, ndarrays and NumPy arrays.
 //!
-//! Memory that strides describe is copied directly. A sparse or blocked field goes through a kernel.
+//! They are bulk work of the VM's. Only a copy that activates cells, carries a derivative, or has no strided array on
+//! either side is a kernel.
 
 use fajin_vm::ScalarType;
 use fajin_vm::storage::{ScalarField, View};
 
-use super::{ArrayKind, Extents, Names, Ndarray, element_shape};
+use super::{ArrayKind, Extents, Names, Ndarray, element_shape, new_array};
 use crate::python::value::{Args, Dict, Key, Value};
-use crate::taichi::data::element::array_error;
 use crate::taichi::data::{FIELD_KERNELS, Field, Shape, Type};
 use crate::taichi::views::{shape_text, to_view};
-use crate::{Interp, Result, bail, error};
+use crate::{ErrorKind, Interp, Result, bail, error};
 
 /// What a copy does with the inactive cells of a sparse target.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,7 +62,7 @@ fn default_type(interp: &mut Interp, data: &Value) -> Result<Option<ScalarType>>
 
 fn duplicate(interp: &mut Interp, source: &Ndarray, kind: ArrayKind) -> Result<Ndarray> {
     let copy = Ndarray::zeros(interp, kind, source.shape())?;
-    copy.view.copy_from(&source.view, &interp.budget).map_err(array_error).map(|()| copy)
+    interp.copy_cells(&copy.view, &source.view).map(|()| copy)
 }
 
 /// Any data as an array, which shares the memory where it can. `scalar` is the type for Python's numbers.
@@ -75,22 +75,39 @@ fn read(interp: &mut Interp, data: &Value, scalar: Option<ScalarType>) -> Result
         return Ndarray::over(view.clone(), 0);
     }
     if let Some(memory) = data.memory() {
-        return Ndarray::over(memory?.view.clone(), 0);
+        // A column of packed records is not aligned, but its copy is.
+        let copy = memory.is_err().then(|| interp.call_method(data, "copy", &[]).ok()).flatten();
+        let view = copy.as_ref().and_then(Value::view).map_or_else(|| memory.map(|memory| &memory.view), Ok)?;
+        return Ndarray::over(view.clone(), 0);
     }
     let Some(field) = data.downcast::<Field>() else { return Ndarray::over(to_view(interp, data, scalar)?, 0) };
     if let Some(array) = Ndarray::of_field(interp, field)? {
         return Ok(array);
     }
-    let shape = shape_of(interp, field)?;
-    let copy = Ndarray::zeros(interp, field.kind()?, &shape)?;
-    let (target, leaves) = (Value::object(copy.clone()), &field.stored(interp)?.leaves);
-    // A loop over a field visits the active cells of its first component.
-    if is_sparse(leaves) && leaves.iter().any(|leaf| !leaf.is_in_the_node_of(&leaves[0])) {
-        run_kernel(interp, "copy_into_all", [&target, data], Some(&shape))?;
-    } else {
-        run_kernel(interp, "copy_out_of_active", [data, &target], None)?;
+    Ok(Ndarray::plain(copy_of_field(interp, field, None)?.into(), field.kind()?))
+}
+
+/// A new array, with the element's axes last.
+fn copy_of_field(interp: &mut Interp, field: &Field, scalar: Option<ScalarType>) -> Result<View> {
+    let (kind, leaves) = (field.kind()?, &field.stored(interp)?.leaves);
+    let (element, scalar) = (kind.element_extents(), scalar.unwrap_or(kind.scalar));
+    let shape = [&shape_of(interp, field)?[..], &element].concat();
+    // Pages of zeros that are never touched cost nothing, which only a large copy gains from.
+    if is_sparse(leaves) && shape.iter().fold(1usize, |cells, &extent| cells.saturating_mul(extent)) > 1 << 20 {
+        let copy = new_array(interp, View::zeros, scalar, &shape)?;
+        return interp.bulk(|runtime| runtime.copy_from_field(&copy, leaves, &element)).map(|()| copy);
     }
-    Ok(copy)
+    let copy = new_array(interp, View::unset, scalar, &shape)?;
+    read_field(interp, &copy, leaves, &element).map(|()| copy)
+}
+
+/// Inactive cells give zeros.
+fn read_field(interp: &mut Interp, target: &View, leaves: &[ScalarField], element: &[usize]) -> Result<()> {
+    if is_sparse(leaves) {
+        let zero = interp.zeros(target.ty(), &[])?;
+        interp.copy_cells(target, &zero)?;
+    }
+    interp.bulk(|runtime| runtime.copy_from_field(target, leaves, element))
 }
 
 fn is_sparse(leaves: &[ScalarField]) -> bool {
@@ -152,15 +169,22 @@ pub(in crate::taichi::data) fn to_numpy(interp: &mut Interp, args: Args) -> Resu
         }
         return Ok(arrays.into());
     }
-    let source = read(interp, this, None)?;
-    let scalar = dtype.map_or(Ok(source.kind.scalar), |dtype| interp.to_scalar_type(dtype))?;
-    let copy = duplicate(interp, &source, ArrayKind { scalar, ..source.kind.clone() })?.view;
+    interp.require_host("copy a whole field or array")?;
+    let scalar = dtype.map(|dtype| interp.to_scalar_type(dtype)).transpose()?;
+    let (copy, kind) = match field {
+        Some(field) => (copy_of_field(interp, field, scalar)?, field.kind()?),
+        None => {
+            let Ndarray { view, kind, .. } = read(interp, this, None)?;
+            let copy = new_array(interp, View::unset, scalar.unwrap_or(kind.scalar), view.shape())?;
+            (interp.copy_cells(&copy, &view).map(|()| copy)?, kind)
+        }
+    };
     let keeps_dims = keep_dims.map_or(Ok(false), |flag| interp.truth(flag))?;
     // Taichi's fields make no difference between a vector and a matrix of one column.
-    Ok(interp.array(match source.kind.element.filter(|_| field.is_some()) {
+    Ok(interp.array(match kind.element.filter(|_| field.is_some()) {
         Some(Shape::Vector(_)) if keeps_dims => copy.with_axis(copy.shape().len()),
         Some(Shape::Matrix(_, 1)) if !keeps_dims => copy.picked(copy.shape().len() - 1, 0),
-        _ => (*copy).clone(),
+        _ => copy,
     }))
 }
 
@@ -217,36 +241,71 @@ pub(in crate::taichi::data) fn note_filled(interp: &mut Interp, target: &Value, 
 fn copy_values(interp: &mut Interp, target: &Value, source: &Value, inactive: Inactive) -> Result<()> {
     let Some(field) = target.downcast::<Field>() else {
         let array = target.downcast::<Ndarray>().ok_or_else(|| target.expected("a field or an ndarray"))?;
-        let view = lined_up(interp, source, &array.kind, array.shape())?;
-        return array.view.copy_from(&view, &interp.budget).map_err(array_error);
+        return copy_into_array(interp, array, source);
     };
-    let shape = shape_of(interp, field)?;
+    if let Type::Struct(_) = field.ty {
+        return copy_members(interp, field, source, inactive);
+    } else if let Some(array) = Ndarray::of_field(interp, field)? {
+        return copy_into_array(interp, &array, source);
+    }
+    let (kind, shape, leaves) = (field.kind()?, shape_of(interp, field)?, &field.stored(interp)?.leaves);
     if let Some(other) = source.downcast::<Field>()
-        && (shape_of(interp, other)?, &other.ty, other.names()?) == (shape.clone(), &field.ty, field.names()?)
+        && lines_up(interp, other, &kind, &shape)?
+        && Ndarray::of_field(interp, other)?.is_none()
     {
         return copy_in_kernel(interp, target, source, inactive);
     }
-    if let Type::Struct(_) = field.ty {
-        return copy_members(interp, field, source, inactive);
+    let (view, element) = (lined_up(interp, source, &kind, &shape)?, kind.element_extents());
+    if !is_sparse(leaves) || inactive != Inactive::Activate {
+        interp.bulk(|runtime| runtime.copy_to_field(leaves, &element, &view))?;
     }
-    let kind = field.kind()?;
-    let view = lined_up(interp, source, &kind, &shape)?;
-    match Ndarray::of_field(interp, field)? {
-        Some(array) => array.view.copy_from(&view, &interp.budget).map_err(array_error),
-        None => {
-            let source = Ndarray::over(view, kind.element_extents().len())?;
-            copy_in_kernel(interp, target, &Value::object(source), inactive)
-        }
-    }
+    let activating = match inactive {
+        _ if !is_sparse(leaves) => return Ok(()),
+        Inactive::Skip => return Ok(()),
+        Inactive::Activate => "copy_into_all",
+        Inactive::ActivateUnlessZero => "copy_into_unequal",
+    };
+    run_kernel(interp, activating, [target, &Value::object(Ndarray::over(view, element.len())?)], Some(&shape))
 }
 
-/// From a struct field or a dict.
+fn copy_into_array(interp: &mut Interp, target: &Ndarray, source: &Value) -> Result<()> {
+    if let Some(field) = source.downcast::<Field>()
+        && lines_up(interp, field, &target.kind, target.shape())?
+        && Ndarray::of_field(interp, field)?.is_none()
+    {
+        return copy_out_of_field(interp, &target.view, field);
+    }
+    let view = lined_up(interp, source, &target.kind, target.shape())?;
+    interp.copy_cells(&target.view, &view)
+}
+
+/// The target has the field's shape, and then its element's.
+pub(crate) fn copy_out_of_field(interp: &mut Interp, target: &View, field: &Field) -> Result<()> {
+    let leaves = &field.stored(interp)?.leaves;
+    let shares = |leaf| View::of_fields(std::slice::from_ref(leaf)).is_some_and(|own| own.may_share_cells(target));
+    if leaves.iter().any(shares) {
+        return copy_of_field(interp, field, None).and_then(|copy| interp.copy_cells(target, &copy));
+    }
+    read_field(interp, target, leaves, &field.kind()?.element_extents())
+}
+
+/// Whether a field has these very axes and elements, of whatever scalars.
+fn lines_up(interp: &mut Interp, field: &Field, kind: &ArrayKind, shape: &[usize]) -> Result<bool> {
+    let is_alike = field.kind().is_ok_and(|own| (own.element, &own.names) == (kind.element, &kind.names));
+    Ok(is_alike && *shape_of(interp, field)? == *shape)
+}
+
+/// From a struct field, or from anything that gives an array for a member's name, as a dict or an array of records does.
 fn copy_members(interp: &mut Interp, target: &Field, source: &Value, inactive: Inactive) -> Result<()> {
-    let source = &interp.as_builtin(source)?;
-    let part = |name: &str| match (source, source.downcast::<Field>()) {
-        (Value::Dict(dict), _) => Ok(dict.lock().get(&Key::from(name)).cloned()),
-        (_, Some(field)) => Ok(field.members.iter().find(|(own, _)| **own == *name).map(|(_, part)| part.clone())),
-        _ => Err(source.expected("a struct field, or a dict with an array for each member")),
+    let mut part = |name: &str| match source.downcast::<Field>() {
+        Some(field) => Ok(field.members.iter().find(|(own, _)| **own == *name).map(|(_, part)| part.clone())),
+        None if !matches!(source, Value::Dict(_) | Value::Instance(_)) && !source.is_foreign() => {
+            Err(source.expected("a struct field, or a dict with an array for each member"))
+        }
+        None => match interp.item(source, &name.into()) {
+            Err(error) if error.kind() == ErrorKind::KeyError => Ok(None),
+            found => found.map(Some),
+        },
     };
     let parts = target.members.iter().map(|(name, member)| {
         let missing = || error!(ValueError, "the source has nothing for the member `{name}` of `{}`", target.name);

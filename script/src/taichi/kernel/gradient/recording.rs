@@ -207,8 +207,9 @@ pub const RECORDING: &[Native] = &[
     Native::new("_as_one_call", as_one_call),
     Native::new("_clear", |interp, args| {
         interp.require_host("clear every gradient")?;
-        interp.taichi.trees.clear_derivatives(derivative_named(&args.exactly::<1>()?[0])?);
-        Ok(Value::None)
+        let fields = interp.taichi.trees.derivatives(derivative_named(&args.exactly::<1>()?[0])?);
+        let zeros = Vec::from_iter(fields.iter().map(|field| Scalar::from_int(field.ty(), 0)));
+        interp.bulk(|runtime| runtime.fill_fields(&fields, &zeros)).map(Value::from)
     }),
     Native::new("_name", |_, args| {
         let field = args.exactly::<1>()?[0].downcast::<Field>();

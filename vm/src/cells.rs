@@ -24,12 +24,14 @@ macro_rules! with_atomic_cell {
 
 /// # Safety
 /// `address` must be that of an aligned cell of type `ty`.
+#[inline]
 pub(crate) unsafe fn read_cell(address: *mut u8, ty: ScalarType) -> Scalar {
     with_atomic_cell!(address, ty, |cell| Scalar::from_memory(ty, cell.load(Ordering::Relaxed) as _))
 }
 
 /// # Safety
 /// `address` must be that of an aligned cell of the value's type.
+#[inline]
 pub(crate) unsafe fn write_cell(address: *mut u8, value: Scalar) {
     with_atomic_cell!(address, value.ty(), |cell| cell.store(value.memory_bits() as _, Ordering::Relaxed));
 }

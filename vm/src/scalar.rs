@@ -85,6 +85,7 @@ pub struct Scalar {
 
 impl Scalar {
     /// Converts as a kernel's cast does: wraps to an integer type, rounds to a float, tests for `u1`.
+    #[inline]
     pub fn from_int(ty: ScalarType, value: i128) -> Self {
         let word = match ty {
             ScalarType::U1 => u64::from(value != 0) * u64::from(u32::MAX),
@@ -102,6 +103,7 @@ impl Scalar {
 
     /// Converts as a kernel's cast does. To an integer it truncates and saturates, and NaN gives zero;
     /// 8-bit and 16-bit types saturate as `i32` and then wrap.
+    #[inline]
     pub fn from_float(ty: ScalarType, value: f64) -> Self {
         let word = match ty {
             ScalarType::F16 => u64::from(f16::from_f32(value as f32).to_f32().to_bits()),
@@ -117,11 +119,13 @@ impl Scalar {
     }
 
     /// Reads a register or frame word. See [`Scalar::word`].
+    #[inline]
     pub fn from_word(ty: ScalarType, word: u64) -> Self {
         Self { ty, word: if ty.bits() == 64 { word } else { u64::from(word as u32) } }
     }
 
     /// Reads the low `ty.size()` bytes of `bits` as a cell in memory.
+    #[inline]
     pub fn from_memory(ty: ScalarType, bits: u64) -> Self {
         match ty {
             ScalarType::U1 => Self::from_int(ty, i128::from(bits as u8)),
@@ -131,17 +135,20 @@ impl Scalar {
         }
     }
 
+    #[inline]
     pub fn ty(self) -> ScalarType {
         self.ty
     }
 
     /// The value as a register holds it. Types of up to 32 bits use the low half: narrow integers are
     /// extended by their sign, `f16` is widened to `f32`, and a true `u1` is all ones.
+    #[inline]
     pub fn word(self) -> u64 {
         self.word
     }
 
     /// The value as a cell holds it, in the low `ty.size()` bytes.
+    #[inline]
     pub fn memory_bits(self) -> u64 {
         match self.ty {
             ScalarType::U1 => self.word & 1,
@@ -151,6 +158,7 @@ impl Scalar {
     }
 
     /// An integer's exact value; a float is truncated.
+    #[inline]
     pub fn to_int(self) -> i128 {
         match self.ty {
             ScalarType::U1 => i128::from(self.word != 0),
@@ -161,6 +169,7 @@ impl Scalar {
         }
     }
 
+    #[inline]
     pub fn to_float(self) -> f64 {
         match self.ty {
             ScalarType::F16 | ScalarType::F32 => f64::from(f32::from_bits(self.word as u32)),

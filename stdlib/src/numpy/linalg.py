@@ -36,22 +36,18 @@ def _square(a: Any) -> _np.ndarray:
     return a
 
 
-def _solved(a: _np.ndarray, sides: _np.ndarray) -> tuple:
-    """The determinants, and the solutions unless a matrix is singular."""
-    if sides.shape[-2] != a.shape[-1]:
-        raise ValueError(f"shapes {a.shape} and {sides.shape} not aligned")
-    batch, (size, count) = _np.broadcast_shapes(a.shape[:-2], sides.shape[:-2]), sides.shape[-2:]
-    systems = _np.zeros((*batch, size, size + count))
-    systems[..., :size], systems[..., size:] = a, sides
-    determinants, solutions = _eliminate(systems.reshape(_np.prod(batch, dtype=int), size, size + count))
-    return determinants.reshape(batch), None if solutions is None else solutions.reshape(*batch, size, count)
+def _solved(a: _np.ndarray, sides: _np.ndarray | None, dtype: Any) -> _np.ndarray:
+    solutions = _eliminate(a, sides)[1]
+    if solutions is None:
+        raise LinAlgError("Singular matrix")
+    return solutions.astype(dtype, copy=False)
 
 
 def det(a: Any) -> Any:
     a = _square(a)
     if a.dtype.kind == "c":
         raise NotImplementedError("fajin does not support the determinant of a complex matrix")
-    return _solved(a, _np.zeros((a.shape[-1], 0)))[0].astype(a.dtype)[()]
+    return _eliminate(a, a[..., :0])[0].astype(a.dtype)[()]
 
 
 def solve(a: Any, b: Any) -> _np.ndarray:
@@ -63,12 +59,9 @@ def solve(a: Any, b: Any) -> _np.ndarray:
         rows = [_np.concatenate(parts, -1) for parts in ((a.real, -a.imag), (a.imag, a.real))]
         parts = solve(_np.concatenate(rows, -2), _np.concatenate([b.real, b.imag], -2))
         return _np._joined(*_np.split(parts, 2, -2))
-    solutions = _solved(a, b)[1]
-    if solutions is None:
-        raise LinAlgError("Singular matrix")
-    return solutions.astype(common, copy=False)
+    return _solved(a, b, common)
 
 
 def inv(a: Any) -> _np.ndarray:
     a = _square(a)
-    return solve(a, _np.eye(a.shape[-1], dtype=a.dtype))
+    return solve(a, _np.eye(a.shape[-1], dtype=a.dtype)) if a.dtype.kind == "c" else _solved(a, None, a.dtype)

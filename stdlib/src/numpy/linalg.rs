@@ -1,7 +1,7 @@
 //! Products of matrices, and dense linear systems.
 
 use fajin_script::python::value::{Args, Native, Value};
-use fajin_script::taichi::views::{promote, shape_text};
+use fajin_script::taichi::views::{promote, shape_text, to_view};
 use fajin_script::{Interp, Result, bail};
 use fajin_vm::ScalarType::{F16, F32, F64, I64};
 use fajin_vm::bulk::Order;
@@ -53,25 +53,38 @@ pub fn matmul(interp: &mut Interp, operands @ [left, right]: [&NumpyArray; 2]) -
     NumpyArray::from(if ty == working { product } else { interp.packed_copy(&product, ty)? }).or_scalar(interp)
 }
 
-/// Takes a stack of square matrices with their right-hand sides as further columns. Gives the determinants, and the
+/// Takes square matrices, and columns of right-hand sides or `None` for the identity. Gives the determinants, and the
 /// solutions unless a matrix is singular.
 fn eliminate(interp: &mut Interp, args: Args) -> Result<Value> {
-    let systems = to_array(interp, &args.exactly::<1>()?[0], Some(F64.into()))?;
-    let (&[count, size, width], true) =
-        (systems.shape(), systems.shape().len() == 3 && systems.shape()[1] <= systems.shape()[2])
-    else {
-        bail!(ValueError, "expected a stack of systems, found the shape {}", shape_text(systems.shape()))
+    let ([squares], [sides]) = args.bind(["a"], ["b"])?;
+    let squares = to_view(interp, squares, Some(F64))?;
+    let sides = sides.map(|sides| to_view(interp, sides, Some(F64))).transpose()?;
+    let shapes = [squares.shape(), sides.as_ref().unwrap_or(&squares).shape()];
+    let (batch, size, count) = match shapes.map(<[_]>::split_last_chunk) {
+        [Some((own, &[size, width])), Some((other, &[height, count]))] if [width, height] == [size; 2] => {
+            (common_shape([own, other].into_iter())?, size, count)
+        }
+        _ => bail!(ValueError, "shapes {} and {} not aligned", shape_text(shapes[0]), shape_text(shapes[1])),
     };
-    let (determinants, solutions) = (interp.zeros(F64, &[count])?, interp.zeros(F64, &[count, size, width - size])?);
-    interp.reserve::<[f64; 2]>(size * width)?;
-    let (mut system, mut is_singular) = (DMatrix::zeros(size, width), false);
-    let [columns, solved] = [&systems.view, &solutions].map(|view| view.permuted(&[0, 2, 1]));
-    for number in 0..count {
-        columns.read_bytes(number * size * width, bytemuck::cast_slice_mut(system.as_mut_slice()))?;
+    let shape = |columns| Order::from_iter(batch.iter().copied().chain([size, columns]));
+    let (determinants, solutions) = (interp.zeros(F64, &batch)?, interp.zeros(F64, &shape(count))?);
+    let order = Order::from_iter((0..batch.len()).chain([batch.len() + 1, batch.len()]));
+    let by_columns =
+        |view: &View, columns| view.broadcast_to(&shape(columns)).expect("the batch is common").permuted(&order);
+    let (squares, sides) = (by_columns(&squares, size), sides.map(|sides| by_columns(&sides, count)));
+    interp.reserve::<[f64; 2]>(size * (size + count))?;
+    let (mut system, mut is_singular, solved) = (DMatrix::zeros(size, size + count), false, solutions.permuted(&order));
+    for number in 0..determinants.len() {
+        let (square, rest) = system.as_mut_slice().split_at_mut(size * size);
+        squares.read_bytes(number * square.len(), bytemuck::cast_slice_mut(square))?;
+        match &sides {
+            Some(sides) => sides.read_bytes(number * rest.len(), bytemuck::cast_slice_mut(rest))?,
+            None => system.columns_range_mut(size..).fill_with_identity(),
+        }
         let determinant = solve_in_place(interp, &mut system)?;
         is_singular |= determinant.is_none();
         determinants.write_bytes(number, &determinant.unwrap_or_default().to_ne_bytes())?;
-        solved.write_bytes(number * size * (width - size), bytemuck::cast_slice(&system.as_slice()[size * size..]))?;
+        solved.write_bytes(number * size * count, bytemuck::cast_slice(&system.as_slice()[size * size..]))?;
     }
     Ok(Value::tuple([array(determinants), if is_singular { Value::None } else { array(solutions) }]))
 }

@@ -1,12 +1,9 @@
 //! Sorting, searching and counting.
 
-use std::cmp::Ordering;
-
 use fajin_script::python::value::{Args, Native, Value};
-use fajin_script::taichi::views::{PIECE, few_cells, from_cells, promote};
+use fajin_script::taichi::views::{PIECE, promote, to_view};
 use fajin_script::{Interp, Result, bail};
-use fajin_vm::Scalar;
-use fajin_vm::ScalarType::{F64, I64, U1};
+use fajin_vm::ScalarType::{F64, I64, U1, U64};
 use fajin_vm::storage::View;
 
 use super::array::{array, nonzero, to_array, to_real_view};
@@ -35,13 +32,18 @@ fn sorted(interp: &mut Interp, args: Args) -> Result<Value> {
     Ok(array(positions.unwrap_or(keys)))
 }
 
-/// NaN is the greatest.
-fn order(a: Scalar, b: Scalar) -> Ordering {
-    if !a.ty().is_float() {
-        return a.to_int().cmp(&b.to_int());
+/// Some cells of a line of `i64`, `u64` or `f64`, as integers in the same order. NaN is the greatest.
+fn ranks(line: &View, first: usize, ranks: &mut [i64]) -> Result<()> {
+    line.read_bytes(first, bytemuck::cast_slice_mut(ranks))?;
+    for rank in ranks {
+        *rank = match (line.ty(), f64::from_bits(*rank as u64)) {
+            (F64, float) if float.is_nan() => i64::MAX,
+            (F64, _) if *rank < 0 => i64::MIN - *rank,
+            (U64, _) => *rank ^ i64::MIN,
+            _ => *rank,
+        };
     }
-    let (a, b) = (a.to_float(), b.to_float());
-    a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()))
+    Ok(())
 }
 
 /// Takes a sorted line, a line of values, and whether a value goes after its equals. Gives where each would go.
@@ -51,23 +53,33 @@ fn search(interp: &mut Interp, args: Args) -> Result<Value> {
     let (&[length], &[count]) = (line.shape(), values.shape()) else {
         bail!(ValueError, "the sorted array must have one axis")
     };
-    let (ty, passed) =
-        (promote(line.ty(), values.ty()), if interp.truth(goes_after)? { Ordering::Equal } else { Ordering::Less });
-    // Reading the whole line once pays when the searches would read about as many cells.
-    let is_read = count.saturating_mul(16) >= length && interp.reserve::<Scalar>(length).is_ok();
-    let cells: Vec<_> =
-        if is_read { few_cells(&line)?.into_iter().map(|cell| cell.cast(ty)).collect() } else { Vec::new() };
-    let position = |at: usize| {
-        let (value, mut range) = (values.get(&[at]).ok()?.cast(ty), 0..length);
-        while !range.is_empty() {
-            let middle = range.start.midpoint(range.end);
-            let cell = if is_read { cells[middle] } else { line.get(&[middle]).ok()?.cast(ty) };
-            range = if order(cell, value) <= passed { middle + 1..range.end } else { range.start..middle };
-        }
-        Some(range.start)
+    let ty = match promote(line.ty(), values.ty()) {
+        ty if ty.is_float() => F64,
+        U64 => U64,
+        _ => I64,
     };
-    let positions = (0..count).map(|at| Scalar::from_word(I64, position(at).unwrap_or_default() as u64));
-    from_cells(interp, I64, &[count], positions).map(array)
+    let [line, values] = [to_view(interp, &array(line), Some(ty))?, to_view(interp, &array(values), Some(ty))?];
+    // A few searches read less than the whole line.
+    let mut known = vec![0; if count.saturating_mul(256) >= length { interp.reserve::<i64>(length)? } else { 0 }];
+    ranks(&line, 0, &mut known)?;
+    let (positions, goes_after) = (interp.unset(I64, &[count])?, interp.truth(goes_after)?);
+    for first in (0..count).step_by(PIECE) {
+        let mut piece = vec![0; PIECE.min(count - first)];
+        ranks(&values, first, &mut piece)?;
+        for value in &mut piece {
+            let is_passed = |rank: i64| (rank < *value) | goes_after & (rank == *value);
+            let mut range = known.partition_point(|&rank| is_passed(rank))..length;
+            while known.is_empty() && !range.is_empty() {
+                let (middle, rank) = (range.start.midpoint(range.end), &mut [0]);
+                ranks(&line, middle, rank)?;
+                range = if is_passed(rank[0]) { middle + 1..range.end } else { range.start..middle };
+            }
+            *value = range.start as i64;
+        }
+        positions.write_bytes(first, bytemuck::cast_slice(&piece))?;
+        interp.poll_stop()?;
+    }
+    Ok(array(positions))
 }
 
 /// Takes lines of `int64` bins and of `float64` weights, and the count of bins. Gives the total weight in each.

@@ -25,6 +25,7 @@ pub const LIBRARY: Library = Library {
 pub const NATURE: Nature = Nature::SelfContained { but_for: &["shuffle"] };
 
 const WORDS: usize = 624;
+const FAR: usize = 397;
 
 pub(crate) struct Twister {
     state: [u32; WORDS],
@@ -43,7 +44,7 @@ impl Twister {
         for n in 1..WORDS {
             state[n] = spread(state[n - 1], 1_812_433_253).wrapping_add(n as u32);
         }
-        Self { state, position: 0, spare_normal: None }
+        Self { state, position: WORDS, spare_normal: None }
     }
 
     fn new(key: &[u32]) -> Self {
@@ -61,20 +62,36 @@ impl Twister {
             }
         }
         state[0] = 1 << 31;
-        Self { state, position: 0, spare_normal: None }
+        Self { state, position: WORDS, spare_normal: None }
     }
 
+    #[inline(never)]
+    fn renew(&mut self) {
+        let state = &mut self.state;
+        let mut step = |n: usize, next: usize, far: usize| {
+            let joined = state[n] & (1 << 31) | state[next] & (u32::MAX >> 1);
+            state[n] = state[far] ^ (joined >> 1) ^ ((joined & 1) * 0x9908_b0df);
+        };
+        (0..WORDS - FAR).for_each(|n| step(n, n + 1, n + FAR));
+        (WORDS - FAR..WORDS - 1).for_each(|n| step(n, n + 1, n + FAR - WORDS));
+        step(WORDS - 1, 0, FAR - 1);
+        self.position = 0;
+    }
+
+    #[inline]
     pub fn word(&mut self) -> u32 {
-        let (n, next) = (self.position, (self.position + 1) % WORDS);
-        let joined = self.state[n] & (1 << 31) | self.state[next] & (u32::MAX >> 1);
-        let mut word = self.state[(n + 397) % WORDS] ^ (joined >> 1) ^ ((joined & 1) * 0x9908_b0df);
-        (self.state[n], self.position) = (word, next);
+        if self.position == WORDS {
+            self.renew();
+        }
+        let mut word = self.state[self.position];
+        self.position += 1;
         word ^= word >> 11;
         word ^= (word << 7) & 0x9d2c_5680;
         word ^= (word << 15) & 0xefc6_0000;
         word ^ (word >> 18)
     }
 
+    #[inline]
     pub fn fraction(&mut self) -> f64 {
         let (high, low) = (u64::from(self.word() >> 5), u64::from(self.word() >> 6));
         (high << 26 | low) as f64 / (1u64 << 53) as f64

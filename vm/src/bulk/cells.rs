@@ -108,24 +108,44 @@ impl Cells {
     ///
     /// # Safety
     /// The shifted stretch must be valid, and `packed` must have as many cells.
-    pub unsafe fn transfer(&self, shift: isize, stretch: Range<usize>, mut packed: *mut u8, direction: Direction) {
-        let axis = |number: usize| self.axes.get(number).copied().unwrap_or((1, 0));
-        let ((width, column), (height, row), size) = (axis(0), axis(1), self.ty.size());
-        let mut position = stretch.start;
-        while position < stretch.end {
-            let (left, (line, along)) = (stretch.end - position, (position / width, position % width));
-            let extents = match along {
-                0 if left >= width => [(left / width).min(height - line % height), width],
-                _ => [1, left.min(width - along)],
-            };
-            let own = Grid { first: self.address(shift, position), row, column };
-            let other = Grid { first: packed, row: (extents[1] * size) as isize, column: size as isize };
+    pub unsafe fn transfer(&self, shift: isize, stretch: Range<usize>, packed: *mut u8, direction: Direction) {
+        let (start, size) = (stretch.start, self.ty.size());
+        self.each_grid(stretch, |position, extents| {
+            let first = packed.wrapping_add((position - start) * size);
+            let other = Grid { first, row: (extents[1] * size) as isize, column: size as isize };
+            let own = self.grid(shift, position);
             let (to, from) = if direction == Direction::Write { (own, other) } else { (other, own) };
             // SAFETY: these rows are part of the stretch.
             unsafe { move_grid(to, from, extents, size) };
+        })
+    }
+
+    #[inline(always)]
+    fn axis(&self, number: usize) -> (usize, isize) {
+        self.axes.get(number).copied().unwrap_or((1, 0))
+    }
+
+    #[inline(always)]
+    fn grid(&self, shift: isize, position: usize) -> Grid {
+        Grid { first: self.address(shift, position), row: self.axis(1).1, column: self.axis(0).1 }
+    }
+
+    /// Cuts a stretch into grids along the two fastest axes. Each is a position, and counts of rows and columns.
+    #[inline(always)]
+    fn each_grid(&self, Range { start: mut position, end }: Range<usize>, mut visit: impl FnMut(usize, [usize; 2])) {
+        let (width, height) = (self.axis(0).0, self.axis(1).0);
+        while position < end {
+            let extents = match (end - position, position % width) {
+                (left, 0) if left >= width => [(left / width).min(height - position / width % height), width],
+                (left, along) => [1, left.min(width - along)],
+            };
+            visit(position, extents);
             position += extents[0] * extents[1];
-            packed = packed.wrapping_add(extents[0] * extents[1] * size);
         }
+    }
+
+    fn has_the_extents_of(&self, other: &Self) -> bool {
+        self.axes.iter().map(|axis| axis.0).eq(other.axes.iter().map(|axis| axis.0))
     }
 }
 
@@ -211,6 +231,14 @@ impl Stream {
                 return source.read_into(shifts[1], stretch, row);
             } else if let Some(row) = source.in_place(shifts[1], stretch.start) {
                 return self.write(shifts[0], stretch, row);
+            } else if let (to, from) = (&self.cells, &source.cells)
+                && to.ty == from.ty
+                && to.has_the_extents_of(from)
+            {
+                let size = to.ty.size();
+                return to.each_grid(stretch, |at, extents| {
+                    move_grid(to.grid(shifts[0], at), from.grid(shifts[1], at), extents, size)
+                });
             }
             let mut buffer = Buffer::new();
             for strip in Buffer::strips(stretch, ty.size()) {

@@ -1,4 +1,4 @@
-//! The commonest functions of `f32`, in forms that LLVM vectorises.
+//! The commonest functions of `f32`, in forms that LLVM vectorises. Those of one operand may ignore a second.
 //!
 //! A kernel's own may be off by 4 ulp. These sum Taylor series in `f64`, so that only the last bit can be wrong.
 
@@ -36,7 +36,7 @@ const fn inverse_factorials<const N: usize>(first: usize, step: usize, sign: f64
 }
 
 #[inline(always)]
-pub(super) fn is_modest_angle(x: f32) -> bool {
+pub(super) fn is_modest_angle(x: f32, _: f32) -> bool {
     x.abs() < 1e6
 }
 
@@ -51,33 +51,53 @@ fn shifted_sine(x: f32, phase: f64) -> f32 {
 }
 
 #[inline(always)]
-pub(super) fn sin(x: f32) -> f32 {
+pub(super) fn sin(x: f32, _: f32) -> f32 {
     shifted_sine(x, 0.0)
 }
 
 #[inline(always)]
-pub(super) fn cos(x: f32) -> f32 {
+pub(super) fn cos(x: f32, _: f32) -> f32 {
     shifted_sine(x, 0.5)
 }
 
 #[inline(always)]
 pub(super) fn exp(x: f32) -> f32 {
-    let x = f64::from(x.clamp(-200.0, 200.0));
-    let rounded = x * LOG2_E + UNITS;
-    let power = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
-    (series(x - (rounded - UNITS) * LN_2, const { inverse_factorials::<9>(0, 1, 1.0) }) * power) as f32
+    exp_of_wide(x.into())
 }
 
 #[inline(always)]
-pub(super) fn is_normal_and_positive(x: f32) -> bool {
+fn exp_of_wide(x: f64) -> f32 {
+    let x = x.clamp(-200.0, 200.0);
+    let rounded = x * LOG2_E + UNITS;
+    let power = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
+    (series(x - (rounded - UNITS) * LN_2, const { inverse_factorials::<10>(0, 1, 1.0) }) * power) as f32
+}
+
+#[inline(always)]
+pub(super) fn is_normal_and_positive(x: f32, _: f32) -> bool {
     (x >= f32::MIN_POSITIVE) & (x <= f32::MAX)
 }
 
 #[inline(always)]
-pub(super) fn log(x: f32) -> f32 {
+pub(super) fn log(x: f32, _: f32) -> f32 {
+    wide_log(x) as f32
+}
+
+#[inline(always)]
+fn wide_log(x: f32) -> f64 {
     let exponent = x.to_bits().wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits()) as i32 >> 23;
     let near_one = f64::from(f32::from_bits(x.to_bits().wrapping_sub((exponent << 23) as u32)));
     let ratio = (near_one - 1.0) / (near_one + 1.0);
-    let odd_powers = series(ratio * ratio, [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0, 2.0 / 11.0]);
-    (f64::from(exponent) * LN_2 + ratio * odd_powers) as f32
+    let odd_powers = series(ratio * ratio, [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0, 2.0 / 11.0, 2.0 / 13.0]);
+    f64::from(exponent) * LN_2 + ratio * odd_powers
+}
+
+#[inline(always)]
+pub(super) fn is_usual_power(base: f32, exponent: f32) -> bool {
+    is_normal_and_positive(base, base) & (exponent.abs() <= f32::MAX) | (base.to_bits() == 0) & (exponent > 0.0)
+}
+
+#[inline(always)]
+pub(super) fn power(base: f32, exponent: f32) -> f32 {
+    std::hint::select_unpredictable(base == 0.0, 0.0, exp_of_wide(f64::from(exponent) * wide_log(base)))
 }

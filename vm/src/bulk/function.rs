@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable as pick;
 
-use super::elementary;
+use super::elementary::{cos, exp, is_modest_angle, is_normal_and_positive, is_usual_power, log, power, sin};
 use super::rows::{Flag, Loop, Row, binary, call_function, mended, one_by_one, ternary, unary};
 use crate::{Scalar, ScalarType};
 
@@ -15,7 +15,7 @@ pub enum Function {
     FloorDivide,
     /// With the sign of the divisor.
     Remainder,
-    /// An integer's exponent must not be negative.
+    /// For integers, whose exponent must not be negative, and for `f32`.
     Power,
     ShiftLeft,
     ShiftRight,
@@ -248,10 +248,11 @@ impl Function {
             ScalarType::U32 => integers!(self, u32, u32, signless),
             ScalarType::U64 => integers!(self, u64, u64, signless),
             ScalarType::F16 | ScalarType::F32 => match self {
-                Sin => Some(mended(elementary::is_modest_angle, elementary::sin, libm::sinf)),
-                Cos => Some(mended(elementary::is_modest_angle, elementary::cos, libm::cosf)),
-                Exp => Some(unary(elementary::exp)),
-                Log => Some(mended(elementary::is_normal_and_positive, elementary::log, libm::logf)),
+                Sin => Some(mended(is_modest_angle, sin, |x, _| libm::sinf(x))),
+                Cos => Some(mended(is_modest_angle, cos, |x, _| libm::cosf(x))),
+                Exp => Some(unary(exp)),
+                Log => Some(mended(is_normal_and_positive, log, |x, _| libm::logf(x))),
+                Power => Some(mended(is_usual_power, power, libm::powf)),
                 _ => floats!(self, f32, libm::fmodf, signless),
             },
             ScalarType::F64 => match self {

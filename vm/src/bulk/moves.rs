@@ -12,8 +12,6 @@ pub(super) struct Grid {
 
 /// A row of fewer cells does not repay a loop of its own.
 const SHORT_ROW: usize = 8;
-/// A transpose keeps the cache lines of so many columns at hand.
-const TILE: usize = 16;
 
 /// # Safety
 /// Both must have that many cells of `size` bytes.
@@ -30,14 +28,9 @@ pub(super) unsafe fn move_grid(to: Grid, from: Grid, [rows, columns]: [usize; 2]
     } else if columns < SHORT_ROW && rows > columns {
         return (0..columns).for_each(|column| down(column, size));
     }
-    let is_transposed = |grid: Grid| rows > 1 && grid.row != 0 && grid.row.abs() < grid.column.abs();
-    let tile = if is_transposed(to) || is_transposed(from) { TILE } else { columns };
-    for first in (0..columns).step_by(tile) {
-        for row in 0..rows {
-            let (to, from) = ((at(to, row, first), to.column), (at(from, row, first), from.column));
-            // SAFETY: the caller vouches for the cells.
-            unsafe { move_spans(to, from, tile.min(columns - first), size) }
-        }
+    for row in 0..rows {
+        // SAFETY: the caller vouches for the cells.
+        unsafe { move_spans((at(to, row, 0), to.column), (at(from, row, 0), from.column), columns, size) }
     }
 }
 

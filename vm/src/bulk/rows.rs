@@ -192,26 +192,27 @@ pub(super) unsafe fn call_function(strip: &Strip) {
     }
 }
 
-/// A loop in which `quick` gives the result wherever `is_usual` holds, and `exact` elsewhere.
+/// A loop in which `quick` gives the result wherever `is_usual` holds, and `exact` elsewhere. A missing operand repeats
+/// the first.
 #[inline(always)]
 pub(super) fn mended(
-    is_usual: impl Fn(f32) -> bool + Copy,
-    quick: impl Fn(f32) -> f32 + Copy,
-    exact: impl Fn(f32) -> f32 + Copy,
+    is_usual: impl Fn(f32, f32) -> bool + Copy,
+    quick: impl Fn(f32, f32) -> f32 + Copy,
+    exact: impl Fn(f32, f32) -> f32 + Copy,
 ) -> Loop {
     // SAFETY: only a `Row` calls a loop, with rows of its types.
     compiled(
         #[inline(always)]
         move |strip: &Strip| unsafe {
-            let cells = (0..strip.length).map(|at| strip.from[0].cast::<f32>().add(at).read());
-            if cells.fold(true, |all, cell| all & is_usual(cell)) {
+            let cell = |operand: usize, at| strip.from[operand].cast::<f32>().add(at).read();
+            if (0..strip.length).fold(true, |all, at| all & is_usual(cell(0, at), cell(1, at))) {
                 each(
                     strip,
                     #[inline(always)]
-                    |cell, (): (), (): ()| quick(cell),
+                    |a, b, (): ()| quick(a, b),
                 )
             } else {
-                each_alone(strip, |cell, _| if is_usual(cell) { quick(cell) } else { exact(cell) })
+                each_alone(strip, |a, b| if is_usual(a, b) { quick(a, b) } else { exact(a, b) })
             }
         },
     )

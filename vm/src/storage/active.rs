@@ -1,6 +1,4 @@
-//! The active cells of a field as stretches of its blocks, for work that takes many at a time.
-
-use std::ops::Range;
+//! The active cells of a field block by block, for work that takes many at a time.
 
 use super::{Arena, GateKind, Leaf};
 
@@ -8,14 +6,11 @@ use super::{Arena, GateKind, Leaf};
 pub(crate) struct ActiveCells<'a> {
     arena: &'a Arena,
     leaf: &'a Leaf,
-    /// Where a block has the flags that decide, and how many cells each stands for.
-    flags: Option<(usize, usize)>,
 }
 
 impl<'a> ActiveCells<'a> {
     pub fn of(arena: &'a Arena, leaf: &'a Leaf) -> Self {
-        let last = leaf.gates.last().filter(|gate| gate.kind == GateKind::Flag);
-        Self { arena, leaf, flags: last.map(|gate| (gate.offset as usize, cells_from(leaf, gate.digits))) }
+        Self { arena, leaf }
     }
 
     /// Visits each active block with the digits that lead to it, and the count of its cells. A list ends at its length.
@@ -34,25 +29,12 @@ impl<'a> ActiveCells<'a> {
         });
     }
 
-    /// Visits the parts of a stretch whose flags are set.
-    ///
-    /// # Safety
-    /// The stretch must be within a block that [`Self::each_block`] gave.
-    pub unsafe fn each_run(&self, block: isize, stretch: Range<usize>, visit: &mut dyn FnMut(Range<usize>)) {
-        let Some((offset, cells)) = self.flags else { return visit(stretch) };
-        let (flags, end) = (self.arena.at(block).wrapping_add(offset), stretch.end.div_ceil(cells));
-        for first in (stretch.start / cells..end).step_by(64) {
-            // SAFETY: the block has a flag for each group of its cells.
-            let is_set = |at: usize| unsafe { flags.add(at).read() != 0 };
-            let mut bits =
-                (first..end.min(first + 64)).fold(0, |bits, at| bits | u64::from(is_set(at)) << (at - first));
-            while bits != 0 {
-                let start = bits.trailing_zeros() as usize;
-                let stop = start + (bits >> start).trailing_ones() as usize;
-                visit(stretch.start.max((first + start) * cells)..stretch.end.min((first + stop) * cells));
-                bits &= u64::MAX.unbounded_shl(stop as u32);
-            }
-        }
+    /// The offset and the axes of a block's innermost flags, with each repeated for all the scalars under it.
+    pub fn flags(&self, components: usize) -> Option<(i64, [(usize, i64); 2])> {
+        let gate = self.leaf.gates.last().filter(|gate| gate.kind == GateKind::Flag)?;
+        let each = cells_from(self.leaf, gate.digits);
+        let count = cells_from(self.leaf, self.leaf.last_block().1) / each;
+        Some((gate.offset as i64, [(count, 1), (each * components, 0)]))
     }
 }
 

@@ -14,7 +14,7 @@ use super::directory::Directory;
 use super::layout::{Layout, Owner, SLACK_BYTES, TOO_LARGE};
 use super::memory::Memory;
 use super::pool::Blocks;
-use super::{Budget, Gate, GateKind, Leaf, StorageError};
+use super::{Budget, Gate, GateKind, Leaf, Meter, StorageError};
 use crate::bytecode::Slot;
 use crate::cells::read_cell;
 
@@ -57,19 +57,20 @@ impl Arena {
         Ok(Self::over(layout, root, charge))
     }
 
-    /// The memory of an array. Unless it `is_zeroed`, its cells must be written before they are read.
+    /// The memory of an array. Unless it `is_zeroed`, its cells may be those of an earlier one.
     pub(super) fn plain(bytes: u128, is_zeroed: bool, budget: &Arc<Budget>) -> Result<Self, StorageError> {
         if bytes >= TOO_LARGE {
             return Err(StorageError::OutOfMemory(bytes));
         }
         let (mut charge, whole) = (Charge::new(budget), (bytes + SLACK_BYTES).next_multiple_of(8));
-        let allocate =
-            |whole| if is_zeroed { Memory::zeroed(whole, true) } else { Memory::unset(whole, bytes as usize) };
-        charge.add(whole, allocate).map(|root| Self::over(Layout::opaque(), root, charge))
+        let root = charge.add(whole, |whole| budget.spares.take(whole, is_zeroed))?;
+        Ok(Self::over(Layout::opaque(), root, charge))
     }
 
     pub(super) fn foreign(owner: Box<dyn Send + Sync>) -> Self {
-        Self { _owner: Some(owner), ..Self::over(Layout::opaque(), Memory::null(), Charge::new(&Arc::default())) }
+        let mut arena = Self::over(Layout::opaque(), Memory::null(), Charge::new(&Arc::default()));
+        arena._owner = Some(owner);
+        arena
     }
 
     fn over(layout: Arc<Layout>, root: Memory, charge: Charge) -> Self {
@@ -161,5 +162,15 @@ impl Arena {
         // SAFETY: as in `descend`.
         let word = unsafe { read_cell(entry, gate.kind.cell()) }.word();
         if let GateKind::Length { capacity, .. } = gate.kind { word.min(capacity.into()) } else { word }
+    }
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        // A field's memory goes back to the system.
+        if self.layout.slot == (Slot::Tree { bytes: 0 }) {
+            let _counted_by_its_charge = Meter::pause();
+            self.blocks.get_mut().charge.budget.spares.keep(std::mem::replace(&mut self.root, Memory::null()));
+        }
     }
 }

@@ -8,12 +8,13 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::meter::{Account, OpenAccount};
+use super::spares::Spares;
 use super::{Meter, StorageError};
 
 /// What a program that has been refused may still use, to handle the error and free something.
 const GRACE: u64 = 1 << 20;
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Budget {
     cap: Option<u64>,
     /// The bytes of all its [`Charge`]s.
@@ -23,11 +24,12 @@ pub struct Budget {
     allowance: AtomicU64,
     /// How far the heap may go after a refusal, or zero.
     grace_ends: AtomicU64,
+    pub(super) spares: Spares,
 }
 
 impl Budget {
     pub fn new(cap: Option<u64>) -> Arc<Self> {
-        Arc::new(Self { cap, heap: cap.map(|_| OpenAccount::new()), ..Self::default() })
+        Arc::new(Self { cap, heap: cap.map(|_| OpenAccount::new()), spares: Spares::under(cap), ..Self::default() })
     }
 
     #[inline]
@@ -79,7 +81,7 @@ impl Budget {
 
 /// Bytes of a budget, which go back to it when this is dropped.
 pub(crate) struct Charge {
-    budget: Arc<Budget>,
+    pub(super) budget: Arc<Budget>,
     bytes: usize,
 }
 

@@ -1,4 +1,4 @@
-//! Memory for the root of a tree, or for a tape.
+//! Zeroed memory for the root of a tree, or for a tape.
 
 use std::alloc::{self, Layout};
 
@@ -6,8 +6,6 @@ use memmap2::{MmapOptions, MmapRaw};
 
 /// From this size on, memory is mapped: it costs nothing until it is touched, and goes back to the system.
 pub(super) const MAP_FROM: usize = 128 << 10;
-/// The same for memory that will be overwritten. The heap uses it again, which saves faulting its pages in.
-const MAP_UNSET_FROM: usize = 32 << 20;
 const ALIGNMENT: usize = 64;
 /// Asking the heap for more than this takes a slower path.
 const HEAP_ALIGNMENT: usize = 16;
@@ -34,6 +32,7 @@ pub(super) fn try_reserve<T>(items: &mut Vec<T>, length: usize, spare: usize) ->
 pub(crate) struct Memory {
     base: *mut u8,
     len: usize,
+    room: usize,
     source: Source,
 }
 
@@ -53,7 +52,7 @@ impl Memory {
     /// `will_be_filled` says that the memory is not expected to stay mostly untouched.
     pub fn zeroed(len: usize, will_be_filled: bool) -> Option<Self> {
         if len < MAP_FROM {
-            return Self::on_heap(len, 0);
+            return Self::on_heap(len);
         }
         const PAGE: usize = 4096;
         let mapped_len = len.checked_add(PAGE).filter(|&bytes| leaves_headroom(bytes))?;
@@ -67,32 +66,37 @@ impl Memory {
         // competing for the same cache sets.
         let page_number = (mapping.as_ptr().addr() / PAGE) as u64;
         let stagger = (page_number.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58) as usize * ALIGNMENT;
-        Some(Self { base: mapping.as_mut_ptr().wrapping_add(stagger), len, source: Source::Mapping(mapping) })
+        Some(Self {
+            base: mapping.as_mut_ptr().wrapping_add(stagger),
+            len,
+            room: len,
+            source: Source::Mapping(mapping),
+        })
     }
 
-    /// The bytes before `zeroed_from` may have any values.
-    pub fn unset(len: usize, zeroed_from: usize) -> Option<Self> {
-        if len >= MAP_UNSET_FROM {
-            return Self::zeroed(len, true);
-        }
-        (len < 8 * MAP_FROM || leaves_headroom(len)).then(|| Self::on_heap(len, zeroed_from))?
+    fn on_heap(len: usize) -> Option<Self> {
+        // SAFETY: the layout is not empty.
+        let block = std::ptr::NonNull::new(unsafe { alloc::alloc(Self::heap_layout(len)) })?.as_ptr();
+        let base = block.wrapping_add(block.addr().wrapping_neg() % ALIGNMENT);
+        // SAFETY: the block has room for `len` bytes from the first aligned address.
+        unsafe { base.write_bytes(0, len) };
+        Some(Self { base, len, room: len, source: Source::Heap(block) })
     }
 
-    fn on_heap(len: usize, zeroed_from: usize) -> Option<Self> {
-        // SAFETY: the layout is not empty, and has room for `len` bytes from any aligned address near its start.
-        unsafe {
-            let block = std::ptr::NonNull::new(alloc::alloc(Self::heap_layout(len)))?.as_ptr();
-            let base = block.add(block.addr().wrapping_neg() % ALIGNMENT);
-            base.add(zeroed_from).write_bytes(0, len - zeroed_from);
-            // For all that the compiler knows this writes the rest, so reading those bytes is defined.
-            std::arch::asm!("/* {} */", in(reg) base, options(nostack, preserves_flags));
-            Some(Self { base, len, source: Source::Heap(block) })
-        }
+    /// The most that its length can be.
+    pub fn room(&self) -> usize {
+        self.room
+    }
+
+    pub fn with_len(mut self, len: usize) -> Self {
+        assert!(len <= self.room);
+        self.len = len;
+        self
     }
 
     /// No bytes, at address zero.
     pub fn null() -> Self {
-        Self { base: std::ptr::null_mut(), len: 0, source: Source::Nothing }
+        Self { base: std::ptr::null_mut(), len: 0, room: 0, source: Source::Nothing }
     }
 
     fn heap_layout(len: usize) -> Layout {
@@ -112,7 +116,7 @@ impl Drop for Memory {
     fn drop(&mut self) {
         if let Source::Heap(block) = self.source {
             // SAFETY: `on_heap` allocated the block with this layout.
-            unsafe { alloc::dealloc(block, Self::heap_layout(self.len)) };
+            unsafe { alloc::dealloc(block, Self::heap_layout(self.room)) };
         }
     }
 }

@@ -28,6 +28,7 @@ mod path;
 mod plan;
 mod pool;
 mod snapshot;
+mod spares;
 mod view;
 mod walk;
 

@@ -47,7 +47,7 @@ pub(super) struct Blocks {
     /// By block type.
     pub pools: Box<[Pool]>,
     chunks: Bump,
-    charge: Charge,
+    pub charge: Charge,
 }
 
 impl Blocks {

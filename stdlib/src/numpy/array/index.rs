@@ -1,7 +1,7 @@
 //! Subscripts. Integers and slices give views; index arrays and masks give copies.
 
 use fajin_script::python::value::Value;
-use fajin_script::taichi::views::{index_parts, position_on_axis, shape_text, subscript, to_cell};
+use fajin_script::taichi::views::{index_parts, shape_text, subscript, to_cell};
 use fajin_script::{Interp, Result, bail, error};
 use fajin_vm::bulk::Order;
 
@@ -13,16 +13,20 @@ fn picks(part: &Value) -> bool {
 }
 
 /// The index of a real cell, if the subscript is an integer for each axis.
-#[inline]
-fn single_cell(array: &NumpyArray, index: &Value) -> Option<Order> {
+#[inline(always)]
+fn single_cell<'a>(array: &NumpyArray, index: &Value, room: &'a mut [usize; 4]) -> Option<&'a [usize]> {
     let (parts, shape) = (index_parts(index), array.shape());
     if parts.len() != shape.len() || array.imaginary.is_some() {
         return None;
     }
-    let mut positions = Order::new();
-    for (part, &extent) in parts.iter().zip(shape) {
-        let Value::Int(index) = *part.untyped() else { return None };
-        positions.push(position_on_axis(index.into(), 0, extent).ok()?);
+    let positions = room.get_mut(..parts.len())?;
+    for ((part, &extent), position) in parts.iter().zip(shape).zip(&mut *positions) {
+        let index = match part {
+            Value::Int(index) => *index,
+            Value::Typed(number) if number.scalar().ty().is_signed() => number.scalar().to_int() as i64,
+            _ => return None,
+        };
+        *position = Some((index + (index >> 63 & extent as i64)) as usize).filter(|&at| at < extent)?;
     }
     Some(positions)
 }
@@ -32,8 +36,8 @@ fn part(array: &NumpyArray, index: &Value) -> Result<NumpyArray> {
 }
 
 pub(super) fn read(interp: &mut Interp, array: &NumpyArray, index: &Value) -> Result<Value> {
-    if let Some(cell) = single_cell(array, index) {
-        return Ok(scalar(array.view.get(&cell)?));
+    if let Some(cell) = single_cell(array, index, &mut [0; 4]) {
+        return Ok(scalar(array.view.get(cell)?));
     } else if interp.is_run_time(index) {
         return Err(index.expected("an index").with_help("pass the array to the kernel as a `ti.types.ndarray()`"));
     }
@@ -48,9 +52,9 @@ pub(super) fn read(interp: &mut Interp, array: &NumpyArray, index: &Value) -> Re
 pub(super) fn write(interp: &mut Interp, array: &NumpyArray, index: &Value, value: &Value) -> Result<()> {
     check_writable(interp, array)?;
     if value.is_number()
-        && let Some(cell) = single_cell(array, index)
+        && let Some(cell) = single_cell(array, index, &mut [0; 4])
     {
-        return Ok(array.view.set(&cell, to_cell(value, array.view.ty())?)?);
+        return Ok(array.view.set(cell, to_cell(value, array.view.ty())?)?);
     } else if !index_parts(index).iter().any(picks) {
         return assign(interp, &part(array, index)?, value);
     } else if value.is_number() && selection::fill_under_mask(interp, array, index, value)? {

@@ -57,7 +57,7 @@ def logspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: 
 
 def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = None) -> ndarray:
     result = zeros((N, N if M is None else M), dtype)
-    _offset_diagonal(result, k, 0, 1)[...] = 1
+    (_offset_diagonal(result, k, 0, 1) if k else _diagonal(result, 0, 1))[...] = 1
     return result
 
 

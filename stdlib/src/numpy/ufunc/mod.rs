@@ -5,7 +5,7 @@ mod table;
 
 use std::cmp::Ordering;
 
-use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
+use fajin_script::python::value::{Args, BuiltinType, Native, Object, Small, Value};
 use fajin_script::taichi::views::{promote, shape_text};
 use fajin_script::{Interp, Operator, Result, bail, error};
 use fajin_vm::ScalarType::{self, F16, F32, F64, I8, I64, U1, U64};
@@ -77,7 +77,7 @@ impl Ufunc {
     #[inline]
     pub fn function_for(&self, ty: ScalarType) -> Result<(Function, ScalarType)> {
         let function = match (self.function, ty) {
-            (Function::Power, F16 | F32 | F64) => Function::RealOfTwo(pxfm::f_pow),
+            (Function::Power, F64) => Function::RealOfTwo(pxfm::f_pow),
             (_, F16 | F32) => self.in_singles.unwrap_or(self.function),
             _ => self.function,
         };
@@ -270,8 +270,24 @@ fn has_negative(interp: &mut Interp, operand: Operand) -> Result<bool> {
     Ok(least.get(&[])?.to_int() < 0)
 }
 
+/// A short cut for loops over cells: a float of NumPy's with another of its type, or with a number of Python's.
+#[inline(always)]
+fn on_cells(op: Operator, [left, right]: [&Value; 2]) -> Option<Scalar> {
+    let ((Value::Typed(own), _) | (_, Value::Typed(own))) = (left, right) else { return None };
+    let ty = Some(own.scalar().ty()).filter(|ty| matches!(ty, F32 | F64))?;
+    let float = |operand: &Value| match *operand {
+        Value::Typed(number) if number.scalar().ty() == ty => Some(Small::float(number.scalar().to_float())),
+        _ => Small::of(operand).map(|number| Small::float(Scalar::from_float(ty, number.to_float()).to_float())),
+    };
+    // Rounding twice does no harm, since `f64` has over twice the digits of `f32`.
+    float(left)?.apply(op, float(right)?).map(|result| Scalar::from_float(ty, result.to_float()))
+}
+
 /// For a scalar on either side.
 pub fn operate(interp: &mut Interp, op: Operator, [left, right]: [&Value; 2]) -> Result<Option<Value>> {
+    if let Some(cell) = on_cells(op, [left, right]) {
+        return Ok(Some(scalar(cell)));
+    }
     let Some(ufunc) = for_operator(op).filter(|_| is_array_like(left) && is_array_like(right)) else { return Ok(None) };
     let [left_room, right_room] = &mut [None, None];
     let inputs = [Input::of(interp, left, left_room)?, Input::of(interp, right, right_room)?];

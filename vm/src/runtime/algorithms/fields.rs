@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::{Outcome, PART, stretches};
 use crate::Scalar;
-use crate::bulk::{Cells, Direction, Stream};
+use crate::ScalarType::{U1, U8, U16, U32, U64};
+use crate::bulk::{Buffer, Cells, Direction, Function, Stream};
 use crate::runtime::Runtime;
 use crate::storage::{ActiveCells, Digit, ScalarField, StorageError, View};
 
@@ -84,15 +85,20 @@ impl Runtime {
         let (to, from) = (Stream::new(to, ty, Direction::Write), Stream::new(from, ty, Direction::Read));
 
         let active = ActiveCells::of(&arena, leaf);
+        // A cell whose flag is clear holds zeros, so a read need not ask.
+        let flags = active.flags(components).filter(|_| is_write).map(|(offset, axes)| {
+            Stream::new(Cells::new(Arc::clone(&arena), offset, U1, axes.into_iter()), U1, Direction::Read)
+        });
         let copy_piece = |&Piece { shifts: [block, corner], ref stretch }: &Piece| {
-            let mut copy = |cells: Range<usize>| {
-                let shifts = if is_write { [block, corner] } else { [corner, block] };
-                // SAFETY: the cells are in an active block, and within the shape that the field and the array share.
-                unsafe { to.copy(&from, ty, shifts, cells.start * components..cells.end * components) }
-            };
-            // A cell whose flag is clear holds zeros, so a read need not ask.
-            // SAFETY: the block and the stretch are from `each_block`.
-            if is_write { unsafe { active.each_run(block, stretch.clone(), &mut copy) } } else { copy(stretch.clone()) }
+            let shifts = if is_write { [block, corner] } else { [corner, block] };
+            let stretch = stretch.start * components..stretch.end * components;
+            // SAFETY: the cells are in an active block, and within the shape that the field and the array share.
+            unsafe {
+                match &flags {
+                    Some(flags) => copy_where(flags, [&to, &from], shifts, stretch),
+                    None => to.copy(&from, ty, shifts, stretch),
+                }
+            }
         };
         let (mut pieces, mut cells, mut outcome) = (Vec::new(), 0, Ok(()));
         active.each_block(&mut |digits, block, count| {
@@ -116,6 +122,25 @@ impl Runtime {
         self.share_items(pieces.len(), each, &|some| pieces[some].iter().for_each(copy))?;
         pieces.clear();
         Ok(())
+    }
+}
+
+/// Writes zeros where a flag is clear, and nothing in a strip whose flags all are: its pages may be untouched.
+unsafe fn copy_where(flags: &Stream, [to, from]: [&Stream; 2], [block, corner]: [isize; 2], stretch: Range<usize>) {
+    static ZEROS: [u64; Buffer::BYTES / 8] = [0; _];
+    let bits = [U8, U16, U32, U64][to.cells.ty.size().ilog2() as usize];
+    let (select, mut buffers) =
+        (Function::Select.row(bits).expect("it takes any type"), [Buffer::new(), Buffer::new()]);
+    let ([flag_room, room], zeros) = (buffers.each_mut().map(Buffer::row), ZEROS.as_ptr().cast_mut().cast());
+    for strip in Buffer::strips(stretch, to.cells.ty.size()) {
+        // SAFETY: the caller vouches for the stretch in all three, and a strip fits a buffer.
+        unsafe {
+            let set = flags.read(block, strip.clone(), flag_room);
+            if std::slice::from_raw_parts(set, strip.len()) != std::slice::from_raw_parts(zeros, strip.len()) {
+                select.run(room, [set, from.read(corner, strip.clone(), room), zeros], strip.len());
+                to.write(block, strip, room);
+            }
+        }
     }
 }
 

@@ -4,11 +4,13 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
-use super::{AlgorithmError, Outcome};
-use crate::bulk::{Buffer, Cells, Direction, Function, Stream, memory_order};
+use super::{AlgorithmError, Outcome, PART};
+use crate::bulk::{Buffer, Cells, Direction, Function, Order, Stream, memory_order};
 use crate::runtime::Runtime;
 use crate::storage::View;
 use crate::{Scalar, ScalarType};
+
+const TILE: usize = 32;
 
 #[derive(Clone, Copy)]
 pub enum Operand<'a> {
@@ -26,12 +28,36 @@ enum Source {
 impl Runtime {
     /// Copies and casts from an array that broadcasts to the target's shape, and may overlap it.
     pub fn copy(&mut self, target: &View, source: &View) -> Outcome {
-        let (shape, source) = (target.shape(), self.apart(source, target)?);
+        let (shape, source) = (target.shape(), &*self.apart(source, target)?);
         let order = memory_order(shape.len(), [target].into_iter());
-        let to = Stream::new(Cells::of(target, shape, &order, Direction::Write)?, target.ty(), Direction::Write);
-        let from = Stream::new(Cells::of(&source, shape, &order, Direction::Read)?, target.ty(), Direction::Read);
+        if source.shape() != shape || target.len() < PART {
+            return self.copy_in_order(target, source, &order);
+        }
+        let theirs = memory_order(shape.len(), [source].into_iter());
+        let fastest = |order: &Order| order.iter().copied().rfind(|&axis| shape[axis] > 1).unwrap_or(0);
+        let (own, other) = (fastest(&order), fastest(&theirs));
+        if own == other || shape[own] < 2 * TILE {
+            return self.copy_in_order(target, source, &order);
+        } else if shape[other] < TILE {
+            return self.copy_in_order(target, source, &theirs);
+        }
+        // A transpose goes in bands, so that each side uses all of a cache line before it has gone.
+        let (whole, rank) = (shape[own] / TILE * TILE, shape.len());
+        let moved =
+            Order::from_iter(order.iter().copied().filter(|axis| ![own, other].contains(axis)).chain([other, own]));
+        let [to, from] = [target, source]
+            .map(|view| view.sliced(own, 0, 1, whole).permuted(&moved).split_last(&[whole / TILE, TILE]));
+        self.copy_in_order(&to, &from, &Order::from_iter((0..rank - 2).chain([rank - 1, rank - 2, rank])))?;
+        let [to, from] = [target, source].map(|view| view.sliced(own, whole, 1, shape[own] - whole));
+        self.copy_in_order(&to, &from, &order)
+    }
+
+    fn copy_in_order(&mut self, target: &View, source: &View, order: &[usize]) -> Outcome {
+        let (shape, ty) = (target.shape(), target.ty());
+        let to = Stream::new(Cells::of(target, shape, order, Direction::Write)?, ty, Direction::Write);
+        let from = Stream::new(Cells::of(source, shape, order, Direction::Read)?, ty, Direction::Read);
         // SAFETY: both have the target's count of cells.
-        self.share_cells(target.len(), &|stretch| unsafe { to.copy(&from, target.ty(), [0; 2], stretch) })
+        self.share_cells(target.len(), &|stretch| unsafe { to.copy(&from, ty, [0; 2], stretch) })
     }
 
     /// A new array with the last index fastest.

@@ -44,8 +44,7 @@ impl View {
         Self::allocate(ty, shape, true, budget)
     }
 
-    /// The same, for one whose cells will all be written. Until then they hold whatever the heap did, which no program
-    /// may see.
+    /// The same, for one whose cells will all be written. Until then they may be those of an earlier array.
     pub fn unset(ty: ScalarType, shape: &[usize], budget: &Arc<Budget>) -> Result<Self, StorageError> {
         Self::allocate(ty, shape, false, budget)
     }

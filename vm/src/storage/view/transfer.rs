@@ -8,6 +8,7 @@ use crate::cells::{read_cell, write_cell};
 use crate::storage::{Arena, StorageError};
 
 impl View {
+    #[inline]
     pub fn get(&self, index: &[usize]) -> Result<Scalar, StorageError> {
         let offset = self.locate(index)?;
         // SAFETY: an index within the shape addresses an aligned cell, as every view ensures, and the arena is held.
@@ -15,6 +16,7 @@ impl View {
     }
 
     /// Casts `value` to the view's type.
+    #[inline]
     pub fn set(&self, index: &[usize], value: Scalar) -> Result<(), StorageError> {
         let offset = self.locate(index)?;
         // SAFETY: as in `get`.
@@ -38,6 +40,7 @@ impl View {
     }
 
     /// The byte of a cell in the tree.
+    #[inline]
     pub fn locate(&self, index: &[usize]) -> Result<isize, StorageError> {
         let fits =
             index.len() == self.shape.len() && index.iter().zip(&self.shape).all(|(index, extent)| index < extent);

@@ -1,5 +1,5 @@
 //! Criterion benchmarks over the programs in `workloads/`, each of which defines `setup()` and `step()`,
-//! and over `untuned/`, `arrays.py` and `overhead.py`. See docs/profiling.md.
+//! and over `untuned/`, `bulk.py`, `numpy_programs.py`, `arrays.py` and `overhead.py`. See docs/profiling.md.
 
 mod growth;
 
@@ -117,8 +117,13 @@ const UNTUNED: [&str; 4] = [
 
 /// On the tier that users have, since promotion chooses a loop's form.
 fn untuned(criterion: &mut Criterion) {
-    let (path, mut group) = (Path::new("untuned"), criterion.benchmark_group("untuned"));
-    for source in UNTUNED.into_iter().filter(|_| !is_one_file_chosen()) {
+    cases(criterion, "untuned", &UNTUNED);
+    cases(criterion, "bulk", &[include_str!("bulk.py"), include_str!("numpy_programs.py")]);
+}
+
+fn cases(criterion: &mut Criterion, group: &str, sources: &[&str]) {
+    let (path, mut group) = (Path::new(group), criterion.benchmark_group(group));
+    for source in sources.iter().filter(|_| !is_one_file_chosen()) {
         for name in source.lines().filter_map(|line| line.strip_prefix("def case_")?.strip_suffix("():")) {
             let mut engine = None;
             group.bench_function(name, |bencher| {

@@ -2,6 +2,7 @@
 
 import array
 import gc
+import types
 
 import numpy as np
 import pytest
@@ -173,3 +174,21 @@ def test_tensors_get_gradients():
     loss.grad.fill_(1)
     energy.grad(points, loss)
     assert (loss.item(), points.grad.tolist()) == (30, [[2, 4], [6, 8]])
+
+
+@pytest.mark.parametrize("is_aligned", [False, True])
+def test_a_struct_field_takes_records_and_any_mapping(is_aligned, tmp_path):
+    records = np.zeros(5, np.dtype([("kind", "u1"), ("at", "f8", 2), ("mass", "f4")], align=is_aligned))
+    records["kind"], records["at"], records["mass"] = range(5), np.arange(10).reshape(5, 2), 0.5
+    np.savez(tmp_path / "saved.npz", **{name: records[name] for name in records.dtype.names})
+    columns = types.MappingProxyType({name: records[name] for name in records.dtype.names})
+    for source in records, records.view(np.recarray), columns, np.load(tmp_path / "saved.npz"):
+        bodies = ti.Struct.field({"at": ti.math.vec2, "kind": ti.i32, "mass": ti.f32}, shape=np.array([5]))
+        bodies.from_numpy(source)
+        assert all(np.array_equal(cells, records[name]) for name, cells in bodies.to_numpy().items())
+
+    masses = ti.ndarray(ti.f64, 5)
+    masses.from_numpy(records["mass"])
+    assert masses[4] == 0.5
+    with pytest.raises(ValueError, match="spin"):
+        ti.Struct.field({"spin": ti.f32}, shape=5).from_numpy(records)

@@ -2,6 +2,7 @@
 
 import math
 import os
+from numbers import Real
 from typing import Any, Iterator
 
 import _pictures
@@ -99,7 +100,7 @@ class GUI:
         fullscreen: bool = False,
         fast_gui: bool = False,
     ) -> None:
-        res = (res, res) if isinstance(res, (int, float)) else res
+        res = (res, res) if isinstance(res, Real) else res
         show_gui = bool(int(os.environ.get("TI_GUI_SHOW", show_gui)))
         fullscreen = bool(int(os.environ.get("TI_GUI_FULLSCREEN", fullscreen)))
         self._screen = _screen.Screen(name, res, show_gui, fullscreen, 60)

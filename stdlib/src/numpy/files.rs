@@ -34,9 +34,10 @@ pub const FUNCTIONS: &[Native] = &[
         with_cells(interp, Vec::new(), &array).map(bytes)
     }),
     Native::new("_from_bytes", |interp, args| {
-        let [data, dtype] = args.exactly()?;
+        let [data, dtype, is_big_endian] = args.exactly()?;
+        let is_big_endian = interp.truth(is_big_endian)?;
         let (data, dtype) = (data.as_bytes()?, to_dtype(interp, dtype)?);
-        of_cells(interp, dtype, &[data.len() / dtype.size()], data, false).map(Value::from)
+        of_cells(interp, dtype, &[data.len() / dtype.size()], data, is_big_endian).map(Value::from)
     }),
     Native::new("_to_npy", |interp, args| encode(interp, &args.exactly::<1>()?[0]).map(bytes)),
     Native::new("_from_npy", |interp, args| {

@@ -19,7 +19,7 @@ use std::f64::consts;
 
 use fajin_script::python::value::Value;
 use fajin_script::{Interp, Library, Module, Nature, Result};
-use fajin_vm::ScalarType;
+use fajin_vm::{Scalar, ScalarType};
 
 pub use self::array::{NumpyArray, array};
 pub use self::dtype::{Dtype, to_dtype};
@@ -94,6 +94,9 @@ fn define(_: &Interp, module: &mut Module) {
     }
     for (name, value) in [("pi", consts::PI), ("e", consts::E), ("inf", f64::INFINITY), ("nan", f64::NAN)] {
         module.set(name, value);
+    }
+    for (name, flag) in [("False_", 0), ("True_", 1)] {
+        module.set(name, scalar::scalar(Scalar::from_int(ScalarType::U1, flag)));
     }
     module.set("newaxis", Value::None);
     for (option, value) in [("_precision", 8i64), ("_suppress", 0), ("_threshold", 1000), ("_linewidth", 75)] {

@@ -34,6 +34,8 @@ class RandomState:
         return low + (high - low) * self.random(_size_for(size, low, high))
 
     def randint(self, low: int, high: int | None = None, size: Any = None, dtype: Any = int) -> Any:
+        if not isinstance(low, int) and _np.ndim(low) or not isinstance(high, (int, type(None))) and _np.ndim(high):
+            raise NotImplementedError("fajin does not support arrays as the bounds of `randint`")
         low, high = (0, int(low)) if high is None else (int(low), int(high))
         limits = None if _np.dtype(dtype) == _np.bool_ else _np.iinfo(dtype)
         least, most = (limits.min, limits.max) if limits else (0, 1)
@@ -52,12 +54,16 @@ class RandomState:
 
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
         loc, scale = _as_double(loc), _as_double(scale)
+        if _np.any(scale < 0):
+            raise ValueError("scale < 0")
         return loc + scale * self.standard_normal(_size_for(size, loc, scale))
 
     def permutation(self, x: Any) -> _np.ndarray:
         return _np.take(x, _permutation(self._twister, len(x)), 0) if _np.ndim(x) else _permutation(self._twister, x)
 
     def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
+        if _np.ndim(a) > 1:
+            raise ValueError("a must be 1-dimensional")
         count, shape = len(a) if _np.ndim(a) else a, () if size is None else size
         if p is not None:
             if not replace:

@@ -72,9 +72,11 @@ fn reduce(
     options: [Option<&Value>; 4],
 ) -> Result<Value> {
     let [axis, out, keeps_axes, initial] = options;
-    let dtype =
-        dtype.or(out.and_then(Value::downcast::<NumpyArray>).map(NumpyArray::dtype).filter(|_| ufunc.names == "add"));
+    if initial.is_some_and(|initial| !initial.is_number()) {
+        bail!(TypeError, "`initial` must be a real number");
+    }
     let mut source = to_array(interp, data, None)?;
+    let dtype = dtype.or(widening(out, &source));
     if dtype.is_some_and(|dtype| dtype.is_complex)
         || source.imaginary.is_some() && ufunc.working_type(source.view.ty()) == U1
     {
@@ -127,6 +129,11 @@ fn reduce(
     result.or_scalar(interp).and_then(|result| with_out(interp, result, out))
 }
 
+/// The work is done in a type that also holds the values of `out`.
+fn widening(out: Option<&Value>, source: &NumpyArray) -> Option<Dtype> {
+    out?.downcast::<NumpyArray>().map(|out| out.dtype().promote(source.dtype()))
+}
+
 fn identity(function: Function, ty: ScalarType) -> Option<Scalar> {
     match function {
         Function::Add | Function::Or | Function::Xor => Some(Scalar::from_int(ty, 0)),
@@ -139,7 +146,7 @@ fn identity(function: Function, ty: ScalarType) -> Option<Scalar> {
 fn accumulate(interp: &mut Interp, args: Args) -> Result<Value> {
     let (ufunc, args) = args.receiver::<Ufunc>()?;
     let ([data], [axis, dtype, out]) = args.bind(["array"], ["axis", "dtype", "out"])?;
-    let dtype = optional_dtype(interp, dtype)?;
+    let dtype = optional_dtype(interp, dtype)?.or(widening(out, &*to_array(interp, data, None)?));
     let source = to_array(interp, data, dtype.filter(|dtype| dtype.is_complex))?;
     if source.imaginary.is_some() && ufunc.names != "add" {
         bail!(TypeError, "fajin does not support running results of `{}` on complex numbers", ufunc.name());

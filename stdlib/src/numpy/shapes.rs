@@ -79,6 +79,10 @@ pub fn check_extents(shape: &[usize]) -> Result<()> {
     limits::check_axes(shape.len())?;
     if shape.iter().any(|&extent| extent > i32::MAX as usize) {
         bail!(ValueError, "the shape {} is too large: an axis has at most {} cells", shape_text(shape), i32::MAX);
+    } else if !shape.contains(&0)
+        && shape.iter().try_fold(1i64, |cells, &extent| cells.checked_mul(extent as i64)).is_none()
+    {
+        bail!(ValueError, "the shape {} is too large: it has 2**63 cells or more", shape_text(shape));
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 import time as _time
 from math import modf as _modf
+from numbers import Integral
 from typing import Any
 
 MINYEAR, MAXYEAR = 1, 9999
@@ -28,11 +29,11 @@ def _part(position: int) -> Any:
 
 
 def _check(name: str, value: int, least: int, greatest: int, message: str = "") -> int:
-    if not isinstance(value, int):
+    if not isinstance(value, Integral):
         raise TypeError(f"{type(value).__name__!r} object cannot be interpreted as an integer")
     if not least <= value <= greatest:
         raise ValueError(message or f"{name} must be in {least}..{greatest}")
-    return value + 0
+    return int(value)
 
 
 class _Ordered:
@@ -102,22 +103,22 @@ class timedelta(_Ordered):
             raise OverflowError(f"days={self.days}; must have magnitude <= 999999999")
 
     def __mul__(self, other: Any) -> Any:
-        if not isinstance(other, (int, float)):
+        if not isinstance(other, (Integral, float)):
             return NotImplemented
-        numerator, denominator = _ratio(other)
+        numerator, denominator = _ratio(other if isinstance(other, float) else int(other))
         return _span(_nearest(self._length * numerator, denominator))
 
     __rmul__ = __mul__
 
     def __truediv__(self, other: Any) -> Any:
-        if not isinstance(other, (int, float)):
+        if not isinstance(other, (Integral, float)):
             return self._length / other._length if _is_span(other) else NotImplemented
-        numerator, denominator = _ratio(other)
+        numerator, denominator = _ratio(other if isinstance(other, float) else int(other))
         return _span(_nearest(self._length * denominator, numerator))
 
     def __floordiv__(self, other: Any) -> Any:
-        if isinstance(other, int):
-            return _span(self._length // other)
+        if isinstance(other, Integral):
+            return _span(self._length // int(other))
         return self._length // other._length if _is_span(other) else NotImplemented
 
     def __str__(self) -> str:

@@ -1,6 +1,8 @@
-"""The built-in numbers count as instances and subclasses of these, without deriving from them."""
+"""The built-in numbers and NumPy's count as instances and subclasses of these, without deriving from them."""
 
 from typing import Any
+
+import numpy as _np
 
 
 class Number:
@@ -37,3 +39,6 @@ for _kind in Number, Complex, Real, Rational, Integral:
 Complex.register(complex)
 Real.register(float)
 Integral.register(int)
+Complex.register(_np.inexact)
+Real.register(_np.floating)
+Integral.register(_np.integer)

@@ -43,7 +43,8 @@ range(-2**63, 2**63-1); range(2**62, 0, -2**61); slice(None); slice(None, None, 
 int; float; len; ValueError; (lambda *a: a); ti.u1; ti.i8; ti.u64; ti.f16; ti.f64; ti.i; ti.ijkl; ti.axes(11); np.uint64
 vec(1); ti.Vector([1]); ti.Vector([n, 0]); ti.Matrix([[1, 2], [2, 4]]); ti.Matrix([[f, 0, 1]]); pair(); ti.ndrange(2, 0)
 x[0]; grid[0, 1]; pairs[1]; lists[0]; array[1]; array[::-2]; x.grad; x.snode; image.T; image[0, 0]; ti.u64(n); ti.u1(n)
-np.zeros(0); np.zeros((0, 3)); np.array(1.5); np.array([True]); np.arange(4); np.eye(3); np.broadcast_to(0, (2**15, 2**15))";
+np.zeros(0); np.zeros((0, 3)); np.array(1.5); np.array([True]); np.arange(4); np.eye(3); np.broadcast_to(0, (2**15, 2**15))
+np.ones((2, 2), complex); np.complex64(1); np.float16(2); np.True_; np.add; np.zeros((3, 0, 2)).T; 2j; b'PK'";
 
 /// Each `_` is an operand.
 const FORMS: &str = "

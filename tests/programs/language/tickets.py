@@ -30,7 +30,7 @@ for make in (
         cells = out.to_numpy().reshape(3, N + 9, -1)
         kept = cells[1, 4 : 4 + count[1], -1].tolist()
         results.append(sorted(kept) == wanted and cells.astype(float).sum() == sum(wanted) * cells.shape[2])
-    print(results)
+    print([bool(result) for result in results])
 
 starts = ti.field(ti.i32, N)
 

@@ -75,7 +75,7 @@ fn exp_of_wide(x: f64) -> f32 {
 
 #[inline(always)]
 pub(super) fn is_normal_and_positive(x: f32, _: f32) -> bool {
-    (x >= f32::MIN_POSITIVE) & (x <= f32::MAX)
+    x.to_bits().wrapping_sub(f32::MIN_POSITIVE.to_bits()) <= f32::MAX.to_bits() - f32::MIN_POSITIVE.to_bits()
 }
 
 #[inline(always)]

@@ -15,4 +15,5 @@ pub(crate) use cells::{Cells, Direction, Stream};
 pub use cells::{Order, memory_order};
 pub use function::Function;
 pub(crate) use moves::move_span;
+pub use rows::odd_single;
 pub(crate) use rows::{Buffer, Row, pairwise_half, pairwise_sum};

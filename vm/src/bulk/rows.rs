@@ -83,7 +83,7 @@ impl Row {
         Scalar::from_memory(self.result, result)
     }
 
-    /// Converts as [`Scalar::cast`] does.
+    /// Converts as [`Scalar::cast`] does, but rounds an `f64` to `f16` only once.
     pub fn cast(from: ScalarType, to: ScalarType) -> Self {
         let code = with_type!(from, |From| with_type!(to, |To| unary(|cell: From| cell.cast::<To>())));
         Self { code, function: None, operand: from, result: to }
@@ -298,9 +298,18 @@ casts! {
     u16: |x| from_unsigned(x.into()), |x| x as u16, |x| whole_single(x) as u16, |x| whole_double(x) as u16;
     u32: |x| from_unsigned(x.into()), |x| x as u32, |x| x as u32, |x| x as u32;
     u64: |x| from_unsigned(x), |x| x as u64, |x| x as u64, |x| x as u64;
-    f16: |x| from_single(widen(x)), |x| narrow(x as f32), |x| narrow(x), |x| narrow(x as f32);
+    f16: |x| from_single(widen(x)), |x| narrow(x as f32), |x| narrow(x), |x| narrow(odd_single(x));
     f32: |x| from_single(x), |x| x as f32, |x| x, |x| x as f32;
     f64: |x| from_double(x), |x| x as f64, |x| x.into(), |x| x;
+}
+
+/// Rounds to the neighbour whose last bit is set, after which rounding to `f16` is as good as rounding once.
+#[inline(always)]
+pub fn odd_single(double: f64) -> f32 {
+    let single = double as f32;
+    let is_inexact = f64::from(single) != double && single.is_finite();
+    let truncated = single.to_bits() - u32::from(is_inexact && f64::from(single).abs() > double.abs());
+    f32::from_bits(truncated | u32::from(is_inexact))
 }
 
 /// Inlined into the 23 casts, these would take more room than all the others.

@@ -65,7 +65,7 @@ impl Object for Bytes {
     }
 
     fn operate(&self, interp: &mut Interp, op: Operator, other: &Value, reflected: bool) -> Result<Option<Value>> {
-        let bytes = match (op, other) {
+        let bytes = match (op, &*other.untyped()) {
             (Operator::Add, _) if let (Ok(other), false) = (other.as_bytes(), reflected) => {
                 interp.reserve::<u8>(self.0.len() + other.len()).map(|_| [&self.0, other].concat())?
             }
@@ -160,6 +160,7 @@ fn construct(interp: &mut Interp, args: Args) -> Result<Value> {
         [Some(Value::Str(_)), None, _] => bail!(TypeError, "string argument without an encoding"),
         [Some(text), Some(_), _] => text.as_str().and_then(|_| encode(interp, args)),
         [Some(count), ..] if count.is_number() => Ok(vec![0; interp.reserve::<u8>(count.as_size()?)?][..].into()),
+        [Some(array), ..] if array.view().is_some() => interp.call_method(array, "tobytes", &[]),
         [Some(items), ..] => {
             interp.collect(items)?.iter().map(byte_of).collect::<Result<_>>().map(Bytes).map(Value::object)
         }

@@ -380,7 +380,7 @@ fn fill(interp: &mut Interp, args: Args) -> Result<Value> {
     let leaves = &field.stored(interp)?.leaves;
     let values = leaves.iter().zip(field.ty.flatten(interp, value)?).map(|(leaf, value)| value.to_scalar(leaf.ty()));
     let values = values.collect::<Result<Vec<_>>>()?;
-    interp.bulk(|runtime| runtime.fill_fields(leaves, &values))?;
+    transfer::fill_field(interp, &args.positional[0], field, values)?;
     transfer::note_filled(interp, &args.positional[0], value).map(Value::from)
 }
 

@@ -1,5 +1,6 @@
 //! Between arrays and Python's numbers and lists.
 
+use fajin_vm::bulk::odd_single;
 use fajin_vm::storage::View;
 use fajin_vm::{Scalar, ScalarType};
 use smallvec::SmallVec;
@@ -123,6 +124,9 @@ pub fn default_type(number: &Value) -> ScalarType {
 /// A Python number must fit, where a cell of another array would wrap.
 #[inline]
 pub fn to_cell(number: &Value, ty: ScalarType) -> Result<Scalar> {
+    if ty == ScalarType::F16 {
+        return Ok(Scalar::from_float(ty, odd_single(number.as_float()?).into()));
+    }
     let cell = number.to_scalar(ty)?;
     let whole = match *number.untyped() {
         _ if ty.is_float() || ty == ScalarType::U1 => return Ok(cell),

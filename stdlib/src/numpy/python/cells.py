@@ -41,7 +41,9 @@ def signbit(x: Any) -> Any:
 def fmod(x1: Any, x2: Any, out: Any = None) -> Any:
     x1, x2 = _operand(x1), _operand(x2)
     if result_type(x1, x2).kind == "f":
-        return copysign(remainder(abs(asarray(x1, result_type(x1, x2))), abs(asarray(x2, result_type(x1, x2)))), x1, out)
+        return copysign(
+            remainder(abs(asarray(x1, result_type(x1, x2))), abs(asarray(x2, result_type(x1, x2)))), x1, out
+        )
     rest = remainder(x1, x2)
     return _with_out(where((rest != 0) & ((x1 < 0) != (x2 < 0)), rest - x2, rest)[()], out)
 
@@ -62,7 +64,9 @@ def round(a: Any, decimals: int = 0, out: Any = None) -> Any:
         return _with_out(array(a)[()], out)
     if decimals == 0:
         return rint(a, out)
-    return _with_out((rint(a * unit) / unit if decimals > 0 else rint(a / unit) * unit).astype(a.dtype, copy=False), out)
+    return _with_out(
+        (rint(a * unit) / unit if decimals > 0 else rint(a / unit) * unit).astype(a.dtype, copy=False), out
+    )
 
 
 around = round

@@ -24,7 +24,7 @@ def _joined(x: Any, y: Any) -> Any:
 
 def conjugate(x: Any, out: Any = None) -> Any:
     x = asarray(x)
-    return _with_out(_joined(x.real, -x.imag) if x.dtype.kind == "c" else array(x)[()], out)
+    return _with_out(_joined(x.real, -x.imag) if x.dtype.kind == "c" else array(x, int8 if x.dtype == bool else None)[()], out)
 
 
 conj = conjugate
@@ -41,7 +41,9 @@ def _quotient(a: Any, b: Any, c: Any, d: Any) -> Any:
     is_flat, is_zero = abs(c) >= abs(d), (c == 0) & (d == 0)
     ratio = where(is_zero, 0, where(is_flat, d / c, c / d))
     scale = 1 / where(is_zero, 0, where(is_flat, c + d * ratio, d + c * ratio))
-    return _joined(where(is_flat, a + b * ratio, a * ratio + b) * scale, where(is_flat, b - a * ratio, b * ratio - a) * scale)
+    return _joined(
+        where(is_flat, a + b * ratio, a * ratio + b) * scale, where(is_flat, b - a * ratio, b * ratio - a) * scale
+    )
 
 
 def _root(a: Any, b: Any) -> Any:
@@ -100,7 +102,7 @@ def _on_complex(name: str, operands: tuple, common: Any) -> Any:
 
 def _reduce_complex(function: Any, a: ndarray, count: int) -> Any:
     """Along the last `count` axes."""
-    if function is not multiply:
+    if function.__name__ != "multiply":
         raise TypeError(f"fajin cannot reduce complex numbers with `{function.__name__}`")
     kept = a.shape[: a.ndim - count]
     product = ones(kept, a.dtype)

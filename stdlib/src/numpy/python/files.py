@@ -13,6 +13,15 @@ def _write(file: Any, data: bytes, suffix: str = "") -> None:
         _replace_file(_system.fspath(file).removesuffix(suffix) + suffix, data)
 
 
+def _write_text(file: Any, text: str, encoding: str | None) -> None:
+    import io as _io
+
+    if isinstance(file, (_io.TextIOWrapper, _io.StringIO)):
+        file.write(text)
+    else:
+        _write(file, text.encode(encoding or "utf-8"))
+
+
 def _name_of(file: Any) -> str:
     return str(getattr(file, "name", "<stream>")) if hasattr(file, "read") else _system.fspath(file)
 
@@ -94,13 +103,44 @@ def load(file: Any, mmap_mode: Any = None, allow_pickle: bool = False) -> Any:
     return loaded
 
 
+def _with_byte_order(dtype: Any) -> tuple:
+    """The type that a name such as `>i4` has in memory, and whether it is big-endian."""
+    return (dtype[1:], True) if isinstance(dtype, str) and dtype.startswith(">") else (dtype, False)
+
+
 def frombuffer(buffer: Any, dtype: Any = float, count: int = -1, offset: int = 0) -> ndarray:
     if not isinstance(buffer, bytes):
         raise TypeError(f"fajin's `frombuffer` takes only bytes, not {type(buffer).__name__}")
+    dtype, is_big_endian = _with_byte_order(dtype)
     each, left = zeros(0, dtype).itemsize, len(buffer) - offset
     if not 0 <= offset <= len(buffer) or (left % each if count < 0 else count * each > left):
         raise ValueError(f"{left} bytes are not {'a whole count of' if count < 0 else count} cells of {each} bytes")
-    return _read_only(_from_bytes(buffer[offset : None if count < 0 else offset + count * each], dtype))
+    return _read_only(_from_bytes(buffer[offset : None if count < 0 else offset + count * each], dtype, is_big_endian))
+
+
+def _decoded(content: Any) -> str:
+    # A comment may be in any encoding.
+    return content.decode("utf-8", "replace") if isinstance(content, bytes) else content
+
+
+def _leading_lines(lines: Any, marks: list, skipped: int, rows: int) -> Iterator:
+    """It takes no line after the last row, which the program may go on to read."""
+    lines = iter(lines)
+    while rows > 0 and (line := next(lines, None)) is not None:
+        yield line
+        content, skipped = _decoded(line).removeprefix("\ufeff").strip(), skipped - 1
+        rows -= skipped < 0 and content != "" and not content.startswith(tuple(marks))
+
+
+def _leading_words(file: Any, separator: str, count: int) -> list:
+    words, word = [], ""
+    while len(words) < count and ((letter := _decoded(file.read(1))) or word):
+        if letter.strip() and letter not in separator:
+            word += letter
+        elif word:
+            words.append(word)
+            word = ""
+    return words
 
 
 def _text_of(file: Any) -> str:
@@ -109,19 +149,23 @@ def _text_of(file: Any) -> str:
     elif isinstance(file, str) or hasattr(file, "__fspath__"):
         content = _read_file(file)
     else:
-        content = "\n".join(line.rstrip("\r\n") for line in file)
-    # A comment may be in any encoding.
-    text = content.decode("utf-8", "replace") if isinstance(content, bytes) else content
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        content = "\n".join(_decoded(line).rstrip("\r\n") for line in file)
+    return _decoded(content).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def fromfile(file: Any, dtype: Any = float, count: int = -1, sep: str = "", offset: int = 0) -> ndarray:
     if sep:
-        words = _text_of(file).replace(sep.strip() or " ", " ").split()
+        is_partial = hasattr(file, "read") and count >= 0
+        words = (
+            _leading_words(file, sep, count) if is_partial else _text_of(file).replace(sep.strip() or " ", " ").split()
+        )
         return ravel(_read_table(" ".join(words if count < 0 else words[:count]), dtype, (), 0))
+    if "b" not in getattr(file, "mode", "b"):
+        raise ValueError(f"open '{file.name}' in the mode 'rb' to read raw cells from it")
+    dtype, is_big_endian = _with_byte_order(dtype)
     end = -1 if count < 0 else offset + count * zeros(0, dtype).itemsize
     data = file.read(end) if hasattr(file, "read") else _read_file(file)
-    return _from_bytes(data[offset : None if end < 0 else end] if offset or end >= 0 else data, dtype)
+    return _from_bytes(data[offset : None if end < 0 else end] if offset or end >= 0 else data, dtype, is_big_endian)
 
 
 def loadtxt(
@@ -139,15 +183,17 @@ def loadtxt(
 ) -> ndarray:
     if converters is not None:
         raise NotImplementedError("fajin does not support `converters` in `numpy.loadtxt`")
+    marks = [comments] if isinstance(comments, str) else comments or []
     is_path = isinstance(fname, str) or hasattr(fname, "__fspath__")
     if is_path and encoding not in (None, "bytes"):
         with open(fname, encoding=encoding) as file:
             text = _text_of(file)
     else:
-        text = _text_of(fname)
-    marks = [comments] if isinstance(comments, str) else comments or []
+        text = _text_of(fname if is_path or max_rows is None else _leading_lines(fname, marks, skiprows, max_rows))
     try:
-        table = _read_table(text, dtype, marks, skiprows, delimiter, None if usecols is None else ravel(usecols), max_rows)
+        table = _read_table(
+            text, dtype, marks, skiprows, delimiter, None if usecols is None else ravel(usecols), max_rows
+        )
     except ValueError as error:
         raise ValueError(f"cannot load '{_name_of(fname)}': {error}" if is_path else str(error)) from None
     table = table if ndmin == 2 else array(squeeze(table), copy=None, ndmin=ndmin)
@@ -179,9 +225,4 @@ def savetxt(
     rows = table if _python.any(letter in row_format for letter in "sr") else table.tolist()
     head, foot = ([comments + note.replace("\n", "\n" + comments)] if note else [] for note in (header, footer))
     text = "".join(line + newline for line in [*head, *[row_format % tuple(row) for row in rows], *foot])
-    if not hasattr(fname, "write"):
-        return _write(fname, text.encode(encoding or "utf-8"))
-    try:
-        fname.write(text)
-    except TypeError:
-        fname.write(text.encode(encoding or "utf-8"))
+    _write_text(fname, text, encoding)

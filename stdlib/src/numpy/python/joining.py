@@ -74,6 +74,8 @@ def concatenate(arrays: Sequence, axis: int | None = 0, out: Any = None, dtype: 
     for part in parts:
         if (part.ndim, part.shape[:axis], part.shape[axis + 1 :]) != (parts[0].ndim, before, after):
             raise ValueError(f"cannot join the shapes {parts[0].shape} and {part.shape} along axis {axis}")
+    if dtype is not None or out is not None:
+        _check_kind(result_type(*parts), dtype or out.dtype)
     whole, start = (*before, _python.sum(part.shape[axis] for part in parts), *after), 0
     result, leading = _zeros_beside(whole, dtype or result_type(*parts), parts), (slice(None),) * axis
     for part in parts:

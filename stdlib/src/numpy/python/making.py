@@ -111,7 +111,7 @@ def indices(dimensions: Any, dtype: Any = int) -> ndarray:
 
 def _line_of(part: slice) -> ndarray:
     """An imaginary step is a count of points, with the end included."""
-    start, step = part.start or 0, 1 if part.step is None else part.step
+    start, step = 0 if part.start is None else part.start, 1 if part.step is None else part.step
     if isinstance(step, (complex, complexfloating)):
         return linspace(float(start), float(part.stop), int(_python.abs(step)))
     return arange(start, part.stop, step)
@@ -151,7 +151,9 @@ def copy(a: Any, order: str = "K") -> ndarray:
     return array(a, order=order)
 
 
-def copyto(dst: ndarray, src: Any, where: Any = True) -> None:
+def copyto(dst: ndarray, src: Any, casting: str = "same_kind", where: Any = True) -> None:
+    if casting != "unsafe":
+        _check_kind(result_type(src, dst) if isinstance(src, int) else asarray(src).dtype, dst.dtype)
     _only_where(where, src, dst)
 
 

@@ -17,11 +17,36 @@ class _Flags:
         object.__setattr__(self, name, value)
 
 
+class _Flat:
+    def __init__(self, a: ndarray) -> None:
+        self.base = a
+
+    def __len__(self) -> int:
+        return self.base.size
+
+    def __iter__(self) -> Any:
+        return iter(reshape(self.base, -1))
+
+    def __getitem__(self, index: Any) -> Any:
+        return reshape(self.base, -1)[index].copy()
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        line = reshape(self.base, -1)
+        line[index] = value
+        if not may_share_memory(line, self.base):
+            self.base[...] = line.reshape(self.base.shape)
+
+
 class _ArrayMembers:
     argmax, argmin, cumprod, cumsum, mean, std, trace, var = argmax, argmin, cumprod, cumsum, mean, std, trace, var
     argsort, clip, dot, repeat, round, searchsorted, take = argsort, clip, dot, repeat, round, searchsorted, take
-    conj, conjugate, diagonal, ravel, squeeze, swapaxes = conj, conjugate, diagonal, ravel, squeeze, swapaxes
-    flags = property(_Flags)
+    diagonal, ravel, squeeze, swapaxes = diagonal, ravel, squeeze, swapaxes
+    flags, flat = property(_Flags), property(_Flat)
+
+    def conjugate(self: Any) -> Any:
+        return conjugate(self) if self.dtype.kind == "c" else self
+
+    conj = conjugate
 
     def copy(self, order: str = "C") -> ndarray:
         return array(self, order=order)
@@ -53,4 +78,4 @@ class _ArrayMembers:
     def tofile(self, fid: Any, sep: str = "", format: str = "%s") -> None:
         if not sep:
             return _write(fid, _to_bytes(self))
-        _write(fid, sep.join(format % cell for cell in ravel(self).tolist()).encode())
+        _write_text(fid, sep.join(format % cell for cell in ravel(self).tolist()), None)

@@ -81,15 +81,23 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period
         xp, fp = r_[xp[-1] - abs(period), xp, xp[0] + abs(period)], r_[fp[-1], fp, fp[0]]
     before = clip(searchsorted(xp, x, "right") - 1, 0, len(xp) - 1)
     slopes = append(diff(fp) / diff(xp), 0.0)
-    inside = where(x == xp[before], fp[before], slopes[before] * (x - xp[before]) + fp[before])
+    inside = slopes[before] * (x - xp[before]) + fp[before]
+    if not all(isfinite(slopes)):
+        after = minimum(before + 1, len(xp) - 1)
+        inside = where(isnan(inside), slopes[before] * (x - xp[after]) + fp[after], inside)
+        inside = where((x == xp[before]) | ~isnan(x) & (fp[before] == fp[after]), fp[before], inside)
     ends = fp[0] if left is None else left, fp[-1] if right is None else right
     return where(x < xp[0], ends[0], where(x > xp[-1], ends[1], inside))[()]
 
 
-def median(a: Any, axis: int | None = None) -> Any:
-    lanes = sort(moveaxis(*_flat_unless(a, axis), -1))
+def median(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    a = asarray(a)
+    axes = _axes(axis, a.ndim)
+    moved = moveaxis(a, axes, range(-len(axes), 0))
+    lanes = sort(moved.reshape(*moved.shape[: a.ndim - len(axes)], _count_along(a, axes)))
     middle = mean(lanes[..., (lanes.shape[-1] - 1) // 2 : lanes.shape[-1] // 2 + 1], -1)
-    return where(any(isnan(lanes[..., -1:]), -1), nan, middle)[()]
+    middle = where(any(isnan(lanes[..., -1:]), -1), nan, middle)
+    return (expand_dims(middle, axes) if keepdims else middle)[()]
 
 
 def flatnonzero(a: Any) -> ndarray:

@@ -26,6 +26,9 @@ def _flat_unless(a: Any, axis: int | None) -> tuple:
 
 
 def ravel(a: Any, order: str = "C") -> ndarray:
+    if order == "K":
+        a = asarray(a)
+        return ravel(transpose(a, sorted(range(a.ndim), key=lambda axis: -_python.abs(a.strides[axis]))))
     return asarray(a, None, order).reshape(-1, order=order)
 
 
@@ -114,7 +117,8 @@ def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> ndarray
 def fill_diagonal(a: ndarray, val: Any) -> None:
     if a.ndim != 2:
         raise NotImplementedError("fajin's `fill_diagonal` takes only an array of two axes")
-    _diagonal(a, 0, 1)[...] = val
+    cells, values = _diagonal(a, 0, 1), ravel(val)
+    cells[...] = values[_count_to(len(cells)) % len(values)] if ndim(val) else val
 
 
 def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list:

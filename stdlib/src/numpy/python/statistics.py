@@ -83,10 +83,17 @@ def bincount(x: Any, weights: Any = None, minlength: int = 0) -> ndarray:
     return totals.astype(int) if weights is None else totals
 
 
-def diff(a: Any, n: int = 1, axis: int = -1) -> ndarray:
+def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> ndarray:
     a = asarray(a)
+    if n and (prepend is not None or append is not None):
+        edge = a[_along(a, axis, slice(1))].shape
+        a = concatenate(
+            [it if ndim(it) else broadcast_to(it, edge) for it in (prepend, a, append) if it is not None], axis
+        )
     for _ in range(n):
-        a = (not_equal if a.dtype == bool else subtract)(a[_along(a, axis, slice(1, None))], a[_along(a, axis, slice(-1))])
+        a = (not_equal if a.dtype == bool else subtract)(
+            a[_along(a, axis, slice(1, None))], a[_along(a, axis, slice(-1))]
+        )
     return a
 
 
@@ -109,7 +116,9 @@ def _slopes(f: ndarray, out: ndarray, spacing: Any, edge_order: int) -> None:
             continue
         far, second = f[..., end + 2 * inward], steps[end + inward] * inward
         both = first + second
-        out[..., end] = -(first + both) / (first * both) * edge + both / (first * second) * near - first / (second * both) * far
+        out[..., end] = (
+            -(first + both) / (first * both) * edge + both / (first * second) * near - first / (second * both) * far
+        )
 
 
 def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> Any:

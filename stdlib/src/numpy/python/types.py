@@ -42,6 +42,11 @@ def _operand(a: Any) -> Any:
     return a if isinstance(a, (int, float, complex)) else asarray(a)
 
 
+def _check_kind(source: Any, target: Any) -> None:
+    if "buifc".index(source.kind) > "buifc".index(dtype(target).kind):
+        raise TypeError(f"cannot cast {source} to {dtype(target)}, which is of a lesser kind")
+
+
 def _as_float(a: Any) -> ndarray:
     a = asarray(a)
     return a if a.dtype.kind in "fc" else a.astype(float64)

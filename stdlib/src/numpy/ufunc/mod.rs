@@ -53,7 +53,7 @@ enum Rule {
 struct Options<'a> {
     out: Option<&'a NumpyArray>,
     dtype: Option<Dtype>,
-    /// Whether `out` may be of a lesser kind than the result.
+    /// Whether a cast to `dtype` or to `out` may go to a lesser kind.
     is_unsafe: bool,
 }
 
@@ -113,12 +113,23 @@ impl Ufunc {
     fn apply(&self, interp: &mut Interp, inputs: &[Input], options: Options) -> Result<Value> {
         let is_select = matches!(self.function, Function::Select);
         let common = options.dtype.unwrap_or_else(|| common_type(&inputs[usize::from(is_select)..]));
+        if options.dtype.is_some() && !options.is_unsafe {
+            if let Some(lost) = inputs.iter().find(|input| !input.stays_in_kind_as(common)) {
+                bail!(TypeError, "`{}` cannot take {} as {}", self.name(), lost.dtype().name(), common.name());
+            }
+        }
         if common.is_complex || inputs.iter().any(|input| input.dtype().is_complex) {
             let operands = Value::tuple(inputs.iter().map(|input| input.to_value()));
             let result = call(interp, "_on_complex", &[self.name().into(), operands, Value::object(common)])?;
             return deliver(interp, result, options);
         }
-        let ty = self.working_type(common.part);
+        let ty = match *inputs {
+            // Two small integers each fit a smaller float than their common type does.
+            [a @ (Input::Cell(_) | Input::Array(_)), b @ (Input::Cell(_) | Input::Array(_))] if self.rule == Rule::Real && options.dtype.is_none() => {
+                promote(self.working_type(a.dtype().part), self.working_type(b.dtype().part))
+            }
+            _ => self.working_type(common.part),
+        };
         if self.rule == Rule::Comparison && !inputs.iter().any(|input| input.dtype().part.is_float()) {
             if let Some(result) = self.compare_unlike_integers(interp, [inputs[0], inputs[1]], ty)? {
                 return deliver(interp, result, options);
@@ -141,7 +152,7 @@ impl Ufunc {
             (Function::Power, [Operand::Array(_), Operand::Cell(half), _]) if half.to_float() == 0.5 => {
                 (Function::Sqrt, &operands[..1])
             }
-            (Function::Power, [_, exponent, _]) if ty.is_signed() && has_negative(interp, exponent)? => {
+            (Function::Power, [base, exponent, _]) if ty.is_signed() && !matches!(base, Operand::Array(view) if view.is_empty()) && has_negative(interp, exponent)? => {
                 bail!(ValueError, "Integers to negative integer powers are not allowed.")
             }
             _ => (function, &operands[..count]),
@@ -179,7 +190,8 @@ impl Ufunc {
             return self.call_plainly(interp, &[sign.into(), zero.clone()]).map(Some);
         } else if ty.is_float() {
             let signed = usize::from(inputs[0].dtype().part == U64);
-            let as_unsigned = self.apply(interp, &inputs, Options { dtype: Some(U64.into()), ..Options::default() })?;
+            let as_unsigned =
+                self.apply(interp, &inputs, Options { dtype: Some(U64.into()), is_unsafe: true, out: None })?;
             let is_negative = interp.compare(fajin_script::Comparison::Lt, &inputs[signed].to_value(), zero)?;
             return WHERE.call_plainly(interp, &[is_negative, answer(signed, Ordering::Less), as_unsigned]).map(Some);
         }
@@ -245,6 +257,9 @@ fn deliver(interp: &mut Interp, result: Value, options: Options) -> Result<Value
 /// Puts a finished result into `out`, and gives whichever the caller gets.
 pub fn with_out(interp: &mut Interp, result: Value, out: Option<&Value>) -> Result<Value> {
     let Some((value, out)) = out.map(out_array).transpose()? else { return Ok(result) };
+    if let Some(shape) = Some(to_array(interp, &result, None)?.shape()).filter(|&shape| shape != out.shape()) {
+        bail!(ValueError, "`out` has the shape {}, and the result {}", shape_text(out.shape()), shape_text(shape));
+    }
     deliver(interp, result, Options { out: Some(out), is_unsafe: true, dtype: None }).map(|_| value.clone())
 }
 

@@ -53,6 +53,11 @@ impl<'a> Input<'a> {
         })
     }
 
+    /// An integer of Python's may become any integer.
+    pub fn stays_in_kind_as(self, dtype: Dtype) -> bool {
+        self.dtype().stays_in_kind_as(dtype) || matches!(self, Self::Weak(Value::Int(_))) && dtype.kind() == 'u'
+    }
+
     pub fn to_value(self) -> Value {
         match self {
             Self::Weak(number) => number.clone(),

@@ -3,7 +3,7 @@
 use std::num::Wrapping;
 use std::ops::{Add, Mul};
 
-use super::Outcome;
+use super::{Outcome, stretches};
 use crate::ScalarType;
 use crate::bulk::{Cells, Direction};
 use crate::runtime::Runtime;
@@ -11,6 +11,8 @@ use crate::storage::View;
 
 /// The library packs the right factor for each call, which so many rows repay.
 const ROWS_AT_ONCE: usize = 128;
+/// The library cannot be interrupted, so it gets no more of the other two extents.
+const LONGEST_AT_ONCE: usize = 2048;
 /// Below this extent, packing takes longer than multiplying.
 const LEAST_PACKED: usize = 6;
 
@@ -30,7 +32,7 @@ impl Runtime {
         let along = |view, direction| Cells::along(view, 0..batch.len(), direction);
         let starts = [along(target, Direction::Write)?, along(left, Direction::Read)?, along(right, Direction::Read)?];
         let strides = views.map(|view| [0, 1].map(|axis| view.strides()[batch.len() + axis] as isize));
-        let is_large = ty.is_float() && rows.min(columns) >= LEAST_PACKED;
+        let is_large = ty.is_float() && rows.min(columns) >= LEAST_PACKED && inner > 0;
         let height = if is_large { ROWS_AT_ONCE } else { rows.clamp(1, 8) };
         let (bands, stop) = (rows.div_ceil(height), self.stop.interrupter());
         let cost = (height * columns).saturating_mul(inner) / if is_large { 8 } else { 1 };
@@ -45,8 +47,8 @@ impl Runtime {
                 // SAFETY: these are matrices of the three views, of their type.
                 unsafe {
                     match ty {
-                        ScalarType::F32 if is_large => packed(matrixmultiply::sgemm, [c, a, b], extents),
-                        ScalarType::F64 if is_large => packed(matrixmultiply::dgemm, [c, a, b], extents),
+                        ScalarType::F32 if is_large => packed(matrixmultiply::sgemm, [c, a, b], extents, is_stopped),
+                        ScalarType::F64 if is_large => packed(matrixmultiply::dgemm, [c, a, b], extents, is_stopped),
                         ScalarType::F32 => {
                             plain::<f32, f64>([c, a, b], extents, f64::from, |sum| sum as f32, is_stopped)
                         }
@@ -64,10 +66,46 @@ impl Runtime {
 type Gemm<T> =
     unsafe fn(usize, usize, usize, T, *const T, isize, isize, *const T, isize, isize, T, *mut T, isize, isize);
 
-unsafe fn packed<T: From<u8>>(gemm: Gemm<T>, [c, a, b]: [Matrix; 3], [rows, inner, columns]: [usize; 3]) {
-    let ((to, c), (left, a), (right, b)) = ((c.0.cast(), c.1), (a.0.cast(), a.1), (b.0.cast(), b.1));
-    // SAFETY: the caller vouches for the matrices.
-    unsafe { gemm(rows, inner, columns, 1.into(), left, a[0], a[1], right, b[0], b[1], 0.into(), to, c[0], c[1]) }
+unsafe fn packed<T: From<u8>>(
+    gemm: Gemm<T>,
+    [c, a, b]: [Matrix; 3],
+    [rows, inner, columns]: [usize; 3],
+    is_stopped: &dyn Fn() -> bool,
+) {
+    for across in stretches(columns, LONGEST_AT_ONCE) {
+        for along in stretches(inner, LONGEST_AT_ONCE) {
+            if is_stopped() {
+                return;
+            }
+            let (to, left, right) =
+                (at::<T>(c, 0, across.start), at(a, 0, along.start), at(b, along.start, across.start));
+            let ([c, a, b], kept) = ([c.1, a.1, b.1], u8::from(along.start > 0).into());
+            // SAFETY: the caller vouches for the matrices.
+            unsafe {
+                gemm(
+                    rows,
+                    along.len(),
+                    across.len(),
+                    1.into(),
+                    left,
+                    a[0],
+                    a[1],
+                    right,
+                    b[0],
+                    b[1],
+                    kept,
+                    to,
+                    c[0],
+                    c[1],
+                )
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn at<T>((first, strides): Matrix, row: usize, column: usize) -> *mut T {
+    first.cast::<T>().wrapping_offset(row as isize * strides[0] + column as isize * strides[1])
 }
 
 unsafe fn plain<T: Copy, Sum: Copy + Default + Add<Output = Sum> + Mul<Output = Sum>>(
@@ -77,9 +115,7 @@ unsafe fn plain<T: Copy, Sum: Copy + Default + Add<Output = Sum> + Mul<Output = 
     narrow: impl Fn(Sum) -> T,
     is_stopped: &dyn Fn() -> bool,
 ) {
-    let at = |(first, strides): Matrix, row: usize, column: usize| {
-        first.cast::<T>().wrapping_offset(row as isize * strides[0] + column as isize * strides[1])
-    };
+    let at = at::<T>;
     for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
         if inner > 64 && is_stopped() {
             return;

@@ -41,7 +41,8 @@ impl Runtime {
         let stream = |along: &View| Cells::along(along, 0..along.shape().len(), Direction::Read);
         let streams = indices.iter().map(|along| Ok(Stream::new(stream(along)?, I64, Direction::Read)));
         let streams = streams.collect::<Result<Vec<_>, AlgorithmError>>()?;
-        let (width, is_packed, failure) = (length * whole.ty().size(), block.is_packed(), Mutex::new(None));
+        let (width, is_packed, failure) =
+            (length.saturating_mul(whole.ty().size()), block.is_packed(), Mutex::new(None));
         let work = |some: std::ops::Range<usize>| {
             let (mut buffer, mut shifts) = (Buffer::new(), [0isize; Buffer::BYTES / 8]);
             for strip in Buffer::strips(some, 8) {

@@ -3,13 +3,13 @@
 //! They are bulk work of the VM's. Only a copy that activates cells, carries a derivative, or has no strided array on
 //! either side is a kernel.
 
-use fajin_vm::ScalarType;
 use fajin_vm::storage::{ScalarField, View};
+use fajin_vm::{Scalar, ScalarType};
 
 use super::{ArrayKind, Extents, Names, Ndarray, element_shape, new_array};
 use crate::python::value::{Args, Dict, Key, Value};
 use crate::taichi::data::{FIELD_KERNELS, Field, Shape, Type};
-use crate::taichi::views::{shape_text, to_view};
+use crate::taichi::views::{from_cells, shape_text, to_view};
 use crate::{ErrorKind, Interp, Result, bail, error};
 
 /// What a copy does with the inactive cells of a sparse target.
@@ -257,7 +257,7 @@ fn copy_values(interp: &mut Interp, target: &Value, source: &Value, inactive: In
     }
     let (view, element) = (lined_up(interp, source, &kind, &shape)?, kind.element_extents());
     if !is_sparse(leaves) || inactive != Inactive::Activate {
-        interp.bulk(|runtime| runtime.copy_to_field(leaves, &element, &view))?;
+        write_field(interp, target, field, &view)?;
     }
     let activating = match inactive {
         _ if !is_sparse(leaves) => return Ok(()),
@@ -266,6 +266,36 @@ fn copy_values(interp: &mut Interp, target: &Value, source: &Value, inactive: In
         Inactive::ActivateUnlessZero => "copy_into_unequal",
     };
     run_kernel(interp, activating, [target, &Value::object(Ndarray::over(view, element.len())?)], Some(&shape))
+}
+
+/// The source has the field's shape and then its element's. It sets the elements whose first component is active.
+fn write_field(interp: &mut Interp, target: &Value, field: &Field, source: &View) -> Result<()> {
+    let (leaves, element) = (&field.stored(interp)?.leaves, field.kind()?.element_extents());
+    if are_active_apart(leaves) {
+        let source = Value::object(Ndarray::over(source.clone(), element.len())?);
+        return run_kernel(interp, "copy_into_active", [target, &source], None);
+    }
+    interp.bulk(|runtime| runtime.copy_to_field(leaves, &element, source))
+}
+
+fn are_active_apart(leaves: &[ScalarField]) -> bool {
+    is_sparse(leaves) && leaves.iter().any(|leaf| !leaf.is_in_the_node_of(&leaves[0]))
+}
+
+/// `values` has a number for each leaf.
+pub(in crate::taichi::data) fn fill_field(
+    interp: &mut Interp,
+    target: &Value,
+    field: &Field,
+    values: Vec<Scalar>,
+) -> Result<()> {
+    let leaves = &field.stored(interp)?.leaves;
+    let (Type::Matrix(shape, scalar), true) = (&field.ty, are_active_apart(leaves)) else {
+        return interp.bulk(|runtime| runtime.fill_fields(leaves, &values));
+    };
+    let whole = [&shape_of(interp, field)?[..], &shape.extents()].concat();
+    let element = from_cells(interp, *scalar, &shape.extents(), values)?;
+    write_field(interp, target, field, &element.broadcast_to(&whole).expect("it is an element"))
 }
 
 fn copy_into_array(interp: &mut Interp, target: &Ndarray, source: &Value) -> Result<()> {

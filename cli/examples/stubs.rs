@@ -26,7 +26,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         let imports = String::from_iter(names.iter().map(|name| format!("{name} as {name}, ")));
         let head = format!("from native_{flat} import {imports}__display__");
         fs::create_dir_all(folder.join(&path))?;
-        fs::write(folder.join(path).join("__init__.py"), format!("{head}\n{}", library.source.unwrap_or_default()))?;
+        fs::write(
+            folder.join(path).join("__init__.py"),
+            format!("{head}\n{}", library.source.map(|text| text()).unwrap_or_default()),
+        )?;
         fs::write(folder.join(format!("native_{flat}.pyi")), text + "__display__: _Any\n")?;
     }
     Ok(())

@@ -22,7 +22,7 @@ use fajin_script::{Interp, Library};
 pub use self::display::Display;
 pub use self::recorder::Destination;
 
-const fn in_python(name: &'static str, source: &'static str) -> Library {
+const fn in_python(name: &'static str, source: fn() -> String) -> Library {
     Library { name, define: |_, _| {}, source: Some(source) }
 }
 
@@ -36,21 +36,21 @@ static LIBRARIES: &[Library] = &[
         },
         source: None,
     },
-    in_python("_screen", include_str!("modules/screen.py")),
+    in_python("_screen", || include_str!("modules/screen.py").into()),
     Library {
         define: |_, module| module.add_unsupported(&[("3-D scenes", "ProjectionMode check_ggui_availability")]),
-        ..in_python("taichi.ui", include_str!("modules/ui.py"))
+        ..in_python("taichi.ui", || include_str!("modules/ui.py").into())
     },
-    in_python("taichi.ui.gui", include_str!("modules/gui.py")),
-    in_python("taichi.ui.imgui", include_str!("modules/imgui.py")),
+    in_python("taichi.ui.gui", || include_str!("modules/gui.py").into()),
+    in_python("taichi.ui.imgui", || include_str!("modules/imgui.py").into()),
     Library {
         define: |_, module| {
             module.add_unsupported(&[("VTK files", "vtk write_vtk"), ("Taichi's internals", "diagnose image")])
         },
-        ..in_python("taichi.tools", include_str!("modules/tools.py"))
+        ..in_python("taichi.tools", || include_str!("modules/tools.py").into())
     },
-    in_python("taichi.tools.np2ply", include_str!("modules/ply.py")),
-    in_python("taichi.tools.video", include_str!("modules/video.py")),
+    in_python("taichi.tools.np2ply", || include_str!("modules/ply.py").into()),
+    in_python("taichi.tools.video", || include_str!("modules/video.py").into()),
 ];
 
 /// Nothing is parsed or opened until a program asks for it.

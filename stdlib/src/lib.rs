@@ -5,15 +5,33 @@
 
 #![forbid(unsafe_code)]
 
+/// The text of these files under `src/`, one after the other. `build.rs` has compressed them.
+macro_rules! source {
+    ($($path:literal),+ $(,)?) => {
+        || $crate::inflated(&[$(include_bytes!(concat!(env!("OUT_DIR"), "/", $path))),+])
+    };
+}
+
 pub mod numpy;
 mod python;
 mod taichi;
 
+use std::io::Read;
+
 use fajin_script::Library;
 use fajin_script::session::Standard;
 
+fn inflated(files: &[&[u8]]) -> String {
+    let mut text = String::new();
+    for &file in files {
+        flate2::bufread::DeflateDecoder::new(file).read_to_string(&mut text).expect("the build has compressed text");
+    }
+    text
+}
+
 pub static STANDARD: Standard = Standard {
-    libraries: LIBRARIES, // CPython has these built in, or has loaded them before a program starts.
+    libraries: LIBRARIES,
+    // CPython has these built in, or has loaded them before a program starts.
     unhidden: &["abc", "gc", "io", "itertools", "math", "numpy", "os", "sys", "taichi", "time"],
     builtins: python::BUILTINS,
     make_array: numpy::array,

@@ -45,8 +45,8 @@ mod _native {
     }
 
     #[pyfunction]
-    fn source_of(py: Python<'_>, module: &str) -> PyResult<Option<&'static str>> {
-        enter(py, |interp| Ok(interp.library(module).and_then(|library| library.source)))
+    fn source_of(py: Python<'_>, module: &str) -> PyResult<Option<String>> {
+        enter(py, |interp| Ok(interp.library(module).and_then(|library| library.source.map(|text| text()))))
     }
 
     #[pyfunction]

@@ -6,7 +6,7 @@ use fajin_vm::storage::{ScalarField, StorageError, View};
 
 use super::Path;
 use crate::python::value::Value;
-use crate::taichi::data::{Field, Ndarray, Stored, Type, array_error, transfer};
+use crate::taichi::data::{Field, Ndarray, Stored, Type, array_error, field_cells, transfer};
 use crate::{Interp, Result, bail};
 
 /// Its memory is alive.
@@ -117,7 +117,7 @@ impl Interp {
     pub fn copy_out_of_data(&mut self, data: &Data, target: View) -> Result<()> {
         match (data.view(), data.value.downcast::<Field>()) {
             (Some(view), _) => self.copy_cells(&target, view),
-            (None, field) => transfer::copy_out_of_field(self, &target, field.expect("an array has a view")),
+            (None, field) => field_cells::copy_out_of_field(self, &target, field.expect("an array has a view")),
         }
     }
 

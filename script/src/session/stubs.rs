@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use indexmap::IndexSet;
+
 use crate::python::eval::Module;
 use crate::python::value::{BuiltinType, Value};
 use crate::{Interp, Library, Name, Operator, Result};
@@ -50,7 +52,8 @@ impl Interp {
                 if name == "__init__" { &ANY_ARGUMENTS.replace("-> _Any", "-> None") } else { ANY_ARGUMENTS };
             _ = writeln!(text, "    def {name}(self, {signature}");
         }
-        for name in self.attribute_names(&Value::Builtin(ty))?.iter().filter(|name| !name.starts_with("__")) {
+        let names = IndexSet::<Name, rustc_hash::FxBuildHasher>::from_iter(self.attribute_names(&Value::Builtin(ty))?);
+        for name in names.iter().filter(|name| !name.starts_with("__")) {
             _ = writeln!(text, "    {name}: _Any");
         }
         Ok(text)

@@ -26,18 +26,18 @@ pub use self::dtype::{Dtype, to_dtype};
 use crate::python::in_python;
 
 /// These files are one module, whose `sum`, `max`, `bool` and the like hide Python's.
-const SOURCE: &str = concat!(
-    include_str!("python/types.py"),
-    include_str!("python/making.py"),
-    include_str!("python/shapes.py"),
-    include_str!("python/joining.py"),
-    include_str!("python/cells.py"),
-    include_str!("python/complex.py"),
-    include_str!("python/statistics.py"),
-    include_str!("python/ordering.py"),
-    include_str!("python/products.py"),
-    include_str!("python/files.py"),
-    include_str!("python/members.py"),
+const SOURCE: fn() -> String = source!(
+    "numpy/python/types.py",
+    "numpy/python/making.py",
+    "numpy/python/shapes.py",
+    "numpy/python/joining.py",
+    "numpy/python/cells.py",
+    "numpy/python/complex.py",
+    "numpy/python/statistics.py",
+    "numpy/python/ordering.py",
+    "numpy/python/products.py",
+    "numpy/python/files.py",
+    "numpy/python/members.py",
 );
 
 pub const LIBRARY: Library = Library { name: "numpy", define, source: Some(SOURCE) };
@@ -46,16 +46,16 @@ pub const LINALG: Library = Library {
         module.nature = Nature::Numeric;
         module.add(linalg::FUNCTIONS);
     },
-    ..in_python("numpy.linalg", include_str!("linalg.py"))
+    ..in_python("numpy.linalg", source!("numpy/linalg.py"))
 };
 pub const RANDOM: Library = Library {
     define: |_, module| {
         module.nature = crate::python::random::NATURE;
         module.add(random::FUNCTIONS);
     },
-    ..in_python("numpy.random", include_str!("random.py"))
+    ..in_python("numpy.random", source!("numpy/random.py"))
 };
-pub const TESTING: Library = in_python("numpy.testing", include_str!("testing.py"));
+pub const TESTING: Library = in_python("numpy.testing", source!("numpy/testing.py"));
 
 fn define(_: &Interp, module: &mut Module) {
     module.nature = Nature::Numeric;

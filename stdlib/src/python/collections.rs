@@ -11,7 +11,7 @@ use parking_lot::{Mutex, MutexGuard};
 pub const LIBRARY: Library = Library {
     name: "collections",
     define: |_, module| module.add_types(&[&DEQUE]),
-    source: Some(include_str!("collections.py")),
+    source: Some(source!("python/collections.py")),
 };
 
 static DEQUE: BuiltinType = BuiltinType::new("deque", "A sequence that grows and shrinks quickly at both ends.")

@@ -11,7 +11,7 @@ pub const LIBRARY: Library = Library {
     define: |_, module| {
         module.add(const { &[Native::new("_parse", parse), Native::new("_encode", super::json_writer::encode)] })
     },
-    source: Some(include_str!("json.py")),
+    source: Some(source!("python/json.py")),
 };
 
 /// Each character that has a short escape, after the letter of that escape.

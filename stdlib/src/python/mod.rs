@@ -19,7 +19,7 @@ use fajin_script::{Interp, Library, Nature, Result, bail};
 pub const FUTURE: Library =
     Library { name: "__future__", define: |_, module| module.set("annotations", Value::None), source: None };
 
-pub const fn in_python(name: &'static str, source: &'static str) -> Library {
+pub const fn in_python(name: &'static str, source: fn() -> String) -> Library {
     Library { name, define: |_, _| {}, source: Some(source) }
 }
 
@@ -28,35 +28,35 @@ pub const GC: Library = Library {
     define: |_, module| {
         module.add(const { &[Native::new("_collect", |interp, _| Ok(interp.collect_garbage().into()))] })
     },
-    source: Some(include_str!("gc.py")),
+    source: Some(source!("python/gc.py")),
 };
 
-pub const ABC: Library = in_python("abc", include_str!("abc.py"));
-pub const ARGPARSE: Library = in_python("argparse", include_str!("argparse.py"));
-pub const BISECT: Library = in_python("bisect", include_str!("bisect.py"));
-pub const CMATH: Library = in_python("cmath", include_str!("cmath.py"));
-pub const CONTEXTLIB: Library = in_python("contextlib", include_str!("contextlib.py"));
-pub const COPY: Library = in_python("copy", include_str!("copy.py"));
-pub const CSV: Library = in_python("csv", include_str!("csv.py"));
-pub const DATACLASSES: Library = in_python("dataclasses", include_str!("dataclasses.py"));
-pub const DATETIME: Library = in_python("datetime", include_str!("datetime.py"));
-pub const ENUM: Library = in_python("enum", include_str!("enum.py"));
-pub const FNMATCH: Library = in_python("fnmatch", include_str!("fnmatch.py"));
+pub const ABC: Library = in_python("abc", source!("python/abc.py"));
+pub const ARGPARSE: Library = in_python("argparse", source!("python/argparse.py"));
+pub const BISECT: Library = in_python("bisect", source!("python/bisect.py"));
+pub const CMATH: Library = in_python("cmath", source!("python/cmath.py"));
+pub const CONTEXTLIB: Library = in_python("contextlib", source!("python/contextlib.py"));
+pub const COPY: Library = in_python("copy", source!("python/copy.py"));
+pub const CSV: Library = in_python("csv", source!("python/csv.py"));
+pub const DATACLASSES: Library = in_python("dataclasses", source!("python/dataclasses.py"));
+pub const DATETIME: Library = in_python("datetime", source!("python/datetime.py"));
+pub const ENUM: Library = in_python("enum", source!("python/enum.py"));
+pub const FNMATCH: Library = in_python("fnmatch", source!("python/fnmatch.py"));
 pub const FUNCTOOLS: Library = Library {
     define: |_, module| module.nature = Nature::SelfContained { but_for: &[] },
-    ..in_python("functools", include_str!("functools.py"))
+    ..in_python("functools", source!("python/functools.py"))
 };
-pub const GLOB: Library = in_python("glob", include_str!("glob.py"));
-pub const IO: Library = in_python("io", include_str!("io.py"));
-pub const ITERTOOLS: Library = in_python("itertools", include_str!("itertools.py"));
-pub const LOGGING: Library = in_python("logging", include_str!("logging.py"));
-pub const NUMBERS: Library = in_python("numbers", include_str!("numbers.py"));
-pub const OPERATOR: Library = in_python("operator", include_str!("operator.py"));
-pub const OS: Library = in_python("os", include_str!("os.py"));
-pub const OS_PATH: Library = in_python("os.path", include_str!("os_path.py"));
-pub const PATHLIB: Library = in_python("pathlib", include_str!("pathlib.py"));
-pub const TEXTWRAP: Library = in_python("textwrap", include_str!("textwrap.py"));
-pub const WARNINGS: Library = in_python("warnings", include_str!("warnings.py"));
+pub const GLOB: Library = in_python("glob", source!("python/glob.py"));
+pub const IO: Library = in_python("io", source!("python/io.py"));
+pub const ITERTOOLS: Library = in_python("itertools", source!("python/itertools.py"));
+pub const LOGGING: Library = in_python("logging", source!("python/logging.py"));
+pub const NUMBERS: Library = in_python("numbers", source!("python/numbers.py"));
+pub const OPERATOR: Library = in_python("operator", source!("python/operator.py"));
+pub const OS: Library = in_python("os", source!("python/os.py"));
+pub const OS_PATH: Library = in_python("os.path", source!("python/os_path.py"));
+pub const PATHLIB: Library = in_python("pathlib", source!("python/pathlib.py"));
+pub const TEXTWRAP: Library = in_python("textwrap", source!("python/textwrap.py"));
+pub const WARNINGS: Library = in_python("warnings", source!("python/warnings.py"));
 
 /// The builtins that need a library.
 pub const BUILTINS: &[Native] = &[Native::new("open", open)];

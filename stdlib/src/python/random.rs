@@ -19,7 +19,7 @@ pub const LIBRARY: Library = Library {
         module
             .add(const { &[Native::new("_twister", |_, _| Ok(Value::object(Shared(Mutex::new(Twister::new(&[0]))))))] })
     },
-    source: Some(include_str!("random.py")),
+    source: Some(source!("python/random.py")),
 };
 
 pub const NATURE: Nature = Nature::SelfContained { but_for: &["shuffle"] };

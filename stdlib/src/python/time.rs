@@ -6,7 +6,7 @@ use fajin_script::python::builtins::BUILTIN_FUNCTION;
 use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
 use fajin_script::{Interp, Library, Module, Result, error};
 
-pub const LIBRARY: Library = Library { name: "time", define, source: Some(include_str!("time.py")) };
+pub const LIBRARY: Library = Library { name: "time", define, source: Some(source!("python/time.py")) };
 
 /// How long `sleep` may take to notice an interrupt.
 const LONGEST_NAP: Duration = Duration::from_millis(2);

@@ -7,7 +7,7 @@ use fajin_script::{Interp, Library, Result, bail};
 pub const LIBRARY: Library = Library {
     name: "taichi.algorithms",
     define: |_, module| module.add(HELPERS),
-    source: Some(include_str!("algorithms.py")),
+    source: Some(source!("taichi/algorithms.py")),
 };
 
 const HELPERS: &[Native] = &[Native::new("_sort", sort), Native::new("_prefix_sum", prefix_sum)];

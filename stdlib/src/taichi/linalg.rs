@@ -6,7 +6,7 @@ use fajin_script::taichi::data::{Shape, Type};
 use fajin_script::{Interp, Library, Module, Result, bail};
 use fajin_vm::ScalarType;
 
-pub const LIBRARY: Library = Library { name: "_taichi_linalg", define, source: Some(include_str!("linalg.py")) };
+pub const LIBRARY: Library = Library { name: "_taichi_linalg", define, source: Some(source!("taichi/linalg.py")) };
 
 fn define(_: &Interp, module: &mut Module) {
     const HELPERS: &[Native] = &[

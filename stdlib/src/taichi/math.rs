@@ -8,7 +8,7 @@ use fajin_script::{Interp, Library, Module};
 
 use super::functions;
 
-pub const LIBRARY: Library = Library { name: "taichi.math", define, source: Some(include_str!("math.py")) };
+pub const LIBRARY: Library = Library { name: "taichi.math", define, source: Some(source!("taichi/math.py")) };
 
 fn define(_: &Interp, module: &mut Module) {
     module.add(functions::COMMON);

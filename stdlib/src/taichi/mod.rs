@@ -15,22 +15,25 @@ mod unsupported;
 use fajin_script::python::value::{BuiltinType, Marker, Native, Object, Value};
 use fajin_script::{ErrorKind, Interp, Library, Module, bail};
 
-pub const LIBRARY: Library = Library { name: "taichi", define, source: Some(include_str!("utilities.py")) };
+pub const LIBRARY: Library = Library { name: "taichi", define, source: Some(source!("taichi/utilities.py")) };
 
 pub const AD: Library = Library {
     name: "taichi.ad",
     define: |_, module| module.add(fajin_script::taichi::RECORDING),
-    source: Some(include_str!("ad.py")),
+    source: Some(source!("taichi/ad.py")),
 };
 
-pub const CUSTOM_GRADIENTS: Library =
-    Library { name: "_taichi_custom_gradients", define: |_, _| {}, source: Some(include_str!("custom_gradients.py")) };
+pub const CUSTOM_GRADIENTS: Library = Library {
+    name: "_taichi_custom_gradients",
+    define: |_, _| {},
+    source: Some(source!("taichi/custom_gradients.py")),
+};
 
 pub const SPARSE: Library =
-    Library { name: "taichi.sparse", define: |_, _| {}, source: Some(include_str!("sparse.py")) };
+    Library { name: "taichi.sparse", define: |_, _| {}, source: Some(source!("taichi/sparse.py")) };
 
 pub const GRAD_CHECK: Library =
-    Library { name: "_taichi_grad_check", define: |_, _| {}, source: Some(include_str!("grad_check.py")) };
+    Library { name: "_taichi_grad_check", define: |_, _| {}, source: Some(source!("taichi/grad_check.py")) };
 
 fn define(interp: &Interp, module: &mut Module) {
     module.add_unsupported(unsupported::IN_TAICHI);
@@ -63,7 +66,7 @@ const LATE_NAMES: &[Native] = &[Native::new("__getattr__", |interp, args| match 
 pub const CORE: Library = Library {
     name: "taichi._lib.core",
     define: |_, module| module.add(PROBES),
-    source: Some("GGUI_AVAILABLE = False"),
+    source: Some(|| "GGUI_AVAILABLE = False".into()),
 };
 pub const AROUND_CORE: Library = Library { name: "taichi._lib", define: |_, _| {}, source: None };
 

@@ -6,7 +6,7 @@ use fajin_script::{Interp, Library, Module, Result};
 
 use super::unsupported;
 
-pub const LIBRARY: Library = Library { name: "taichi.profiler", define, source: Some(include_str!("profiler.py")) };
+pub const LIBRARY: Library = Library { name: "taichi.profiler", define, source: Some(source!("taichi/profiler.py")) };
 
 fn define(_: &Interp, module: &mut Module) {
     module.add(HELPERS);

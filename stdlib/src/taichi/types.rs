@@ -13,7 +13,7 @@ pub const LIBRARY: Library = Library { name: "taichi.types", define, source: Non
 pub const PRIMITIVES: Library = Library {
     name: "taichi.types.primitive_types",
     define: |_, module| define_scalars(module),
-    source: Some(FAMILIES),
+    source: Some(|| FAMILIES.into()),
 };
 
 const FAMILIES: &str = "

@@ -5,6 +5,15 @@ use super::{BLOCK, Handler, Source, bits, lanes, linear_block};
 use crate::bytecode::Op;
 use crate::bytecode::ops::{Lane, Semantics, Visitor};
 
+/// The C library has one handler for all classes of operands, which finds them in the low bits of the result's offset.
+const ANY_CLASSES: u8 = 0;
+const CLASS_BITS: u32 = 0b111;
+
+/// What the handler of [`for_op`] takes as its result.
+pub(super) fn result_operand(offset: u32, varying: u8) -> u32 {
+    if cfg!(fajin_small) { offset | u32::from(varying) } else { offset }
+}
+
 /// The handler for `op`. Bit `n` of `varying` says whether operand `n` is.
 pub(super) fn for_op(unit: VectorUnit, op: Op, varying: u8) -> Handler {
     struct Pick(VectorUnit, u8);
@@ -14,7 +23,7 @@ pub(super) fn for_op(unit: VectorUnit, op: Op, varying: u8) -> Handler {
             // The constant conditions keep handlers for operands that the op lacks from being compiled.
             macro_rules! by_classes {
                 ($($varying:literal)*) => {$(
-                    if const { $varying >> S::ARITY == 0 } {
+                    if const { $varying >> S::ARITY == 0 && !cfg!(fajin_small) } {
                         if self.1 == $varying {
                             return self.0.handler::<Vector<S, $varying>>();
                         }
@@ -22,6 +31,9 @@ pub(super) fn for_op(unit: VectorUnit, op: Op, varying: u8) -> Handler {
                 )*};
             }
             by_classes!(1 2 3 4 5 6 7);
+            if cfg!(fajin_small) && self.1 != 0 {
+                return self.0.handler::<Vector<S, ANY_CLASSES>>();
+            }
             self.0.handler::<Scalar<S>>()
         }
     }
@@ -40,16 +52,17 @@ handler! {
 handler! {
     /// The result's row, and for each operand a row if its bit of `VARYING` is set, or else a word.
     Vector [S: Semantics, const VARYING: u8] [S, VARYING] S, |machine, step, [dst, a, b, c]| {
+        let (dst, varying) = if VARYING == ANY_CLASSES { (dst & !CLASS_BITS, dst as u8) } else { (dst, VARYING) };
         let file = machine.file();
         let (mut a_lanes, mut b_lanes, mut c_lanes) = ([file.word(a); BLOCK], [file.word(b); BLOCK], [file.word(c); BLOCK]);
         for block in machine.blocks() {
-            if VARYING & 1 != 0 {
+            if varying & 1 != 0 {
                 a_lanes = file.block(a, block);
             }
-            if VARYING & 2 != 0 {
+            if varying & 2 != 0 {
                 b_lanes = file.block(b, block);
             }
-            if VARYING & 4 != 0 {
+            if varying & 4 != 0 {
                 c_lanes = file.block(c, block);
             }
             file.set_block(dst, block, lanes(|lane| S::apply(a_lanes[lane], b_lanes[lane], c_lanes[lane])));

@@ -109,9 +109,16 @@ fn pack_rows(task: &VerifiedTask) -> (Vec<Option<usize>>, usize) {
     (rows, lane_bytes)
 }
 
-fn walking<C: Cell>(unit: VectorUnit, is_load: bool, components: usize) -> Handler {
-    fn of_size<C: Cell, const N: usize>(unit: VectorUnit, is_load: bool) -> Handler {
-        if is_load { unit.handler::<memory::WalkingLoad<C, N>>() } else { unit.handler::<memory::WalkingStore<C, N>>() }
+/// None for the rarer ones in the C library, which leaves them to the general handlers.
+fn walking<C: Cell>(unit: VectorUnit, is_load: bool, components: usize) -> Option<Handler> {
+    fn of_size<C: Cell, const N: usize>(unit: VectorUnit, is_load: bool) -> Option<Handler> {
+        if const { cfg!(fajin_small) && !C::IS_WORD && (N > 1 || size_of::<C>() < 4) } {
+            None
+        } else if is_load {
+            Some(unit.handler::<memory::WalkingLoad<C, N>>())
+        } else {
+            Some(unit.handler::<memory::WalkingStore<C, N>>())
+        }
     }
     [of_size::<C, 1>, of_size::<C, 2>, of_size::<C, 3>, of_size::<C, { memory::MOST_INTERLEAVED }>][components - 1](
         unit, is_load,
@@ -270,6 +277,7 @@ impl Translator<'_> {
         if op.mends_rare_lanes() && varying == 0b111 {
             push_sized!(self, compute::SkipMending, dst, &[operands[0], operands[1], operands[3]]);
         }
+        operands[0] = compute::result_operand(operands[0], varying);
         self.push_handler(compute::for_op(self.unit, op, varying), &operands);
     }
 
@@ -334,7 +342,9 @@ impl Translator<'_> {
             let number = self.program.plans.len() as u32;
             if let (Inst::Load { .. } | Inst::Store { .. }, Some(components)) = (inst, plan.walking_components()) {
                 let is_load = matches!(inst, Inst::Load { .. });
-                self.push_handler(with_cell!(access.cell, |C| walking::<C>(unit, is_load, components)), &[number]);
+                if let Some(walking) = with_cell!(access.cell, |C| walking::<C>(unit, is_load, components)) {
+                    self.push_handler(walking, &[number]);
+                }
             }
             if matches!(inst, Inst::Atomic { .. }) && plan.counts_tickets() {
                 self.push::<memory::Tickets>(&[number]);

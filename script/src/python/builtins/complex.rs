@@ -29,6 +29,12 @@ impl Complex {
         Ok(real.map(|real| Self { real, imaginary: 0.0 }).or(value.downcast().copied()))
     }
 
+    /// A typed number has its own say, unless it is a `float`.
+    fn of_operand(value: &Value) -> Result<Option<Self>> {
+        let is_other = matches!(value, Value::Typed(_)) && !value.builtin_type().is_a(&super::FLOAT);
+        if is_other { Ok(None) } else { Self::of(value) }
+    }
+
     fn times(self, Self { real: c, imaginary: d }: Self) -> Self {
         Self { real: self.real * c - self.imaginary * d, imaginary: self.real * d + self.imaginary * c }
     }
@@ -98,7 +104,7 @@ impl Object for Complex {
     }
 
     fn operate(&self, _: &mut Interp, op: Operator, other: &Value, reflected: bool) -> Result<Option<Value>> {
-        let Some(other) = Self::of(other)? else { return Ok(None) };
+        let Some(other) = Self::of_operand(other)? else { return Ok(None) };
         let (a, b) = if reflected { (other, *self) } else { (*self, other) };
         Ok(Some(Value::from(match op {
             Operator::Add => Self { real: a.real + b.real, imaginary: a.imaginary + b.imaginary },
@@ -117,9 +123,9 @@ const METHODS: &[Native] = &[
     Native::new("__pos__", |_, args| unary(args, |it| it)),
     Native::new("__abs__", |_, args| unary(args, |it| pxfm::f_hypot(it.real, it.imaginary))),
     Native::new("__bool__", |_, args| unary(args, |it| it.real != 0.0 || it.imaginary != 0.0)),
-    Native::new("__eq__", |_, args| {
-        let [a, b] = args.exactly()?.each_ref().map(|value| Complex::of(value).ok().flatten());
-        Ok((a == b).into())
+    Native::new("__eq__", |_, args| match args.exactly()?.each_ref().map(Complex::of_operand) {
+        [_, Ok(None)] => Ok(Value::not_implemented()),
+        [a, b] => Ok((a.ok() == b.ok()).into()),
     }),
     Native::new("__format__", |interp, args| {
         let ((this, _), [value, spec]) = (args.receiver::<Complex>()?, args.exactly()?);

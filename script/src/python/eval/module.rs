@@ -28,7 +28,7 @@ pub struct Module {
     /// A name's position is its slot. Code may mention a name that has no value.
     pub(super) globals: IndexMap<Name, Option<Value>, FxBuildHasher>,
     /// Library source that has not been needed yet.
-    deferred: Option<&'static str>,
+    deferred: Option<fn() -> String>,
     /// The folder of a package's modules.
     folder: Option<PathBuf>,
 }
@@ -53,7 +53,7 @@ pub struct Library {
     /// Runs at the first import.
     pub define: fn(&Interp, &mut Module),
     /// Python that defines more names. It runs when a name is first missed.
-    pub source: Option<&'static str>,
+    pub source: Option<fn() -> String>,
 }
 
 impl Module {
@@ -164,7 +164,7 @@ impl Interp {
     pub(crate) fn run_deferred(&mut self, id: ModuleId) -> Result<()> {
         let module = self.module(id);
         let Some(text) = module.deferred.take() else { return Ok(()) };
-        let source = Source { is_library: true, ..Source::new(format!("<{}>", module.name), text) };
+        let source = Source { is_library: true, ..Source::new(format!("<{}>", module.name), text()) };
         // A deadline or the cap may cut it short, and it must still be whole at its next use.
         self.run_source(id, source).inspect_err(|_| self.module(id).deferred = Some(text))
     }

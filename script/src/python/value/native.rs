@@ -58,19 +58,19 @@ impl<'a> Args<'a> {
     }
 
     /// Any number of arguments, none by keyword.
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub fn variadic(self) -> Result<&'a [Value]> {
         self.keywords.first().map_or(Ok(self.positional), |(name, _)| Err(self.unknown_keyword(name, [])))
     }
 
     /// `N` arguments, none by keyword.
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub fn exactly<const N: usize>(self) -> Result<&'a [Value; N]> {
         self.variadic()?.try_into().map_err(|_| self.wrong_count(N))
     }
 
     /// `N` arguments and perhaps one more, which may be `None`.
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub fn with_default<const N: usize>(self) -> Result<(&'a [Value; N], Option<&'a Value>)> {
         match self.variadic()?.split_first_chunk() {
             Some((required, rest)) if rest.len() <= 1 => Ok((required, rest.first())),
@@ -119,25 +119,25 @@ impl<'a> Args<'a> {
     }
 
     /// Splits off the first argument.
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub fn first(self) -> Result<(&'a Value, Self)> {
         let (first, positional) = self.positional.split_first().ok_or_else(|| self.wrong_count("at least 1"))?;
         Ok((first, Self { positional, ..self }))
     }
 
     /// Splits off the receiver of an [`Object`]'s method.
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub fn receiver<T: Object>(self) -> Result<(&'a T, Self)> {
         let (receiver, rest) = self.first()?;
         Ok((receiver.downcast().ok_or_else(|| receiver.expected("the method's own object"))?, rest))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub fn unknown_keyword(self, name: &str, known: impl IntoIterator<Item = Name>) -> Error {
         unknown_keyword(self.callee, name, known)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub fn wrong_count(self, wanted: impl Display) -> Error {
         wrong_count(self.callee, &wanted, self.positional.len())
     }

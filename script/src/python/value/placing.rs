@@ -12,13 +12,13 @@ use crate::Result;
 
 impl Value {
     /// `self` must own nothing, as it is not dropped.
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub(crate) fn fill(&mut self, value: Self) {
         debug_assert!(self.owns_nothing());
         mem::forget(mem::replace(self, value));
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub(crate) fn fill_with_copy(&mut self, value: &Self) {
         match value {
             Self::Int(int) => self.fill(Self::Int(*int)),
@@ -48,7 +48,7 @@ impl Value {
     }
 
     /// What is left in `value` owns nothing.
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub(crate) fn fill_from(&mut self, value: &mut Self) {
         match *value {
             Self::Int(int) => self.fill(Self::Int(black_box(int))),
@@ -58,7 +58,7 @@ impl Value {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub(crate) fn fill_unless_failed(&mut self, result: Result<Self>) -> Result<()> {
         match result {
             Ok(Self::Int(int)) => self.fill(Self::Int(black_box(int))),
@@ -72,7 +72,7 @@ impl Value {
     }
 
     /// False also for some that do own nothing.
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub(crate) fn owns_nothing(&self) -> bool {
         matches!(
             self,
@@ -88,7 +88,7 @@ impl Value {
     }
 
     /// Makes it ready to be filled, with no call for a number.
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub(crate) fn release(&mut self) {
         if !self.owns_nothing() {
             self.drop_contents();
@@ -106,7 +106,7 @@ impl Value {
 pub(crate) struct Scratch(mem::ManuallyDrop<Value>);
 
 impl Drop for Scratch {
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     fn drop(&mut self) {
         self.0.release();
     }
@@ -115,14 +115,14 @@ impl Drop for Scratch {
 impl std::ops::Deref for Scratch {
     type Target = Value;
 
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     fn deref(&self) -> &Value {
         &self.0
     }
 }
 
 impl std::ops::DerefMut for Scratch {
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     fn deref_mut(&mut self) -> &mut Value {
         &mut self.0
     }
@@ -138,19 +138,19 @@ pub(crate) const FEW: usize = 6;
 
 impl<const N: usize> Few<N> {
     /// With so many places to fill.
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub fn new(count: usize) -> Self {
         Self { values: mem::ManuallyDrop::new(std::array::from_fn(|_| Value::None)), count }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     pub fn from(&mut self, first: usize) -> &mut [Value] {
         &mut self.values[first..if N < FEW { N } else { self.count }]
     }
 }
 
 impl<const N: usize> Drop for Few<N> {
-    #[inline(always)]
+    #[cfg_attr(not(fajin_small), inline(always))]
     fn drop(&mut self) {
         for value in self.values.iter_mut().take(if N < FEW { N } else { self.count }) {
             value.release();
@@ -159,7 +159,7 @@ impl<const N: usize> Drop for Few<N> {
 }
 
 /// The value that some work puts in a place.
-#[inline(always)]
+#[cfg_attr(not(fajin_small), inline(always))]
 pub(crate) fn placed(work: impl FnOnce(&mut Value) -> Result<()>) -> Result<Value> {
     let mut value = Value::None;
     work(&mut value).map(|()| value)

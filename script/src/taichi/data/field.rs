@@ -6,7 +6,7 @@ use fajin_vm::storage::ScalarField;
 
 use super::derivative::DenseLayout;
 use super::element::Index;
-use super::ndarray::{ArrayKind, Names, Ndarray, has_slice, transfer};
+use super::ndarray::{ArrayKind, Names, Ndarray, field_cells, has_slice, transfer};
 use super::node::{Node, Role, origin, shape_tuple};
 use super::sparse::List;
 use super::{Component, Derivative, Element, Shape, Stored, Type, count_indices, spread_index};
@@ -380,7 +380,7 @@ fn fill(interp: &mut Interp, args: Args) -> Result<Value> {
     let leaves = &field.stored(interp)?.leaves;
     let values = leaves.iter().zip(field.ty.flatten(interp, value)?).map(|(leaf, value)| value.to_scalar(leaf.ty()));
     let values = values.collect::<Result<Vec<_>>>()?;
-    transfer::fill_field(interp, &args.positional[0], field, values)?;
+    field_cells::fill_field(interp, &args.positional[0], field, values)?;
     transfer::note_filled(interp, &args.positional[0], value).map(Value::from)
 }
 

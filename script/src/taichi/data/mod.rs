@@ -32,7 +32,7 @@ pub use self::matrix::Matrix;
 pub use self::ndarray::{
     ArrayAnnotation, ElementPattern, MATRIX_NDARRAY, NDARRAY, Ndarray, SCALAR_NDARRAY, VECTOR_NDARRAY, is_array, tensor,
 };
-pub(crate) use self::ndarray::{ArrayKind, Order, has_slice, transfer};
+pub(crate) use self::ndarray::{ArrayKind, Order, field_cells, has_slice, transfer};
 pub(crate) use self::node::Node;
 pub use self::node::{FIELDS_BUILDER, SNODE, axes};
 pub use self::print::{FloatStyle, shortest_decimal};
@@ -58,5 +58,5 @@ pub(crate) static FIELD_KERNELS: Library = Library {
         module.add(NAMES);
         module.set("template", Value::Native(&stage::TEMPLATE));
     },
-    source: Some(include_str!("field_kernels.py")),
+    source: Some(|| include_str!("field_kernels.py").into()),
 };

@@ -4,8 +4,8 @@ use fajin_script::python::value::{Args, Complex, Value};
 use fajin_script::taichi::views::position_on_axis;
 use fajin_script::{Comparison, Interp, Result, bail};
 
-use super::super::{call, ufunc};
 use super::{NumpyArray, is_array_like};
+use crate::numpy::{call, ufunc};
 
 /// A table of these and of those that are given.
 macro_rules! special_methods {

@@ -24,7 +24,9 @@ def _joined(x: Any, y: Any) -> Any:
 
 def conjugate(x: Any, out: Any = None) -> Any:
     x = asarray(x)
-    return _with_out(_joined(x.real, -x.imag) if x.dtype.kind == "c" else array(x, int8 if x.dtype == bool else None)[()], out)
+    return _with_out(
+        _joined(x.real, -x.imag) if x.dtype.kind == "c" else array(x, int8 if x.dtype == bool else None)[()], out
+    )
 
 
 conj = conjugate

@@ -133,7 +133,8 @@ def _leading_lines(lines: Any, marks: list, skipped: int, rows: int) -> Iterator
 
 
 def _leading_words(file: Any, separator: str, count: int) -> list:
-    words, word = [], ""
+    words: list[str] = []
+    word = ""
     while len(words) < count and ((letter := _decoded(file.read(1))) or word):
         if letter.strip() and letter not in separator:
             word += letter

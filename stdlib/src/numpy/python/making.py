@@ -113,7 +113,7 @@ def _line_of(part: slice) -> ndarray:
     """An imaginary step is a count of points, with the end included."""
     start, step = 0 if part.start is None else part.start, 1 if part.step is None else part.step
     if isinstance(step, (complex, complexfloating)):
-        return linspace(float(start), float(part.stop), int(_python.abs(step)))
+        return linspace(float(start), float(part.stop), int(abs(step)))
     return arange(start, part.stop, step)
 
 

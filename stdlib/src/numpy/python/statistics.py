@@ -49,7 +49,8 @@ def ptp(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> An
 
 
 def _position(extreme: Any, a: Any, axis: int | None, keepdims: bool) -> Any:
-    lanes = moveaxis(*_flat_unless(a, axis), -1)
+    whole, along = _flat_unless(a, axis)
+    lanes = moveaxis(whole, along, -1)
     found = _position_of(lanes, extreme(lanes, -1, None, True))
     return expand_dims(found, _axes(axis, ndim(a)))[()] if keepdims else found[()]
 

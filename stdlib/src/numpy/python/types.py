@@ -1,7 +1,6 @@
 """A small NumPy."""
 
 import builtins as _python
-import math as _math
 from typing import Any
 
 

@@ -1,12 +1,14 @@
 //! Functions of each cell, with NumPy's broadcasting and promotion.
 
 mod operands;
+mod operators;
+mod out;
 mod table;
 
 use std::cmp::Ordering;
 
-use fajin_script::python::value::{Args, BuiltinType, Native, Object, Small, Value};
-use fajin_script::taichi::views::{promote, shape_text};
+use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
+use fajin_script::taichi::views::promote;
 use fajin_script::{Interp, Operator, Result, bail, error};
 use fajin_vm::ScalarType::{self, F16, F32, F64, I8, I64, U1, U64};
 use fajin_vm::bulk::{Function, memory_order};
@@ -14,11 +16,14 @@ use fajin_vm::storage::View;
 use fajin_vm::{Operand, Scalar};
 
 use self::operands::{Input, common_type};
+pub use self::operators::{operate, operate_on, update};
+pub use self::out::with_out;
+use self::out::{Options, check_out, deliver, out_array};
 pub use self::table::*;
-use super::array::{Contents, NumpyArray, check_writable, common_shape, is_array_like, to_array};
+use super::array::{Contents, NumpyArray, common_shape, to_array};
+use super::call;
 use super::dtype::{Dtype, optional_dtype, to_dtype};
 use super::scalar::scalar;
-use super::{call, linalg};
 
 #[derive(Clone, Copy)]
 pub struct Ufunc {
@@ -47,14 +52,6 @@ enum Rule {
     Logical,
     /// As `Common`, but it is exact for any two integers.
     Comparison,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Options<'a> {
-    out: Option<&'a NumpyArray>,
-    dtype: Option<Dtype>,
-    /// Whether a cast to `dtype` or to `out` may go to a lesser kind.
-    is_unsafe: bool,
 }
 
 impl Ufunc {
@@ -113,10 +110,11 @@ impl Ufunc {
     fn apply(&self, interp: &mut Interp, inputs: &[Input], options: Options) -> Result<Value> {
         let is_select = matches!(self.function, Function::Select);
         let common = options.dtype.unwrap_or_else(|| common_type(&inputs[usize::from(is_select)..]));
-        if options.dtype.is_some() && !options.is_unsafe {
-            if let Some(lost) = inputs.iter().find(|input| !input.stays_in_kind_as(common)) {
-                bail!(TypeError, "`{}` cannot take {} as {}", self.name(), lost.dtype().name(), common.name());
-            }
+        if options.dtype.is_some()
+            && !options.is_unsafe
+            && let Some(lost) = inputs.iter().find(|input| !input.stays_in_kind_as(common))
+        {
+            bail!(TypeError, "`{}` cannot take {} as {}", self.name(), lost.dtype().name(), common.name());
         }
         if common.is_complex || inputs.iter().any(|input| input.dtype().is_complex) {
             let operands = Value::tuple(inputs.iter().map(|input| input.to_value()));
@@ -125,7 +123,9 @@ impl Ufunc {
         }
         let ty = match *inputs {
             // Two small integers each fit a smaller float than their common type does.
-            [a @ (Input::Cell(_) | Input::Array(_)), b @ (Input::Cell(_) | Input::Array(_))] if self.rule == Rule::Real && options.dtype.is_none() => {
+            [a @ (Input::Cell(_) | Input::Array(_)), b @ (Input::Cell(_) | Input::Array(_))]
+                if self.rule == Rule::Real && options.dtype.is_none() =>
+            {
                 promote(self.working_type(a.dtype().part), self.working_type(b.dtype().part))
             }
             _ => self.working_type(common.part),
@@ -152,7 +152,11 @@ impl Ufunc {
             (Function::Power, [Operand::Array(_), Operand::Cell(half), _]) if half.to_float() == 0.5 => {
                 (Function::Sqrt, &operands[..1])
             }
-            (Function::Power, [base, exponent, _]) if ty.is_signed() && !matches!(base, Operand::Array(view) if view.is_empty()) && has_negative(interp, exponent)? => {
+            (Function::Power, [base, exponent, _])
+                if ty.is_signed()
+                    && !matches!(base, Operand::Array(view) if view.is_empty())
+                    && has_negative(interp, exponent)? =>
+            {
                 bail!(ValueError, "Integers to negative integer powers are not allowed.")
             }
             _ => (function, &operands[..count]),
@@ -231,49 +235,6 @@ fn run(
     deliver(interp, target.into(), options)
 }
 
-fn check_out(interp: &Interp, out: &NumpyArray, result: Dtype, shape: &[usize], options: Options) -> Result<()> {
-    check_writable(interp, out)?;
-    if !options.is_unsafe && !result.stays_in_kind_as(out.dtype()) {
-        bail!(TypeError, "the result is {}, which an array of {} cannot hold", result.name(), out.dtype().name());
-    } else if *common_shape([shape, out.shape()].into_iter())? != *out.shape() {
-        bail!(
-            ValueError,
-            "a result of shape {} does not fit an array of shape {}",
-            shape_text(shape),
-            shape_text(out.shape())
-        );
-    }
-    Ok(())
-}
-
-#[inline]
-fn deliver(interp: &mut Interp, result: Value, options: Options) -> Result<Value> {
-    let Some(out) = options.out else { return Ok(result) };
-    let result = to_array(interp, &result, None)?;
-    check_out(interp, out, result.dtype(), result.shape(), options)?;
-    out.copy_from(interp, &result).map(Value::from)
-}
-
-/// Puts a finished result into `out`, and gives whichever the caller gets.
-pub fn with_out(interp: &mut Interp, result: Value, out: Option<&Value>) -> Result<Value> {
-    let Some((value, out)) = out.map(out_array).transpose()? else { return Ok(result) };
-    if let Some(shape) = Some(to_array(interp, &result, None)?.shape()).filter(|&shape| shape != out.shape()) {
-        bail!(ValueError, "`out` has the shape {}, and the result {}", shape_text(out.shape()), shape_text(shape));
-    }
-    deliver(interp, result, Options { out: Some(out), is_unsafe: true, dtype: None }).map(|_| value.clone())
-}
-
-fn out_array(out: &Value) -> Result<(&Value, &NumpyArray)> {
-    let out = if let Value::Tuple(items) = out
-        && let [only] = &**items
-    {
-        only
-    } else {
-        out
-    };
-    out.downcast().map(|array| (out, array)).ok_or_else(|| out.expected("an array as `out`"))
-}
-
 fn has_negative(interp: &mut Interp, operand: Operand) -> Result<bool> {
     let view = match operand {
         Operand::Cell(cell) => return Ok(cell.to_int() < 0),
@@ -283,60 +244,6 @@ fn has_negative(interp: &mut Interp, operand: Operand) -> Result<bool> {
     let least = interp.unset(I64, &[])?;
     interp.bulk(|runtime| runtime.reduce(Function::Minimum, view.ty(), &least, view))?;
     Ok(least.get(&[])?.to_int() < 0)
-}
-
-/// A short cut for loops over cells: a float of NumPy's with another of its type, or with a number of Python's.
-#[inline(always)]
-fn on_cells(op: Operator, [left, right]: [&Value; 2]) -> Option<Scalar> {
-    let ((Value::Typed(own), _) | (_, Value::Typed(own))) = (left, right) else { return None };
-    let ty = Some(own.scalar().ty()).filter(|ty| matches!(ty, F32 | F64))?;
-    let float = |operand: &Value| match *operand {
-        Value::Typed(number) if number.scalar().ty() == ty => Some(Small::float(number.scalar().to_float())),
-        _ => Small::of(operand).map(|number| Small::float(Scalar::from_float(ty, number.to_float()).to_float())),
-    };
-    // Rounding twice does no harm, since `f64` has over twice the digits of `f32`.
-    float(left)?.apply(op, float(right)?).map(|result| Scalar::from_float(ty, result.to_float()))
-}
-
-/// For a scalar on either side.
-pub fn operate(interp: &mut Interp, op: Operator, [left, right]: [&Value; 2]) -> Result<Option<Value>> {
-    if let Some(cell) = on_cells(op, [left, right]) {
-        return Ok(Some(scalar(cell)));
-    }
-    let Some(ufunc) = for_operator(op).filter(|_| is_array_like(left) && is_array_like(right)) else { return Ok(None) };
-    let [left_room, right_room] = &mut [None, None];
-    let inputs = [Input::of(interp, left, left_room)?, Input::of(interp, right, right_room)?];
-    ufunc.apply(interp, &inputs, Options::default()).map(Some)
-}
-
-pub fn operate_on(
-    interp: &mut Interp,
-    op: Operator,
-    array: &NumpyArray,
-    other: &Value,
-    reflected: bool,
-) -> Result<Value> {
-    let Some(ufunc) = for_operator(op) else {
-        let other = &*to_array(interp, other, None)?;
-        return linalg::matmul(interp, if reflected { [other, array] } else { [array, other] });
-    };
-    let room = &mut None;
-    let (own, other) = (Input::Array(array), Input::of(interp, other, room)?);
-    ufunc.apply(interp, &if reflected { [other, own] } else { [own, other] }, Options::default())
-}
-
-/// `array op= other`
-pub fn update(interp: &mut Interp, op: Operator, array: &NumpyArray, other: &Value) -> Result<()> {
-    let (options, room) = (Options { out: Some(array), ..Options::default() }, &mut None);
-    match for_operator(op) {
-        Some(ufunc) => {
-            let inputs = [Input::Array(array), Input::of(interp, other, room)?];
-            ufunc.apply(interp, &inputs, options).map(drop)
-        }
-        None => {
-            operate_on(interp, op, array, other, false).and_then(|product| deliver(interp, product, options)).map(drop)
-        }
-    }
 }
 
 pub static UFUNC: BuiltinType = BuiltinType {

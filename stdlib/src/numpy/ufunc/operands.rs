@@ -8,8 +8,8 @@ use fajin_script::{Interp, Result};
 use fajin_vm::ScalarType::{self, F64, I64, U1};
 use fajin_vm::{Operand, Scalar};
 
-use super::super::Dtype;
-use super::super::array::{NumpyArray, to_array};
+use crate::numpy::Dtype;
+use crate::numpy::array::{NumpyArray, to_array};
 
 #[derive(Clone, Copy)]
 pub enum Input<'a> {
@@ -61,7 +61,7 @@ impl<'a> Input<'a> {
     pub fn to_value(self) -> Value {
         match self {
             Self::Weak(number) => number.clone(),
-            Self::Cell(cell) => super::super::scalar::scalar(cell),
+            Self::Cell(cell) => crate::numpy::scalar::scalar(cell),
             Self::Array(array) => array.clone().into(),
         }
     }

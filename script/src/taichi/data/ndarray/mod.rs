@@ -3,6 +3,7 @@
 //! A slice or a transpose of an ndarray, or of a dense field, is another ndarray over the same memory.
 
 mod annotation;
+pub(crate) mod field_cells;
 mod names;
 pub(crate) mod transfer;
 

@@ -17,5 +17,6 @@ def copy_into_all(target: template(), source: template(), shift: template(), bou
 def copy_into_unequal(field: template(), source: template(), shift: template(), bounds: template()) -> None:
     for index in grouped(ndrange(*bounds)):
         value = source[index + shift]
-        if any(field[index] != value):
+        # The first test saves looking up the blocks of empty regions.
+        if any(value != 0) and any(field[index] != value):
             field[index] = value

@@ -58,7 +58,7 @@ pub const RANDOM: Library = Library {
 pub const TESTING: Library = in_python("numpy.testing", source!("numpy/testing.py"));
 
 fn define(_: &Interp, module: &mut Module) {
-    module.nature = Nature::Numeric;
+    (module.nature, module.defines_on_demand) = (Nature::Numeric, true);
     module.add_types(&[&dtype::DTYPE, &array::NDARRAY, &ufunc::UFUNC]);
     module.add_types(&scalar::ABSTRACT);
     for table in [

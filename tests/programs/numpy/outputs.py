@@ -26,3 +26,4 @@ for mistake in [
         mistake()
     except (TypeError, ValueError) as error:
         print(isinstance(error, TypeError) or "shape")
+print(all(hasattr(np, name) for name in dir(np)), {"ndindex", "savez", "iinfo"} <= set(dir(np)))

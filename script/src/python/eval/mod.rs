@@ -7,6 +7,7 @@ mod class;
 mod comprehension;
 mod condition;
 mod container;
+mod deferred;
 mod direct;
 mod display;
 mod exception;

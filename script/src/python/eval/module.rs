@@ -28,7 +28,11 @@ pub struct Module {
     /// A name's position is its slot. Code may mention a name that has no value.
     pub(super) globals: IndexMap<Name, Option<Value>, FxBuildHasher>,
     /// Library source that has not been needed yet.
-    deferred: Option<fn() -> String>,
+    pub(super) deferred: Option<fn() -> String>,
+    /// Whether each function and class of that source is parsed only when its name is missed. Their order must not matter.
+    pub defines_on_demand: bool,
+    /// The text of those that have not been.
+    pub(super) waiting: IndexMap<Name, String, FxBuildHasher>,
     /// The folder of a package's modules.
     folder: Option<PathBuf>,
 }
@@ -148,7 +152,7 @@ impl Interp {
         parsed
     }
 
-    fn run_source(&mut self, id: ModuleId, source: Source) -> Result<()> {
+    pub(super) fn run_source(&mut self, id: ModuleId, source: Source) -> Result<()> {
         let started = Instant::now();
         let code = self.parse_with(id, source, syntax::parse)?;
         self.python.parsing_time += started.elapsed();
@@ -161,14 +165,6 @@ impl Interp {
         flow.map(drop).map_err(Error::leaving_frame)
     }
 
-    pub(crate) fn run_deferred(&mut self, id: ModuleId) -> Result<()> {
-        let module = self.module(id);
-        let Some(text) = module.deferred.take() else { return Ok(()) };
-        let source = Source { is_library: true, ..Source::new(format!("<{}>", module.name), text()) };
-        // A deadline or the cap may cut it short, and it must still be whole at its next use.
-        self.run_source(id, source).inspect_err(|_| self.module(id).deferred = Some(text))
-    }
-
     pub(super) fn module_attribute(&mut self, id: ModuleId, name: &str) -> Result<Option<Value>> {
         if let Some(value) = self.module(id).get(name) {
             return Ok(Some(value));
@@ -177,7 +173,7 @@ impl Interp {
         if self.library(&child).is_some() {
             return self.import(&child).map(|child| Some(Value::Module(child)));
         }
-        self.run_deferred(id)?;
+        self.run_deferred_for(id, name)?;
         match (self.module(id).get(name), self.module(id).get("__getattr__")) {
             (None, Some(hook)) => match self.call_with(&hook, &[name.into()]) {
                 Err(error) if error.kind() == crate::ErrorKind::AttributeError => Ok(None),

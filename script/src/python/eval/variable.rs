@@ -38,9 +38,8 @@ impl Interp {
                 found?
             }
             Slot::Global(_) if let Some(builtin) = self.globals(BUILTINS).peek(name) => return Ok(builtin.clone()),
-            Slot::Global(_) => None,
             // A kernel's variable hides a global only from its assignment to the end of its block.
-            Slot::Local(_) | Slot::Member(_) => self.module(frame.module).get(name),
+            _ => self.define_waiting(frame.module, name).map(|()| self.module(frame.module).get(name))?,
         };
         global.iter().for_each(|value| self.note_global(frame, name, value));
         match (global.or_else(|| self.module(BUILTINS).get(name)), slot) {

@@ -115,8 +115,8 @@ impl Facts {
         self.used[value.0 as usize]
     }
 
-    /// Whether anything uses one of the `count` values that the step makes.
-    pub fn uses_results(&self, step: &Step, count: usize) -> bool {
-        self.used[step.result.0 as usize..][..count].contains(&true)
+    /// Whether anything uses a value that the step makes.
+    pub fn uses_results(&self, program: &Program, step: &Step) -> bool {
+        program.results_of(step).any(|result| self.is_used(result))
     }
 }

@@ -1,6 +1,6 @@
 //! From a staged kernel to bytecode. This crate knows no Python.
 //!
-//! The front end records a [`Program`] with a [`Builder`]. `indexed` rids it of run-time indices into locals, and
+//! The front end records a [`Program`] with a [`Builder`]. `slicing` widens its loops over single bits, `indexed` rids it of run-time indices into locals, and
 //! `assignments` finds its reductions. `fusing` joins neighbouring loops.
 //! `build` asks `dependence` which loops may have lanes, and makes the SSA graph of
 //! `ir`, which simplifies itself as it grows. `emit` places its values, classifies their lanes and writes bytecode.
@@ -25,6 +25,7 @@ mod math;
 mod meter;
 #[cfg(feature = "reference")]
 pub mod reference;
+mod slicing;
 mod staged;
 
 use std::convert::Infallible;
@@ -95,7 +96,8 @@ fn graph_of<'a>(
     arena: &'a bumpalo::Bump,
     meter: &meter::Meter<'_>,
 ) -> meter::Result<ir::Module<'a>> {
-    let (program, unrolled) = indexed::lower(program, meter)?;
+    let sliced = slicing::slice(program, meter)?;
+    let (program, unrolled) = indexed::lower(sliced.as_ref().unwrap_or(program), meter)?;
     let program = assignments::lower(lifting::lift(program, meter)?, meter)?;
     let program = fusing::fuse(program, meter)?;
     let module = build::build(&program, unrolled, variant, keeps_origins, arena, meter)?;

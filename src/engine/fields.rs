@@ -223,7 +223,9 @@ impl Engine {
     pub fn for_each_block<E: Element>(&self, field: Field, mut visit: impl FnMut(Block<'_, E>)) -> Result<()> {
         self.with_data(field, |name, data| {
             let (numbers, leaves) = (check_element::<E>(name, &data)?, data.leaves());
-            if leaves.is_empty() || !leaves.iter().all(|leaf| leaf.is_laid_out_like(&leaves[0])) {
+            if leaves.iter().any(|leaf| leaf.packing().is_some()) {
+                bail!(TypeError, "`{name}` is quantised, so its blocks hold only packed bits: copy it instead");
+            } else if leaves.is_empty() || !leaves.iter().all(|leaf| leaf.is_laid_out_like(&leaves[0])) {
                 bail!(TypeError, "`{name}` has no blocks: it is an array, or its components lie in different nodes");
             }
             Ok(ScalarField::each_block(leaves, &mut |block| {
@@ -277,6 +279,8 @@ fn strided<'a>(name: &str, data: &'a Data, is_written: bool) -> fajin_script::Re
         (Some(view), _) if is_written && view.is_read_only() => Err(array_error(StorageError::ReadOnly)),
         (Some(view), _) => Ok(view),
         (None, data::Type::Struct(layout)) => Err(holds_structs(name, layout)),
-        (None, _) => bail!(TypeError, "`{name}` is sparse or blocked, so strides cannot describe it: copy it instead"),
+        (None, _) => {
+            bail!(TypeError, "`{name}` is sparse, blocked or quantised, so strides cannot describe it: copy it instead")
+        }
     }
 }

@@ -49,6 +49,7 @@ const LIBRARIES: &[Library] = &[
     taichi::linalg::LIBRARY,
     taichi::math::LIBRARY,
     taichi::profiler::LIBRARY,
+    taichi::quant::LIBRARY,
     taichi::types::LIBRARY,
     taichi::types::PRIMITIVES,
     numpy::LIBRARY,

@@ -40,13 +40,18 @@ pub(crate) unsafe fn write_cell(address: *mut u8, value: Scalar) {
 ///
 /// # Safety
 /// `address` must be that of an aligned cell of the value's type.
-pub(crate) unsafe fn update_cell(address: *mut u8, op: AtomicOp, value: Scalar, concurrent: bool) -> Scalar {
+pub(crate) unsafe fn update_cell(
+    address: *mut u8,
+    op: AtomicOp,
+    [value, guard]: [Scalar; 2],
+    concurrent: bool,
+) -> Scalar {
     let ty = value.ty();
     with_atomic_cell!(address, ty, |cell| {
         let mut bits = cell.load(Ordering::Relaxed);
         loop {
             let old = Scalar::from_memory(ty, bits as _);
-            let new = op.apply(old, value).memory_bits() as _;
+            let new = op.update(old, value, guard).memory_bits() as _;
             if !concurrent {
                 cell.store(new, Ordering::Relaxed);
                 break old;

@@ -12,7 +12,8 @@ use crate::staged::{Action, Cells, LocalInfo, Program, Step, Value};
 struct Uses {
     is_stored: bool,
     is_read: bool,
-    moves: bool,
+    /// Whether its index moves, or it has an update that a variable cannot have.
+    is_unfit: bool,
 }
 
 /// `None` if the loop has no such cells.
@@ -26,11 +27,11 @@ pub(super) fn promote(old: &Loop<'_>, lowered: &mut Program) -> Result<Option<Re
             (old.facts.fixed_index(program, cells).is_none(), matches!(step.action, Action::Store(..)));
         for &field in &cells.fields {
             let uses = fields.entry(field).or_default();
-            uses.moves |= moves;
+            uses.is_unfit |= moves || matches!(step.action, Action::Atomic(op, ..) if !op.reduces());
             *if is_stored { &mut uses.is_stored } else { &mut uses.is_read } = true;
         }
     }
-    fields.retain(|_, uses| uses.is_stored && uses.is_read && !uses.moves);
+    fields.retain(|_, uses| uses.is_stored && uses.is_read && !uses.is_unfit);
     let has_call = body.iter().any(|step| matches!(step.action, Action::Call(..)));
     if fields.is_empty() || has_call || program.options.aliasing.is_possible() {
         return Ok(None);

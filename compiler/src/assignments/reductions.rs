@@ -133,7 +133,7 @@ impl Search<'_> {
             (Action::Binary(BinaryOp::Sub, ..), 0) | (Action::Fused(Fusion::Add | Fusion::SubFrom, _), 2) => {
                 (AtomicOp::Add, None)
             }
-            (Action::Binary(op, ..), _) => (AtomicOp::ALL.into_iter().find(|&atomic| *op == atomic.into())?, None),
+            (Action::Binary(op, ..), _) => (AtomicOp::REDUCING.into_iter().find(|&atomic| *op == atomic.into())?, None),
             (&Action::Compare(op, a, b), _) if from.op.is_none() => {
                 let is_first_greater = match op {
                     CompareOp::Gt | CompareOp::Ge => true,

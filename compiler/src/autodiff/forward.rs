@@ -7,6 +7,7 @@ use super::rules::{self, Seed};
 use super::{Activity, keep_pace};
 use crate::error::{Reason, Refusal};
 use crate::meter::{self, Meter};
+use crate::staged::CompareOp;
 use crate::staged::{Action, Builder, Cells, Label, Local, Step, Value};
 
 pub(super) fn record(builder: &mut Builder, meter: &Meter<'_>) -> meter::Result {
@@ -103,7 +104,16 @@ impl Forward<'_> {
         } else {
             let old_tangents = self.builder.load(shadow.element());
             self.set_tangents(olds, components, old_tangents);
-            let tangents: Vec<_> = components.iter().map(|&at| self.updated(op, olds[at], values[at])).collect();
+            let mut new_tangent = |at: usize| match op {
+                AtomicOp::Exchange => self.tangent_or_zero(values[at]),
+                AtomicOp::CompareExchange => {
+                    let [new, old] = [values[0], olds[0]].map(|value| self.tangent_or_zero(value));
+                    let is_written = self.builder.compare(CompareOp::Eq, olds[0], values[1]);
+                    self.builder.select(is_written, new, old)
+                }
+                _ => self.updated(op, olds[at], values[at]),
+            };
+            let tangents: Vec<_> = components.iter().map(|&at| new_tangent(at)).collect();
             self.builder.store(shadow.element(), &tangents);
         }
         self.keep_order_if(op != AtomicOp::Add || olds.iter().any(|old| self.used.contains(old)));

@@ -118,7 +118,7 @@ impl Search<'_> {
 
     fn write(&mut self, step: &Step, arm: u32, read_here: &mut Vec<Cell>) {
         let (Action::Store(cells, values) | Action::Atomic(_, cells, values)) = &step.action else { return };
-        for component in 0..values.len() {
+        for component in 0..values.len().min(cells.fields.len()) {
             let cell = self.cell(cells, component);
             let extremum = differentiated_extremum(self.builder, &step.action);
             let harmed = self.reads.get(&cell).filter(|read| extremum.is_none() || read.extremum != extremum);

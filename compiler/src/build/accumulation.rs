@@ -34,8 +34,8 @@ pub(super) fn find(
             _ if depth < 0 => break,
             Action::Call(..) => return Ok(Vec::new()),
             Action::Exit(target) if target.0 < label.0 => return Ok(Vec::new()),
-            Action::Atomic(_, cells, values)
-                if depth == 0 && is_private(position) && !facts.uses_results(step, values.len()) =>
+            Action::Atomic(op, cells, _)
+                if depth == 0 && op.reduces() && is_private(position) && !facts.uses_results(program, step) =>
             {
                 let indices = cells.indices.iter().map(|&index| facts.original(index)).collect();
                 found.push((position, Cells { indices, ..cells.clone() }));
@@ -48,9 +48,10 @@ pub(super) fn find(
     let is_fit = |(_, cells): &(usize, Cells)| {
         let is_fixed =
             cells.choice.is_none() && cells.indices.iter().all(|index| index.0 < program.steps[start].result.0);
-        let is_dense = program.fields[cells.fields[0] as usize].leaf.gates.is_empty();
+        let field = &program.fields[cells.fields[0] as usize];
         is_fixed
-            && is_dense
+            && field.leaf.gates.is_empty()
+            && !field.leaf.shares_words()
             && !program.options.aliasing.is_possible()
             && cells.fields.iter().all(|field| !shared.contains(field))
     };

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Walk;
 use super::sharing::Demotion;
 use crate::ir::{Id, Ids, Interval, Kind, RegionId, Sum};
-use crate::staged::Cells;
+use crate::staged::{BinaryOp, Cells, CompareOp, UnaryOp};
 
 #[derive(Clone)]
 pub(super) struct Address {
@@ -114,6 +114,8 @@ impl Walk<'_, '_> {
     /// For the step that was just begun.
     pub(super) fn atomic(&mut self, op: AtomicOp, cells: &Cells, values: &[Id]) -> Ids {
         let demotion = match &self.iteration {
+            // Even in serial code, the lanes of an inner loop may meet in such a word.
+            _ if self.program.fields[cells.fields[0] as usize].leaf.shares_words() => None,
             Some(iteration) => iteration.sharing.atomics.get(&(self.position - 1)),
             None => (!self.in_function).then_some(&Demotion::Private),
         };
@@ -140,7 +142,9 @@ impl Walk<'_, '_> {
     pub(super) fn update_cells(&mut self, op: AtomicOp, cells: &Cells, values: &[Id]) -> Ids {
         let ty = self.program.fields[cells.fields[0] as usize].leaf.ty;
         let olds = self.load(cells);
-        let news: Ids = olds.iter().zip(values).map(|(&old, &value)| self.combine(op, ty, old, value)).collect();
+        let guard = values[values.len() - 1];
+        let news: Ids =
+            olds.iter().zip(values).map(|(&old, &value)| self.updated(op, ty, old, [value, guard])).collect();
         self.store(cells, &news);
         olds
     }
@@ -153,6 +157,24 @@ impl Walk<'_, '_> {
             self.forget_all_of(&self.survey.of_label(iteration.label).written_fields);
         }
         self.parts(atomic, access)
+    }
+
+    /// [`AtomicOp::update`] as ops.
+    fn updated(&mut self, op: AtomicOp, ty: ScalarType, old: Id, [value, guard]: [Id; 2]) -> Id {
+        match op {
+            AtomicOp::Exchange => value,
+            AtomicOp::CompareExchange => {
+                let is_equal = self.compare(CompareOp::Eq, ty, old, guard);
+                self.graph.compute(Op::select(Ty::of(ty)), &[is_equal, value, old])
+            }
+            AtomicOp::SetBits | AtomicOp::AddBits => {
+                let new = if op == AtomicOp::AddBits { self.binary(BinaryOp::Add, ty, old, value) } else { value };
+                let others = self.unary(UnaryOp::BitNot, ty, guard);
+                let [kept, new] = [[old, others], [new, guard]].map(|[a, b]| self.binary(BinaryOp::And, ty, a, b));
+                self.binary(BinaryOp::Or, ty, kept, new)
+            }
+            _ => self.combine(op, ty, old, value),
+        }
     }
 
     /// [`AtomicOp::apply`] as ops.
@@ -200,8 +222,16 @@ impl Walk<'_, '_> {
             indices.push(self.value(choice));
             components.truncate(1);
         }
-        let address = self.address_in(home, leaf.ty, axes, indices, components);
+        let mut address = self.address_in(home, leaf.ty, axes, indices, components);
         self.graph.accesses[address.access as usize].likely_contiguous = is_tiled;
+        // Which cell of a word is meant matters only to a report.
+        if leaf.shares_words() && address.is_in_range {
+            for (number, index) in address.indices.iter_mut().enumerate() {
+                if self.graph.accesses[address.access as usize].axes.get(number).is_some_and(|axis| axis.stride == 0) {
+                    *index = self.graph.int(0);
+                }
+            }
+        }
         Address { is_in_range: is_in_range && address.is_in_range, ..address }
     }
 

@@ -99,7 +99,8 @@ impl Sharing {
         let mut local_ops = FxHashMap::default();
         // For each open construct, whether it is a `while` or lies in one.
         let mut in_while = vec![false];
-        for (_, step) in body.steps() {
+        let mut retried = Vec::new();
+        for (position, step) in body.steps() {
             let mut result_is_used = false;
             match step.action {
                 Action::Get(local) | Action::Set(local, _) | Action::Push(local, _) | Action::Pop(local)
@@ -108,11 +109,13 @@ impl Sharing {
                     note_mention(&mut local_ops, local.0, None)
                 }
                 Action::Update(op, local, _) if body.is_outside(local) => {
-                    result_is_used = facts.uses_results(step, 1);
+                    result_is_used = facts.uses_results(program, step);
                     let reducible = !result_is_used && locals[local.0 as usize].ty.bits() >= 32;
                     note_mention(&mut local_ops, local.0, reducible.then_some(op));
                 }
-                Action::Atomic(_, _, ref values) => result_is_used = facts.uses_results(step, values.len()),
+                Action::Atomic(..) if in_while.ends_with(&[true]) && facts.uses_results(program, step) => {
+                    retried.push(position)
+                }
                 Action::End => _ = in_while.pop(),
                 Action::Loop(_) => in_while.push(true),
                 ref action if action.label().is_some() => in_while.push(in_while.ends_with(&[true])),
@@ -127,6 +130,8 @@ impl Sharing {
         if !program.options.aliasing.is_possible() && body.atomics().next().is_some() {
             sharing.demote_atomics(&body, locals);
         }
+        // Nothing can wait for a cell that is one iteration's own.
+        sharing.may_wait |= retried.iter().any(|position| !sharing.atomics.contains_key(position));
         let Dependence { tie, test } = sharing.dependence(&body)?;
         // One thread takes all of a short loop.
         let is_short = facts.iterations(program, body.space).is_some_and(|count| count <= SHORTEST_STRETCH);
@@ -189,10 +194,10 @@ impl Sharing {
         for (_, step) in body.accesses() {
             let Some(cells) = step.action.cells() else { continue };
             let reduction = match &step.action {
-                Action::Atomic(op, _, values) => {
+                Action::Atomic(op, ..) if op.reduces() => {
                     let is_fixed = cells.indices.iter().chain(&cells.choice).all(|&index| invariant(index));
                     let is_wide = body.program.types[step.result.0 as usize].bits() >= 32;
-                    (is_fixed && is_wide && !body.facts.uses_results(step, values.len())).then_some(*op)
+                    (is_fixed && is_wide && !body.facts.uses_results(body.program, step)).then_some(*op)
                 }
                 _ => None,
             };
@@ -209,7 +214,9 @@ impl Sharing {
         }
         for (position, step) in body.atomics() {
             let Action::Atomic(op, cells, values) = &step.action else { continue };
-            if cells.fields.iter().all(|field| field_ops[field].is_some()) {
+            if body.program.fields[cells.fields[0] as usize].leaf.shares_words() {
+                continue;
+            } else if cells.fields.iter().all(|field| field_ops[field].is_some()) {
                 let first = locals.len() as u32;
                 let info = LocalInfo { ty: body.program.types[step.result.0 as usize], before: body.label };
                 locals.extend(values.iter().map(|_| info));

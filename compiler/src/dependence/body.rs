@@ -195,7 +195,7 @@ impl<'p> Reader<'p, '_> {
 
     fn get(&mut self, local: Local, step: &Step) {
         let is_outside = self.body.is_outside(local);
-        if is_outside && self.body.facts.uses_results(step, 1) {
+        if is_outside && self.body.facts.uses_results(self.body.program, step) {
             self.read_outside.insert(local);
         }
         if is_outside || self.is_followed(local) {

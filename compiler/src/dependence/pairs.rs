@@ -156,11 +156,13 @@ impl<'p> Judge<'p> {
             }
             (Use::Atomic(op, operand, _), FreeAtomics::All) => Effect::FreeAtomic(operand.and(Some(op))),
             (Use::Atomic(op, operand, old), FreeAtomics::Commuting(is_reduced)) => {
-                let is_exact = operand.is_some() && !body.program.types[old.0 as usize].is_float();
+                let is_exact = op.commutes() && operand.is_some() && !body.program.types[old.0 as usize].is_float();
                 let commutes = is_reduced(touch.access.position) || (is_exact && !body.facts.is_used(old));
                 if commutes { Effect::FreeAtomic(Some(op)) } else { Effect::OrderedAtomic }
             }
-            (Use::Atomic(op, Some(_), _), FreeAtomics::Only(is_free)) if is_free(touch.access.position) => {
+            (Use::Atomic(op, Some(_), _), FreeAtomics::Only(is_free))
+                if op.commutes() && is_free(touch.access.position) =>
+            {
                 Effect::FreeAtomic(Some(op))
             }
             (Use::Atomic(..), FreeAtomics::Only(_)) => Effect::OrderedAtomic,

@@ -100,7 +100,7 @@ pub(super) fn of_values<'p>(body: &'p Body<'p>, changing: &FxHashSet<u32>) -> Pl
             let result = Value(access.step.result.0 + number as u32);
             let how = match &access.step.action {
                 Action::Load(_) => Use::Read(Some(result)),
-                Action::Store(_, values) => Use::Store(values[number]),
+                Action::Store(_, values) | Action::Atomic(AtomicOp::SetBits, _, values) => Use::Store(values[number]),
                 Action::Atomic(op, _, values) => Use::Atomic(*op, Some(values[number]), result),
                 _ => continue,
             };

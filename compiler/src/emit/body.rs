@@ -33,7 +33,7 @@ impl Emitter<'_> {
             }
             Kind::Atomic(op, access) => {
                 let (access, indices, values) = self.element(self.graph.accesses[access as usize].clone(), operands);
-                let parts = (0..values.len()).map(|number| part(id, number));
+                let parts = (0..values.len() - usize::from(op.is_guarded())).map(|number| part(id, number));
                 let is_used = parts.clone().any(|part| self.placement.is_live(part));
                 let olds = parts.filter(|_| is_used).map(|part| self.define_part(id, part)).collect();
                 self.push(Inst::Atomic { op, access, olds, indices, values, mask: self.mask() });

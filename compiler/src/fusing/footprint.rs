@@ -67,9 +67,9 @@ impl Footprint {
 
     fn add(&mut self, step: &Step, of: &Loop<'_>, numbering: &mut Numbering<'_>) -> Option<()> {
         let (program, facts) = (numbering.program, numbering.facts);
-        let reduced = |op| {
+        let reduced = |op: AtomicOp| {
             let is_lost = |old| !facts.is_used(old) && program.types[old.0 as usize].bits() >= 32;
-            program.results_of(step).all(is_lost).then_some(Touch::Reduced(op))
+            (op.reduces() && program.results_of(step).all(is_lost)).then_some(Touch::Reduced(op))
         };
         let touch = match step.action {
             Action::Get(local) | Action::Set(local, _) | Action::Update(_, local, _)

@@ -90,7 +90,11 @@ impl<'g> Checker<'g> {
             ),
             Kind::Load(access) | Kind::Store(access) | Kind::Atomic(_, access) => {
                 let access = &graph.accesses[access as usize];
-                let values = if matches!(node.kind, Kind::Load(_)) { 0 } else { access.components.len() };
+                let values = match node.kind {
+                    Kind::Load(_) => 0,
+                    Kind::Atomic(op, _) if op.is_guarded() => 2,
+                    _ => access.components.len(),
+                };
                 let indices = access.axes.iter().map(|_| Ty::I32).chain(access.block.map(|_| Ty::I64));
                 self.have_types(node.operands, indices.chain((0..values).map(|_| Ty::of(access.cell))))
             }

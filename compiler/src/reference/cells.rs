@@ -78,7 +78,7 @@ impl<'a> Memory<'a> {
             }
             let tree = &trees[before.len() - views_before];
             let field = launch.fields.iter().find(|field| Arc::ptr_eq(field.tree(), tree) && field.leaf() == leaf);
-            Place::Field(field.cloned().unwrap_or_else(|| tree.node(leaf.node).cells()))
+            Place::Field(field.map(ScalarField::words).unwrap_or_else(|| tree.node(leaf.node).cells()))
         };
         Self { program, views, places: program.fields.iter().map(place).collect() }
     }

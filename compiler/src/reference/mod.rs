@@ -219,7 +219,8 @@ impl Machine<'_> {
             }
             Action::Atomic(op, cells, values) => {
                 let values = self.all(values);
-                let olds = self.access(cells, Some(&|component, old| op.apply(old, values[component])))?;
+                let update = |component: usize, old| op.update(old, values[component], values[values.len() - 1]);
+                let olds = self.access(cells, Some(&update))?;
                 self.define(step.result, olds);
             }
             Action::Sparse(op, cells) => {

@@ -1,5 +1,6 @@
 //! Records arithmetic.
 
+use fajin_vm::bytecode::AtomicOp;
 use fajin_vm::{Scalar, ScalarType};
 
 use super::{Action, BinaryOp, Builder, CompareOp, UnaryOp, Value};
@@ -58,6 +59,19 @@ impl Builder {
         let condition = self.cast(condition, ScalarType::U1);
         let (yes, no) = self.promote(yes, no);
         self.record_value(Action::Select([condition, yes, no]), self.type_of(yes))
+    }
+
+    /// What an atomic makes of an old value. The three have one type, and only a compare-and-swap uses `expected`.
+    pub fn updated(&mut self, op: AtomicOp, old: Value, value: Value, expected: Value) -> Value {
+        match op {
+            AtomicOp::Exchange => value,
+            AtomicOp::CompareExchange => {
+                let is_expected = self.compare(CompareOp::Eq, old, expected);
+                self.select(is_expected, value, old)
+            }
+            AtomicOp::Add => self.binary(BinaryOp::Add, old, value),
+            _ => self.binary(op.into(), value, old),
+        }
     }
 
     /// A float in `[0, 1)`, or an integer with random bits.

@@ -112,6 +112,7 @@ impl Builder {
             digits,
             gates: Vec::new(),
             node: NodeId::ROOT,
+            word_digits: 0,
         };
         Component { field: self.number_of(Field { slot: *slot, leaf: Arc::new(leaf) }), inner_indices }
     }

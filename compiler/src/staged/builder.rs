@@ -15,6 +15,7 @@ use super::arrays::ArrayParameter;
 use super::control::Open;
 use super::derivatives::Derivatives;
 use super::fusion::Making;
+use super::packed::Joinable;
 use super::wide::{Narrowing, Origin};
 use super::{Action, Field, Label, Local, LocalInfo, Options, Program, Staged, Step, Value};
 use crate::limits::{self, Limit};
@@ -56,6 +57,8 @@ pub struct Builder {
     pub(crate) function_steps: Vec<Step>,
     pub(super) derivatives: Derivatives,
     pub(super) narrowing: Narrowing,
+    /// Oldest first.
+    pub(super) joinable: Vec<Joinable>,
     pub(super) site: u32,
     escaped: Option<EscapedValue>,
 }
@@ -100,6 +103,7 @@ impl Builder {
             function_steps: Vec::new(),
             derivatives: Derivatives::default(),
             narrowing: Narrowing::default(),
+            joinable: Vec::new(),
             site: 0,
             escaped: None,
         }
@@ -205,7 +209,7 @@ impl Builder {
         self.record(Action::Set(local, value), []);
     }
 
-    /// An atomic on a local, which gives the old value. To subtract, add the negation.
+    /// An atomic that reduces, on a local, which gives the old value. To subtract, add the negation.
     /// The compiler makes it a plain operation or a reduction where it can.
     pub fn update(&mut self, op: AtomicOp, local: Local, value: Value) -> Value {
         let ty = self.type_of_local(local);
@@ -238,6 +242,9 @@ impl Builder {
     /// Appends a step that makes values of these types, and returns the first.
     pub(crate) fn record(&mut self, action: Action, types: impl IntoIterator<Item = ScalarType>) -> Value {
         self.check_scopes(&action);
+        if !self.joinable.is_empty() {
+            self.settle_stores(&action);
+        }
         let (origin, making, result) = (self.note_step(&action), self.note_making(&action), self.new_values(types));
         self.values.get_mut(result.0 as usize).into_iter().for_each(|info| info.origin = origin);
         self.values[result.0 as usize..].iter_mut().for_each(|info| info.making = making);

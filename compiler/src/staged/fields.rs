@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{AtomicOp, Slot};
 use fajin_vm::storage::ScalarField;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::wide::{FROM_ZERO, axis_span};
 use super::{Action, Array, Builder, Cells, CompareOp, Field, Value, Values};
@@ -38,25 +38,59 @@ pub(super) struct Component {
 /// Which of an element's cells one step covers.
 type Positions = SmallVec<[usize; 4]>;
 
-type MakeAction<'a> = &'a dyn Fn(Cells, Values) -> Action;
+/// What an access does, with a value for each cell that it reaches.
+#[derive(Clone, Copy)]
+pub(super) enum Operation<'a> {
+    Load,
+    Store(&'a [Value]),
+    /// With the guards, if the op has them.
+    Atomic(AtomicOp, &'a [Value], Option<&'a [Value]>),
+}
+
+impl<'a> Operation<'a> {
+    /// Its part for one cell.
+    pub fn only(self, at: usize) -> Self {
+        match self {
+            Self::Load => self,
+            Self::Store(values) => Self::Store(&values[at..=at]),
+            Self::Atomic(op, values, guards) => Self::Atomic(op, &values[at..=at], guards.map(|all| &all[at..=at])),
+        }
+    }
+}
 
 impl Builder {
     /// A value for each cell.
     pub fn load(&mut self, element: Element<'_>) -> Vec<Value> {
-        self.access(element, &[], &|cells, _| Action::Load(cells))
+        self.access(element, Operation::Load)
     }
 
     pub fn store(&mut self, element: Element<'_>, values: &[Value]) {
-        self.access(element, values, &Action::Store);
+        self.access(element, Operation::Store(values));
     }
 
-    /// Gives the old values. To subtract, add the negation.
+    /// For an op with no guard. Gives the old values. To subtract, add the negation.
     /// The compiler makes it a plain store or a reduction where it can.
     pub fn atomic(&mut self, op: AtomicOp, element: Element<'_>, values: &[Value]) -> Vec<Value> {
-        self.access(element, values, &|cells, values| Action::Atomic(op, cells, values))
+        assert!(!op.is_guarded());
+        self.access(element, Operation::Atomic(op, values, None))
     }
 
-    fn access(&mut self, element: Element<'_>, values: &[Value], action: MakeAction<'_>) -> Vec<Value> {
+    /// Writes each cell that holds what is expected of it, and gives the old values.
+    pub fn compare_exchange(&mut self, element: Element<'_>, expected: &[Value], values: &[Value]) -> Vec<Value> {
+        self.access(element, Operation::Atomic(AtomicOp::CompareExchange, values, Some(expected)))
+    }
+
+    pub(super) fn access(&mut self, element: Element<'_>, operation: Operation<'_>) -> Vec<Value> {
+        if let Fields::Placed(fields) = element.fields
+            && fields.iter().any(|field| field.packing().is_some())
+        {
+            let Some(choice) = element.choice.map(|choice| self.index(choice, &FROM_ZERO)) else {
+                return self.access_packed(fields, element.indices, operation);
+            };
+            let case =
+                |builder: &mut Self, at: usize| builder.access_packed(&fields[at..=at], element.indices, operation)[0];
+            return vec![self.access_by_cases(fields.len(), fields[0].ty(), choice, operation, &case)];
+        }
         let placed = |field| Component { field: self.field_number(field), inner_indices: SmallVec::new() };
         let components: SmallVec<[Component; 4]> = match element.fields {
             Fields::Placed(fields) => fields.iter().map(placed).collect(),
@@ -66,14 +100,23 @@ impl Builder {
         };
         let slot = self.field(&components[0]).slot;
         if let Slot::View(view) = &mut self.program.slots[slot as usize] {
-            view.is_written |= !values.is_empty();
+            view.is_written |= !matches!(operation, Operation::Load);
         }
         let indices = self.indices_into(components[0].field, element.indices);
         match element.choice.map(|choice| self.index(choice, &FROM_ZERO)) {
             Some(choice) if !self.are_evenly_spaced(&components) => {
-                vec![self.access_by_cases(&components, &indices, choice, values, action)]
+                let case = |builder: &mut Self, at: usize| {
+                    builder.access_groups(&components[at..=at], &indices, None, operation)[0]
+                };
+                vec![self.access_by_cases(
+                    components.len(),
+                    self.field(&components[0]).leaf.ty,
+                    choice,
+                    operation,
+                    &case,
+                )]
             }
-            choice => self.access_groups(&components, &indices, choice, values, action),
+            choice => self.access_groups(&components, &indices, choice, operation),
         }
     }
 
@@ -94,11 +137,16 @@ impl Builder {
         components: &[Component],
         indices: &[Value],
         choice: Option<Value>,
-        values: &[Value],
-        action: MakeAction<'_>,
+        operation: Operation<'_>,
     ) -> Vec<Value> {
         let mut results = vec![Value(0); if choice.is_some() { 1 } else { components.len() }];
-        for mut group in self.group_by_layout(components) {
+        let groups = match operation {
+            Operation::Atomic(.., Some(_)) if choice.is_none() => {
+                (0..components.len()).map(|at| smallvec![at]).collect()
+            }
+            _ => self.group_by_layout(components),
+        };
+        for mut group in groups {
             let first = &components[group[0]];
             let (ty, rank) = (self.field(first).leaf.ty, self.field(first).leaf.shape.len());
             let inner = first.inner_indices.iter().map(|&index| self.int(ScalarType::I32, index as i128));
@@ -106,8 +154,16 @@ impl Builder {
             assert_eq!(indices.len(), rank);
             let fields = group.iter().map(|&position| components[position].field).collect();
             group.retain(|position| *position < results.len());
-            let operands = group.iter().filter_map(|&position| values.get(position)).map(|&value| self.cast(value, ty));
-            let step = action(Cells { fields, indices, choice }, operands.collect());
+            let mut typed =
+                |values: &[Value]| -> Values { group.iter().map(|&at| self.cast(values[at], ty)).collect() };
+            let cells = Cells { fields, indices, choice };
+            let step = match operation {
+                Operation::Load => Action::Load(cells),
+                Operation::Store(values) => Action::Store(cells, typed(values)),
+                Operation::Atomic(op, values, guards) => {
+                    Action::Atomic(op, cells, [values].into_iter().chain(guards).flat_map(typed).collect())
+                }
+            };
             let first = self.record(step, group.iter().map(|_| ty));
             (first.0..).zip(group).for_each(|(result, position)| results[position] = Value(result));
         }
@@ -117,20 +173,20 @@ impl Builder {
     /// Chooses among cells that no stride connects, with a branch for each.
     fn access_by_cases(
         &mut self,
-        components: &[Component],
-        indices: &[Value],
+        count: usize,
+        ty: ScalarType,
         choice: Value,
-        values: &[Value],
-        action: MakeAction<'_>,
+        operation: Operation<'_>,
+        case: &dyn Fn(&mut Self, usize) -> Value,
     ) -> Value {
-        let zero = self.int(self.field(&components[0]).leaf.ty, 0);
+        let zero = self.int(ty, 0);
         let result = self.local(zero);
-        for (position, component) in (0..).zip(components.chunks(1)) {
-            let position = self.int(ScalarType::I32, position);
-            let is_chosen = self.compare(CompareOp::Eq, choice, position);
+        for position in 0..count {
+            let number = self.int(ScalarType::I32, position as i128);
+            let is_chosen = self.compare(CompareOp::Eq, choice, number);
             let branch = self.begin_if(is_chosen);
-            let value = self.access_groups(component, indices, None, values, action)[0];
-            if !matches!(self.program.steps.last().map(|step| &step.action), Some(Action::Store(..))) {
+            let value = case(self, position);
+            if !matches!(operation, Operation::Store(_)) {
                 self.set(result, value);
             }
             self.end(branch);

@@ -33,6 +33,12 @@ impl Builder {
         self.making_of(value).factors
     }
 
+    /// Makes a product count as a value that was read from memory.
+    pub(super) fn forbid_fusing(&mut self, value: Value) -> Value {
+        self.values[value.0 as usize].making.factors = None;
+        value
+    }
+
     pub(super) fn fused(&self, op: BinaryOp, a: Value, b: Value) -> Option<Action> {
         let (left, right) = (self.making_of(a), self.making_of(b));
         let are_opposed = op == BinaryOp::Sub || left.is_negated || right.is_negated;

@@ -4,7 +4,7 @@ use fajin_vm::ScalarType;
 use fajin_vm::bytecode::AtomicOp;
 
 use super::wide::FROM_ZERO;
-use super::{Action, BinaryOp, Builder, CompareOp, Indexed, Local, Value};
+use super::{Action, Builder, CompareOp, Indexed, Local, Value};
 
 impl Builder {
     /// The `locals` must have one type. If none has this position, the value is zero.
@@ -33,11 +33,7 @@ impl Builder {
             return self.by_cases(locals, position, |builder, local| builder.update(op, local, value));
         }
         let (old, value) = (self.get_at(locals, position), self.cast(value, self.type_of_local(locals[0])));
-        let new = if op == AtomicOp::Add {
-            self.binary(BinaryOp::Add, old, value)
-        } else {
-            self.binary(op.into(), value, old)
-        };
+        let new = self.updated(op, old, value, value);
         self.set_at(locals, position, new);
         old
     }

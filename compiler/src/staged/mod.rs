@@ -12,6 +12,7 @@ mod functions;
 mod fusion;
 mod indexed;
 mod operands;
+mod packed;
 mod ranges;
 mod rewriting;
 mod sparse;
@@ -135,7 +136,7 @@ pub enum BinaryOp {
     LogicalShr,
 }
 
-/// With the value as the first operand and the old value as the second, it gives the atomic's new value.
+/// With the value as the first operand and the old value as the second, it gives the new value of an atomic that reduces.
 impl From<AtomicOp> for BinaryOp {
     fn from(op: AtomicOp) -> Self {
         [Self::Add, Self::Mul, Self::Min, Self::Max, Self::And, Self::Or, Self::Xor][op as usize]
@@ -301,7 +302,7 @@ pub(crate) enum Action {
     Pop(Local),
     Load(Cells),
     Store(Cells, Values),
-    /// Makes the old values.
+    /// Makes the old values. Any guard follows the new ones.
     Atomic(AtomicOp, Cells, Values),
     /// On the cells of a node.
     Sparse(SparseOp, Cells),

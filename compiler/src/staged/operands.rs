@@ -6,7 +6,7 @@ impl Program {
     pub(crate) fn results_of(&self, step: &Step) -> impl Iterator<Item = Value> + use<> {
         let count = match &step.action {
             Action::Load(cells) if cells.choice.is_none() => cells.fields.len(),
-            Action::Atomic(_, _, values) => values.len(),
+            Action::Atomic(op, _, values) => values.len() - usize::from(op.is_guarded()),
             Action::Call(function, _) => self.functions[function.0 as usize].results.len(),
             Action::Parallel(_, space) => self.index_count(space),
             Action::Sparse(SparseOp::Activate | SparseOp::Deactivate, _) => 0,

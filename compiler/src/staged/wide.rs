@@ -149,6 +149,26 @@ impl Builder {
         Origin::Other
     }
 
+    /// Whether two integers are certainly equal, because they were made in the same way.
+    pub(super) fn are_equal(&self, a: Value, b: Value) -> bool {
+        let (mut pairs, mut work) = (vec![(a, b)], 0..MOST_VALUES);
+        while let Some((a, b)) = pairs.pop() {
+            let [one, other] = [a, b].map(|value| &self.values[value.0 as usize]);
+            match (one.origin, other.origin) {
+                _ if a == b || (one.constant.is_some() && one.constant == other.constant) => {}
+                _ if work.next().is_none() || self.type_of(a) != self.type_of(b) || one.scope != other.scope => {
+                    return false;
+                }
+                // Whatever a later step of a loop assigns to the local, both reads see it.
+                (Origin::Get(x), Origin::Get(y)) if x == y && self.narrowing.only_values.contains_key(&x) => {}
+                (Origin::Cast(x), Origin::Cast(y)) => pairs.push((x, y)),
+                (Origin::Binary(op, x, y), Origin::Binary(same, z, w)) if op == same => pairs.extend([(x, z), (y, w)]),
+                _ => return false,
+            }
+        }
+        true
+    }
+
     pub(super) fn note_first_value(&mut self, local: Local, value: Value) {
         if !self.type_of(value).is_float() {
             self.narrowing.only_values.insert(local, value);

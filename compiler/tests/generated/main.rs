@@ -1,6 +1,8 @@
 //! Seeded random cases for one feature at a time, each against a model of its own. `tests/differential/` mixes them all.
 
 mod arithmetic;
+mod packed;
+mod slicing;
 mod sparse;
 mod stopping;
 mod tape;
@@ -43,7 +45,7 @@ fn runtimes() -> Vec<Runtime> {
 }
 
 /// Runs `count` cases, or `FAJIN_SEED_FACTOR` times as many, on the runtimes in turn.
-fn for_seeds(count: u64, check: fn(u64, &mut Runtime)) {
+fn for_seeds(count: u64, mut check: impl FnMut(u64, &mut Runtime)) {
     let factor: u64 = std::env::var("FAJIN_SEED_FACTOR").map_or(1, |factor| factor.parse().unwrap());
     let mut runtimes = runtimes();
     let turns = runtimes.len();

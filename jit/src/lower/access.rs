@@ -229,8 +229,9 @@ impl<S: Select> Lowering<'_, S> {
     /// A store, or with `atomic` an update, whose old values go to `olds` if there are any.
     pub(super) fn store(&mut self, site: Site<'_>, atomic: Option<AtomicOp>, values: &[Reg], olds: &[Reg]) {
         let Some(mask) = site.mask else { return self.write_single(site, values, olds, atomic) };
+        let has_vector_form = olds.is_empty() && atomic.is_none_or(AtomicOp::reduces);
         self.define_groups(site, olds, |this, site| match this.pattern(site) {
-            Pattern::Even(progression) if olds.is_empty() && progression.keeps_lanes_apart::<S>(site.access) => {
+            Pattern::Even(progression) if has_vector_form && progression.keeps_lanes_apart::<S>(site.access) => {
                 this.write_even(site, mask, progression, values, atomic)
             }
             _ => this.write_lanes(site, values, !olds.is_empty(), atomic),
@@ -289,13 +290,13 @@ impl<S: Select> Lowering<'_, S> {
     }
 
     /// Gives what the cell held, if the write is an update.
-    fn write(&mut self, site: Site<'_>, write: Write, at: Address, value: VReg) -> VReg {
+    fn write(&mut self, site: Site<'_>, write: Write, at: Address, operands: [VReg; 2]) -> VReg {
         let cell = site.access.cell;
         match write {
-            Write::Update { op, is_shared: true } => self.update_shared_cell(op, cell, at, value),
-            Write::Update { op, is_shared: false } => self.update_cell(op, cell, at, value),
+            Write::Update { op, is_shared: true } => self.update_shared_cell(op, cell, at, operands),
+            Write::Update { op, is_shared: false } => self.update_cell(op, cell, at, operands),
             Write::Replace => {
-                self.write_cell(cell, at, value);
+                self.write_cell(cell, at, operands[0]);
                 VReg::NONE
             }
         }
@@ -308,9 +309,10 @@ impl<S: Select> Lowering<'_, S> {
             smallvec![scalar_constant(&mut this.isa, Ty::of(site.access.cell), 0).into(); olds.len()]
         };
         let write_element = |this: &mut Self, write| {
+            let guard = values.get(site.access.components.len()).map_or(VReg::NONE, |&guard| this.scalar(guard));
             let held = site.access.components.iter().zip(values).map(|(&offset, &value)| {
                 let (address, value) = (displace(&mut this.isa, element, offset), this.scalar(value));
-                this.write(site, write, address, value).into()
+                this.write(site, write, address, [value, guard]).into()
             });
             let mut held: Element = held.collect();
             held.truncate(olds.len());
@@ -328,7 +330,7 @@ impl<S: Select> Lowering<'_, S> {
         wants_olds: bool,
         atomic: Option<AtomicOp>,
     ) -> Element {
-        let ty = Ty::of(site.access.cell);
+        let (ty, components) = (Ty::of(site.access.cell), site.access.components.len());
         let active = self.check_lanes(site);
         let (bits, scatter) = (self.isa.lane_bits(active), self.scatter(site));
         let rows: SmallVec<[Address; 4]> = (0..values.len()).map(|number| self.row(scatter.rows() + number)).collect();
@@ -343,14 +345,18 @@ impl<S: Select> Lowering<'_, S> {
         };
         let write_lane = |this: &mut Self, write: Write, lane: Lane| {
             let element = scatter.lane(&mut this.isa, lane);
-            for ((&offset, &value), &row) in site.access.components.iter().zip(values).zip(&rows) {
-                let in_row = lane.in_row(row, ty.size());
-                let value =
-                    if is_scalar(this, value) { this.scalar(value) } else { this.isa.load(cell_of(ty), in_row) };
-                let address = displace(&mut this.isa, element, offset);
-                let held = this.write(site, write, address, value);
+            let in_row = |number: usize| lane.in_row(rows[number], ty.size());
+            let operand = |this: &mut Self, number: usize| match values.get(number) {
+                Some(&value) if is_scalar(this, value) => this.scalar(value),
+                Some(_) => this.isa.load(cell_of(ty), in_row(number)),
+                None => VReg::NONE,
+            };
+            let guard = operand(this, components);
+            for (number, &offset) in site.access.components.iter().enumerate() {
+                let (value, address) = (operand(this, number), displace(&mut this.isa, element, offset));
+                let held = this.write(site, write, address, [value, guard]);
                 if wants_olds {
-                    this.isa.store(cell_of(ty), in_row, held);
+                    this.isa.store(cell_of(ty), in_row(number), held);
                 }
             }
         };
@@ -395,7 +401,7 @@ impl<S: Select> Lowering<'_, S> {
                 Element::new()
             });
         }
-        let olds = rows.into_iter().filter(|_| wants_olds).map(|row| {
+        let olds = rows.into_iter().take(if wants_olds { components } else { 0 }).map(|row| {
             let (held, zero) = (self.isa.load_vector(ty, row), self.vector_constant(ty, 0u32));
             self.vector_op(Op::select(ty), &[active.into(), held, zero])
         });

@@ -42,6 +42,7 @@ pub enum Combination {
     },
 }
 
+/// For an op that reduces.
 pub fn combining_op(op: AtomicOp, cell: ScalarType) -> Combination {
     use Op::*;
     let ops = match (Ty::of(cell), cell.is_signed()) {
@@ -138,18 +139,49 @@ impl<S: Select> Lowering<'_, S> {
         }
     }
 
-    /// Updates a cell that no other thread touches, and gives what it held.
-    pub(super) fn update_cell(&mut self, op: AtomicOp, cell: ScalarType, at: Address, value: VReg) -> VReg {
+    /// [`AtomicOp::update`]
+    fn updated(&mut self, op: AtomicOp, cell: ScalarType, old: VReg, [value, guard]: [VReg; 2]) -> VReg {
+        let mut bitwise = |op, a, b| self.combine(combining_op(op, cell), a, b);
+        match op {
+            AtomicOp::Exchange => value,
+            AtomicOp::CompareExchange => {
+                let (equal, operands) = match Ty::of(cell) {
+                    Ty::F32 => (Op::EqF32, [old, guard]),
+                    Ty::F64 => (Op::EqF64, [old, guard]),
+                    Ty::I64 => (Op::EqI64, [old, guard]),
+                    Ty::I32 => (Op::EqI32, [old, guard]),
+                    Ty::Bool => (Op::EqI32, [old, guard].map(|flag| self.encode(cell, flag))),
+                };
+                self.isa.choose(Test::compare(equal, operands[0], operands[1]), Ty::of(cell), value, old)
+            }
+            AtomicOp::SetBits | AtomicOp::AddBits => {
+                let new = if op == AtomicOp::AddBits { bitwise(AtomicOp::Add, value, old) } else { value };
+                let differing = bitwise(AtomicOp::Xor, new, old);
+                let flipped = bitwise(AtomicOp::And, differing, guard);
+                bitwise(AtomicOp::Xor, flipped, old)
+            }
+            _ => bitwise(op, value, old),
+        }
+    }
+
+    /// Updates a cell that no other thread touches, and gives what it held. The operands are the value and any guard.
+    pub(super) fn update_cell(&mut self, op: AtomicOp, cell: ScalarType, at: Address, operands: [VReg; 2]) -> VReg {
         let old = self.read_cell(cell, at);
-        let new = self.combine(combining_op(op, cell), value, old);
+        let new = self.updated(op, cell, old, operands);
         self.write_cell(cell, at, new);
         old
     }
 
     /// Updates a cell indivisibly, and gives what it held.
-    pub(super) fn update_shared_cell(&mut self, op: AtomicOp, cell: ScalarType, at: Address, value: VReg) -> VReg {
+    pub(super) fn update_shared_cell(
+        &mut self,
+        op: AtomicOp,
+        cell: ScalarType,
+        at: Address,
+        operands: [VReg; 2],
+    ) -> VReg {
         if op == AtomicOp::Add && !cell.is_float() && cell.size() >= 4 {
-            return self.isa.fetch_add(cell, at, value);
+            return self.isa.fetch_add(cell, at, operands[0]);
         }
         let unsigned =
             [ScalarType::U8, ScalarType::U16, ScalarType::U32, ScalarType::U64][cell.size().ilog2() as usize];
@@ -159,7 +191,7 @@ impl<S: Select> Lowering<'_, S> {
         self.code().may_change(expected);
         let before = self.code().copy(expected);
         let old = self.value_of_bits(cell, before);
-        let new = self.combine(combining_op(op, cell), value, old);
+        let new = self.updated(op, cell, old, operands);
         let new = match cell {
             ScalarType::F32 => self.op(Op::F32ToBits, &[new]),
             ScalarType::F64 => self.op(Op::F64ToBits, &[new]),

@@ -31,7 +31,7 @@ impl<S: Select> Lowering<'_, S> {
         let Some((mask, batch)) = mask.zip(self.batch) else {
             let value = self.scalar(value);
             let Some(turn) = turn.map(|turn| self.scalar(turn)) else {
-                self.update_cell(reduction.op, reduction.ty, partials, value);
+                self.update_cell(reduction.op, reduction.ty, partials, [value, VReg::NONE]);
                 return;
             };
             let partial = self.in_turn(partials, turn, ty);

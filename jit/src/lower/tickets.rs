@@ -36,9 +36,11 @@ impl<S: Select> Lowering<'_, S> {
                 let (total, at) =
                     (this.op(Op::MulI32, &[count, step]), displace(&mut this.isa, element, site.access.components[0]));
                 let is_concurrent = this.is_nonzero(this.is_concurrent);
-                let locked =
-                    |this: &mut Self| smallvec![this.update_shared_cell(AtomicOp::Add, cell, at, total).into()];
-                let plain = |this: &mut Self| smallvec![this.update_cell(AtomicOp::Add, cell, at, total).into()];
+                let locked = |this: &mut Self| {
+                    smallvec![this.update_shared_cell(AtomicOp::Add, cell, at, [total, VReg::NONE]).into()]
+                };
+                let plain =
+                    |this: &mut Self| smallvec![this.update_cell(AtomicOp::Add, cell, at, [total, VReg::NONE]).into()];
                 let first = this.fork(&[is_concurrent], locked, plain)[0].low();
                 let [first, steps] = [first, step].map(|scalar| this.isa.spread(Ty::I32, scalar));
                 let is_one = this.code().word_of(step) == Some(1);

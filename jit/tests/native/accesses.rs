@@ -87,18 +87,20 @@ fn random_case(seed: u64) -> Program {
         random_index(rng, &mut program, axis.extent as i32, moves)
     });
     let indices: Regs = indices.collect();
-    let values = layout.components.iter().map(|_| {
+    let mut operand = || {
         let words = cell_words(rng, cell, count);
         let (constant, array) = (program.constant(Ty::of(cell), words[0]), program.array(cell_of(Ty::of(cell)), words));
         if rng.u8(..5) == 0 { constant } else { program.load(array, &[index], all)[0] }
-    });
-    let values: Regs = values.collect();
+    };
+    let (mut values, guard): (Regs, _) = (layout.components.iter().map(|_| operand()).collect(), operand());
     let mut results = Regs::new();
     match rng.u8(..5) {
         0 | 1 => results = program.load(access, &indices, mask),
         2 | 3 => program.store(access, &indices, &values, mask),
         _ => {
-            let op = rng.choice(Vec::from_iter(AtomicOp::ALL.into_iter().filter(|op| op.accepts(cell)))).unwrap();
+            let suits = |op: &AtomicOp| op.accepts(cell) && (values.len() == 1 || !op.is_guarded());
+            let op = rng.choice(Vec::from_iter(AtomicOp::ALL.into_iter().filter(suits))).unwrap();
+            values.extend(op.is_guarded().then_some(guard));
             results = if rng.bool() { program.element(access, mask) } else { results };
             program.emit(Inst::Atomic { op, access, olds: results.clone(), indices, values, mask });
         }
@@ -153,7 +155,7 @@ fn addresses_reach_past_four_gigabytes() {
 fn atomics_from_several_threads_lose_nothing() {
     const COUNT: u32 = 20_000;
     for cell in ScalarType::ALL {
-        for op in AtomicOp::ALL.into_iter().filter(|op| op.accepts(cell)) {
+        for op in AtomicOp::REDUCING.into_iter().filter(|op| op.accepts(cell)) {
             let (rng, mut program) = (&mut Rng::with_seed(7), Program::default());
             // Sums and products of these are exact, so their order does not matter.
             let exact =

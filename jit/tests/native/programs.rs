@@ -111,7 +111,7 @@ impl Generator {
             return self.program.output(value, self.index, ITERATIONS, self.mask);
         }
         // The order in which lanes repeat a reduction depends on the batch, so floats only take the extremes.
-        let op = if ty.is_float() { AtomicOp::Max } else { self.rng.choice(AtomicOp::ALL).unwrap() };
+        let op = if ty.is_float() { AtomicOp::Max } else { self.rng.choice(AtomicOp::REDUCING).unwrap() };
         let magnitude = [Op::AbsF32, Op::AbsF64].into_iter().find(|op| cell_of(op.result()) == ty);
         let value = magnitude.map_or(value, |magnitude| self.program.op(magnitude, &[value]));
         reduce(&mut self.program, op, ty, value, self.mask);

@@ -100,7 +100,7 @@ impl Pair {
 
     fn is_in_the_same_place(&self) -> bool {
         match self {
-            Self::Leaves(new, old) => new.leaf() == old.leaf(),
+            Self::Leaves(new, old) => new.leaf() == old.leaf() && new.packing() == old.packing(),
             Self::Views(new, old) => new.is_laid_out_like(old),
         }
     }
@@ -133,7 +133,9 @@ fn carry_data(old: &Interp, new: &mut Interp) -> Result<()> {
         let Some(to) = new.data(&path).ok().filter(is_state) else { continue };
         for pair in pairs(&to, from) {
             // A scalar can have several names, as a member of a struct has.
-            if !matches!(&pair, Pair::Leaves(leaf, _) if !carried.insert(Arc::as_ptr(leaf.leaf()))) {
+            let identity =
+                |leaf: &ScalarField| (Arc::as_ptr(leaf.leaf()), leaf.packing().map(|packing| packing.member));
+            if !matches!(&pair, Pair::Leaves(leaf, _) if !carried.insert(identity(leaf))) {
                 by_tree.entry(Arc::as_ptr(pair.trees()[0])).or_default().push(pair);
             }
         }

@@ -29,6 +29,20 @@ pub const FUNCTIONS: &[Native] = &[
     Native::new("atomic_xor", |interp, args| update(interp, args, AtomicOp::Xor, false))
         .with_doc("atomic_xor(x, y)\n`x ^= y`, giving the old value.")
         .taking_places(),
+    Native::new("atomic_exchange", |interp, args| {
+        let ([target, value], []) = args.bind(["x", "y"], [])?;
+        exchange(interp, args, target, None, value)
+    })
+    .with_doc("atomic_exchange(x, y)\nSets the variable or cell `x` to `y`, and gives its old value.")
+    .taking_places(),
+    Native::new("atomic_cas", |interp, args| {
+        let ([target, expected, value], []) = args.bind(["x", "expected", "desired"], [])?;
+        exchange(interp, args, target, Some(expected), value)
+    })
+    .with_doc(
+        "atomic_cas(x, expected, desired)\nSets `x` to `desired` if it equals `expected`, and gives its old value.",
+    )
+    .taking_places(),
 ];
 
 fn update(interp: &mut Interp, args: Args, op: AtomicOp, negated: bool) -> Result<Value> {
@@ -36,4 +50,11 @@ fn update(interp: &mut Interp, args: Args, op: AtomicOp, negated: bool) -> Resul
     let ([target, operand], []) = args.bind(["x", "y"], [])?;
     let operand = interp.load(operand.clone())?;
     interp.atomic(op, negated, target, &operand)
+}
+
+fn exchange(interp: &mut Interp, args: Args, target: &Value, expected: Option<&Value>, value: &Value) -> Result<Value> {
+    interp.require_kernel(args.callee)?;
+    let expected = expected.map(|expected| interp.load(expected.clone())).transpose()?;
+    let value = interp.load(value.clone())?;
+    interp.exchange(target, expected.as_ref(), &value)
 }

@@ -28,6 +28,7 @@ const TYPES: &[&BuiltinType] = &[
     &data::VECTOR_NDARRAY,
     &data::MATRIX_NDARRAY,
     &data::FIELDS_BUILDER,
+    &data::BITPACKED_FIELDS,
     &data::SNODE,
 ];
 

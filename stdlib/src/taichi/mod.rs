@@ -9,6 +9,7 @@ mod language;
 pub mod linalg;
 pub mod math;
 pub mod profiler;
+pub mod quant;
 pub mod types;
 mod unsupported;
 

@@ -5,7 +5,6 @@ use fajin_script::python::value::Feature;
 pub const IN_TAICHI: &[Feature] = &[
     ("sparse matrices", "linalg sparse_matrix_builder()"),
     ("meshes", "Mesh MeshInstance mesh_local mesh_patch_idx"),
-    ("quantised types", "BitpackedFields"),
     ("argument packs", "ArgPack argpack"),
     ("textures", "Texture Format"),
     ("GPU intrinsics", "simt global_thread_idx"),
@@ -17,7 +16,6 @@ pub const WITHOUT_A_DISPLAY: &[Feature] = &[("windows or images inside an applic
 
 pub const IN_TYPES: &[Feature] = &[
     ("sparse matrices", "sparse_matrix_builder()"),
-    ("quantised types", "quant"),
     ("argument packs", "argpack"),
     ("textures", "texture() rw_texture() texture_type"),
     ("Taichi's internals", "annotations compound_types ndarray_type utils"),

@@ -55,20 +55,69 @@ pub enum AtomicOp {
     And,
     Or,
     Xor,
+    Exchange,
+    /// Writes the value if the cell equals the guard. Floats are compared as numbers.
+    CompareExchange,
+    /// Replaces the bits that are set in the guard.
+    SetBits,
+    /// Adds within the run of bits that are set in the guard, and drops the carry out of it.
+    AddBits,
 }
 
 impl AtomicOp {
-    pub const ALL: [Self; 7] = [Self::Add, Self::Mul, Self::Min, Self::Max, Self::And, Self::Or, Self::Xor];
+    pub const ALL: [Self; 11] = {
+        use AtomicOp::*;
+        [Add, Mul, Min, Max, And, Or, Xor, Exchange, CompareExchange, SetBits, AddBits]
+    };
+    /// Those that are associative and have an identity, so that a reduction can use them.
+    pub const REDUCING: [Self; 7] = [Self::Add, Self::Mul, Self::Min, Self::Max, Self::And, Self::Or, Self::Xor];
 
     pub const fn name(self) -> &'static str {
-        ["add", "mul", "min", "max", "and", "or", "xor"][self as usize]
+        ["add", "mul", "min", "max", "and", "or", "xor", "exchange", "cas", "set_bits", "add_bits"][self as usize]
     }
 
     pub const fn accepts(self, ty: ScalarType) -> bool {
-        !(ty.is_float() && matches!(self, Self::And | Self::Or | Self::Xor))
+        match self {
+            Self::And | Self::Or | Self::Xor => !ty.is_float(),
+            Self::SetBits | Self::AddBits => {
+                matches!(ty, ScalarType::U8 | ScalarType::U16 | ScalarType::U32 | ScalarType::U64)
+            }
+            _ => true,
+        }
     }
 
-    /// The reference semantics: the cell's new value.
+    pub const fn reduces(self) -> bool {
+        (self as usize) < Self::REDUCING.len()
+    }
+
+    /// Whether an integer cell ends up the same in whichever order it is updated.
+    pub const fn commutes(self) -> bool {
+        self.reduces() || matches!(self, Self::AddBits)
+    }
+
+    /// Whether it has a second operand, its *guard*, which follows the value. It then updates a single cell.
+    pub const fn is_guarded(self) -> bool {
+        matches!(self, Self::CompareExchange | Self::SetBits | Self::AddBits)
+    }
+
+    /// The reference semantics: the cell's new value. An op with no guard ignores that.
+    #[inline]
+    pub fn update(self, old: Scalar, value: Scalar, guard: Scalar) -> Scalar {
+        let ty = old.ty();
+        let under_guard = |new: i128| Scalar::from_int(ty, old.to_int() & !guard.to_int() | new & guard.to_int());
+        match self {
+            Self::Exchange => value,
+            Self::CompareExchange => {
+                let is_equal = if ty.is_float() { old.to_float() == guard.to_float() } else { old == guard };
+                if is_equal { value } else { old }
+            }
+            Self::SetBits => under_guard(value.to_int()),
+            Self::AddBits => under_guard(old.to_int() + value.to_int()),
+            _ => self.apply(old, value),
+        }
+    }
+
+    /// As [`Self::update`], for an op that reduces.
     #[inline]
     pub fn apply(self, old: Scalar, value: Scalar) -> Scalar {
         let ty = old.ty();
@@ -93,6 +142,7 @@ impl AtomicOp {
             Self::And => old & value,
             Self::Or => old | value,
             Self::Xor => old ^ value,
+            _ => unreachable!("{self:?} does not reduce"),
         };
         Scalar::from_int(ty, if ty == ScalarType::U1 { new & 1 } else { new })
     }
@@ -106,6 +156,7 @@ impl AtomicOp {
             Self::Min => (f64::NAN, greatest),
             Self::Max => (f64::NAN, least),
             Self::And => (0.0, -1),
+            _ => unreachable!("{self:?} does not reduce"),
         };
         if ty.is_float() { Scalar::from_float(ty, float) } else { Scalar::from_int(ty, int) }
     }

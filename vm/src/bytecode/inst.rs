@@ -103,7 +103,8 @@ instructions! {
     /// Reads one element of an [`Access`](super::Access): a register for each component.
     Load "load" (access: u32) [dsts: Regs] <- [indices: Regs, mask: Option<Reg>];
     Store "store" (access: u32) [] <- [indices: Regs, values: Regs, mask: Option<Reg>];
-    /// Updates each component indivisibly. `olds` receives the values from before, or is empty.
+    /// Updates each component indivisibly. `olds` receives the values from before, or is empty. `values` ends with the
+    /// guard, if the op has one.
     Atomic "atomic" (op: AtomicOp, access: u32) [olds: Regs] <- [indices: Regs, values: Regs, mask: Option<Reg>];
     /// Gives `link`, to a block of this type, if it is active. Otherwise it activates the block that the `i32` `digits`
     /// lead to, and the cells above that, and gives its link; or an inactive one, if a digit is out of range.

@@ -172,7 +172,8 @@ impl Context<'_> {
                 match inst {
                     Inst::Load { .. } => outputs[number] = read_cell(cell, access.cell).word(),
                     Inst::Atomic { op, .. } => {
-                        let old = update_cell(cell, *op, value(), self.concurrent);
+                        let guard = Scalar::from_word(access.cell, values[number + usize::from(op.is_guarded())]);
+                        let old = update_cell(cell, *op, [value(), guard], self.concurrent);
                         outputs.get_mut(number).into_iter().for_each(|output| *output = old.word());
                     }
                     _ => write_cell(cell, value()),

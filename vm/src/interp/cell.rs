@@ -48,11 +48,14 @@ pub(super) trait Number: Lane + 'static {
     /// [`AtomicOp::apply`] for this type.
     fn combine(self, op: AtomicOp, value: Self) -> Self;
 
-    /// Combines indivisibly, and returns the old value.
+    /// [`AtomicOp::update`] for this type.
+    fn update(self, op: AtomicOp, value: Self, guard: Self) -> Self;
+
+    /// Updates indivisibly, and returns the old value.
     ///
     /// # Safety
     /// `cell` must be valid and aligned.
-    unsafe fn combine_locked(cell: *mut Self, op: AtomicOp, value: Self) -> Self;
+    unsafe fn update_locked(cell: *mut Self, op: AtomicOp, value: Self, guard: Self) -> Self;
 }
 
 macro_rules! numbers {
@@ -69,10 +72,22 @@ macro_rules! numbers {
             }
 
             #[inline(always)]
-            unsafe fn combine_locked(cell: *mut Self, op: AtomicOp, value: Self) -> Self {
+            fn update(self, op: AtomicOp, value: Self, guard: Self) -> Self {
+                let under_guard = |new: u64| Self::from_word(self.word() & !guard.word() | new & guard.word());
+                match op {
+                    AtomicOp::Exchange => value,
+                    AtomicOp::CompareExchange => if self == guard { value } else { self },
+                    AtomicOp::SetBits => under_guard(value.word()),
+                    AtomicOp::AddBits => under_guard(self.word().wrapping_add(value.word())),
+                    _ => self.combine(op, value),
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn update_locked(cell: *mut Self, op: AtomicOp, value: Self, guard: Self) -> Self {
                 // SAFETY: the caller vouches for the cell.
                 let cell = unsafe { <$atomic>::from_ptr(cell.cast()) };
-                let new = |old| Self::from_word(old as _).combine(op, value).word() as _;
+                let new = |old| Self::from_word(old as _).update(op, value, guard).word() as _;
                 Self::from_word(cell.update(Ordering::SeqCst, Ordering::Relaxed, new) as _)
             }
         }

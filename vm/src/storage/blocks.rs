@@ -17,20 +17,22 @@ pub struct ActiveBlock<'a> {
 impl ScalarField {
     /// Whether the two have the same indices in the same nodes, wherever their cells lie.
     pub fn is_laid_out_like(&self, other: &Self) -> bool {
-        let (own, other) = (self.leaf(), other.leaf());
+        let (own, ty, other) = (self.leaf(), other.ty(), other.leaf());
         let digits = |leaf: &Leaf| Vec::from_iter(leaf.digits.iter().map(|digit| (digit.axis, digit.extent)));
         let gates = |leaf: &Leaf| {
             Vec::from_iter(leaf.gates.iter().map(|gate| (std::mem::discriminant(&gate.kind), gate.digits)))
         };
-        (own.ty, &own.shape, &own.origin) == (other.ty, &other.shape, &other.origin)
+        (self.ty(), &own.shape, &own.origin) == (ty, &other.shape, &other.origin)
             && digits(own) == digits(other)
             && gates(own) == gates(other)
     }
 
-    /// Visits the blocks in the order of their coordinates. The components must be laid out alike.
+    /// Visits the blocks in the order of their coordinates. The components must be laid out alike, and not packed.
     pub fn each_block(components: &[Self], visit: &mut dyn FnMut(ActiveBlock<'_>)) -> Result<(), StorageError> {
         assert!(
-            components.iter().all(|component| component.has_values() && component.is_laid_out_like(&components[0]))
+            components
+                .iter()
+                .all(|component| component.has_whole_cells() && component.is_laid_out_like(&components[0]))
         );
         let arenas = components.iter().map(|component| component.tree().pin().ok_or(StorageError::Destroyed));
         let (arenas, leaf) = (arenas.collect::<Result<Vec<_>, _>>()?, &**components[0].leaf());
@@ -49,7 +51,7 @@ impl ScalarField {
                     is_even
                 })
         });
-        let corners = Leaf { digits: leaf.digits[..outer].to_vec(), ..leaf.clone() };
+        let corners = Leaf { digits: leaf.digits[..outer].to_vec(), word_digits: 0, ..leaf.clone() };
         let (mut copy, mut shape) = (Vec::<u64>::new(), whole.clone());
         arenas[0].each_active(&corners, |corner| {
             let mut position = Position::from_slice(corner);

@@ -5,19 +5,21 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::path::Position;
-use super::{Leaf, Node, StorageError, Tree};
+use super::{Arena, Leaf, Node, Packing, StorageError, Tree};
 use crate::cells::{read_cell, write_cell};
 use crate::{Scalar, ScalarType};
 
 #[derive(Clone)]
 pub struct ScalarField {
     tree: Arc<Tree>,
+    /// For a quantised field, that of its words.
     leaf: Arc<Leaf>,
+    packing: Option<Arc<Packing>>,
 }
 
 impl ScalarField {
-    pub(super) fn new(tree: Arc<Tree>, leaf: Arc<Leaf>) -> Self {
-        Self { tree, leaf }
+    pub(super) fn new(tree: Arc<Tree>, leaf: Arc<Leaf>, packing: Option<Arc<Packing>>) -> Self {
+        Self { tree, leaf, packing }
     }
 
     pub fn tree(&self) -> &Arc<Tree> {
@@ -42,8 +44,23 @@ impl ScalarField {
         !self.leaf.gates.is_empty()
     }
 
+    /// That of the values that it gives and takes.
     pub fn ty(&self) -> ScalarType {
-        self.leaf.ty
+        self.packing().map_or(self.leaf.ty, |packing| packing.format().compute())
+    }
+
+    pub fn packing(&self) -> Option<&Packing> {
+        self.packing.as_deref()
+    }
+
+    /// Whether both are quantised, and lie in the same words.
+    pub fn shares_words_with(&self, other: &Self) -> bool {
+        self.packing.is_some() && Arc::ptr_eq(&self.leaf, &other.leaf)
+    }
+
+    /// The field of the unsigned words that hold it, or itself if it is not quantised.
+    pub fn words(&self) -> Self {
+        Self { packing: None, ..self.clone() }
     }
 
     pub fn shape(&self) -> &[u32] {
@@ -56,20 +73,49 @@ impl ScalarField {
 
     /// An inactive cell reads zero, and stays inactive.
     pub fn get(&self, index: &[i64]) -> Result<Scalar, StorageError> {
-        self.with_values(|arena| {
-            let cell = arena.find(&self.leaf, &self.position(index)?);
-            // SAFETY: `find` gives an aligned cell of the arena, which is held.
-            Ok(unsafe { read_cell(cell, self.ty()) })
-        })
+        self.with_values(|arena| Ok(self.read(arena, &self.position(index)?)))
+    }
+
+    #[inline]
+    fn read(&self, arena: &Arena, position: &[u32]) -> Scalar {
+        // SAFETY: `find` gives an aligned cell of the arena, which is held.
+        let cell = unsafe { read_cell(arena.find(&self.leaf, position), self.leaf.ty) };
+        self.packing().map_or(cell, |packing| packing.read(cell, self.leaf.place_in_word(position)))
+    }
+
+    /// `others` are more members of its word, with their values.
+    #[inline]
+    fn write(
+        &self,
+        arena: &Arena,
+        position: &[u32],
+        value: Scalar,
+        others: &[(usize, Scalar)],
+    ) -> Result<(), StorageError> {
+        let (cell, value) = (arena.edit().open(&self.leaf, position)?, value.cast(self.ty()));
+        // SAFETY: `open` gives an aligned, active cell of the arena, which is held.
+        unsafe {
+            let written = self.packing().map_or(value, |packing| {
+                packing.written(read_cell(cell, self.leaf.ty), self.leaf.place_in_word(position), value, others)
+            });
+            write_cell(cell, written);
+        }
+        Ok(())
     }
 
     /// Casts `value` to the field's type, and activates the cell.
     pub fn set(&self, index: &[i64], value: Scalar) -> Result<(), StorageError> {
-        self.with_values(|arena| {
-            let cell = arena.edit().open(&self.leaf, &self.position(index)?)?;
-            // SAFETY: `open` gives an aligned, active cell of the arena, which is held.
-            unsafe { write_cell(cell, value.cast(self.ty())) };
-            Ok(())
+        self.with_values(|arena| self.write(arena, &self.position(index)?, value, &[]))
+    }
+
+    /// Sets a cell of each field. Floats that share an exponent are then rounded only to each other's new size.
+    pub fn set_together(fields: &[Self], index: &[i64], values: &[Scalar]) -> Result<(), StorageError> {
+        fields.iter().zip(values).try_for_each(|(field, &value)| {
+            let beside = fields.iter().zip(values).filter(|(other, _)| other.shares_words_with(field));
+            let others = Vec::from_iter(
+                beside.filter_map(|(other, value)| Some((other.packing()?.member, value.cast(other.ty())))),
+            );
+            field.with_values(|arena| field.write(arena, &field.position(index)?, value, &others))
         })
     }
 
@@ -79,7 +125,7 @@ impl ScalarField {
         let spacing =
             fields.get(1).map_or(leaf.ty.size() as i64, |second| second.leaf.offset as i64 - leaf.offset as i64);
         let is_in_step = |(number, field): (i64, &Self)| {
-            field.has_values()
+            field.has_whole_cells()
                 && Arc::ptr_eq(&field.tree, &first.tree)
                 && (field.leaf.ty, &field.leaf.digits, &field.leaf.gates) == (leaf.ty, &leaf.digits, &leaf.gates)
                 && field.leaf.offset as i64 == leaf.offset as i64 + number * spacing
@@ -93,8 +139,7 @@ impl ScalarField {
         self.with_values(|arena| {
             arena.each_active(leaf, |position| {
                 (0..index.len()).for_each(|axis| index[axis] = leaf.index_along(axis, position) as usize);
-                // SAFETY: `find` gives an aligned cell of the arena, which is held.
-                visit(&index, unsafe { read_cell(arena.find(leaf, position), leaf.ty) });
+                visit(&index, self.read(arena, position));
             });
             Ok(())
         })
@@ -113,10 +158,10 @@ impl ScalarField {
         assert!(self.is_laid_out_like(source) && source.has_values());
         let (from, mut outcome) = (source.tree.pin().ok_or(StorageError::Destroyed)?, Ok(()));
         self.with_values(|to| {
-            from.each_active(&source.leaf, |position| match to.edit().open(&self.leaf, position) {
-                // SAFETY: `find` and `open` give aligned cells of their arenas, which are held.
-                Ok(cell) => unsafe { write_cell(cell, read_cell(from.find(&source.leaf, position), self.ty())) },
-                Err(error) => outcome = Err(error),
+            from.each_active(&source.leaf, |position| {
+                if let Err(error) = self.write(to, position, source.read(&from, position), &[]) {
+                    outcome = Err(error);
+                }
             });
             outcome
         })
@@ -139,7 +184,12 @@ impl ScalarField {
         !Arc::ptr_eq(&self.leaf, &self.tree.layout.nodes[self.leaf.node.index()].path)
     }
 
-    fn with_values<T>(&self, work: impl FnOnce(&super::Arena) -> Result<T, StorageError>) -> Result<T, StorageError> {
+    /// Whether each cell is a scalar of its type in memory.
+    pub(crate) fn has_whole_cells(&self) -> bool {
+        self.has_values() && self.packing.is_none()
+    }
+
+    fn with_values<T>(&self, work: impl FnOnce(&Arena) -> Result<T, StorageError>) -> Result<T, StorageError> {
         if self.has_values() { self.tree.with_arena(work) } else { Err(StorageError::OutOfRange) }
     }
 }

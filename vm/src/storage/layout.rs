@@ -4,8 +4,8 @@
 use std::sync::{Arc, LazyLock};
 
 use super::directory::Directory;
-use super::plan::{Child, PlannedNode};
-use super::{Digit, Gate, GateKind, Leaf, Meter, NodeId, NodeKind, StorageError, TreePlan};
+use super::plan::Child;
+use super::{Digit, Gate, GateKind, Leaf, Meter, NodeId, NodeKind, Packing, StorageError, TreePlan};
 use crate::ScalarType;
 use crate::bytecode::Slot;
 pub use crate::bytecode::{BlockType, Links};
@@ -21,7 +21,9 @@ pub(super) struct Layout {
     /// By block type.
     pub owners: Vec<Owner>,
     pub nodes: Vec<NodeLayout>,
+    /// The members of a word have the same.
     pub leaves: Vec<Arc<Leaf>>,
+    pub packings: Vec<Option<Arc<Packing>>>,
 }
 
 /// What the arena knows of a type of block, and kernels do not.
@@ -79,19 +81,19 @@ impl Layout {
         let (blocks, cells_from) = lay_out_blocks(plan, &mut measures)?;
         let owners = lay_out_directories(plan, &measures, &blocks);
         let mut layout =
-            Builder { plan, measures, cells_from, blocks, nodes: Vec::new(), leaves: vec![None; plan.leaves] };
+            Builder { plan, measures, cells_from, blocks, nodes: Vec::new(), leaves: vec![None; plan.packings.len()] };
         let mut starts = vec![0; plan.nodes.len()];
         (0..plan.nodes.len() as u32).for_each(|id| layout.add_node(NodeId(id), &mut starts));
 
         let blocks: Arc<[BlockType]> = layout.blocks.into();
         let is_dense = plan.nodes.iter().all(|node| node.kind == NodeKind::Dense);
         let slot = if is_dense { Slot::Tree { bytes: blocks[0].bytes } } else { Slot::Sparse(Arc::clone(&blocks)) };
-        Ok(Self { slot, blocks, owners, nodes: layout.nodes, leaves: layout.leaves.into_iter().flatten().collect() })
+        let mut leaves = Vec::new();
+        for leaf in layout.leaves {
+            leaves.extend(leaf.or_else(|| leaves.last().cloned()));
+        }
+        Ok(Self { slot, blocks, owners, nodes: layout.nodes, leaves, packings: plan.packings.clone() })
     }
-}
-
-fn cell_count(node: &PlannedNode) -> u128 {
-    node.axes.iter().map(|&(_, extent)| u128::from(extent)).product()
 }
 
 /// A child comes after its parent, so blocks are numbered going forwards and cells measured going backwards.
@@ -100,7 +102,7 @@ fn measure(plan: &TreePlan) -> Vec<Measure> {
     let mut blocks = 1..;
     for (id, node) in plan.nodes.iter().enumerate() {
         let Some(parent) = node.parent.map(|parent| measures[parent.index()]) else { continue };
-        let gate_entries = parent.cells_in_block * cell_count(node);
+        let gate_entries = parent.cells_in_block * node.cell_count();
         let own_block = (node.kind == NodeKind::Pointer).then(|| blocks.next()).flatten();
         let (block, cells_in_block) = own_block.map_or((parent.block, gate_entries), |block| (block, 1));
         measures[id] = Measure { block, cells_in_block, gate_entries, ..Measure::default() };
@@ -116,11 +118,15 @@ fn lay_out_cell(plan: &TreePlan, id: usize, measures: &[Measure], mut placed: im
     let (mut bytes, mut alignment) = (0u128, 1);
     for child in &plan.nodes[id].children {
         let (child_bytes, child_alignment) = match child {
+            Child::Leaf { .. } if plan.nodes[id].word.is_some() => (0, 1),
+            Child::Node(child) if let Some(word) = &plan.nodes[child.index()].word => {
+                (word.ty().size() as u128, word.ty().size() as u128)
+            }
             Child::Leaf { ty, .. } => (ty.size() as u128, ty.size() as u128),
             Child::Node(child) if plan.nodes[child.index()].kind == NodeKind::Pointer => (0, 1),
             Child::Node(child) => {
                 let Measure { cell_bytes, alignment, .. } = measures[child.index()];
-                (cell_bytes.saturating_mul(cell_count(&plan.nodes[child.index()])).min(1 << 100), alignment)
+                (cell_bytes.saturating_mul(plan.nodes[child.index()].cell_count()).min(1 << 100), alignment)
             }
         };
         let offset = bytes.next_multiple_of(child_alignment);
@@ -240,7 +246,7 @@ impl Builder<'_> {
         let (mut digits, mut gates) = (Vec::new(), Vec::new());
         for step in from_root {
             let (node, measure) = (&self.plan.nodes[step.index()], self.measures[step.index()]);
-            let mut stride = if node.kind == NodeKind::Pointer { 0 } else { measure.cell_bytes * cell_count(node) };
+            let mut stride = if node.kind == NodeKind::Pointer { 0 } else { measure.cell_bytes * node.cell_count() };
             for &(axis, extent) in &node.axes {
                 stride /= u128::from(extent);
                 digits.extend(index_of(axis).map(|index| Digit {
@@ -262,6 +268,7 @@ impl Builder<'_> {
                 _ => {}
             }
         }
-        Leaf { ty: ScalarType::U1, offset, digits, gates, origin: vec![0; shape.len()], shape, node: id }
+        let word_digits = if self.plan.is_quant_array(id) { self.plan.nodes[id.index()].axes.len() } else { 0 };
+        Leaf { ty: ScalarType::U1, offset, digits, gates, origin: vec![0; shape.len()], shape, node: id, word_digits }
     }
 }

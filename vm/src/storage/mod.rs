@@ -24,6 +24,7 @@ mod layout;
 mod memory;
 mod meter;
 mod node;
+mod packing;
 mod path;
 mod plan;
 mod pool;
@@ -49,6 +50,7 @@ pub(crate) use memory::Memory;
 pub(crate) use meter::Debit;
 pub use meter::{Meter, MeteredAllocator};
 pub use node::Node;
+pub use packing::{Calculator, Encoded, Format, Packing, PackingError, Word};
 use parking_lot::RwLock;
 pub use path::{Digit, Gate, GateKind, Leaf};
 pub use plan::{LeafId, MAX_AXES, NodeId, NodeKind, TreePlan};
@@ -71,6 +73,8 @@ pub enum StorageError {
     TooManyCells,
     #[error("the offset has {given} numbers, but the field has {axes} axes")]
     OffsetCount { given: usize, axes: usize },
+    #[error("{0}")]
+    Packing(#[from] PackingError),
     #[error("the system cannot give {0} bytes")]
     OutOfMemory(u128),
     #[error("{wanted} more bytes would pass the memory cap of {limit} bytes")]
@@ -105,7 +109,11 @@ impl Tree {
     }
 
     pub fn field(self: &Arc<Self>, leaf: LeafId) -> ScalarField {
-        ScalarField::new(Arc::clone(self), Arc::clone(&self.layout.leaves[leaf.0]))
+        ScalarField::new(
+            Arc::clone(self),
+            Arc::clone(&self.layout.leaves[leaf.0]),
+            self.layout.packings[leaf.0].clone(),
+        )
     }
 
     pub fn node(self: &Arc<Self>, node: NodeId) -> Node {
@@ -131,6 +139,7 @@ impl Tree {
         let (has_the_size, [own, other]) = (self.bytes == other.bytes, [&*self.layout, &*other.layout]);
         has_the_size
             && (&own.slot, &own.blocks, &own.leaves) == (&other.slot, &other.blocks, &other.leaves)
+            && own.packings == other.packings
             && own.nodes.iter().map(|node| &node.path).eq(other.nodes.iter().map(|node| &node.path))
     }
 

@@ -21,7 +21,7 @@ impl Node {
 
     /// Its cells, as a field that has their shape and their gates but no values to read or write.
     pub fn cells(&self) -> ScalarField {
-        ScalarField::new(Arc::clone(&self.tree), Arc::clone(&self.tree.layout.nodes[self.id.index()].path))
+        ScalarField::new(Arc::clone(&self.tree), Arc::clone(&self.tree.layout.nodes[self.id.index()].path), None)
     }
 
     /// For a dynamic node, its lists: a pointer node with one cell for each, indexed without the dynamic axis.

@@ -20,6 +20,8 @@ pub struct Leaf {
     /// The first cell's index.
     pub origin: Vec<i32>,
     pub node: NodeId,
+    /// How many of the last digits choose among the bits of a word. They have no stride.
+    pub word_digits: usize,
 }
 
 /// The part of an index that one node consumes: `(index[axis] - origin[axis]) / weight % extent`.
@@ -68,6 +70,14 @@ impl GateKind {
 pub(super) type Position = SmallVec<[u32; 12]>;
 
 impl Leaf {
+    pub fn shares_words(&self) -> bool {
+        self.word_digits > 0
+    }
+
+    pub fn digits_in_word(&self) -> &[Digit] {
+        &self.digits[self.digits.len() - self.word_digits..]
+    }
+
     /// The type of the block that holds the cells, and how many digits lead to that block.
     pub fn last_block(&self) -> (u32, usize) {
         let link =
@@ -104,6 +114,11 @@ impl Leaf {
     /// The number that some digits within one block spell.
     pub(super) fn number(&self, position: &[u32], digits: std::ops::Range<usize>) -> usize {
         digits.fold(0, |number, digit| number * self.digits[digit].extent as usize + position[digit] as usize)
+    }
+
+    /// How many cells of its word come before this one.
+    pub(super) fn place_in_word(&self, position: &[u32]) -> u32 {
+        self.number(position, self.digits.len() - self.word_digits..self.digits.len()) as u32
     }
 
     /// A cell's byte in its block, which `first` digits lead to.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::layout::Layout;
-use super::{Arena, Budget, StorageError, Tree};
+use super::{Arena, Budget, Format, Packing, PackingError, StorageError, Tree, Word};
 use crate::ScalarType;
 
 /// The axes `i` to `t` are numbered from 0.
@@ -55,13 +55,22 @@ pub(super) struct PlannedNode {
     pub capacities: [u32; MAX_AXES],
     /// For the head of a list, its axis.
     pub list_axis: Option<usize>,
+    /// For an array whose cells are all in one word, that word with no member.
+    pub word: Option<Word>,
     pub children: Vec<Child>,
+}
+
+impl PlannedNode {
+    pub fn cell_count(&self) -> u128 {
+        self.axes.iter().map(|&(_, extent)| u128::from(extent)).product()
+    }
 }
 
 #[derive(Clone)]
 pub struct TreePlan {
     pub(super) nodes: Vec<PlannedNode>,
-    pub(super) leaves: usize,
+    /// By leaf. The members of a word follow each other, and only the first is a child of its node.
+    pub(super) packings: Vec<Option<Arc<Packing>>>,
     budget: Arc<Budget>,
 }
 
@@ -74,7 +83,7 @@ impl Default for TreePlan {
 
 impl TreePlan {
     pub fn new(budget: Arc<Budget>) -> Self {
-        Self { nodes: vec![PlannedNode::default()], leaves: 0, budget }
+        Self { nodes: vec![PlannedNode::default()], packings: Vec::new(), budget }
     }
 
     /// Adds a node with these axes and extents, outermost in memory first. After an error the plan is as it was.
@@ -103,7 +112,23 @@ impl TreePlan {
         self.add(parent, NodeKind::Dense, axes)
     }
 
+    /// Adds a dense node whose cells share a word of this many bits.
+    pub fn quant_array(&mut self, parent: NodeId, axes: &[(usize, i64)], bits: i64) -> Result<NodeId, StorageError> {
+        let (node, word) = (self.check(parent, NodeKind::Dense, axes)?, Word::new(bits)?);
+        word.check_fits(node.cell_count())?;
+        Ok(self.push(PlannedNode { word: Some(word), ..node }))
+    }
+
+    pub fn is_quant_array(&self, node: NodeId) -> bool {
+        self.nodes[node.index()].word.is_some()
+    }
+
+    fn check_is_not_quant_array(&self, node: NodeId) -> Result<(), PackingError> {
+        if self.is_quant_array(node) { Err(PackingError::ArrayContents) } else { Ok(()) }
+    }
+
     fn check(&self, parent: NodeId, kind: NodeKind, axes: &[(usize, i64)]) -> Result<PlannedNode, StorageError> {
+        self.check_is_not_quant_array(parent)?;
         let PlannedNode { totals, capacities, .. } = self.nodes[parent.index()];
         let mut node = PlannedNode { kind, parent: Some(parent), totals, capacities, ..PlannedNode::default() };
         for &(axis, extent) in axes {
@@ -132,13 +157,44 @@ impl TreePlan {
 
     /// Puts a scalar in each cell of `node`. `origin` is the field's first index, or empty for zeros.
     pub fn place(&mut self, node: NodeId, ty: ScalarType, origin: &[i32]) -> Result<LeafId, StorageError> {
+        self.check_is_not_quant_array(node)?;
+        let id = self.add_leaf(node, ty, origin)?;
+        self.packings.push(None);
+        Ok(id)
+    }
+
+    /// As [`Self::place`], for a word. Gives a leaf for each of its members.
+    pub fn place_word(&mut self, node: NodeId, word: Word, origin: &[i32]) -> Result<Vec<LeafId>, StorageError> {
+        self.check_is_not_quant_array(node)?;
+        self.add_members(node, word, origin)
+    }
+
+    /// As [`Self::place`], for the one field of a node that [`Self::quant_array`] made.
+    pub fn place_in_array(&mut self, node: NodeId, format: Format, origin: &[i32]) -> Result<LeafId, StorageError> {
+        let array = &self.nodes[node.index()];
+        let mut word = array.word.clone().filter(|_| array.children.is_empty()).ok_or(PackingError::ArrayContents)?;
+        word.check_fits(array.cell_count() * u128::from(format.bits()))?;
+        word.add(&[format], false)?;
+        Ok(self.add_members(node, word, origin)?[0])
+    }
+
+    fn add_members(&mut self, node: NodeId, word: Word, origin: &[i32]) -> Result<Vec<LeafId>, StorageError> {
+        if word.member_count() == 0 {
+            return Ok(Vec::new());
+        }
+        let (first, word) = (self.add_leaf(node, word.ty(), origin)?, Arc::new(word));
+        let packing = |member| Some(Arc::new(Packing { word: Arc::clone(&word), member }));
+        self.packings.extend((0..word.member_count()).map(packing));
+        Ok((first.0..self.packings.len()).map(LeafId).collect())
+    }
+
+    fn add_leaf(&mut self, node: NodeId, ty: ScalarType, origin: &[i32]) -> Result<LeafId, StorageError> {
         let axes = self.shape(node).len();
         if !origin.is_empty() && origin.len() != axes {
             return Err(StorageError::OffsetCount { given: origin.len(), axes });
         }
         let origin = if origin.is_empty() { vec![0; axes] } else { origin.to_vec() };
-        let id = LeafId(self.leaves);
-        self.leaves += 1;
+        let id = LeafId(self.packings.len());
         self.nodes[node.index()].children.push(Child::Leaf { id, ty, origin });
         Ok(id)
     }

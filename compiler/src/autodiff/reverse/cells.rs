@@ -27,7 +27,12 @@ impl Reverse<'_> {
                 match op {
                     AtomicOp::Add => self.addition(cells, values),
                     AtomicOp::Mul => self.product(cells, values, step.site),
-                    _ => self.extremum(cells, values, has_own_cell),
+                    _ if op.reduces() => self.extremum(cells, values, has_own_cell),
+                    _ => match self.builder().shadow(cells, |_| true) {
+                        Some(shadow) if *op == AtomicOp::Exchange => self.claim(&shadow, values, has_own_cell),
+                        Some(_) => self.refuse(step.site, Reason::OldValue),
+                        None => {}
+                    },
                 }
             }
             Action::Sparse(SparseOp::Deactivate, _) => self.refuse(step.site, Reason::Deactivate),

@@ -241,8 +241,9 @@ impl Chooser<'_> {
             let step = &program.steps[position];
             let has_trace = |old: Value| facts.is_used(old) || program.types[old.0 as usize].is_float();
             match step.action {
-                Action::Atomic(..) => {
-                    !self.sharing.atomics.contains_key(&position) && program.results_of(step).any(has_trace)
+                Action::Atomic(op, ..) => {
+                    let is_shared = !self.sharing.atomics.contains_key(&position);
+                    is_shared && (!op.commutes() || program.results_of(step).any(has_trace))
                 }
                 Action::Update(_, local, _) => program.is_outside(local, label) && has_trace(step.result),
                 _ => matches!(step.action, Action::Sparse(SparseOp::Append, _) | Action::Call(..)),

@@ -124,7 +124,7 @@ impl Judge<'_> {
     /// Whether lanes may meet in the cells of an atomic. One that is built as a load and a store would lose updates.
     fn is_free(&self, label: Label, position: usize) -> bool {
         let (program, step) = (self.costs.program, &self.costs.program.steps[position]);
-        let is_unused = !self.costs.facts.uses_results(step, program.results_of(step).count());
+        let is_unused = !self.costs.facts.uses_results(program, step);
         self.survey.of_label(label).accumulations.iter().any(|accumulation| accumulation.position == position)
             || self.parallel.is_some_and(|(_, sharing)| match sharing.atomics.get(&position) {
                 Some(demotion) => matches!(demotion, Demotion::Reduced { .. }),

@@ -3,6 +3,7 @@
 use fajin_vm::ScalarType;
 
 use super::algebra::MATRIX_METHODS;
+use super::quantised::{self, Formats};
 use super::{Field, Matrix, Ndarray, Shape, StructType, Type};
 use crate::python::value::{Args, BuiltinType, Native, Value};
 use crate::{Interp, Name, Result, bail};
@@ -36,7 +37,13 @@ const OF_MATRICES: &[Native] = &[
 
 pub(super) const STRUCT_FIELD: &[Native] = &[Native::new("field", |interp, args| {
     container(interp, args, Field::create, ["members"], |interp, [members]| {
-        named_members(interp, members).and_then(|members| interp.to_type(&interp.struct_type(&members, None)?))
+        let (mut members, mut formats) = (named_members(interp, members)?, Formats::new());
+        for (_, dtype) in &mut members {
+            let (plain, format) = quantised::computed(dtype);
+            formats.extend(interp.to_type(&plain)?.leaves().iter().map(|_| format));
+            *dtype = plain;
+        }
+        Ok((interp.to_type(&interp.struct_type(&members, None)?)?, formats))
     })
 })];
 
@@ -71,19 +78,26 @@ const CONSTRUCTORS: &[Native] = &[
 type Create = fn(&mut Interp, Type, Args) -> Result<Value>;
 
 pub fn of_dtype(interp: &mut Interp, args: Args, create: Create) -> Result<Value> {
-    container(interp, args, create, ["dtype"], |interp, [dtype]| interp.to_type(dtype))
+    container(interp, args, create, ["dtype"], |interp, [dtype]| {
+        let (plain, format) = quantised::computed(dtype);
+        Ok((interp.to_type(&plain)?, vec![format]))
+    })
 }
 
 pub(super) fn of_vectors(interp: &mut Interp, args: Args, create: Create) -> Result<Value> {
     container(interp, args, create, ["n", "dtype"], |interp, [n, dtype]| {
-        Ok(Type::Matrix(Shape::of(n, None)?, interp.to_scalar_type(dtype)?))
+        matrix_element(interp, Shape::of(n, None)?, dtype)
     })
 }
 
 pub(super) fn of_matrices(interp: &mut Interp, args: Args, create: Create) -> Result<Value> {
     container(interp, args, create, ["n", "m", "dtype"], |interp, [n, m, dtype]| {
-        Ok(Type::Matrix(Shape::of(n, Some(m))?, interp.to_scalar_type(dtype)?))
+        matrix_element(interp, Shape::of(n, Some(m))?, dtype)
     })
+}
+
+fn matrix_element(interp: &Interp, shape: Shape, dtype: &Value) -> Result<(Type, Formats)> {
+    quantised::of_entries(interp, shape, dtype).map(|(scalar, formats)| (Type::Matrix(shape, scalar), formats))
 }
 
 /// The parameters in `names` come first and give the element's type. The rest go to `create`.
@@ -92,14 +106,15 @@ fn container<const N: usize>(
     args: Args,
     create: Create,
     names: [&str; N],
-    element: fn(&mut Interp, [&Value; N]) -> Result<Type>,
+    element: fn(&mut Interp, [&Value; N]) -> Result<(Type, Formats)>,
 ) -> Result<Value> {
     let (own, shared) = args.positional.split_at(N.min(args.positional.len()));
     let (own_keywords, shared_keywords): (Vec<_>, Vec<_>) =
         args.keywords.iter().cloned().partition(|(name, _)| names.contains(&&**name));
     let (values, []) = Args { positional: own, keywords: &own_keywords, ..args }.bind(names, [])?;
-    let ty = element(interp, values)?;
-    create(interp, ty, Args { positional: shared, keywords: &shared_keywords, ..args })
+    let (ty, formats) = element(interp, values)?;
+    let made = create(interp, ty, Args { positional: shared, keywords: &shared_keywords, ..args })?;
+    quantised::apply(&made, &formats).map(|()| made)
 }
 
 fn literal(interp: &mut Interp, args: Args) -> Result<Value> {

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use fajin_compiler::Mode;
 use fajin_vm::ScalarType;
-use fajin_vm::storage::{NodeId, NodeKind, ScalarField};
+use fajin_vm::storage::{Format, NodeId, NodeKind, ScalarField};
 
 use super::node::{Node, Role, Root};
 use super::{Field, Ndarray};
@@ -57,6 +57,8 @@ impl Derivative {
 /// One scalar of a field's element.
 pub struct Component {
     pub(super) ty: ScalarType,
+    /// How its values are packed, if its type is quantised.
+    format: OnceLock<Format>,
     /// Of its field.
     pub name: Name,
     /// Its own node, once it is placed.
@@ -73,7 +75,7 @@ impl Component {
     /// `needs` says which derivatives must be placed. It is None for a field that can have none.
     pub(super) fn primal(ty: ScalarType, name: &Name, needs: Option<[bool; 2]>) -> Arc<Self> {
         let new = |name, kind, is_required, derivatives| {
-            Arc::new(Self { ty, name, node: OnceLock::new(), kind, is_required, derivatives })
+            Arc::new(Self { ty, format: OnceLock::new(), name, node: OnceLock::new(), kind, is_required, derivatives })
         };
         let derivative =
             |kind: Derivative, needs: [bool; 2]| new(kind.name_for(name), Some(kind), needs[kind as usize], None);
@@ -81,7 +83,21 @@ impl Component {
     }
 
     pub(super) fn derivative(&self, kind: Derivative) -> Option<&Arc<Self>> {
-        self.derivatives.as_ref().map(|both| &both[kind as usize])
+        self.derivatives.as_ref().filter(|_| self.format().is_none()).map(|both| &both[kind as usize])
+    }
+
+    pub(super) fn format(&self) -> Option<Format> {
+        self.format.get().copied()
+    }
+
+    /// It then has no derivatives.
+    pub(super) fn quantise(&self, format: Format) -> Result<()> {
+        if self.derivatives.iter().flatten().any(|derivative| derivative.is_required) {
+            return Err(error!(TaichiRuntimeError, "the field `{}` is quantised, so it has no derivatives", self.name)
+                .with_help("copy it into a field of floats, and differentiate with respect to that"));
+        }
+        self.format.get_or_init(|| format);
+        Ok(())
     }
 
     pub(super) fn is_placed(&self) -> bool {

@@ -37,6 +37,20 @@ impl Stored {
         self.view.get_or_init(|| view().map(Arc::new)).as_ref()
     }
 
+    /// Whether some of it is quantised.
+    pub fn is_packed(&self) -> bool {
+        self.leaves.iter().any(|leaf| leaf.packing().is_some())
+    }
+
+    /// A write out of range has been reported already.
+    #[inline]
+    fn outcome_of_write(&self, outcome: Result<(), StorageError>) -> Result<()> {
+        match outcome {
+            Err(StorageError::OutOfRange) => Ok(()),
+            outcome => outcome.map_err(|error| storage_error(&self.name, error)),
+        }
+    }
+
     pub(crate) fn check_alive(&self) -> Result<()> {
         let mut trees = self.leaves.chunk_by(|one, next| Arc::ptr_eq(one.tree(), next.tree()));
         if trees.any(|leaves| leaves[0].tree().usage().is_none()) {
@@ -111,10 +125,7 @@ impl Cells {
     #[inline]
     fn set(&self, leaf: usize, value: Scalar) -> Result<()> {
         match self {
-            Self::Field(stored, index) => match stored.leaves[leaf].set(index, value) {
-                Err(StorageError::OutOfRange) => Ok(()),
-                outcome => outcome.map_err(|error| storage_error(&stored.name, error)),
-            },
+            Self::Field(stored, index) => stored.outcome_of_write(stored.leaves[leaf].set(index, value)),
             Self::Array(view, index) => view.set(&leaf_index(view, index, leaf), value).map_err(array_error),
         }
     }
@@ -163,15 +174,27 @@ impl Element {
     }
 
     pub(super) fn set(&self, leaves: &[Value]) -> Result<()> {
-        leaves.iter().enumerate().try_for_each(|(leaf, value)| self.set_leaf(leaf, value))
+        match &self.cells {
+            Cells::Field(stored, index) if stored.is_packed() => {
+                let values = leaves.iter().enumerate().map(|(leaf, value)| self.scalar_for(leaf, value));
+                let values = values.collect::<Result<Vec<_>>>()?;
+                stored.outcome_of_write(ScalarField::set_together(&stored.leaves[self.range.clone()], index, &values))
+            }
+            _ => leaves.iter().enumerate().try_for_each(|(leaf, value)| self.set_leaf(leaf, value)),
+        }
     }
 
     pub(super) fn set_leaf(&self, leaf: usize, value: &Value) -> Result<()> {
-        let (leaf, ty) = (self.range.start + leaf, self.cells.ty(self.range.start + leaf));
+        self.cells.set(self.range.start + leaf, self.scalar_for(leaf, value)?)
+    }
+
+    #[inline]
+    fn scalar_for(&self, leaf: usize, value: &Value) -> Result<Scalar> {
+        let ty = self.cells.ty(self.range.start + leaf);
         if value.is_float() && !ty.is_float() {
             let holder = if let Cells::Field(..) = self.cells { "a field" } else { "an array" };
             bail!(TypeError, "cannot store a float in {holder} of {ty}");
         }
-        self.cells.set(leaf, value.to_scalar(ty)?)
+        value.to_scalar(ty)
     }
 }

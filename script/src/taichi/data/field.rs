@@ -9,7 +9,7 @@ use super::element::Index;
 use super::ndarray::{ArrayKind, Names, Ndarray, field_cells, has_slice, transfer};
 use super::node::{Node, Role, origin, shape_tuple};
 use super::sparse::List;
-use super::{Component, Derivative, Element, Shape, Stored, Type, count_indices, spread_index};
+use super::{Component, Derivative, Element, QuantType, Shape, Stored, Type, count_indices, spread_index};
 use crate::python::eval::Values;
 use crate::python::value::{Args, BuiltinType, Graph, Marker, Native, Object, Value};
 use crate::source::{Location, Name};
@@ -96,6 +96,11 @@ impl Field {
         Ok(Value::object(field))
     }
 
+    /// Another value for the same cells.
+    pub(super) fn alias(&self) -> Value {
+        Value::object(Self::new(self.ty.clone(), self.name.clone(), self.components.clone(), self.names.clone()))
+    }
+
     /// Its `grad` or its `dual`, placed or not. Integers and derivatives have none.
     fn derivative(&self, kind: Derivative) -> Option<&Value> {
         let made = &self.derivatives[kind as usize];
@@ -138,7 +143,8 @@ impl Field {
         let first = self.node()?;
         let is_beside = |node: &Arc<Node>| Arc::ptr_eq(&node.layout, &first.layout) && node.id == first.id;
         let is_whole = self.components.iter().all(|component| component.node.get().is_some_and(is_beside));
-        Ok(first.layout_text() + if is_whole { "" } else { ", components apart" })
+        let packing = self.components[0].format().map(|format| format!(", as {format}")).unwrap_or_default();
+        Ok(first.layout_text() + &packing + if is_whole { "" } else { ", components apart" })
     }
 
     fn node_of<'a>(&self, component: &'a Component) -> Result<&'a Arc<Node>> {
@@ -333,7 +339,9 @@ impl Object for Field {
             ("T", Type::Scalar(_) | Type::Matrix(..)) => Some(Ndarray::viewing(interp, self)?.transposed(interp)?),
             ("snode", _) => Some(Value::Object(self.node()?.clone())),
             ("parent", _) => Some(interp.attribute(&Value::Object(self.node()?.clone()), name)?),
-            ("dtype", Type::Scalar(scalar) | Type::Matrix(_, scalar)) => Some((*scalar).into()),
+            ("dtype", Type::Scalar(scalar) | Type::Matrix(_, scalar)) => {
+                Some(self.components[0].format().map_or((*scalar).into(), |format| Value::object(QuantType(format))))
+            }
             (_, Type::Matrix(shape, _)) => shape.attribute(name),
             ("keys", Type::Struct(layout)) => Some(layout.keys()),
             ("append" | "length" | "deactivate", _) => self

@@ -8,6 +8,12 @@ def copy_into_active(field: template(), source: template(), shift: template()) -
 
 
 @kernel
+def copy_out_of_active(field: template(), target: template(), shift: template()) -> None:
+    for index in grouped(field):
+        target[index + shift] = field[index]
+
+
+@kernel
 def copy_into_all(target: template(), source: template(), shift: template(), bounds: template()) -> None:
     for index in grouped(ndrange(*bounds)):
         target[index] = source[index + shift]

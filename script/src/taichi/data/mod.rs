@@ -12,6 +12,7 @@ mod matrix;
 mod ndarray;
 mod node;
 mod print;
+mod quantised;
 mod shape;
 pub mod sparse;
 mod structure;
@@ -36,6 +37,7 @@ pub(crate) use self::ndarray::{ArrayKind, Order, field_cells, has_slice, transfe
 pub(crate) use self::node::Node;
 pub use self::node::{FIELDS_BUILDER, SNODE, axes};
 pub use self::print::{FloatStyle, shortest_decimal};
+pub use self::quantised::{BITPACKED_FIELDS, QuantType};
 pub use self::shape::Shape;
 pub(crate) use self::shape::{Part, count_indices, spread_index};
 pub use self::structure::{STRUCT, Struct, StructType};

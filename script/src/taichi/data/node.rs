@@ -3,15 +3,16 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use fajin_vm::storage::{LeafId, MAX_AXES, NodeId, NodeKind, ScalarField, StorageError};
+use fajin_vm::storage::{LeafId, MAX_AXES, NodeId, NodeKind, PackingError, ScalarField, StorageError};
 
 use super::derivative::place_lazily;
 use super::field::integers;
-use super::tree::{Layout, Placed, TreeHandle};
+use super::quantised::{self, BitpackedFields, Packed};
+use super::tree::{Draft, Layout, Placed, TreeHandle};
 use super::{Component, Derivative, Field, sparse, storage_error};
 use crate::python::value::{Args, BuiltinType, Native, Object, Value};
 use crate::source::Name;
-use crate::{Interp, Result, bail, error, limits};
+use crate::{Error, Interp, Result, bail, error, limits};
 
 /// The least chunk of a dynamic node that names none.
 const DEFAULT_CHUNK: i64 = 32;
@@ -99,6 +100,14 @@ impl Node {
         Ok(self.child(id, role))
     }
 
+    fn add_quant_array(self: &Arc<Self>, interp: &Interp, axes: &[(usize, i64)], bits: i64) -> Result<Arc<Self>> {
+        self.check_can_hold()?;
+        let mut draft = self.layout.edit(interp)?;
+        let id = draft.plan.quant_array(self.id, axes, bits)?;
+        draft.edges.push((self.id, id));
+        Ok(self.child(id, Role::Cells))
+    }
+
     /// Puts some of a field's scalars in each cell. `origin` is their first index, or empty for zeros.
     pub(super) fn place(
         self: &Arc<Self>,
@@ -109,17 +118,53 @@ impl Node {
     ) -> Result<()> {
         self.check_can_hold()?;
         let mut draft = self.layout.edit(interp)?;
-        if components.iter().any(|component| component.is_placed()) {
-            bail!(TaichiRuntimeError, "the field `{field}` has already been placed");
+        let is_array = draft.plan.is_quant_array(self.id);
+        for component in components {
+            match (component.is_placed(), component.format(), is_array) {
+                (true, ..) => return Err(already_placed(field)),
+                (_, Some(_), false) => return Err(quantised::not_packed(field)),
+                (_, None, true) => return Err(quantised::not_quantised(field)),
+                (_, _, true) if components.len() > 1 => return Err(PackingError::ArrayContents.into()),
+                _ => {}
+            }
         }
         for component in components {
-            let leaf = draft.plan.place(self.id, component.ty, origin)?;
-            let (kind, origin) = (component.kind, origin.into());
-            draft.leaves.push(Placed { node: self.id, id: leaf, component: Arc::downgrade(component), kind, origin });
-            component.node.get_or_init(|| self.child(self.id, Role::Leaf(leaf)));
+            let leaf = match component.format() {
+                Some(format) => draft.plan.place_in_array(self.id, format, origin)?,
+                None => draft.plan.place(self.id, component.ty, origin)?,
+            };
+            self.note_placed(&mut draft, leaf, field, component, origin);
         }
-        draft.fields.insert(field.clone());
         Ok(())
+    }
+
+    /// Puts a word in each cell.
+    fn place_packed(self: &Arc<Self>, interp: &Interp, Packed { word, members }: Packed, origin: &[i32]) -> Result<()> {
+        self.check_can_hold()?;
+        let mut draft = self.layout.edit(interp)?;
+        for (position, (field, component)) in members.iter().enumerate() {
+            if component.is_placed() || members[..position].iter().any(|(_, earlier)| Arc::ptr_eq(earlier, component)) {
+                return Err(already_placed(field));
+            }
+        }
+        for (leaf, (field, component)) in draft.plan.place_word(self.id, word, origin)?.into_iter().zip(&members) {
+            self.note_placed(&mut draft, leaf, field, component, origin);
+        }
+        Ok(())
+    }
+
+    fn note_placed(
+        self: &Arc<Self>,
+        draft: &mut Draft,
+        id: LeafId,
+        field: &Name,
+        component: &Arc<Component>,
+        origin: &[i32],
+    ) {
+        let (kind, origin) = (component.kind, origin.into());
+        draft.leaves.push(Placed { node: self.id, id, component: Arc::downgrade(component), kind, origin });
+        component.node.get_or_init(|| self.child(self.id, Role::Leaf(id)));
+        draft.fields.insert(field.clone());
     }
 
     fn check_can_hold(&self) -> Result<()> {
@@ -152,6 +197,7 @@ impl Node {
                 (Role::List(along), _) => format!("dynamic({letters}, {})", plan.shape(node.id)[along]),
                 (_, NodeKind::Pointer) => format!("pointer({letters}, {extents})"),
                 (_, NodeKind::Bitmasked) => format!("bitmasked({letters}, {extents})"),
+                _ if plan.is_quant_array(node.id) => format!("quant_array({letters}, {extents})"),
                 _ if axes.is_empty() => "dense()".into(),
                 _ => format!("dense({letters}, {extents})"),
             }
@@ -233,17 +279,30 @@ const METHODS: &[Native] = &[
     Native::new("deactivate_all", sparse::deactivate_all),
     Native::new("lazy_grad", |interp, args| place_lazily(interp, args, Derivative::Grad)),
     Native::new("lazy_dual", |interp, args| place_lazily(interp, args, Derivative::Dual)),
-    Native::new("quant_array", |_, _| bail!(NotImplementedError, "fajin does not support quantised types")),
+    Native::new("quant_array", |interp, args| {
+        let ([parent, axes, extents, bits], []) =
+            args.bind(["self", axes_name(args), "dimensions", "max_num_bits"], [])?;
+        let axes = sized_axes(axes, extents)?;
+        Ok(Value::Object(Node::of(interp, parent)?.add_quant_array(interp, &axes, bits.as_int()?)?))
+    }),
 ];
 
+/// A builder and a node name their axes differently in Taichi.
+fn axes_name(args: Args) -> &'static str {
+    if args.keyword("indices").is_some() { "indices" } else { "axes" }
+}
+
 fn grid(interp: &mut Interp, args: Args, kind: NodeKind) -> Result<Value> {
-    // A builder and a node name their axes differently in Taichi.
-    let axes_name = if args.keyword("indices").is_some() { "indices" } else { "axes" };
-    let ([parent, axes, extents], []) = args.bind(["self", axes_name, "dimensions"], [])?;
+    let ([parent, axes, extents], []) = args.bind(["self", axes_name(args), "dimensions"], [])?;
     add(interp, parent, kind, axes, extents)
 }
 
 fn add(interp: &mut Interp, parent: &Value, kind: NodeKind, axes: &Value, extents: &Value) -> Result<Value> {
+    let axes = sized_axes(axes, extents)?;
+    Ok(Value::Object(Node::of(interp, parent)?.add(interp, kind, &axes)?))
+}
+
+fn sized_axes(axes: &Value, extents: &Value) -> Result<Vec<(usize, i64)>> {
     let numbers =
         axes.as_sequence().and_then(|axes| axes.iter().map(|axis| Some(axis.downcast::<Axis>()?.0)).collect());
     let numbers: Vec<_> = numbers.ok_or_else(|| axes.expected("axes such as `ti.ij`"))?;
@@ -253,7 +312,7 @@ fn add(interp: &mut Interp, parent: &Value, kind: NodeKind, axes: &Value, extent
     }
     let mut axes = Vec::from_iter(numbers.into_iter().zip(extents.iter().copied().cycle()));
     axes.sort_unstable();
-    Ok(Value::Object(Node::of(interp, parent)?.add(interp, kind, &axes)?))
+    Ok(axes)
 }
 
 fn place(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -262,11 +321,19 @@ fn place(interp: &mut Interp, args: Args) -> Result<Value> {
     let origin = origin(offset)?;
     for group in rest.positional {
         for value in group.as_sequence().as_deref().unwrap_or(std::slice::from_ref(group)) {
+            if let Some(BitpackedFields(packed)) = value.downcast() {
+                node.place_packed(interp, packed.lock().clone(), &origin)?;
+                continue;
+            }
             let field = value.downcast::<Field>().ok_or_else(|| value.expected("a field"))?;
             node.place(interp, &field.name, &field.components, &origin)?;
         }
     }
     Ok(this.clone())
+}
+
+fn already_placed(field: &str) -> Error {
+    error!(TaichiRuntimeError, "the field `{field}` has already been placed")
 }
 
 /// The first index that an `offset` gives, or nothing.

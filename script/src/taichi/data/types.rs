@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fajin_vm::ScalarType;
 use smallvec::SmallVec;
 
-use super::{DefaultScalar, Field, Matrix, STRUCT, Shape, Struct, StructType};
+use super::{DefaultScalar, Field, Matrix, STRUCT, Shape, Struct, StructType, quantised};
 use crate::python::builtins::BOOL;
 use crate::python::eval::Values;
 use crate::python::value::{Args, BuiltinType, Graph, Holder, Native, Object, Value};
@@ -180,7 +180,7 @@ impl Interp {
             Value::Builtin(BuiltinType { scalar: Some(scalar), .. }) => Ok(Type::Scalar(*scalar)),
             Value::Builtin(ty) if **ty == BOOL => Ok(Type::Scalar(ScalarType::U1)),
             Value::Object(object) if let Some(ty) = object.as_type(self) => Ok(ty),
-            _ => Err(value.expected("a type such as `ti.f32`")),
+            _ => Err(value.downcast().map_or_else(|| value.expected("a type such as `ti.f32`"), quantised::misplaced)),
         }
     }
 

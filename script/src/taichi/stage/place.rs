@@ -299,10 +299,7 @@ impl Interp {
         let leaves = place.access(
             self.builder(),
             |builder, element, _| builder.load(element),
-            |builder, locals, position, _| match position {
-                Some(position) => builder.get_at(locals, position),
-                None => builder.get(locals[0]),
-            },
+            |builder, locals, position, _| read_variable(builder, locals, position),
         );
         Ok(Some(self.assemble(&place.ty, leaves)))
     }
@@ -391,10 +388,7 @@ impl Interp {
             Vec::new()
         };
         place.access(self.builder(), store_cells, |builder, locals, position, at| {
-            match position {
-                Some(position) => builder.set_at(locals, position, leaves[at]),
-                None => builder.set(locals[0], leaves[at]),
-            }
+            assign_variable(builder, locals, position, leaves[at]);
             leaves[at]
         });
         Ok(())
@@ -420,6 +414,25 @@ impl Interp {
                 None => builder.update(op, locals[0], leaves[at]),
             },
         );
+        Ok(self.assemble(&place.ty, old))
+    }
+
+    /// Writes each leaf, unless it differs from what is `expected` of it, and gives the old value.
+    pub fn exchange(&mut self, target: &Value, expected: Option<&Value>, value: &Value) -> Result<Value> {
+        let place = self.writable(target)?;
+        let expected = expected.map(|expected| self.stage_stored(place, expected)).transpose()?;
+        let leaves = self.stage_stored(place, value)?;
+        let on_cells = |builder: &mut Builder, element: Element, which: Range<usize>| match &expected {
+            Some(expected) => builder.compare_exchange(element, &expected[which.clone()], &leaves[which]),
+            None => builder.atomic(AtomicOp::Exchange, element, &leaves[which]),
+        };
+        // A loop whose iterations read and assign a variable from outside runs in order, so this is indivisible too.
+        let old = place.access(self.builder(), on_cells, |builder, locals, position, at| {
+            let old = read_variable(builder, locals, position);
+            let new = expected.as_ref().map(|all| builder.updated(AtomicOp::CompareExchange, old, leaves[at], all[at]));
+            assign_variable(builder, locals, position, new.unwrap_or(leaves[at]));
+            old
+        });
         Ok(self.assemble(&place.ty, old))
     }
 
@@ -460,6 +473,20 @@ impl Interp {
         let stored = self.cell(field, &indices).and_then(|cell| self.store(&cell.into(), value));
         self.builder().end(each.whole);
         stored
+    }
+}
+
+fn read_variable(builder: &mut Builder, locals: &[Local], position: Option<ir::Value>) -> ir::Value {
+    match position {
+        Some(position) => builder.get_at(locals, position),
+        None => builder.get(locals[0]),
+    }
+}
+
+fn assign_variable(builder: &mut Builder, locals: &[Local], position: Option<ir::Value>, value: ir::Value) {
+    match position {
+        Some(position) => builder.set_at(locals, position, value),
+        None => builder.set(locals[0], value),
     }
 }
 

@@ -186,6 +186,10 @@ impl Generator<'_> {
             self.line(format!("{} = {}", cells.text(), listed(&stored)));
             return Some(());
         }
+        if role.only_op().is_none() && !is_tally && self.choices.one_in(5) {
+            self.exchange(&cells, &role);
+            return Some(());
+        }
         let op = self.atomic_op(ty, &role);
         // A product can be -0.0, and whether later adds that cancel change its sign depends on how threads share them.
         self.needs_one_thread |= is_tally && op == AtomicOp::Mul;
@@ -214,6 +218,28 @@ impl Generator<'_> {
         Some(())
     }
 
+    /// An exchange, or a compare-and-swap that often finds what it expects.
+    fn exchange(&mut self, cells: &Cells, role: &Role) {
+        let ty = cells.buffer.ty;
+        let new: Vec<_> = (0..cells.count()).map(|_| self.expression(ty, 1)).collect();
+        let expected = match self.choices.below(3) {
+            0 => Vec::new(),
+            1 if role.reads() => {
+                let held = cells.with_element(&mut self.builder, Builder::load);
+                held.into_iter().map(|value| Term { value, text: cells.text() }).collect()
+            }
+            _ => (0..cells.count()).map(|_| self.number_below(2, 1)).collect(),
+        };
+        let olds = cells.with_element(&mut self.builder, |builder, element| match expected.is_empty() {
+            true => builder.atomic(AtomicOp::Exchange, element, &values(&new)),
+            false => builder.compare_exchange(element, &values(&expected), &values(&new)),
+        });
+        let name = if expected.is_empty() { "exchange" } else { "cas" };
+        let text = format!("ti.atomic_{name}({}, {})", cells.text(), listed(&[expected, new].concat()));
+        let keeps_old = self.choices.one_in(2);
+        self.bind(if keeps_old { &olds } else { &[] }, &text);
+    }
+
     pub(super) fn assigns_plainly(&mut self, role: &Role, is_tally: bool) -> bool {
         !is_tally && !matches!(role, Role::Combine(_)) && (*role == Role::Ordered(None) || !self.choices.one_in(3))
     }
@@ -228,7 +254,10 @@ impl Generator<'_> {
         match role.only_op() {
             Some(op) => op,
             _ if self.choices.below(3) == 0 => AtomicOp::Add,
-            _ => self.choices.pick_any(AtomicOp::ALL.into_iter().filter(|op| op.accepts(ty))).expect("some op suits"),
+            _ => self
+                .choices
+                .pick_any(AtomicOp::REDUCING.into_iter().filter(|op| op.accepts(ty)))
+                .expect("some op suits"),
         }
     }
 

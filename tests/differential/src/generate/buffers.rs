@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fajin_compiler::{Aliasing, Array, ArrayType};
 use fajin_vm::ScalarType::{self, *};
-use fajin_vm::storage::{Node, NodeId, NodeKind, ScalarField, TreePlan, View};
+use fajin_vm::storage::{Format, Node, NodeId, NodeKind, ScalarField, TreePlan, View};
 
 use super::{Flavour, Generator};
 
@@ -22,6 +22,8 @@ pub(super) struct Buffer {
     pub is_constant: bool,
     /// It holds whole floats and gets only small whole updates, so sums are exact in any order.
     pub is_tally: bool,
+    /// If it is quantised.
+    pub format: Option<Format>,
 }
 
 #[derive(Clone)]
@@ -64,6 +66,7 @@ impl Generator<'_> {
             memory: self.buffers.len(),
             is_constant,
             is_tally,
+            format: None,
         };
         if self.options.aliasing.is_possible() && self.choices.below(3) > 0 && self.alias() {
             return;
@@ -104,12 +107,20 @@ impl Generator<'_> {
     }
 
     fn place(&mut self, buffer: &mut Buffer, flavour: Flavour) {
-        let levels = self.levels(&buffer.shape);
+        buffer.format = (!buffer.is_tally && self.choices.one_in(5)).then(|| self.format(buffer.ty)).flatten();
+        let is_array = !buffer.shape.is_empty() && self.choices.one_in(2);
+        let array = buffer.format.filter(|_| is_array).map(|format| self.quant_array(format));
+        let mut shape = buffer.shape.clone();
+        if let Some(((_, cells), last)) = array.zip(shape.last_mut()) {
+            *last = (*last - 1) / cells as i32 + 1;
+        }
+        let levels = self.levels(&shape);
+        let array = array.filter(|_| !levels.iter().any(|(kind, _)| matches!(kind, NodeKind::Dynamic { .. })));
         let is_dense = levels.iter().all(|(kind, _)| *kind == NodeKind::Dense);
         if self.choices.one_in(5) {
             buffer.origin.fill_with(|| self.choices.pick(&[-1, 3, -16, 0]));
         }
-        let is_soa = is_dense && self.choices.one_in(4);
+        let is_soa = is_dense && buffer.format.is_none() && self.choices.one_in(4);
         // Another field in the same cells, before this component.
         let neighbour = self.choices.one_in(4).then(|| (self.choices.below(buffer.components), self.any_type()));
 
@@ -122,12 +133,18 @@ impl Generator<'_> {
                     nodes.push(plan.add(parent, *kind, axes).expect("the node is valid"));
                 }
             }
-            let mut place = |ty| {
-                let node = nodes.last().copied().unwrap_or(NodeId::ROOT);
-                plan.place(node, ty, &buffer.origin).expect("the origin has each axis")
-            };
+            let node = nodes.last().copied().unwrap_or(NodeId::ROOT);
+            let mut place = |ty| plan.place(node, ty, &buffer.origin).expect("the origin has each axis");
             beside = neighbour.filter(|&(before, _)| before == component).map(|(_, ty)| place(ty)).or(beside);
-            leaves.push(place(buffer.ty));
+            match (buffer.format, array) {
+                (None, _) => leaves.push(place(buffer.ty)),
+                (Some(format), Some((bits, cells))) => {
+                    let array = plan.quant_array(node, &[(shape.len() - 1, cells)], bits).expect("they fit");
+                    leaves.push(plan.place_in_array(array, format, &buffer.origin).expect("they fit"));
+                }
+                (Some(format), None) if component == 0 => leaves = self.place_words(&mut plan, node, buffer, format),
+                _ => {}
+            }
         }
         let tree = plan.allocate().expect("it is small");
         let fields: Vec<_> = leaves.into_iter().map(|leaf| tree.field(leaf)).collect();
@@ -147,6 +164,9 @@ impl Generator<'_> {
         let Buffer { name, components, ty, shape, origin, .. } = &buffer;
         self.line(format!("{name} = ti.Vector.field({components}, ti.{ty}, {shape:?}, offset={origin:?})"));
         self.line(format!("# {flavour:?} values in {levels:?}, SoA: {is_soa}, neighbour: {neighbour:?}"));
+        if let Some(packing) = fields[0].packing() {
+            self.line(format!("# Packed as {:?}, array: {array:?}", packing.word));
+        }
         buffer.home = Home::Fields(fields, sparse);
     }
 

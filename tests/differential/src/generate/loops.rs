@@ -117,6 +117,12 @@ impl Generator<'_> {
                 1 | 2 | 6 => self.combining_role(buffer.ty, buffer.is_tally),
                 _ => Role::Once,
             };
+            // Only sums of integers, wrapped after each step, come out the same in any order.
+            if let (Some(format), Some(op)) = (buffer.format, self.roles[number].only_op())
+                && !(op == AtomicOp::Add && format.is_linear())
+            {
+                self.roles[number] = if races { Role::Ordered(None) } else { Role::Once };
+            }
         }
     }
 

@@ -12,6 +12,7 @@ mod expressions;
 mod functions;
 mod loops;
 mod numbers;
+mod packing;
 mod statements;
 
 use buffers::Buffer;

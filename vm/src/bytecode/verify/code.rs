@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::tables::{check_access, check_listing};
 use super::{MAX_OPERANDS, MAX_REGISTERS, Problem, require};
+use crate::ScalarType;
+use crate::bytecode::AtomicOp;
 use crate::bytecode::{Access, Class, Count, Inst, Kernel, Op, Reg, Register, Slot, Task, Ty};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -116,7 +118,7 @@ impl<'a> Checker<'a> {
             self.check_word(word)?;
         }
         parallel.reductions.iter().try_for_each(|reduction| {
-            require(reduction.ty.bits() >= 32 && reduction.op.accepts(reduction.ty), "a reduction has a wrong type")?;
+            require(can_reduce(reduction.op, reduction.ty), "a reduction has a wrong type")?;
             self.check_word(reduction.word)
         })
     }
@@ -272,10 +274,14 @@ impl<'a> Checker<'a> {
             Inst::Store { access, indices, values, .. } => element(values, indexed(*access, indices)?, &value),
             Inst::Atomic { op, access, olds, indices, values, .. } => {
                 let access = indexed(*access, indices)?;
-                require(op.accepts(access.cell), "a bitwise atomic is applied to floats")?;
+                require(op.accepts(access.cell), "a bitwise atomic is applied to the wrong type")?;
                 if !olds.is_empty() {
                     element(olds, access, &result)?;
                 }
+                let guarded = usize::from(op.is_guarded());
+                require(guarded == 0 || values.len() == 2, "a guarded atomic has one value and its guard")?;
+                let (values, guard) = values.split_at(values.len() - guarded);
+                guard.iter().try_for_each(|&reg| self.expect(reg, Ty::of(access.cell), value))?;
                 element(values, access, &value)
             }
             Inst::Activate { slot, block, dst, digits, link, .. } => {
@@ -285,7 +291,7 @@ impl<'a> Checker<'a> {
             }
             Inst::Deactivate { access, indices, .. } => indexed(*access, indices).map(drop),
             Inst::Fold { op, ty, total, value: reg, .. } => {
-                require(ty.bits() >= 32 && op.accepts(*ty), "a reduction has a wrong type")?;
+                require(can_reduce(*op, *ty), "a reduction has a wrong type")?;
                 self.expect_outside_lanes(*total, Ty::of(*ty)).and(self.expect(*reg, Ty::of(*ty), value))
             }
             Inst::Rank { ranks, count, .. } => {
@@ -356,4 +362,8 @@ impl<'a> Checker<'a> {
         };
         self.expect(dst, op.result(), |class| class.stride() == stride)
     }
+}
+
+fn can_reduce(op: AtomicOp, ty: ScalarType) -> bool {
+    ty.bits() >= 32 && op.reduces() && op.accepts(ty)
 }

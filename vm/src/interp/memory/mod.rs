@@ -135,12 +135,14 @@ handler! {
                     if reached == ALL_LANES { (0..BLOCK).for_each(add) } else { each_lane(reached, add) }
                     continue;
                 }
+                let guards = plan.values[number + usize::from(plan.op.is_guarded())];
+                let guard = |lane| file.lane::<T>(guards, block * BLOCK + lane);
                 let mut olds = [T::default(); BLOCK];
                 each_lane(reached, |lane| {
                     olds[lane] = if concurrent {
-                        T::combine_locked(cell(lane), plan.op, value(lane))
+                        T::update_locked(cell(lane), plan.op, value(lane), guard(lane))
                     } else {
-                        cell(lane).replace(cell(lane).read().combine(plan.op, value(lane)))
+                        cell(lane).replace(cell(lane).read().update(plan.op, value(lane), guard(lane)))
                     };
                 });
                 plan.results.get(number).into_iter().for_each(|&row| file.set_block(row, block, olds));
@@ -162,7 +164,7 @@ handler! {
         let total = machine.blocks().fold(0, |total, block| amounts(block).into_iter().fold(total, u32::wrapping_add));
         let cell = base.add((offset + plan.access.components[0]) as usize).cast::<u32>();
         let mut next = match machine.context.concurrent {
-            true => u32::combine_locked(cell, AtomicOp::Add, total),
+            true => u32::update_locked(cell, AtomicOp::Add, total, 0),
             false => cell.replace(cell.read().wrapping_add(total)),
         };
         for &row in &plan.results {

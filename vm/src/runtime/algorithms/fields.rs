@@ -146,7 +146,7 @@ unsafe fn copy_where(flags: &Stream, [to, from]: [&Stream; 2], [block, corner]: 
 
 fn whole_shape(components: &[ScalarField], element: &[usize]) -> Vec<usize> {
     let shape = components[0].shape();
-    assert!(components.iter().all(|component| component.has_values() && component.shape() == shape));
+    assert!(components.iter().all(|component| component.has_whole_cells() && component.shape() == shape));
     assert_eq!(components.len(), element.iter().product());
     shape.iter().map(|&extent| extent as usize).chain(element.iter().copied()).collect()
 }

@@ -24,15 +24,15 @@ pub(super) fn shape_of(interp: &mut Interp, field: &Field) -> Result<Extents> {
 /// A new array, with the element's axes last.
 pub(super) fn copy_of_field(interp: &mut Interp, field: &Field, scalar: Option<ScalarType>) -> Result<View> {
     let (kind, leaves) = (field.kind()?, &field.stored(interp)?.leaves);
-    let (element, scalar) = (kind.element_extents(), scalar.unwrap_or(kind.scalar));
-    let shape = [&shape_of(interp, field)?[..], &element].concat();
+    let scalar = scalar.unwrap_or(kind.scalar);
+    let shape = [&shape_of(interp, field)?[..], &kind.element_extents()].concat();
     // Pages of zeros that are never touched cost nothing, which only a large copy gains from.
     if is_sparse(leaves) && shape.iter().fold(1usize, |cells, &extent| cells.saturating_mul(extent)) > 1 << 20 {
         let copy = new_array(interp, View::zeros, scalar, &shape)?;
-        return interp.bulk(|runtime| runtime.copy_from_field(&copy, leaves, &element)).map(|()| copy);
+        return read_active(interp, &copy, field).map(|()| copy);
     }
     let copy = new_array(interp, View::unset, scalar, &shape)?;
-    read_field(interp, &copy, leaves, &element).map(|()| copy)
+    read_field(interp, &copy, field).map(|()| copy)
 }
 
 /// The target has the field's shape, and then its element's.
@@ -42,22 +42,35 @@ pub(crate) fn copy_out_of_field(interp: &mut Interp, target: &View, field: &Fiel
     if leaves.iter().any(shares) {
         return copy_of_field(interp, field, None).and_then(|copy| interp.copy_cells(target, &copy));
     }
-    read_field(interp, target, leaves, &field.kind()?.element_extents())
+    read_field(interp, target, field)
 }
 
 /// Inactive cells give zeros.
-fn read_field(interp: &mut Interp, target: &View, leaves: &[ScalarField], element: &[usize]) -> Result<()> {
-    if is_sparse(leaves) {
+fn read_field(interp: &mut Interp, target: &View, field: &Field) -> Result<()> {
+    if is_sparse(&field.stored(interp)?.leaves) {
         let zero = interp.zeros(target.ty(), &[])?;
         interp.copy_cells(target, &zero)?;
     }
-    interp.bulk(|runtime| runtime.copy_from_field(target, leaves, element))
+    read_active(interp, target, field)
+}
+
+fn read_active(interp: &mut Interp, target: &View, field: &Field) -> Result<()> {
+    let (stored, element) = (field.stored(interp)?, field.kind()?.element_extents());
+    if !stored.is_packed() {
+        return interp.bulk(|runtime| runtime.copy_from_field(target, &stored.leaves, &element));
+    }
+    let target = Value::object(Ndarray::over(target.clone(), element.len())?);
+    if are_active_apart(&stored.leaves) {
+        let shape = shape_of(interp, field)?;
+        return run_kernel(interp, "copy_into_all", [&target, &field.alias()], Some(&shape));
+    }
+    run_kernel(interp, "copy_out_of_active", [&field.alias(), &target], None)
 }
 
 /// The source has the field's shape and then its element's. It sets the elements whose first component is active.
 pub(super) fn write_field(interp: &mut Interp, target: &Value, field: &Field, source: &View) -> Result<()> {
     let (leaves, element) = (&field.stored(interp)?.leaves, field.kind()?.element_extents());
-    if are_active_apart(leaves) {
+    if are_active_apart(leaves) || field.stored(interp)?.is_packed() {
         let source = Value::object(Ndarray::over(source.clone(), element.len())?);
         return run_kernel(interp, "copy_into_active", [target, &source], None);
     }
@@ -71,12 +84,23 @@ pub(in crate::taichi::data) fn fill_field(
     field: &Field,
     values: Vec<Scalar>,
 ) -> Result<()> {
-    let leaves = &field.stored(interp)?.leaves;
-    let (Type::Matrix(shape, scalar), true) = (&field.ty, are_active_apart(leaves)) else {
-        return interp.bulk(|runtime| runtime.fill_fields(leaves, &values));
+    let stored = field.stored(interp)?;
+    let (extents, scalar) = match &field.ty {
+        Type::Scalar(scalar) if stored.is_packed() => (Vec::new(), *scalar),
+        Type::Matrix(shape, scalar) if stored.is_packed() || are_active_apart(&stored.leaves) => {
+            (shape.extents().to_vec(), *scalar)
+        }
+        Type::Struct(_) if stored.is_packed() => {
+            let mut values = values.into_iter();
+            return field.members.iter().try_for_each(|(_, member)| {
+                let part = member.downcast::<Field>().expect("a member of a field is a field");
+                fill_field(interp, member, part, values.by_ref().take(part.components.len()).collect())
+            });
+        }
+        _ => return interp.bulk(|runtime| runtime.fill_fields(&stored.leaves, &values)),
     };
-    let whole = [&shape_of(interp, field)?[..], &shape.extents()].concat();
-    let element = from_cells(interp, *scalar, &shape.extents(), values)?;
+    let whole = [&shape_of(interp, field)?[..], &extents].concat();
+    let element = from_cells(interp, scalar, &extents, values)?;
     write_field(interp, target, field, &element.broadcast_to(&whole).expect("it is an element"))
 }
 

@@ -166,8 +166,11 @@ impl Ndarray {
     pub(super) fn viewing(interp: &mut Interp, field: &Field) -> Result<Self> {
         let has_offset = field.stored(interp)?.leaves[0].origin().iter().any(|&first| first != 0);
         let mut array = Self::of_field(interp, field)?.filter(|_| !has_offset).ok_or_else(|| {
-            error!(TypeError, "the field `{}` is sparse, blocked or has an offset, so it is not an array", field.name)
-                .with_help("copy it with `ti.tensor(...)`, or pass it to a kernel as a `ti.template()`")
+            error!(
+                TypeError,
+                "the field `{}` is sparse, blocked, quantised or has an offset, so it is not an array", field.name
+            )
+            .with_help("copy it with `ti.tensor(...)`, or pass it to a kernel as a `ti.template()`")
         })?;
         for kind in Derivative::ALL {
             let Some(derivative) = field.placed_derivative(kind) else { continue };

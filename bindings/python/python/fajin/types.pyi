@@ -4,6 +4,7 @@ from typing import Any
 from fajin._scalars import *  # noqa: F403
 
 NDArray: Any
+quant: Any
 
 def vector(n: int | None = None, dtype: Any = None) -> Any: ...
 def matrix(n: int | None = None, m: int | None = None, dtype: Any = None) -> Any: ...

@@ -1,6 +1,6 @@
 //! Copies between fields, ndarrays and NumPy arrays.
 //!
-//! They are bulk work of the VM's. Only a copy that activates cells, carries a derivative, or has no strided array on
+//! They are bulk work of the VM's. Only a copy that activates cells, carries a derivative, packs bits, or has no strided array on
 //! either side is a kernel.
 
 use fajin_vm::ScalarType;

@@ -58,6 +58,12 @@ impl World {
         for (_, node) in &self.sparse_nodes {
             node.cells().tree().node(NodeId::ROOT).deactivate_all().expect("the tree is alive");
         }
+        // What a float that shares its exponent makes of a value depends on what its neighbours hold.
+        for (field, (_, cells)) in self.fields.iter().zip(&self.contents).filter(|(field, _)| field.packing().is_some())
+        {
+            let zero = Scalar::from_int(field.leaf().ty, 0);
+            cells.iter().for_each(|(index, _)| field.words().set(index, zero).expect("the index is in range"));
+        }
         for (field, (_, cells)) in self.fields.iter().zip(&self.contents) {
             cells.iter().for_each(|(index, value)| field.set(index, *value).expect("the index is in range"));
         }

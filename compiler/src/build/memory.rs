@@ -215,23 +215,26 @@ impl Walk<'_, '_> {
             self.block_of(cells, writes)
         };
         let (mut axes, mut indices) = (axes_in_block(leaf), Ids::from_slice(&digits[leaf.last_block().1..]));
+        let first_in_word = axes.len() - leaf.word_digits;
+        let in_word = SmallVec::<[_; 2]>::from_iter(axes.drain(first_in_word..).zip(indices.drain(first_in_word..)));
+        let is_in_word = in_word.iter().all(|&(axis, index)| self.graph[index].interval.is_below(axis.extent));
         self.merge_axes(&mut axes, &mut indices);
-        let is_tiled = leaf.digits.len() > leaf.shape.len() && self.flatten(&mut axes, &mut indices).is_some();
+        let is_blocked = is_in_word && leaf.digits.len() - leaf.word_digits > leaf.shape.len();
+        let is_tiled = is_blocked && self.flatten(&mut axes, &mut indices).is_some();
+        // Which cell of a word is meant matters only to a report.
+        if !is_in_word || !self.are_in_range(&axes, &indices) {
+            in_word.into_iter().for_each(|(axis, index)| {
+                axes.push(axis);
+                indices.push(index);
+            });
+        }
         if let Some(choice) = cells.choice {
             axes.push(Axis { extent: components.len() as u32, stride: components[1] - components[0] });
             indices.push(self.value(choice));
             components.truncate(1);
         }
-        let mut address = self.address_in(home, leaf.ty, axes, indices, components);
+        let address = self.address_in(home, leaf.ty, axes, indices, components);
         self.graph.accesses[address.access as usize].likely_contiguous = is_tiled;
-        // Which cell of a word is meant matters only to a report.
-        if leaf.shares_words() && address.is_in_range {
-            for (number, index) in address.indices.iter_mut().enumerate() {
-                if self.graph.accesses[address.access as usize].axes.get(number).is_some_and(|axis| axis.stride == 0) {
-                    *index = self.graph.int(0);
-                }
-            }
-        }
         Address { is_in_range: is_in_range && address.is_in_range, ..address }
     }
 
@@ -256,6 +259,10 @@ impl Walk<'_, '_> {
         digits
     }
 
+    pub(super) fn are_in_range(&self, axes: &[Axis], indices: &[Id]) -> bool {
+        axes.iter().zip(indices).all(|(axis, &index)| self.graph[index].interval.is_below(axis.extent))
+    }
+
     pub(super) fn address_in(
         &mut self,
         home: Home,
@@ -264,8 +271,7 @@ impl Walk<'_, '_> {
         mut indices: Ids,
         components: SmallVec<[u64; 4]>,
     ) -> Address {
-        let is_in_range =
-            axes.iter().zip(&indices).all(|(axis, &index)| self.graph[index].interval.is_below(axis.extent));
+        let is_in_range = self.are_in_range(&axes, &indices);
         let (block, link) = home.block.unzip();
         indices.extend(link);
         self.graph.accesses.push(Access {

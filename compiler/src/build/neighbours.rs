@@ -52,7 +52,12 @@ impl<'p> Walk<'p, '_> {
         if leaf.digits.len() <= leaf.shape.len() || cells.choice.is_some() || !self.graph[self.graph.region].in_lanes {
             return None;
         }
-        let (index, element) = (self.counted_from_origin(leaf, cells), flat_axis(&axes_in_block(leaf))?);
+        let (mut index, words) = (self.counted_from_origin(leaf, cells), leaf.shares_words().then(|| leaf.of_words()));
+        for digit in leaf.digits_in_word() {
+            index[digit.axis] = self.graph.floor_divide(index[digit.axis], digit.extent as i32).0;
+        }
+        let leaf = words.as_ref().unwrap_or(leaf);
+        let element = flat_axis(&axes_in_block(leaf))?;
         let crossings: Vec<_> = (0..index.len()).filter_map(|axis| self.crossing(leaf, axis, index[axis])).collect();
         if !(1..=MOST_CROSSED_AXES).contains(&crossings.len()) {
             return None;

@@ -70,8 +70,7 @@ impl Walk<'_, '_> {
     /// Replaces the digits of an access that would be scattered by one index that is likely to be contiguous, if it can.
     pub(super) fn flatten(&mut self, axes: &mut SmallVec<[Axis; 3]>, indices: &mut Ids) -> Option<()> {
         let is_scattered = indices.iter().filter(|&&index| !self.is_same_in_all_lanes(index)).count() > 1;
-        let is_in_range = axes.iter().zip(&*indices).all(|(axis, &at)| self.graph[at].interval.is_below(axis.extent));
-        let flat = flat_axis(axes).filter(|_| is_scattered && is_in_range)?;
+        let flat = flat_axis(axes).filter(|_| is_scattered && self.are_in_range(axes, indices))?;
         let Flat { start, moving, .. } = self.flat_position(axes, indices, flat)?;
         let position = self.graph.compute(Op::AddI32, &[moving, start]);
         self.graph.assume(position, Interval::new(0, i64::from(flat.extent) - 1));

@@ -78,6 +78,20 @@ impl Leaf {
         &self.digits[self.digits.len() - self.word_digits..]
     }
 
+    /// The same memory with a cell for each word, and indices that start from zero.
+    pub fn of_words(&self) -> Self {
+        let mut words = Self { word_digits: 0, origin: vec![0; self.shape.len()], ..self.clone() };
+        for inner in words.digits.split_off(self.digits.len() - self.word_digits) {
+            words.shape[inner.axis] /= inner.extent;
+            words
+                .digits
+                .iter_mut()
+                .filter(|digit| digit.axis == inner.axis)
+                .for_each(|digit| digit.weight /= inner.extent);
+        }
+        words
+    }
+
     /// The type of the block that holds the cells, and how many digits lead to that block.
     pub fn last_block(&self) -> (u32, usize) {
         let link =

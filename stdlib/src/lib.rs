@@ -83,6 +83,7 @@ const LIBRARIES: &[Library] = &[
     python::WARNINGS,
     python::caller::LIBRARY,
     python::collections::LIBRARY,
+    python::gzip::LIBRARY,
     python::json::LIBRARY,
     python::math::LIBRARY,
     python::random::LIBRARY,

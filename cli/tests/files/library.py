@@ -2,6 +2,7 @@
 
 import csv
 import glob
+import gzip
 import logging
 import os
 from pathlib import Path
@@ -66,3 +67,9 @@ except OSError as error:
 logging.basicConfig(filename="run.log")
 logging.warning("kept")
 print(open("run.log").read())
+
+packed = gzip.compress(b"one\r\n" * 500) + gzip.compress("twö".encode(), 1)
+Path("two.gz").write_bytes(packed)
+with gzip.open("two.gz") as raw, gzip.open(Path("two.gz"), "rt", encoding="utf-8") as text:
+    print(len(packed) < 100, raw.read(7), len(raw.read()), text.readlines()[-2:], gzip.decompress(b""))
+raises(gzip.BadGzipFile, lambda: gzip.decompress(b"these are plain bytes"))

@@ -14,6 +14,7 @@ use super::array::{Contents, NumpyArray, to_array};
 use super::dtype::{Dtype, to_dtype};
 use super::npy::Header;
 use super::shapes::check_extents;
+use crate::python::gzip::read_all;
 use crate::python::system::at_path;
 
 /// How many bytes go between two polls. Whole cells fit.
@@ -173,10 +174,6 @@ fn unzip(interp: &Interp, file: &[u8], number: usize) -> Result<Vec<u8>> {
         CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(entry.data())),
         _ => bail!(ValueError, "fajin supports only stored and deflated members"),
     };
-    let (mut reader, mut member) = (entry.verifying_reader(source), Vec::new());
     // The size that the archive claims is not trusted.
-    while (&mut reader).take(CHUNK as u64).read_to_end(&mut member).map_err(damaged)? > 0 {
-        interp.poll().and_then(|()| interp.reserve_bytes(member.len()))?;
-    }
-    Ok(member)
+    read_all(interp, &mut entry.verifying_reader(source), damaged)
 }

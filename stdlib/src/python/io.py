@@ -31,7 +31,8 @@ class IOBase:
         return self._data
 
     def _take(self, data: Any, end: int, size: int | None) -> Any:
-        part = data[self._at : end if size is None or size < 0 else min(end, self._at + size)]
+        end = end if size is None or size < 0 else min(end, self._at + size)
+        part = data if self._at == 0 and end >= len(data) else data[self._at : end]
         self._at += len(part)
         return part
 
@@ -132,7 +133,9 @@ class _Memory(IOBase):
 
     def _content(self) -> Any:
         self._check()
-        if self._added:
+        if len(self._added) == 1 and not self._data:
+            self._data = self._added.pop()
+        elif self._added:
             self._data += self._data[:0].join(self._added)
             self._added.clear()
         return self._data

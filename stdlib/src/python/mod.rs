@@ -3,6 +3,7 @@
 pub mod caller;
 pub mod collections;
 mod forward;
+pub mod gzip;
 pub mod json;
 mod json_writer;
 pub mod math;

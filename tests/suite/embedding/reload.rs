@@ -191,3 +191,27 @@ fn a_program_that_nearly_fills_the_cap_can_be_reloaded_for_ever() {
     assert_eq!(engine.load("game.py", &too_big).unwrap_err().class(), "TaichiRuntimeError");
     assert_eq!(numbers(&mut engine, "big")[0], 20);
 }
+
+#[test]
+fn quantised_fields_keep_their_values_wherever_their_bits_move() {
+    let body = |order: &str| {
+        format!(
+            "
+low, high = ti.field(ti.types.quant.int(6)), ti.field(ti.types.quant.int(9))
+word = ti.BitpackedFields(max_num_bits=16)
+word.place({order})
+ti.root.pointer(ti.i, 2).place(word)
+"
+        )
+    };
+    let mut engine = loaded(&body("low, high"));
+    let [low, high] = ["low", "high"].map(|name| engine.field(name).unwrap());
+    engine.copy_to_field(low, &[-3, 33]).unwrap();
+    engine.copy_to_field(high, &[200, -7]).unwrap();
+    for order in ["low, high", "high, low"] {
+        engine.load("game.py", &source(&body(order))).unwrap();
+        assert_eq!([numbers(&mut engine, "low"), numbers(&mut engine, "high")], [[-3, -31], [200, -7]]);
+    }
+    assert!(engine.slice::<i32>(low).unwrap_err().to_string().contains("quantised"));
+    assert!(engine.for_each_block::<i32>(low, |_| {}).unwrap_err().to_string().contains("quantised"));
+}

@@ -181,6 +181,12 @@ impl Interp {
     ) -> Result<()> {
         let (place, operand) = (self.eval_place(frame, target)?, self.eval(frame, value)?);
         self.mark(frame, span);
+        // A library's object may stage the update itself, as an entry of a matrix builder does.
+        if matches!(place, Value::Instance(_))
+            && self.call_special(&place, "_stage_update", &[op.symbol().into(), operand.clone()])?.is_some()
+        {
+            return Ok(());
+        }
         let atomic = match op {
             Operator::Add | Operator::Sub => AtomicOp::Add,
             Operator::And => AtomicOp::And,

@@ -42,6 +42,8 @@ impl Engine {
     /// Makes an engine with no program. It starts no thread until a kernel needs one.
     pub fn new(options: Options, host: impl Host + 'static) -> Self {
         let mut interp = Interp::new(Box::new(Adapter(host)), options.runtime(), &fajin_stdlib::STANDARD);
+        #[cfg(feature = "linalg")]
+        fajin_linalg::install(&mut interp);
         interp.taichi.has_fixed_threads = options.threads.is_some();
         interp.taichi.is_always_deterministic = options.deterministic;
         interp.budget = Budget::new(options.max_memory);

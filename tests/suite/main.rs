@@ -11,6 +11,7 @@ mod heap;
 mod large_kernels;
 mod layers;
 mod limits;
+mod linalg;
 mod memory_cap;
 mod order;
 mod promotion;

@@ -4,6 +4,7 @@ use fajin::{Console, Engine, Tier};
 
 use crate::harness::options;
 use crate::heap::{HELD, PEAK};
+use crate::linalg::LARGE as LINALG;
 
 const CAP: isize = 4 << 20;
 
@@ -37,6 +38,11 @@ fn a_program_that_grows_is_stopped_near_the_cap_and_all_is_given_back() {
         repeated("a = 0\n").repeat(100),
         "import numpy as np\nnp.broadcast_to(0, (10**4, 10**4)).tolist()".into(),
         "import numpy as np\nnp.zeros((10**5, 10**5, 0)).tolist()".into(),
+        "import taichi as ti\nti.linalg.SparseMatrix(10**8)".into(),
+        format!("{LINALG}a = sparse((10**4, 1), range(10**4), [0] * 10**4)\na @ a.transpose()"),
+        format!("{LINALG}ti.linalg.SparseSolver().compute(tangle(4000, 0))"),
+        format!("{LINALG}ti.linalg.SparseSolver(solver_type='LU').compute(tangle(1600, 1))"),
+        format!("{LINALG}fill(ti.linalg.SparseMatrixBuilder(1), 10**8)"),
         "import numpy as np\nstr(np.broadcast_to(0, (6,) * 10))".into(),
         "import taichi as ti\n@ti.kernel\ndef k(x: ti.f32):\n    for i in ti.static(range(10**5)): print(x + i)\nk(1)"
             .into(),

@@ -133,6 +133,7 @@ with_operators! {
                 "__array__" => own.is_array() || matches!(own.0, Value::Matrix(_)) && !enter(py, |interp| Ok(interp.is_staging()))?,
                 "__dlpack__" | "__dlpack_device__" => own.is_array(),
                 "to_torch" | "from_torch" => own.is_array() || own.0.builtin_type().is_a(&STRUCT_FIELD),
+                "to_scipy" => own.0.builtin_type().name == "SparseMatrix",
                 _ => false,
             };
             if is_added {

@@ -42,6 +42,10 @@ fn define(interp: &Interp, module: &mut Module) {
         Some(_) => module.add(LATE_NAMES),
         None => module.add_unsupported(unsupported::WITHOUT_A_DISPLAY),
     }
+    if interp.library("taichi.linalg").is_none() {
+        module.add_unsupported(unsupported::WITHOUT_LINALG);
+    }
+    module.set("sparse_matrix_builder", Value::Native(&fajin_script::taichi::stage::TEMPLATE));
     language::define(module);
     containers::define(interp, module);
     types::define_scalars(module);

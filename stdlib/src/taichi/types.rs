@@ -31,6 +31,7 @@ fn define(_: &Interp, module: &mut Module) {
     }
     module.add(std::slice::from_ref(&stage::REF));
     module.add(std::slice::from_ref(&stage::TEMPLATE));
+    module.set("sparse_matrix_builder", Value::Native(&stage::TEMPLATE));
 }
 
 /// Each has two names, as in `f32` and `float32`.

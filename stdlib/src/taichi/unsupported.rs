@@ -3,7 +3,6 @@
 use fajin_script::python::value::Feature;
 
 pub const IN_TAICHI: &[Feature] = &[
-    ("sparse matrices", "linalg sparse_matrix_builder()"),
     ("meshes", "Mesh MeshInstance mesh_local mesh_patch_idx"),
     ("argument packs", "ArgPack argpack"),
     ("textures", "Texture Format"),
@@ -14,8 +13,9 @@ pub const IN_TAICHI: &[Feature] = &[
 
 pub const WITHOUT_A_DISPLAY: &[Feature] = &[("windows or images inside an application", "GUI ui tools")];
 
+pub const WITHOUT_LINALG: &[Feature] = &[("sparse matrices without its cargo feature `linalg`", "linalg")];
+
 pub const IN_TYPES: &[Feature] = &[
-    ("sparse matrices", "sparse_matrix_builder()"),
     ("argument packs", "argpack"),
     ("textures", "texture() rw_texture() texture_type"),
     ("Taichi's internals", "annotations compound_types ndarray_type utils"),

@@ -1,7 +1,7 @@
 """What fajin lacks can be named and imported, and is an error where it is used."""
 import taichi as ti
 import taichi.lang.impl as impl
-import taichi.linalg
+import taichi.aot
 from taichi import Texture, simt
 from taichi.lang.util import cook_dtype
 from taichi.simt import block
@@ -31,7 +31,7 @@ for use in (
     shuffle,
     impl.get_runtime,
     cook_dtype,
-    taichi.linalg.SparseSolver,
+    taichi.aot.Module,
     lambda: ti.field(fixed, 1),
     lambda: 1 if ti.lang.impl.default_cfg.debug else 0,
     lambda: 1 + FORMATS["colour"],

@@ -1,6 +1,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self, TypeAlias, TypeVar
 
+from fajin import linalg as linalg
 from fajin import math as math
 from fajin import types as types
 from fajin._scalars import *  # noqa: F403

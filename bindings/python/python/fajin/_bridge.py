@@ -116,7 +116,7 @@ def _torch_buffers(tensor: Any) -> tuple[Any, Any]:
 
 
 class Arrays:
-    """The methods that fields and ndarrays have only in Python."""
+    """The methods that fields, ndarrays and sparse matrices have only in Python."""
 
     def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> Any:
         shared = self._shared()
@@ -148,6 +148,10 @@ class Arrays:
             return torch.from_numpy(data).to(device)
 
         return convert(self.to_numpy(**options))
+
+    def to_scipy(self: Any) -> Any:
+        rows, columns, values = self.to_triplets()
+        return importlib.import_module("scipy.sparse").csr_array((values, (rows, columns)), shape=self.shape)
 
 
 def _annotations(owner: Any, globals: dict[str, Any]) -> dict[str, Any]:

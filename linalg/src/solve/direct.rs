@@ -1,0 +1,172 @@
+//! Chooses a factorisation, and holds each solution to its residual.
+
+use std::sync::Arc;
+
+use fajin_script::{Interp, Result};
+
+use super::analysis::Analysis;
+use super::panels::Panels;
+use super::pivoting::Pivoted;
+use super::vector::{add_scaled, is_finite, largest, norm};
+use super::{Failure, Ordering};
+use crate::matrix::Matrix;
+use crate::memory::collected;
+
+/// A residual above this share of the right-hand side means that there is no solution.
+const WORST_RESIDUAL: f64 = 1e-3;
+/// One above this is worth refining, if the solution's own precision is finer.
+const GOOD_RESIDUAL: f64 = 1e-10;
+const REFINEMENTS: usize = 3;
+/// The most backward error that factors with diagonal pivots may have. Refinement removes that much.
+const STABLE: f64 = 1e-8;
+/// Two entries that mirror each other may differ by this share of the larger diagonal entry, from rounding.
+const ASYMMETRY: f64 = 1e-3;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Method {
+    Llt,
+    Ldlt,
+    Lu,
+}
+
+pub struct Solver {
+    method: Method,
+    ordering: Ordering,
+    analysis: Option<Arc<Analysis>>,
+}
+
+/// A matrix as a method reads it.
+pub struct System {
+    matrix: Arc<Matrix>,
+    /// An entry above the diagonal that is left unread, though it differs from its mirror image.
+    pub ignored: Option<[usize; 2]>,
+}
+
+impl System {
+    pub fn size(&self) -> usize {
+        self.matrix.shape()[0]
+    }
+}
+
+pub struct Factored {
+    matrix: Arc<Matrix>,
+    factors: Factors,
+}
+
+enum Factors {
+    Panels(Panels),
+    Pivoted(Pivoted),
+}
+
+impl Solver {
+    pub fn new(method: Method, ordering: Ordering) -> Self {
+        Self { method, ordering, analysis: None }
+    }
+
+    /// The matrix must be square. As in Taichi, LLT and LDLT read only its lower triangle.
+    pub fn read(&self, interp: &Interp, matrix: Arc<Matrix>) -> Result<System> {
+        if self.method == Method::Lu {
+            return Ok(System { matrix, ignored: None });
+        }
+        let mut ignored = None;
+        let mirrored = matrix.merged(interp, &matrix.transposed(interp)?, |[row, column], [own, image]| {
+            if row < column && own != image {
+                let scale = largest([matrix.get([row; 2]), matrix.get([column; 2])]);
+                let differs = own.is_some_and(|own| (own - image.unwrap_or(0.0)).abs() > ASYMMETRY * scale);
+                ignored = ignored.or(differs.then_some([row, column]));
+            }
+            if row < column { image } else { own }
+        })?;
+        Ok(System { matrix: Arc::new(mirrored), ignored })
+    }
+
+    /// It does nothing if the pattern is that of the last call.
+    pub fn analyse(&mut self, interp: &Interp, System { matrix, .. }: &System) -> Result<&Arc<Analysis>> {
+        let analysis = match self.analysis.take().filter(|analysis| analysis.pattern == matrix.pattern) {
+            Some(analysis) => analysis,
+            None => Arc::new(Analysis::of(interp, &matrix.pattern, self.ordering)?),
+        };
+        Ok(self.analysis.insert(analysis))
+    }
+
+    pub fn factorise(&mut self, interp: &Interp, system: System) -> Result<Result<Factored, Failure>> {
+        let (method, analysis, matrix) = (self.method, self.analyse(interp, &system)?, system.matrix);
+        if !is_finite(&matrix.values) {
+            return Ok(Err(Failure::MatrixNotFinite));
+        }
+        // The pivot that should be zero is left with the rounding of the entries, and that of the elimination. For LLT
+        // a negative one would end the matter, so it gets the benefit of more doubt.
+        let (size, epsilon) = (matrix.shape()[0] as f64, matrix.precision.epsilon());
+        let null = 2.0 * epsilon + 16.0 * size.sqrt() * f64::EPSILON;
+        let negative = if method == Method::Llt { null + size.sqrt() * epsilon + size * f64::EPSILON } else { null };
+        let panels = Panels::of(interp, analysis, &matrix, method != Method::Lu, -negative..null)?;
+
+        let all = |test: fn(f64) -> bool| panels.pivots.iter().all(|&pivot| pivot.is_finite() && test(pivot));
+        let is_definite = method != Method::Lu && (all(|pivot| pivot > 0.0) || all(|pivot| pivot < 0.0));
+        let allowed = if panels.pivots.contains(&0.0) { STABLE + 4.0 * negative } else { STABLE };
+        let is_usable = (method != Method::Llt || all(|pivot| pivot >= 0.0))
+            && (is_definite || solves_a_sample(interp, &matrix, &panels, allowed)?);
+        let factors = if is_usable {
+            Factors::Panels(panels)
+        } else if method == Method::Llt {
+            return Ok(Err(Failure::NotPositiveDefinite));
+        } else {
+            drop(panels);
+            let Some(pivoted) = Pivoted::of(interp, &matrix, null)? else { return Ok(Err(Failure::Singular)) };
+            Factors::Pivoted(pivoted)
+        };
+        Ok(Ok(Factored { matrix, factors }))
+    }
+}
+
+/// Tries the factors on a system that has a solution, and measures each row's residual against that row's terms.
+fn solves_a_sample(interp: &Interp, matrix: &Matrix, panels: &Panels, allowed: f64) -> Result<bool> {
+    const IRRATIONAL: f64 = std::f64::consts::SQRT_2;
+    let sample = collected(interp, (0..matrix.shape()[0]).map(|row| 1.0 + (row as f64 * IRRATIONAL).fract()))?;
+    let right = collected(interp, matrix.times(&sample))?;
+    let residual = matrix.residual(interp, &panels.solve(interp, &right)?, &right)?;
+    let terms = |row| matrix.row(row).map(|(column, value)| value.abs() * sample[column]).sum::<f64>();
+    Ok(residual.iter().enumerate().all(|(row, error)| error.abs() <= allowed * terms(row)))
+}
+
+impl Factored {
+    /// If it is, some right-hand sides still have solutions.
+    pub fn is_singular(&self) -> bool {
+        matches!(&self.factors, Factors::Panels(panels) if panels.pivots.contains(&0.0))
+    }
+
+    pub fn solve(&self, interp: &Interp, right: &[f64]) -> Result<Result<Vec<f64>, Failure>> {
+        if !is_finite(right) {
+            return Ok(Err(Failure::VectorNotFinite));
+        }
+        let scale = norm(right).max(f64::MIN_POSITIVE);
+        let measured = |solution: Vec<f64>| {
+            let residual = self.matrix.residual(interp, &solution, right);
+            residual.map(|residual| (norm(&residual) / scale, residual, solution))
+        };
+        let (mut error, mut residual, mut solution) = measured(self.substitute(interp, right)?)?;
+        for _ in 0..REFINEMENTS {
+            if error <= GOOD_RESIDUAL.max(self.matrix.precision.epsilon()) {
+                break;
+            }
+            let mut refined = self.substitute(interp, &residual)?;
+            add_scaled(&mut refined, 1.0, &solution);
+            match measured(refined)? {
+                better if better.0 < error / 2.0 => (error, residual, solution) = better,
+                _ => break,
+            }
+        }
+        Ok(match error {
+            _ if !is_finite(&solution) => Err(Failure::Overflow),
+            ..=WORST_RESIDUAL => Ok(solution),
+            _ => Err(Failure::Inaccurate(error)),
+        })
+    }
+
+    fn substitute(&self, interp: &Interp, right: &[f64]) -> Result<Vec<f64>> {
+        match &self.factors {
+            Factors::Panels(panels) => panels.solve(interp, right),
+            Factors::Pivoted(pivoted) => pivoted.solve(interp, right),
+        }
+    }
+}

@@ -37,7 +37,7 @@ pub const GRAD_CHECK: Library =
     Library { name: "_taichi_grad_check", define: |_, _| {}, source: Some(source!("taichi/grad_check.py")) };
 
 fn define(interp: &Interp, module: &mut Module) {
-    module.add_unsupported(unsupported::IN_TAICHI);
+    module.add_unsupported_but(unsupported::IN_TAICHI, INTERNALS);
     match interp.library("taichi.ui") {
         Some(_) => module.add(LATE_NAMES),
         None => module.add_unsupported(unsupported::WITHOUT_A_DISPLAY),
@@ -60,6 +60,11 @@ fn define(interp: &Interp, module: &mut Module) {
     module.set("Layout", Value::object(Layouts));
     module.set("__version__", Value::tuple([1, 7, 4].map(Value::Int)));
 }
+
+/// Taichi has no public name for this.
+const INTERNALS: &[Native] = &[Native::new("lang.util.to_numpy_type", |interp, args| {
+    crate::numpy::to_dtype(interp, args.bind(["dt"], [])?.0[0]).map(Value::object)
+})];
 
 /// `ti.GUI` is parsed only for the programs that use it.
 const LATE_NAMES: &[Native] = &[Native::new("__getattr__", |interp, args| match args.exactly::<1>()?[0].as_str()? {

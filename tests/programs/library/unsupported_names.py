@@ -3,7 +3,7 @@ import taichi as ti
 import taichi.lang.impl as impl
 import taichi.aot
 from taichi import Texture, simt
-from taichi.lang.util import cook_dtype
+from taichi.lang.util import cook_dtype, to_numpy_type
 from taichi.simt import block
 from taichi.types.quant import fixed
 
@@ -24,7 +24,7 @@ def total(on_gpu: ti.template()) -> int:
     return 5
 
 
-print(total(False), isinstance(total, Texture), hasattr(sync, "__wrapped__"))
+print(total(False), isinstance(total, Texture), hasattr(sync, "__wrapped__"), to_numpy_type(ti.f32))
 for use in (
     lambda: total(True),
     lambda: paint(None),

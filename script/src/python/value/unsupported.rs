@@ -15,19 +15,31 @@ pub(crate) struct Unsupported {
     /// Stands as the type's name, so that a message about any other use gives the cause too.
     description: String,
     makes_annotation: bool,
+    /// What fajin does have inside it, by whole dotted names.
+    exceptions: &'static [Native],
 }
 
 const NOTE: &str = " (not supported)";
 
 impl Module {
     pub fn add_unsupported(&mut self, features: &[Feature]) {
+        self.add_unsupported_but(features, &[]);
+    }
+
+    pub fn add_unsupported_but(&mut self, features: &[Feature], exceptions: &'static [Native]) {
         for &(feature, names) in features {
             for written in names.split(' ') {
                 let name = written.trim_end_matches("()");
                 let (description, makes_annotation) = (format!("{}.{name}{NOTE}", self.name), name != written);
                 self.set(
                     name,
-                    Value::object(Unsupported { feature, name: name.into(), description, makes_annotation }),
+                    Value::object(Unsupported {
+                        feature,
+                        name: name.into(),
+                        description,
+                        makes_annotation,
+                        exceptions,
+                    }),
                 );
             }
         }
@@ -55,7 +67,7 @@ impl Object for Unsupported {
     fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
         let description = format!("{}.{name}{NOTE}", self.description.trim_end_matches(NOTE));
         let part = Self { name: format!("{}.{name}", self.name), description, makes_annotation: false, ..*self };
-        Ok((!name.starts_with("__")).then(|| Value::object(part)))
+        Ok(Native::find(self.exceptions, &part.name).or((!name.starts_with("__")).then(|| Value::object(part))))
     }
 
     fn set_attribute(&self, _: &mut Interp, _: &str, _: Value) -> Result<()> {

@@ -77,7 +77,7 @@ def shade():
     for half, i, j in ti.ndrange(2, SIDE - 1, SIDE - 1):
         a, b, c = position[i + 1, j], position[i, j + 1], position[i + half, j + half]
         for corner, point in ti.static(enumerate((a, b, c))):
-            corners[half, corner, i * (SIDE - 1) + j] = 0.15 + 0.65 * point.xy + 0.1 * point.z
+            corners[half, corner, i * (SIDE - 1) + j] = tm.vec2(0.15, 0.27) + 0.65 * point.xy + 0.1 * point.z
         light = 0.25 + 0.75 * abs((b - a).cross(c - a).normalized().dot(tm.vec3(0.6, 0.3, 0.74)))
         red, green, blue = int(light * tm.vec3(220, 60, 70))
         colours[half, i * (SIDE - 1) + j] = red << 16 | green << 8 | blue

@@ -125,29 +125,43 @@ fn check_count(entries: usize) -> Result<u32> {
     Ok(entries as u32)
 }
 
+/// A stable counting sort. Gives `place` each item with its position among all, and returns where each row starts.
+fn sort_by_row<T>(
+    interp: &Interp,
+    height: usize,
+    items: impl Iterator<Item = (usize, T)> + Clone,
+    mut place: impl FnMut(usize, T),
+) -> Result<Vec<u32>> {
+    let mut starts = filled(interp, height + 1, 0)?;
+    items.clone().for_each(|(row, _)| starts[row + 1] += 1);
+    let mut count = 0;
+    // Each row's start is kept one place late, where it then grows into the start of the next.
+    for start in &mut starts[1..] {
+        count += std::mem::replace(start, count);
+    }
+    interp.poll_stop()?;
+    items.for_each(|(row, item)| {
+        place(starts[row + 1] as usize, item);
+        starts[row + 1] += 1;
+    });
+    Ok(starts)
+}
+
 impl Matrix {
     /// The positions must be within the shape. Entries at one position are summed in the order in which they come.
     pub fn from_entries(
         interp: &Interp,
-        [height, width]: [usize; 2],
+        shape: [usize; 2],
         precision: Precision,
         entries: impl Iterator<Item = ([usize; 2], f64)> + Clone,
     ) -> Result<Self> {
-        let mut starts = filled(interp, height + 1, 0usize)?;
-        entries.clone().for_each(|([row, _], _)| starts[row] += 1);
-        let mut count = 0;
-        for start in &mut starts {
-            count += std::mem::replace(start, count);
-        }
+        let count = check_count(entries.clone().count())? as usize;
         let mut by_row = filled(interp, count, (0, 0.0))?;
-        entries.for_each(|([row, column], value)| {
-            by_row[starts[row]] = (column as u32, value);
-            starts[row] += 1;
-        });
-        // Each start has now moved to the end of its row.
-        let (mut rows, mut start) = (Rows::new(interp, [height, width], precision, count)?, 0);
-        for &end in &starts[..height] {
-            let row = &mut by_row[std::mem::replace(&mut start, end)..end];
+        let items = entries.map(|([row, column], value)| (row, (column as u32, value)));
+        let starts = sort_by_row(interp, shape[0], items, |at, entry| by_row[at] = entry)?;
+        let mut rows = Rows::new(interp, shape, precision, count)?;
+        for ends in starts.windows(2) {
+            let row = &mut by_row[ends[0] as usize..ends[1] as usize];
             row.sort_by_key(|entry| entry.0);
             let sums = row.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|entry| entry.1).sum()));
             rows.push(interp, row.len(), sums)?;
@@ -196,9 +210,11 @@ impl Matrix {
     }
 
     pub fn transposed(&self, interp: &Interp) -> Result<Self> {
-        let ([height, width], entries) = (self.shape(), self.entries());
-        let flipped = entries.map(|([row, column], value)| ([column, row], value));
-        Self::from_entries(interp, [width, height], self.precision, flipped)
+        let ([width, height], count) = (self.shape(), self.values.len());
+        let (mut columns, mut values) = (filled(interp, count, 0)?, filled(interp, count, 0.0)?);
+        let items = self.entries().map(|([row, column], value)| (column, (row as u32, value)));
+        let starts = sort_by_row(interp, height, items, |at, entry| (columns[at], values[at]) = entry)?;
+        Ok(Self { pattern: Arc::new(Pattern { width, starts, columns }), values, precision: self.precision })
     }
 
     pub fn mapped(&self, interp: &Interp, change: impl Fn(f64) -> f64) -> Result<Self> {
@@ -207,15 +223,22 @@ impl Matrix {
     }
 
     /// Goes through the positions at which either of two matrices of one shape has an entry. `combine` gives the entry
-    /// of the result there, if it is to have one.
+    /// of the result there, if it is to have one, as it must where both do.
     pub fn merged(
         &self,
         interp: &Interp,
         other: &Self,
         mut combine: impl FnMut([usize; 2], [Option<f64>; 2]) -> Option<f64>,
     ) -> Result<Self> {
-        let expected = self.values.len().max(other.values.len());
-        let mut rows = Rows::new(interp, self.shape(), self.precision.wider(other.precision), expected)?;
+        let precision = self.precision.wider(other.precision);
+        if self.pattern == other.pattern {
+            let mut values = collected(interp, other.values.iter().copied())?;
+            self.entries().enumerate().for_each(|(at, (position, own))| {
+                values[at] = precision.round(combine(position, [own, values[at]].map(Some)).unwrap_or(0.0));
+            });
+            return Ok(Self { pattern: self.pattern.clone(), values, precision });
+        }
+        let mut rows = Rows::new(interp, self.shape(), precision, self.values.len().max(other.values.len()))?;
         for row in 0..self.shape()[0] {
             let mut sides = [self, other].map(|side| side.row(row).peekable());
             let pairs = std::iter::from_fn(|| {

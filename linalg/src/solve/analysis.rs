@@ -27,6 +27,8 @@ pub struct Analysis {
     pub owners: Vec<u32>,
     /// Where each entry of the matrix starts out: among the values of `L`, or of `Uᵀ`, which follow them.
     pub places: Vec<u32>,
+    /// If so, `U` is `Lᵀ`, and the entries of the upper triangle have no place.
+    pub is_symmetric: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -58,10 +60,11 @@ impl Panel<'_> {
 }
 
 impl Analysis {
-    pub fn of(interp: &Interp, pattern: &Arc<Pattern>, ordering: Ordering) -> Result<Self> {
+    pub fn of(interp: &Interp, pattern: &Arc<Pattern>, ordering: Ordering, is_symmetric: bool) -> Result<Self> {
         let (size, order) = (pattern.width, ordering.apply(interp, pattern)?);
         let reordered = || pattern.positions().map(|position| position.map(|index| order.steps[index] as usize));
-        let folded = reordered().map(|[row, column]| ([row.max(column), row.min(column)], 0.0));
+        let is_kept = |&[row, column]: &[usize; 2]| row >= column || !is_symmetric;
+        let folded = reordered().filter(is_kept).map(|[row, column]| ([row.max(column), row.min(column)], 0.0));
         let lower = Matrix::from_entries(interp, [size; 2], Precision::Double, folded)?.pattern;
         check_fill(interp, &lower)?;
         let supernodes = find_supernodes(interp, &lower)?;
@@ -69,7 +72,10 @@ impl Analysis {
         for (number, &end) in supernodes.supernode_end().iter().enumerate() {
             owners.resize(end as usize, number as u32);
         }
-        reordered().for_each(|[row, column]| {
+        reordered().for_each(|position @ [row, column]| {
+            if !is_kept(&position) {
+                return places.push(NONE);
+            }
             let (lower, upper) = (row.max(column), row.min(column));
             let panel = panel(&supernodes, owners[upper] as usize);
             let own_row = (lower - panel.first_column).min(panel.width)
@@ -77,7 +83,7 @@ impl Analysis {
             let factor = if row < column { supernodes.len_val() } else { 0 };
             places.push((factor + panel.place(own_row, upper - panel.first_column)) as u32);
         });
-        Ok(Self { pattern: pattern.clone(), order, supernodes, owners, places })
+        Ok(Self { pattern: pattern.clone(), order, supernodes, owners, places, is_symmetric })
     }
 
     /// In one factor.

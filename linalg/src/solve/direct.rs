@@ -84,7 +84,7 @@ impl Solver {
     pub fn analyse(&mut self, interp: &Interp, System { matrix, .. }: &System) -> Result<&Arc<Analysis>> {
         let analysis = match self.analysis.take().filter(|analysis| analysis.pattern == matrix.pattern) {
             Some(analysis) => analysis,
-            None => Arc::new(Analysis::of(interp, &matrix.pattern, self.ordering)?),
+            None => Arc::new(Analysis::of(interp, &matrix.pattern, self.ordering, self.method != Method::Lu)?),
         };
         Ok(self.analysis.insert(analysis))
     }
@@ -99,10 +99,10 @@ impl Solver {
         let (size, epsilon) = (matrix.shape()[0] as f64, matrix.precision.epsilon());
         let null = 2.0 * epsilon + 16.0 * size.sqrt() * f64::EPSILON;
         let negative = if method == Method::Llt { null + size.sqrt() * epsilon + size * f64::EPSILON } else { null };
-        let panels = Panels::of(interp, analysis, &matrix, method != Method::Lu, -negative..null)?;
+        let panels = Panels::of(interp, analysis, &matrix, -negative..null)?;
 
         let all = |test: fn(f64) -> bool| panels.pivots.iter().all(|&pivot| pivot.is_finite() && test(pivot));
-        let is_definite = method != Method::Lu && (all(|pivot| pivot > 0.0) || all(|pivot| pivot < 0.0));
+        let is_definite = analysis.is_symmetric && (all(|pivot| pivot > 0.0) || all(|pivot| pivot < 0.0));
         let allowed = if panels.pivots.contains(&0.0) { STABLE + 4.0 * negative } else { STABLE };
         let is_usable = (method != Method::Llt || all(|pivot| pivot >= 0.0))
             && (is_definite || solves_a_sample(interp, &matrix, &panels, allowed)?);

@@ -30,20 +30,11 @@ pub struct Panels {
 
 impl Panels {
     /// `null` has the pivots that count as zero, as shares of the entries that they started as.
-    pub fn of(
-        interp: &Interp,
-        analysis: &Arc<Analysis>,
-        matrix: &Matrix,
-        is_symmetric: bool,
-        null: Range<f64>,
-    ) -> Result<Self> {
-        let upper = if is_symmetric { 0 } else { analysis.value_count() };
+    pub fn of(interp: &Interp, analysis: &Arc<Analysis>, matrix: &Matrix, null: Range<f64>) -> Result<Self> {
+        let upper = if analysis.is_symmetric { 0 } else { analysis.value_count() };
         let mut values = filled(interp, upper + analysis.value_count(), 0.0)?;
-        for (&place, &value) in analysis.places.iter().zip(&matrix.values) {
-            // A symmetric matrix has no room for its upper triangle.
-            if let Some(cell) = values.get_mut(place as usize) {
-                *cell = value;
-            }
+        for (&place, &value) in analysis.places.iter().zip(&matrix.values).filter(|entry| *entry.0 != NONE) {
+            values[place as usize] = value;
         }
         let scale = |&unknown: &u32| match matrix.get([unknown as usize; 2]).abs() {
             0.0 => largest(matrix.row(unknown as usize).map(|entry| entry.1)),

@@ -29,8 +29,9 @@ static ARCH: BuiltinType = BuiltinType::new("Arch", "A kind of processor. Kernel
 
 pub fn define(module: &mut Module) {
     module.add(FUNCTIONS);
-    for &text in CPUS.iter().chain(GPUS) {
-        module.set(text, Value::object(Marker { of: &ARCH, text }));
+    for &name in CPUS.iter().chain(GPUS) {
+        let is_this_cpu = matches!((name, std::env::consts::ARCH), ("x64" | "x86_64", "x86_64") | ("arm64", "aarch64"));
+        module.set(name, Value::object(Marker { of: &ARCH, text: if is_this_cpu { "cpu" } else { name } }));
     }
 }
 

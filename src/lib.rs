@@ -30,6 +30,7 @@
 //! | Feature | What it adds |
 //! |---|---|
 //! | `jit`, on by default | Native code. Without it, kernels run in the interpreter |
+//! | `linalg` | `ti.linalg`, with sparse matrices and their solvers |
 //! | `ndarray` | Views of the `ndarray` crate as [`Buffer`]s |
 
 #![warn(missing_docs)]

@@ -7,7 +7,7 @@ use std::ffi::c_int;
 use std::sync::Arc;
 
 use fajin_script::session::guest::{Args, BoundMethod, MATRIX_FIELD, NDARRAY, SCALAR_FIELD, STRUCT_FIELD, Value};
-use fajin_script::{Comparison, Interp, Operator, Result, UnaryOperator};
+use fajin_script::{Comparison, Interp, Operator, Result, UnaryOperator, bail};
 use parking_lot::Mutex;
 use pyo3::basic::CompareOp;
 use pyo3::exceptions::{PyBufferError, PyTypeError};
@@ -67,9 +67,32 @@ impl Proxy {
         [&SCALAR_FIELD, &MATRIX_FIELD, &NDARRAY].iter().any(|kind| self.0.builtin_type().is_a(kind))
     }
 
+    fn is_sparse_matrix(&self) -> bool {
+        self.0.builtin_type().name == "SparseMatrix"
+    }
+
+    fn update(&self, py: Python<'_>, op: Operator, SparseOperand(other): SparseOperand) -> PyResult<()> {
+        enter(py, |interp| match self.0.as_object() {
+            Some(own) if own.update(interp, op, &other)? => Ok(()),
+            _ => bail!(TypeError, "a sparse matrix cannot change a {} in place", self.0.type_name()),
+        })
+    }
+
     /// None if strides cannot describe it.
     fn shared<'py>(&self, py: Python<'py>) -> PyResult<Option<Any<'py>>> {
         enter(py, |interp| interp.shared_view(&self.0))?.map(|view| arrays::to_numpy(py, &view)).transpose()
+    }
+}
+
+/// Only sparse matrices change in place. If an operand is not one, PyO3 leaves `a += b` to `a + b`.
+struct SparseOperand(Value);
+
+impl FromPyObject<'_, '_> for SparseOperand {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let proxy = object.cast_exact::<Proxy>().ok().filter(|proxy| proxy.get().is_sparse_matrix());
+        proxy.map(|proxy| Self(proxy.get().0.clone())).ok_or_else(|| PyTypeError::new_err(()))
     }
 }
 
@@ -133,7 +156,7 @@ with_operators! {
                 "__array__" => own.is_array() || matches!(own.0, Value::Matrix(_)) && !enter(py, |interp| Ok(interp.is_staging()))?,
                 "__dlpack__" | "__dlpack_device__" => own.is_array(),
                 "to_torch" | "from_torch" => own.is_array() || own.0.builtin_type().is_a(&STRUCT_FIELD),
-                "to_scipy" => own.0.builtin_type().name == "SparseMatrix",
+                "to_scipy" => own.is_sparse_matrix(),
                 _ => false,
             };
             if is_added {
@@ -207,6 +230,14 @@ with_operators! {
                 CompareOp::Ge => Comparison::Ge,
             };
             self.combine(other, |interp, own, other| interp.compare(comparison, own, other))
+        }
+
+        fn __iadd__(&self, py: Python<'_>, other: SparseOperand) -> PyResult<()> {
+            self.update(py, Operator::Add, other)
+        }
+
+        fn __isub__(&self, py: Python<'_>, other: SparseOperand) -> PyResult<()> {
+            self.update(py, Operator::Sub, other)
         }
 
         fn __neg__<'py>(&self, py: Python<'py>) -> PyResult<Any<'py>> {

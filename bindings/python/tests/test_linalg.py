@@ -35,6 +35,15 @@ def test_an_empty_matrix_converts_and_a_complex_one_is_refused():
         SparseMatrix.from_scipy(1j * laplacian(2))
 
 
+def test_only_a_sparse_matrix_changes_in_place():
+    matrix = same_matrix = SparseMatrix.from_scipy(laplacian(2))
+    vector = old_vector = ti.Vector([1, 2])
+    matrix += 2 * matrix
+    matrix -= SparseMatrix.from_scipy(laplacian(2))
+    vector += vector
+    assert (same_matrix[0, 0], vector[1], old_vector[1]) == (8, 4, 2)
+
+
 def test_scipy_reads_what_mmwrite_wrote(tmp_path):
     original = laplacian(4) / 3
     SparseMatrix.from_scipy(original).mmwrite(tmp_path / "a.mtx")

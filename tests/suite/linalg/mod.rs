@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use fajin::{Options, Tier};
+use fajin::{Console, Engine, Options, Tier};
 
 use crate::harness::{interpret, options, run, stressed};
 
@@ -35,6 +35,23 @@ for _ in range(2):
     );
     run.result.unwrap();
     insta::assert_snapshot!(run.warnings);
+}
+
+#[test]
+fn a_host_without_it_says_so() {
+    let mut engine = Engine::new(Options::default(), Console);
+    engine
+        .with_interp(|interp| {
+            interp.python.libraries.retain(|library| !library.name.starts_with("taichi.linalg"));
+            Ok(())
+        })
+        .unwrap();
+    let source =
+        "import taichi as ti\nfrom taichi.linalg import SparseSolver\nti.types.sparse_matrix_builder()\nSparseSolver()";
+    assert_eq!(
+        engine.load("program.py", source).unwrap_err().message(),
+        "`linalg.SparseSolver` is not supported: fajin does not have sparse matrices without its cargo feature `linalg`"
+    );
 }
 
 #[test]

@@ -66,7 +66,9 @@ impl Analysis {
         let is_kept = |&[row, column]: &[usize; 2]| row >= column || !is_symmetric;
         let folded = reordered().filter(is_kept).map(|[row, column]| ([row.max(column), row.min(column)], 0.0));
         let lower = Matrix::from_entries(interp, [size; 2], Precision::Double, folded)?.pattern;
-        check_fill(interp, &lower)?;
+        if !order.fill.is_some_and(|fill| fill <= LIMIT && interp.budget.has_room_for(fill * size_of::<f64>())) {
+            check_fill(interp, &lower)?;
+        }
         let supernodes = find_supernodes(interp, &lower)?;
         let (mut owners, mut places) = (with_room(interp, size)?, with_room(interp, pattern.columns.len())?);
         for (number, &end) in supernodes.supernode_end().iter().enumerate() {

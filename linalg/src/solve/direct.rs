@@ -80,43 +80,52 @@ impl Solver {
         Ok(System { matrix: Arc::new(mirrored), ignored })
     }
 
-    /// It does nothing if the pattern is that of the last call.
-    pub fn analyse(&mut self, interp: &Interp, System { matrix, .. }: &System) -> Result<&Arc<Analysis>> {
-        let analysis = match self.analysis.take().filter(|analysis| analysis.pattern == matrix.pattern) {
-            Some(analysis) => analysis,
-            None => Arc::new(Analysis::of(interp, &matrix.pattern, self.ordering, self.method != Method::Lu)?),
-        };
-        Ok(self.analysis.insert(analysis))
+    /// It keeps the analysis if the pattern is that of the last call. LU gets none if a row has entries but none on the
+    /// diagonal: rows must then be exchanged, and the factors of `A + Aᵀ` could be far larger than those of `A`.
+    pub fn analyse(&mut self, interp: &Interp, System { matrix, .. }: &System) -> Result<()> {
+        let (pattern, is_symmetric) = (&matrix.pattern, self.method != Method::Lu);
+        self.analysis.take_if(|analysis| analysis.pattern != *pattern);
+        let misses_diagonal = |row| !pattern.row(row).is_empty() && !pattern.row(row).contains(&(row as u32));
+        if self.analysis.is_none() && (is_symmetric || !(0..pattern.width).any(misses_diagonal)) {
+            self.analysis = Some(Arc::new(Analysis::of(interp, pattern, self.ordering, is_symmetric)?));
+        }
+        Ok(())
     }
 
     pub fn factorise(&mut self, interp: &Interp, system: System) -> Result<Result<Factored, Failure>> {
-        let (method, analysis, matrix) = (self.method, self.analyse(interp, &system)?, system.matrix);
+        self.analyse(interp, &system)?;
+        let matrix = system.matrix;
         if !is_finite(&matrix.values) {
             return Ok(Err(Failure::MatrixNotFinite));
         }
-        // The pivot that should be zero is left with the rounding of the entries, and that of the elimination. For LLT
-        // a negative one would end the matter, so it gets the benefit of more doubt.
-        let (size, epsilon) = (matrix.shape()[0] as f64, matrix.precision.epsilon());
-        let null = 2.0 * epsilon + 16.0 * size.sqrt() * f64::EPSILON;
-        let negative = if method == Method::Llt { null + size.sqrt() * epsilon + size * f64::EPSILON } else { null };
-        let panels = Panels::of(interp, analysis, &matrix, -negative..null)?;
+        let factors = match self.with_diagonal_pivots(interp, &matrix)? {
+            Some(panels) => Ok(Factors::Panels(panels)),
+            None if self.method == Method::Llt => Err(Failure::NotPositiveDefinite),
+            None => Pivoted::of(interp, &matrix, null_share(&matrix))?.map(Factors::Pivoted).ok_or(Failure::Singular),
+        };
+        Ok(factors.map(|factors| Factored { matrix, factors }))
+    }
 
+    /// None if those do not serve.
+    fn with_diagonal_pivots(&self, interp: &Interp, matrix: &Matrix) -> Result<Option<Panels>> {
+        let Some(analysis) = &self.analysis else { return Ok(None) };
+        let (null, is_llt) = (null_share(matrix), self.method == Method::Llt);
+        // For LLT a negative pivot would end the matter, so it gets the benefit of more doubt.
+        let negative = null + if is_llt { (matrix.shape()[0] as f64).sqrt() * matrix.precision.epsilon() } else { 0.0 };
+        let panels = Panels::of(interp, analysis, matrix, -negative..null)?;
         let all = |test: fn(f64) -> bool| panels.pivots.iter().all(|&pivot| pivot.is_finite() && test(pivot));
         let is_definite = analysis.is_symmetric && (all(|pivot| pivot > 0.0) || all(|pivot| pivot < 0.0));
         let allowed = if panels.pivots.contains(&0.0) { STABLE + 4.0 * negative } else { STABLE };
-        let is_usable = (method != Method::Llt || all(|pivot| pivot >= 0.0))
-            && (is_definite || solves_a_sample(interp, &matrix, &panels, allowed)?);
-        let factors = if is_usable {
-            Factors::Panels(panels)
-        } else if method == Method::Llt {
-            return Ok(Err(Failure::NotPositiveDefinite));
-        } else {
-            drop(panels);
-            let Some(pivoted) = Pivoted::of(interp, &matrix, null)? else { return Ok(Err(Failure::Singular)) };
-            Factors::Pivoted(pivoted)
-        };
-        Ok(Ok(Factored { matrix, factors }))
+        let is_usable = (!is_llt || all(|pivot| pivot >= 0.0))
+            && (is_definite || solves_a_sample(interp, matrix, &panels, allowed)?);
+        Ok(is_usable.then_some(panels))
     }
+}
+
+/// How much of a pivot that should be zero may be left by the rounding of the entries, and by that of each step.
+fn null_share(matrix: &Matrix) -> f64 {
+    const MARGIN: usize = 64;
+    2.0 * matrix.precision.epsilon() + (matrix.shape()[0] + MARGIN) as f64 * f64::EPSILON
 }
 
 /// Tries the factors on a system that has a solution, and measures each row's residual against that row's terms.

@@ -21,6 +21,8 @@ pub struct Permutation {
     pub unknowns: Vec<u32>,
     /// The step at which each unknown is eliminated.
     pub steps: Vec<u32>,
+    /// A bound on the entries of the Cholesky factor, if the method gives one.
+    pub fill: Option<usize>,
 }
 
 impl Ordering {
@@ -29,15 +31,16 @@ impl Ordering {
         let (size, count) = (pattern.width, pattern.columns.len());
         let (mut unknowns, mut steps) = (filled(interp, size, 0)?, filled(interp, size, 0)?);
         let pattern = as_columns(pattern);
-        match self {
+        let fill = match self {
             Self::Amd => with_scratch(interp, amd::order_scratch::<u32>(size, 2 * count), |stack| {
-                amd::order(&mut unknowns, &mut steps, pattern, Default::default(), stack).map(drop)
+                amd::order(&mut unknowns, &mut steps, pattern, Default::default(), stack)
+                    .map(|cost| Some(cost.n_div as usize))
             }),
             Self::Colamd => with_scratch(interp, colamd::order_scratch::<u32>(size, size, count), |stack| {
-                colamd::order(&mut unknowns, &mut steps, pattern, Default::default(), stack)
+                colamd::order(&mut unknowns, &mut steps, pattern, Default::default(), stack).map(|()| None)
             }),
         }?;
-        Ok(Permutation { unknowns, steps })
+        Ok(Permutation { unknowns, steps, fill })
     }
 }
 

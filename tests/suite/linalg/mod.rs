@@ -58,10 +58,7 @@ fn a_host_without_it_says_so() {
 fn a_deadline_ends_a_long_solve() {
     for (preparation, work) in [
         ("a = tangle(12000, 0); solver = SparseSolver(); solver.analyze_pattern(a)", "solver.factorize(a)"),
-        (
-            "a = tangle(4000, 0) * 0.0 + sparse((4000, 4000), range(4000), np.random.permutation(4000))",
-            "SparseSolver(solver_type='LU').compute(a)",
-        ),
+        ("a = tangle(8000, 1)", "SparseSolver(solver_type='LU').compute(a)"),
         ("a = sparse((3000, 3000), *np.indices((3000, 500)).reshape(2, -1)); b = a.transpose()", "a @ b"),
         ("a = tangle(1000, 1)", "SparseCG(a, np.random.rand(1000), max_iter=10**12, atol=0).solve()"),
     ] {

@@ -43,7 +43,7 @@ def saddle(size):
 
 def shuffled(size):
     """Its large entries are off the diagonal, so that rows must be exchanged."""
-    return dominant(scattered(size, size))[np.random.permutation(size)] + 1e-13 * np.eye(size)
+    return dominant(scattered(size, size))[np.random.permutation(size)] + np.random.choice([0, 1e-13]) * np.eye(size)
 
 
 def floating(size):

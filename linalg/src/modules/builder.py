@@ -73,7 +73,11 @@ class SparseMatrixBuilder:
 
     @_ti.kernel
     def _copy(
-        self, rows: _ti.types.ndarray(), columns: _ti.types.ndarray(), values: _ti.types.ndarray(), clear: _ti.template()
+        self,
+        rows: _ti.types.ndarray(),
+        columns: _ti.types.ndarray(),
+        values: _ti.types.ndarray(),
+        clear: _ti.template(),
     ) -> _ti.i32:
         """Gives the count of the entries that are missing."""
         missing = 0

@@ -99,7 +99,9 @@ def _zeros_like(x: _Any) -> _Any:
 def _element_type(field: _Any) -> _Any:
     if not isinstance(field, _ti.MatrixField):
         return field.dtype
-    return _ti.types.vector(field.n, field.dtype) if field.ndim == 1 else _ti.types.matrix(field.n, field.m, field.dtype)
+    return (
+        _ti.types.vector(field.n, field.dtype) if field.ndim == 1 else _ti.types.matrix(field.n, field.m, field.dtype)
+    )
 
 
 def _check(b: _Any, x: _Any) -> float:

@@ -56,7 +56,12 @@ for debug in False, True:
     attempt(lambda: SparseCG(sparse([[2, 1, 0], [1, 3, 1], [0, 1, 9]]), np.ones(3), max_iter=1).solve()[1])
     attempt(lambda: SparseCG(sparse([[1, -1], [-1, 1]]), np.ones(2)).solve()[1])
     for solve in MatrixFreeCG, MatrixFreeBICGSTAB:
-        for kernel, load, most in (ramp, [0, 1, 1], 1), (ramp, [1, 0, 0], 50), (ramp, [0, np.nan, 0], 50), (crooked, [3] * 3, 50):
+        for kernel, load, most in (
+            (ramp, [0, 1, 1], 1),
+            (ramp, [1, 0, 0], 50),
+            (ramp, [0, np.nan, 0], 50),
+            (crooked, [3] * 3, 50),
+        ):
             b, x = ti.field(ti.f64, 3), ti.field(ti.f64, 3)
             b.from_numpy(np.array(load, np.float64))
             attempt(lambda: solve(LinearOperator(kernel), b, x, maxiter=most))

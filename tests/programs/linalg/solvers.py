@@ -28,7 +28,11 @@ def rod(v: ti.template(), out: ti.template()):
 
 def shown(x):
     numbers = x if isinstance(x, np.ndarray) else x.to_numpy()
-    return "array" if x is numbers else "ndarray" if isinstance(x, ti.Ndarray) else "field", str(numbers.dtype), np.round(numbers.astype(np.float64), 3).tolist()
+    return (
+        "array" if x is numbers else "ndarray" if isinstance(x, ti.Ndarray) else "field",
+        str(numbers.dtype),
+        np.round(numbers.astype(np.float64), 3).tolist(),
+    )
 
 
 for dtype in ti.f32, ti.f64:

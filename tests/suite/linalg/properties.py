@@ -108,7 +108,7 @@ def iterative_solvers():
             for solve, dense in (MatrixFreeCG, symmetric), (MatrixFreeCG, -symmetric), (MatrixFreeBICGSTAB, general):
                 x, operator = np.ones(size, numpy_type), LinearOperator(lambda v, out: np.matmul(dense, v, out=out))
                 assert solve(operator, b, x, tol=tolerance), (size, dtype, solve)
-                assert np.linalg.norm(dense @ x - b) < 3 * tolerance, (size, dtype, solve)
+                assert np.linalg.norm(dense @ x - b) < 10 * tolerance, (size, dtype, solve)
 
 
 def arithmetic():

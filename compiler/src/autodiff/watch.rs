@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use fajin_vm::ScalarType;
 use fajin_vm::bytecode::{AtomicOp, Slot};
 use fajin_vm::storage::{Leaf, Tree};
 
@@ -29,9 +30,10 @@ pub struct Probe {
 
 pub enum Watched {
     Field(Arc<Tree>, Arc<Leaf>),
-    /// `position` picks a component of the element, unless the indices do.
+    /// `position` picks a component of the element, unless the indices do. It counts cells of type `ty`.
     Array {
         view: usize,
+        ty: ScalarType,
         position: usize,
     },
     /// Whether a cell of the leaf's node is active.
@@ -106,7 +108,7 @@ impl Builder {
         let Field { slot, leaf } = self.program.fields[field as usize].clone();
         let Some((tree, _)) = self.trees.values().find(|&&(_, own)| own == slot).cloned() else {
             let view = self.program.slots[..slot as usize].iter().filter(|slot| matches!(slot, Slot::View(_))).count();
-            return Watched::Array { view, position: leaf.offset as usize / leaf.ty.size() };
+            return Watched::Array { view, ty: leaf.ty, position: leaf.offset as usize / leaf.ty.size() };
         };
         match action {
             Action::Sparse(SparseOp::IsActive, _) => Watched::Activity(tree, leaf),

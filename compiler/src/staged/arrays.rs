@@ -17,6 +17,8 @@ pub struct ArrayType {
     /// Without the element's axes.
     pub rank: usize,
     pub element: SmallVec<[usize; 2]>,
+    /// For an array of structs: the type of each component, and its byte in the element.
+    members: Option<Arc<[(ScalarType, usize)]>>,
     layout: ViewType,
 }
 
@@ -24,7 +26,14 @@ impl ArrayType {
     /// The view's last `element_rank` axes are its element's, and must not be empty.
     pub fn of(view: &View, element_rank: usize) -> Self {
         let rank = view.shape().len() - element_rank;
-        Self { ty: view.ty(), rank, element: view.shape()[rank..].into(), layout: ViewType::of(view, element_rank) }
+        let layout = ViewType::of(view, element_rank);
+        Self { ty: view.ty(), rank, element: view.shape()[rank..].into(), members: None, layout }
+    }
+
+    /// The view's last axis is packed, and covers one struct in cells as wide as its widest member. The members must
+    /// be aligned, and must not overlap.
+    pub fn of_structs(view: &View, members: &Arc<[(ScalarType, usize)]>) -> Self {
+        Self { members: Some(Arc::clone(members)), ..Self::of(view, 1) }
     }
 }
 
@@ -86,16 +95,21 @@ impl Builder {
 
     /// The inverse of [`Self::array_component`].
     pub(super) fn array_position(&self, array: Array, field: u32, inner_indices: &[Value]) -> usize {
-        let ArrayType { ty, element, .. } = &self.arrays[array.0].ty;
+        let ArrayType { ty, element, members, .. } = &self.arrays[array.0].ty;
+        let offset = self.program.fields[field as usize].leaf.offset as usize;
+        if let Some(members) = members {
+            return members.iter().position(|&(_, own)| own == offset).expect("the field is a member");
+        }
         let inner = inner_indices.iter().map(|&index| self.as_constant(index).expect("it is static").to_int() as usize);
         let unpacked = inner.zip(element).fold(0, |position, (index, extent)| position * extent + index);
-        unpacked + self.program.fields[field as usize].leaf.offset as usize / ty.size()
+        unpacked + offset / ty.size()
     }
 
     /// `position` counts the element's components with its last axis fastest.
     pub(super) fn array_component(&mut self, array: Array, position: usize) -> Component {
-        let ArrayParameter { ty: ArrayType { ty, rank, element, layout }, slot, .. } = &self.arrays[array.0];
-        assert!(position < element.iter().product());
+        let ArrayParameter { ty: ArrayType { ty, rank, element, members, layout }, slot, .. } = &self.arrays[array.0];
+        let (ty, offset) = members.as_ref().map_or((*ty, position * ty.size()), |members| members[position]);
+        assert!(offset < element.iter().product::<usize>() * layout.cell_bytes as usize);
         let is_packed = layout.strides.len() == *rank;
         let index = |axis: usize| position / element[axis + 1..].iter().product::<usize>() % element[axis];
         let inner_indices = (0..if is_packed { 0 } else { element.len() }).map(index).collect();
@@ -105,8 +119,8 @@ impl Builder {
             .map(|(axis, given)| Digit { axis, extent: given.extent, weight: 1, stride: given.stride })
             .collect();
         let leaf = Leaf {
-            ty: *ty,
-            offset: if is_packed { (position * ty.size()) as u64 } else { 0 },
+            ty,
+            offset: if is_packed { offset as u64 } else { 0 },
             shape: digits.iter().map(|digit| digit.extent).collect(),
             origin: vec![0; digits.len()],
             digits,

@@ -77,6 +77,7 @@ pub struct Links {
 /// its element.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ViewType {
+    /// The alignment of its elements. An access may be narrower, as to a member of a struct.
     pub cell_bytes: u64,
     pub element_bytes: u64,
     /// For each dimension, its stride in bytes, or 0 if that too arrives at launch.

@@ -31,7 +31,7 @@ pub(super) fn check_access(access: &Access, slots: &[Slot]) -> Result<Option<u32
     require(distances.all(|distance| distance % size == 0), "an access is not aligned")?;
     if let Slot::View(view) = slot {
         let starts_right = view.axes().eq(access.axes.iter().copied().take(view.strides.len()));
-        require(starts_right && size == view.cell_bytes, "an access does not match its view")?;
+        require(starts_right && size <= view.cell_bytes, "an access does not match its view")?;
     }
     let end = reach(access, slot) + u128::from(last_component) + u128::from(size);
     require(end <= u128::from(room), "an access reaches outside its slot")?;

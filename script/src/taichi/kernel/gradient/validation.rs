@@ -32,8 +32,9 @@ pub struct Probe {
 
 enum Holder {
     Field(ScalarField),
-    /// The launch's view with this number, and the position in an element that the indices leave open.
-    Array(usize, usize),
+    /// The launch's view with this number, taken as cells of this type, and the position in an element that the
+    /// indices leave open.
+    Array(usize, ScalarType, usize),
     /// With the index of its first cell.
     Activity(storage::Node, Vec<i32>),
     Length(storage::Node),
@@ -47,7 +48,7 @@ pub(super) fn resolve(interp: &mut Interp, probes: Vec<ir::Probe>, inputs: &Diff
     }
     let holder = |watched| match watched {
         Watched::Field(tree, leaf) => fields.get(&(Arc::as_ptr(&tree).addr(), leaf)).cloned().map(Holder::Field),
-        Watched::Array { view, position } => Some(Holder::Array(view, position)),
+        Watched::Array { view, ty, position } => Some(Holder::Array(view, ty, position)),
         Watched::Activity(tree, leaf) => Some(Holder::Activity(tree.node(leaf.node), leaf.origin.clone())),
         Watched::Length(tree, leaf) => Some(Holder::Length(tree.node(leaf.node))),
     };
@@ -80,8 +81,8 @@ impl Holder {
     /// None for an index out of range, and for what no store can change.
     fn address(&self, views: &[View], index: &[i64]) -> Option<Address> {
         match self {
-            Self::Array(view, position) => {
-                let view = &views[*view];
+            Self::Array(view, ty, position) => {
+                let view = &views[*view].reinterpreted(*ty)?;
                 let byte = view.locate(&Self::index_in(view, index, *position)?).ok()?;
                 Some((Arc::as_ptr(view.tree()).addr(), byte as u128))
             }
@@ -114,7 +115,10 @@ impl Holder {
     fn value(&self, views: &[View], index: &[i64]) -> Option<Scalar> {
         match self {
             Self::Field(field) => field.get(index).ok(),
-            Self::Array(view, position) => views[*view].get(&Self::index_in(&views[*view], index, *position)?).ok(),
+            Self::Array(view, ty, position) => {
+                let view = &views[*view].reinterpreted(*ty)?;
+                view.get(&Self::index_in(view, index, *position)?).ok()
+            }
             Self::Activity(node, origin) => {
                 let index: Index = index.iter().zip(origin).map(|(at, &first)| at - i64::from(first)).collect();
                 node.is_active(&index).ok().map(|is_active| Scalar::from_int(ScalarType::U1, is_active.into()))

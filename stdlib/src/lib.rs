@@ -40,6 +40,7 @@ pub static STANDARD: Standard = Standard {
 const LIBRARIES: &[Library] = &[
     taichi::LIBRARY,
     taichi::AD,
+    taichi::ARGPACK,
     taichi::AROUND_CORE,
     taichi::CORE,
     taichi::CUSTOM_GRADIENTS,
@@ -49,6 +50,7 @@ const LIBRARIES: &[Library] = &[
     taichi::linalg::LIBRARY,
     taichi::math::LIBRARY,
     taichi::profiler::LIBRARY,
+    taichi::profiler::MEMORY,
     taichi::quant::LIBRARY,
     taichi::types::LIBRARY,
     taichi::types::PRIMITIVES,

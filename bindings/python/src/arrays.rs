@@ -30,6 +30,10 @@ fn as_row(object: &Bound<'_, PyAny>) -> Option<PyUntypedBuffer> {
 
 fn view_of_buffer(object: &Bound<'_, PyAny>, buffer: PyUntypedBuffer) -> Result<View> {
     static ALL_MEMORY: LazyLock<Arc<Tree>> = LazyLock::new(Tree::foreign);
+    if buffer.format().to_bytes().starts_with(b"T{") {
+        // Each launch on records comes by here, and NumPy is slow to name their type.
+        bail!(TaichiRuntimeTypeError, "cannot use an array of records as one of numbers; take one member");
+    }
     let Some(ty) = scalar_type(&buffer) else {
         let name = object
             .getattr("dtype")

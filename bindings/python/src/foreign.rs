@@ -10,7 +10,7 @@ use pyo3::types::{PyDict, PyIterator, PyTuple, PyType};
 use crate::convert::{from_python, named_from_python, to_python};
 use crate::engine::lend;
 use crate::identity::{Token, token_of};
-use crate::{arrays, bridge, copies, errors};
+use crate::{arrays, bridge, copies, errors, records};
 
 const MOST_NOTED_ITEMS: usize = 1 << 16;
 
@@ -164,13 +164,17 @@ impl Object for Foreign {
     }
 
     fn adopt(&self, interp: &mut Interp) -> Result<Option<Value>> {
+        if let Some(memory) = &self.memory {
+            return if memory.is_ok() { Ok(None) } else { records::adopt(interp, &self.object) };
+        }
         if Python::attach(|py| self.object.bind(py).is_instance_of::<PyType>()) {
-            let (name, annotations, members) = lend(interp, |py| {
-                let (name, annotations, members): (String, _, _) =
+            let (name, bases, annotations, members) = lend(interp, |py| {
+                let (name, bases, annotations, members): (String, _, _, _) =
                     bridge(py)?.call_method1("describe_class", (&self.object,))?.extract()?;
-                Ok((name, named_from_python(&annotations)?, named_from_python(&members)?))
+                Ok((name, from_python(&bases)?, named_from_python(&annotations)?, named_from_python(&members)?))
             })?;
-            return interp.adopt_class(name.into(), annotations, members).map(Some);
+            let bases = interp.collect(&bases)?;
+            return interp.adopt_class(name.into(), &bases, annotations, members).map(Some);
         }
         let function = lend(interp, |py| {
             let description = bridge(py)?.call_method1("describe_function", (&self.object,))?;

@@ -15,6 +15,7 @@ mod host;
 mod identity;
 mod interrupt;
 mod proxy;
+mod records;
 
 use pyo3::prelude::*;
 

@@ -6,7 +6,9 @@
 use std::ffi::c_int;
 use std::sync::Arc;
 
-use fajin_script::session::guest::{Args, BoundMethod, MATRIX_FIELD, NDARRAY, SCALAR_FIELD, STRUCT_FIELD, Value};
+use fajin_script::session::guest::{
+    Args, BoundMethod, MATRIX_FIELD, NDARRAY, Ndarray, SCALAR_FIELD, STRUCT_FIELD, Type, Value,
+};
 use fajin_script::{Comparison, Interp, Operator, Result, UnaryOperator, bail};
 use parking_lot::Mutex;
 use pyo3::basic::CompareOp;
@@ -18,7 +20,7 @@ use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit, ffi};
 use crate::convert::{from_python, named_from_python, to_python};
 use crate::engine::{enter, enter_for_long, member};
 use crate::foreign::Foreign;
-use crate::{arrays, bridge, collector, copies};
+use crate::{arrays, bridge, collector, copies, records};
 
 type Any<'py> = Bound<'py, PyAny>;
 
@@ -79,8 +81,12 @@ impl Proxy {
     }
 
     /// None if strides cannot describe it.
-    fn shared<'py>(&self, py: Python<'py>) -> PyResult<Option<Any<'py>>> {
-        enter(py, |interp| interp.shared_view(&self.0))?.map(|view| arrays::to_numpy(py, &view)).transpose()
+    fn shared<'py>(this: &Bound<'py, Self>) -> PyResult<Option<Any<'py>>> {
+        let (py, own) = (this.py(), &this.get().0);
+        if let Some(words) = own.downcast().and_then(Ndarray::struct_words) {
+            return records::to_numpy(this, words).map(Some);
+        }
+        enter(py, |interp| interp.shared_view(own))?.map(|view| arrays::to_numpy(py, &view)).transpose()
     }
 }
 
@@ -282,6 +288,20 @@ with_operators! {
             enter(py, |interp| interp.is_instance(value, &self.0))
         }
 
+        fn __subclasscheck__<'py>(&self, class: &Any<'py>) -> PyResult<Any<'py>> {
+            let (py, class) = (class.py(), from_python(class)?);
+            let test = member(py, "builtins", "issubclass")?;
+            self.ask(py, |interp, own| interp.call(&test, Args::new(&[class, own.clone()])))
+        }
+
+        /// A struct type is no base to Python. `ti.dataclass` finds it in `__orig_bases__`.
+        fn __mro_entries__<'py>(&self, bases: &Any<'py>) -> PyResult<Bound<'py, PyTuple>> {
+            if !enter(bases.py(), |interp| Ok(matches!(interp.to_type(&self.0), Ok(Type::Struct(_)))))? {
+                return Err(PyTypeError::new_err("of fajin's types, a class can derive only from those of structs"));
+            }
+            Ok(PyTuple::empty(bases.py()))
+        }
+
         fn __copy__<'py>(&self, py: Python<'py>) -> PyResult<Any<'py>> {
             self.pass_to(py, "copy", "copy")
         }
@@ -296,15 +316,15 @@ with_operators! {
         }
 
         /// A NumPy array over its memory, or None.
-        fn _shared<'py>(&self, py: Python<'py>) -> PyResult<Option<Any<'py>>> {
-            self.shared(py)
+        fn _shared<'py>(this: &Bound<'py, Self>) -> PyResult<Option<Any<'py>>> {
+            Self::shared(this)
         }
 
         unsafe fn __getbuffer__(this: Bound<'_, Self>, view: *mut ffi::Py_buffer, flags: c_int) -> PyResult<()> {
             // SAFETY: CPython gives a place for a buffer. A request that fails must leave it with no owner.
             unsafe { (*view).obj = std::ptr::null_mut() };
             let refusal = || PyBufferError::new_err("only an ndarray or a dense field has a buffer");
-            let array = this.get().shared(this.py())?.ok_or_else(refusal)?;
+            let array = Self::shared(&this)?.ok_or_else(refusal)?;
             // SAFETY: it is the same place, and the array is alive. The buffer will hold the array, which releases it.
             if unsafe { ffi::PyObject_GetBuffer(array.as_ptr(), view, flags) } == 0 { Ok(()) } else { Err(PyErr::fetch(this.py())) }
         }

@@ -31,12 +31,13 @@ pub fn describe(interp: &mut Interp, value: &Value) -> Result<String> {
 
 /// `member` is the path to the data within a struct, such as `.pos`.
 fn add_contents(interp: &mut Interp, data: &Data, member: &str, is_small: bool, lines: &mut Vec<String>) -> Result<()> {
-    for (name, field) in data.members() {
+    let members = data.members();
+    for (name, field) in &members {
         if let Some(part) = interp.as_data(field)? {
             add_contents(interp, &part, &format!("{member}.{name}"), is_small, lines)?;
         }
     }
-    if data.members().is_empty() {
+    if members.is_empty() {
         let label = if member.is_empty() { String::new() } else { format!("{member}: ") };
         let contents =
             if is_small { data.to_numpy(interp).and_then(|array| interp.str(&array))? } else { summary(data)? };

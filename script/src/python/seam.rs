@@ -10,7 +10,7 @@ use fajin_vm::storage::Budget;
 
 use super::eval::{Flow, Frame, ModuleId, Python, Values};
 use super::text::Text;
-use super::value::{Args, BuiltinType, Cell, Native, Shared, Value};
+use super::value::{Args, BuiltinType, Cell, Class, Native, Shared, Value};
 use crate::session::Session;
 use crate::source::{Name, Span};
 use crate::syntax::{Call, Comparison, Expr, Operator, Stmt, UnaryOperator, Variable};
@@ -95,6 +95,17 @@ pub(crate) trait KernelValues {
     fn kernel_cast(&mut self, value: &Value, to: &'static BuiltinType) -> Result<Value>;
 }
 
+/// Struct types stand in for classes.
+pub(crate) trait StructClasses {
+    /// What a class derives from if it names this value as a base. None if that is no struct type.
+    fn class_for_struct_type(&mut self, ty: &Value) -> Result<Option<Arc<Class>>>;
+    /// Of a struct, or of a place that holds one.
+    fn class_of_struct(value: &Value) -> Option<&Arc<Class>>;
+    /// None if `ty` is no struct type.
+    fn is_struct_of(&self, value: &Value, ty: &Value) -> Option<bool>;
+    fn is_derived_struct_type(&self, ty: &Value, base: &Value) -> bool;
+}
+
 /// What expressions and builtins do while a kernel is being staged.
 pub(crate) trait Staging {
     /// Replaces a place by its value, also inside containers.
@@ -120,6 +131,8 @@ pub(crate) trait Staging {
         arm: &mut dyn FnMut(&mut Self, bool) -> Result<Value>,
     ) -> Result<Value>;
     fn membership_in_kernel(&mut self, item: &Value, container: &Value) -> Result<Value>;
+    /// An item of a list or a tuple, at an index that is not known yet.
+    fn item_in_kernel(&mut self, items: &[Value], index: &Value) -> Result<Value>;
     fn walrus_in_kernel(&mut self, frame: &mut Frame, target: &Expr, value: Value) -> Result<()>;
     fn print_in_kernel(&mut self, text: Text) -> Result<()>;
     /// A `range` whose start, stop or step is not a known integer.

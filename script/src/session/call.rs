@@ -112,7 +112,8 @@ impl Interp {
             return self.each_leaf(&result, take);
         };
         self.python.here = None;
-        let launched = kernel.launch(self, Args::new(arguments), |interp, _| {
+        let packed = packed_for(kernel, arguments)?;
+        let launched = kernel.launch(self, Args::new(packed.as_deref().unwrap_or(arguments)), |interp, _| {
             interp.runtime.results().try_for_each(|scalar| take(Leaf::Scalar(scalar))).err()
         });
         launched.map_err(|error| at_definition(kernel, error))?.map_or(Ok(()), Err)
@@ -123,7 +124,9 @@ impl Interp {
         let kernel = callee.kernel().ok_or_else(|| {
             error!(TypeError, "only a kernel can be warmed up").with_help("warm up each kernel that the function calls")
         })?;
-        kernel.warm_up(self, Args::new(arguments)).map_err(|error| at_definition(kernel, error))
+        let packed = packed_for(kernel, arguments)?;
+        let args = Args::new(packed.as_deref().unwrap_or(arguments));
+        kernel.warm_up(self, args).map_err(|error| at_definition(kernel, error))
     }
 
     fn each_leaf(&mut self, value: &Value, take: &mut impl FnMut(Leaf) -> Result<()>) -> Result<()> {
@@ -180,6 +183,21 @@ impl Interp {
             Ok((signature.parameter_name(position).clone(), parameter))
         });
         parameters.collect()
+    }
+}
+
+/// A host gives the members of a pack one after another. None for a kernel that has no pack.
+#[inline]
+fn packed_for(kernel: &Kernel, arguments: &[Value]) -> Result<Option<Vec<Value>>> {
+    let (signature, given) = (&kernel.signature, arguments.len());
+    match signature.parameters.len() {
+        _ if !signature.has_packs() => Ok(None),
+        count if count == given => Ok(Some(signature.packed(arguments.into()).into_vec())),
+        count => {
+            let error =
+                error!(TaichiSyntaxError, "with the members of its packs it takes {count} arguments, not {given}");
+            Err(at_definition(kernel, error))
+        }
     }
 }
 

@@ -68,7 +68,7 @@ impl Data {
     pub fn view(&self) -> Option<&View> {
         match &self.cells {
             Cells::Field(stored) => stored.view(&self.ty).map(|view| &**view),
-            Cells::Array(view, _) => Some(view),
+            Cells::Array(view, _) => (!matches!(self.ty, Type::Struct(_))).then_some(view),
         }
     }
 }
@@ -117,18 +117,19 @@ impl Interp {
     pub fn copy_out_of_data(&mut self, data: &Data, target: View) -> Result<()> {
         match (data.view(), data.value.downcast::<Field>()) {
             (Some(view), _) => self.copy_cells(&target, view),
-            (None, field) => field_cells::copy_out_of_field(self, &target, field.expect("an array has a view")),
+            (None, field) => {
+                field_cells::copy_out_of_field(self, &target, field.expect("an array of numbers has a view"))
+            }
         }
     }
 
     /// Destroys each tree that holds a part of it.
     pub fn destroy_data(&mut self, data: &Data) {
-        // Most of a field's leaves share a tree, which the first destroys.
-        data.leaves()
-            .iter()
-            .map(ScalarField::tree)
-            .chain(data.view().map(View::tree))
-            .for_each(|tree| _ = tree.destroy());
+        match &data.cells {
+            // Most of a field's leaves share a tree, which the first destroys.
+            Cells::Field(stored) => stored.leaves.iter().for_each(|leaf| _ = leaf.tree().destroy()),
+            Cells::Array(view, _) => _ = view.tree().destroy(),
+        }
         self.forget_instances();
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::python::eval::BUILTINS;
-use crate::python::value::{Attributes, Class, Function, Surroundings, Value};
+use crate::python::value::{Attributes, Class, Descriptor, Function, Surroundings, Value};
 use crate::source::{Name, Source};
 use crate::syntax::{self, Context, Stmt, StmtKind};
 use crate::{Interp, Result, bail};
@@ -46,8 +46,22 @@ impl Interp {
         })))
     }
 
-    pub fn adopt_class(&mut self, name: Name, annotations: Attributes, members: Attributes) -> Result<Value> {
-        let mut class = Class::new(name, &[], members)?;
+    /// `bases` are the struct types that it derives from. Whatever else it inherits is among its `members`.
+    pub fn adopt_class(
+        &mut self,
+        name: Name,
+        bases: &[Value],
+        annotations: Attributes,
+        members: Attributes,
+    ) -> Result<Value> {
+        let mut class = Class::new(name, &self.base_classes(bases)?, members)?;
+        for (name, member) in class.attributes.all() {
+            if member.is_foreign() && member.type_name() == "property" {
+                let [getter, setter] = ["fget", "fset"].map(|part| self.attribute(&member, part));
+                let (getter, setter) = (getter?, Some(setter?).filter(|setter| !setter.is_none()));
+                class.attributes.insert(&name, Value::object(Descriptor::Property { getter, setter, deleter: None }));
+            }
+        }
         class.annotations = annotations.into_iter().map(|(name, annotation)| (name, Ok(annotation))).collect();
         Ok(Value::Class(Arc::new(class)))
     }

@@ -10,7 +10,7 @@ pub use crate::python::value::{
 };
 pub use crate::session::ForeignFunction;
 pub use crate::taichi::Access;
-pub use crate::taichi::data::{MATRIX_FIELD, NDARRAY, SCALAR_FIELD, STRUCT_FIELD, Struct, Type, array_error};
+pub use crate::taichi::data::{MATRIX_FIELD, NDARRAY, Ndarray, SCALAR_FIELD, STRUCT_FIELD, Struct, Type, array_error};
 use crate::{Interp, Name};
 
 impl Interp {

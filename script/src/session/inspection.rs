@@ -10,7 +10,7 @@ use super::data::Cells;
 use super::interactive::LAST_VALUE;
 use crate::python::value::Value;
 use crate::source::Name;
-use crate::taichi::data::{Field, Ndarray, Type, array_error};
+use crate::taichi::data::{Field, Ndarray, Type, array_error, members_of};
 use crate::{Interp, Result};
 
 /// A field or an ndarray that a name leads to.
@@ -31,13 +31,22 @@ impl Data {
 
     /// Visits each scalar of each active element, with the element's index from zero and the scalar's place in it.
     pub fn read(&self, mut visit: impl FnMut(&[usize], usize, Scalar)) -> Result<()> {
+        if let Some(views) = self.value.downcast().and_then(Ndarray::leaf_views) {
+            let mut views = views.iter().enumerate();
+            return views
+                .try_for_each(|(leaf, view)| self.read_view(view, 1, &mut |at, _, cell| visit(at, leaf, cell)));
+        }
         let Some(view) = self.view() else {
             let mut leaves = self.leaves().iter().enumerate();
             return leaves
                 .try_for_each(|(component, leaf)| leaf.read_active(|index, value| visit(index, component, value)))
                 .map_err(array_error);
         };
-        let (shape, components) = (self.shape(), self.components());
+        self.read_view(view, self.components(), &mut visit)
+    }
+
+    fn read_view(&self, view: &View, components: usize, visit: &mut dyn FnMut(&[usize], usize, Scalar)) -> Result<()> {
+        let shape = self.shape();
         let (mut index, mut component) = (vec![0; shape.len()], 0);
         let step = |value| {
             visit(&index, component, value);
@@ -78,9 +87,9 @@ impl Data {
         (bytes, trees.iter().map(|tree| tree.leaf_count()).sum::<usize>() > self.leaves().len())
     }
 
-    /// A field for each member, if its elements are structs.
-    pub fn members(&self) -> &[(Name, Value)] {
-        self.value.downcast::<Field>().map_or(&[], |field| &field.members)
+    /// A field or an array for each member, if its elements are structs.
+    pub fn members(&self) -> Vec<(Name, Value)> {
+        members_of(&self.value).unwrap_or_default()
     }
 
     /// A NumPy array of its values, outside the memory cap. Its elements must not be structs.

@@ -37,7 +37,7 @@ use crate::python::Python;
 use crate::python::eval::{BUILTINS, ModuleId};
 use crate::python::value::{Native, Value};
 use crate::taichi::Taichi;
-use crate::taichi::data::FIELD_KERNELS;
+use crate::taichi::data::{ELIMINATION, FIELD_KERNELS};
 pub use crate::taichi::kernel::listing;
 use crate::taichi::profile::FrontEndTimes;
 use crate::{Host, Interp, Library};
@@ -70,7 +70,7 @@ impl Interp {
             runtime,
             budget: Arc::default(),
             python: Python::new(
-                standard.libraries.iter().chain([&FIELD_KERNELS]).collect(),
+                standard.libraries.iter().chain([&FIELD_KERNELS, &ELIMINATION]).collect(),
                 standard.unhidden,
                 standard.builtins,
             ),

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::python::value::{Key, Value};
 use crate::source::Name;
-use crate::taichi::data::{Derivative, Field};
+use crate::taichi::data::{Derivative, Field, Ndarray};
 use crate::{Error, Interp, Result, error};
 
 /// How many steps a search takes from the globals, which bounds the length of the names that it makes.
@@ -90,6 +90,7 @@ impl Interp {
             (_, Step::Name(name)) => {
                 let members = owner.downcast::<Field>().map_or(&[][..], |field| &field.members);
                 let member = members.iter().find(|(own, _)| own == name).map(|(_, member)| member.clone());
+                let member = member.or_else(|| owner.downcast::<Ndarray>()?.member(name).map(Value::object));
                 member.or_else(|| Derivative::named(name)?.of(owner))
             }
             _ => None,

@@ -31,12 +31,21 @@ pub struct Settings {
     pub debug: bool,
     pub fast_math: bool,
     pub deterministic: bool,
+    pub random_seed: i64,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let (default_float, default_int) = (ScalarType::F32, ScalarType::I32);
-        Self { is_initialised: false, default_float, default_int, debug: false, fast_math: true, deterministic: false }
+        Self {
+            is_initialised: false,
+            default_float,
+            default_int,
+            debug: false,
+            fast_math: true,
+            deterministic: false,
+            random_seed: 0,
+        }
     }
 }
 

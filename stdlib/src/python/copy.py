@@ -21,7 +21,7 @@ def _rebuild(x: Any, part: Callable, memo: dict) -> Any:
         return x * 1
     if builtin == "ndarray":
         return x.copy("K")
-    if builtin in ("ScalarNdarray", "VectorNdarray", "MatrixNdarray"):
+    if builtin in ("ScalarNdarray", "VectorNdarray", "MatrixNdarray", "StructNdarray"):
         from taichi import tensor
 
         return tensor(x)

@@ -27,6 +27,7 @@ const TYPES: &[&BuiltinType] = &[
     &data::SCALAR_NDARRAY,
     &data::VECTOR_NDARRAY,
     &data::MATRIX_NDARRAY,
+    &data::STRUCT_NDARRAY,
     &data::FIELDS_BUILDER,
     &data::BITPACKED_FIELDS,
     &data::SNODE,

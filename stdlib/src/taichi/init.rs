@@ -29,10 +29,20 @@ static ARCH: BuiltinType = BuiltinType::new("Arch", "A kind of processor. Kernel
 
 pub fn define(module: &mut Module) {
     module.add(FUNCTIONS);
-    for &name in CPUS.iter().chain(GPUS) {
-        let is_this_cpu = matches!((name, std::env::consts::ARCH), ("x64" | "x86_64", "x86_64") | ("arm64", "aarch64"));
-        module.set(name, Value::object(Marker { of: &ARCH, text: if is_this_cpu { "cpu" } else { name } }));
+    for &text in CPUS.iter().chain(GPUS) {
+        module.set(text, Value::object(Marker { of: &ARCH, text }));
     }
+    let own: &[&str] = if cfg!(target_arch = "aarch64") { &["arm64"] } else { &["x64", "x86_64"] };
+    own.iter().for_each(|name| module.set(name, cpu()));
+}
+
+/// `ti.cpu`, which also has the name of this kind of processor.
+pub fn cpu() -> Value {
+    Value::object(Marker { of: &ARCH, text: CPUS[0] })
+}
+
+pub fn is_ignored(option: &str) -> bool {
+    IGNORED_OPTIONS.split_whitespace().any(|ignored| ignored == option)
 }
 
 const FUNCTIONS: &[Native] = &[
@@ -44,7 +54,7 @@ const FUNCTIONS: &[Native] = &[
 
 fn init(interp: &mut Interp, args: Args) -> Result<Value> {
     let mut keywords = args.keywords.to_vec();
-    keywords.retain(|(name, _)| !IGNORED_OPTIONS.split_whitespace().any(|ignored| *ignored == **name));
+    keywords.retain(|(name, _)| !is_ignored(name));
     add_environment(interp, args, &mut keywords)?;
     let names = [
         "arch",
@@ -69,6 +79,7 @@ fn init(interp: &mut Interp, args: Args) -> Result<Value> {
         debug: flag(debug, false)? || flag(check, false)?,
         fast_math: flag(fast_math, defaults.fast_math)?,
         deterministic: flag(deterministic, false)?,
+        random_seed: seed.map_or(Ok(0), Value::as_int)?,
         default_float: float.map_or(Ok(defaults.default_float), |ty| interp.to_scalar_type(ty))?,
         default_int: int.map_or(Ok(defaults.default_int), |ty| interp.to_scalar_type(ty))?,
     };
@@ -89,7 +100,7 @@ fn init(interp: &mut Interp, args: Args) -> Result<Value> {
         let available = std::thread::available_parallelism()?.get();
         interp.runtime.set_threads(threads.as_size()?.min(available));
     }
-    interp.runtime.set_seed(seed.map_or(Ok(0), Value::as_int)? as u64);
+    interp.runtime.set_seed(settings.random_seed as u64);
     restart(interp, settings)?;
     if is_profiled {
         interp.start_trace();

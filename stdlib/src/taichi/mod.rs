@@ -2,6 +2,7 @@
 
 pub mod algorithms;
 mod atomics;
+mod config;
 mod containers;
 mod functions;
 mod init;
@@ -13,8 +14,8 @@ pub mod quant;
 pub mod types;
 mod unsupported;
 
-use fajin_script::python::value::{BuiltinType, Marker, Native, Object, Value};
-use fajin_script::{ErrorKind, Interp, Library, Module, bail};
+use fajin_script::python::value::{Args, BuiltinType, Marker, Native, Object, Value};
+use fajin_script::{ErrorKind, Interp, Library, Module, Result, bail};
 
 pub const LIBRARY: Library = Library { name: "taichi", define, source: Some(source!("taichi/utilities.py")) };
 
@@ -30,6 +31,9 @@ pub const CUSTOM_GRADIENTS: Library = Library {
     source: Some(source!("taichi/custom_gradients.py")),
 };
 
+pub const ARGPACK: Library =
+    Library { name: "taichi.argpack", define: |_, _| {}, source: Some(source!("taichi/argpack.py")) };
+
 pub const SPARSE: Library =
     Library { name: "taichi.sparse", define: |_, _| {}, source: Some(source!("taichi/sparse.py")) };
 
@@ -38,9 +42,9 @@ pub const GRAD_CHECK: Library =
 
 fn define(interp: &Interp, module: &mut Module) {
     module.add_unsupported_but(unsupported::IN_TAICHI, INTERNALS);
-    match interp.library("taichi.ui") {
-        Some(_) => module.add(LATE_NAMES),
-        None => module.add_unsupported(unsupported::WITHOUT_A_DISPLAY),
+    module.add(LATE_NAMES);
+    if interp.library("taichi.ui").is_none() {
+        module.add_unsupported(unsupported::WITHOUT_A_DISPLAY);
     }
     if interp.library("taichi.linalg").is_none() {
         module.add_unsupported(unsupported::WITHOUT_LINALG);
@@ -66,11 +70,23 @@ const INTERNALS: &[Native] = &[Native::new("lang.util.to_numpy_type", |interp, a
     crate::numpy::to_dtype(interp, args.bind(["dt"], [])?.0[0]).map(Value::object)
 })];
 
-/// `ti.GUI` is parsed only for the programs that use it.
+/// The classes are parsed only for the programs that use them, and `cfg` comes and goes.
 const LATE_NAMES: &[Native] = &[Native::new("__getattr__", |interp, args| match args.exactly::<1>()?[0].as_str()? {
-    name @ "GUI" => interp.import("taichi.ui.gui").and_then(|module| interp.attribute(&Value::Module(module), name)),
+    name @ "GUI" => member(interp, "taichi.ui.gui", name),
+    name @ "ArgPack" => member(interp, ARGPACK.name, name),
+    "cfg" => Ok(config::current(interp)),
     name => bail!(AttributeError, "{name}"),
 })];
+
+fn member(interp: &mut Interp, module: &str, name: &str) -> Result<Value> {
+    interp.import(module).and_then(|module| interp.attribute(&Value::Module(module), name))
+}
+
+/// `ti.types.argpack`
+fn argpack(interp: &mut Interp, args: Args) -> Result<Value> {
+    let [] = Args { keywords: &[], ..args }.exactly()?;
+    member(interp, ARGPACK.name, "_make_type").and_then(|make| interp.call(&make, args))
+}
 
 /// Programs ask it which GPU back ends there are.
 pub const CORE: Library = Library {
@@ -118,7 +134,7 @@ impl Object for Layouts {
         &LAYOUT
     }
 
-    fn attribute(&self, _: &mut Interp, name: &str) -> fajin_script::Result<Option<Value>> {
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
         let text = ["Layout.AOS", "Layout.SOA"].into_iter().find(|text| text.strip_prefix("Layout.") == Some(name));
         Ok(text.map(|text| Value::object(Marker { of: &LAYOUT, text })))
     }

@@ -8,6 +8,12 @@ use super::unsupported;
 
 pub const LIBRARY: Library = Library { name: "taichi.profiler", define, source: Some(source!("taichi/profiler.py")) };
 
+pub const MEMORY: Library = Library {
+    name: "taichi.profiler.memory_profiler",
+    define: |_, _| {},
+    source: Some(|| "from taichi.profiler import print_memory_profiler_info".into()),
+};
+
 fn define(_: &Interp, module: &mut Module) {
     module.add(HELPERS);
     module.add_unsupported(unsupported::IN_PROFILER);

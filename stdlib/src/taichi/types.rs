@@ -1,7 +1,7 @@
 //! `taichi.types`, and the names of the scalar types.
 
 use fajin_script::python::value::{Args, Native, Value};
-use fajin_script::taichi::data::{ArrayAnnotation, DefaultScalar, ElementPattern, Type};
+use fajin_script::taichi::data::{ArrayAnnotation, DefaultScalar, ElementPattern, Type, struct_of_members};
 use fajin_script::taichi::stage;
 use fajin_script::{Interp, Library, Module, Result, bail};
 use fajin_vm::ScalarType;
@@ -59,10 +59,8 @@ const FUNCTIONS: &[Native] = &[
         element_type(interp, dtype, Some(2), &[n, m])
     }),
     Native::new("tensor", tensor),
-    Native::new("struct", |interp, args| {
-        let [] = Args { keywords: &[], ..args }.exactly()?;
-        interp.struct_type(args.keywords, None)
-    }),
+    Native::new("struct", struct_of_members),
+    Native::new("argpack", super::argpack),
     Native::new("is_real", |interp, args| classify(interp, args, ScalarType::is_float)),
     Native::new("is_integral", |interp, args| classify(interp, args, |ty| !ty.is_float())),
     Native::new("is_signed", |interp, args| classify(interp, args, ScalarType::is_signed)),

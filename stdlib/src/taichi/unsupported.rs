@@ -4,7 +4,6 @@ use fajin_script::python::value::Feature;
 
 pub const IN_TAICHI: &[Feature] = &[
     ("meshes", "Mesh MeshInstance mesh_local mesh_patch_idx"),
-    ("argument packs", "ArgPack argpack"),
     ("textures", "Texture Format"),
     ("GPU intrinsics", "simt global_thread_idx"),
     ("ahead-of-time modules", "aot graph DeviceCapability"),
@@ -16,7 +15,6 @@ pub const WITHOUT_A_DISPLAY: &[Feature] = &[("windows or images inside an applic
 pub const WITHOUT_LINALG: &[Feature] = &[("sparse matrices without its cargo feature `linalg`", "linalg")];
 
 pub const IN_TYPES: &[Feature] = &[
-    ("argument packs", "argpack"),
     ("textures", "texture() rw_texture() texture_type"),
     ("Taichi's internals", "annotations compound_types ndarray_type utils"),
 ];
@@ -27,5 +25,5 @@ pub const IN_PROFILER: &[Feature] = &[
         "CuptiMetric get_predefined_cupti_metrics set_kernel_profiler_metrics collect_kernel_profiler_metrics",
     ),
     ("the timers of Taichi's compiler; `--stats` has its own", "print_scoped_profiler_info clear_scoped_profiler_info"),
-    ("Taichi's internals", "kernel_metrics kernel_profiler memory_profiler scoped_profiler"),
+    ("Taichi's internals", "kernel_metrics kernel_profiler scoped_profiler"),
 ];

@@ -139,6 +139,26 @@ fn a_kernel_writes_one_member_of_each_struct() {
 }
 
 #[test]
+fn a_pack_is_given_member_by_member() {
+    let source = "
+Span = ti.types.argpack(first=int, last=int)
+Job = ti.types.argpack(cells=ti.types.ndarray(), span=Span)
+
+@ti.kernel
+def paint(job: Job, colour: int):
+    for i in range(job.span.first, job.span.last):
+        job.cells[i] = colour
+";
+    for mut engine in on_each_tier(source) {
+        let (paint, mut cells) = (engine.kernel("paint").unwrap(), [0; 4]);
+        engine.call(paint, (&mut cells, 1, 3, 7)).unwrap();
+        assert_eq!(cells, [0, 7, 7, 0]);
+        let error = engine.call(paint, (&mut cells, 7)).unwrap_err();
+        assert!(error.to_string().contains("takes 4 arguments, not 2"), "{error}");
+    }
+}
+
+#[test]
 fn a_kernel_writes_through_any_view() {
     for mut engine in on_each_tier(KERNELS) {
         let number = engine.kernel("number").unwrap();

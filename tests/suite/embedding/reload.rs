@@ -39,6 +39,25 @@ fn active_blocks(engine: &mut Engine) -> Vec<i32> {
 }
 
 #[test]
+fn an_array_of_structs_is_kept_and_read_by_its_members() {
+    let first = "
+units = ti.ndarray(ti.types.struct(side=ti.u8, stats=ti.types.struct(speed=ti.f64, health=ti.i32)), 3)
+
+@ti.kernel
+def step():
+    for i in units:
+        units[i].stats.health += i
+";
+    let mut engine = loaded(first);
+    step(&mut engine);
+    engine.load("game.py", &source(&first.replace("+= i", "+= 10"))).unwrap();
+    step(&mut engine);
+    assert_eq!(numbers(&mut engine, "units.stats.health"), [10, 11, 12]);
+    let units = engine.field("units").unwrap();
+    assert!(refusal(engine.pin(units)).contains("take its members one by one, as in `units.side`"));
+}
+
+#[test]
 fn code_changes_while_data_and_handles_stay() {
     for mut engine in on_each_tier(FIRST) {
         let (step, score) = (engine.kernel("step").unwrap(), engine.field("score").unwrap());

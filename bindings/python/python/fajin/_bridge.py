@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import fajin
+from fajin import _native
 
 bound = types.MethodType
 
@@ -167,10 +168,20 @@ def _annotations(owner: Any, globals: dict[str, Any]) -> dict[str, Any]:
         raise fajin.TaichiSyntaxError(f"an annotation of `{owner.__name__}` is not a type: {error}") from None
 
 
-def describe_class(kind: type) -> tuple[str, dict[str, Any], dict[str, Any]]:
+def describe_class(kind: type) -> tuple[str, tuple[Any, ...], dict[str, Any], dict[str, Any]]:
+    """Its name, the struct types that it derives from, its annotations and its members."""
     members = {name: member for base in kind.__mro__[-2::-1] for name, member in vars(base).items()}
     members = {name: member for name, member in members.items() if not name.startswith("__") or callable(member)}
-    return kind.__name__, _annotations(kind, vars(sys.modules.get(kind.__module__, builtins))), members
+    named = (base for own in kind.__mro__ for base in vars(own).get("__orig_bases__", ()))
+    structs = tuple(dict.fromkeys(base for base in named if isinstance(base, _native.Value)))
+    annotated = [kind]
+    if hasattr(kind, "__dataclass_fields__"):
+        members["__dataclass_fields__"] = tuple(field.name for field in sys.modules["dataclasses"].fields(kind))
+        annotated = [base for base in kind.__mro__[::-1] if "__dataclass_fields__" in vars(base)]
+    annotations: dict[str, Any] = {}
+    for base in annotated:
+        annotations |= _annotations(base, vars(sys.modules.get(base.__module__, builtins)))
+    return kind.__name__, structs, annotations, members
 
 
 def describe_function(function: Any) -> tuple[Any, ...] | None:

@@ -37,7 +37,9 @@ def _fill(module: ModuleType) -> None:
             return _native.names_in(inner, True)
         if name.startswith("__") and name != "__version__":
             raise AttributeError(name)
-        return vars(module).setdefault(name, _native.member(inner, name))
+        found = _native.member(inner, name)
+        # `ti.cfg` is None until `ti.init`.
+        return found if name == "cfg" else vars(module).setdefault(name, found)
 
     vars(module).update({name: _native.member(inner, name) for name in _native.names_in(inner, False)})
     vars(module).update(__getattr__=look_up, __dir__=lambda: _native.names_in(inner, True))

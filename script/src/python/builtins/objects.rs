@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::python::eval::{Namespace, OBJECT_METHODS};
+use crate::python::seam::StructClasses;
 use crate::python::value::{Args, BuiltinType, Native, Object, Value};
 use crate::{Interp, Result, bail};
 
@@ -124,7 +125,7 @@ fn is_subclass(interp: &mut Interp, args: Args) -> Result<Value> {
             }
             (Value::Class(class), Value::Builtin(base)) => class.builtin_base().is_a(base),
             (Value::Builtin(class), Value::Builtin(base)) => class.is_a(base),
-            _ => class.is(base),
+            _ => class.is(base) || interp.is_derived_struct_type(class, base),
         };
         if derives {
             return Ok(true.into());

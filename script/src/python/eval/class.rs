@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::python::builtins;
-use crate::python::seam::Changes;
+use crate::python::seam::{Changes, StructClasses};
 use crate::python::value::{
     Args, BuiltinType, Class, Descriptor, Dict, Graph, Instance, Key, Member, Native, Object, Scratch, Value,
 };
@@ -51,12 +51,13 @@ fn blank_instance(class: &Arc<Class>) -> Value {
 }
 
 impl Interp {
-    pub(super) fn base_classes(&mut self, bases: &[Value]) -> Result<Vec<Arc<Class>>> {
+    pub(crate) fn base_classes(&mut self, bases: &[Value]) -> Result<Vec<Arc<Class>>> {
         let mut classes = Vec::new();
         for base in bases {
             match base {
                 Value::Class(class) => classes.push(class.clone()),
                 Value::Builtin(ty) if **ty == builtins::OBJECT => {}
+                _ if let Some(class) = self.class_for_struct_type(base)? => classes.push(class),
                 other => bail!(TypeError, "fajin does not support classes that derive from {}", self.repr(other)?),
             }
         }
@@ -68,7 +69,11 @@ impl Interp {
         let bases = self.collect(bases).and_then(|bases| self.base_classes(&bases))?;
         let members = self.mapping(members)?.ok_or_else(|| members.expected("a dict"))?;
         let members = members.into_iter().map(|(name, value)| Ok((name.value().as_name()?, value)));
-        let class = Class::new(name.as_str()?.into(), &bases, members.collect::<Result<_>>()?)?;
+        let mut class = Class::new(name.as_str()?.into(), &bases, members.collect::<Result<_>>()?)?;
+        if let Some(Value::Dict(annotations)) = &class.attributes.remove("__annotations__") {
+            let entry = |(name, annotation): (&Key, &Value)| Ok((name.value().as_name()?, Ok(annotation.clone())));
+            class.annotations = annotations.lock().iter().map(entry).collect::<Result<_>>()?;
+        }
         self.announce_subclass(Value::Class(Arc::new(class)))
     }
 
@@ -167,7 +172,7 @@ impl Object for Super {
         let actual = match &self.receiver {
             Value::Instance(instance) => &instance.class,
             Value::Class(class) => class,
-            other => return Err(other.expected("an instance")),
+            other => Interp::class_of_struct(other).ok_or_else(|| other.expected("an instance"))?,
         };
         let mut later = actual.lineage().skip_while(|class| !std::ptr::eq(*class, &*self.class)).skip(1);
         let member = later.find_map(|class| class.attributes.get(name));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::call::is_iterator;
 use crate::python::builtins::{Part, TUPLE};
-use crate::python::seam::Changes;
+use crate::python::seam::{Changes, Staging};
 use crate::python::value::{FrozenSet, Iter, Range, SharedIter, Slice, Value, quick_hash, wrap_index};
 use crate::{ErrorKind, Interp, Result, bail, error, limits};
 
@@ -12,9 +12,7 @@ impl Interp {
     pub fn item(&mut self, owner: &Value, index: &Value) -> Result<Value> {
         Ok(match (owner, index.downcast::<Slice>()) {
             (Value::Tuple(_) | Value::List(_), _) if self.is_run_time(index) => {
-                return Err(index.expected("an index").with_help(
-                    "loop with `for i in ti.static(range(n))`, or keep the items in a `ti.Vector` or a field",
-                ));
+                self.item_in_kernel(&owner.as_sequence().unwrap_or_default(), index)?
             }
             (Value::Tuple(items), None) => items[wrap_index(index, items.len(), "tuple")?].clone(),
             (Value::Tuple(items), Some(slice)) => Value::tuple(sliced(items, slice)?),

@@ -1,6 +1,7 @@
 //! The type of a value, and the names that it has.
 
 use crate::python::builtins::{DICT, TUPLE};
+use crate::python::seam::StructClasses;
 use crate::python::value::{BuiltinType, Class, Unsupported, Value};
 use crate::source::Name;
 use crate::{Interp, Result};
@@ -42,7 +43,7 @@ impl Interp {
                 self.truth(&answer)?
             }
             _ if class.downcast::<Unsupported>().is_some() => false,
-            _ => return Err(class.expected("a class or a tuple of classes")),
+            _ => self.is_struct_of(value, class).ok_or_else(|| class.expected("a class or a tuple of classes"))?,
         })
     }
 
@@ -92,7 +93,7 @@ impl Interp {
         })
     }
 
-    /// A function or a class of another Python as one of ours. Any other value is given back.
+    /// A function, a class or an array of records of another Python as one of ours. Any other value is given back.
     pub fn adopted(&mut self, value: &Value) -> Result<Value> {
         let own = if let Value::Object(object) = value { object.adopt(self)? } else { None };
         Ok(own.unwrap_or_else(|| value.clone()))

@@ -102,7 +102,7 @@ pub trait Object: Any + Send + Sync {
         None
     }
 
-    /// For a function or a class of another Python: one of ours that is made from it.
+    /// For a function, a class or an array of records of another Python: one of ours that is made from it.
     fn adopt(&self, _interp: &mut Interp) -> Result<Option<Value>> {
         Ok(None)
     }

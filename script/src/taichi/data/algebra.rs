@@ -1,6 +1,6 @@
 //! Linear algebra on small matrices. It is written on the evaluator's operators, so it serves both scopes.
 
-use super::{Matrix, Part, Shape};
+use super::{Matrix, Part, Shape, elimination};
 use crate::python::eval::Values;
 use crate::python::value::{Args, Native, Value};
 use crate::syntax::Operator::{self, Add, Div, Mul, Sub};
@@ -28,11 +28,14 @@ pub const MATRIX_METHODS: &[Native] = &[
     }),
     Native::new("trace", |interp, args| {
         let a = only(args)?;
-        fold(interp, Add, &Values::from_iter((0..a.order(usize::MAX)?).map(|n| a.at(n, n).clone())))
+        fold(interp, Add, &Values::from_iter((0..a.order()?).map(|n| a.at(n, n).clone())))
     }),
     Native::new("determinant", |interp, args| {
         let a = only(args)?;
-        let all = Vec::from_iter(0..a.order(MAX_COFACTOR_ORDER)?);
+        let all = Vec::from_iter(0..a.order()?);
+        if all.len() > MAX_COFACTOR_ORDER {
+            return elimination::determinant(interp, a.shape, &a.entries);
+        }
         minor(interp, &a, &all, &all)
     }),
     Native::new("inverse", inverse),
@@ -70,12 +73,11 @@ impl Operand {
     }
 
     /// The size of a square matrix.
-    fn order(&self, most: usize) -> Result<usize> {
+    fn order(&self) -> Result<usize> {
         match self.shape.flat()?.rows() {
             rows if rows != self.shape.columns() => {
                 bail!(TypeError, "expected a square matrix, found a {}", self.shape)
             }
-            rows if rows > most => bail!(TypeError, "this works up to {most}x{most}, not on a {}", self.shape),
             rows => Ok(rows),
         }
     }
@@ -164,7 +166,10 @@ fn without(indices: &[usize], dropped: usize) -> Vec<usize> {
 
 fn inverse(interp: &mut Interp, args: Args) -> Result<Value> {
     let a = only(args)?;
-    let all = Vec::from_iter(0..a.order(MAX_COFACTOR_ORDER)?);
+    let all = Vec::from_iter(0..a.order()?);
+    if all.len() > MAX_COFACTOR_ORDER {
+        return elimination::inverse(interp, a.shape, &a.entries);
+    }
     let scale = minor(interp, &a, &all, &all).and_then(|det| on_entries(interp, Div, &Value::Int(1), &det))?;
     let scales = [scale.clone(), interp.unary(UnaryOperator::Minus, &scale)?];
     Matrix::from_fn(interp, a.shape, |interp, row, column| {

@@ -4,9 +4,10 @@ use fajin_vm::ScalarType;
 
 use super::algebra::MATRIX_METHODS;
 use super::quantised::{self, Formats};
+use super::struct_class::named;
 use super::{Field, Matrix, Ndarray, Shape, StructType, Type};
 use crate::python::value::{Args, BuiltinType, Native, Value};
-use crate::{Interp, Name, Result, bail};
+use crate::{Interp, Result, bail};
 
 pub static MATRIX: BuiltinType =
     BuiltinType::new("Matrix", "A small matrix of scalars: `ti.Matrix([[1, 0], [0, 1]])`.")
@@ -37,7 +38,7 @@ const OF_MATRICES: &[Native] = &[
 
 pub(super) const STRUCT_FIELD: &[Native] = &[Native::new("field", |interp, args| {
     container(interp, args, Field::create, ["members"], |interp, [members]| {
-        let (mut members, mut formats) = (named_members(interp, members)?, Formats::new());
+        let (mut members, mut formats) = (named(interp, members)?, Formats::new());
         for (_, dtype) in &mut members {
             let (plain, format) = quantised::computed(dtype);
             formats.extend(interp.to_type(&plain)?.leaves().iter().map(|_| format));
@@ -143,16 +144,11 @@ fn pattern(interp: &mut Interp, shape: Shape, ty: ScalarType, entry: impl Fn(usi
     Matrix::from_fn(interp, shape, |interp, row, column| interp.cast_exactly(&entry(row, column).into(), ty))
 }
 
-fn named_members(interp: &mut Interp, dict: &Value) -> Result<Vec<(Name, Value)>> {
-    let dict = interp.mapping(dict)?.ok_or_else(|| dict.expected("a dict of members"))?;
-    dict.iter().map(|(name, value)| Ok((name.value().as_name()?, value.clone()))).collect()
-}
-
 /// `ti.Struct(a=1, b=v)`, whose members take the types of their values.
 pub(super) fn struct_literal(interp: &mut Interp, args: Args) -> Result<Value> {
     let mut members = match args.positional {
         [] => args.keywords.to_vec(),
-        _ => named_members(interp, &args.exactly::<1>()?[0])?,
+        _ => named(interp, &args.exactly::<1>()?[0])?,
     };
     let mut types = Vec::new();
     for (name, value) in &mut members {
@@ -168,18 +164,4 @@ pub(super) fn struct_literal(interp: &mut Interp, args: Args) -> Result<Value> {
     }
     let ty = Value::Type(Type::Struct(StructType::new(types, None)?));
     interp.call(&ty, Args { positional: &[], keywords: &members, ..args })
-}
-
-pub fn dataclass(interp: &mut Interp, args: Args) -> Result<Value> {
-    let Value::Class(class) = &interp.adopted(&args.exactly::<1>()?[0])? else {
-        return Err(args.positional[0].expected("a class"));
-    };
-    let mut members = Vec::new();
-    for (name, annotation) in &class.annotations {
-        if class.lookup(name).is_some() {
-            bail!(TaichiSyntaxError, "the member `{name}` of a dataclass cannot have a default value");
-        }
-        members.push((name.clone(), annotation.clone()?));
-    }
-    interp.struct_type(&members, Some(class.clone()))
 }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use fajin_vm::ScalarType;
 use parking_lot::Mutex;
 
-use super::types::{DATA_TYPE, FIELD, TO_STRING};
+use super::types::{DATA_TYPE, FIELD, NDARRAY, TO_STRING};
 use super::{Shape, StructType, Type};
 use crate::python::builtins::{FLOAT, INT};
 use crate::python::value::{Args, BuiltinType, Class, Graph, Native, Object, Value};
 use crate::source::Name;
 use crate::taichi::Settings;
-use crate::{Comparison, Interp, Result};
+use crate::taichi::stage::PACK_MEMBERS;
+use crate::{Comparison, Interp, Result, bail};
 
 /// A scalar type that `ti.init` chooses.
 #[derive(Clone, Copy)]
@@ -89,7 +90,7 @@ impl Object for DefaultedType {
         static TYPE: BuiltinType =
             BuiltinType::new("DataType", "A type that is made from `float` or `int`, and follows `ti.init`.")
                 .deriving(&DATA_TYPE)
-                .with_methods(&[TO_STRING, FIELD, EQUALS]);
+                .with_methods(&[TO_STRING, FIELD, NDARRAY, EQUALS]);
         &TYPE
     }
 
@@ -105,11 +106,19 @@ impl Object for DefaultedType {
     }
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
-        self.now(interp).attribute(interp, name)
+        match self {
+            Self::Struct(annotations, latest) if name == "members" => {
+                Ok(Some(latest.lock().1.members_as(annotations.iter().cloned())))
+            }
+            _ => self.now(interp).attribute(interp, name),
+        }
     }
 
     fn own_names(&self) -> Vec<Name> {
-        if let Self::Shaped(shape, _) = self { Type::shaped(*shape, ScalarType::F32).own_names() } else { Vec::new() }
+        match self {
+            Self::Shaped(shape, _) => Type::shaped(*shape, ScalarType::F32).own_names(),
+            Self::Struct(_, latest) => Type::Struct(latest.lock().1.clone()).own_names(),
+        }
     }
 
     fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
@@ -124,6 +133,10 @@ impl Object for DefaultedType {
 impl Interp {
     /// The type of a struct whose members have these annotations.
     pub fn struct_type(&self, members: &[(Name, Value)], class: Option<Arc<Class>>) -> Result<Value> {
+        let is_pack = |ty: &Value| matches!(ty, Value::Class(class) if class.lookup(PACK_MEMBERS).is_some());
+        if let Some((name, _)) = members.iter().find(|(_, annotation)| is_pack(annotation)) {
+            bail!(ValueError, "the member `{name}` of a struct cannot be an argument pack or a Python dataclass");
+        }
         let typed = members.iter().map(|(name, annotation)| Ok((name.clone(), self.to_type(annotation)?)));
         let layout = StructType::new(typed.collect::<Result<_>>()?, class)?;
         let annotations = Vec::from_iter(members.iter().map(|(_, annotation)| annotation.clone()));

@@ -7,6 +7,7 @@ use fajin_vm::storage::{ScalarField, StorageError, View};
 use fajin_vm::{Scalar, ScalarType};
 use smallvec::SmallVec;
 
+use super::ndarray::RecordAt;
 use super::{Matrix, Struct, Type, storage_error};
 use crate::python::eval::Values;
 use crate::python::value::Value;
@@ -82,6 +83,7 @@ pub struct Element {
 enum Cells {
     Field(Arc<Stored>, Index),
     Array(Arc<View>, ArrayIndex),
+    Record(Arc<RecordAt>),
 }
 
 type ArrayIndex = SmallVec<[usize; 4]>;
@@ -111,6 +113,7 @@ impl Cells {
         match self {
             Self::Field(stored, _) => stored.leaves[leaf].ty(),
             Self::Array(view, _) => view.ty(),
+            Self::Record(at) => at.record.cells[leaf].0,
         }
     }
 
@@ -119,6 +122,7 @@ impl Cells {
         match self {
             Self::Field(stored, index) => stored.leaves[leaf].get(index),
             Self::Array(view, index) => view.get(&leaf_index(view, index, leaf)),
+            Self::Record(at) => at.get(leaf),
         }
     }
 
@@ -127,6 +131,7 @@ impl Cells {
         match self {
             Self::Field(stored, index) => stored.outcome_of_write(stored.leaves[leaf].set(index, value)),
             Self::Array(view, index) => view.set(&leaf_index(view, index, leaf), value).map_err(array_error),
+            Self::Record(at) => at.set(leaf, value).map_err(array_error),
         }
     }
 }
@@ -137,15 +142,21 @@ impl Element {
         Self { range: 0..view.shape()[index.len()..].iter().product(), cells: Cells::Array(view, index) }
     }
 
+    pub(super) fn of_record(at: RecordAt) -> Self {
+        Self { range: 0..at.record.cells.len(), cells: Cells::Record(Arc::new(at)) }
+    }
+
     pub(super) fn part(&self, leaves: Range<usize>) -> Self {
         Self { cells: self.cells.clone(), range: self.range.start + leaves.start..self.range.start + leaves.end }
     }
 
     pub(super) fn check_alive(&self) -> Result<()> {
-        match &self.cells {
-            Cells::Field(stored, _) => stored.check_alive(),
-            Cells::Array(view, _) => view.tree().usage().map(drop).ok_or_else(|| array_error(StorageError::Destroyed)),
-        }
+        let view = match &self.cells {
+            Cells::Field(stored, _) => return stored.check_alive(),
+            Cells::Array(view, _) => view,
+            Cells::Record(at) => &at.view,
+        };
+        view.tree().usage().map(drop).ok_or_else(|| array_error(StorageError::Destroyed))
     }
 
     /// A scalar is read now. Anything larger becomes a view.

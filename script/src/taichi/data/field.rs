@@ -59,7 +59,7 @@ impl Field {
             bail!(TaichiRuntimeError, "call `ti.init()` before making a field");
         }
         let mut is_set = |flag: Option<&Value>| flag.map_or(Ok(false), |flag| interp.truth(flag));
-        let (needs, is_real) = ([is_set(needs_grad)?, is_set(needs_dual)?], is_real(&ty));
+        let (needs, is_real) = ([is_set(needs_grad)?, is_set(needs_dual)?], ty.is_real());
         if !is_real && needs.contains(&true) {
             bail!(
                 TaichiRuntimeError,
@@ -104,7 +104,7 @@ impl Field {
     /// Its `grad` or its `dual`, placed or not. Integers and derivatives have none.
     fn derivative(&self, kind: Derivative) -> Option<&Value> {
         let made = &self.derivatives[kind as usize];
-        if made.get().is_none() && is_real(&self.ty) {
+        if made.get().is_none() && self.ty.is_real() {
             let components = self.components.iter().map(|own| own.derivative(kind).cloned()).collect::<Option<_>>()?;
             made.get_or_init(|| {
                 Value::object(Self::new(self.ty.clone(), kind.name_for(&self.name), components, self.names.clone()))
@@ -223,10 +223,6 @@ impl Field {
         let is_list = indices.len() + 1 == stored.leaves[0].shape().len();
         Ok(is_list.then(|| List { node: node.clone(), ty: self.ty.clone(), stored, indices }))
     }
-}
-
-fn is_real(ty: &Type) -> bool {
-    ty.leaves().iter().any(|leaf| leaf.is_float())
 }
 
 /// The `x` of `x = ti.field(...)`, or else the text of the call.

@@ -7,6 +7,7 @@ mod constructors;
 mod defaulted;
 mod derivative;
 mod element;
+mod elimination;
 mod field;
 mod matrix;
 mod ndarray;
@@ -15,6 +16,7 @@ mod print;
 mod quantised;
 mod shape;
 pub mod sparse;
+mod struct_class;
 mod structure;
 mod tree;
 mod types;
@@ -22,24 +24,27 @@ mod types;
 pub use self::address::get_addr;
 pub(crate) use self::algebra::{matmul, on_entries};
 pub use self::columns::columns;
-pub use self::constructors::{MATRIX, VECTOR, dataclass, of_dtype};
+pub use self::constructors::{MATRIX, VECTOR, of_dtype};
 pub use self::defaulted::{DefaultScalar, DefaultedType};
 pub(crate) use self::derivative::Component;
 pub use self::derivative::Derivative;
 use self::element::Element;
 pub use self::element::{Stored, array_error};
+pub(crate) use self::elimination::ELIMINATION;
 pub use self::field::{FIELD, Field, MATRIX_FIELD, SCALAR_FIELD, STRUCT_FIELD};
 pub use self::matrix::Matrix;
 pub use self::ndarray::{
-    ArrayAnnotation, ElementPattern, MATRIX_NDARRAY, NDARRAY, Ndarray, SCALAR_NDARRAY, VECTOR_NDARRAY, is_array, tensor,
+    ArrayAnnotation, ElementPattern, MATRIX_NDARRAY, NDARRAY, Ndarray, SCALAR_NDARRAY, STRUCT_NDARRAY, VECTOR_NDARRAY,
+    is_array, tensor,
 };
-pub(crate) use self::ndarray::{ArrayKind, Order, field_cells, has_slice, transfer};
+pub(crate) use self::ndarray::{ArrayKind, Order, Record, field_cells, has_slice, members_of, transfer};
 pub(crate) use self::node::Node;
 pub use self::node::{FIELDS_BUILDER, SNODE, axes};
 pub use self::print::{FloatStyle, shortest_decimal};
 pub use self::quantised::{BITPACKED_FIELDS, QuantType};
 pub use self::shape::Shape;
 pub(crate) use self::shape::{Part, count_indices, spread_index};
+pub use self::struct_class::{dataclass, struct_of_members};
 pub use self::structure::{STRUCT, Struct, StructType};
 pub use self::tree::Trees;
 pub(crate) use self::tree::storage_error;

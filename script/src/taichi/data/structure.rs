@@ -64,6 +64,38 @@ impl StructType {
         Some((position, ty, start..start + ty.leaves().len()))
     }
 
+    /// Whether the two also have the same methods, down to those of their members.
+    pub(crate) fn is_the_same_as(&self, other: &Self) -> bool {
+        let is_same = |((_, own), (_, other)): (&(_, Type), &(_, Type))| match (own, other) {
+            (Type::Struct(own), Type::Struct(other)) => own.is_the_same_as(other),
+            _ => true,
+        };
+        std::ptr::eq(self, other)
+            || self == other
+                && self.class.as_ref().map(Arc::as_ptr) == other.class.as_ref().map(Arc::as_ptr)
+                && self.members.iter().zip(&other.members).all(is_same)
+    }
+
+    /// Finds the members of `wanted` among its own by name, and gives `take` their leaves. Otherwise it says what is
+    /// wrong with it.
+    pub(crate) fn select(&self, wanted: &Self, take: &mut dyn FnMut(Range<usize>)) -> Result<(), String> {
+        if std::ptr::eq(self, wanted) {
+            take(0..self.leaves.len());
+            return Ok(());
+        }
+        wanted.members.iter().try_for_each(|(name, wanted)| match (self.member(name), wanted) {
+            (None, _) => Err(format!("has no member `{name}`")),
+            (Some((_, Type::Struct(own), outer)), Type::Struct(wanted)) => own
+                .select(wanted, &mut |inner| take(outer.start + inner.start..outer.start + inner.end))
+                .map_err(|problem| format!("{problem} in `{name}`")),
+            (Some((_, own, leaves)), _) if own == wanted => {
+                take(leaves);
+                Ok(())
+            }
+            (Some((_, own, _)), _) => Err(format!("has a member `{name}` of {own}")),
+        })
+    }
+
     pub(super) fn keys(&self) -> Value {
         Value::list(self.members.iter().map(|(name, _)| Value::from(name.clone())).collect::<Vec<_>>())
     }
@@ -162,12 +194,6 @@ impl Struct {
         };
         Dict::from_iter(self.members().map(|(name, value)| (Key::from(&**name), plain(value)))).into()
     }
-
-    fn methods_by_name(&self) -> Value {
-        let attributes = self.layout.class.iter().flat_map(|class| class.attributes.all());
-        Dict::from_iter(attributes.filter(|(name, _)| !name.starts_with("__")).map(|(name, v)| (Key::from(&*name), v)))
-            .into()
-    }
 }
 
 pub static STRUCT: BuiltinType =
@@ -215,7 +241,7 @@ impl Object for Struct {
             (None, "keys") => Some(self.layout.keys()),
             (None, "entries") => Some(self.entries()),
             (None, "items") => Some(interp.call_method(&self.entries(), "items", &[])?),
-            (None, "methods") => Some(self.methods_by_name()),
+            (None, "methods") => Some(self.layout.methods()),
             (member, _) => member,
         })
     }
@@ -247,6 +273,8 @@ const METHODS: &[Native] = &[
         this.contents.check_alive()?;
         rest.exactly().map(|[]| this.to_dict())
     }),
+    Native::new("__copy__", copy),
+    Native::new("__deepcopy__", copy),
     Native::new("__eq__", |interp, args| {
         if interp.is_staging() && args.exactly::<2>()?[1].downcast::<Struct>().is_some() {
             bail!(TypeError, "a kernel cannot compare structs; compare their members");
@@ -254,6 +282,13 @@ const METHODS: &[Native] = &[
         Ok(Value::not_implemented())
     }),
 ];
+
+/// A struct is a value, so no copy shares a member with it, or with the cell that it views.
+fn copy(interp: &mut Interp, args: Args) -> Result<Value> {
+    let layout = &args.receiver::<Struct>()?.0.layout;
+    let leaves = layout.flatten(interp, &args.positional[0])?;
+    Ok(Type::Struct(layout.clone()).assemble(&mut leaves.into_iter()))
+}
 
 fn no_member(name: &str) -> crate::Error {
     error!(AttributeError, "the struct has no member `{name}`")

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fajin_vm::ScalarType;
 use smallvec::SmallVec;
 
-use super::{DefaultScalar, Field, Matrix, STRUCT, Shape, Struct, StructType, quantised};
+use super::{DefaultScalar, Field, Matrix, Ndarray, STRUCT, Shape, Struct, StructType, quantised};
 use crate::python::builtins::BOOL;
 use crate::python::eval::Values;
 use crate::python::value::{Args, BuiltinType, Graph, Holder, Native, Object, Value};
@@ -42,6 +42,11 @@ impl Type {
             Self::Matrix(shape, scalar) => SmallVec::from_elem(*scalar, shape.count()),
             Self::Struct(layout) => layout.leaves.as_slice().into(),
         }
+    }
+
+    /// Whether it has a float, and so may have a derivative.
+    pub(super) fn is_real(&self) -> bool {
+        self.leaves().iter().any(|leaf| leaf.is_float())
     }
 
     /// The leaves of a value of this type, not yet cast. A scalar fills every leaf, and lists stand for matrices.
@@ -118,7 +123,7 @@ pub(super) static DATA_TYPE: BuiltinType =
 
 static COMPOUND_TYPE: BuiltinType = BuiltinType::new("DataType", "The type of a vector, a matrix or a struct.")
     .deriving(&DATA_TYPE)
-    .with_methods(&[TO_STRING, FIELD]);
+    .with_methods(&[TO_STRING, FIELD, NDARRAY]);
 
 pub(super) const TO_STRING: Native =
     Native::new("to_string", |interp, args| Ok(interp.to_type(&args.exactly::<1>()?[0])?.to_string().into()));
@@ -126,6 +131,11 @@ pub(super) const TO_STRING: Native =
 pub(super) const FIELD: Native = Native::new("field", |interp, args| {
     let (ty, options) = args.first()?;
     Field::create(interp, interp.to_type(ty)?, options)
+});
+
+pub(super) const NDARRAY: Native = Native::new("ndarray", |interp, args| {
+    let (ty, options) = args.first()?;
+    Ndarray::create(interp, interp.to_type(ty)?, options)
 });
 
 impl Object for Type {
@@ -137,16 +147,21 @@ impl Object for Type {
         Ok(self.to_string())
     }
 
-    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
         Ok(match self {
             Self::Matrix(_, scalar) if name == "dtype" => Some((*scalar).into()),
             Self::Matrix(shape, _) => shape.attribute(name),
-            Self::Struct(_) | Self::Scalar(_) => None,
+            Self::Struct(layout) => layout.attribute(interp, name)?,
+            Self::Scalar(_) => None,
         })
     }
 
     fn own_names(&self) -> Vec<Name> {
-        if let Self::Matrix(..) = self { ["dtype", "n", "m", "ndim"].map(Name::from).into() } else { Vec::new() }
+        match self {
+            Self::Scalar(_) => Vec::new(),
+            Self::Matrix(..) => ["dtype", "n", "m", "ndim"].map(Name::from).into(),
+            Self::Struct(_) => ["members", "methods"].map(Name::from).into(),
+        }
     }
 
     fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {

@@ -38,8 +38,7 @@ impl Arrays {
     pub fn fill(&mut self, interp: &mut Interp, signature: &Signature, arguments: &[Value]) -> Result<()> {
         for (position, (passing, argument)) in signature.parameters.iter().zip(arguments).enumerate() {
             let add = |view: View, kind: &ArrayKind, derivative| {
-                let ty = ArrayType::of(&view, kind.element_extents().len());
-                self.keys.push(ArrayKey { position, ty, kind: kind.clone(), derivative });
+                self.keys.push(ArrayKey { position, ty: kind.type_of(&view), kind: kind.clone(), derivative });
                 self.add(view);
             };
             match passing {

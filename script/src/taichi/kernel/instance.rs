@@ -12,7 +12,7 @@ use super::held::Held;
 use super::template::templates;
 use crate::python::eval::Values;
 use crate::python::value::Value;
-use crate::taichi::data::Type;
+use crate::taichi::data::{ArrayAnnotation, Type};
 use crate::taichi::stage::{Activation, Passing, Signature, Sites, Stage};
 use crate::{Error, ErrorKind, Interp, Result, error};
 
@@ -53,7 +53,7 @@ impl Instance {
         let caller = interp.python.here.take();
         let returned = record(interp, signature, &parameters, &results, arguments, &arrays.keys);
         interp.python.here = caller;
-        let Stage { builder, sites, captures, differentiable, .. } =
+        let Stage { builder, sites, captures, tables, differentiable, .. } =
             *interp.taichi.stage.take().expect("the stage outlives the body");
         let reads = std::mem::take(&mut interp.taichi.kernels.reads);
 
@@ -62,7 +62,8 @@ impl Instance {
         let (staged, builder) =
             finished.map_err(|escaped| error!(TaichiNameError, "{escaped}").with_trace(sites.trace(escaped.site)))?;
         let views = Vec::from_iter(captures.into_iter().map(|(view, _)| view));
-        let held = reads.finish(interp, templates(signature, arguments), &views)?;
+        tables.check_unwritten(&staged.written_arrays, &sites)?;
+        let held = reads.finish(interp, templates(signature, arguments), tables.arrays(), &views)?;
         arrays.add_staged(&held, &views);
         interp.taichi.staging_time += started.elapsed().saturating_sub(interp.python.parsing_time - parsed_before);
         let name = signature.function.name();
@@ -95,9 +96,13 @@ fn record(
     }
     for keys in arrays.chunk_by(|_, next| next.derivative.is_some()) {
         let ArrayKey { position, ty, kind, .. } = &keys[0];
-        let clamps = matches!(&signature.parameters[*position], Passing::Array(_, annotation) if annotation.clamps);
+        let annotation = match &signature.parameters[*position] {
+            Passing::Array(_, annotation) => annotation,
+            _ => &ArrayAnnotation::default(),
+        };
         let name = signature.parameter_name(*position).clone();
-        let mut array = interp.array_parameter(Some(name), ty, kind, clamps);
+        let mut array =
+            interp.array_parameter(Some(name), ty, kind, annotation.clamps).seen_through(interp, annotation)?;
         for (kind, ty) in keys.iter().filter_map(|key| Some((key.derivative?, &key.ty))) {
             array.add_derivative(interp, kind, ty);
         }

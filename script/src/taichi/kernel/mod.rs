@@ -77,8 +77,10 @@ pub struct Kernel {
 pub fn kernel(interp: &mut Interp, args: Args) -> Result<Value> {
     let signature = Signature::of(interp, &args.exactly::<1>()?[0], false)?;
     let code = &signature.function.code;
-    let mut parameters = code.parameters.iter().zip(&signature.parameters);
-    if let Some((bare, _)) = parameters.find(|(_, passing)| matches!(passing, Passing::Copy(None))) {
+    let bare = signature.parameters.iter().position(|passing| matches!(passing, Passing::Copy(None)));
+    if let Some(bare) =
+        bare.and_then(|bare| code.parameters.iter().find(|own| own.name == *signature.parameter_name(bare)))
+    {
         return Err(error!(TaichiSyntaxError, "the kernel's parameter `{}` needs a type", bare.name)
             .with_help("annotate it with a type such as `ti.f32`, or with `ti.template()`")
             .at(|| code.locate(bare.span)));
@@ -135,7 +137,7 @@ impl Kernel {
                 .with_help("make it a `@ti.func`"));
         }
         let mut spare = Values::new();
-        let arguments = self.signature.arguments(args, &mut spare)?;
+        let arguments = self.signature.arguments(interp, args, &mut spare)?;
         let mut buffers = interp.taichi.kernels.spare_buffers.take().unwrap_or_default();
         let (scalars, arrays) = &mut *buffers;
         arrays.fill(interp, &self.signature, arguments)?;

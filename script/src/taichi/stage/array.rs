@@ -11,17 +11,19 @@ use crate::python::value::{BuiltinType, Iter, Native, Object, Value};
 use crate::source::Name;
 use crate::syntax::{Comparison, Operator};
 use crate::taichi::data::{
-    ArrayAnnotation, ArrayKind, Derivative, Field, NDARRAY, Ndarray, Order, has_slice, spread_index,
+    ArrayAnnotation, ArrayKind, Derivative, Field, NDARRAY, Ndarray, Order, Record, Type, has_slice, spread_index,
 };
 use crate::{ErrorKind, Interp, Result, bail, error};
 
 /// An array whose memory and shape arrive at launch.
 #[derive(Clone)]
 pub struct StagedArray {
-    array: ir::Array,
+    pub(super) array: ir::Array,
     /// By kind.
     derivatives: [Option<ir::Array>; 2],
     kind: ArrayKind,
+    /// Which leaves of the argument's elements it has: not all, if it is a member or an annotation leaves some out.
+    leaves: Vec<usize>,
     /// Which axis of the kernel's argument each of its own is. A func's annotation may rearrange them.
     axes: Order,
     clamps: bool,
@@ -46,6 +48,9 @@ impl StagedArray {
 
     fn cell(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
         interp.check_stage(self.stage)?;
+        if let (Value::Str(name), Some(_)) = (index, &self.kind.record) {
+            return self.member(name)?.ok_or_else(|| interp.key_error(index));
+        }
         if has_slice(index) {
             return Err(
                 error!(SyntaxError, "a kernel cannot slice an array").with_help("pass the slice as an argument")
@@ -65,7 +70,33 @@ impl StagedArray {
         indices.sort_by_key(|&(axis, _)| axis);
         let site = interp.site(Detail::ArrayAccess { parameter: self.parameter.clone(), rank: indices.len() });
         let indices = indices.into_iter().map(|(_, index)| index).collect();
-        Ok(interp.array_cell(self.array, self.kind.element_type(), indices, site, self.clamps).into())
+        let cells = (self.array, self.leaves.clone());
+        Ok(interp.array_cell(cells, self.kind.element_type(), indices, site, self.clamps).into())
+    }
+
+    /// Keeps these leaves of each struct, which make up a value of type `ty`.
+    fn narrowed(&self, record: &Record, ty: &Type, leaves: &[usize]) -> Result<Self> {
+        let names = self.kind.names.clone();
+        let kind = match ty {
+            Type::Struct(layout) => ArrayKind::of_records(record.part(layout, leaves.iter().copied()), names),
+            _ => ArrayKind::new(ty, names)?,
+        };
+        Ok(Self { kind, leaves: leaves.iter().map(|&leaf| self.leaves[leaf]).collect(), ..self.clone() })
+    }
+
+    /// One member of each struct, as an array.
+    fn member(&self, name: &str) -> Result<Option<Value>> {
+        let Some(record) = &self.kind.record else { return Ok(None) };
+        let member = record.layout.member(name).filter(|(.., leaves)| !leaves.is_empty());
+        member.map(|(_, ty, leaves)| self.narrowed(record, ty, &Vec::from_iter(leaves)).map(Value::object)).transpose()
+    }
+
+    /// With the struct type of an annotation that has accepted it.
+    pub(crate) fn seen_through(self, interp: &Interp, annotation: &ArrayAnnotation) -> Result<Self> {
+        let (Some(record), Some(wanted)) = (&self.kind.record, annotation.struct_type(interp)) else { return Ok(self) };
+        let mut leaves = Vec::new();
+        record.layout.select(&wanted, &mut |part| leaves.extend(part)).expect("the annotation has accepted it");
+        self.narrowed(record, &Type::Struct(wanted), &leaves)
     }
 
     /// Declares the kernel's next view as one of this array's derivatives.
@@ -115,6 +146,9 @@ impl Object for StagedArray {
     }
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        if let Some(member) = self.member(name)?.filter(|_| name != "shape") {
+            return Ok(Some(member));
+        }
         if let Some(kind) = Derivative::named(name) {
             return self.derivative(interp, kind).map(|derivative| Some(Value::object(derivative)));
         }
@@ -158,6 +192,7 @@ impl Interp {
             array,
             derivatives: [None, None],
             kind: kind.clone(),
+            leaves: (0..kind.element_type().leaves().len()).collect(),
             axes,
             clamps,
             parameter,
@@ -171,7 +206,7 @@ impl Interp {
         if let Some((_, known)) = self.stage().captures.iter().find(|(known, _)| Arc::ptr_eq(known, &view)) {
             return known.clone();
         }
-        let ty = ArrayType::of(&array.view, array.kind.element_extents().len());
+        let ty = array.kind.type_of(&array.view);
         let derivatives = Derivative::ALL.map(|kind| Some((kind, self.capture(&array.derivative(kind)?).array)));
         let mut staged = self.array_parameter(None, &ty, &array.kind, false);
         derivatives.into_iter().flatten().for_each(|(kind, derivative)| staged.set_derivative(self, kind, derivative));
@@ -194,6 +229,7 @@ impl Interp {
         if let Some((order, names)) = wanted.check(self, parameter, &given.kind)? {
             (passed.axes, passed.kind.names) = (order.iter().map(|&axis| given.axes[axis]).collect(), names);
         }
+        let passed = passed.seen_through(self, wanted)?;
         let is_same = (&passed.axes, &passed.kind, passed.clamps) == (&given.axes, &given.kind, given.clamps);
         Ok(if is_same { argument.clone() } else { Value::object(passed) })
     }

@@ -68,6 +68,10 @@ impl Staging for Interp {
         self.stage_membership(item, container)
     }
 
+    fn item_in_kernel(&mut self, items: &[Value], index: &Value) -> Result<Value> {
+        self.stage_item(items, index)
+    }
+
     fn walrus_in_kernel(&mut self, frame: &mut Frame, target: &Expr, value: Value) -> Result<()> {
         if frame.is_kernel {
             return self.stage_assign(frame, target, value);

@@ -7,6 +7,7 @@ use fajin_compiler::Label;
 use super::language::{ANY, is_template};
 use super::loops::Loop;
 use super::merge::Merge;
+use super::pack::{Pack, is_pack};
 use super::real_func::Reference;
 use super::statement::Flow;
 use crate::python::eval::{Frame, Values, match_arguments};
@@ -51,7 +52,11 @@ impl Activation {
 /// A function's annotations, sorted out once. Types stay values, since `float` means what the latest `ti.init` said.
 pub struct Signature {
     pub function: Arc<Function>,
+    /// The members of a pack are in the pack's place.
     pub parameters: Vec<Passing>,
+    names: Vec<Name>,
+    /// One for each of the function's own parameters, if any is a pack.
+    pub(super) packs: Vec<Option<Pack>>,
     pub returns: Option<Value>,
 }
 
@@ -67,6 +72,16 @@ pub enum Passing {
 }
 
 impl Passing {
+    /// For an annotation that is a type, a template, a reference or an array.
+    pub(super) fn named_by(interp: &Interp, name: &Name, annotation: &Value) -> Result<Self> {
+        Ok(match annotation {
+            _ if is_template(annotation) => Self::Template,
+            _ if let Some(Reference(to)) = annotation.downcast() => Self::Reference(to.clone()),
+            _ if let Some(array) = annotation.downcast::<ArrayAnnotation>() => Self::Array(name.clone(), array.clone()),
+            _ => interp.to_type(annotation).map(|_| Self::Copy(Some(annotation.clone())))?,
+        })
+    }
+
     /// For a `@ti.func`, to which a vector, a matrix or a struct keeps its own type if it has the right shape.
     fn pass_leniently(&self, interp: &mut Interp, argument: &Value) -> Result<Value> {
         let Self::Copy(Some(annotation)) = self else { return self.pass(interp, argument) };
@@ -104,9 +119,12 @@ impl Signature {
         let Value::Function(function) = &interp.adopted(decorated)? else {
             return Err(decorated.expected("a function"));
         };
-        let (mut parameters, has_receiver) = (Vec::new(), has_receiver(interp, function)?);
+        let (mut parameters, mut packs, has_receiver) = (Vec::new(), Vec::new(), has_receiver(interp, function)?);
         for (parameter, annotation) in function.code.parameters.iter().zip(&function.annotations) {
-            let is_receiver = has_receiver && parameters.is_empty();
+            let is_receiver = has_receiver && packs.is_empty();
+            let located = |error: crate::Error| {
+                error.with_kind(ErrorKind::TaichiSyntaxError).at(|| function.code.locate(parameter.span))
+            };
             // A method's own class does not exist yet, so it is named by a string or not found.
             let passing = match meaning(annotation).or_else(|error| if is_receiver { Ok(None) } else { Err(error) })? {
                 _ if matches!(parameter.kind, ParameterKind::ExtraPositional | ParameterKind::ExtraKeywords) => {
@@ -114,40 +132,45 @@ impl Signature {
                 }
                 None if is_receiver => Ok(Passing::Template),
                 None => Ok(Passing::Copy(None)),
-                Some(annotation) if is_template(&annotation) => Ok(Passing::Template),
-                Some(ref annotation) if let Some(Reference(to)) = annotation.downcast() => {
-                    Ok(Passing::Reference(to.clone()))
-                }
-                Some(ref annotation) if let Some(array) = annotation.downcast::<ArrayAnnotation>() => {
-                    Ok(Passing::Array(parameter.name.clone(), array.clone()))
-                }
-                Some(annotation) => match interp.to_type(&annotation) {
-                    Ok(_) => Ok(Passing::Copy(Some(annotation))),
+                Some(annotation) => match Passing::named_by(interp, &parameter.name, &annotation) {
+                    Ok(passing) => Ok(passing),
                     Err(_) if is_receiver => Ok(Passing::Template),
                     // A string may spell a type or a template, which would mean something.
                     Err(_) if takes_hints && !matches!(annotation, Value::Str(_)) => Ok(Passing::Copy(None)),
+                    Err(_) if is_pack(interp, &annotation)? => {
+                        let pack = Pack::of(interp, parameter.name.clone(), &annotation, &mut parameters);
+                        packs.push(Some(pack.map_err(located)?));
+                        continue;
+                    }
                     // It is an error only if the kernel is called.
                     Err(_) if annotation.downcast::<Unsupported>().is_some() => Ok(Passing::Copy(Some(annotation))),
                     Err(error) => Err(error),
                 },
             };
-            let located = |error: crate::Error| {
-                error.with_kind(ErrorKind::TaichiSyntaxError).at(|| function.code.locate(parameter.span))
-            };
-            parameters.push(passing.map_err(located)?);
+            parameters.push((parameter.name.clone(), passing.map_err(located)?));
+            packs.push(None);
+        }
+        if packs.iter().all(Option::is_none) {
+            packs = Vec::new();
         }
         let returns = meaning(&function.returns).or_else(|error| if takes_hints { Ok(None) } else { Err(error) })?;
-        Ok(Self { function: function.clone(), parameters, returns })
+        let (names, parameters) = parameters.into_iter().unzip();
+        Ok(Self { function: function.clone(), parameters, names, packs, returns })
     }
 
     /// One argument for each parameter.
     #[inline]
-    pub fn arguments<'a>(&self, args: Args<'a>, spare: &'a mut Values) -> Result<&'a [Value]> {
-        match_arguments(&self.function, args, spare).map_err(|error| error.with_kind(ErrorKind::TaichiSyntaxError))
+    pub fn arguments<'a>(&self, interp: &mut Interp, args: Args<'a>, spare: &'a mut Values) -> Result<&'a [Value]> {
+        let mismatch = |error: crate::Error| error.with_kind(ErrorKind::TaichiSyntaxError);
+        if !self.has_packs() {
+            return match_arguments(&self.function, args, spare).map_err(mismatch);
+        }
+        *spare = self.unpacked(interp, match_arguments(&self.function, args, spare).map_err(mismatch)?)?;
+        Ok(spare)
     }
 
     pub fn parameter_name(&self, position: usize) -> &Name {
-        &self.function.code.parameters[position].name
+        &self.names[position]
     }
 
     pub fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
@@ -232,7 +255,7 @@ impl Object for Func {
         }
         let mut spare = Values::new();
         let mut arguments = Values::new();
-        for (passing, argument) in parameters.iter().zip(self.signature.arguments(args, &mut spare)?) {
+        for (passing, argument) in parameters.iter().zip(self.signature.arguments(interp, args, &mut spare)?) {
             arguments.push(passing.pass_leniently(interp, argument)?);
         }
         let label = interp.builder().begin_block();
@@ -260,13 +283,13 @@ impl Interp {
     /// Gives what the body is certain to return.
     pub(crate) fn stage_body(
         &mut self,
-        Signature { function, returns, .. }: &Signature,
+        signature @ Signature { function, returns, .. }: &Signature,
         arguments: Values,
         activation: Activation,
     ) -> Result<(Value, Activation)> {
         let mut frame = Frame::new(&function.code, function.module, &function.cells);
         frame.is_kernel = true;
-        for (slot, argument) in (0..).zip(arguments) {
+        for (slot, argument) in (0..).zip(signature.packed(arguments)) {
             frame.replace(slot, Some(argument));
         }
         self.stage().activations.push(Activation {
@@ -350,6 +373,7 @@ impl Holder for Signature {
     fn show_parts(&self, graph: &mut Graph) {
         graph.show([&self.function]);
         graph.show(&self.returns);
+        self.packs.iter().flatten().for_each(|pack| pack.show_parts(graph));
         for passing in &self.parameters {
             if let Passing::Copy(Some(annotation)) = passing {
                 annotation.show_parts(graph);

@@ -147,6 +147,14 @@ impl Interp {
         })
     }
 
+    /// Does work whose first loop runs in order, and leaves a `ti.loop_config` for the loop that it was meant for.
+    pub(crate) fn with_serial_loop<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let pending = self.taichi.stage.as_mut().map(|stage| std::mem::replace(&mut stage.serialize_next_loop, true));
+        let outcome = work(self);
+        pending.inspect(|&pending| self.stage().serialize_next_loop = pending);
+        outcome
+    }
+
     /// Opens a run-time loop. It is parallel at the kernel's top level, unless `ti.loop_config` says otherwise.
     fn begin_loop_over(&mut self, domain: &Value) -> Result<ForLoop> {
         let serialize = std::mem::take(&mut self.stage().serialize_next_loop);

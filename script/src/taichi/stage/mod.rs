@@ -15,9 +15,11 @@ mod differentiable;
 mod expression;
 mod func;
 mod language;
+mod literal;
 mod loops;
 mod merge;
 mod message;
+mod pack;
 mod place;
 mod plain;
 mod precision;
@@ -25,6 +27,7 @@ mod real_func;
 mod scalar;
 mod sites;
 mod statement;
+mod table;
 
 use fajin_compiler::{self as ir, Builder};
 use fajin_vm::ScalarType;
@@ -37,6 +40,7 @@ pub(crate) use self::language::is_static;
 pub use self::language::{ANY, REF, STATIC, TEMPLATE, func, grouped, loop_config, ndrange, real_func};
 pub(crate) use self::loops::{RunTimeRange, range_too_wide};
 pub(crate) use self::message::{Message, STRAY_ACCESS};
+pub(crate) use self::pack::PACK_MEMBERS;
 pub use self::place::Place;
 pub(crate) use self::sites::{Detail, Sites};
 use crate::python::value::{BuiltinType, Object, Value};
@@ -76,6 +80,7 @@ pub(crate) struct Stage {
     pub builder: Builder,
     pub sites: Sites,
     pub captures: Captures,
+    pub tables: table::Tables,
     pub differentiable: Differentiable,
     id: StageId,
     /// The kernel and the funcs that are being inlined into it, innermost last.
@@ -99,6 +104,7 @@ impl Stage {
             builder,
             sites,
             captures: Captures::new(),
+            tables: Default::default(),
             differentiable: Differentiable::default(),
             id,
             activations: Vec::new(),

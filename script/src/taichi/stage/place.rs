@@ -235,13 +235,13 @@ impl Interp {
 
     pub(super) fn array_cell(
         &mut self,
-        array: ir::Array,
+        (array, positions): (ir::Array, Vec<usize>),
         ty: Type,
         indices: Operands,
         site: u32,
         clamps: bool,
     ) -> Place {
-        let fields = Fields::OfArray(array, (0..ty.leaves().len()).collect());
+        let fields = Fields::OfArray(array, positions);
         Place { clamps, ..self.place(ty, Leaves::Cells { fields, indices, site }) }
     }
 
@@ -251,7 +251,7 @@ impl Interp {
 
     /// Numbers the combinations of some indices, each given with its extent, and says whether all are in range.
     /// If one is not, neither is the number.
-    fn run_time_position(&mut self, axes: &[(Value, usize)]) -> Result<(ir::Value, Value)> {
+    pub(super) fn run_time_position(&mut self, axes: &[(Value, usize)]) -> Result<(ir::Value, Value)> {
         let (mut position, mut is_inside) = (Value::Int(0), Value::Bool(true));
         for (index, extent) in axes {
             self.stage_integer(index, "an index")?;
@@ -336,7 +336,7 @@ impl Interp {
     /// The leaves of a value as one of type `ty`.
     pub(crate) fn stage_leaves(&mut self, ty: &Type, value: &Value) -> Result<Operands> {
         let leaves = ty.flatten(self, value)?;
-        let cast = |(leaf, scalar)| self.stage_scalar(leaf).map(|leaf| self.builder().cast(leaf, scalar));
+        let cast = |(leaf, scalar)| self.stage_for_type(leaf, scalar).map(|leaf| self.builder().cast(leaf, scalar));
         leaves.iter().zip(ty.leaves()).map(cast).collect()
     }
 
@@ -382,7 +382,7 @@ impl Interp {
             return targets.iter().zip(values).try_for_each(|(target, value)| self.deeper(|i| i.store(target, value)));
         }
         let place = self.writable(target)?;
-        let leaves = self.stage_stored(place, &value)?;
+        let leaves = self.stage_stored(place, &value, Self::stage_for_type)?;
         let store_cells = |builder: &mut Builder, element: Element, which: Range<usize>| {
             builder.store(element, &leaves[which]);
             Vec::new()
@@ -402,7 +402,7 @@ impl Interp {
         {
             bail!(TypeError, "an operand of a bitwise operator must be an integer, not {}", place.ty);
         }
-        let mut leaves = self.stage_stored(place, operand)?;
+        let mut leaves = self.stage_stored(place, operand, |interp, leaf, _| interp.stage_scalar(leaf))?;
         if negated {
             leaves.iter_mut().for_each(|leaf| *leaf = self.builder().unary(UnaryOp::Neg, *leaf));
         }
@@ -420,8 +420,8 @@ impl Interp {
     /// Writes each leaf, unless it differs from what is `expected` of it, and gives the old value.
     pub fn exchange(&mut self, target: &Value, expected: Option<&Value>, value: &Value) -> Result<Value> {
         let place = self.writable(target)?;
-        let expected = expected.map(|expected| self.stage_stored(place, expected)).transpose()?;
-        let leaves = self.stage_stored(place, value)?;
+        let expected = expected.map(|expected| self.stage_stored(place, expected, Self::stage_for_type)).transpose()?;
+        let leaves = self.stage_stored(place, value, Self::stage_for_type)?;
         let on_cells = |builder: &mut Builder, element: Element, which: Range<usize>| match &expected {
             Some(expected) => builder.compare_exchange(element, &expected[which.clone()], &leaves[which]),
             None => builder.atomic(AtomicOp::Exchange, element, &leaves[which]),
@@ -437,10 +437,15 @@ impl Interp {
     }
 
     /// The leaves of a value that is about to be stored in a place.
-    fn stage_stored(&mut self, place: &Place, value: &Value) -> Result<Operands> {
+    fn stage_stored(
+        &mut self,
+        place: &Place,
+        value: &Value,
+        stage: fn(&mut Self, &Value, ScalarType) -> Result<ir::Value>,
+    ) -> Result<Operands> {
         let leaves = place.ty.flatten(self, value)?;
         let cast = |(leaf, scalar)| {
-            let leaf = self.stage_scalar(leaf)?;
+            let leaf = stage(self, leaf, scalar)?;
             self.check_precision(leaf, scalar, matches!(place.leaves, Leaves::Locals(_)));
             Ok(self.builder().cast(leaf, scalar))
         };

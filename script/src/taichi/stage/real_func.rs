@@ -68,7 +68,7 @@ impl Object for RealFunc {
             );
         }
         let mut spare = Values::new();
-        let given = self.0.arguments(args, &mut spare)?;
+        let given = self.0.arguments(interp, args, &mut spare)?;
         let mut key: Values = [Value::Function(Arc::clone(&self.0.function))].into_iter().collect();
         let mut arguments = Vec::new();
         for (passing, value) in self.0.parameters.iter().zip(given) {

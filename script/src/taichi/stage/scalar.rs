@@ -4,6 +4,7 @@ use fajin_compiler::{self as ir, BinaryOp, CompareOp, UnaryOp};
 use fajin_vm::ScalarType;
 
 use super::Detail;
+use super::literal::holds;
 use crate::python::eval::Values;
 use crate::python::text::Text;
 use crate::python::value::Value;
@@ -51,7 +52,7 @@ impl Interp {
 
     fn type_of_int(&self, literal: &Value) -> Result<ScalarType> {
         let ty = self.taichi.settings.default_int;
-        if literal.to_scalar(ty).is_ok_and(|wrapped| Value::from(wrapped).is(literal)) {
+        if holds(ty, literal) {
             return Ok(ty);
         }
         let int = literal.as_big_int()?;

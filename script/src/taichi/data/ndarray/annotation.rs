@@ -1,6 +1,8 @@
 //! `ti.types.ndarray(...)` and the partial element types that it takes, and what each accepts.
 
+use std::cell::OnceCell;
 use std::fmt;
+use std::sync::Arc;
 
 use fajin_vm::ScalarType;
 use fajin_vm::storage::View;
@@ -9,7 +11,7 @@ use super::{ArrayKind, Names, Ndarray, Order, element_shape};
 use crate::limits::ELEMENT_AXES;
 use crate::python::value::{Args, BuiltinType, Memory, Object, Value};
 use crate::taichi::data::shape::check_rank;
-use crate::taichi::data::{DefaultScalar, DefaultedType, Derivative, Field, Shape, Type};
+use crate::taichi::data::{DefaultScalar, DefaultedType, Derivative, Field, Shape, StructType, Type};
 use crate::taichi::views::shape_text;
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
 
@@ -97,6 +99,8 @@ impl Object for ElementPattern {
 pub struct ArrayAnnotation {
     /// It stays a value, since `float` means what the latest `ti.init` said.
     dtype: Option<Value>,
+    /// Takes the place of `dtype` if that is a struct type.
+    structs: Option<Value>,
     ndim: Option<usize>,
     names: Option<Names>,
     /// True demands a gradient, and false hides the one that an array has.
@@ -127,17 +131,28 @@ impl ArrayAnnotation {
             Some("clamp") => true,
             Some(other) => bail!(ValueError, "`boundary` must be 'unsafe' or 'clamp', not '{other}'"),
         };
+        let structs = dtype.filter(|dtype| matches!(interp.to_type(dtype), Ok(Type::Struct(_)))).cloned();
+        let dtype = dtype.filter(|_| structs.is_none());
         let mut dtype = dtype.map(|dtype| ElementPattern::of(interp, dtype).map(|_| dtype.clone())).transpose()?;
         let by_rank = element_dim?.map(|rank| ElementPattern { rank: Some(rank), ..ElementPattern::default() });
         let by_shape = element_shape.map(super::extents).transpose()?.map(|all| ElementPattern::shaped(None, &all));
         for (option, older) in [("element_dim", by_rank), ("element_shape", by_shape)] {
             dtype = older.map(|older| narrowed(interp, dtype.as_ref(), option, older)).transpose()?.or(dtype);
         }
-        Ok(Self { dtype, ndim: ranks.first().copied(), names, needs_grad, clamps })
+        if structs.is_some() && dtype.is_some() {
+            bail!(ValueError, "a struct has no `element_dim` or `element_shape`");
+        }
+        Ok(Self { dtype, structs, ndim: ranks.first().copied(), names, needs_grad, clamps })
     }
 
     fn element(&self, interp: &Interp) -> Result<Option<ElementPattern>> {
         self.dtype.as_ref().map(|dtype| ElementPattern::of(interp, dtype)).transpose()
+    }
+
+    /// The type as which a kernel sees an array's structs, which may have further members, in any order.
+    #[inline]
+    pub(crate) fn struct_type(&self, interp: &Interp) -> Option<Arc<StructType>> {
+        if let Ok(Type::Struct(layout)) = interp.to_type(self.structs.as_ref()?) { Some(layout) } else { None }
     }
 
     /// Gives `add` the argument of a kernel's parameter and then its derivatives, with their axes in the order that
@@ -149,21 +164,21 @@ impl ArrayAnnotation {
         argument: &Value,
         mut add: impl FnMut(View, &ArrayKind, Option<Derivative>),
     ) -> Result<()> {
-        let viewing = argument.downcast::<Field>().map(|field| Ndarray::viewing(interp, field)).transpose()?;
+        let (made, element) = (OnceCell::new(), self.element(interp)?);
         let (view, mut kind, [grad, dual]) = if let Some(view) = argument.view() {
-            (view, self.divide(interp, parameter, view)?, [None, None])
-        } else if let Some(array) = viewing.as_ref().or(argument.downcast()) {
-            (&*array.view, array.kind.clone(), array.derivatives.each_ref().map(Option::as_deref))
-        } else if let Some(Memory { view, grad }) = argument.memory().transpose()? {
-            (view, self.divide(interp, parameter, view)?, [grad.as_ref(), None])
+            (view, self.divide(interp, parameter, element, view)?, [None, None])
+        } else if let Some(array) = argument.downcast::<Ndarray>() {
+            self.parts_of(interp, parameter, element, array)?
+        } else if let Some(Ok(Memory { view, grad })) = argument.memory() {
+            (view, self.divide(interp, parameter, element, view)?, [grad.as_ref(), None])
         } else {
-            let found = format!("is of type `{}`", argument.type_name());
-            return Err(self.mismatch(interp, ErrorKind::TaichiRuntimeTypeError, parameter, &found));
+            let array = self.as_ndarray(interp, parameter, argument)?;
+            self.parts_of(interp, parameter, element, made.get_or_init(|| array))?
         };
         if self.needs_grad == Some(true) && grad.is_none() {
             bail!(ValueError, "the argument `{parameter}` must be made with `needs_grad=True`");
         }
-        let order = self.check(interp, parameter, &kind)?.map(|(mut order, names)| {
+        let order = self.check_against(interp, parameter, element, &kind)?.map(|(mut order, names)| {
             kind.names = names;
             order.extend(order.len()..view.shape().len());
             order
@@ -178,16 +193,53 @@ impl ArrayAnnotation {
         Ok(())
     }
 
+    /// A view of scalars gives its trailing axes to an element that has some, as plain memory does.
+    #[inline]
+    fn parts_of<'a>(
+        &self,
+        interp: &Interp,
+        parameter: &str,
+        element: Option<ElementPattern>,
+        Ndarray { view, kind, derivatives, is_view, .. }: &'a Ndarray,
+    ) -> Result<(&'a View, ArrayKind, [Option<&'a View>; 2])> {
+        let has_axes = |element: ElementPattern| element.rank.map_or(self.ndim.is_some(), |rank| rank > 0);
+        let kind = if *is_view && kind.rank() == view.shape().len() && element.is_some_and(has_axes) {
+            let divided = self.divide(interp, parameter, element, view)?;
+            divided.named(kind.names.padded(divided.rank()))
+        } else {
+            kind.clone()
+        };
+        Ok((view, kind, derivatives.each_ref().map(Option::as_deref)))
+    }
+
+    /// For a dense field, or another library's array of records.
+    fn as_ndarray(&self, interp: &mut Interp, parameter: &str, argument: &Value) -> Result<Ndarray> {
+        if let Some(field) = argument.downcast::<Field>() {
+            return Ndarray::viewing(interp, field);
+        }
+        let Some(Err(refusal)) = argument.memory() else {
+            let found = format!("is of type `{}`", argument.type_name());
+            return Err(self.mismatch(interp, ErrorKind::TaichiRuntimeTypeError, parameter, &found));
+        };
+        interp.adopted(argument)?.downcast().cloned().ok_or(refusal)
+    }
+
     /// The element's type if that is fixed, and the count of the other axes.
     pub(crate) fn outline(&self, interp: &Interp) -> Result<(Option<Type>, Option<usize>)> {
-        let element = self.element(interp)?.map(ElementPattern::into_value).transpose()?;
+        let element = self.element(interp)?.map(ElementPattern::into_value).transpose()?.or(self.structs.clone());
         Ok((element.and_then(|element| interp.to_type(&element).ok()), self.ndim))
     }
 
     /// Gives the trailing axes of plain memory to the element.
-    fn divide(&self, interp: &Interp, parameter: &str, view: &View) -> Result<ArrayKind> {
+    fn divide(
+        &self,
+        interp: &Interp,
+        parameter: &str,
+        element: Option<ElementPattern>,
+        view: &View,
+    ) -> Result<ArrayKind> {
         let (axes, found) = (view.shape().len(), || format!("has the shape {}", shape_text(view.shape())));
-        let element_rank = match (self.element(interp)?.map_or(Some(0), |element| element.rank), self.ndim) {
+        let element_rank = match (element.map_or(Some(0), |element| element.rank), self.ndim) {
             (Some(rank), _) => rank,
             (None, Some(ndim)) => axes.saturating_sub(ndim),
             (None, None) if axes == 0 => 0,
@@ -206,13 +258,38 @@ impl ArrayAnnotation {
 
     /// If the annotation names axes, gives the order that lines the array up, and its names in that order.
     pub(crate) fn check(&self, interp: &Interp, parameter: &str, kind: &ArrayKind) -> Result<Option<(Order, Names)>> {
-        let element = self.element(interp)?.unwrap_or_default();
+        self.check_against(interp, parameter, self.element(interp)?, kind)
+    }
+
+    #[inline]
+    fn check_against(
+        &self,
+        interp: &Interp,
+        parameter: &str,
+        element: Option<ElementPattern>,
+        kind: &ArrayKind,
+    ) -> Result<Option<(Order, Names)>> {
         let refuse = |class| Err(self.mismatch(interp, class, parameter, &format!("is {kind}")));
+        match (self.struct_type(interp), &kind.record) {
+            (Some(wanted), Some(record)) => {
+                if let Err(problem) = record.layout.select(&wanted, &mut drop) {
+                    return Err(self.mismatch(interp, ErrorKind::TaichiRuntimeTypeError, parameter, &problem));
+                }
+            }
+            (Some(_), None) => return refuse(ErrorKind::TaichiRuntimeTypeError),
+            (None, Some(_)) if element.is_some() => return refuse(ErrorKind::TaichiRuntimeTypeError),
+            (None, _) => {}
+        }
+        let element = element.unwrap_or_default();
         if element.scalar.is_some_and(|scalar| scalar != kind.scalar) {
             return refuse(ErrorKind::TaichiRuntimeTypeError);
         }
         if !element.fits(&kind.element_extents()) || self.ndim.is_some_and(|ndim| ndim != kind.rank()) {
-            return refuse(ErrorKind::ValueError);
+            let has_the_axes =
+                kind.element.is_none() && element.rank.is_some_and(|rank| (1..=kind.rank()).contains(&rank));
+            let help = "a view, such as `a[...]`, gives its trailing axes to the elements of a kernel's parameter";
+            return refuse(ErrorKind::ValueError)
+                .map_err(|error| if has_the_axes { error.with_help(help) } else { error });
         }
         let Some(wanted) = &self.names else { return Ok(None) };
         let Some(order) = kind.names.order_for(wanted) else { return refuse(ErrorKind::ValueError) };
@@ -228,6 +305,7 @@ impl ArrayAnnotation {
     fn describe(&self, interp: &Interp) -> String {
         let mut text = self.ndim.map_or("an array".into(), |ndim| format!("a {ndim}-D array"));
         text.extend(self.element(interp).ok().flatten().map(|element| format!(" of {element}")));
+        text.extend(self.struct_type(interp).map(|layout| format!(" of {}", Type::Struct(layout))));
         text.extend(self.names.as_ref().map(|names| format!(" with the axes {names}")));
         text
     }

@@ -4,22 +4,28 @@
 
 mod annotation;
 pub(crate) mod field_cells;
+mod members;
 mod names;
+mod record;
 pub(crate) mod transfer;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use fajin_vm::ScalarType;
+use fajin_compiler::ArrayType;
 use fajin_vm::storage::{Budget, StorageError, View};
+use fajin_vm::{Scalar, ScalarType};
 use smallvec::SmallVec;
 
 pub use self::annotation::{ArrayAnnotation, ElementPattern, is_array};
+pub(crate) use self::members::members_of;
 pub(crate) use self::names::{Names, Order};
+pub(crate) use self::record::{Record, RecordAt};
 pub use self::transfer::tensor;
 use super::constructors::{of_dtype, of_matrices, of_vectors};
-use super::{Derivative, Element, Field, Shape, Type, count_indices, spread_index};
+use super::{Derivative, Element, Field, Shape, Struct, Type, count_indices, spread_index};
 use crate::python::value::{Args, BuiltinType, Iter, Marker, Native, Object, Slice, Value, wrap_index};
+use crate::source::Name;
 use crate::taichi::views::{from_cells, shape_text, subscript};
 use crate::{Interp, Result, bail, error};
 
@@ -28,15 +34,37 @@ type Extents = SmallVec<[usize; 4]>;
 /// All that is static about an array in a kernel.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct ArrayKind {
+    /// Of its view's cells, which for structs are words.
     pub scalar: ScalarType,
-    /// None for scalars.
+    /// None for scalars and structs.
     pub element: Option<Shape>,
+    pub record: Option<Arc<Record>>,
     pub names: Names,
 }
 
 impl ArrayKind {
     pub fn new(ty: &Type, names: Names) -> Result<Self> {
-        element_shape(ty).map(|(element, scalar)| Self { scalar, element, names })
+        match ty {
+            Type::Struct(layout) => Ok(Self::of_records(Record::natural(layout)?, names)),
+            _ => element_shape(ty).map(|(element, scalar)| Self { scalar, element, record: None, names }),
+        }
+    }
+
+    pub fn of_records(record: Arc<Record>, names: Names) -> Self {
+        Self { scalar: record.word, element: None, record: Some(record), names }
+    }
+
+    fn named(&self, names: Names) -> Self {
+        Self { record: self.record.clone(), names, ..*self }
+    }
+
+    /// What code is compiled for, given a view of this kind.
+    #[inline]
+    pub fn type_of(&self, view: &View) -> ArrayType {
+        match &self.record {
+            None => ArrayType::of(view, view.shape().len() - self.rank()),
+            Some(record) => ArrayType::of_structs(view, &record.cells),
+        }
     }
 
     pub fn over(view: &View, element_rank: usize) -> Result<Self> {
@@ -44,6 +72,7 @@ impl ArrayKind {
         Ok(Self {
             scalar: view.ty(),
             element: Shape::with_extents(&view.shape()[rank..])?,
+            record: None,
             names: Names::unnamed(rank),
         })
     }
@@ -54,7 +83,10 @@ impl ArrayKind {
     }
 
     pub fn element_type(&self) -> Type {
-        Type::shaped(self.element, self.scalar)
+        match &self.record {
+            None => Type::shaped(self.element, self.scalar),
+            Some(record) => Type::Struct(record.layout.clone()),
+        }
     }
 
     pub fn element_extents(&self) -> SmallVec<[usize; 2]> {
@@ -63,6 +95,7 @@ impl ArrayKind {
 
     pub fn builtin_type(&self) -> &'static BuiltinType {
         match self.element {
+            None if self.record.is_some() => &STRUCT_NDARRAY,
             None => &SCALAR_NDARRAY,
             Some(Shape::Vector(_)) => &VECTOR_NDARRAY,
             Some(Shape::Matrix(..)) => &MATRIX_NDARRAY,
@@ -72,6 +105,8 @@ impl ArrayKind {
 
     pub fn attribute(&self, name: &str) -> Result<Option<Value>> {
         Ok(match name {
+            "keys" => self.record.as_ref().map(|record| record.layout.keys()),
+            "dtype" if self.record.is_some() => Some(Value::Type(self.element_type())),
             "dtype" => Some(self.scalar.into()),
             "element_type" => Some(Value::Type(self.element_type())),
             "element_shape" => Some(Value::tuple(self.element_extents().into_iter().map(Value::from))),
@@ -105,6 +140,8 @@ pub struct Ndarray {
     pub(crate) derivatives: [Option<Arc<View>>; 2],
     /// The same as values. They are made once, so that they have identities.
     derivative_values: [OnceLock<Value>; 2],
+    /// Whether it is a slice, a transpose or the like of another, rather than an array as it was made.
+    is_view: bool,
 }
 
 impl Ndarray {
@@ -121,7 +158,7 @@ impl Ndarray {
         for (flag, derivative) in [needs_grad, needs_dual].into_iter().zip(&mut array.derivatives) {
             if !flag.map_or(Ok(false), |flag| interp.truth(flag))? {
                 continue;
-            } else if !array.kind.scalar.is_float() {
+            } else if !ty.is_real() {
                 bail!(
                     TaichiRuntimeError,
                     "{ty} is not supported for ndarray with `needs_grad` or `needs_dual`: only floats are"
@@ -133,11 +170,13 @@ impl Ndarray {
     }
 
     fn plain(view: Arc<View>, kind: ArrayKind) -> Self {
-        Self { view, kind, derivatives: [None, None], derivative_values: Default::default() }
+        Self { view, kind, derivatives: [None, None], derivative_values: Default::default(), is_view: false }
     }
 
     pub(crate) fn derivative(&self, kind: Derivative) -> Option<Self> {
-        self.derivatives[kind as usize].clone().map(|view| Self::plain(view, self.kind.clone()))
+        self.derivatives[kind as usize]
+            .clone()
+            .map(|view| Self { is_view: self.is_view, ..Self::plain(view, self.kind.clone()) })
     }
 
     pub(super) fn derivative_value(&self, kind: Derivative) -> Option<Value> {
@@ -147,8 +186,22 @@ impl Ndarray {
 
     fn zeros(interp: &mut Interp, kind: ArrayKind, shape: &[usize]) -> Result<Self> {
         interp.require_host("make an array")?;
-        let shape = [shape, &kind.element_extents()].concat();
+        let words = kind.record.as_ref().map(|record| record.words);
+        let shape = [shape, &kind.element_extents(), words.as_slice()].concat();
         new_array(interp, View::zeros, kind.scalar, &shape).map(|view| Self::plain(Arc::new(view), kind))
+    }
+
+    /// An array of one axis, from the leaves of one element after another.
+    pub(crate) fn of_leaves(interp: &mut Interp, ty: &Type, leaves: &[Scalar]) -> Result<Self> {
+        let width = ty.leaves().len();
+        let array = Self::zeros(interp, ArrayKind::new(ty, Names::unnamed(1))?, &[leaves.len() / width])?;
+        let views = array.leaf_views().unwrap_or_else(|| vec![View::clone(&array.view)]);
+        for (first, view) in views.iter().enumerate() {
+            let own =
+                from_cells(interp, view.ty(), view.shape(), leaves[first..].iter().copied().step_by(views.len()))?;
+            interp.copy_cells(view, &own)?;
+        }
+        Ok(array)
     }
 
     /// Takes the last `element_rank` axes of a view, which must have that many, as the element.
@@ -164,6 +217,10 @@ impl Ndarray {
 
     /// An array with the field's memory and the field's indices.
     pub(super) fn viewing(interp: &mut Interp, field: &Field) -> Result<Self> {
+        if let Type::Struct(_) = field.ty {
+            return Err(error!(TypeError, "the field `{}` holds structs, so it is not an array", field.name)
+                .with_help("take one of its members, copy it with `ti.tensor(...)`, or pass it as a `ti.template()`"));
+        }
         let has_offset = field.stored(interp)?.leaves[0].origin().iter().any(|&first| first != 0);
         let mut array = Self::of_field(interp, field)?.filter(|_| !has_offset).ok_or_else(|| {
             error!(
@@ -186,19 +243,20 @@ impl Ndarray {
         &self.view.shape()[..self.kind.rank()]
     }
 
-    fn with_view(&self, change: impl Fn(&View) -> View, names: Names) -> Self {
+    fn with_view(&self, change: impl Fn(&View) -> View, kind: ArrayKind) -> Self {
         let changed = |view: &Arc<View>| Arc::new(change(view));
         let derivatives = self.derivatives.each_ref().map(|view| view.as_ref().map(changed));
-        Self { derivatives, ..Self::plain(changed(&self.view), ArrayKind { names, ..self.kind }) }
+        Self { derivatives, is_view: true, ..Self::plain(changed(&self.view), kind) }
     }
 
     fn named(&self, names: Names) -> Self {
-        self.with_view(View::clone, names)
+        self.with_view(View::clone, self.kind.named(names))
     }
 
     fn permuted(&self, order: &[usize]) -> Self {
         let all: Order = order.iter().copied().chain(order.len()..self.view.shape().len()).collect();
-        self.with_view(|view| view.permuted(&all), self.kind.names.picked(order.iter().copied().map(Some)))
+        let names = self.kind.names.picked(order.iter().copied().map(Some));
+        self.with_view(|view| view.permuted(&all), self.kind.named(names))
     }
 
     pub(super) fn transposed(&self, interp: &Interp) -> Result<Value> {
@@ -213,9 +271,9 @@ impl Ndarray {
 
     fn sliced(&self, index: &Value) -> Result<Self> {
         let (view, axes) = subscript(&self.view, self.kind.rank(), index)?;
-        let rank = view.shape().len() - self.kind.element_extents().len();
-        let kind = ArrayKind { names: self.kind.names.picked(axes.into_iter().take(rank)), ..self.kind };
-        let mut sliced = Self::plain(Arc::new(view), kind);
+        let rank = view.shape().len() - (self.view.shape().len() - self.kind.rank());
+        let kind = self.kind.named(self.kind.names.picked(axes.into_iter().take(rank)));
+        let mut sliced = Self { is_view: true, ..Self::plain(Arc::new(view), kind) };
         for (part, whole) in sliced.derivatives.iter_mut().zip(&self.derivatives) {
             if let Some(whole) = whole {
                 *part = Some(Arc::new(subscript(whole, self.kind.rank(), index)?.0));
@@ -228,17 +286,27 @@ impl Ndarray {
         let indices = spread_index(index)?;
         self.kind.check_index_count(indices.len())?;
         let position = |(index, &extent)| wrap_index(index, extent, "array");
-        Ok(Element::of_array(self.view.clone(), indices.iter().zip(self.shape()).map(position).collect::<Result<_>>()?))
+        let positions: Extents = indices.iter().zip(self.shape()).map(position).collect::<Result<_>>()?;
+        let Some(record) = self.kind.record.clone() else { return Ok(Element::of_array(self.view.clone(), positions)) };
+        let view = positions.into_iter().fold(View::clone(&self.view), |view, position| view.picked(0, position));
+        Ok(Element::of_record(RecordAt { view, record }))
     }
 
     /// Whether a subscript means several elements.
     fn is_sliced_by(&self, index: &Value) -> Result<bool> {
-        Ok(has_slice(index) || (!index.is_none() && spread_index(index)?.len() < self.kind.rank()))
+        let is_member = self.kind.record.is_some() && matches!(index, Value::Str(_));
+        Ok(is_member || has_slice(index) || (!index.is_none() && spread_index(index)?.len() < self.kind.rank()))
     }
 
     fn fill(&self, interp: &mut Interp, value: &Value) -> Result<()> {
         let leaves = self.kind.element_type().flatten(interp, value)?;
-        let leaves = leaves.iter().map(|leaf| leaf.to_scalar(self.kind.scalar)).collect::<Result<Vec<_>>>()?;
+        let cast = |(leaf, scalar): (&Value, _)| leaf.to_scalar(scalar);
+        let leaves = leaves.iter().zip(self.kind.element_type().leaves()).map(cast).collect::<Result<Vec<_>>>()?;
+        if let Some(views) = self.leaf_views() {
+            return views.iter().zip(leaves).try_for_each(|(view, leaf)| {
+                from_cells(interp, view.ty(), &[], [leaf]).and_then(|cell| interp.copy_cells(view, &cell))
+            });
+        }
         let element = from_cells(interp, self.kind.scalar, &self.kind.element_extents(), leaves)?;
         interp.copy_cells(&self.view, &element)
     }
@@ -263,7 +331,7 @@ fn element_shape(ty: &Type) -> Result<(Option<Shape>, ScalarType)> {
     match *ty {
         Type::Scalar(scalar) => Ok((None, scalar)),
         Type::Matrix(shape, scalar) => Ok((Some(shape), scalar)),
-        Type::Struct(_) => bail!(TypeError, "an array holds scalars, vectors or matrices, not structs"),
+        Type::Struct(_) => bail!(TypeError, "expected a scalar, vector or matrix type, found `{ty}`"),
     }
 }
 
@@ -291,6 +359,11 @@ pub static VECTOR_NDARRAY: BuiltinType = described("VectorNdarray", "An ndarray 
 pub static MATRIX_NDARRAY: BuiltinType = described("MatrixNdarray", "An ndarray of matrices.")
     .deriving(&NDARRAY)
     .made_by(|interp, args| of_matrices(interp, args, Ndarray::create));
+
+pub static STRUCT_NDARRAY: BuiltinType =
+    described("StructNdarray", "An ndarray of structs. Each member is an ndarray too.")
+        .deriving(&NDARRAY)
+        .with_attributes("shape dtype names element_type element_shape grad dual T keys");
 
 const METHODS: &[Native] = &[
     Native::new("fill", |interp, args| {
@@ -327,15 +400,24 @@ impl Object for Ndarray {
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
         match name {
             "shape" => Ok(Some(Value::tuple(self.shape().iter().map(|&extent| extent.into())))),
+            _ if self.kind.record.as_ref().is_some_and(|record| record.layout.member(name).is_some()) => {
+                self.item(interp, &name.into()).map(Some)
+            }
             "T" => self.transposed(interp).map(Some),
             _ if let Some(kind) = Derivative::named(name) => Ok(Some(self.derivative_value(kind).unwrap_or_default())),
             _ => self.kind.attribute(name),
         }
     }
 
+    fn own_names(&self) -> Vec<Name> {
+        self.kind.record.iter().flat_map(|record| &record.layout.members).map(|(name, _)| name.clone()).collect()
+    }
+
     fn item(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
         if interp.is_staging() {
             interp.capture(self).item(interp, index)
+        } else if let (Value::Str(name), Some(_)) = (index, &self.kind.record) {
+            self.member(name).map(Value::object).ok_or_else(|| interp.key_error(index))
         } else if self.is_sliced_by(index)? {
             self.sliced(index).map(Value::object)
         } else {
@@ -348,10 +430,10 @@ impl Object for Ndarray {
             interp.capture(self).set_item(interp, index, value)
         } else if !self.is_sliced_by(index)? {
             self.element(index)?.set(&self.kind.element_type().flatten(interp, &value)?)
-        } else if value.is_number() || matches!(value, Value::Matrix(_)) {
-            interp.call_method(&Value::object(self.sliced(index)?), "fill", &[value]).map(drop)
+        } else if value.is_number() || matches!(value, Value::Matrix(_)) || value.downcast::<Struct>().is_some() {
+            self.item(interp, index).and_then(|part| interp.call_method(&part, "fill", &[value])).map(drop)
         } else {
-            transfer::copy(interp, &Value::object(self.sliced(index)?), &value)
+            self.item(interp, index).and_then(|part| transfer::copy(interp, &part, &value))
         }
     }
 

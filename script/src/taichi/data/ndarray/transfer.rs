@@ -7,11 +7,12 @@ use fajin_vm::ScalarType;
 use fajin_vm::storage::View;
 
 use super::field_cells::{copy_of_field, copy_out_of_field, is_sparse, run_kernel, shape_of, write_field};
+use super::members::{copy_members, members_of, members_to_numpy, outline_of_structs};
 use super::{ArrayKind, Names, Ndarray, element_shape, new_array};
-use crate::python::value::{Args, Dict, Key, Value};
+use crate::python::value::{Args, Value};
 use crate::taichi::data::{Field, Shape, Type};
 use crate::taichi::views::{shape_text, to_view};
-use crate::{ErrorKind, Interp, Result, bail, error};
+use crate::{Interp, Result, bail, error};
 
 /// What a copy does with the inactive cells of a sparse target.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +27,12 @@ pub(crate) enum Inactive {
 /// `ti.tensor(data, dtype=None, names=None)`
 pub fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([data], [dtype, names]) = args.bind(["data"], ["dtype", "names"])?;
+    if let Some((own, shape, own_names)) = outline_of_structs(interp, data)? {
+        let ty = dtype.map_or(Ok(own), |dtype| interp.to_type(dtype))?;
+        let kind = ArrayKind::new(&ty, names_of_copy(&own_names, names)?)?;
+        let target = Value::object(Ndarray::zeros(interp, kind, &shape)?);
+        return copy(interp, &target, data).map(|()| target);
+    }
     let wanted = dtype.map(|dtype| element_shape(&interp.to_type(dtype)?)).transpose()?;
     let scalar = wanted.map_or_else(|| default_type(interp, data), |(_, scalar)| Ok(Some(scalar)))?;
     let mut source = read(interp, data, scalar)?;
@@ -36,13 +43,16 @@ pub fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
         let divided = Ndarray::over((*source.view).clone(), shape.extents().len())?;
         source = divided.named(source.kind.names.padded(divided.kind.rank()));
     }
-    let own = &source.kind.names;
-    let names = names.map_or(Ok(own.clone()), |names| Names::of(names)?.for_rank(own.rank()))?;
+    let (names, scalar) = (names_of_copy(&source.kind.names, names)?, scalar.unwrap_or(source.kind.scalar));
+    duplicate(interp, &source, ArrayKind { scalar, ..source.kind.named(names) }).map(Value::object)
+}
+
+fn names_of_copy(own: &Names, given: Option<&Value>) -> Result<Names> {
+    let names = given.map_or(Ok(own.clone()), |names| Names::of(names)?.for_rank(own.rank()))?;
     if !own.are_kept_by(&names) {
         return Err(error!(ValueError, "a copy cannot change the names {own} to {names}").with_help("use `rename`"));
     }
-    let scalar = scalar.unwrap_or(source.kind.scalar);
-    duplicate(interp, &source, ArrayKind { scalar, names, ..source.kind }).map(Value::object)
+    Ok(names)
 }
 
 /// The type for Python's numbers and lists of them. None for data that has a type of its own.
@@ -69,6 +79,9 @@ fn duplicate(interp: &mut Interp, source: &Ndarray, kind: ArrayKind) -> Result<N
 /// Any data as an array, which shares the memory where it can. `scalar` is the type for Python's numbers.
 fn read(interp: &mut Interp, data: &Value, scalar: Option<ScalarType>) -> Result<Ndarray> {
     interp.require_host("copy a whole field or array")?;
+    if members_of(data).is_some() {
+        return Err(error!(TypeError, "cannot copy structs into an array of numbers").with_help("take one member"));
+    }
     if let Some(array) = data.downcast::<Ndarray>() {
         return Ok(array.clone());
     }
@@ -107,21 +120,14 @@ fn copy_in_kernel(interp: &mut Interp, target: &Value, source: &Value, inactive:
 
 pub(in crate::taichi::data) fn to_numpy(interp: &mut Interp, args: Args) -> Result<Value> {
     let (this, options) = args.first()?;
+    if let Some(members) = members_of(this) {
+        return members_to_numpy(interp, &members, options);
+    }
     let field = this.downcast::<Field>();
     let (keep_dims, dtype) = match field.map(|field| &field.ty) {
         Some(Type::Matrix(..)) => options.bind([], ["keep_dims", "dtype"]).map(|([], [keep, dtype])| (keep, dtype))?,
         _ => options.bind([], ["dtype"]).map(|([], [dtype])| (None, dtype))?,
     };
-    if let Some(field) = field.filter(|field| matches!(field.ty, Type::Struct(_))) {
-        let mut arrays = Dict::default();
-        for (name, member) in &field.members {
-            let member = [member.clone()];
-            let keywords = Vec::from_iter(dtype.map(|dtype| ("dtype".into(), dtype.clone())));
-            let array = interp.deeper(|i| to_numpy(i, Args { positional: &member, keywords: &keywords, ..args }))?;
-            arrays.insert(Key::from(&**name), array);
-        }
-        return Ok(arrays.into());
-    }
     interp.require_host("copy a whole field or array")?;
     let scalar = dtype.map(|dtype| interp.to_scalar_type(dtype)).transpose()?;
     let (copy, kind) = match field {
@@ -158,10 +164,10 @@ pub(crate) fn copy(interp: &mut Interp, target: &Value, source: &Value) -> Resul
 
 pub(crate) fn copy_with(interp: &mut Interp, target: &Value, source: &Value, inactive: Inactive) -> Result<()> {
     interp.require_host("copy a whole field or array")?;
-    let Some(kind) = interp.tracked_derivative() else { return copy_values(interp, target, source, inactive) };
-    if target.downcast::<Field>().is_some_and(|field| matches!(field.ty, Type::Struct(_))) {
-        return copy_values(interp, target, source, inactive);
+    if let Some(members) = members_of(target) {
+        return copy_members(interp, target, &members, source, inactive);
     }
+    let Some(kind) = interp.tracked_derivative() else { return copy_values(interp, target, source, inactive) };
     if kind.of(source).is_none() || kind.of(target).is_none() {
         copy_values(interp, target, source, inactive)?;
         let (into, from) = (target.clone(), source.clone());
@@ -173,8 +179,10 @@ pub(crate) fn copy_with(interp: &mut Interp, target: &Value, source: &Value, ina
         (_, Some(array)) => Ok((array.shape().into(), array.kind.element, array.kind.names.clone())),
         _ => Err(value.expected("a field or an ndarray")),
     };
-    let overlap =
-        target.downcast::<Ndarray>().zip(source.downcast::<Ndarray>()).is_some_and(|(a, b)| a.view.overlaps(&b.view));
+    let overlap = target
+        .downcast::<Ndarray>()
+        .zip(source.downcast::<Ndarray>())
+        .is_some_and(|(a, b)| a.view.may_share_cells(&b.view));
     if overlap || outline(target)? != outline(source)? {
         return Err(error!(
             TaichiRuntimeError,
@@ -196,9 +204,7 @@ fn copy_values(interp: &mut Interp, target: &Value, source: &Value, inactive: In
         let array = target.downcast::<Ndarray>().ok_or_else(|| target.expected("a field or an ndarray"))?;
         return copy_into_array(interp, array, source);
     };
-    if let Type::Struct(_) = field.ty {
-        return copy_members(interp, field, source, inactive);
-    } else if let Some(array) = Ndarray::of_field(interp, field)? {
+    if let Some(array) = Ndarray::of_field(interp, field)? {
         return copy_into_array(interp, &array, source);
     }
     let (kind, shape, leaves) = (field.kind()?, shape_of(interp, field)?, &field.stored(interp)?.leaves);
@@ -234,28 +240,10 @@ fn copy_into_array(interp: &mut Interp, target: &Ndarray, source: &Value) -> Res
 
 /// Whether a field has these very axes and elements, of whatever scalars.
 fn lines_up(interp: &mut Interp, field: &Field, kind: &ArrayKind, shape: &[usize]) -> Result<bool> {
-    let is_alike = field.kind().is_ok_and(|own| (own.element, &own.names) == (kind.element, &kind.names));
+    let is_alike = field
+        .kind()
+        .is_ok_and(|own| (own.element, &own.record, &own.names) == (kind.element, &kind.record, &kind.names));
     Ok(is_alike && *shape_of(interp, field)? == *shape)
-}
-
-/// From a struct field, or from anything that gives an array for a member's name, as a dict or an array of records does.
-fn copy_members(interp: &mut Interp, target: &Field, source: &Value, inactive: Inactive) -> Result<()> {
-    let mut part = |name: &str| match source.downcast::<Field>() {
-        Some(field) => Ok(field.members.iter().find(|(own, _)| **own == *name).map(|(_, part)| part.clone())),
-        None if !matches!(source, Value::Dict(_) | Value::Instance(_)) && !source.is_foreign() => {
-            Err(source.expected("a struct field, or a dict with an array for each member"))
-        }
-        None => match interp.item(source, &name.into()) {
-            Err(error) if error.kind() == ErrorKind::KeyError => Ok(None),
-            found => found.map(Some),
-        },
-    };
-    let parts = target.members.iter().map(|(name, member)| {
-        let missing = || error!(ValueError, "the source has nothing for the member `{name}` of `{}`", target.name);
-        Ok((member, part(name)?.ok_or_else(missing)?))
-    });
-    let parts = parts.collect::<Result<Vec<_>>>()?;
-    parts.iter().try_for_each(|(member, part)| interp.deeper(|interp| copy_with(interp, member, part, inactive)))
 }
 
 /// A view of `source` that has the axes of the target, those of its elements included.

@@ -4,7 +4,7 @@
 //! runs again to find the arrays that are held now. An instance fits the call if those have the types and shapes that
 //! it was staged for, and if the reads that gave one object still do.
 //!
-//! Invariant: an instance keeps none of those objects alive.
+//! Invariant: an instance keeps none of those objects alive, apart from its own tables of constants.
 
 mod reads;
 
@@ -41,6 +41,8 @@ pub enum Access {
 enum Operation {
     Access(Access),
     Argument(usize),
+    /// Its operand, an array that belongs to the instance.
+    Own,
     Cell(ByAddress<Mutex<Option<Value>>>),
     /// A name around a function of another Python.
     Surrounding(ByAddress<dyn Any + Send + Sync>, Name),
@@ -101,16 +103,15 @@ struct Pattern {
 
 impl Pattern {
     fn of(Ndarray { view, kind, derivatives, .. }: &Ndarray) -> Self {
-        let (ty, has_derivatives) =
-            (ArrayType::of(view, kind.element_extents().len()), derivatives.each_ref().map(Option::is_some));
-        Self { ty, kind: kind.clone(), shape: view.shape().into(), has_derivatives }
+        let has_derivatives = derivatives.each_ref().map(Option::is_some);
+        Self { ty: kind.type_of(view), kind: kind.clone(), shape: view.shape().into(), has_derivatives }
     }
 
     fn fits(&self, Ndarray { view, kind, derivatives, .. }: &Ndarray) -> bool {
         self.kind == *kind
             && *self.shape == *view.shape()
             && self.has_derivatives == derivatives.each_ref().map(Option::is_some)
-            && self.ty == ArrayType::of(view, self.ty.element.len())
+            && self.ty == kind.type_of(view)
     }
 }
 
@@ -204,6 +205,7 @@ impl Read {
         };
         Ok(match &self.operation {
             Operation::Argument(position) => Some(arguments[*position].clone()),
+            Operation::Own => Some(operand(0).clone()),
             Operation::Cell(cell) => cell.0.upgrade().and_then(|cell| cell.lock().clone()),
             Operation::Surrounding(names, name) => Surroundings::look_up(&names.0, interp, name).unwrap_or(Ok(None))?,
             Operation::Access(Access::Attribute(name)) => interp.optional_attribute(operand(0), name)?,

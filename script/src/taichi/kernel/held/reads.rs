@@ -59,6 +59,7 @@ impl Reads {
         self,
         interp: &Interp,
         templates: impl Iterator<Item = (usize, &'a Value)>,
+        tables: impl Iterator<Item = &'a Value>,
         views: &[Arc<View>],
     ) -> Result<Held> {
         if views.is_empty() && self.inspected.is_empty() {
@@ -67,6 +68,9 @@ impl Reads {
         let mut found = Found::default();
         for (position, argument) in templates {
             found.add(Operation::Argument(position), Vec::new(), None, argument);
+        }
+        for table in tables {
+            found.add(Operation::Own, vec![Operand::Plain(table.clone())], None, table);
         }
         for ((operation, operands, _), result) in &self.noted {
             found.open_new_objects(interp)?;

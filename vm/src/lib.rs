@@ -15,6 +15,7 @@ mod float_mode;
 mod interp;
 mod runtime;
 mod scalar;
+pub mod sorting;
 mod stack;
 pub mod storage;
 

@@ -239,7 +239,7 @@ fn assigned_locals(builder: &Builder, steps: &[Step], meter: &Meter<'_>) -> Resu
             Action::End => {
                 let (label, mut locals) = open.pop().expect("a construct is open");
                 locals.retain(|local| builder.program.locals[local.0 as usize].before.0 <= label.0);
-                locals.sort_unstable_by_key(|local| local.0);
+                fajin_vm::sorting::sort_by_key(&mut locals, |local| local.0);
                 locals.dedup();
                 meter.spend_on(&locals)?;
                 assigned.insert(label, locals.clone());

@@ -72,7 +72,7 @@ impl Walk<'_, '_> {
                 |held: &mut HeldStore| held.indices == indices && fields[held.field as usize].is_laid_out_like(like);
             let offset = |held: &HeldStore| fields[held.field as usize].leaf.offset;
             let mut element: SmallVec<[_; 4]> = self.held.extract_if(.., belongs).collect();
-            element.sort_by_key(offset);
+            fajin_vm::sorting::sort_by_key(&mut element, offset);
             let components = element.iter().map(offset).collect();
             self.graph.accesses.push(Access { components, ..self.graph.accesses[address.access as usize].clone() });
             let operands: Ids = address.indices.into_iter().chain(element.iter().map(|held| held.value)).collect();

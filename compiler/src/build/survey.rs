@@ -117,9 +117,9 @@ impl Survey {
         let mut summary = std::mem::take(&mut self.constructs[label.0 as usize]);
         summary.end = end;
         summary.assigned.retain(|local| self.locals[local.0 as usize].before.0 <= label.0);
-        summary.assigned.sort_unstable_by_key(|local| local.0);
+        fajin_vm::sorting::sort_by_key(&mut summary.assigned, |local| local.0);
         summary.assigned.dedup();
-        summary.written_fields.sort_unstable();
+        fajin_vm::sorting::sort(&mut summary.written_fields);
         summary.written_fields.dedup();
         meter.spend_on(&summary.assigned)?;
         meter.spend_on(&summary.written_fields)?;
@@ -143,7 +143,7 @@ fn read_together(program: &Program, meter: &Meter<'_>) -> Result<FxHashMap<u32, 
     }
     let mut read: Vec<_> = (0..is_read.len() as u32).filter(|&field| is_read[field as usize]).collect();
     let field = |number: &u32| &program.fields[*number as usize];
-    read.sort_unstable_by_key(|number| {
+    fajin_vm::sorting::sort_by_key(&mut read, |number| {
         (field(number).slot, field(number).leaf.node.0, field(number).leaf.offset, *number)
     });
     let adjoin = |a: &u32, b: &u32| {

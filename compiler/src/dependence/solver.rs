@@ -76,7 +76,7 @@ impl System {
                 *row = divided(row, divisor);
             }
         }
-        rows.sort_unstable();
+        fajin_vm::sorting::sort(rows);
         rows.dedup_by(|later, earlier| later.terms == earlier.terms);
         for row in rows.iter().filter(|row| row.terms[0].1 > 0) {
             let opposite = row.times(-1);
@@ -94,7 +94,7 @@ impl System {
     /// fewest new rows.
     fn cheapest_unknown(&self) -> Option<u32> {
         let mut terms: Vec<_> = self.not_negatives.iter().flat_map(|row| &row.terms).collect();
-        terms.sort_unstable();
+        fajin_vm::sorting::sort(&mut terms);
         let cost = |uses: &&[&(u32, i64)]| {
             let upper = uses.partition_point(|term| term.1 < 0);
             (uses[0].1 < -1 && uses[uses.len() - 1].1 > 1, upper * (uses.len() - upper))

@@ -65,7 +65,7 @@ fn join(graph: &Graph<'_>, placement: &Placement, lanes: &Lanes, afford: Afford<
     let groups = joinable.iter().map(|&id| Some((id, (vec![id], liveness.beside(id)?))));
     let mut groups: FxHashMap<_, _> = groups.collect::<Option<_>>()?;
     // The copies in inner constructs run most often.
-    joinable.sort_by_key(|&id| std::cmp::Reverse(graph[graph[id].home].depth));
+    fajin_vm::sorting::sort_by_key(&mut joinable, |&id| std::cmp::Reverse(graph[graph[id].home].depth));
     for &id in &joinable {
         for partner in twin(graph, id).into_iter().chain(sources(graph, id)).filter(|&partner| is_joinable(partner)) {
             let mut pair = [leaders[&id], leaders[&partner]];
@@ -73,7 +73,7 @@ fn join(graph: &Graph<'_>, placement: &Placement, lanes: &Lanes, afford: Afford<
             if pair[0] == pair[1] {
                 continue;
             }
-            pair.sort_by_key(|leader| groups[leader].0.len());
+            fajin_vm::sorting::sort_by_key(&mut pair, |leader| groups[leader].0.len());
             let [(few, beside_few), (_, beside_many)] = pair.map(|leader| &groups[&leader]);
             afford(few.len() + beside_few.len())?;
             let clashes = few.iter().any(|member| beside_many.contains(member))

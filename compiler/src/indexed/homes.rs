@@ -25,7 +25,7 @@ impl Homes {
             meter.tick(indexed.locals.len())?;
             accesses.push((span(indexed), indexed));
         }
-        accesses.sort_by_key(|(span, _)| *span.start());
+        fajin_vm::sorting::sort_by_key(&mut accesses, |(span, _)| *span.start());
         let mut is_fit = fit_locals(program, meter)?;
         for (span, indexed) in accesses {
             meter.tick(indexed.locals.len())?;

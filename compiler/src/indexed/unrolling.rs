@@ -65,7 +65,7 @@ impl Plan {
                 Action::Unary(..) | Action::Binary(..) | Action::Cast(_) | Action::Compare(..) | Action::Select(_) => {
                     step.action.operands().into_iter().try_fold(Counters::new(), |mut all, operand| {
                         all.extend_from_slice(counters_of(operand)?);
-                        all.sort_unstable_by_key(|label| label.0);
+                        fajin_vm::sorting::sort_by_key(&mut all, |label| label.0);
                         all.dedup();
                         Some(all)
                     })

@@ -329,7 +329,7 @@ impl<'p> Slicer<'p> {
         let last_arm = std::mem::take(&mut self.state);
         let [yes, no] = first_arm.map_or([last_arm.clone(), before], |first_arm| [first_arm, last_arm]);
         let mut locals = Vec::from_iter(yes.locals.keys().chain(no.locals.keys()).copied());
-        locals.sort_by_key(|local| local.0);
+        fajin_vm::sorting::sort_by_key(&mut locals, |local| local.0);
         locals.dedup();
         for local in locals {
             let merged = match [&yes, &no].map(|arm| arm.locals.get(&local)) {

@@ -75,7 +75,7 @@ impl Builder {
     pub fn begin_array_for(&mut self, array: Array, parallel: bool) -> ForLoop {
         let ArrayType { rank, layout, .. } = &self.arrays[array.0].ty;
         let mut order: Vec<_> = (0..*rank).collect();
-        order.sort_by_key(|&axis| parallel && layout.strides[axis] != 0);
+        fajin_vm::sorting::sort_by_key(&mut order, |&axis| parallel && layout.strides[axis] != 0);
         let zero = self.int(ScalarType::I32, 0);
         let bounds: Vec<_> = order.iter().map(|&axis| (zero, self.extent(array, axis))).collect();
         let mut opened = self.begin_for(&bounds, parallel);

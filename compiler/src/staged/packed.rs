@@ -130,7 +130,7 @@ impl Builder {
         }
         // Of two values for one member, the later stands.
         given.reverse();
-        given.sort_by_key(|&(member, _)| member);
+        fajin_vm::sorting::sort_by_key(&mut given, |&(member, _)| member);
         given.dedup_by_key(|&mut (member, _)| member);
 
         let (start, members) = (self.position(), Vec::from_iter(given.iter().map(|&(member, _)| member)));

@@ -202,7 +202,7 @@ impl<O: Copy> Function<O> {
 
     /// Puts each instruction after the one at its position, whose origin it takes. Those at one place keep their order.
     fn insert(&mut self, mut added: Vec<(usize, Inst<O>)>) {
-        added.sort_by_key(|&(position, _)| position);
+        fajin_vm::sorting::sort_by_key(&mut added, |&(position, _)| position);
         spread(&mut self.insts, added.iter().map(|&(position, inst)| (position, Some(inst))));
         if !self.origins.is_empty() {
             spread(&mut self.origins, added.iter().map(|&(position, _)| (position, None)));

@@ -93,7 +93,9 @@ impl<E: Encode> Allocator<'_, E> {
         let assigned = ranked.iter().filter(|&&vreg| weight(vreg) >= ASSIGNED).count() as u32;
         let held = registers_in(self.state.occupied & usable).map(|register| self.state.content(register));
         ranked.extend(held.filter(|&vreg| weight(vreg) == 0));
-        ranked.sort_by_cached_key(|&vreg| (Reverse(weight(vreg)), self.next_read(vreg).unwrap_or(u32::MAX)));
+        fajin_vm::sorting::sort_by_cached_key(&mut ranked, |&vreg| {
+            (Reverse(weight(vreg)), self.next_read(vreg).unwrap_or(u32::MAX))
+        });
 
         let spare = usable.count_ones().saturating_sub(demand.temporaries[bank as usize]);
         // Those who stay at home need a register to pass through.

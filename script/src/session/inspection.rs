@@ -81,7 +81,7 @@ impl Data {
             Cells::Field(stored) => stored.leaves.iter().map(|leaf| leaf.tree()).collect(),
             Cells::Array(view, _) => return ((view.len() as u64).saturating_mul(view.ty().size() as u64), false),
         };
-        trees.sort_by_key(|tree| Arc::as_ptr(tree));
+        fajin_vm::sorting::sort_by_key(&mut trees, |tree| Arc::as_ptr(tree));
         trees.dedup_by_key(|tree| Arc::as_ptr(tree));
         let bytes = trees.iter().filter_map(|tree| tree.usage()).map(|usage| usage.live_bytes).sum();
         (bytes, trees.iter().map(|tree| tree.leaf_count()).sum::<usize>() > self.leaves().len())

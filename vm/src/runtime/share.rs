@@ -40,7 +40,7 @@ impl Workspace {
 }
 
 pub(super) fn print_in_order(lines: &mut Vec<Line>, observer: &mut dyn Observer) {
-    lines.sort_by_key(|line| line.order);
+    crate::sorting::sort_by_key(lines, |line| line.order);
     lines.drain(..).for_each(|line| observer.print(line.site, &line.words));
 }
 

@@ -227,9 +227,9 @@ impl Chooser<'_> {
             |ragged: &&Ragged| ragged.can_wait && (is_eager || ragged.cost >= batch.cost / (4 * MOST_SITES) as f32);
         let mut sites =
             Vec::from_iter(batch.ragged.iter().filter(is_heavy).filter(|_| self.can_shuffle(pace)).copied());
-        sites.sort_by(|a, b| b.cost.total_cmp(&a.cost));
+        fajin_vm::sorting::sort_by(&mut sites, |a, b| b.cost.total_cmp(&a.cost));
         sites.truncate(MOST_SITES);
-        sites.sort_by_key(|site| site.head);
+        fajin_vm::sorting::sort_by_key(&mut sites, |site| site.head);
         sites
     }
 

@@ -168,7 +168,7 @@ impl Planner<'_> {
         let (program, facts) = (self.program, &self.survey.facts);
         let (mut locals, mut values) =
             <(IndexMap<Local, Mention, FxBuildHasher>, IndexMap<_, _, FxBuildHasher>)>::default();
-        self.cuts.sort_unstable();
+        fajin_vm::sorting::sort(&mut self.cuts);
         let piece_of = |position: usize| self.cuts.partition_point(|&cut| cut <= position);
         for (position, step) in body.clone().zip(&program.steps[body.clone()]) {
             meter.tick(step.weight())?;

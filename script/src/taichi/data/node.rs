@@ -311,7 +311,7 @@ fn sized_axes(axes: &Value, extents: &Value) -> Result<Vec<(usize, i64)>> {
         bail!(TaichiRuntimeError, "the node has {} axes, but {} sizes", numbers.len(), extents.len());
     }
     let mut axes = Vec::from_iter(numbers.into_iter().zip(extents.iter().copied().cycle()));
-    axes.sort_unstable();
+    fajin_vm::sorting::sort(&mut axes);
     Ok(axes)
 }
 

@@ -65,7 +65,7 @@ impl Frozen {
             }
             self.0.insert(key, now);
         }
-        changed.sort_by(|a, b| (a.name(), Arc::as_ptr(a)).cmp(&(b.name(), Arc::as_ptr(b))));
+        fajin_vm::sorting::sort_by(&mut changed, |a, b| (a.name(), Arc::as_ptr(a)).cmp(&(b.name(), Arc::as_ptr(b))));
         changed.dedup_by(|a, b| Arc::ptr_eq(a, b));
         changed
     }

@@ -78,7 +78,7 @@ impl Instances {
         let alike = self.by_hash.entry(hash).or_default();
         alike.retain(|entry| entry.instance.held.can_be_found_again());
         if alike.len() >= MOST_ALIKE {
-            alike.sort_by_key(|entry| entry.last_use.load(Relaxed));
+            fajin_vm::sorting::sort_by_key(alike, |entry| entry.last_use.load(Relaxed));
             alike.remove(0);
         }
         alike.push(entry);
@@ -99,7 +99,7 @@ impl Instances {
         let mut entries = Vec::from_iter(
             self.all().map(|(_, entry)| (entry.family(), entry.last_use.load(Relaxed), Arc::as_ptr(entry))),
         );
-        entries.sort_unstable();
+        fajin_vm::sorting::sort(&mut entries);
         let families = entries.chunk_by(|a, b| a.0 == b.0);
         let stale = FxHashSet::from_iter(
             families.flat_map(|family| &family[..family.len().saturating_sub(most)]).map(|&(.., entry)| entry),

@@ -125,7 +125,7 @@ impl Kernel {
         };
         let mut instances =
             Vec::from_iter(self.entries(interp).iter().filter(is_for_receiver).map(|entry| entry.instance.clone()));
-        instances.sort_by_cached_key(|instance| {
+        fajin_vm::sorting::sort_by_cached_key(&mut instances, |instance| {
             interp.loaded_kernels().position(|code| Arc::ptr_eq(code, &instance.primal.code))
         });
         instances

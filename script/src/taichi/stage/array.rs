@@ -67,7 +67,7 @@ impl StagedArray {
             }
             indices.push((self.axes[axis], staged));
         }
-        indices.sort_by_key(|&(axis, _)| axis);
+        fajin_vm::sorting::sort_by_key(&mut indices, |&(axis, _)| axis);
         let site = interp.site(Detail::ArrayAccess { parameter: self.parameter.clone(), rank: indices.len() });
         let indices = indices.into_iter().map(|(_, index)| index).collect();
         let cells = (self.array, self.leaves.clone());

@@ -53,7 +53,9 @@ impl NumpyArray {
         } else if self.transposed().is_packed() {
             order.reverse();
         } else {
-            order.sort_by_key(|&axis| std::cmp::Reverse(self.view.strides()[axis].unsigned_abs()));
+            fajin_vm::sorting::sort_by_key(&mut order, |&axis| {
+                std::cmp::Reverse(self.view.strides()[axis].unsigned_abs())
+            });
         }
         order
     }

@@ -36,7 +36,7 @@ impl Record {
         let (mut cells, mut offsets) = (Vec::with_capacity(layout.leaves.len()), offsets.iter().copied());
         place(layout, &mut offsets, &mut cells)?;
         let mut spans = Vec::from_iter(cells.iter().map(|&(ty, first)| (first, first.saturating_add(ty.size()))));
-        spans.sort_unstable();
+        fajin_vm::sorting::sort(&mut spans);
         let Some(&(_, end)) = spans.last() else { bail!(TypeError, "an array cannot hold a struct with no members") };
         if end > bytes || spans.windows(2).any(|pair| pair[0].1 > pair[1].0) {
             bail!(ValueError, "the members of a struct of {bytes} bytes overlap, or lie outside it");

@@ -118,7 +118,7 @@ pub(super) fn find(task: &VerifiedTask, kind: TaskKind, sites: &Sites) -> Vec<Fi
         let line_start = location.source.text[..location.span.start as usize].rfind('\n');
         (location.source.path.clone(), line_start, *cost, accessed.clone())
     };
-    findings.sort_by_cached_key(key);
+    fajin_vm::sorting::sort_by_cached_key(&mut findings, key);
     findings.dedup_by_key(|finding| key(finding));
     findings
 }

@@ -14,7 +14,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[macro_export]
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {
-        $crate::Error::new($crate::ErrorKind::$kind, format!($($message)+))
+        $crate::Error::formatted($crate::ErrorKind::$kind, format_args!($($message)+))
     };
 }
 
@@ -154,6 +154,13 @@ impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
         Self(Box::new(Details { kind, message, help: None, object: None, trace: Vec::new(), is_located: false }))
+    }
+
+    /// For [`error!`], whose many uses then share the code that makes a string.
+    #[cold]
+    #[inline(never)]
+    pub fn formatted(kind: ErrorKind, message: std::fmt::Arguments) -> Self {
+        Self::new(kind, std::fmt::format(message))
     }
 
     /// Adds advice on what to do next.

@@ -2,7 +2,7 @@
 //!
 //! All come from one counter, so a number means one thing of one kind for the life of the process, and zero means none.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
@@ -20,39 +20,57 @@ fn unknown(id: u64, kind: &str, reason: &str) -> Failure {
     Failure::Library(FajinStatus::FAJIN_BAD_HANDLE, format!("cannot use the {kind}: {reason}"))
 }
 
+/// In the order of their numbers, since those only rise.
+struct Table<T>(Vec<(u64, T)>);
+
+impl<T> Table<T> {
+    fn add(&mut self, item: T) -> u64 {
+        let id = new_id();
+        self.0.push((id, item));
+        id
+    }
+
+    fn position(&self, id: u64) -> Option<usize> {
+        self.0.binary_search_by_key(&id, |&(own, _)| own).ok()
+    }
+
+    fn get(&self, id: u64) -> Option<&T> {
+        self.position(id).map(|position| &self.0[position].1)
+    }
+}
+
 /// The things of one kind that are alive in the process. Its lock is never held while an engine or a callback runs.
 pub struct Registry<T> {
     /// Not parking_lot's, which allocates when a thread first waits.
-    alive: RwLock<BTreeMap<u64, T>>,
+    alive: RwLock<Table<T>>,
     kind: &'static str,
     why_stale: &'static str,
 }
 
 impl<T> Registry<T> {
     pub const fn new(kind: &'static str, why_stale: &'static str) -> Self {
-        Self { alive: RwLock::new(BTreeMap::new()), kind, why_stale }
+        Self { alive: RwLock::new(Table(Vec::new())), kind, why_stale }
     }
 
-    fn write(&self) -> RwLockWriteGuard<'_, BTreeMap<u64, T>> {
+    fn write(&self) -> RwLockWriteGuard<'_, Table<T>> {
         self.alive.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn add(&self, item: T) -> u64 {
-        let id = new_id();
-        self.write().insert(id, item);
-        id
+        self.write().add(item)
     }
 
     pub fn read<R>(&self, id: u64, read: impl FnOnce(&T) -> R) -> Result<R> {
-        self.alive.read().unwrap_or_else(PoisonError::into_inner).get(&id).map(read).ok_or_else(|| self.stale(id))
+        self.alive.read().unwrap_or_else(PoisonError::into_inner).get(id).map(read).ok_or_else(|| self.stale(id))
     }
 
     pub fn remove(&self, id: u64) -> Result<T> {
-        self.write().remove(&id).ok_or_else(|| self.stale(id))
+        let mut table = self.write();
+        table.position(id).map(|position| table.0.remove(position).1).ok_or_else(|| self.stale(id))
     }
 
     pub fn remove_all(&self, mut is_removed: impl FnMut(&T) -> bool) {
-        self.write().retain(|_, item| !is_removed(item));
+        self.write().0.retain(|(_, item)| !is_removed(item));
     }
 
     pub fn stale(&self, id: u64) -> Failure {
@@ -62,23 +80,21 @@ impl<T> Registry<T> {
 
 /// One engine's kernels or fields. Looking one up again gives the same number, so the table does not grow.
 pub struct Names<T> {
-    items: BTreeMap<u64, T>,
+    items: Table<T>,
     ids: HashMap<T, u64>,
     kind: &'static str,
 }
 
 impl<T: Copy + Eq + Hash> Names<T> {
     pub fn new(kind: &'static str) -> Self {
-        Self { items: BTreeMap::new(), ids: HashMap::new(), kind }
+        Self { items: Table(Vec::new()), ids: HashMap::new(), kind }
     }
 
     pub fn add(&mut self, item: T) -> u64 {
-        let id = *self.ids.entry(item).or_insert_with(new_id);
-        self.items.insert(id, item);
-        id
+        *self.ids.entry(item).or_insert_with(|| self.items.add(item))
     }
 
     pub fn get(&self, id: u64) -> Result<T> {
-        self.items.get(&id).copied().ok_or_else(|| unknown(id, self.kind, "it belongs to another engine"))
+        self.items.get(id).copied().ok_or_else(|| unknown(id, self.kind, "it belongs to another engine"))
     }
 }

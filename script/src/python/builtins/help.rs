@@ -1,7 +1,5 @@
 //! `help`, from descriptors and docstrings.
 
-use std::collections::BTreeSet;
-
 use crate::python::value::{Args, BuiltinType, Value};
 use crate::source::Name;
 use crate::syntax::{Code, ParameterKind};
@@ -39,7 +37,7 @@ fn describe(interp: &mut Interp, subject: &Value) -> Result<String> {
 
 fn describe_builtin(interp: &mut Interp, ty: &'static BuiltinType) -> Result<String> {
     let base = ty.base.map(|base| format!("({})", base.name)).unwrap_or_default();
-    let attributes = BTreeSet::from_iter(ty.attributes.split_whitespace().map(Name::from));
+    let attributes = Vec::from_iter(ty.attributes.split_whitespace().map(Name::from));
     let methods = interp.attribute_names(&Value::Builtin(ty))?.into_iter().filter(|name| !attributes.contains(name));
     let (methods, attributes) = (section("Methods", methods), section("Attributes", attributes.clone()));
     Ok(format!("class {}{base}{}{methods}{attributes}", ty.name, indented(ty.doc)))
@@ -70,10 +68,17 @@ fn indented(doc: &str) -> String {
     doc.trim().lines().map(|line| format!("\n    {}", line.trim()).trim_end_matches(' ').to_owned()).collect()
 }
 
+/// Without repeats.
+pub(super) fn in_order(mut names: Vec<Name>) -> Vec<Name> {
+    fajin_vm::sorting::sort(&mut names);
+    names.dedup();
+    names
+}
+
 /// Nothing if all the names are private.
 fn section(title: &str, names: impl IntoIterator<Item = Name>) -> String {
     let mut lines: Vec<String> = Vec::new();
-    for name in BTreeSet::from_iter(names).iter().filter(|name| !name.starts_with('_')) {
+    for name in in_order(names.into_iter().collect()).iter().filter(|name| !name.starts_with('_')) {
         match lines.last_mut().filter(|line| line.len() + name.len() < WIDTH) {
             Some(line) => line.extend([" ", name]),
             None => lines.push(format!("\n    {name}")),

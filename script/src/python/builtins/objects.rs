@@ -1,7 +1,5 @@
 //! The builtins that inspect objects and shape classes.
 
-use std::collections::BTreeSet;
-
 use crate::python::eval::{Namespace, OBJECT_METHODS};
 use crate::python::seam::StructClasses;
 use crate::python::value::{Args, BuiltinType, Native, Object, Value};
@@ -111,7 +109,7 @@ pub const FUNCTIONS: &[Native] = &[
     }),
     Native::new("dir", |interp, args| {
         let names = interp.attribute_names(&args.exactly::<1>()?[0])?;
-        Ok(Value::list(BTreeSet::from_iter(names).into_iter().map(Value::from)))
+        Ok(Value::list(super::help::in_order(names).into_iter().map(Value::from)))
     }),
 ];
 

@@ -1,7 +1,5 @@
 //! Strings.
 
-use std::collections::BTreeSet;
-
 use crate::python::text::{as_ascii, brace_format};
 use crate::python::value::{Args, BuiltinType, Native, Slice, Value};
 use crate::{Interp, Result, bail, error};
@@ -180,9 +178,9 @@ fn words(mut rest: &str, most: usize, from_right: bool) -> impl Iterator<Item = 
 fn strip(args: Args, trim: for<'t> fn(&'t str, &dyn Fn(char) -> bool) -> &'t str) -> Result<Value> {
     let ([text], [set]) = args.bind(["self"], ["chars"])?;
     let set = set.map(Value::as_str).transpose()?;
-    let mut unwanted = BTreeSet::new();
-    unwanted.extend(set.unwrap_or_default().chars());
-    Ok(trim(text.as_str()?, &|c| set.map_or(is_space(c), |_| unwanted.contains(&c))).into())
+    let mut unwanted = Vec::from_iter(set.unwrap_or_default().chars());
+    fajin_vm::sorting::sort(&mut unwanted);
+    Ok(trim(text.as_str()?, &|c| set.map_or(is_space(c), |_| unwanted.binary_search(&c).is_ok())).into())
 }
 
 fn replace(interp: &mut Interp, args: Args) -> Result<Value> {

@@ -91,13 +91,26 @@ impl<'a> Args<'a> {
         required: [&str; R],
         optional: [&str; O],
     ) -> Result<([&'a Value; R], [Option<&'a Value>; O])> {
-        if self.positional.len() > R + O {
-            return Err(self.wrong_count(format_args!("at most {}", R + O)));
+        let (mut values, mut options) = ([const { &Value::None }; R], [None; O]);
+        self.bind_into(&required, &optional, &mut values, &mut options).map(|()| (values, options))
+    }
+
+    #[cfg_attr(fajin_small, inline(never))]
+    #[cfg_attr(not(fajin_small), inline(always))]
+    fn bind_into(
+        self,
+        required: &[&str],
+        optional: &[&str],
+        values: &mut [&'a Value],
+        options: &mut [Option<&'a Value>],
+    ) -> Result<()> {
+        if self.positional.len() > required.len() + optional.len() {
+            return Err(self.wrong_count(format_args!("at most {}", required.len() + optional.len())));
         }
         for (name, _) in self.keywords {
-            match required.iter().chain(&optional).position(|known| **known == **name) {
+            match required.iter().chain(optional).position(|known| **known == **name) {
                 None => {
-                    return Err(self.unknown_keyword(name, required.iter().chain(&optional).map(|&known| known.into())));
+                    return Err(self.unknown_keyword(name, required.iter().chain(optional).map(|&known| known.into())));
                 }
                 Some(position) if position < self.positional.len() => {
                     bail!(TypeError, "{}() got multiple values for argument '{name}'", self.callee)
@@ -106,12 +119,14 @@ impl<'a> Args<'a> {
             }
         }
         let find = |position: usize, name: &str| self.positional.get(position).or_else(|| self.keyword(name));
-        let mut values = [const { &Value::None }; R];
-        for (position, name) in required.into_iter().enumerate() {
+        for (position, name) in required.iter().enumerate() {
             let missing = || error!(TypeError, "{}() is missing the argument '{name}'", self.callee);
             values[position] = find(position, name).ok_or_else(missing)?;
         }
-        Ok((values, std::array::from_fn(|n| find(R + n, optional[n]).filter(|value| !value.is_none()))))
+        for (number, name) in optional.iter().enumerate() {
+            options[number] = find(required.len() + number, name).filter(|value| !value.is_none());
+        }
+        Ok(())
     }
 
     pub fn keyword(self, name: &str) -> Option<&'a Value> {

@@ -9,7 +9,7 @@ use super::{Args, BuiltinType, Function, Graph, Iter, Value};
 use crate::python::seam::Type;
 use crate::source::Name;
 use crate::syntax::Operator;
-use crate::{Interp, Result, bail};
+use crate::{Error, Interp, Result, error};
 
 /// Each operation has a default that raises what Python would.
 pub trait Object: Any + Send + Sync {
@@ -42,25 +42,27 @@ pub trait Object: Any + Send + Sync {
         Ok(None)
     }
 
-    fn set_attribute(&self, _interp: &mut Interp, name: &str, _value: Value) -> Result<()> {
-        bail!(AttributeError, "cannot set '{name}' of a '{}' object", self.type_name())
+    fn set_attribute(&self, _interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        drop(value);
+        Err(cannot_set(self.type_name(), name))
     }
 
     fn item(&self, _interp: &mut Interp, _index: &Value) -> Result<Value> {
-        bail!(TypeError, "'{}' object is not subscriptable", self.type_name())
+        Err(lacking(self.type_name(), "is not subscriptable"))
     }
 
-    fn set_item(&self, _interp: &mut Interp, _index: &Value, _value: Value) -> Result<()> {
-        bail!(TypeError, "'{}' object does not support item assignment", self.type_name())
+    fn set_item(&self, _interp: &mut Interp, _index: &Value, value: Value) -> Result<()> {
+        drop(value);
+        Err(lacking(self.type_name(), "does not support item assignment"))
     }
 
     /// In a kernel the arguments may be places.
     fn call(&self, _interp: &mut Interp, _args: Args) -> Result<Value> {
-        bail!(TypeError, "'{}' object is not callable", self.type_name())
+        Err(lacking(self.type_name(), "is not callable"))
     }
 
     fn iterate(&self, _interp: &mut Interp) -> Result<Iter> {
-        bail!(TypeError, "'{}' object is not iterable", self.type_name())
+        Err(lacking(self.type_name(), "is not iterable"))
     }
 
     fn length(&self) -> Option<usize> {
@@ -116,6 +118,17 @@ pub trait Object: Any + Send + Sync {
     fn memory(&self) -> Option<Result<&Memory>> {
         None
     }
+}
+
+// Each type has a copy of the defaults, which these keep short.
+#[inline(never)]
+fn lacking(type_name: &str, ability: &str) -> Error {
+    error!(TypeError, "'{type_name}' object {ability}")
+}
+
+#[inline(never)]
+fn cannot_set(type_name: &str, name: &str) -> Error {
+    error!(AttributeError, "cannot set '{name}' of a '{type_name}' object")
 }
 
 pub struct Memory {

@@ -127,13 +127,17 @@ impl Request<'_> {
         self.translate::<aarch64::Neon, aarch64::Assembler>(layout)
     }
 
-    fn select<S: Select>(&self, keeps_origins: bool) -> Result<Function<S::Opcode>, NoCode> {
-        let mut function = lower::lower::<S>(self.task, self.options.paired_vectors, keeps_origins, &self.patience)?;
+    fn select<S: Select + Default>(&self, keeps_origins: bool) -> Result<Function<S::Opcode>, NoCode> {
+        let isa = &mut S::default();
+        // In the small C library, AVX2 and AVX-512 share one copy of the lowering.
+        #[cfg(fajin_small)]
+        let isa: &mut dyn Select<Opcode = S::Opcode> = isa;
+        let mut function = lower::lower(isa, self.task, self.options.paired_vectors, keeps_origins, &self.patience)?;
         function.simplify(&self.patience)?;
         Ok(function)
     }
 
-    fn translate<S: Select, E: Encode<Opcode = S::Opcode>>(
+    fn translate<S: Select + Default, E: Encode<Opcode = S::Opcode>>(
         &self,
         layout: Option<&mut Layout>,
     ) -> Result<MachineCode, NoCode> {

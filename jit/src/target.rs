@@ -115,14 +115,17 @@ pub struct Run {
 pub type Element = SmallVec<[Parts; 4]>;
 
 /// Gives the address of a lane's element, and may emit code to find it.
-pub type LaneAddress<'a, S> = &'a mut dyn FnMut(&mut S, usize) -> Address;
+pub type LaneAddress<'a, S> = &'a mut dyn FnMut(&mut dyn Select<Opcode = <S as Select>::Opcode>, usize) -> Address;
 
-/// Appends a target's instructions to a [`Builder`]. A "vector" is [`Select::LANES`] lanes of one type.
-pub trait Select: Default {
+/// Appends a target's instructions to a [`Builder`]. A "vector" is [`Select::lanes`] lanes of one type.
+pub trait Select {
     type Opcode: Opcode;
-    const LANES: usize;
+
+    fn lanes(&self) -> usize;
     /// Whether a packed access under a mask is quicker than a branch on whether the mask is full.
-    const MASKS_ARE_CHEAP: bool = false;
+    fn masks_are_cheap(&self) -> bool {
+        false
+    }
 
     fn code(&mut self) -> &mut Builder<Self::Opcode>;
 
@@ -176,7 +179,7 @@ pub trait Select: Default {
     fn load_spread(&mut self, cell: ScalarType, from: Address) -> Parts;
 
     /// Whether `load_packed` and `store_packed` take this run, with or without a mask.
-    fn can_pack(run: Run, masked: bool) -> bool;
+    fn can_pack(&self, run: Run, masked: bool) -> bool;
     /// Reads neighbouring elements. Lanes outside the mask touch no memory and give zero.
     fn load_packed(&mut self, run: Run, from: Address, mask: Option<VReg>) -> Element;
     /// If masks are cheap, a value may be [`Parts::NONE`], whose cells are left alone.

@@ -10,9 +10,9 @@ use smallvec::{SmallVec, smallvec};
 use super::forms::Form;
 use super::opcode::Opcode;
 use super::transfer::{Lanes, Mode, Structure, Transfer};
-use super::{Neon, VECTOR_BYTES};
+use super::{LANES, Neon, VECTOR_BYTES};
 use crate::mir::{Bank, Parts, VReg};
-use crate::target::{Address, Element, LaneAddress, Run, Select};
+use crate::target::{Address, Element, LaneAddress, Run};
 
 type Registers = SmallVec<[VReg; 4]>;
 
@@ -120,7 +120,7 @@ impl Neon {
         let size = run.cell.size();
         if run.count == 1 {
             let cells = match size {
-                1 | 2 => self.read(Transfer::vector(size * Self::LANES), from).into(),
+                1 | 2 => self.read(Transfer::vector(size * LANES), from).into(),
                 _ => self.load_whole(size, from),
             };
             return smallvec![self.extend(run.cell, cells)];
@@ -137,7 +137,7 @@ impl Neon {
         let size = run.cell.size();
         let values: Element = values.iter().map(|&value| self.shorten(size, value)).collect();
         match (run.count, size) {
-            (1, 1 | 2) => self.write(Transfer::vector(size * Self::LANES), to, values[0].low()),
+            (1, 1 | 2) => self.write(Transfer::vector(size * LANES), to, values[0].low()),
             (1, _) => self.store_whole(to, values[0]),
             _ => {
                 for (part, pointer) in self.part_pointers(run, to).into_iter().enumerate() {
@@ -166,7 +166,7 @@ impl Neon {
         while element.len() < run.count {
             let (count, skipped) = (MOST_COMPONENTS.min(run.count - element.len()), element.len() * size);
             let pointers = self.lane_pointers(&addresses, skipped);
-            let parts = pointers.chunks(Self::LANES / parts_of(size)).map(|lanes| self.read_lanes(size, count, lanes));
+            let parts = pointers.chunks(LANES / parts_of(size)).map(|lanes| self.read_lanes(size, count, lanes));
             let parts: SmallVec<[Registers; 2]> = parts.collect();
             element.extend(join_parts(&parts).map(|cells| self.extend(run.cell, cells)));
         }
@@ -191,7 +191,7 @@ impl Neon {
         let spacing = size.max(4) / size;
         for (number, values) in values.chunks(MOST_COMPONENTS).enumerate() {
             let pointers = self.lane_pointers(&addresses, number * MOST_COMPONENTS * size);
-            for (part, pointers) in pointers.chunks(Self::LANES / parts_of(size)).enumerate() {
+            for (part, pointers) in pointers.chunks(LANES / parts_of(size)).enumerate() {
                 let stores = (0..).step_by(spacing).map(|lane| Structure::new(size, values.len(), Lanes::One(lane)));
                 let stores = stores.zip(pointers);
                 if let [only] = values {

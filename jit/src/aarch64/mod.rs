@@ -41,6 +41,7 @@ use opcode::Opcode;
 
 type Output = dynasmrt::VecAssembler<dynasmrt::aarch64::Aarch64Relocation>;
 
+const LANES: usize = 4;
 const SCRATCH: u8 = 16;
 /// The stack pointer as the base of an address, and zero as a value. An absent operand has this number.
 const SP_OR_ZERO: u8 = 31;
@@ -80,7 +81,10 @@ impl Neon {
 
 impl Select for Neon {
     type Opcode = Opcode;
-    const LANES: usize = 4;
+
+    fn lanes(&self) -> usize {
+        LANES
+    }
 
     fn code(&mut self) -> &mut Builder<Opcode> {
         &mut self.code
@@ -122,7 +126,7 @@ impl Select for Neon {
     }
 
     fn lane_bits(&mut self, mask: VReg) -> VReg {
-        let weights = self.code.lanes(Self::LANES, |lane| 1 << lane);
+        let weights = self.code.lanes(LANES, |lane| 1 << lane);
         let bits = self.emit(Form::VAnd, &[mask, weights]);
         let sum = self.emit(Form::Addv, &[bits]);
         self.first_lane(sum)
@@ -164,7 +168,7 @@ impl Select for Neon {
     }
 
     /// NEON has no masked access, and `ld2` to `ld4` take no fewer than eight elements of bytes.
-    fn can_pack(run: Run, masked: bool) -> bool {
+    fn can_pack(&self, run: Run, masked: bool) -> bool {
         !masked && run.count <= if run.cell.size() == 1 { 1 } else { 4 }
     }
 

@@ -33,7 +33,7 @@ fn is_contiguous(run: Run, progression: Progression) -> bool {
     run.count * run.cell.size() == progression.step
 }
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     pub(super) fn load(&mut self, site: Site<'_>, dsts: &[Reg]) {
         match self.pattern(site) {
             Pattern::Single => self.load_single(site, dsts),
@@ -79,12 +79,12 @@ impl<S: Select> Lowering<'_, S> {
                     this.report_lanes(Site { group, ..site }, none);
                 }),
             }
-            let zero = scalar_constant(&mut this.isa, ty, 0);
+            let zero = scalar_constant(this.isa, ty, 0);
             spread.iter().map(|&spread| if spread { this.isa.spread(ty, zero) } else { zero.into() }).collect()
         };
         let values = self.fork(&checks, stray, |this| {
             let values = site.access.components.iter().zip(&spread).map(|(&offset, &spread)| {
-                let address = displace(&mut this.isa, element, offset);
+                let address = displace(this.isa, element, offset);
                 if !spread {
                     return this.read_cell(cell, address).into();
                 }
@@ -118,8 +118,8 @@ impl<S: Select> Lowering<'_, S> {
             return self.load_window(site, window, start, mask);
         }
         let runs = self.runs(site.access).into_iter().flat_map(|(run, offset)| {
-            let start = displace(&mut self.isa, start, offset);
-            if is_contiguous(run, progression) && S::can_pack(run, mask.is_some()) {
+            let start = displace(self.isa, start, offset);
+            if is_contiguous(run, progression) && self.isa.can_pack(run, mask.is_some()) {
                 self.isa.load_packed(run, start, mask)
             } else {
                 self.isa.load_lanes(run, &mut |_, lane| start.plus(lane * progression.step))
@@ -143,10 +143,10 @@ impl<S: Select> Lowering<'_, S> {
         let mut values = values.iter();
         for (run, offset) in self.runs(site.access) {
             let bits = values.by_ref().take(run.count).map(|&value| self.encode_vector(site.access.cell, value));
-            let (bits, start): (Element, _) = (bits.collect(), displace(&mut self.isa, start, offset));
+            let (bits, start): (Element, _) = (bits.collect(), displace(self.isa, start, offset));
             if let Some(mask) = mask.filter(|_| run.cell.size() == 4 && self.masks_tail(site, progression)) {
                 self.store_tail(site, run, start, bits[0], mask);
-            } else if is_contiguous(run, progression) && S::can_pack(run, mask.is_some()) {
+            } else if is_contiguous(run, progression) && self.isa.can_pack(run, mask.is_some()) {
                 self.isa.store_packed(run, start, &bits, mask);
             } else {
                 self.isa.store_lanes(run, &mut |_, lane| start.plus(lane * progression.step), &bits);
@@ -158,7 +158,7 @@ impl<S: Select> Lowering<'_, S> {
     /// as half a vector if that does, which reaches less far into the next row.
     fn store_tail(&mut self, site: Site<'_>, run: Run, to: Address, value: Parts, mask: VReg) {
         let last_lane = self.batch.expect("an access that has lanes is in a batch").last_lanes[site.group];
-        let is_short = Test::compare(Op::LtU32, last_lane, self.int(S::LANES as u32 / 2));
+        let is_short = Test::compare(Op::LtU32, last_lane, self.int(self.isa.lanes() as u32 / 2));
         let half = |this: &mut Self| {
             this.isa.store_first_half(run.cell, to, value, mask);
             Element::new()
@@ -170,7 +170,7 @@ impl<S: Select> Lowering<'_, S> {
     }
 
     fn packs_under_mask(&self, site: Site<'_>, progression: Progression) -> bool {
-        let packs = |&(run, _): &(Run, u64)| is_contiguous(run, progression) && S::can_pack(run, true);
+        let packs = |&(run, _): &(Run, u64)| is_contiguous(run, progression) && self.isa.can_pack(run, true);
         self.runs(site.access).iter().all(packs) || self.window(site, progression, true).is_some()
     }
 
@@ -181,7 +181,7 @@ impl<S: Select> Lowering<'_, S> {
 
     fn gather(&mut self, site: Site<'_>) -> Element {
         let (in_range, scatter) = (self.lanes_in_range(site), self.scatter(site));
-        let mut addresses: SmallVec<[Option<Address>; 16]> = smallvec![None; S::LANES];
+        let mut addresses: SmallVec<[Option<Address>; 16]> = smallvec![None; self.isa.lanes()];
         let mut element = Element::new();
         for (run, offset) in self.runs(site.access) {
             element.extend(self.isa.load_lanes(run, &mut |isa, lane| {
@@ -231,7 +231,9 @@ impl<S: Select> Lowering<'_, S> {
         let Some(mask) = site.mask else { return self.write_single(site, values, olds, atomic) };
         let has_vector_form = olds.is_empty() && atomic.is_none_or(AtomicOp::reduces);
         self.define_groups(site, olds, |this, site| match this.pattern(site) {
-            Pattern::Even(progression) if has_vector_form && progression.keeps_lanes_apart::<S>(site.access) => {
+            Pattern::Even(progression)
+                if has_vector_form && progression.keeps_lanes_apart(site.access, this.isa.lanes()) =>
+            {
                 this.write_even(site, mask, progression, values, atomic)
             }
             _ => this.write_lanes(site, values, !olds.is_empty(), atomic),
@@ -250,7 +252,8 @@ impl<S: Select> Lowering<'_, S> {
         let (start, is_irregular) = self.progression_start(site, progression);
         // Stretching a mask over components pays only if it is often partial, which the batch's own is not.
         let masks_tail = self.masks_tail(site, progression);
-        let is_divergent = S::MASKS_ARE_CHEAP && !self.is_batch_mask(mask) && self.packs_under_mask(site, progression);
+        let is_divergent =
+            self.isa.masks_are_cheap() && !self.is_batch_mask(mask) && self.packs_under_mask(site, progression);
         let is_masked = masks_tail || is_divergent;
         let is_concurrent = atomic.map(|_| self.is_nonzero(self.is_concurrent));
         let mut tests: SmallVec<[Test; 3]> = smallvec![is_irregular];
@@ -269,7 +272,7 @@ impl<S: Select> Lowering<'_, S> {
         };
         let irregular = |this: &mut Self| {
             let by_lane = |this: &mut Self| this.write_lanes(site, regs, false, atomic);
-            if !this.can_mask(site, progression) || (atomic.is_some() && !S::MASKS_ARE_CHEAP) {
+            if !this.can_mask(site, progression) || (atomic.is_some() && !this.isa.masks_are_cheap()) {
                 return by_lane(this);
             }
             this.fork(is_concurrent.as_slice(), by_lane, |this| {
@@ -306,12 +309,12 @@ impl<S: Select> Lowering<'_, S> {
         let (checks, element) = (self.uniform_checks(site), self.uniform_address(site, false));
         let stray = |this: &mut Self| {
             this.report(site, None);
-            smallvec![scalar_constant(&mut this.isa, Ty::of(site.access.cell), 0).into(); olds.len()]
+            smallvec![scalar_constant(this.isa, Ty::of(site.access.cell), 0).into(); olds.len()]
         };
         let write_element = |this: &mut Self, write| {
             let guard = values.get(site.access.components.len()).map_or(VReg::NONE, |&guard| this.scalar(guard));
             let held = site.access.components.iter().zip(values).map(|(&offset, &value)| {
-                let (address, value) = (displace(&mut this.isa, element, offset), this.scalar(value));
+                let (address, value) = (displace(this.isa, element, offset), this.scalar(value));
                 this.write(site, write, address, [value, guard]).into()
             });
             let mut held: Element = held.collect();
@@ -344,7 +347,7 @@ impl<S: Select> Lowering<'_, S> {
             }
         };
         let write_lane = |this: &mut Self, write: Write, lane: Lane| {
-            let element = scatter.lane(&mut this.isa, lane);
+            let element = scatter.lane(this.isa, lane);
             let in_row = |number: usize| lane.in_row(rows[number], ty.size());
             let operand = |this: &mut Self, number: usize| match values.get(number) {
                 Some(&value) if is_scalar(this, value) => this.scalar(value),
@@ -353,7 +356,7 @@ impl<S: Select> Lowering<'_, S> {
             };
             let guard = operand(this, components);
             for (number, &offset) in site.access.components.iter().enumerate() {
-                let (value, address) = (operand(this, number), displace(&mut this.isa, element, offset));
+                let (value, address) = (operand(this, number), displace(this.isa, element, offset));
                 let held = this.write(site, write, address, [value, guard]);
                 if wants_olds {
                     this.isa.store(cell_of(ty), in_row(number), held);
@@ -382,10 +385,10 @@ impl<S: Select> Lowering<'_, S> {
                 if !is_scalar(this, values[0]) {
                     this.repeat_in_idle_lanes(ty, rows[0], active, last);
                 }
-                (0..S::LANES).for_each(|lane| write_lane(this, Write::Replace, Lane::Fixed(lane)));
+                (0..this.isa.lanes()).for_each(|lane| write_lane(this, Write::Replace, Lane::Fixed(lane)));
             });
         } else {
-            let is_partial = Test::compare(Op::NeI32, bits, self.int((1u32 << S::LANES) - 1));
+            let is_partial = Test::compare(Op::NeI32, bits, self.int((1u32 << self.isa.lanes()) - 1));
             let is_concurrent = atomic.map(|_| self.is_nonzero(self.is_concurrent));
             let tests: SmallVec<[Test; 2]> = is_concurrent.into_iter().chain([is_partial]).collect();
             let write = atomic.map_or(Write::Replace, |op| Write::Update { op, is_shared: false });
@@ -396,7 +399,7 @@ impl<S: Select> Lowering<'_, S> {
                     this.add_elements(site, &scatter, values, rows[0]);
                 } else {
                     fill_rows(this);
-                    (0..S::LANES).for_each(|lane| write_lane(this, write, Lane::Fixed(lane)));
+                    (0..this.isa.lanes()).for_each(|lane| write_lane(this, write, Lane::Fixed(lane)));
                 }
                 Element::new()
             });
@@ -421,10 +424,10 @@ impl<S: Select> Lowering<'_, S> {
         let vectors: Element = values.iter().map(|&value| self.vector(value, site.group)).collect();
         self.isa.store_packed(Run { cell: ScalarType::F32, count: values.len(), padded: false }, rows, &vectors, None);
         let pieces: &[_] = if values.len() == 3 { &[(0, 2), (2, 1)] } else { &[(0, values.len())] };
-        for lane in 0..S::LANES {
-            let element = scatter.lane(&mut self.isa, Lane::Fixed(lane));
+        for lane in 0..self.isa.lanes() {
+            let element = scatter.lane(self.isa, Lane::Fixed(lane));
             for &(first, count) in pieces {
-                let to = displace(&mut self.isa, element, site.access.components[first]);
+                let to = displace(self.isa, element, site.access.components[first]);
                 self.isa.add_floats(count, to, rows.plus(4 * (lane * values.len() + first)));
             }
         }

@@ -7,7 +7,7 @@ use super::Lowering;
 use super::values::Value;
 use crate::target::{Question, Select, Test};
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     pub(super) fn activate(&mut self, dst: Reg, link: Reg, mask: Option<Reg>) {
         let Some(mask) = mask else {
             let link = self.scalar(link);

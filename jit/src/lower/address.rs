@@ -46,7 +46,7 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    pub fn load<S: Select>(isa: &mut S, table: VReg, number: usize) -> Self {
+    pub fn load<S: Select + ?Sized>(isa: &mut S, table: VReg, number: usize) -> Self {
         let mut field = |cell, offset| isa.load(cell, Address::at(table, number * size_of::<Dimension>() + offset));
         Self {
             extent: field(ScalarType::U32, offset_of!(Dimension, extent)),
@@ -90,9 +90,9 @@ pub struct Progression {
 
 impl Progression {
     /// Whether no two cells of a group's elements are the same, so that they may be written in any order.
-    pub fn keeps_lanes_apart<S: Select>(self, access: &Access) -> bool {
+    pub fn keeps_lanes_apart(self, access: &Access, lanes: usize) -> bool {
         let step = self.step as u64;
-        let meet = |distance: u64| distance.is_multiple_of(step) && distance / step < S::LANES as u64;
+        let meet = |distance: u64| distance.is_multiple_of(step) && distance / step < lanes as u64;
         let mut components = access.components.iter().enumerate();
         components.all(|(number, a)| access.components[..number].iter().all(|b| !meet(a.abs_diff(*b))))
     }
@@ -134,7 +134,7 @@ impl Scatter {
         self.terms.len() == 1 && self.links.is_none()
     }
 
-    pub fn lane<S: Select>(&self, isa: &mut S, lane: Lane) -> Address {
+    pub fn lane<S: Select + ?Sized>(&self, isa: &mut S, lane: Lane) -> Address {
         let block = self.links.map_or(self.origin, |row| {
             let link = isa.load(ScalarType::U64, lane.in_row(row, 8));
             Address { base: scalar_op(isa, Op::AddI64, &[link, self.origin.base]), ..self.origin }
@@ -157,7 +157,7 @@ pub fn accessed<'a>(task: &'a VerifiedTask, inst: &'a Inst) -> Option<(&'a Acces
 }
 
 /// Adds `index * stride`, where `index` is 64 bits wide.
-fn advance<S: Select>(isa: &mut S, address: Address, index: VReg, stride: VReg) -> Address {
+fn advance<S: Select + ?Sized>(isa: &mut S, address: Address, index: VReg, stride: VReg) -> Address {
     let Some(stride) = isa.code().word_of(stride) else {
         let bytes = scalar_op(isa, Op::MulI64, &[index, stride]);
         return without_index(isa, address).indexed(bytes, 1);
@@ -172,7 +172,7 @@ fn advance<S: Select>(isa: &mut S, address: Address, index: VReg, stride: VReg) 
     without_index(isa, address).indexed(index, scale as usize)
 }
 
-fn without_index<S: Select>(isa: &mut S, address: Address) -> Address {
+fn without_index<S: Select + ?Sized>(isa: &mut S, address: Address) -> Address {
     if !address.index.exists() {
         return address;
     }
@@ -181,7 +181,7 @@ fn without_index<S: Select>(isa: &mut S, address: Address) -> Address {
     Address { base: scalar_op(isa, Op::AddI64, &[address.base, bytes]), index: VReg::NONE, ..address }
 }
 
-pub fn displace<S: Select>(isa: &mut S, address: Address, bytes: u64) -> Address {
+pub fn displace<S: Select + ?Sized>(isa: &mut S, address: Address, bytes: u64) -> Address {
     if bytes <= NEAR && address.offset as u64 <= NEAR {
         return address.plus(bytes as usize);
     }
@@ -189,7 +189,7 @@ pub fn displace<S: Select>(isa: &mut S, address: Address, bytes: u64) -> Address
     Address { base: scalar_op(isa, Op::AddI64, &[address.base, bytes]), ..address }
 }
 
-impl<'a, S: Select> Lowering<'a, S> {
+impl<'a, S: Select + ?Sized> Lowering<'a, S> {
     pub(super) fn site(&self, number: u32, indices: &'a [Reg], mask: Option<Reg>) -> Site<'a> {
         Site { number, access: self.task.access(number), indices, mask, group: 0 }
     }
@@ -257,10 +257,10 @@ impl<'a, S: Select> Lowering<'a, S> {
             _ => return Pattern::Scattered,
         };
         let step = self.code().word_of(axis.stride).unwrap_or(0).saturating_mul(rise.into());
-        let fits_a_group =
-            u64::from(rise) * (S::LANES as u64 - 1) < self.code().word_of(axis.limit).unwrap_or(i32::MAX as u64);
-        let is_worthwhile = fits_a_group || (is_certain && S::MASKS_ARE_CHEAP);
-        if moving.next().is_some() || !is_worthwhile || !(1..=NEAR / S::LANES as u64).contains(&step) {
+        let fits_a_group = u64::from(rise) * (self.isa.lanes() as u64 - 1)
+            < self.code().word_of(axis.limit).unwrap_or(i32::MAX as u64);
+        let is_worthwhile = fits_a_group || (is_certain && self.isa.masks_are_cheap());
+        if moving.next().is_some() || !is_worthwhile || !(1..=NEAR / self.isa.lanes() as u64).contains(&step) {
             return Pattern::Scattered;
         }
         Pattern::Even(Progression { axis, rise, step: step as usize, is_certain })
@@ -295,7 +295,7 @@ impl<'a, S: Select> Lowering<'a, S> {
             if clamp && axis.needs_check {
                 value = self.op(Op::MinU32, &[value, axis.last]);
             }
-            address = advance(&mut self.isa, address, value, axis.stride);
+            address = advance(self.isa, address, value, axis.stride);
         }
         address
     }
@@ -304,7 +304,7 @@ impl<'a, S: Select> Lowering<'a, S> {
     pub(super) fn masks_tail(&self, site: Site<'_>, progression: Progression) -> bool {
         let is_plain = progression.is_certain && progression.step == site.access.cell.size();
         let is_plain = is_plain && self.runs(site.access).iter().all(|(run, _)| run.count == 1);
-        S::MASKS_ARE_CHEAP && is_plain && site.mask.is_some_and(|mask| self.is_batch_mask(mask))
+        self.isa.masks_are_cheap() && is_plain && site.mask.is_some_and(|mask| self.is_batch_mask(mask))
     }
 
     /// The first lane's address, and a test that holds unless all lanes progress as expected and are in range.
@@ -328,13 +328,13 @@ impl<'a, S: Select> Lowering<'a, S> {
             let reach = self.op_with(Op::MulI64, batch.last_lanes[site.group], rise);
             let (last, limit) = (self.op(Op::AddI64, &[first, reach]), self.if_uniforms_fit(site, axis.limit));
             let row = self.uniform_address(site, false);
-            return (advance(&mut self.isa, row, first, axis.stride), !Test::compare(Op::LtU64, last, limit));
+            return (advance(self.isa, row, first, axis.stride), !Test::compare(Op::LtU64, last, limit));
         }
-        let starts = self.op_with(Op::SubI32, axis.limit, rise * (S::LANES as u32 - 1));
+        let starts = self.op_with(Op::SubI32, axis.limit, rise * (self.isa.lanes() as u32 - 1));
         let starts = self.op_with(Op::MaxI32, starts, 0u32);
         let limit = self.if_uniforms_fit(site, starts);
         let row = self.uniform_address(site, false);
-        (advance(&mut self.isa, row, first, axis.stride), !Test::compare(Op::LtU32, first, limit))
+        (advance(self.isa, row, first, axis.stride), !Test::compare(Op::LtU32, first, limit))
     }
 
     fn only_moving_axis(&mut self, site: Site<'_>) -> Axis {
@@ -347,7 +347,7 @@ impl<'a, S: Select> Lowering<'a, S> {
         let axis = self.only_moving_axis(site);
         let (end, limit) = (self.op(Op::AddI64, &[first, count]), self.if_uniforms_fit(site, axis.limit));
         let row = self.uniform_address(site, false);
-        let start = advance(&mut self.isa, row, first, axis.stride);
+        let start = advance(self.isa, row, first, axis.stride);
         (start, self.code().word_of(axis.stride), Test::compare(Op::LtU64, limit, end))
     }
 
@@ -356,7 +356,7 @@ impl<'a, S: Select> Lowering<'a, S> {
         let (stride, origin, row) =
             (self.only_moving_axis(site).stride, self.uniform_address(site, false), self.row(0));
         self.isa.store_vector(Ty::I32, row, indices);
-        Scatter { terms: [(row, stride)].into(), links: None, origin: without_index(&mut self.isa, origin) }
+        Scatter { terms: [(row, stride)].into(), links: None, origin: without_index(self.isa, origin) }
     }
 
     /// The first lane's address when some lanes may be out of range, the first one too.
@@ -365,7 +365,7 @@ impl<'a, S: Select> Lowering<'a, S> {
         // unless it is just below 2^31; and then every lane that follows is too large or negative.
         let first = self.scalar_in(progression.axis.index, site.group);
         let (first, row) = (self.op(Op::I32ToI64, &[first]), self.uniform_address(site, false));
-        advance(&mut self.isa, row, first, progression.axis.stride)
+        advance(self.isa, row, first, progression.axis.stride)
     }
 
     fn clamped(&mut self, site: Site<'_>, axis: Axis) -> Parts {
@@ -433,6 +433,6 @@ impl<'a, S: Select> Lowering<'a, S> {
             self.isa.store_vector(Ty::I32, row, term);
             (row, stride)
         });
-        Scatter { terms: terms.collect(), links, origin: without_index(&mut self.isa, origin) }
+        Scatter { terms: terms.collect(), links, origin: without_index(self.isa, origin) }
     }
 }

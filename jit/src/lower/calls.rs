@@ -58,7 +58,7 @@ fn has_plain_words(task: &VerifiedTask, arguments: &[Reg], results: &[Reg]) -> b
     are_plain && set as usize == results.len()
 }
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     pub(super) fn get(&mut self, word: u32, dst: Reg) {
         // A direct call does not copy the key, which is the same in every frame.
         if word == RANDOM_KEY_WORD {

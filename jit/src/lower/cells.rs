@@ -62,7 +62,7 @@ pub fn combining_op(op: AtomicOp, cell: ScalarType) -> Combination {
     }
 }
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     fn decode(&mut self, cell: ScalarType, bits: VReg) -> VReg {
         match cell {
             ScalarType::U1 => self.op_with(Op::NeI32, bits, 0u32),

@@ -21,7 +21,7 @@ pub struct Comparison {
     answer: bool,
 }
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     pub(super) fn compute(&mut self, op: Op, dst: Reg, args: &[Reg]) {
         let value = if self.class(dst) == Class::Varying {
             self.each_group(|this, group| this.compute_group(op, args, group))
@@ -113,7 +113,7 @@ impl<S: Select> Lowering<'_, S> {
         for ((&arg, &ty), &row) in args.iter().zip(op.operands()).zip(&rows) {
             self.isa.store_vector(ty, row, arg);
         }
-        let all = self.int((1u32 << S::LANES) - 1);
+        let all = self.int((1u32 << self.isa.lanes()) - 1);
         self.each_lane(all, |this, lane| {
             let operands = op.operands().iter().zip(&rows);
             let operands = operands.map(|(&ty, row)| this.isa.load(cell_of(ty), row.indexed(lane, ty.size())));

@@ -39,7 +39,7 @@ pub struct Batch {
     mask: Reg,
 }
 
-impl<'a, S: Select> Lowering<'a, S> {
+impl<'a, S: Select + ?Sized> Lowering<'a, S> {
     pub(super) fn open_block(&mut self) {
         let construct =
             Construct { exit: self.code().label(), outer: self.code().open_scope(), kind: ConstructKind::Block };
@@ -80,14 +80,15 @@ impl<'a, S: Select> Lowering<'a, S> {
     }
 
     pub(super) fn open_lanes(&mut self, index_reg: Reg, mask: Reg, start: Reg, end: Reg) {
-        let is_paired = self.paired_vectors.unwrap_or_else(|| gains_from_pairing(self.task, self.position, S::LANES));
+        let is_paired =
+            self.paired_vectors.unwrap_or_else(|| gains_from_pairing(self.task, self.position, self.isa.lanes()));
         let (start, end, done) = (self.scalar(start), self.scalar(end), self.code().label());
         self.isa.branch(Test::compare(Op::LeI32, end, start), done);
         let outer = self.code().open_scope();
         let count = self.op(Op::SubI32, &[end, start]);
         let [start, index, remaining] = [start, start, count].map(|value| self.code().copy(value));
-        let (groups, last) = (if is_paired { MAX_GROUPS } else { 1 }, self.int(S::LANES as u32 - 1));
-        let tracked = if S::MASKS_ARE_CHEAP { groups } else { 0 };
+        let (groups, last) = (if is_paired { MAX_GROUPS } else { 1 }, self.int(self.isa.lanes() as u32 - 1));
+        let tracked = if self.isa.masks_are_cheap() { groups } else { 0 };
         let last_lanes = std::array::from_fn(|group| if group < tracked { self.code().copy(last) } else { VReg::NONE });
         let batch = Batch { groups, start, index, remaining, last_lanes, mask };
         self.batch = Some(batch);
@@ -103,10 +104,10 @@ impl<'a, S: Select> Lowering<'a, S> {
             .chain(partials)
             .chain(last_lanes.iter().copied())
             .for_each(|variable| self.code().may_change(variable));
-        let is_tail = Test::compare(Op::LtI64, remaining, self.int((batch.groups * S::LANES) as u64));
+        let is_tail = Test::compare(Op::LtI64, remaining, self.int((batch.groups * self.isa.lanes()) as u64));
         self.rarely(is_tail, |this| {
             for (group, &variable) in last_lanes.iter().enumerate() {
-                let lane = this.op_with(Op::SubI32, remaining, (group * S::LANES + 1) as u32);
+                let lane = this.op_with(Op::SubI32, remaining, (group * this.isa.lanes() + 1) as u32);
                 let lane = this.op_with(Op::MaxI32, lane, 0u32);
                 let lane = this.op(Op::MinI32, &[lane, last]);
                 this.code().assign(variable, lane);
@@ -139,7 +140,7 @@ impl<'a, S: Select> Lowering<'a, S> {
                 self.code().close_scope(body);
                 self.code().bind(exit);
                 self.rotate_folds(batch);
-                let width = (batch.groups * S::LANES) as u64;
+                let width = (batch.groups * self.isa.lanes()) as u64;
                 for (op, variable) in [(Op::AddI32, batch.index), (Op::SubI64, batch.remaining)] {
                     let next = self.op_with(op, variable, width);
                     self.code().assign(variable, next);
@@ -194,7 +195,7 @@ impl<'a, S: Select> Lowering<'a, S> {
     /// Whether some lane of a group is clear in `mask`.
     pub(super) fn is_partial(&mut self, mask: Reg, group: usize) -> Test {
         if let Some(batch) = self.batch.filter(|batch| batch.mask == mask) {
-            return Test::compare(Op::LtI64, batch.remaining, self.int(((group + 1) * S::LANES) as u64));
+            return Test::compare(Op::LtI64, batch.remaining, self.int(((group + 1) * self.isa.lanes()) as u64));
         }
         let (all, mask) = (self.vector_constant(Ty::Bool, u32::MAX), self.vector(mask, group));
         Test::that(Question::AnyLaneOutside(all.low(), mask.low()))

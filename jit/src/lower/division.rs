@@ -17,7 +17,7 @@ const SMALL_I64_BITS: u32 = 51;
 /// The bits of the `f64` that, with a small integer added to it, has that integer added to its bits.
 const UNITS: u64 = ((3u64 << SMALL_I64_BITS) as f64).to_bits();
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     pub(super) fn floor_divide(&mut self, ty: Ty, a: VReg, b: VReg) -> VReg {
         let sized = |narrow, wide| if ty == Ty::I32 { narrow } else { wide };
         let (xor, zero) = (sized(XorI32, XorI64), self.int(0u32));

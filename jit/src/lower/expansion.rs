@@ -8,7 +8,7 @@ use super::Lowering;
 use crate::mir::{Parts, VReg};
 use crate::target::{Select, Test};
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     pub(super) fn expand_scalar(&mut self, op: Op, args: &[VReg]) -> VReg {
         match op {
             _ if args.iter().all(|&arg| self.isa.code().word_of(arg).is_some()) => self.op(op, args),

@@ -10,7 +10,7 @@ use super::values::Value;
 use crate::mir::{Parts, VReg};
 use crate::target::{Address, FRAME_HEADER, Question, Select, Test};
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     pub(super) fn greatest(&mut self, dst: Reg, value: Reg, mask: Reg) {
         let least = self.vector_constant(Ty::I32, i32::MIN as u32);
         let lanes = self.groups().fold(least, |old, group| {
@@ -28,7 +28,7 @@ impl<S: Select> Lowering<'_, S> {
         let compare_all = |this: &mut Self| {
             let row = this.row(0);
             this.isa.store_vector(Ty::I32, row, lanes);
-            smallvec![this.fold_lanes(AtomicOp::Max, ScalarType::I32, row, 1, S::LANES).into()]
+            smallvec![this.fold_lanes(AtomicOp::Max, ScalarType::I32, row, 1, this.isa.lanes()).into()]
         };
         let greatest = self.fork(&is_wrong, compare_all, |_| smallvec![guess.into()])[0].low();
         height.into_iter().for_each(|last| self.isa.store(ScalarType::U32, last, greatest));
@@ -62,7 +62,7 @@ impl<S: Select> Lowering<'_, S> {
         }
         let (row, bits) = (self.row(0), self.isa.lane_bits(active));
         self.isa.store_vector(Ty::I32, row, lanes);
-        let bits = self.op_with(Op::OrI32, bits, 1u32 << (S::LANES - 1));
+        let bits = self.op_with(Op::OrI32, bits, 1u32 << (self.isa.lanes() - 1));
         let first = self.isa.lowest_bit(bits);
         self.isa.load(ScalarType::U32, row.indexed(first, 4))
     }

@@ -42,13 +42,14 @@ use control::{Batch, Construct};
 pub use pairing::gains_from_sixteen_lanes;
 use values::Value;
 
-pub fn lower<S: Select>(
+pub fn lower<S: Select + ?Sized>(
+    isa: &mut S,
     task: &VerifiedTask,
     paired_vectors: Option<bool>,
     keeps_origins: bool,
     patience: &Patience<'_>,
 ) -> Result<Function<S::Opcode>, NoCode> {
-    let mut lowering = Lowering::<S>::new(task, paired_vectors, keeps_origins);
+    let mut lowering = Lowering::new(isa, task, paired_vectors, keeps_origins);
     lowering.dispatch_resumption();
     let mut position = 0;
     while position < task.insts().len() as u32 {
@@ -69,11 +70,11 @@ const FIRST_FLAG: u32 = FRAME_HEADER + 4;
 /// | one for each access | whether it has been reported as out of range in this run |
 /// | `OPERAND_ROW` each | rows: scratch space for the lanes of one instruction |
 /// | | spill slots |
-struct Lowering<'a, S: Select> {
+struct Lowering<'a, S: Select + ?Sized> {
     task: &'a VerifiedTask,
     analysis: Analysis,
     paired_vectors: Option<bool>,
-    isa: S,
+    isa: &'a mut S,
     position: u32,
     values: Vec<Value>,
     /// By virtual register: whether it stands for a bytecode register that is written again.
@@ -99,9 +100,8 @@ struct Lowering<'a, S: Select> {
     rows: usize,
 }
 
-impl<'a, S: Select> Lowering<'a, S> {
-    fn new(task: &'a VerifiedTask, paired_vectors: Option<bool>, keeps_origins: bool) -> Self {
-        let mut isa = S::default();
+impl<'a, S: Select + ?Sized> Lowering<'a, S> {
+    fn new(isa: &'a mut S, task: &'a VerifiedTask, paired_vectors: Option<bool>, keeps_origins: bool) -> Self {
         if keeps_origins {
             isa.code().keep_origins();
         }
@@ -110,8 +110,7 @@ impl<'a, S: Select> Lowering<'a, S> {
         let bases = (0..task.slots().len()).map(|slot| isa.load(ScalarType::U64, Address::at(table, slot * 8)));
         let bases = bases.collect();
         let table = isa.load(ScalarType::U64, Address::at(context, offset_of!(Context, dimensions)));
-        let dimensions =
-            (0..task.dimension_count()).map(|number| address::Bounds::load(&mut isa, table, number)).collect();
+        let dimensions = (0..task.dimension_count()).map(|number| address::Bounds::load(isa, table, number)).collect();
         let flags_end = FIRST_FLAG + task.accesses().len() as u32;
         for offset in (FRAME_HEADER..flags_end).step_by(8) {
             let zero = isa.code().int(0);

@@ -23,7 +23,7 @@ pub struct Fold {
     partials: SmallVec<[Parts; 4]>,
 }
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     pub(super) fn reduce(&mut self, number: u32, value: Reg, turn: Option<Reg>, mask: Option<Reg>) {
         let reduction = self.task.reductions()[number as usize];
         let (ty, op) = (Ty::of(reduction.ty), combining_op(reduction.op, reduction.ty));
@@ -39,12 +39,12 @@ impl<S: Select> Lowering<'_, S> {
             let new = self.combine(op, old, value);
             return self.write_cell(reduction.ty, partial, new);
         };
-        if batch.groups * S::LANES < PARTIALS {
+        if batch.groups * self.isa.lanes() < PARTIALS {
             let done = self.op(Op::SubI32, &[batch.index, batch.start]);
             partials = self.in_turn(partials, done, ty);
         }
         for group in self.groups() {
-            let partials = partials.plus(group * S::LANES % PARTIALS * ty.size());
+            let partials = partials.plus(group * self.isa.lanes() % PARTIALS * ty.size());
             let old = self.isa.load_vector(ty, partials);
             let new = self.gathered(reduction.op, reduction.ty, old, [value, mask], group);
             self.isa.store_vector(ty, partials, new);
@@ -76,7 +76,7 @@ impl<S: Select> Lowering<'_, S> {
             let Inst::Fold { op, ty, total, .. } = *inst else { continue };
             let identity = self.vector_constant(Ty::of(ty), op.identity(ty).word());
             // Integers may be combined in any order.
-            let count = if ty.is_float() { PARTIALS / S::LANES } else { 1 };
+            let count = if ty.is_float() { PARTIALS / self.isa.lanes() } else { 1 };
             let partials = (0..count).map(|_| identity.map(|part| self.code().copy(part))).collect();
             self.folds.push(Fold { position, op, ty, total, partials });
         }
@@ -115,15 +115,15 @@ impl<S: Select> Lowering<'_, S> {
         for Fold { op, ty: cell, total, partials, .. } in std::mem::take(&mut self.folds) {
             let (ty, how, row) = (Ty::of(cell), combining_op(op, cell), self.row(0));
             for (number, &vector) in partials.iter().enumerate() {
-                let mut to = row.plus(number * S::LANES * ty.size());
+                let mut to = row.plus(number * self.isa.lanes() * ty.size());
                 if partials.len() > batch.groups {
                     let done = self.op(Op::SubI32, &[batch.index, batch.start]);
-                    let turn = self.op_with(Op::AddI32, done, (number * S::LANES) as u32);
+                    let turn = self.op_with(Op::AddI32, done, (number * self.isa.lanes()) as u32);
                     to = self.in_turn(row, turn, ty);
                 }
                 self.isa.store_vector(ty, to, vector);
             }
-            let (all, old) = (self.fold_lanes(op, cell, row, 1, partials.len() * S::LANES), self.scalar(total));
+            let (all, old) = (self.fold_lanes(op, cell, row, 1, partials.len() * self.isa.lanes()), self.scalar(total));
             let new = self.combine(how, all, old);
             self.define(total, Value::Scalar(new));
         }
@@ -151,7 +151,7 @@ impl<S: Select> Lowering<'_, S> {
         self.groups().fold(VReg::NONE, |earlier, group| {
             let lanes = self.vector(mask, group);
             let bits = self.isa.lane_bits(lanes.low());
-            let bits = self.op_with(Op::ShlI32, bits, (group * S::LANES) as u32);
+            let bits = self.op_with(Op::ShlI32, bits, (group * self.isa.lanes()) as u32);
             if earlier.exists() { self.op(Op::OrI32, &[earlier, bits]) } else { bits }
         })
     }
@@ -159,7 +159,8 @@ impl<S: Select> Lowering<'_, S> {
     pub(super) fn rank(&mut self, ranks: Reg, count: Reg, mask: Reg) {
         let bits = self.batch_bits(mask);
         let each = self.each_group(|this, group| {
-            let earlier = this.code().lanes(S::LANES, |lane| (1 << (group * S::LANES + lane as usize)) - 1);
+            let lanes = this.isa.lanes();
+            let earlier = this.code().lanes(lanes, |lane| (1 << (group * lanes + lane as usize)) - 1);
             let operands = [this.isa.spread(Ty::I32, bits), earlier.into()];
             let before = this.vector_op(Op::AndI32, &operands);
             this.vector_op(Op::CountOnesI32, &[before])

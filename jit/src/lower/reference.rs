@@ -10,7 +10,7 @@ use super::values::Value;
 use crate::mir::Parts;
 use crate::target::{Address, Element, Question, Select, Test};
 
-impl<'a, S: Select> Lowering<'a, S> {
+impl<'a, S: Select + ?Sized> Lowering<'a, S> {
     pub(super) fn inst(&self) -> &'a Inst {
         &self.task.insts()[self.position as usize]
     }
@@ -38,7 +38,7 @@ impl<'a, S: Select> Lowering<'a, S> {
     fn call(&mut self, rows: usize, is_varying: bool) {
         self.rows = self.rows.max(rows);
         self.name_activation();
-        self.isa.call_reference(self.position, self.first_row as i32, if is_varying { S::LANES } else { 1 });
+        self.isa.call_reference(self.position, self.first_row as i32, if is_varying { self.isa.lanes() } else { 1 });
     }
 
     /// Runs the instruction for a group, or as a scalar one, and gives its results.

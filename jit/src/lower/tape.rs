@@ -21,7 +21,7 @@ fn half_of(ty: Ty) -> Ty {
     if ty == Ty::F32 { ty } else { Ty::I32 }
 }
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     pub(super) fn keep(&mut self, position: Reg, value: Reg, mask: Option<Reg>) {
         if !self.class(position).is_uniform() {
             let mask = mask.expect("only a masked instruction has a varying position");
@@ -48,7 +48,7 @@ impl<S: Select> Lowering<'_, S> {
     fn keep_by_reference(&mut self, group: Option<usize>) {
         if let Some(group) = group {
             let fields =
-                [(offset_of!(Tape, lanes), self.row_lanes()), (offset_of!(Tape, first_lane), group * S::LANES)];
+                [(offset_of!(Tape, lanes), self.row_lanes()), (offset_of!(Tape, first_lane), group * self.isa.lanes())];
             for (field, number) in fields {
                 let number = self.int(number as u32);
                 self.isa.store(ScalarType::U32, Address::at(self.tape, field), number);
@@ -180,7 +180,7 @@ impl<S: Select> Lowering<'_, S> {
     }
 
     fn row_lanes(&self) -> usize {
-        self.batch.map_or(1, |batch| batch.groups * S::LANES)
+        self.batch.map_or(1, |batch| batch.groups * self.isa.lanes())
     }
 
     fn row_shift(&self) -> u32 {
@@ -189,7 +189,7 @@ impl<S: Select> Lowering<'_, S> {
 
     /// The byte of a row at which a group's low or high halves start.
     fn column(&self, half: usize, group: usize) -> usize {
-        (half * self.row_lanes() + group * S::LANES) * Tape::HALF_BYTES
+        (half * self.row_lanes() + group * self.isa.lanes()) * Tape::HALF_BYTES
     }
 
     fn tape_start(&mut self) -> Address {

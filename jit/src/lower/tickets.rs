@@ -16,7 +16,7 @@ const FARTHEST_TICKET: usize = 256;
 /// Storing larger elements for every lane costs more than a loop over the active ones.
 const MOST_COMPONENTS: usize = 4;
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     /// Whether every lane adds the same integer to the same cell.
     pub(super) fn takes_tickets(&self, inst: &Inst) -> bool {
         let Inst::Atomic { op: AtomicOp::Add, access, indices, values, mask: Some(_), .. } = inst else { return false };
@@ -34,7 +34,7 @@ impl<S: Select> Lowering<'_, S> {
                 let (mask, step) = (this.vector(mask, site.group), this.scalar(value));
                 let (count, ranks) = this.count_lanes(mask.low());
                 let (total, at) =
-                    (this.op(Op::MulI32, &[count, step]), displace(&mut this.isa, element, site.access.components[0]));
+                    (this.op(Op::MulI32, &[count, step]), displace(this.isa, element, site.access.components[0]));
                 let is_concurrent = this.is_nonzero(this.is_concurrent);
                 let locked = |this: &mut Self| {
                     smallvec![this.update_shared_cell(AtomicOp::Add, cell, at, [total, VReg::NONE]).into()]
@@ -52,8 +52,8 @@ impl<S: Select> Lowering<'_, S> {
 
     /// How many lanes of a mask are set: in all, and before each lane.
     fn count_lanes(&mut self, mask: VReg) -> (VReg, Parts) {
-        let bits = self.isa.lane_bits(mask);
-        let operands = [self.isa.spread(Ty::I32, bits), self.code().lanes(S::LANES, |lane| (1 << lane) - 1).into()];
+        let (bits, lanes) = (self.isa.lane_bits(mask), self.isa.lanes());
+        let operands = [self.isa.spread(Ty::I32, bits), self.code().lanes(lanes, |lane| (1 << lane) - 1).into()];
         let earlier = self.vector_op(Op::AndI32, &operands);
         (self.op(Op::CountOnesI32, &[bits]), self.vector_op(Op::CountOnesI32, &[earlier]))
     }
@@ -100,7 +100,7 @@ impl<S: Select> Lowering<'_, S> {
                     Some(packed) => {
                         let operands = [this.lane_steps(0, 1), this.isa.spread(Ty::I32, count)];
                         let first_lanes = this.vector_op(Op::LtI32, &operands);
-                        let start = displace(&mut this.isa, start, site.access.components[0]);
+                        let start = displace(this.isa, start, site.access.components[0]);
                         this.isa.store_packed(run, start, &packed, Some(first_lanes.low()));
                     }
                     None => this.store_every_lane(site, index, &values),
@@ -128,13 +128,11 @@ impl<S: Select> Lowering<'_, S> {
             let rows: SmallVec<[_; 4]> = (0..values.len()).map(|number| this.row(scatter.rows() + number)).collect();
             rows.iter().zip(values).for_each(|(&row, &value)| this.isa.store_vector(ty, row, value));
             let first_active = Lane::Counted(this.isa.lowest_bit(bits));
-            for lane in (1..S::LANES).rev().map(Lane::Fixed).chain([first_active]) {
-                let element = scatter.lane(&mut this.isa, lane);
+            for lane in (1..this.isa.lanes()).rev().map(Lane::Fixed).chain([first_active]) {
+                let element = scatter.lane(this.isa, lane);
                 for (&offset, &row) in site.access.components.iter().zip(&rows) {
-                    let (value, to) = (
-                        this.isa.load(cell_of(ty), lane.in_row(row, ty.size())),
-                        displace(&mut this.isa, element, offset),
-                    );
+                    let (value, to) =
+                        (this.isa.load(cell_of(ty), lane.in_row(row, ty.size())), displace(this.isa, element, offset));
                     this.write_cell(site.access.cell, to, value);
                 }
             }

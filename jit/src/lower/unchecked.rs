@@ -28,7 +28,7 @@ struct Span<'i> {
     limit: VReg,
 }
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     /// For the `Loop` that has just been opened. Says whether it has lowered the body.
     pub(super) fn lower_in_stretches(&mut self) -> bool {
         let (start, body) = (self.position, self.body(self.position));

@@ -38,7 +38,7 @@ impl Value {
 }
 
 /// A scalar op, folded if its operands allow.
-pub fn scalar_op<S: Select>(isa: &mut S, op: Op, args: &[VReg]) -> VReg {
+pub fn scalar_op<S: Select + ?Sized>(isa: &mut S, op: Op, args: &[VReg]) -> VReg {
     let words = [0, 1, 2].map(|number| args.get(number).map_or(Some(0), |&arg| isa.code().word_of(arg)));
     match (op, words) {
         (_, [Some(a), Some(b), Some(c)]) => scalar_constant(isa, op.result(), op.evaluate([a, b, c])),
@@ -47,14 +47,14 @@ pub fn scalar_op<S: Select>(isa: &mut S, op: Op, args: &[VReg]) -> VReg {
     }
 }
 
-pub fn scalar_constant<S: Select>(isa: &mut S, ty: Ty, word: u64) -> VReg {
+pub fn scalar_constant<S: Select + ?Sized>(isa: &mut S, ty: Ty, word: u64) -> VReg {
     match Bank::of_scalar(ty) {
         Bank::Int => isa.code().int(word),
         _ => isa.code().repeated(ty.size(), word),
     }
 }
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     pub(super) fn ty(&self, reg: Reg) -> Ty {
         self.task.register(reg).ty
     }
@@ -72,7 +72,7 @@ impl<S: Select> Lowering<'_, S> {
     }
 
     pub(super) fn op(&mut self, op: Op, args: &[VReg]) -> VReg {
-        scalar_op(&mut self.isa, op, args)
+        scalar_op(self.isa, op, args)
     }
 
     pub(super) fn op_with(&mut self, op: Op, a: VReg, word: impl Into<u64>) -> VReg {
@@ -81,7 +81,7 @@ impl<S: Select> Lowering<'_, S> {
     }
 
     pub(super) fn vector_constant(&mut self, ty: Ty, word: impl Into<u64>) -> Parts {
-        let scalar = scalar_constant(&mut self.isa, ty, word.into());
+        let scalar = scalar_constant(self.isa, ty, word.into());
         self.isa.spread(ty, scalar)
     }
 
@@ -89,7 +89,7 @@ impl<S: Select> Lowering<'_, S> {
     pub(super) fn scalar(&mut self, reg: Reg) -> VReg {
         match (self.values[reg.index()], self.class(reg)) {
             (Value::Scalar(vreg), _) => vreg,
-            (_, Class::Constant(word)) => scalar_constant(&mut self.isa, self.task.register(reg).ty, word),
+            (_, Class::Constant(word)) => scalar_constant(self.isa, self.task.register(reg).ty, word),
             _ => unreachable!("the verifier has checked the class of each operand and that it was written"),
         }
     }
@@ -99,7 +99,7 @@ impl<S: Select> Lowering<'_, S> {
         let base = self.scalar(reg);
         match self.class(reg) {
             Class::Linear { stride } => {
-                self.op_with(Op::AddI32, base, stride.wrapping_mul((group * S::LANES) as i32) as u32)
+                self.op_with(Op::AddI32, base, stride.wrapping_mul((group * self.isa.lanes()) as i32) as u32)
             }
             _ => base,
         }
@@ -123,8 +123,9 @@ impl<S: Select> Lowering<'_, S> {
 
     /// Each lane's number in the batch, times `stride`.
     pub(super) fn lane_steps(&mut self, group: usize, stride: i32) -> Parts {
-        let first = (group * S::LANES) as u32;
-        self.code().lanes(S::LANES, |lane| (first + lane).wrapping_mul(stride as u32)).into()
+        let lanes = self.isa.lanes();
+        let first = (group * lanes) as u32;
+        self.code().lanes(lanes, |lane| (first + lane).wrapping_mul(stride as u32)).into()
     }
 
     pub(super) fn each_group(&mut self, mut make: impl FnMut(&mut Self, usize) -> Parts) -> Value {
@@ -181,7 +182,7 @@ impl<S: Select> Lowering<'_, S> {
                 self.values[dst.index()] = Value::Scalar(self.note_variable(variable));
                 return;
             }
-            _ => Value::Scalar(scalar_constant(&mut self.isa, ty, 0)),
+            _ => Value::Scalar(scalar_constant(self.isa, ty, 0)),
         };
         self.values[dst.index()] = shape.map(|like| {
             let bank = self.code().bank(like);

@@ -24,7 +24,7 @@ impl Window {
     }
 }
 
-impl<S: Select> Lowering<'_, S> {
+impl<S: Select + ?Sized> Lowering<'_, S> {
     /// `None` if the access has no gaps, or if the target cannot take it in this way.
     pub(super) fn window(&self, site: Site<'_>, progression: Progression, masked: bool) -> Option<Window> {
         let (components, size, step) = (&site.access.components, site.access.cell.size(), progression.step);
@@ -38,7 +38,8 @@ impl<S: Select> Lowering<'_, S> {
             }
         };
         let pays = (components.len() + 1..=CELLS_FOR_EACH_WANTED * components.len() + 1).contains(&run.count);
-        let is_possible = S::can_pack(run, masked) && (S::MASKS_ARE_CHEAP || matches!(self.inst(), Inst::Load { .. }));
+        let is_possible =
+            self.isa.can_pack(run, masked) && (self.isa.masks_are_cheap() || matches!(self.inst(), Inst::Load { .. }));
         (pays && is_possible && step % size == 0 && last - offset < step as u64).then_some(Window { run, offset })
     }
 
@@ -49,7 +50,7 @@ impl<S: Select> Lowering<'_, S> {
         start: Address,
         mask: Option<VReg>,
     ) -> Element {
-        let start = displace(&mut self.isa, start, window.offset);
+        let start = displace(self.isa, start, window.offset);
         let cells = self.isa.load_packed(window.run, start, mask);
         site.access.components.iter().map(|&component| cells[window.place_of(component)]).collect()
     }
@@ -66,7 +67,7 @@ impl<S: Select> Lowering<'_, S> {
         for (&component, &value) in site.access.components.iter().zip(values) {
             cells[window.place_of(component)] = self.encode_vector(site.access.cell, value);
         }
-        let start = displace(&mut self.isa, start, window.offset);
+        let start = displace(self.isa, start, window.offset);
         self.isa.store_packed(window.run, start, &cells, mask);
     }
 }

@@ -129,7 +129,7 @@ where
         let mut element = Element::new();
         while element.len() < run.count {
             let (left, skipped) = (run.count - element.len(), element.len() * size);
-            let from = &mut |this: &mut Self, lane| from(this, lane).plus(skipped);
+            let from: LaneAddress<'_, Self> = &mut |this, lane| from(this, lane).plus(skipped);
             if size == 8 {
                 element.push(Parts([0, LANES / 2].map(|first| self.read_pairs(from, first, 2))));
             } else if size < 4 && left > 1 {
@@ -180,7 +180,7 @@ where
         let mut done = 0;
         while done < run.count {
             let skipped = done * size;
-            let to = &mut |this: &mut Self, lane| to(this, lane).plus(skipped);
+            let to: LaneAddress<'_, Self> = &mut |this, lane| to(this, lane).plus(skipped);
             let next: Registers = values[done..].iter().take(4).map(|value| value.low()).collect();
             done += if size == 8 {
                 self.write_pairs(to, values[done].0[0], 0, 2);

@@ -101,8 +101,14 @@ where
     Self: VectorUnit,
 {
     type Opcode = Opcode;
-    const LANES: usize = LANES;
-    const MASKS_ARE_CHEAP: bool = LANES == 16;
+
+    fn lanes(&self) -> usize {
+        LANES
+    }
+
+    fn masks_are_cheap(&self) -> bool {
+        LANES == 16
+    }
 
     fn code(&mut self) -> &mut Builder<Opcode> {
         &mut self.code
@@ -211,7 +217,7 @@ where
         self.load_broadcast(cell, from)
     }
 
-    fn can_pack(run: Run, masked: bool) -> bool {
+    fn can_pack(&self, run: Run, masked: bool) -> bool {
         Self::packs(run, masked)
     }
 

@@ -121,6 +121,11 @@ def misspell(window: Window) -> int:
     return window.frist
 
 
+def echo(window: Window) -> Window:
+    return window
+
+
+attempt(lambda: ti.kernel(echo))
 attempt(lambda: conduct(3))
 attempt(lambda: conduct(Rod(rod.old, rod.old, None, rod.source, counts[0])))
 attempt(lambda: conduct(Rod(rod.old, ti.ndarray(ti.i32, 2), rod.material, rod.source, counts[0])))

@@ -154,6 +154,14 @@ impl Signature {
             packs = Vec::new();
         }
         let returns = meaning(&function.returns).or_else(|error| if takes_hints { Ok(None) } else { Err(error) })?;
+        if !takes_hints && returns.as_ref().map_or(Ok(false), |returns| is_pack(interp, returns))? {
+            return Err(error!(
+                TaichiSyntaxError,
+                "`{}` cannot return a Python dataclass or an argument pack",
+                function.name()
+            )
+            .with_help("return a struct or a tuple"));
+        }
         let (names, parameters) = parameters.into_iter().unzip();
         Ok(Self { function: function.clone(), parameters, names, packs, returns })
     }

@@ -3,9 +3,11 @@
 No loop over the pivots is static, so the code grows only as the matrix does. The compiler unrolls those that are short.
 """
 
+from typing import Any
+
 
 @pyfunc
-def pivot_of(column: object, first: int) -> int:
+def pivot_of(column: Any, first: int) -> int:
     """The row, from `first` on, of the entry that is largest in magnitude."""
     best, largest = first, abs(column[first])
     for row in static(range(1, column.n)):
@@ -15,7 +17,7 @@ def pivot_of(column: object, first: int) -> int:
 
 
 @pyfunc
-def determinant(a: object, product: object) -> object:
+def determinant(a: Any, product: Any) -> Any:
     """Gaussian elimination with partial pivoting. `product` starts as one."""
     for step in range(a.n):
         best = pivot_of(a[:, step], step)
@@ -30,7 +32,7 @@ def determinant(a: object, product: object) -> object:
 
 
 @pyfunc
-def solve(a: object, b: object) -> object:
+def solve(a: Any, b: Any) -> Any:
     """Gauss-Jordan elimination with partial pivoting, for a matrix `b`."""
     for step in range(a.n):
         best = pivot_of(a[:, step], step)
@@ -43,7 +45,7 @@ def solve(a: object, b: object) -> object:
 
 
 @pyfunc
-def integer_determinant(a: object) -> object:
+def integer_determinant(a: Any) -> Any:
     """Bird's method, which never divides, and so is exact wherever the result fits the type."""
     x, below = a * 1, a[0, 0] * 0
     for step in range((a.n - 1) * a.n):

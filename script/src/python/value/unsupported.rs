@@ -52,6 +52,12 @@ impl Unsupported {
     }
 }
 
+/// Taichi's internals also hold its public classes, and `isinstance` must know them by those paths too.
+fn public_class(interp: &mut Interp, name: &str) -> Option<Value> {
+    let taichi = Value::Module(interp.import("taichi").ok().filter(|_| name.starts_with(char::is_uppercase))?);
+    interp.attribute(&taichi, name).ok().filter(|class| class.downcast::<Unsupported>().is_none())
+}
+
 impl Object for Unsupported {
     fn builtin_type(&self) -> &'static BuiltinType {
         static TYPE: BuiltinType =
@@ -64,7 +70,10 @@ impl Object for Unsupported {
     }
 
     /// Python's own tools ask any object for special names.
-    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+    fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
+        if let Some(class) = public_class(interp, name) {
+            return Ok(Some(class));
+        }
         let description = format!("{}.{name}{NOTE}", self.description.trim_end_matches(NOTE));
         let part = Self { name: format!("{}.{name}", self.name), description, makes_annotation: false, ..*self };
         Ok(Native::find(self.exceptions, &part.name).or((!name.starts_with("__")).then(|| Value::object(part))))

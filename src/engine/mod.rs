@@ -150,6 +150,14 @@ impl Engine {
         self.definitions.push((name.into(), value));
     }
 
+    /// Starts the numbers of `ti.random` again in every kernel, as `ti.init(random_seed=seed)` does.
+    ///
+    /// Each kernel has a stream of its own, which depends only on the seed, the kernel's name and the count of its
+    /// launches. A reload leaves the streams where they are.
+    pub fn seed_random(&mut self, seed: u64) {
+        self.interp.taichi.random.set_seed(seed);
+    }
+
     /// From this time on, and until another is set, whatever runs fails with a `TimeoutError`. `None` is no deadline.
     ///
     /// The first deadline starts a thread, which sleeps until it is due. It is an error if the system refuses that.

@@ -134,6 +134,17 @@ pub unsafe extern "C" fn fajin_run(engine: FajinEngine, path: *const c_char, sou
     })
 }
 
+/// Starts the numbers of `ti.random` again. Each kernel has a stream of its own, which a reload leaves where it is.
+#[unsafe(no_mangle)]
+pub extern "C" fn fajin_seed_random(engine: FajinEngine, seed: u64) -> FajinStatus {
+    guard(|| {
+        engine.enter(|state| {
+            state.engine.seed_random(seed);
+            Ok(())
+        })
+    })
+}
+
 /// Once so many seconds have passed, and until another deadline is set, whatever runs fails with `FAJIN_TIMEOUT`.
 ///
 /// `INFINITY` is no deadline. The first deadline starts a thread, which sleeps until it is due.

@@ -19,7 +19,7 @@ pub struct Launch<'a> {
     pub arguments: Arguments<'a>,
     /// Every field that the program uses. Cells are reached as the host reaches them.
     pub fields: &'a [ScalarField],
-    /// As [`fajin_vm::Runtime::random_position`] before the launch.
+    /// As for [`fajin_vm::Runtime::set_random_position`].
     pub random_position: u64,
     pub most_steps: u64,
 }

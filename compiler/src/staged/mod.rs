@@ -161,6 +161,12 @@ pub struct Staged {
     pub written_arrays: Vec<bool>,
 }
 
+impl Staged {
+    pub fn draws_random_numbers(&self) -> bool {
+        self.program.steps.iter().any(|step| matches!(step.action, Action::Random(_)))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Program {
     pub(crate) options: Options,

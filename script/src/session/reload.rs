@@ -31,7 +31,7 @@ impl Interp {
         (next.taichi.has_fixed_threads, next.taichi.is_always_deterministic) =
             (self.taichi.has_fixed_threads, self.taichi.is_always_deterministic);
         (next.taichi.has_noted_arch, next.taichi.settings.is_initialised) = (self.taichi.has_noted_arch, true);
-        let (threads, random_position) = (self.runtime.config().threads, self.runtime.random_position());
+        let threads = self.runtime.config().threads;
 
         let handover = Handover::new(self, &mut next);
         let outcome = run(handover.new).and_then(|()| {
@@ -43,7 +43,7 @@ impl Interp {
         drop(handover);
 
         if self.session.main.is_some() {
-            self.runtime.set_random_position(random_position);
+            next.taichi.random.restore(&self.taichi.random.state());
         }
         if outcome.is_ok() {
             exchange_machinery(self, &mut next);

@@ -10,8 +10,8 @@ pub mod views;
 
 use std::time::Duration;
 
-use fajin_vm::ScalarType;
 use fajin_vm::storage::View;
+use fajin_vm::{RandomStreams, ScalarType};
 
 use self::data::Trees;
 use self::garbage::Garbage;
@@ -53,6 +53,7 @@ impl Default for Settings {
 pub struct Taichi {
     pub settings: Settings,
     pub trees: Trees,
+    pub random: RandomStreams,
     /// Whether the host fixed the number of threads, which `ti.init` then leaves alone.
     pub has_fixed_threads: bool,
     /// Whether the host asks for determinism, whatever `ti.init` says.
@@ -75,6 +76,7 @@ impl Taichi {
         Self {
             settings: Settings::default(),
             trees: Trees::default(),
+            random: RandomStreams::default(),
             has_fixed_threads: false,
             is_always_deterministic: false,
             has_noted_arch: false,

@@ -48,6 +48,7 @@ pub fn is_ignored(option: &str) -> bool {
 const FUNCTIONS: &[Native] = &[
     Native::new("init", init).with_doc("init(arch=ti.cpu, default_fp=ti.f32, default_ip=ti.i32, debug=False, ...)\nStarts afresh with these options, and destroys all fields."),
     Native::new("reset", |interp, args| args.exactly().and_then(|[]| restart(interp, Settings::default()))).with_doc("reset()\nDestroys all fields, and forgets the options of `ti.init`."),
+    Native::new("seed_random", seed_random).with_doc("seed_random(seed)\nStarts the numbers of `ti.random` again in every kernel, as `ti.init(random_seed=seed)` does."),
     // A launch has ended by the time it returns.
     Native::new("sync", |_, args| args.exactly().map(|[]| Value::None)).with_doc("sync()\nDoes nothing: a launch has ended by the time it returns."),
 ];
@@ -100,11 +101,18 @@ fn init(interp: &mut Interp, args: Args) -> Result<Value> {
         let available = std::thread::available_parallelism()?.get();
         interp.runtime.set_threads(threads.as_size()?.min(available));
     }
-    interp.runtime.set_seed(settings.random_seed as u64);
+    interp.taichi.random.set_seed(settings.random_seed as u64);
     restart(interp, settings)?;
     if is_profiled {
         interp.start_trace();
     }
+    Ok(Value::None)
+}
+
+fn seed_random(interp: &mut Interp, args: Args) -> Result<Value> {
+    let ([seed], []) = args.bind(["seed"], [])?;
+    interp.require_host("seed the random numbers")?;
+    interp.taichi.random.set_seed(seed.as_int()? as u64);
     Ok(Value::None)
 }
 

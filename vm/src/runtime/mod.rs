@@ -8,6 +8,7 @@
 //! | `parallel`, `grain`, `share`, `scatter` | Cutting a loop into chunks, running them, and combining their results |
 //! | `workers`, `pool`, `contention` | The threads, and whether they would hinder each other |
 //! | `algorithms` | Bulk work, sorts and prefix sums, on those threads |
+//! | `random` | The streams of `ti.random` |
 //! | `stop` | Interrupts and deadlines |
 
 mod algorithms;
@@ -23,6 +24,7 @@ mod native;
 mod parallel;
 mod pool;
 mod promotion;
+mod random;
 mod scatter;
 mod share;
 mod specialising;
@@ -43,6 +45,7 @@ use launch::Launch;
 use parking_lot::Mutex;
 use pool::Pool;
 use promotion::Promoter;
+pub use random::{RandomState, RandomStream, RandomStreams};
 use share::Workspace;
 use specialising::Specialiser;
 use stop::FAULTED;
@@ -192,16 +195,7 @@ impl Runtime {
         self.budget = budget;
     }
 
-    /// Restarts the sequence of `ti.random`.
-    pub fn set_seed(&mut self, seed: u64) {
-        self.random_state = mix(seed);
-    }
-
-    /// How far the sequence of `ti.random` has come. Launches that start from one position draw the same numbers.
-    pub fn random_position(&self) -> u64 {
-        self.random_state
-    }
-
+    /// Launches that start from one position draw the same random numbers. Each launch moves it on.
     pub fn set_random_position(&mut self, position: u64) {
         self.random_state = position;
     }
@@ -253,7 +247,7 @@ impl Runtime {
             self.task_runs.clear();
             Instant::now()
         });
-        self.random_state = self.random_state.wrapping_add(GOLDEN_RATIO);
+        self.random_state = self.random_state.wrapping_add(random::STEP);
         let outcome = match &kernel.specialiser {
             None => self.run(kernel, arguments, observer),
             Some(specialiser) => self.run_best_version(kernel, specialiser, arguments, observer),
@@ -307,7 +301,7 @@ impl Runtime {
         arguments: Arguments<'_>,
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
-        self.bound.bind(kernel, arguments, mix(self.random_state))?;
+        self.bound.bind(kernel, arguments, random::mix(self.random_state))?;
         self.run_tasks(kernel, observer)?;
         let results = kernel.bytecode().results().iter();
         self.results.clear();
@@ -362,13 +356,4 @@ impl Runtime {
     pub fn results(&self) -> impl Iterator<Item = Scalar> {
         self.results.iter().copied()
     }
-}
-
-const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
-
-/// The finaliser of SplitMix64 (Steele, Lea and Flood, 2014).
-fn mix(state: u64) -> u64 {
-    let state = (state ^ state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let state = (state ^ state >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-    state ^ state >> 31
 }

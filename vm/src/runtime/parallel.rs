@@ -86,7 +86,7 @@ impl Runtime {
                 header.add(1).copy_from_nonoverlapping(digits.as_ptr(), digits.len());
             }
             // Each page numbers its iterations from 0, so each needs a key of its own.
-            self.bound.frame[RANDOM_KEY_WORD as usize] = (0..page).fold(key, |key, _| super::mix(key));
+            self.bound.frame[RANDOM_KEY_WORD as usize] = (0..page).fold(key, |key, _| super::random::mix(key));
             self.run_iterations(kernel, task, listing.iterations_per_block.saturating_mul(length as u64), observer)?;
         }
         self.bound.frame[RANDOM_KEY_WORD as usize] = key;

@@ -1,9 +1,11 @@
 //! Makes an instance: stages a kernel for some template arguments and types of array, and loads the code.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use fajin_compiler::{self as ir, Options};
+use fajin_vm::RandomStream;
 
 use super::arrays::{ArrayKey, Arrays};
 use super::compiled::{Compiled, is_stop};
@@ -11,7 +13,7 @@ use super::gradient::Variants;
 use super::held::Held;
 use super::template::templates;
 use crate::python::eval::Values;
-use crate::python::value::Value;
+use crate::python::value::{Function, Value};
 use crate::taichi::data::{ArrayAnnotation, Type};
 use crate::taichi::stage::{Activation, Passing, Signature, Sites, Stage};
 use crate::{Error, ErrorKind, Interp, Result, error};
@@ -19,7 +21,9 @@ use crate::{Error, ErrorKind, Interp, Result, error};
 pub struct Instance {
     pub primal: Compiled,
     pub(super) variants: Variants,
-    /// Where the sequence of `ti.random` stood at its latest call.
+    /// None if it draws no random numbers.
+    stream: Option<Arc<RandomStream>>,
+    /// Where that stood at its latest call.
     pub random_position: AtomicU64,
     /// The arrays that it reaches other than as arguments.
     pub held: Held,
@@ -67,16 +71,34 @@ impl Instance {
         arrays.add_staged(&held, &views);
         interp.taichi.staging_time += started.elapsed().saturating_sub(interp.python.parsing_time - parsed_before);
         let name = signature.function.name();
+        let stream = staged.draws_random_numbers().then(|| stream_of(interp, &signature.function));
         Ok(Self {
             primal: Compiled::load(interp, name, staged, &sites)?,
             variants: Variants::new(name, builder, differentiable),
-            random_position: interp.runtime.random_position().into(),
+            random_position: stream.as_ref().map_or(0, |stream| stream.position()).into(),
+            stream,
             held,
             sites,
             parameters,
             results,
         })
     }
+
+    /// Moves its stream on, and gives the position for a new launch.
+    #[inline]
+    pub fn draw(&self) -> u64 {
+        let position = self.stream.as_ref().map(|stream| stream.advance());
+        position.inspect(|&position| self.random_position.store(position, Relaxed)).unwrap_or(0)
+    }
+}
+
+/// A stream goes by the kernel's name, so that it is the same in every version of a program, however that is run.
+fn stream_of(interp: &mut Interp, function: &Function) -> Arc<RandomStream> {
+    let name = match &*interp.globals(function.module).name {
+        "__main__" => function.code.qualified_name.to_string(),
+        module => format!("{module}.{}", function.code.qualified_name),
+    };
+    interp.taichi.random.named(&name).clone()
 }
 
 /// Stages the body, and gives the leaves of what it returns.

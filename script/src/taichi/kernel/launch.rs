@@ -45,6 +45,7 @@ impl Instance {
         compiled: &Compiled,
         scalars: &[Scalar],
         views: &[View],
+        random_position: u64,
         watcher: Option<&mut Watcher>,
     ) -> Result<()> {
         if interp.taichi.kernels.launched.is_some() {
@@ -60,6 +61,7 @@ impl Instance {
             watcher,
             printed: Ok(()),
         };
+        runtime.set_random_position(random_position);
         let outcome =
             runtime.launch(&compiled.code, Arguments { scalars, trees: &compiled.trees, views }, &mut reporter);
         if let Some(profile) = profile {

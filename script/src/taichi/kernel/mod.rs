@@ -173,11 +173,11 @@ impl Kernel {
                 let position = instance.random_position.load(Ordering::Relaxed);
                 return instance.run_backwards(interp, scalars, views, position).map(|()| T::default());
             }
-            instance.random_position.store(interp.runtime.random_position(), Ordering::Relaxed);
+            let position = instance.draw();
             if interp.taichi.kernels.recording.is_some() {
-                instance.record(interp, scalars.to_vec(), views.to_vec())?;
+                instance.record(interp, scalars.to_vec(), views.to_vec(), position)?;
             } else {
-                instance.run(interp, &instance.primal, scalars, views, None)?;
+                instance.run(interp, &instance.primal, scalars, views, position, None)?;
             }
             Ok(results(interp, instance))
         })

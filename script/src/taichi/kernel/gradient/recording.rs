@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use fajin_vm::Scalar;
 use fajin_vm::storage::{Snapshot, Tree, View};
+use fajin_vm::{RandomState, Scalar};
 use parking_lot::Mutex;
 
 use super::validation::{Needed, Reads, Watcher};
@@ -24,8 +24,7 @@ pub struct Recording {
 
 #[derive(Default)]
 struct Tape {
-    /// Each with the position in the sequence of `ti.random` at which it ran.
-    calls: Vec<(Call, u64)>,
+    calls: Vec<Call>,
     /// Present when validating.
     needed: Option<Needed>,
     /// For `grad_check`: each tree as it was before its first use.
@@ -34,9 +33,10 @@ struct Tape {
 
 type Action = Box<dyn Fn(&mut Interp) -> Result<()> + Send + Sync>;
 
+/// Each keeps what it needs to draw the same random numbers again.
 enum Call {
-    Kernel { instance: Arc<Instance>, scalars: Scalars, views: Vec<View>, reads: Option<Box<(Arc<Variant>, Reads)>> },
-    Host { forward: Action, backward: Action },
+    Kernel { instance: Arc<Instance>, scalars: Scalars, views: Vec<View>, position: u64, reads: Option<Box<(Arc<Variant>, Reads)>> },
+    Host { forward: Action, backward: Action, random: RandomState },
 }
 
 impl Instance {
@@ -47,9 +47,10 @@ impl Instance {
         interp: &mut Interp,
         scalars: Scalars,
         views: Vec<View>,
+        position: u64,
     ) -> Result<()> {
         let mut recording = interp.taichi.kernels.recording.take().expect("a recording is open");
-        let outcome = recording.call(interp, self, scalars, views);
+        let outcome = recording.call(interp, self, scalars, views, position);
         interp.taichi.kernels.recording = Some(recording);
         outcome
     }
@@ -63,7 +64,7 @@ impl Instance {
         position: u64,
     ) -> Result<()> {
         let variant = self.variant(interp, Purpose::Reverse)?;
-        interp.drawing_from(position, |interp| self.run(interp, &variant.compiled, scalars, views, None))
+        self.run(interp, &variant.compiled, scalars, views, position, None)
     }
 }
 
@@ -74,6 +75,7 @@ impl Recording {
         instance: &Arc<Instance>,
         scalars: Scalars,
         views: Vec<View>,
+        position: u64,
     ) -> Result<()> {
         if let Some(before) = self.tape.as_mut().and_then(|tape| tape.before.as_mut()) {
             for tree in instance.primal.trees.iter().chain(views.iter().map(View::tree)) {
@@ -83,13 +85,12 @@ impl Recording {
             }
         }
         if self.pauses > 0 {
-            return instance.run(interp, &instance.primal, &scalars, &views, None);
+            return instance.run(interp, &instance.primal, &scalars, &views, position, None);
         }
         let Some(tape) = &mut self.tape else {
             let variant = instance.variant(interp, Purpose::Forward)?;
-            return instance.run(interp, &variant.compiled, &scalars, &views, None);
+            return instance.run(interp, &variant.compiled, &scalars, &views, position, None);
         };
-        let position = interp.runtime.random_position();
         let (mut reads, mut violation) = (None, None);
         if let Some(needed) = &mut tape.needed {
             let variant = instance.variant(interp, Purpose::Validation)?;
@@ -101,23 +102,23 @@ impl Recording {
                 reads: Reads::default(),
                 violation: None,
             };
-            instance.run(interp, &variant.compiled, &scalars, &views, Some(&mut watcher))?;
+            instance.run(interp, &variant.compiled, &scalars, &views, position, Some(&mut watcher))?;
             (reads, violation) = (Some(Box::new((variant.clone(), watcher.reads))), watcher.violation);
         } else {
-            instance.run(interp, &instance.primal, &scalars, &views, None)?;
+            instance.run(interp, &instance.primal, &scalars, &views, position, None)?;
         }
-        tape.calls.push((Call::Kernel { instance: instance.clone(), scalars, views, reads }, position));
+        tape.calls.push(Call::Kernel { instance: instance.clone(), scalars, views, position, reads });
         violation.map_or(Ok(()), Err)
     }
 }
 
 impl Interp {
-    /// Runs `work` at an earlier position in the sequence of `ti.random`, and then returns to the present one.
-    fn drawing_from(&mut self, position: u64, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let present = self.runtime.random_position();
-        self.runtime.set_random_position(position);
+    /// Runs `work` with the random numbers of an earlier time, and then returns to the present ones.
+    fn drawing_from(&mut self, earlier: &RandomState, work: &Action) -> Result<()> {
+        let present = self.taichi.random.state();
+        self.taichi.random.restore(earlier);
         let outcome = work(self);
-        self.runtime.set_random_position(present);
+        self.taichi.random.restore(&present);
         outcome
     }
 
@@ -151,9 +152,9 @@ impl Interp {
     }
 
     fn push_host_call(&mut self, forward: Action, backward: Action) {
-        let position = self.runtime.random_position();
+        let random = self.taichi.random.state();
         if let Some(Recording { tape: Some(tape), .. }) = self.recording() {
-            tape.calls.push((Call::Host { forward, backward }, position));
+            tape.calls.push(Call::Host { forward, backward, random });
         }
     }
 
@@ -166,7 +167,7 @@ impl Interp {
         };
         let uses_it =
             |call: &Call| matches!(call, Call::Kernel { instance, .. } if instance.primal.trees.iter().any(is_hit));
-        if tape.calls.iter().any(|(call, _)| uses_it(call)) {
+        if tape.calls.iter().any(uses_it) {
             return Err(error!(TaichiRuntimeError, "cannot deactivate cells that a kernel on this tape has used")
                 .with_help("do it before the kernels or after the tape, or in a `ti.ad.grad_replaced` function"));
         }
@@ -241,7 +242,7 @@ fn as_one_call(interp: &mut Interp, args: Args) -> Result<Value> {
 
 /// A tape whose `with` block has ended.
 struct Recorded {
-    calls: Vec<(Call, u64)>,
+    calls: Vec<Call>,
     before: Vec<Snapshot>,
     /// What the first `rewind` found.
     after: Mutex<Option<Vec<Snapshot>>>,
@@ -249,9 +250,9 @@ struct Recorded {
 
 impl Recorded {
     fn backward(&self, interp: &mut Interp) -> Result<()> {
-        self.calls.iter().rev().try_for_each(|(call, position)| match call {
-            Call::Host { backward, .. } => interp.drawing_from(*position, backward),
-            Call::Kernel { instance, scalars, views, reads } => {
+        self.calls.iter().rev().try_for_each(|call| match call {
+            Call::Host { backward, random, .. } => interp.drawing_from(random, backward),
+            Call::Kernel { instance, scalars, views, position, reads } => {
                 if let Some((variant, reads)) = reads.as_deref() {
                     reads.check(instance, variant, views)?;
                 }
@@ -261,13 +262,11 @@ impl Recorded {
     }
 
     fn forward(&self, interp: &mut Interp) -> Result<()> {
-        self.calls.iter().try_for_each(|(call, position)| {
-            interp.drawing_from(*position, |interp| match call {
-                Call::Host { forward, .. } => forward(interp),
-                Call::Kernel { instance, scalars, views, .. } => {
-                    instance.run(interp, &instance.primal, scalars, views, None)
-                }
-            })
+        self.calls.iter().try_for_each(|call| match call {
+            Call::Host { forward, random, .. } => interp.drawing_from(random, forward),
+            Call::Kernel { instance, scalars, views, position, .. } => {
+                instance.run(interp, &instance.primal, scalars, views, *position, None)
+            }
         })
     }
 

@@ -1,13 +1,16 @@
-# What the checks of the C and Fortran bindings share. They source it from the top of the checkout.
+# What the checks of the C, Fortran and C# bindings share. They source it from the top of the checkout.
 
 debug_folder=$(realpath --canonicalize-missing "${CARGO_TARGET_DIR:-target}/debug")
 
 # Installs the library into a new folder, `$prefix`. The space in its name is part of the test.
+# CMAKE_BUILD_TYPE=Debug in the environment chooses a library that is quick to build.
 install_afresh() {
     scratch="$PWD/target/bindings/$1 check"
     prefix="$scratch/prefix"
     rm -rf "$scratch"
-    bindings/c/install "$prefix"
+    cmake -S bindings/c -B "$scratch/library" -DCMAKE_BUILD_TYPE="${CMAKE_BUILD_TYPE-MinSizeRel}" >/dev/null
+    cmake --build "$scratch/library"
+    cmake --install "$scratch/library" --prefix "$prefix" >/dev/null
 }
 
 # `code_in PAGE LANGUAGE` prints a manual page's code in that language.

@@ -5,7 +5,7 @@ import taichi.aot
 from taichi import Texture, simt
 from taichi.lang.util import cook_dtype, to_numpy_type
 from taichi.simt import block
-from taichi.types.quant import fixed
+from taichi.types.texture_type import TextureType
 
 ti.init()
 FORMATS = {"colour": ti.Format.rgba8}
@@ -25,6 +25,8 @@ def total(on_gpu: ti.template()) -> int:
 
 
 print(total(False), isinstance(total, Texture), hasattr(sync, "__wrapped__"), to_numpy_type(ti.f32))
+vectors = ti.Vector.field(2, ti.f32, 3)
+print(isinstance(vectors, ti.lang.MatrixField), isinstance(vectors, ti.lang.field.ScalarField))
 for use in (
     lambda: total(True),
     lambda: paint(None),
@@ -32,7 +34,7 @@ for use in (
     impl.get_runtime,
     cook_dtype,
     taichi.aot.Module,
-    lambda: ti.field(fixed, 1),
+    lambda: ti.field(TextureType, 1),
     lambda: 1 if ti.lang.impl.default_cfg.debug else 0,
     lambda: 1 + FORMATS["colour"],
     lambda: ti.graph.kinds[0],

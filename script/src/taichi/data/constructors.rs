@@ -101,13 +101,15 @@ fn matrix_element(interp: &Interp, shape: Shape, dtype: &Value) -> Result<(Type,
     quantised::of_entries(interp, shape, dtype).map(|(scalar, formats)| (Type::Matrix(shape, scalar), formats))
 }
 
+type ElementOf<const N: usize> = fn(&mut Interp, [&Value; N]) -> Result<(Type, Formats)>;
+
 /// The parameters in `names` come first and give the element's type. The rest go to `create`.
 fn container<const N: usize>(
     interp: &mut Interp,
     args: Args,
     create: Create,
     names: [&str; N],
-    element: fn(&mut Interp, [&Value; N]) -> Result<(Type, Formats)>,
+    element: ElementOf<N>,
 ) -> Result<Value> {
     let (own, shared) = args.positional.split_at(N.min(args.positional.len()));
     let (own_keywords, shared_keywords): (Vec<_>, Vec<_>) =

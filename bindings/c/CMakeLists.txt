@@ -94,3 +94,5 @@ install(FILES "${PROJECT_BINARY_DIR}/fajin.pc" DESTINATION lib/pkgconfig)
 install(FILES "${PROJECT_BINARY_DIR}/fajin-config.cmake" "${PROJECT_BINARY_DIR}/fajin-config-version.cmake"
     DESTINATION lib/cmake/fajin)
 install(DIRECTORY ../fortran/src/ DESTINATION share/fajin/fortran)
+
+include(../csharp/unity/install.cmake)

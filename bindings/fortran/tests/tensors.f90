@@ -169,9 +169,9 @@ contains
         rock = engine%tensor("rock")
         tiles = engine%tensor("tiles")
         call to_array(rock, sparse, stat=stat, errmsg=errmsg)
-        call expect_refusal(fajin_error, "copy_to_array serves: `rock` is sparse or blocked")
+        call expect_refusal(fajin_error, "copy_to_array serves: `rock` is sparse, blocked")
         call to_array(tiles, blocked, stat=stat, errmsg=errmsg)
-        call expect_refusal(fajin_error, "copy_to_array serves: `tiles` is sparse or blocked")
+        call expect_refusal(fajin_error, "copy_to_array serves: `tiles` is sparse, blocked")
 
         cells = -1
         call copy_to_array(rock, cells)

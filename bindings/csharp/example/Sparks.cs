@@ -9,9 +9,11 @@ using Fajin;
 
 struct Spark
 {
-    public Vector3 Position, Velocity;
+    public Vector3 Position,
+        Velocity;
     public byte Bounces;
     public bool IsLit;
+
     // The kernel does not name it, and leaves it alone.
     public uint Colour;
 }
@@ -24,15 +26,23 @@ static class Sparks
         using var engine = new FajinEngine();
         engine.Load("sparks.py", source);
         var (fly, landings) = (engine.FindKernel("fly"), engine.FindField("landings"));
-        var sparks = Enumerable.Range(0, 10_000)
-            .Select(n => new Spark { Position = new Vector3(n, n % 100 / 10f, 0), Bounces = 0, IsLit = true, Colour = 0xff8000 })
+        var sparks = Enumerable
+            .Range(0, 10_000)
+            .Select(n => new Spark
+            {
+                Position = new Vector3(n, n % 100 / 10f, 0),
+                Bounces = 0,
+                IsLit = true,
+                Colour = 0xff8000,
+            })
             .ToArray();
         var (wind, lit) = (new Vector3(2, 0, 0), 0);
         fly.WarmUp(Argument.Of(sparks), wind, 0f);
 
         void Play(int frames)
         {
-            for (var frame = 0; frame < frames; frame++) lit = fly.Call(Argument.Of(sparks), wind, 1 / 60f).Get<int>();
+            for (var frame = 0; frame < frames; frame++)
+                lit = fly.Call(Argument.Of(sparks), wind, 1 / 60f).Get<int>();
         }
 
         // A snapshot has the program's fields and random state. The sparks are the game's, so it copies them itself.

@@ -10,7 +10,8 @@ namespace Fajin
     {
         private readonly List<GCHandle> pins = new();
 
-        public T* Pin<T>(T[] items) where T : unmanaged
+        public T* Pin<T>(T[] items)
+            where T : unmanaged
         {
             var pin = GCHandle.Alloc(items, GCHandleType.Pinned);
             pins.Add(pin);
@@ -22,13 +23,15 @@ namespace Fajin
         public byte** Texts(IList<string> texts, string name)
         {
             var addresses = new IntPtr[texts.Count];
-            for (var n = 0; n < addresses.Length; n++) addresses[n] = (IntPtr)Text(texts[n], name);
+            for (var n = 0; n < addresses.Length; n++)
+                addresses[n] = (IntPtr)Text(texts[n], name);
             return (byte**)Pin(addresses);
         }
 
         public void Dispose()
         {
-            foreach (var pin in pins) pin.Free();
+            foreach (var pin in pins)
+                pin.Free();
             pins.Clear();
         }
     }

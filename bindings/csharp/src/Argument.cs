@@ -20,12 +20,15 @@ namespace Fajin
         internal struct Room
         {
             public Native.Buffer Buffer;
-            public fixed long Shape[MostAxes], Strides[MostAxes], Value[LargestValue / sizeof(long)];
+            public Native.Structs Structs;
+            public fixed long Shape[MostAxes],
+                Strides[MostAxes],
+                Value[LargestValue / sizeof(long)];
         }
 
         private struct Inline
         {
-            // An array's shape, or a vector's numbers.
+            // An array's shape, or a small value.
             public fixed long Words[LargestValue / sizeof(long)];
         }
 
@@ -37,40 +40,51 @@ namespace Fajin
         private Native.Value value;
         private Layout? item;
         private int itemSize;
-        /// <summary>Zero for a vector or a matrix that is held here.</summary>
+
+        /// <summary>Zero for one vector, matrix or struct.</summary>
         private int rank;
-        private bool isReadOnly, isStructs;
+        private bool isReadOnly,
+            isStructs;
         private Inline inline;
 
         /// <summary>Lends an array of numbers, vectors, matrices or structs.</summary>
-        public static Argument Of<T>(Span<T> items) where T : unmanaged => Lend<T>(items, isReadOnly: false);
+        public static Argument Of<T>(Span<T> items)
+            where T : unmanaged => Lend<T>(items, isReadOnly: false);
 
         /// <summary>Lends an array that no kernel may write.</summary>
-        public static Argument Of<T>(ReadOnlySpan<T> items) where T : unmanaged => Lend(items, isReadOnly: true);
+        public static Argument Of<T>(ReadOnlySpan<T> items)
+            where T : unmanaged => Lend(items, isReadOnly: true);
 
         /// <inheritdoc cref="Of{T}(Span{T})"/>
-        public static Argument Of<T>(T[] items) where T : unmanaged => Of(Required(items).AsSpan());
+        public static Argument Of<T>(T[] items)
+            where T : unmanaged => Of(Required(items).AsSpan());
 
         /// <inheritdoc cref="Of{T}(Span{T})"/>
-        public static Argument Of<T>(T[,] items) where T : unmanaged
+        public static Argument Of<T>(T[,] items)
+            where T : unmanaged
         {
             var all = Required(items).Length == 0 ? default : MemoryMarshal.CreateSpan(ref items[0, 0], items.Length);
             return Of(all).WithShape(items.GetLength(0), items.GetLength(1));
         }
 
         /// <inheritdoc cref="Of{T}(Span{T})"/>
-        public static Argument Of<T>(T[,,] items) where T : unmanaged
+        public static Argument Of<T>(T[,,] items)
+            where T : unmanaged
         {
-            var all = Required(items).Length == 0 ? default : MemoryMarshal.CreateSpan(ref items[0, 0, 0], items.Length);
+            var all =
+                Required(items).Length == 0 ? default : MemoryMarshal.CreateSpan(ref items[0, 0, 0], items.Length);
             return Of(all).WithShape(items.GetLength(0), items.GetLength(1), items.GetLength(2));
         }
 
-        /// <summary>Passes one vector or matrix, of up to 64 bytes.</summary>
-        public static Argument Value<T>(T value) where T : unmanaged
+        /// <summary>Passes a copy of one vector, matrix or struct. It leaves garbage if it has over 64 bytes.</summary>
+        public static Argument Value<T>(T value)
+            where T : unmanaged
         {
-            if (sizeof(T) > LargestValue) throw new ArgumentException($"{typeof(T)} has more than {LargestValue} bytes");
-            var argument = new Argument { item = Layout.Of<T>(), itemSize = sizeof(T), isReadOnly = true };
-            *(T*)argument.inline.Words = value;
+            var argument =
+                sizeof(T) > LargestValue ? Of(new[] { value }) : new() { item = Layout.Of<T>(), itemSize = sizeof(T) };
+            (argument.rank, argument.isReadOnly) = (0, true);
+            if (sizeof(T) <= LargestValue)
+                *(T*)argument.inline.Words = value;
             return argument;
         }
 
@@ -94,7 +108,8 @@ namespace Fajin
         /// <summary>Lends items as structs, though their members are named as a vector's or a matrix's are.</summary>
         public readonly Argument AsStructs()
         {
-            if (Item.Members.Length == 0) throw new InvalidOperationException($"{Item.Type} has no members");
+            if (Item.Members.Length == 0)
+                throw new InvalidOperationException($"{Item.Type} has no members");
             var structs = this;
             structs.isStructs = true;
             return structs;
@@ -109,40 +124,70 @@ namespace Fajin
         }
 
         public static implicit operator Argument(bool flag) => new() { value = Values.Of(flag) };
+
         public static implicit operator Argument(int number) => new() { value = Values.Of(number) };
+
         public static implicit operator Argument(uint number) => new() { value = Values.Of((long)number) };
+
         public static implicit operator Argument(byte number) => (int)number;
+
         public static implicit operator Argument(ushort number) => (int)number;
+
         public static implicit operator Argument(long number) => new() { value = Values.Of(number) };
+
         public static implicit operator Argument(ulong number) => new() { value = Values.Of(number) };
+
         public static implicit operator Argument(double number) => new() { value = Values.Of(number) };
 
-        public static implicit operator Argument(string text) => new()
-        {
-            value = Values.Of(null),
-            Start = EncodedTexts.GetValue(text ?? throw new ArgumentNullException(nameof(text)), key => Native.Encode(key, "text")),
-        };
+        public static implicit operator Argument(string text) =>
+            new()
+            {
+                value = Values.Of(null),
+                Start = EncodedTexts.GetValue(
+                    text ?? throw new ArgumentNullException(nameof(text)),
+                    key => Native.Encode(key, "text")
+                ),
+            };
 
-        public static implicit operator Argument(Field field) => new()
-        {
-            value = { kind = FajinKind.Field, @as = { field = (field ?? throw new ArgumentNullException(nameof(field))).Handle } },
-        };
+        public static implicit operator Argument(Field field) =>
+            new()
+            {
+                value =
+                {
+                    kind = FajinKind.Field,
+                    @as = { field = (field ?? throw new ArgumentNullException(nameof(field))).Handle },
+                },
+            };
 
         public static implicit operator Argument(Vector2 vector) => Value(vector);
+
         public static implicit operator Argument(Vector3 vector) => Value(vector);
+
         public static implicit operator Argument(Vector4 vector) => Value(vector);
+
         public static implicit operator Argument(byte[] items) => Of(items);
+
         public static implicit operator Argument(int[] items) => Of(items);
+
         public static implicit operator Argument(float[] items) => Of(items);
+
         public static implicit operator Argument(double[] items) => Of(items);
 
         private readonly Layout Item => item ?? throw new InvalidOperationException("the argument is not an array");
 
-        private static T Required<T>(T? items) where T : class => items ?? throw new ArgumentNullException(nameof(items));
+        private static T Required<T>(T? items)
+            where T : class => items ?? throw new ArgumentNullException(nameof(items));
 
-        private static Argument Lend<T>(ReadOnlySpan<T> items, bool isReadOnly) where T : unmanaged
+        private static Argument Lend<T>(ReadOnlySpan<T> items, bool isReadOnly)
+            where T : unmanaged
         {
-            var argument = new Argument { item = Layout.Of<T>(), itemSize = sizeof(T), rank = 1, isReadOnly = isReadOnly };
+            var argument = new Argument
+            {
+                item = Layout.Of<T>(),
+                itemSize = sizeof(T),
+                rank = 1,
+                isReadOnly = isReadOnly,
+            };
             // Only the first item, since an array can have more bytes than a span can count.
             argument.Start = items.IsEmpty ? default : MemoryMarshal.AsBytes(items.Slice(0, 1));
             argument.inline.Words[0] = items.Length;
@@ -151,9 +196,11 @@ namespace Fajin
 
         private readonly Argument Reshaped(int newRank, int i, int j, int k, int l)
         {
-            if (rank == 0) throw new InvalidOperationException("the argument is not an array");
+            if (rank == 0)
+                throw new InvalidOperationException("the argument is not an array");
             var (own, count) = (inline, 1L);
-            for (var axis = 0; axis < rank; axis++) count *= own.Words[axis];
+            for (var axis = 0; axis < rank; axis++)
+                count *= own.Words[axis];
             // A product of doubles cannot wrap round to the count.
             if ((i | j | k | l) < 0 || (double)i * j * k * l != count)
             {
@@ -170,14 +217,32 @@ namespace Fajin
         /// <summary><c>start</c> is where <see cref="Start"/> has been pinned.</summary>
         internal readonly Native.Value Describe(byte* start, Room* room)
         {
-            if (item is null) return value.kind == FajinKind.Text ? Values.Of(start) : value;
-            return new() { kind = FajinKind.Buffer, @as = { buffer = DescribeNumbers(start, room) } };
+            if (item is null)
+                return value.kind == FajinKind.Text ? Values.Of(start) : value;
+            return isStructs || item.Axes is null
+                ? new() { kind = FajinKind.Structs, @as = { structs = DescribeStructs(start, room) } }
+                : new() { kind = FajinKind.Buffer, @as = { buffer = DescribeNumbers(item.Axes, start, room) } };
         }
 
-        internal readonly Native.Buffer* DescribeNumbers(byte* start, Room* room)
+        private readonly Native.Structs* DescribeStructs(byte* start, Room* room)
         {
-            var axes = (isStructs ? null : Item.Axes) ?? throw new ArgumentException($"{Item.Type} is not a number, a vector or a matrix");
-            if (rank + axes.Length > MostAxes) throw new ArgumentException($"the array has more than {MostAxes} axes");
+            var items = DescribeItems(start, room);
+            room->Structs = new()
+            {
+                data = items->data,
+                layout = Item.Define(itemSize),
+                rank = items->rank,
+                shape = items->shape,
+                strides = items->strides,
+                read_only = items->read_only,
+            };
+            return &room->Structs;
+        }
+
+        private readonly Native.Buffer* DescribeNumbers((int, int)[] axes, byte* start, Room* room)
+        {
+            if (rank + axes.Length > MostAxes)
+                throw new ArgumentException($"the array has more than {MostAxes} axes");
             var buffer = DescribeItems(start, room);
             buffer->data = (byte*)buffer->data + Item.Offset;
             buffer->scalar = Item.Scalar;

@@ -12,6 +12,10 @@ namespace Fajin
         public FajinNameAttribute(string name) => Name = name;
     }
 
+    /// <summary>Hides a member from kernels, as all but one side of a union must be.</summary>
+    [AttributeUsage(AttributeTargets.Field)]
+    public sealed class FajinIgnoreAttribute : Attribute { }
+
     /// <summary>Makes a struct or a member a vector or a matrix. Its numbers must be packed, row by row.</summary>
     [AttributeUsage(AttributeTargets.Struct | AttributeTargets.Field)]
     public sealed class FajinShapeAttribute : Attribute

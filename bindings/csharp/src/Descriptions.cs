@@ -9,14 +9,19 @@ namespace Fajin
         private readonly string text;
 
         public FajinTypeKind Kind { get; }
+
         /// <summary>Of a scalar or a matrix.</summary>
         public FajinScalar Scalar { get; }
+
         /// <summary>Of a matrix, or of an array without its element's axes. -1 if an array may have any.</summary>
         public int Rank { get; }
+
         /// <summary>Of a matrix.</summary>
         public IReadOnlyList<long> Shape { get; }
+
         /// <summary>Of an array. Null if the kernel leaves any part of it open.</summary>
         public KernelType? Element { get; }
+
         /// <summary>Of a struct.</summary>
         public IReadOnlyList<(string Name, KernelType Type)> Members { get; }
 
@@ -38,8 +43,10 @@ namespace Fajin
     public sealed class KernelDescription
     {
         public string Name { get; }
+
         /// <summary>Without a method's <c>self</c>.</summary>
         public IReadOnlyList<(string Name, KernelType Type)> Parameters { get; }
+
         /// <summary>One for each member if it returns a tuple.</summary>
         public IReadOnlyList<KernelType> Results { get; }
 
@@ -55,16 +62,23 @@ namespace Fajin
     {
         public string Name { get; }
         public KernelType Element { get; }
+
         /// <summary>Without the element's axes.</summary>
         public IReadOnlyList<long> Shape { get; }
+
         /// <summary>The first element's index.</summary>
         public IReadOnlyList<int> Offset { get; }
+
         /// <summary>Whether cells can be inactive.</summary>
         public bool IsSparse { get; }
 
         internal unsafe FieldDescription(Native.FieldInfo* info)
         {
-            (Name, Element, IsSparse) = (Native.Decode(info->name), new KernelType(info->element), info->is_sparse != 0);
+            (Name, Element, IsSparse) = (
+                Native.Decode(info->name),
+                new KernelType(info->element),
+                info->is_sparse != 0
+            );
             Shape = Native.ToShape(info->shape, info->rank);
             Offset = Native.ToArray(info->offset, info->rank, index => index);
         }

@@ -11,24 +11,36 @@ namespace Fajin
     {
         public FajinTier Tier { get; set; }
         public FajinIsa Isa { get; set; }
+
         /// <summary>The threads that share a loop, with the caller. Zero is one for each CPU.</summary>
         public int Threads { get; set; }
+
         /// <summary>The most bytes that the program may take. Zero is no limit.</summary>
         public long MaxMemory { get; set; }
-        /// <summary>Whether every program gives the same bits on every run and machine, at some cost in speed.</summary>
+
+        /// <summary>
+        /// Whether every program gives the same bits on every run and machine, at some cost in speed.
+        /// </summary>
         public bool Deterministic { get; set; }
+
         /// <summary>What follows the program's name in <c>sys.argv</c>.</summary>
         public IList<string> Arguments { get; } = new List<string>();
+
         /// <summary>Where <c>import</c> looks after the program's own folder.</summary>
         public IList<string> ImportPaths { get; } = new List<string>();
+
         /// <summary>Takes each line that is printed, without its end.</summary>
         public Action<string> Print { get; set; } = Console.WriteLine;
+
         /// <summary>Takes each line of fajin's warnings and of <c>sys.stderr</c>.</summary>
         public Action<string> PrintError { get; set; } = line => Console.Error.WriteLine(line);
+
         /// <summary>With none, the program has no files, and so no modules of its own.</summary>
         public ProgramFiles? Files { get; set; }
+
         /// <summary>Gives an environment variable, or null. With none, the program has no such variables.</summary>
         public Func<string, string?>? Environment { get; set; }
+
         /// <summary>Your threads, in place of the engine's. Set <see cref="Threads"/> to their count.</summary>
         public IJobSystem? Jobs { get; set; }
     }
@@ -41,16 +53,23 @@ namespace Fajin
     {
         /// <summary>Gives null if there is no such file, and <c>import</c> then tries the next folder.</summary>
         public virtual byte[]? Read(string path) => throw Refusal();
+
         /// <summary>Makes or empties the file, and writes the bytes.</summary>
         public virtual void Write(string path, ReadOnlySpan<byte> bytes) => throw Refusal();
+
         public virtual void Append(string path, ReadOnlySpan<byte> bytes) => throw Refusal();
+
         /// <summary>As <see cref="Write"/>, but a failure should leave the old file as it was.</summary>
         public virtual void Replace(string path, ReadOnlySpan<byte> bytes) => throw Refusal();
+
         public virtual void Remove(string path) => throw Refusal();
+
         /// <summary>Makes one folder, inside one that exists. Gives false if it is there already.</summary>
         public virtual bool CreateFolder(string path) => throw Refusal();
+
         /// <summary>The names in a folder.</summary>
         public virtual IEnumerable<string> List(string path) => throw Refusal();
+
         /// <summary>Where relative paths start.</summary>
         public virtual string CurrentFolder() => throw Refusal();
 
@@ -81,7 +100,8 @@ namespace Fajin
         public void Run()
         {
             var status = Native.fajin_run_job(handle);
-            if (status != FajinStatus.BadHandle) FajinException.Check(status);
+            if (status != FajinStatus.BadHandle)
+                FajinException.Check(status);
         }
     }
 }

@@ -9,7 +9,7 @@ namespace Fajin
     /// One program, with its kernels and fields. It does one thing at a time, on any thread: using it from its own
     /// callback, or from two threads at once, throws with the status <see cref="FajinStatus.Busy"/>.
     /// </summary>
-    public sealed unsafe class FajinEngine : IDisposable
+    public sealed unsafe partial class FajinEngine : IDisposable
     {
         private readonly Native.Engine handle;
         private readonly Host host;
@@ -51,33 +51,33 @@ namespace Fajin
         ~FajinEngine()
         {
             // The constructor may have thrown at any point.
-            if (!isAlive || Native.fajin_destroy_engine(handle) == FajinStatus.Ok) host?.Release();
+            if (!isAlive || Native.fajin_destroy_engine(handle) == FajinStatus.Ok)
+                host?.Release();
         }
 
         internal Native.Engine Handle => isAlive ? handle : throw new ObjectDisposedException(nameof(FajinEngine));
 
         /// <summary>
-        /// Loads a file of kernels, or a new version of it. If that fails, the old version carries on.
-        /// The path names it in messages, and its modules are looked for beside it.
+        /// Runs a whole program as <c>__main__</c>. With no source, it is read from the engine's files.
         /// </summary>
-        public void Load(string path, string source)
-        {
-            using var arena = new Arena();
-            Check(Native.fajin_load(Handle, arena.Text(path, nameof(path)), arena.Text(source, nameof(source))));
-        }
-
-        /// <summary>Runs a whole program as <c>__main__</c>. With no source, it is read from the engine's files.</summary>
         public void Run(string path, string? source = null)
         {
             using var arena = new Arena();
-            Check(Native.fajin_run(Handle, arena.Text(path, nameof(path)), source is null ? null : arena.Text(source, nameof(source))));
+            Check(
+                Native.fajin_run(
+                    Handle,
+                    arena.Text(path, nameof(path)),
+                    source is null ? null : arena.Text(source, nameof(source))
+                )
+            );
         }
 
         /// <summary>Looks up a kernel or a plain function, by a name such as "step" or "levels[0].step".</summary>
         public Kernel FindKernel(string name)
         {
             Native.Kernel kernel;
-            fixed (byte* text = Native.Encode(name, nameof(name))) Check(Native.fajin_find_kernel(Handle, text, &kernel));
+            fixed (byte* text = Native.Encode(name, nameof(name)))
+                Check(Native.fajin_find_kernel(Handle, text, &kernel));
             return new Kernel(this, kernel, name);
         }
 
@@ -85,7 +85,8 @@ namespace Fajin
         public Field FindField(string name)
         {
             Native.Field field;
-            fixed (byte* text = Native.Encode(name, nameof(name))) Check(Native.fajin_find_field(Handle, text, &field));
+            fixed (byte* text = Native.Encode(name, nameof(name)))
+                Check(Native.fajin_find_field(Handle, text, &field));
             return new Field(this, field, name);
         }
 
@@ -109,7 +110,9 @@ namespace Fajin
         public void DefineConstant(string name, object? value)
         {
             using var arena = new Arena();
-            Check(Native.fajin_define_constant(Handle, arena.Text(name, nameof(name)), Values.FromObject(value, arena)));
+            Check(
+                Native.fajin_define_constant(Handle, arena.Text(name, nameof(name)), Values.FromObject(value, arena))
+            );
         }
 
         /// <summary>
@@ -118,21 +121,29 @@ namespace Fajin
         /// </summary>
         public void DefineFunction(string name, Func<object?[], object?> function)
         {
-            if (function is null) throw new ArgumentNullException(nameof(function));
+            if (function is null)
+                throw new ArgumentNullException(nameof(function));
             fixed (byte* text = Native.Encode(name, nameof(name)))
             {
                 Check(Native.fajin_define_function(Handle, text, Host.FunctionCallback, host.Add(function)));
             }
         }
 
-        /// <summary>Once that time has passed, whatever runs fails, until another deadline is set. Null is none.</summary>
+        /// <summary>Starts the numbers of <c>ti.random</c> again. Each kernel has a stream of its own.</summary>
+        public void SeedRandom(ulong seed) => Check(Native.fajin_seed_random(Handle, seed));
+
+        /// <summary>
+        /// Once that time has passed, whatever runs fails, until another deadline is set. Null is none.
+        /// </summary>
         public void SetDeadline(TimeSpan? fromNow)
         {
             var isSet = fromNow.HasValue && fromNow != Timeout.InfiniteTimeSpan;
             Check(Native.fajin_set_deadline(Handle, isSet ? fromNow!.Value.TotalSeconds : double.PositiveInfinity));
         }
 
-        /// <summary>Makes the call that is running, or else the next one, fail. Any thread may call it at any time.</summary>
+        /// <summary>
+        /// Makes the call that is running, or else the next one, fail. Any thread may call it at any time.
+        /// </summary>
         public void Interrupt()
         {
             FajinException.Check(Native.fajin_interrupt(Handle));
@@ -142,11 +153,13 @@ namespace Fajin
         /// <summary>Ends its threads, and frees its code and all memory that no tensor holds.</summary>
         public void Dispose()
         {
-            if (!isAlive) return;
+            if (!isAlive)
+                return;
             EnterCall();
             try
             {
-                if (!isAlive) return;
+                if (!isAlive)
+                    return;
                 FajinException.Check(Native.fajin_destroy_engine(handle));
                 isAlive = false;
             }
@@ -172,12 +185,17 @@ namespace Fajin
             Check(status);
         }
 
-        /// <summary>A call's text is freed by the next call, so no other thread may start one until it is copied.</summary>
+        /// <summary>
+        /// A call's text is freed by the next call, so no other thread may start one until it is copied.
+        /// </summary>
         internal void EnterCall()
         {
-            if (Interlocked.Exchange(ref isInCall, 1) == 0) return;
+            if (Interlocked.Exchange(ref isInCall, 1) == 0)
+                return;
             throw new FajinException(
-                FajinStatus.Busy, "the engine is at work: it cannot be used from its own callback, or by two threads at once");
+                FajinStatus.Busy,
+                "the engine is at work: it cannot be used from its own callback, or by two threads at once"
+            );
         }
 
         internal void LeaveCall() => Volatile.Write(ref isInCall, 0);

@@ -5,12 +5,15 @@ using System.Collections.Generic;
 namespace Fajin
 {
     /// <summary>A box of active cells, which lasts until its visitor returns.</summary>
-    public readonly ref struct Block<T> where T : unmanaged
+    public readonly ref struct Block<T>
+        where T : unmanaged
     {
         /// <summary>The index of its first element.</summary>
         public ReadOnlySpan<int> Origin { get; }
+
         /// <summary>Without the element's axes.</summary>
         public ReadOnlySpan<int> Shape { get; }
+
         /// <summary>With the last index fastest.</summary>
         public ReadOnlySpan<T> Cells { get; }
 
@@ -22,7 +25,8 @@ namespace Fajin
         }
     }
 
-    public delegate void BlockVisitor<T>(Block<T> block) where T : unmanaged;
+    public delegate void BlockVisitor<T>(Block<T> block)
+        where T : unmanaged;
 
     /// <summary>A field, an ndarray or a NumPy array of a program, by name. It stays valid across reloads.</summary>
     public sealed unsafe class Field
@@ -38,29 +42,62 @@ namespace Fajin
         }
 
         /// <summary>
-        /// Copies it into an array of its shape, or into a flat one, and casts its numbers. An inactive cell gives zero.
+        /// Copies it into an array of its shape, or into a flat one, and casts its numbers. An inactive cell gives
+        /// zero. The members of structs are paired by name.
         /// </summary>
         public void CopyTo(in Argument target)
         {
             Argument.Room room;
             fixed (byte* start = target.Start)
             {
-                engine.Check(Native.fajin_copy_from_field(engine.Handle, Handle, target.DescribeNumbers(start, &room)));
+                var array = target.Describe(start, &room);
+                engine.Check(
+                    IsStructs(array)
+                        ? Native.fajin_copy_structs_from_field(engine.Handle, Handle, array.@as.structs)
+                        : Native.fajin_copy_from_field(engine.Handle, Handle, array.@as.buffer)
+                );
             }
         }
 
-        /// <summary>The reverse of <see cref="CopyTo"/>. In a sparse field, all but zeros activate their cells.</summary>
+        /// <summary>
+        /// The reverse of <see cref="CopyTo"/>. In a sparse field, all but zeros activate their cells.
+        /// </summary>
         public void CopyFrom(in Argument source)
         {
             Argument.Room room;
             fixed (byte* start = source.Start)
             {
-                engine.Check(Native.fajin_copy_to_field(engine.Handle, Handle, source.DescribeNumbers(start, &room)));
+                var array = source.Describe(start, &room);
+                engine.Check(
+                    IsStructs(array)
+                        ? Native.fajin_copy_structs_to_field(engine.Handle, Handle, array.@as.structs)
+                        : Native.fajin_copy_to_field(engine.Handle, Handle, array.@as.buffer)
+                );
             }
         }
 
-        /// <summary>Visits its active part, in boxes. A dense field is one box. The engine is at work meanwhile.</summary>
-        public void ForEachBlock<T>(BlockVisitor<T> visitor) where T : unmanaged
+        /// <summary>
+        /// Activates one block and sets its cells, which are as <see cref="ForEachBlock"/> gives them.
+        /// </summary>
+        public void WriteBlock<T>(ReadOnlySpan<int> origin, ReadOnlySpan<T> cells)
+            where T : unmanaged
+        {
+            var scalar = Layout.ScalarOf<T>();
+            var count = (nuint)cells.Length * (nuint)(sizeof(T) / Layout.SizeOf(scalar));
+            fixed (int* indices = origin)
+            fixed (T* first = cells)
+            {
+                engine.Check(
+                    Native.fajin_write_block(engine.Handle, Handle, (nuint)origin.Length, indices, scalar, first, count)
+                );
+            }
+        }
+
+        /// <summary>
+        /// Visits its active part, in boxes. A dense field is one box. The engine is at work meanwhile.
+        /// </summary>
+        public void ForEachBlock<T>(BlockVisitor<T> visitor)
+            where T : unmanaged
         {
             var owner = engine.Handle;
             var visit = new Visit(visitor ?? throw new ArgumentNullException(nameof(visitor)), Blocks<T>.Show);
@@ -87,14 +124,24 @@ namespace Fajin
         /// <summary>Frees the tree that holds it, with all its other fields.</summary>
         public void Destroy() => engine.Check(Native.fajin_destroy_field(engine.Handle, Handle));
 
-        private static class Blocks<T> where T : unmanaged
+        private static bool IsStructs(Native.Value array) =>
+            array.kind switch
+            {
+                FajinKind.Structs => true,
+                FajinKind.Buffer => false,
+                _ => throw new InvalidOperationException("the argument is not an array"),
+            };
+
+        private static class Blocks<T>
+            where T : unmanaged
         {
             public static readonly Visit.Handler Show = (visitor, item) =>
             {
                 var block = (Native.Block*)item;
                 var rank = (int)block->rank;
                 var shape = stackalloc int[rank];
-                for (var axis = 0; axis < rank; axis++) shape[axis] = checked((int)block->shape[axis]);
+                for (var axis = 0; axis < rank; axis++)
+                    shape[axis] = checked((int)block->shape[axis]);
                 var cells = Layout.View<T>(block->numbers, block->scalar, (long)block->number_count);
                 ((BlockVisitor<T>)visitor)(new Block<T>(new(block->origin, rank), new(shape, rank), cells));
             };

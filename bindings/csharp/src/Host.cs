@@ -23,7 +23,8 @@ namespace Fajin
         private static readonly Native.SpawnJobFn SpawnJobFn = OnSpawnJob;
         private static readonly Native.HostFn HostFn = OnFunction;
 
-        private readonly LinePrinter output, errors;
+        private readonly LinePrinter output,
+            errors;
         private readonly ProgramFiles? files;
         private readonly Func<string, string?>? environment;
         private readonly IJobSystem? jobs;
@@ -44,9 +45,12 @@ namespace Fajin
         {
             options.user_data = Keep(this);
             options.print = Marshal.GetFunctionPointerForDelegate(PrintFn);
-            if (files != null) options.access_file = Marshal.GetFunctionPointerForDelegate(FileFn);
-            if (environment != null) options.read_environment = Marshal.GetFunctionPointerForDelegate(EnvironmentFn);
-            if (jobs == null) return;
+            if (files != null)
+                options.access_file = Marshal.GetFunctionPointerForDelegate(FileFn);
+            if (environment != null)
+                options.read_environment = Marshal.GetFunctionPointerForDelegate(EnvironmentFn);
+            if (jobs == null)
+                return;
             options.share_job = Marshal.GetFunctionPointerForDelegate(ShareJobFn);
             options.spawn_job = Marshal.GetFunctionPointerForDelegate(SpawnJobFn);
         }
@@ -57,8 +61,9 @@ namespace Fajin
         /// <summary>Throws if the request failed, or if a callback failed and the program could not be told.</summary>
         public void Check(FajinStatus status)
         {
-            if (status == FajinStatus.Ok && failure is null) return;
-            // A second thread that was turned away must leave the failure to the first.
+            // A failure that the program was told of is left for the call that it ends, which may be another thread's.
+            if (status == FajinStatus.Ok && failure is not { Told: null })
+                return;
             var failed = status == FajinStatus.Busy ? null : Interlocked.Exchange(ref failure, null);
             if (status != FajinStatus.Ok)
             {
@@ -67,7 +72,8 @@ namespace Fajin
                 var isCause = failed != null && Native.Decode(error->message).Contains(failed.Told ?? "");
                 throw new FajinException(error, isCause ? failed!.Exception : null);
             }
-            if (failed is { Told: null }) ExceptionDispatchInfo.Throw(failed.Exception);
+            if (failed is { Told: null })
+                ExceptionDispatchInfo.Throw(failed.Exception);
         }
 
         public void Flush()
@@ -79,7 +85,8 @@ namespace Fajin
         /// <summary>Only for an engine that has been destroyed.</summary>
         public void Release()
         {
-            foreach (var (_, handle) in handles) handle.Free();
+            foreach (var (_, handle) in handles)
+                handle.Free();
             handles.Clear();
             lastVariable.Dispose();
         }
@@ -87,7 +94,8 @@ namespace Fajin
         private void* Keep(object target)
         {
             var handle = GCHandle.Alloc(target, GCHandleType.WeakTrackResurrection);
-            lock (handles) handles.Add((target, handle));
+            lock (handles)
+                handles.Add((target, handle));
             return (void*)GCHandle.ToIntPtr(handle);
         }
 
@@ -109,8 +117,12 @@ namespace Fajin
             var host = Target<Host>(userData);
             try
             {
-                if (size == 0) host.Flush();
-                else (stream == FajinStream.Output ? host.output : host.errors).Add(Encoding.UTF8.GetString(text, (int)size));
+                if (size == 0)
+                    host.Flush();
+                else
+                    (stream == FajinStream.Output ? host.output : host.errors).Add(
+                        Encoding.UTF8.GetString(text, (int)size)
+                    );
                 return 1;
             }
             catch (Exception exception)
@@ -137,12 +149,25 @@ namespace Fajin
         }
 
         [MonoPInvokeCallback(typeof(Native.FileFn))]
-        private static FajinFileResult OnFile(void* userData, FajinFileAction action, byte* path, void* bytes, nuint size, Native.Reply reply)
+        private static FajinFileResult OnFile(
+            void* userData,
+            FajinFileAction action,
+            byte* path,
+            void* bytes,
+            nuint size,
+            Native.Reply reply
+        )
         {
             var host = Target<Host>(userData);
             try
             {
-                return Access(host.files!, action, Native.Decode(path), new ReadOnlySpan<byte>(bytes, checked((int)size)), reply);
+                return Access(
+                    host.files!,
+                    action,
+                    Native.Decode(path),
+                    new ReadOnlySpan<byte>(bytes, checked((int)size)),
+                    reply
+                );
             }
             catch (Exception exception)
             {
@@ -156,31 +181,52 @@ namespace Fajin
             }
         }
 
-        private static FajinFileResult Access(ProgramFiles files, FajinFileAction action, string path, ReadOnlySpan<byte> bytes, Native.Reply reply)
+        private static FajinFileResult Access(
+            ProgramFiles files,
+            FajinFileAction action,
+            string path,
+            ReadOnlySpan<byte> bytes,
+            Native.Reply reply
+        )
         {
             switch (action)
             {
                 case FajinFileAction.Read:
-                    if (files.Read(path) is not { } contents) return FajinFileResult.NotFound;
+                    if (files.Read(path) is not { } contents)
+                        return FajinFileResult.NotFound;
                     Give(reply, contents);
                     break;
-                case FajinFileAction.Write: files.Write(path, bytes); break;
-                case FajinFileAction.Append: files.Append(path, bytes); break;
-                case FajinFileAction.Replace: files.Replace(path, bytes); break;
-                case FajinFileAction.Remove: files.Remove(path); break;
-                case FajinFileAction.CreateDir: return files.CreateFolder(path) ? FajinFileResult.Done : FajinFileResult.Exists;
-                case FajinFileAction.ReadDir:
-                    foreach (var name in files.List(path)) Give(reply, Encoding.UTF8.GetBytes(name));
+                case FajinFileAction.Write:
+                    files.Write(path, bytes);
                     break;
-                case FajinFileAction.CurrentDir: Give(reply, Encoding.UTF8.GetBytes(files.CurrentFolder())); break;
-                default: return FajinFileResult.Denied;
+                case FajinFileAction.Append:
+                    files.Append(path, bytes);
+                    break;
+                case FajinFileAction.Replace:
+                    files.Replace(path, bytes);
+                    break;
+                case FajinFileAction.Remove:
+                    files.Remove(path);
+                    break;
+                case FajinFileAction.CreateDir:
+                    return files.CreateFolder(path) ? FajinFileResult.Done : FajinFileResult.Exists;
+                case FajinFileAction.ReadDir:
+                    foreach (var name in files.List(path))
+                        Give(reply, Encoding.UTF8.GetBytes(name));
+                    break;
+                case FajinFileAction.CurrentDir:
+                    Give(reply, Encoding.UTF8.GetBytes(files.CurrentFolder()));
+                    break;
+                default:
+                    return FajinFileResult.Denied;
             }
             return FajinFileResult.Done;
         }
 
         private static void Give(Native.Reply reply, byte[] bytes)
         {
-            fixed (byte* first = bytes) FajinException.Check(Native.fajin_reply_bytes(reply, first, (nuint)bytes.Length));
+            fixed (byte* first = bytes)
+                FajinException.Check(Native.fajin_reply_bytes(reply, first, (nuint)bytes.Length));
         }
 
         [MonoPInvokeCallback(typeof(Native.EnvironmentFn))]
@@ -190,7 +236,9 @@ namespace Fajin
             try
             {
                 host.lastVariable.Dispose();
-                return host.environment!(Native.Decode(name)) is { } value ? host.lastVariable.Text(value, nameof(value)) : null;
+                return host.environment!(Native.Decode(name)) is { } value
+                    ? host.lastVariable.Text(value, nameof(value))
+                    : null;
             }
             catch (Exception exception)
             {

@@ -23,12 +23,14 @@ namespace Fajin
                 line.Append(text, start, end - start);
                 EndLine();
             }
-            if (line.Append(text, start, text.Length - start).Length > LongestLine) EndLine();
+            if (line.Append(text, start, text.Length - start).Length > LongestLine)
+                EndLine();
         }
 
         public void Flush()
         {
-            if (line.Length > 0) EndLine();
+            if (line.Length > 0)
+                EndLine();
         }
 
         private void EndLine()

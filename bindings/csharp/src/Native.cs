@@ -19,8 +19,10 @@ namespace Fajin
         /// <summary>Gives UTF-8 that ends with a zero.</summary>
         internal static byte[] Encode(string text, string name)
         {
-            if (text is null) throw new ArgumentNullException(name);
-            if (text.Contains('\0')) throw new ArgumentException("the text has a NUL character", name);
+            if (text is null)
+                throw new ArgumentNullException(name);
+            if (text.Contains('\0'))
+                throw new ArgumentException("the text has a NUL character", name);
             var bytes = new byte[Strict.GetByteCount(text) + 1];
             Strict.GetBytes(text, bytes);
             return bytes;
@@ -32,7 +34,8 @@ namespace Fajin
             where TNative : unmanaged
         {
             var items = new TItem[count];
-            for (var n = 0; n < items.Length; n++) items[n] = convert(first[n]);
+            for (var n = 0; n < items.Length; n++)
+                items[n] = convert(first[n]);
             return items;
         }
 

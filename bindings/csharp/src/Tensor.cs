@@ -6,8 +6,8 @@ using System.Threading;
 namespace Fajin
 {
     /// <summary>
-    /// A dense field's memory, which stays where it is until this is disposed, even if the field or the engine does not.
-    /// It has no finalizer, which could free the memory under a span.
+    /// A dense field's memory, which stays where it is until this is disposed, even if the field or the engine does
+    /// not. It has no finalizer, which could free the memory under a span.
     /// </summary>
     public sealed unsafe class Tensor : IDisposable
     {
@@ -18,10 +18,13 @@ namespace Fajin
         private int isDisposed;
 
         public FajinScalar Scalar { get; }
+
         /// <summary>With the element's axes last.</summary>
         public IReadOnlyList<long> Shape { get; }
+
         /// <summary>In bytes.</summary>
         public IReadOnlyList<long> Strides { get; }
+
         /// <summary>The number whose indices are all zero.</summary>
         public IntPtr Address => isDisposed == 0 ? (IntPtr)data : throw new ObjectDisposedException(nameof(Tensor));
 
@@ -44,13 +47,18 @@ namespace Fajin
         /// All of it, as numbers, vectors or matrices. Use the span only while the engine is not at work, or lend it to
         /// a call, and never after <see cref="Dispose"/>.
         /// </summary>
-        public Span<T> AsSpan<T>() where T : unmanaged => isPacked || count == 0
-            ? Layout.View<T>((void*)Address, Scalar, count)
-            : throw new InvalidOperationException("the field is not packed with its last index fastest; copy it instead");
+        public Span<T> AsSpan<T>()
+            where T : unmanaged =>
+            isPacked || count == 0
+                ? Layout.View<T>((void*)Address, Scalar, count)
+                : throw new InvalidOperationException(
+                    "the field is not packed with its last index fastest; copy it instead"
+                );
 
         public void Dispose()
         {
-            if (Interlocked.Exchange(ref isDisposed, 1) == 0) FajinException.Check(Native.fajin_release_tensor(handle));
+            if (Interlocked.Exchange(ref isDisposed, 1) == 0)
+                FajinException.Check(Native.fajin_release_tensor(handle));
         }
     }
 }

@@ -17,10 +17,29 @@ namespace Fajin
 
         public delegate void Handler(object state, void* item);
 
-        private static readonly Callback OnItemFn = OnItem;
+        private static readonly Callback OnItemFn = OnItem,
+            OnSecondItemFn = OnSecondItem;
+        private static readonly Native.BytesFn OnBytesFn = OnBytes;
+
         public static readonly IntPtr Address = Marshal.GetFunctionPointerForDelegate(OnItemFn);
 
-        private GCHandle handler, state, failure;
+        /// <summary>For a function's second callback. Its user data is then an array of two visits.</summary>
+        public static readonly IntPtr SecondAddress = Marshal.GetFunctionPointerForDelegate(OnSecondItemFn);
+
+        /// <summary>For a callback that takes bytes. Its item is a <see cref="Bytes"/>.</summary>
+        public static readonly IntPtr BytesAddress = Marshal.GetFunctionPointerForDelegate(OnBytesFn);
+
+        public struct Bytes
+        {
+            public void* First;
+            public nuint Size;
+
+            public readonly ReadOnlySpan<byte> Span => new(First, checked((int)Size));
+        }
+
+        private GCHandle handler,
+            state,
+            failure;
 
         public Visit(object state, Handler handler)
         {
@@ -31,11 +50,22 @@ namespace Fajin
         {
             state.Free();
             handler.Free();
-            if (!failure.IsAllocated) return;
+            if (!failure.IsAllocated)
+                return;
             var exception = (Exception)failure.Target;
             failure.Free();
             ExceptionDispatchInfo.Throw(exception);
         }
+
+        [MonoPInvokeCallback(typeof(Native.BytesFn))]
+        private static void OnBytes(void* userData, void* first, nuint size)
+        {
+            var bytes = new Bytes { First = first, Size = size };
+            OnItem(userData, &bytes);
+        }
+
+        [MonoPInvokeCallback(typeof(Callback))]
+        private static void OnSecondItem(void* userData, void* item) => OnItem((Visit*)userData + 1, item);
 
         [MonoPInvokeCallback(typeof(Callback))]
         private static void OnItem(void* userData, void* item)
@@ -43,7 +73,8 @@ namespace Fajin
             var visit = (Visit*)userData;
             try
             {
-                if (!visit->failure.IsAllocated) ((Handler)visit->handler.Target)(visit->state.Target, item);
+                if (!visit->failure.IsAllocated)
+                    ((Handler)visit->handler.Target)(visit->state.Target, item);
             }
             catch (Exception exception)
             {

@@ -35,24 +35,53 @@ static class CallTests
         """;
 
     /// <summary>Column by column, as Unity's Matrix4x4 is.</summary>
-    struct UnityMatrix { public float m00, m10, m01, m11; }
+    struct UnityMatrix
+    {
+        public float m00,
+            m10,
+            m01,
+            m11;
+    }
 
-    struct RowMatrix { public float M11, M12, M21, M22; }
+    struct RowMatrix
+    {
+        public float M11,
+            M12,
+            M21,
+            M22;
+    }
 
     [FajinShape(2, 2)]
-    struct Basis { public Vector2 Top, Bottom; }
+    struct Basis
+    {
+        public Vector2 Top,
+            Bottom;
+    }
 
     [StructLayout(LayoutKind.Explicit)]
     struct Color32
     {
-        [FieldOffset(0)] int rgba;
-        [FieldOffset(0)] public byte r;
-        [FieldOffset(1)] public byte g;
-        [FieldOffset(2)] public byte b;
-        [FieldOffset(3)] public byte a;
+        [FieldOffset(0)]
+        int rgba;
+
+        [FieldOffset(0)]
+        public byte r;
+
+        [FieldOffset(1)]
+        public byte g;
+
+        [FieldOffset(2)]
+        public byte b;
+
+        [FieldOffset(3)]
+        public byte a;
     }
 
-    enum Rock : short { Air, Clay }
+    enum Rock : short
+    {
+        Air,
+        Clay,
+    }
 
     public static void NumbersAndVectorsGoInAndComeOutOnEachTier()
     {
@@ -69,11 +98,45 @@ static class CallTests
     public static void EachKindOfNumberAndTextIsPassedAsItIs()
     {
         using var engine = Loaded(Kernels);
-        var results = engine.FindKernel("same").Call(
-            true, (sbyte)-1, (byte)200, (short)-3, (ushort)60000, -5, uint.MaxValue, long.MinValue, ulong.MaxValue,
-            0.5f, 0.1, "größe 🦜", "", 14, 15, 16);
+        var results = engine
+            .FindKernel("same")
+            .Call(
+                true,
+                (sbyte)-1,
+                (byte)200,
+                (short)-3,
+                (ushort)60000,
+                -5,
+                uint.MaxValue,
+                long.MinValue,
+                ulong.MaxValue,
+                0.5f,
+                0.1,
+                "größe 🦜",
+                "",
+                14,
+                15,
+                16
+            );
         object?[] expected =
-            [true, -1L, 200L, -3L, 60000L, -5L, 4294967295L, long.MinValue, ulong.MaxValue, 0.5, 0.1, "größe 🦜", "", 14L, 15L, 16L];
+        [
+            true,
+            -1L,
+            200L,
+            -3L,
+            60000L,
+            -5L,
+            4294967295L,
+            long.MinValue,
+            ulong.MaxValue,
+            0.5,
+            0.1,
+            "größe 🦜",
+            "",
+            14L,
+            15L,
+            16L,
+        ];
         Equal(expected, Enumerable.Range(0, results.Count).Select(n => results[n]));
         Equal((true, (sbyte)-1, (byte)200), results.Get<(bool, sbyte, byte)>(0));
     }
@@ -163,12 +226,15 @@ static class CallTests
         using var engine = Loaded(Kernels + "\ndef later(values):\n    collect()\n    scale(values, 3)");
         var litter = Enumerable.Range(0, 100).Select(_ => new byte[100]).ToList();
         float[] values = [1, 2];
-        engine.DefineFunction("collect", _ =>
-        {
-            litter.Clear();
-            GC.Collect(GC.MaxGeneration, GCCollectionMode.Forced, blocking: true, compacting: true);
-            return null;
-        });
+        engine.DefineFunction(
+            "collect",
+            _ =>
+            {
+                litter.Clear();
+                GC.Collect(GC.MaxGeneration, GCCollectionMode.Forced, blocking: true, compacting: true);
+                return null;
+            }
+        );
         engine.FindKernel("later").Call(values);
         Equal([3, 6], values);
     }

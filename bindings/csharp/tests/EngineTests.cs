@@ -15,8 +15,10 @@ static class EngineTests
     {
         using var engine = new FajinEngine();
         var error = Refused("raise KeyError", () => engine.Load("größe.py", "\nraise KeyError(7)"));
-        Equal((FajinStatus.Error, "KeyError", "7", "größe.py", 2, (long?)null),
-            (error.Status, error.ClassName, error.Reason, error.File, error.Line, error.ExitStatus));
+        Equal(
+            (FajinStatus.Error, "KeyError", "7", "größe.py", 2, (long?)null),
+            (error.Status, error.ClassName, error.Reason, error.File, error.Line, error.ExitStatus)
+        );
         Equal(3, Refused("", () => engine.Run("main.py", "import sys\nsys.exit(3)")).ExitStatus);
         Refused("absent", () => engine.FindKernel("absent"));
     }
@@ -34,7 +36,10 @@ static class EngineTests
     public static void BadOptionsAreRefused()
     {
         Throws<ArgumentOutOfRangeException>("negative", () => new FajinEngine(new() { Threads = -1 }));
-        Equal(FajinStatus.BadArgument, Refused("FajinTier", () => new FajinEngine(new() { Tier = (FajinTier)9 })).Status);
+        Equal(
+            FajinStatus.BadArgument,
+            Refused("FajinTier", () => new FajinEngine(new() { Tier = (FajinTier)9 })).Status
+        );
         Refused("memory", () => Loaded("x = ti.field(ti.f32, 1 << 26)\nx.fill(1)", new() { MaxMemory = 32 << 20 }));
         GC.Collect();
         GC.WaitForPendingFinalizers();
@@ -59,8 +64,13 @@ static class EngineTests
     {
         using var engine = Loaded("def ask():\n    return meddle()");
         var ask = engine.FindKernel("ask");
-        engine.DefineFunction("meddle", _ => new Action[] { () => ask.Call(), () => engine.FindKernel("ask"), engine.Dispose }
-            .All(attempt => Refused("at work", attempt).Status == FajinStatus.Busy));
+        engine.DefineFunction(
+            "meddle",
+            _ =>
+                new Action[] { () => ask.Call(), () => engine.FindKernel("ask"), engine.Dispose }.All(attempt =>
+                    Refused("at work", attempt).Status == FajinStatus.Busy
+                )
+        );
         True(ask.Call().Get<bool>());
         True(ask.Call().Get<bool>());
     }
@@ -73,7 +83,15 @@ static class EngineTests
         Equal(FajinStatus.BadHandle, Refused("another engine", () => other.FindKernel("take").Call(x)).Status);
         engine.Dispose();
         engine.Dispose();
-        foreach (var use in new Action[] { () => think.Call(2), () => x.Describe(), () => engine.Load("a", ""), engine.Interrupt })
+        foreach (
+            var use in new Action[]
+            {
+                () => think.Call(2),
+                () => x.Describe(),
+                () => engine.Load("a", ""),
+                engine.Interrupt,
+            }
+        )
         {
             Throws<ObjectDisposedException>("FajinEngine", use);
         }

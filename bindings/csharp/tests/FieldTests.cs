@@ -59,11 +59,16 @@ static class FieldTests
         using var engine = Loaded(World);
         var rock = engine.FindField("rock");
         var seen = new List<string>();
-        rock.ForEachBlock<short>(block => seen.Add($"{block.Origin[0]},{block.Origin[1]} {block.Shape[1]} {string.Join("", block.Cells.ToArray())}"));
+        rock.ForEachBlock<short>(block =>
+            seen.Add($"{block.Origin[0]},{block.Origin[1]} {block.Shape[1]} {string.Join("", block.Cells.ToArray())}")
+        );
         Equal(["2,4 2 0070", "8,8 2 0008"], seen);
 
         var visits = 0;
-        Throws<DivideByZeroException>("mine", () => rock.ForEachBlock<short>(_ => throw new DivideByZeroException($"mine {++visits}")));
+        Throws<DivideByZeroException>(
+            "mine",
+            () => rock.ForEachBlock<short>(_ => throw new DivideByZeroException($"mine {++visits}"))
+        );
         Equal(1, visits);
         Throws<InvalidCastException>("I16", () => rock.ForEachBlock<float>(_ => { }));
         Equal(FajinStatus.Busy, Refused("at work", () => rock.ForEachBlock<short>(_ => rock.Destroy())).Status);
@@ -74,8 +79,10 @@ static class FieldTests
     public static void FieldsAreDescribed()
     {
         using var engine = Loaded(World);
-        Equal(["columns i32 False", "points f32[3] False", "rock i16 True"],
-            engine.ListFields().Select(field => $"{field.Name} {field.Element} {field.IsSparse}"));
+        Equal(
+            ["columns i32 False", "points f32[3] False", "rock i16 True"],
+            engine.ListFields().Select(field => $"{field.Name} {field.Element} {field.IsSparse}")
+        );
         var columns = engine.FindField("columns").Describe();
         Equal([2, 3], columns.Shape);
         Equal([-1, 5], columns.Offset);

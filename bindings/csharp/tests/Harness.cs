@@ -7,7 +7,8 @@ static class Harness
 {
     static int Main(string[] filters)
     {
-        var tests = typeof(Harness).Assembly.GetTypes()
+        var tests = typeof(Harness)
+            .Assembly.GetTypes()
             .Where(type => type.Name.EndsWith("Tests"))
             .SelectMany(type => type.GetMethods(BindingFlags.Public | BindingFlags.Static))
             .Where(test => filters.All(test.Name.Contains))
@@ -43,12 +44,17 @@ static class Harness
     /// <summary>Compares sequences item by item.</summary>
     public static void Equal<T>(T expected, T actual, [CallerLineNumber] int line = 0)
     {
-        static object?[] Items(T value) => value is IEnumerable items and not string ? items.Cast<object?>().ToArray() : [value];
-        if (Items(expected).SequenceEqual(Items(actual))) return;
-        throw new Exception($"line {line}: expected {string.Join(", ", Items(expected))}, found {string.Join(", ", Items(actual))}");
+        static object?[] Items(T value) =>
+            value is IEnumerable items and not string ? items.Cast<object?>().ToArray() : [value];
+        if (Items(expected).SequenceEqual(Items(actual)))
+            return;
+        throw new Exception(
+            $"line {line}: expected {string.Join(", ", Items(expected))}, found {string.Join(", ", Items(actual))}"
+        );
     }
 
-    public static T Throws<T>(string part, Action action, [CallerLineNumber] int line = 0) where T : Exception
+    public static T Throws<T>(string part, Action action, [CallerLineNumber] int line = 0)
+        where T : Exception
     {
         try
         {
@@ -56,7 +62,9 @@ static class Harness
         }
         catch (T exception)
         {
-            return exception.Message.Contains(part) ? exception : throw new Exception($"line {line}: no \"{part}\"", exception);
+            return exception.Message.Contains(part)
+                ? exception
+                : throw new Exception($"line {line}: no \"{part}\"", exception);
         }
         throw new Exception($"line {line}: nothing was thrown");
     }

@@ -19,19 +19,29 @@ static class HostTests
     {
         public readonly SortedDictionary<string, string> Texts = new(StringComparer.Ordinal);
 
-        public override byte[]? Read(string path) => path switch
-        {
-            "secret" => throw new UnauthorizedAccessException("not for you"),
-            "lost" => throw new DirectoryNotFoundException(),
-            "torn" => throw new IOException("the disk is on fire"),
-            _ => Texts.TryGetValue(path, out var text) ? Encoding.UTF8.GetBytes(text) : null,
-        };
-        public override void Write(string path, ReadOnlySpan<byte> bytes) => Texts[path] = Encoding.UTF8.GetString(bytes);
-        public override void Append(string path, ReadOnlySpan<byte> bytes) => Texts[path] += Encoding.UTF8.GetString(bytes);
+        public override byte[]? Read(string path) =>
+            path switch
+            {
+                "secret" => throw new UnauthorizedAccessException("not for you"),
+                "lost" => throw new DirectoryNotFoundException(),
+                "torn" => throw new IOException("the disk is on fire"),
+                _ => Texts.TryGetValue(path, out var text) ? Encoding.UTF8.GetBytes(text) : null,
+            };
+
+        public override void Write(string path, ReadOnlySpan<byte> bytes) =>
+            Texts[path] = Encoding.UTF8.GetString(bytes);
+
+        public override void Append(string path, ReadOnlySpan<byte> bytes) =>
+            Texts[path] += Encoding.UTF8.GetString(bytes);
+
         public override void Replace(string path, ReadOnlySpan<byte> bytes) => Texts[path] = "whole";
+
         public override void Remove(string path) => Texts.Remove(path);
+
         public override bool CreateFolder(string path) => false;
+
         public override IEnumerable<string> List(string path) => Texts.Keys;
+
         public override string CurrentFolder() => "/game";
     }
 
@@ -40,6 +50,7 @@ static class HostTests
     sealed class Jobs(Action<Job, int> share, Action<Job> spawn) : IJobSystem
     {
         public void Share(Job job, int count) => share(job, count);
+
         public void Spawn(Job job) => spawn(job);
     }
 
@@ -49,10 +60,13 @@ static class HostTests
         engine.DefineConstant("GRAVITY", (0f, -10, new[] { DayOfWeek.Friday }));
         engine.DefineFunction("last", arguments => arguments.LastOrDefault());
         GC.Collect();
-        engine.Load("test.py", """
+        engine.Load(
+            "test.py",
+            """
             assert GRAVITY == (0.0, -10, (5,)) and last() is None
             assert last(1, [True, 'ä', [None, 2**63, 0.5], []]) == (True, 'ä', (None, 2**63, 0.5), ())
-            """);
+            """
+        );
         var loop = new List<object>();
         loop.Add(loop);
         Throws<ArgumentException>("64 deep", () => engine.DefineConstant("LOOP", loop));
@@ -61,7 +75,8 @@ static class HostTests
 
     public static void ACallbacksExceptionReachesTheProgramAndThenTheCaller()
     {
-        using var engine = Loaded("""
+        using var engine = Loaded(
+            """
             def plain():
                 fail()
             def caught(then):
@@ -70,7 +85,8 @@ static class HostTests
                 except RuntimeError as error:
                     assert not then, 'another matter'
                     return str(error)
-            """);
+            """
+        );
         var thrown = new InvalidOperationException("no such level");
         engine.DefineFunction("fail", _ => throw thrown);
         Equal<Exception?>(thrown, Refused("no such level", () => engine.FindKernel("plain").Call()).InnerException);
@@ -81,7 +97,8 @@ static class HostTests
     public static void PrintingComesInLines()
     {
         var (lines, errors) = (new List<string>(), new List<string>());
-        var engine = Loaded("""
+        var engine = Loaded(
+            """
             import sys
             @ti.kernel
             def greet():
@@ -91,7 +108,9 @@ static class HostTests
             print('line\n\nü', end='', flush=True)
             print('oh', file=sys.stderr)
             print('unfinished', end='')
-            """, new() { Print = lines.Add, PrintError = errors.Add });
+            """,
+            new() { Print = lines.Add, PrintError = errors.Add }
+        );
         engine.Dispose();
         Equal(["from a kernel", "one line", "", "ü", "unfinished"], lines);
         Equal(["oh"], errors);
@@ -124,13 +143,15 @@ static class HostTests
             assert raised(os.mkdir, 'made') is FileExistsError
             open('torn')
             """;
-        using var engine = new FajinEngine(new()
-        {
-            Files = files,
-            Arguments = { "--fast" },
-            ImportPaths = { "mods" },
-            Environment = name => name == "LEVEL" ? "3" : null,
-        });
+        using var engine = new FajinEngine(
+            new()
+            {
+                Files = files,
+                Arguments = { "--fast" },
+                ImportPaths = { "mods" },
+                Environment = name => name == "LEVEL" ? "3" : null,
+            }
+        );
         True(Refused("on fire", () => engine.Run("main.py")).InnerException is IOException);
         Equal(("xx", "whole"), (files.Texts["log"], files.Texts["saved.npy"]));
 
@@ -140,10 +161,22 @@ static class HostTests
 
     public static void AnExceptionThatTheProgramCannotBeToldOfIsThrownAfterwards()
     {
-        Throws<FormatException>("mine", () =>
-            Loaded("import os\nos.environ.get('LEVEL')", new() { Environment = _ => throw new FormatException("mine") }));
-        using var engine = Loaded(Busy, new() { Threads = 2, Jobs = new Jobs((_, _) => throw new FormatException("mine"), job => job.Run()) });
-        Throws<FormatException>("mine", () => Equal(1, Enumerable.Range(0, 5).Sum(_ => engine.FindKernel("count").Call(1).Count)));
+        Throws<FormatException>(
+            "mine",
+            () =>
+                Loaded(
+                    "import os\nos.environ.get('LEVEL')",
+                    new() { Environment = _ => throw new FormatException("mine") }
+                )
+        );
+        using var engine = Loaded(
+            Busy,
+            new() { Threads = 2, Jobs = new Jobs((_, _) => throw new FormatException("mine"), job => job.Run()) }
+        );
+        Throws<FormatException>(
+            "mine",
+            () => Equal(1, Enumerable.Range(0, 5).Sum(_ => engine.FindKernel("count").Call(1).Count))
+        );
     }
 
     public static void LoopsRunOnTheHostsThreads()
@@ -163,7 +196,8 @@ static class HostTests
         }
         using (var engine = Loaded(Busy, new() { Threads = 3, Jobs = new Jobs(Share, Spawn) }))
         {
-            foreach (var step in new[] { 1, 1, 2, 2 }) Equal(20000 * step, engine.FindKernel("count").Call(step).Get<int>());
+            foreach (var step in new[] { 1, 1, 2, 2 })
+                Equal(20000 * step, engine.FindKernel("count").Call(step).Get<int>());
         }
         True(shared.Count > 0 && spawned > 0);
         shared[0].Run();

@@ -88,13 +88,13 @@ def large() -> ti.i64:
 
 large()
 
-# case: a list with a run-time index
-WEIGHTS = [0.25, 0.75]
+# case: a list of fields with a run-time index
+LAYERS = [x, x]
 
 @ti.kernel
 def weigh():
     for i in range(2):
-        x[i, 0] = WEIGHTS[i]
+        x[i, 0] = LAYERS[i][0, 0]
 
 weigh()
 

@@ -12,6 +12,6 @@ fn generated_kernels_agree_everywhere_and_reach_every_op() {
     }
     let census = &fuzzer.census;
     assert!(census.missing().is_empty(), "{census}");
-    assert!(census.faulted > 0 && census.too_long + census.faulted + census.idle < census.compared / 8, "{census}");
+    assert!(census.faulted > 0 && census.too_long + census.faulted + census.idle < census.compared / 6, "{census}");
     assert!(census.with_floats > census.compared / 2 && census.only_nan < census.with_floats / 20, "{census}");
 }

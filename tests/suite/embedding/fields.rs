@@ -190,8 +190,8 @@ fn wrong_uses_are_refused() {
     TypeError: `samples` holds f32[2], not `[f32; 3]`
     TypeError: `columns` is not packed with its last index fastest, so it can only be copied or pinned
     TypeError: `sparks` holds structs: take its members one by one, as in `sparks.at`
-    TypeError: `rock` is sparse or blocked, so strides cannot describe it: copy it instead
-    TypeError: `rock` is sparse or blocked, so strides cannot describe it: copy it instead
+    TypeError: `rock` is sparse, blocked or quantised, so strides cannot describe it: copy it instead
+    TypeError: `rock` is sparse, blocked or quantised, so strides cannot describe it: copy it instead
     ValueError: cannot write to a read-only or broadcast view
     ValueError: cannot write to a read-only or broadcast view
     ValueError: `height` has the shape [2, 3], but the buffer has [5]

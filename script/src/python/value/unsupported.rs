@@ -2,6 +2,7 @@
 //! is missing when it is used.
 
 use super::{Args, BuiltinType, Iter, Native, Object, Value};
+use crate::source::Name;
 use crate::syntax::Operator;
 use crate::{Error, Interp, Module, Result, error};
 
@@ -11,6 +12,8 @@ pub type Feature = (&'static str, &'static str);
 #[derive(Clone)]
 pub(crate) struct Unsupported {
     feature: &'static str,
+    /// The module that has its first name.
+    home: Name,
     name: String,
     /// Stands as the type's name, so that a message about any other use gives the cause too.
     description: String,
@@ -35,6 +38,7 @@ impl Module {
                     name,
                     Value::object(Unsupported {
                         feature,
+                        home: self.name.clone(),
                         name: name.into(),
                         description,
                         makes_annotation,
@@ -50,12 +54,12 @@ impl Unsupported {
     pub fn refusal(&self) -> Error {
         error!(NotImplementedError, "`{}` is not supported: fajin does not have {}", self.name, self.feature)
     }
-}
 
-/// Taichi's internals also hold its public classes, and `isinstance` must know them by those paths too.
-fn public_class(interp: &mut Interp, name: &str) -> Option<Value> {
-    let taichi = Value::Module(interp.import("taichi").ok().filter(|_| name.starts_with(char::is_uppercase))?);
-    interp.attribute(&taichi, name).ok().filter(|class| class.downcast::<Unsupported>().is_none())
+    /// Taichi's internals also hold its public classes, and `isinstance` must know them by those paths too.
+    fn public_class(&self, interp: &mut Interp, name: &str) -> Option<Value> {
+        let home = Value::Module(interp.import(&self.home).ok().filter(|_| name.starts_with(char::is_uppercase))?);
+        interp.attribute(&home, name).ok().filter(|class| class.downcast::<Self>().is_none())
+    }
 }
 
 impl Object for Unsupported {
@@ -71,11 +75,11 @@ impl Object for Unsupported {
 
     /// Python's own tools ask any object for special names.
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
-        if let Some(class) = public_class(interp, name) {
+        if let Some(class) = self.public_class(interp, name) {
             return Ok(Some(class));
         }
         let description = format!("{}.{name}{NOTE}", self.description.trim_end_matches(NOTE));
-        let part = Self { name: format!("{}.{name}", self.name), description, makes_annotation: false, ..*self };
+        let part = Self { name: format!("{}.{name}", self.name), description, makes_annotation: false, ..self.clone() };
         Ok(Native::find(self.exceptions, &part.name).or((!name.starts_with("__")).then(|| Value::object(part))))
     }
 

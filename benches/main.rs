@@ -2,6 +2,7 @@
 //! and over `untuned/`, `bulk.py`, `numpy_programs.py`, `arrays.py` and `overhead.py`. See docs/profiling.md.
 
 mod growth;
+mod hosting;
 
 use std::fmt::Display;
 use std::num::NonZeroUsize;
@@ -206,6 +207,6 @@ fn compile_time(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(20).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = tiers, untuned, arrays, overhead, from_rust, compile_time, growth::growth
+    targets = tiers, untuned, arrays, overhead, from_rust, compile_time, growth::growth, hosting::hosting
 }
 criterion_main!(benches);

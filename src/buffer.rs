@@ -4,11 +4,13 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use fajin_script::error;
+use fajin_script::taichi::data::Record;
 use fajin_vm::storage::{Tree, View};
 use smallvec::SmallVec;
 
-use crate::ScalarType;
 use crate::sealed::Sealed;
+use crate::structs::Cells;
+use crate::{Item, ScalarType, Struct, StructLayout};
 
 /// The extent of each axis, and its stride in bytes.
 type Axes = SmallVec<[(usize, isize); 6]>;
@@ -43,7 +45,7 @@ impl<E: Element, const N: usize> Element for [E; N] {
 
 /// An array in the host's memory, which is lent to one call and never copied.
 ///
-/// It converts from a reference to a slice, a `Vec` or an array of [`Element`]s, and with the `ndarray` feature from
+/// It converts from a reference to a slice, a `Vec` or an array of [`Element`]s or [`Struct`]s, and with the `ndarray` feature from
 /// that crate's views. A shared reference gives a buffer that no kernel may write. The axes of an element come last, so
 /// `&[[f32; 3]]` has the shape `(n, 3)`, which a kernel can take as `n` vectors.
 ///
@@ -51,8 +53,8 @@ impl<E: Element, const N: usize> Element for [E; N] {
 #[derive(Debug)]
 pub struct Buffer<'a> {
     address: *mut u8,
-    scalar: ScalarType,
-    axes: Axes,
+    pub(crate) cells: Cells<'a>,
+    pub(crate) axes: Axes,
     is_writable: bool,
     flaw: Option<&'static str>,
     borrow: PhantomData<&'a mut [u8]>,
@@ -60,7 +62,7 @@ pub struct Buffer<'a> {
 
 impl<'a> Buffer<'a> {
     /// One member of each struct in a slice, for a kernel to read.
-    pub fn member<T, E: Element>(items: &'a [T], member: impl Fn(&T) -> &E) -> Self {
+    pub fn member<T, E: Item>(items: &'a [T], member: impl Fn(&T) -> &E) -> Self {
         let offsets =
             items.iter().map(|item| (&raw const *member(item)).addr().wrapping_sub((&raw const *item).addr()));
         Self::of_members::<T, E>(items.as_ptr().cast_mut(), items.len(), common_offset(offsets), false)
@@ -89,7 +91,7 @@ impl<'a> Buffer<'a> {
     /// assert_eq!(vertices[0].position, [0.0, 1.0, 0.0]);
     /// # Ok::<(), fajin::Error>(())
     /// ```
-    pub fn member_mut<T, E: Element>(items: &'a mut [T], member: impl Fn(&mut T) -> &mut E) -> Self {
+    pub fn member_mut<T, E: Item>(items: &'a mut [T], member: impl Fn(&mut T) -> &mut E) -> Self {
         let offset = common_offset(items.iter_mut().map(|item| {
             let start = (&raw const *item).addr();
             (&raw const *member(item)).addr().wrapping_sub(start)
@@ -97,7 +99,7 @@ impl<'a> Buffer<'a> {
         Self::of_members::<T, E>(items.as_mut_ptr(), items.len(), offset, true)
     }
 
-    fn of_members<T, E: Element>(first: *mut T, count: usize, offset: Option<usize>, is_writable: bool) -> Self {
+    fn of_members<T, E: Item>(first: *mut T, count: usize, offset: Option<usize>, is_writable: bool) -> Self {
         let offset = offset.filter(|offset| count == 0 || offset.saturating_add(size_of::<E>()) <= size_of::<T>());
         let address = first.cast::<u8>().wrapping_add(offset.unwrap_or(0));
         let buffer = Self::of::<E>(address, [(count, size_of::<T>() as isize)], is_writable);
@@ -105,10 +107,9 @@ impl<'a> Buffer<'a> {
     }
 
     #[inline]
-    fn of<E: Element>(address: *mut u8, outer: impl IntoIterator<Item = (usize, isize)>, is_writable: bool) -> Self {
+    fn of<E: Item>(address: *mut u8, outer: impl IntoIterator<Item = (usize, isize)>, is_writable: bool) -> Self {
         let mut axes = Axes::from_iter(outer);
-        E::add_axes(&mut axes);
-        Self { address, scalar: E::SCALAR, axes, is_writable, flaw: None, borrow: PhantomData }
+        Self { address, cells: E::cells(&mut axes), axes, is_writable, flaw: None, borrow: PhantomData }
     }
 
     /// Any strided memory. `strides` are in bytes, and may be negative. A stride of zero makes it read-only.
@@ -124,9 +125,27 @@ impl<'a> Buffer<'a> {
         strides: &[isize],
         is_writable: bool,
     ) -> Self {
+        Self::strided(address, Cells::Numbers(scalar), shape, strides, is_writable)
+    }
+
+    /// The same, for structs that have no Rust type.
+    ///
+    /// # Safety
+    /// As for [`Self::from_raw_parts`], with each index leading to a struct. Any bits must be valid in its members.
+    pub unsafe fn from_raw_structs(
+        address: *mut u8,
+        layout: &'a StructLayout,
+        shape: &[usize],
+        strides: &[isize],
+        is_writable: bool,
+    ) -> Self {
+        Self::strided(address, Cells::Structs(layout), shape, strides, is_writable)
+    }
+
+    fn strided(address: *mut u8, cells: Cells<'a>, shape: &[usize], strides: &[isize], is_writable: bool) -> Self {
         let axes = shape.iter().copied().zip(strides.iter().copied()).collect();
         let flaw = (shape.len() != strides.len()).then_some("it needs one stride for each axis");
-        Self { address, scalar, axes, is_writable, flaw, borrow: PhantomData }
+        Self { address, cells, axes, is_writable, flaw, borrow: PhantomData }
     }
 
     /// Splits the first axis into several, the last fastest, as for the rows and columns of an image.
@@ -143,17 +162,58 @@ impl<'a> Buffer<'a> {
         self
     }
 
-    /// # Safety
-    /// `lease` must be foreign. The view, and all that are made from it, must be out of use when the buffer's borrow ends.
+    /// For structs, where their members lie.
     #[inline]
-    pub(crate) unsafe fn view(&self, lease: &Arc<Tree>) -> fajin_script::Result<View> {
+    pub(crate) fn record(&self) -> fajin_script::Result<Option<&'a Arc<Record>>> {
+        if let Cells::Structs(layout) = self.cells { layout.record().map(Some) } else { Ok(None) }
+    }
+
+    /// Makes `view` one of this buffer. For structs its last axis covers their words.
+    ///
+    /// # Safety
+    /// The view's tree must be foreign. The view, and all that are made from it, must be out of use when the buffer's
+    /// borrow ends.
+    #[inline]
+    pub(crate) unsafe fn lend_to(&self, view: &mut View) -> fajin_script::Result<()> {
+        // SAFETY: each constructor has borrowed the cells for `'a`, or been promised them, and the caller vouches for the time.
+        unsafe { self.describe(view, self.address) }
+    }
+
+    /// A view that is laid out as this buffer is, at an address of no memory. Those of two `number`s do not overlap.
+    pub(crate) fn stand_in(&self, number: usize) -> fajin_script::Result<View> {
+        let tree = Tree::foreign();
+        _ = tree.destroy();
+        let mut view = View::lent(&tree);
+        // SAFETY: the tree has been destroyed, so nothing can reach the address.
+        unsafe { self.describe(&mut view, std::ptr::without_provenance_mut((1 << 62) + (number % 4096) * (1 << 48))) }?;
+        Ok(view)
+    }
+
+    /// # Safety
+    /// As for [`View::point_at`].
+    #[inline]
+    unsafe fn describe(&self, view: &mut View, address: *mut u8) -> fajin_script::Result<()> {
         let refuse = |flaw: &dyn std::fmt::Display| error!(ValueError, "cannot use the buffer: {flaw}");
         if let Some(flaw) = self.flaw {
             return Err(refuse(&flaw));
         }
-        // SAFETY: each constructor has borrowed the cells for `'a`, or been promised them, and the caller vouches for the time.
-        let view = unsafe { View::foreign(lease, self.address, self.scalar.inner(), self.axes.iter().copied()) };
-        view.map(|view| if self.is_writable { view } else { view.read_only() }).map_err(|error| refuse(&error))
+        let (ty, words) = match self.cells {
+            Cells::Numbers(scalar) => (scalar.inner(), None),
+            Cells::Structs(layout) => {
+                let record = layout.record()?;
+                (record.word, Some((record.words, record.word.size() as isize)))
+            }
+        };
+        // SAFETY: the caller's promise is the same.
+        unsafe { view.point_at(address, ty, self.axes.iter().copied().chain(words), self.is_writable) }
+            .map_err(|error| refuse(&error))
+    }
+}
+
+impl<'a, S: Struct> From<&'a S> for Buffer<'a> {
+    #[inline]
+    fn from(one: &'a S) -> Self {
+        Self::of::<S>(std::ptr::from_ref(one).cast_mut().cast(), [], false)
     }
 }
 
@@ -167,14 +227,14 @@ fn common_offset(mut offsets: impl Iterator<Item = usize>) -> Option<usize> {
 
 macro_rules! buffers_from {
     ($([$($generics:tt)*] $container:ty),*) => {$(
-        impl<'a, E: Element, $($generics)*> From<&'a $container> for Buffer<'a> {
+        impl<'a, E: Item, $($generics)*> From<&'a $container> for Buffer<'a> {
             #[inline]
             fn from(items: &'a $container) -> Self {
                 Self::of::<E>(items.as_ptr().cast_mut().cast(), [(items.len(), size_of::<E>() as isize)], false)
             }
         }
 
-        impl<'a, E: Element, $($generics)*> From<&'a mut $container> for Buffer<'a> {
+        impl<'a, E: Item, $($generics)*> From<&'a mut $container> for Buffer<'a> {
             #[inline]
             fn from(items: &'a mut $container) -> Self {
                 Self::of::<E>(items.as_mut_ptr().cast(), [(items.len(), size_of::<E>() as isize)], true)
@@ -189,19 +249,19 @@ buffers_from!([] [E], [] Vec<E>, [const N: usize] [E; N]);
 mod ndarray_views {
     use ndarray::{ArrayView, ArrayViewMut, Dimension};
 
-    use super::{Buffer, Element};
+    use super::{Buffer, Item};
 
     fn axes<'a, E>(shape: &'a [usize], strides: &'a [isize]) -> impl Iterator<Item = (usize, isize)> + 'a {
         shape.iter().zip(strides).map(|(&extent, stride)| (extent, stride.wrapping_mul(size_of::<E>() as isize)))
     }
 
-    impl<'a, E: Element, D: Dimension> From<ArrayView<'a, E, D>> for Buffer<'a> {
+    impl<'a, E: Item, D: Dimension> From<ArrayView<'a, E, D>> for Buffer<'a> {
         fn from(view: ArrayView<'a, E, D>) -> Self {
             Self::of::<E>(view.as_ptr().cast_mut().cast(), axes::<E>(view.shape(), view.strides()), false)
         }
     }
 
-    impl<'a, E: Element, D: Dimension> From<ArrayViewMut<'a, E, D>> for Buffer<'a> {
+    impl<'a, E: Item, D: Dimension> From<ArrayViewMut<'a, E, D>> for Buffer<'a> {
         fn from(mut view: ArrayViewMut<'a, E, D>) -> Self {
             Self::of::<E>(view.as_mut_ptr().cast(), axes::<E>(view.shape(), view.strides()), true)
         }

@@ -4,9 +4,11 @@ use std::fs::Metadata;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use fajin_script::Warning;
 use fajin_vm::storage::Meter;
+use parking_lot::Mutex;
 
 use crate::diagnostic;
 
@@ -120,17 +122,21 @@ fn catching_panics(write: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
 }
 
 /// Keeps the inner crates' trait, which may change, apart from the public one.
-pub(crate) struct Adapter<H>(pub H);
+#[derive(Clone)]
+pub(crate) struct Adapter(Arc<Mutex<dyn Host>>);
 
-impl<H> Adapter<H> {
-    /// What the host allocates is not the program's.
-    fn ask<T>(&mut self, request: impl FnOnce(&mut H) -> T) -> T {
+impl Adapter {
+    pub fn new(host: impl Host + 'static) -> Self {
+        Self(Arc::new(Mutex::new(host)))
+    }
+
+    fn ask<T>(&mut self, request: impl FnOnce(&mut dyn Host) -> T) -> T {
         let _unmetered = Meter::pause();
-        request(&mut self.0)
+        request(&mut *self.0.lock())
     }
 }
 
-impl<H: Host> fajin_script::Host for Adapter<H> {
+impl fajin_script::Host for Adapter {
     fn print(&mut self, text: &str) -> io::Result<()> {
         catching_panics(|| self.ask(|host| host.print(text)))
     }

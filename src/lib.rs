@@ -36,6 +36,7 @@
 #![warn(missing_docs)]
 
 mod argument;
+mod bound;
 mod buffer;
 mod diagnostic;
 mod engine;
@@ -43,18 +44,22 @@ mod error;
 mod host;
 mod lease;
 mod options;
+mod structs;
 mod types;
 mod value;
 
 pub use argument::{Argument, Arguments};
+pub use bound::BoundCall;
 pub use buffer::{Buffer, Element};
 pub use engine::{Block, Engine, Field, FieldInfo, Interrupter, Kernel, KernelInfo, Pinned};
 pub use error::{Error, Result};
+pub use fajin_derive::Struct;
 pub use fajin_vm::storage::MeteredAllocator;
 pub use host::{Console, Host};
 pub use options::{Isa, JobSystem, Options, Tier};
+pub use structs::{Item, Member, Struct, StructLayout};
 pub use types::{ScalarType, Type};
-pub use value::{FromValues, Output, Value};
+pub use value::{FromValues, Output, Results, Value};
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
@@ -66,6 +71,12 @@ mod sealed {
 }
 
 /// What the `fajin` command and the tests look at. None of it is stable.
+/// For the code that `#[derive(Struct)]` writes.
+#[doc(hidden)]
+pub mod derived {
+    pub use crate::structs::{Cells, seen_as};
+}
+
 #[doc(hidden)]
 pub mod internals {
     pub use crate::diagnostic::render_error;

@@ -3,6 +3,7 @@
 use fajin_script::python::value::Value as Inner;
 use fajin_script::session::Leaf;
 use fajin_script::{Interp, bail, error};
+use smallvec::SmallVec;
 
 use crate::sealed::Sealed;
 use crate::{Error, Result};
@@ -116,6 +117,23 @@ impl<'a> Output<'a> {
             return Err(Error(error!(TypeError, "expected {} values, found {}", T::COUNT, self.0.len())));
         }
         T::from_values(self.0)
+    }
+}
+
+/// What a [`BoundCall`](crate::BoundCall) returned. It owns its numbers, and up to 16 of them take no allocation.
+#[derive(Clone, Debug, Default)]
+pub struct Results(pub(crate) SmallVec<[Value; 16]>);
+
+impl Results {
+    /// As [`Output::values`].
+    pub fn values(&self) -> &[Value] {
+        &self.0
+    }
+
+    /// As [`Output::get`].
+    #[inline]
+    pub fn get<T: FromValues>(&self) -> Result<T> {
+        Output(&self.0).get()
     }
 }
 

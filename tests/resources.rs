@@ -71,10 +71,14 @@ world = World()
 ";
 
 fn engine(tier: Tier, threads: usize) -> Engine {
+    engine_for(GAME, tier, threads)
+}
+
+fn engine_for(source: &str, tier: Tier, threads: usize) -> Engine {
     let mut options = Options::default();
     (options.tier, options.threads) = (tier, threads.try_into().ok());
     let mut engine = Engine::new(options, Console);
-    engine.load("game.py", GAME).unwrap();
+    engine.load("game.py", source).unwrap();
     engine
 }
 
@@ -103,7 +107,66 @@ fn play(engine: &mut Engine, frames: usize) -> usize {
     ALLOCATIONS.load(Relaxed) - before
 }
 
+#[derive(fajin::Struct, Clone, Default)]
+struct Raindrop {
+    speed: [f32; 3],
+    kind: u8,
+}
+
+const RAIN: &str = "
+import taichi as ti
+Raindrop = ti.types.struct(kind=ti.u8, speed=ti.math.vec3)
+GRAVITY = ti.Vector([0, -9.8, 0])
+
+@ti.data_oriented
+class Weather:
+    def __init__(self):
+        self.winds, self.frame = [0.5, 0.25], 0
+
+    @ti.kernel
+    def fall(self, drops: ti.types.ndarray(Raindrop), wetness: ti.types.ndarray(ti.f32), like: Raindrop) -> ti.i32:
+        for i in drops:
+            drops[i].speed += ti.math.normalize(GRAVITY) * self.winds[1] + like.speed
+            wetness[i] += drops[i].kind
+        return drops.shape[0]
+
+weather = Weather()
+
+def rebuild():
+    global puddle
+    builder, puddle = ti.FieldsBuilder(), ti.field(ti.f32)
+    builder.dense(ti.i, 8).place(puddle)
+    builder.finalize().destroy()
+    weather.frame += 1
+";
+
+/// Warmed up with `warm_length`, neither other lengths nor another tree's end may cost a call anything.
+fn no_later_call_allocates(tier: Tier, warm_length: usize) {
+    let mut engine = engine_for(RAIN, tier, 1);
+    let [fall, rebuild] = ["weather.fall", "rebuild"].map(|name| engine.kernel(name).unwrap());
+    let (mut drops, mut tiles, like) = (vec![Raindrop::default(); 5000], vec![(0f32, 0f32); 5000], Raindrop::default());
+    macro_rules! arguments {
+        ($length:expr) => {
+            (&mut drops[..$length], Buffer::member_mut(&mut tiles[..$length], |tile| &mut tile.1), &like)
+        };
+    }
+    engine.warm_up(fall, arguments!(warm_length)).unwrap();
+    let bound = engine.bind(fall, arguments!(warm_length)).unwrap();
+    bound.call(arguments!(warm_length)).unwrap();
+    engine.call(rebuild, ()).unwrap();
+
+    let before = ALLOCATIONS.load(Relaxed);
+    for length in [0, 1, 2, 5000] {
+        assert_eq!(engine.call(fall, arguments!(length)).unwrap().get::<usize>().unwrap(), length);
+        assert_eq!(bound.call(arguments!(length)).unwrap().get::<usize>().unwrap(), length);
+    }
+    assert_eq!(ALLOCATIONS.load(Relaxed), before, "{tier:?}, warmed up with {warm_length}");
+}
+
 fn a_warm_frame_allocates_nothing() {
+    for (tier, length) in [(Tier::Auto, 0), (Tier::Auto, 1), (Tier::Auto, 100), (Tier::Interpreter, 0)] {
+        no_later_call_allocates(tier, length);
+    }
     for (tier, threads) in [(Tier::Auto, 1), (Tier::Auto, 3), (Tier::Interpreter, 1), (Tier::Interpreter, 3)] {
         assert_eq!(play(&mut engine(tier, threads), 10), 0, "{tier:?} on {threads} threads");
     }

@@ -1,12 +1,13 @@
 //! Finding fields, and reaching their memory.
 
 use fajin_script::session::{Data, Path};
-use fajin_script::taichi::data::{self, array_error};
+use fajin_script::taichi::data::{self, Ndarray, array_error};
 use fajin_script::{Interp, bail, error};
 use fajin_vm::storage::{Pin, ScalarField, StorageError, View};
 
 use super::enter;
 use super::names::Handle;
+use crate::bound::Binder;
 use crate::{Buffer, Element, Engine, Error, Result, ScalarType, Type};
 
 /// A field, an ndarray or a NumPy array of the program, by name. It stays valid across [`Engine::load`], and when the
@@ -91,7 +92,7 @@ impl Engine {
     pub fn fields(&mut self) -> Result<Vec<FieldInfo>> {
         Ok(self
             .interp
-            .named_data()
+            .change(Interp::named_data)
             .map_err(Error)?
             .into_iter()
             .map(|(name, data)| FieldInfo::of(name, &data))
@@ -102,7 +103,7 @@ impl Engine {
     pub fn field(&mut self, name: &str) -> Result<Field> {
         let path = Path::parse(name).map_err(Error)?;
         // Its view is made now, so that borrowing it allocates nothing.
-        self.interp.use_data(&path).map_err(Error)?.view();
+        self.interp.change(|interp| interp.use_data(&path)).map_err(Error)?.view();
         Ok(Field(self.names.add(path)))
     }
 
@@ -129,15 +130,39 @@ impl Engine {
     /// # Ok::<(), fajin::Error>(())
     /// ```
     pub fn slice<E: Element>(&self, field: Field) -> Result<&[E]> {
+        self.refuse_if_bound(field, false)?;
         // SAFETY: the cells are aligned and any bits are an `E`. The program's globals own them, and nothing can run
-        // or change those while the engine is borrowed.
+        // or change those while the engine is borrowed, but for bound calls, none of which writes them.
         self.packed(field, false).map(|cells| unsafe { &*cells })
     }
 
     /// As [`Engine::slice`], for writing.
     pub fn slice_mut<E: Element>(&mut self, field: Field) -> Result<&mut [E]> {
+        self.refuse_if_bound(field, true)?;
         // SAFETY: as in `slice`, and there can be no other borrow. Any bits are a valid cell.
         self.packed(field, true).map(|cells| unsafe { &mut *cells })
+    }
+
+    /// As [`Engine::slice_mut`], for a field that bound calls use. They wait until `work` returns.
+    pub fn with_slice<E: Element, T>(&mut self, field: Field, work: impl FnOnce(&mut [E]) -> T) -> Result<T> {
+        let (cells, _held) = (self.packed(field, true)?, self.interp.binder.as_ref().map(Binder::hold));
+        // SAFETY: as in `slice_mut`, and no bound call runs.
+        Ok(work(unsafe { &mut *cells }))
+    }
+
+    /// A slice has no guard, so nothing would tell a bound call when it may go on.
+    fn refuse_if_bound(&self, field: Field, is_written: bool) -> Result<()> {
+        self.with_data(field, |name, data| match data.view().and_then(|view| self.interp.bound_use_of(view.tree())) {
+            Some(is_written_by_call) if is_written || is_written_by_call => {
+                let verb = if is_written_by_call { "write" } else { "read" };
+                Err(error!(
+                    RuntimeError,
+                    "`{name}` cannot be borrowed, since a bound call may {verb} its tree at any time"
+                )
+                .with_help("use `with_slice`, or copy it"))
+            }
+            _ => Ok(()),
+        })
     }
 
     fn packed<E: Element>(&self, field: Field, is_written: bool) -> Result<*mut [E]> {
@@ -167,12 +192,12 @@ impl Engine {
     ///
     /// The buffer has the field's shape and then its element's, or is packed and has fewer axes.
     pub fn copy_from_field<'a>(&mut self, field: Field, target: impl Into<Buffer<'a>>) -> Result<()> {
-        self.copy(field, &target.into(), Interp::copy_out_of_data)
+        self.copy(field, &target.into(), Interp::copy_out_of_data, Interp::copy_structs_out_of_data)
     }
 
     /// The reverse of [`Engine::copy_from_field`]. In a sparse field, all but zeros activate their cells.
     pub fn copy_to_field<'a>(&mut self, field: Field, source: impl Into<Buffer<'a>>) -> Result<()> {
-        self.copy(field, &source.into(), Interp::copy_into_data)
+        self.copy(field, &source.into(), Interp::copy_into_data, Interp::copy_structs_into_data)
     }
 
     fn copy(
@@ -180,11 +205,18 @@ impl Engine {
         field: Field,
         buffer: &Buffer<'_>,
         copy: fn(&mut Interp, &Data, View) -> fajin_script::Result<()>,
+        copy_structs: fn(&mut Interp, &Data, Ndarray) -> fajin_script::Result<()>,
     ) -> Result<()> {
         enter(&mut self.interp, |interp| {
             let path = self.names.path(field.0)?;
             let (name, data) = (path.as_str(), interp.use_data(path)?);
-            let wanted = [&data.shape()[..], &element_of(name, &data)?.1].concat();
+            let record = buffer.record()?;
+            let element = match (record, &data.ty) {
+                (None, _) => element_of(name, &data)?.1,
+                (Some(record), data::Type::Struct(_)) => vec![record.words],
+                (Some(_), ty) => bail!(TypeError, "`{name}` holds {}, not structs", Type::of(ty)),
+            };
+            let wanted = [data.shape(), element].concat();
             self.lender.lend(|lease| {
                 let given = lease.view(buffer)?;
                 let is_flat = given.shape().len() < wanted.len() || wanted.is_empty();
@@ -193,9 +225,14 @@ impl Engine {
                 } else {
                     given.reshaped(&wanted).filter(|_| is_flat)
                 } {
+                    Some(view) if let Some(record) = record => {
+                        copy_structs(interp, &data, Ndarray::of_words(view, record))
+                    }
                     Some(view) => copy(interp, &data, view),
                     None => {
-                        bail!(ValueError, "`{name}` has the shape {wanted:?}, but the buffer has {:?}", given.shape())
+                        let [wanted, given] =
+                            [&wanted, given.shape()].map(|shape| &shape[..shape.len() - record.iter().len()]);
+                        bail!(ValueError, "`{name}` has the shape {wanted:?}, but the buffer has {given:?}")
                     }
                 }
             })
@@ -228,6 +265,7 @@ impl Engine {
             } else if leaves.is_empty() || !leaves.iter().all(|leaf| leaf.is_laid_out_like(&leaves[0])) {
                 bail!(TypeError, "`{name}` has no blocks: it is an array, or its components lie in different nodes");
             }
+            let _held = self.interp.hold_for_reading(leaves.iter().map(ScalarField::tree));
             Ok(ScalarField::each_block(leaves, &mut |block| {
                 let count = block.shape.iter().product::<usize>() * leaves.len() / numbers;
                 // SAFETY: the block has this many aligned cells, which nothing can change while the engine is borrowed.
@@ -239,7 +277,7 @@ impl Engine {
 
     /// Frees the tree that holds a field, with all its other fields. Any later use of those is an error.
     pub fn destroy(&mut self, field: Field) -> Result<()> {
-        self.with_data(field, |_, data| Ok(data)).map(|data| self.interp.destroy_data(&data))
+        self.with_data(field, |_, data| Ok(data)).map(|data| self.interp.change(|interp| interp.destroy_data(&data)))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::Engine;
 #[doc(hidden)]
 impl Engine {
     pub fn into_interp(self) -> Interp {
-        self.interp
+        self.interp.unguarded
     }
 
     /// Works on the evaluator itself, as the engine's own methods do.
@@ -40,7 +40,7 @@ impl Engine {
 
     /// Starts to time each task of each launch, if that has not begun, and gives what has been recorded.
     pub fn profile(&mut self) -> &mut Profile {
-        self.interp.start_profile()
+        self.interp.unguarded.start_profile()
     }
 
     pub fn front_end_times(&self) -> FrontEndTimes {

@@ -2,12 +2,12 @@
 
 use fajin_script::Interp;
 use fajin_script::python::value::Value as Inner;
-use fajin_script::session::{Callee, Path};
+use fajin_script::session::{Aliasing, Callee, Path};
 
-use super::enter;
 use super::names::Handle;
 use crate::argument::Given;
-use crate::{Argument, Arguments, Engine, Error, Output, Result, Type, Value};
+use crate::bound::{Binder, Example};
+use crate::{Argument, Arguments, BoundCall, Engine, Error, Output, Result, Type, Value};
 
 /// A kernel or a function of the program, by name. It stays valid across [`Engine::load`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,7 +39,7 @@ impl Engine {
     /// Looks up a kernel or a plain function by a name such as `step`, `cloth.step`, `levels[0].step` or `loss.grad`.
     pub fn kernel(&mut self, name: &str) -> Result<Kernel> {
         let path = Path::parse(name).map_err(Error)?;
-        self.interp.callee(&path).map_err(Error)?;
+        self.interp.change(|interp| interp.callee(&path).map(drop)).map_err(Error)?;
         Ok(Kernel(self.names.add(path)))
     }
 
@@ -64,13 +64,54 @@ impl Engine {
     /// threads. A call with the same kinds of argument then allocates nothing, unless it prints, meets an error,
     /// activates sparse cells or grows a gradient's tape.
     ///
-    /// Buffers are of one kind if they agree in type, rank, element, and which axis is contiguous.
+    /// Buffers are of one kind if they agree in type, rank, element, and which axis is contiguous, whatever their length.
     pub fn warm_up(&mut self, kernel: Kernel, arguments: impl Arguments) -> Result<()> {
         arguments.with(|arguments| {
             self.pass(kernel, arguments, |interp, callee, arguments, output| {
                 interp.warm_up(callee, arguments).map(|results| output.reserve(results))
             })
         })
+    }
+
+    /// Warms a kernel up, and gives a call of it that any thread can make, at less cost than [`Engine::call`] has.
+    ///
+    /// ```
+    /// # use fajin::{Console, Engine, Options};
+    /// let mut engine = Engine::new(Options::default(), Console);
+    /// engine.load("world.py", "
+    /// import taichi as ti
+    /// height = ti.field(ti.f32, 64)
+    /// height.fill(2.5)
+    /// @ti.kernel
+    /// def clearance(x: ti.i32, y: ti.f32) -> ti.f32:
+    ///     return y - height[x]
+    /// ")?;
+    /// let clearance = engine.kernel("clearance")?;
+    /// let clearance = engine.bind(clearance, (0, 0.0))?;
+    /// let asked = std::thread::spawn(move || clearance.call((7, 4.0))?.get::<f32>());
+    /// assert_eq!(asked.join().unwrap()?, 1.5);
+    /// # Ok::<(), fajin::Error>(())
+    /// ```
+    pub fn bind(&mut self, kernel: Kernel, arguments: impl Arguments) -> Result<BoundCall> {
+        arguments.with(|arguments| self.bind_with(kernel, arguments))
+    }
+
+    fn bind_with(&mut self, kernel: Kernel, arguments: &[Argument<'_>]) -> Result<BoundCall> {
+        let mut aliasing = Aliasing::None;
+        self.pass(kernel, arguments, |interp, callee, values, _| {
+            let resolved = interp.resolve_for_host(callee, values, arguments.len(), Aliasing::None, None)?;
+            aliasing = resolved.map_or(aliasing, |kernel| kernel.aliasing());
+            interp.warm_up(callee, values).map(drop)
+        })?;
+        let example = |(position, Argument(argument)): (usize, &Argument<'_>)| match argument {
+            Given::Value(value) => Ok(Example::Value(value.clone())),
+            Given::Field(field) => Ok(Example::Field(*field, self.names.path(field.0)?.clone())),
+            Given::Buffer(buffer) => Example::of_buffer(buffer, position),
+        };
+        let examples = arguments.iter().enumerate().map(example).collect::<fajin_script::Result<_>>().map_err(Error)?;
+        let (path, interp) = (self.names.path(kernel.0).map_err(Error)?.clone(), &mut self.interp.unguarded);
+        let binder = || Binder::new(interp, self.host.clone(), self.options.jobs.is_none());
+        self.interp.binder.get_or_insert_with(binder).add(interp, path, examples, aliasing).map_err(Error)
     }
 
     #[inline]
@@ -81,8 +122,9 @@ impl Engine {
         work: impl FnOnce(&mut Interp, &Callee, &[Inner], &mut Vec<Value>) -> fajin_script::Result<()>,
     ) -> Result<()> {
         let Self { interp, names, lender, output, .. } = self;
-        enter(interp, |interp| {
+        interp.enter_and_tell(|interp, may_change_names| {
             let mut callee = interp.callee(names.path(kernel.0)?)?;
+            *may_change_names = !callee.is_kernel();
             lender.lend(|lease| {
                 callee.receiver.take().into_iter().for_each(|receiver| lease.push(receiver));
                 for Argument(argument) in arguments {

@@ -1,6 +1,7 @@
 //! The engine: its program, and what the host gives that program.
 
 mod fields;
+mod guarded;
 mod inspection;
 mod kernels;
 mod names;
@@ -11,12 +12,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use fajin_script::python::value::{Args, BuiltinType, Object, Value as Inner};
-use fajin_script::{ErrorKind, Interp, error};
-use fajin_vm::DefaultFloatMode;
+use fajin_script::{Interp, error};
 use fajin_vm::storage::{Budget, Meter};
 use parking_lot::Mutex;
 
 pub use self::fields::{Block, Field, FieldInfo, Pinned};
+use self::guarded::{Guarded, enter};
 pub use self::kernels::{Kernel, KernelInfo};
 use self::names::Names;
 use crate::host::Adapter;
@@ -28,7 +29,8 @@ use fajin_script::python::builtins::BUILTIN_FUNCTION;
 ///
 /// Engines share nothing, and one can move between threads. Dropping it ends its threads and frees its code and memory.
 pub struct Engine {
-    interp: Interp,
+    interp: Guarded,
+    host: Adapter,
     options: Options,
     names: Names,
     lender: Lender,
@@ -41,7 +43,8 @@ pub struct Engine {
 impl Engine {
     /// Makes an engine with no program. It starts no thread until a kernel needs one.
     pub fn new(options: Options, host: impl Host + 'static) -> Self {
-        let mut interp = Interp::new(Box::new(Adapter(host)), options.runtime(), &fajin_stdlib::STANDARD);
+        let host = Adapter::new(host);
+        let mut interp = Interp::new(Box::new(host.clone()), options.runtime(), &fajin_stdlib::STANDARD);
         #[cfg(feature = "linalg")]
         fajin_linalg::install(&mut interp);
         interp.taichi.has_fixed_threads = options.threads.is_some();
@@ -49,7 +52,7 @@ impl Engine {
         interp.budget = Budget::new(options.max_memory);
         interp.runtime.set_budget(interp.budget.clone());
         let (names, lender, output, definitions) = Default::default();
-        Self { interp, options, names, lender, output, definitions }
+        Self { interp: Guarded { binder: None, unguarded: interp }, host, options, names, lender, output, definitions }
     }
 
     /// Loads a file of kernels, or a new version of it, by running its module scope.
@@ -95,7 +98,7 @@ impl Engine {
 
     /// Reads a whole program through the host, and runs it as [`Engine::run_source`] does.
     pub fn run_file(&mut self, path: impl AsRef<Path>) -> Result<()> {
-        let source = self.interp.read_source(path.as_ref()).map_err(Error)?;
+        let source = self.interp.unguarded.read_source(path.as_ref()).map_err(Error)?;
         self.run_source(path, &source)
     }
 
@@ -145,7 +148,7 @@ impl Engine {
     }
 
     fn define(&mut self, name: &str, value: Inner) {
-        self.interp.define_builtin(name, value.clone());
+        self.interp.change(|interp| interp.define_builtin(name, value.clone()));
         self.definitions.retain(|(earlier, _)| earlier != name);
         self.definitions.push((name.into(), value));
     }
@@ -155,7 +158,7 @@ impl Engine {
     /// Each kernel has a stream of its own, which depends only on the seed, the kernel's name and the count of its
     /// launches. A reload leaves the streams where they are.
     pub fn seed_random(&mut self, seed: u64) {
-        self.interp.taichi.random.set_seed(seed);
+        self.interp.change(|interp| interp.taichi.random.set_seed(seed));
     }
 
     /// From this time on, and until another is set, whatever runs fails with a `TimeoutError`. `None` is no deadline.
@@ -171,25 +174,13 @@ impl Engine {
     /// # Ok::<(), fajin::Error>(())
     /// ```
     pub fn set_deadline(&mut self, deadline: Option<Instant>) -> Result<()> {
-        self.interp.runtime.stop.set_deadline(deadline).map_err(|error| Error(error.into()))
+        self.interp.unguarded.runtime.stop.set_deadline(deadline).map_err(|error| Error(error.into()))
     }
 
     /// For stopping the engine from another thread.
     pub fn interrupter(&self) -> Interrupter {
         Interrupter(self.interp.runtime.stop.interrupter())
     }
-}
-
-/// Every way into the program goes through here.
-#[inline]
-fn enter<T>(interp: &mut Interp, work: impl FnOnce(&mut Interp) -> fajin_script::Result<T>) -> Result<T> {
-    let (_mode, _meter) = (DefaultFloatMode::enter(), Meter::start(&interp.budget));
-    interp.poll_stop().and_then(|()| work(interp)).map_err(|error| {
-        if error.kind() == ErrorKind::KeyboardInterrupt {
-            interp.runtime.stop.clear_interrupt();
-        }
-        Error(error)
-    })
 }
 
 fn run(interp: &mut Interp, options: &Options, module: &str, path: &Path, source: &str) -> fajin_script::Result<()> {
@@ -244,5 +235,5 @@ const _: () = {
     const fn is_send<T: Send>() {}
     const fn is_shared<T: Send + Sync>() {}
     is_send::<Engine>();
-    is_shared::<(Error, Interrupter, Pinned)>();
+    is_shared::<(Error, Interrupter, Pinned, crate::BoundCall)>();
 };

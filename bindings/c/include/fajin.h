@@ -107,6 +107,8 @@ typedef enum FajinKind {
     FAJIN_BUFFER,
     // Only as an argument.
     FAJIN_FIELD,
+    // Only as an argument: an array of structs, or one struct.
+    FAJIN_STRUCTS,
 } FajinKind;
 
 // The type of one number.
@@ -251,6 +253,23 @@ typedef struct FajinField {
     uint64_t id;
 } FajinField;
 
+// How a struct is laid out. It serves every engine, and lasts as long as the process.
+typedef struct FajinLayout {
+    uint64_t id;
+} FajinLayout;
+
+// An array of structs, which is lent as a `FajinBuffer` is. With a rank of 0 it is one struct.
+typedef struct FajinStructs {
+    // The struct whose indices are all zero.
+    void *data;
+    struct FajinLayout layout;
+    size_t rank;
+    const size_t *shape;
+    // In bytes, for each axis. NULL is a packed array with the last index fastest.
+    const ptrdiff_t *strides;
+    bool read_only;
+} FajinStructs;
+
 typedef union FajinPayload {
     bool boolean;
     int64_t integer;
@@ -260,6 +279,7 @@ typedef union FajinPayload {
     struct FajinList list;
     const struct FajinBuffer *buffer;
     struct FajinField field;
+    const struct FajinStructs *structs;
 } FajinPayload;
 
 // An argument, a result or a constant. It owns nothing. Zeros are `None`; `fajin_int` and its like make the rest.
@@ -272,6 +292,11 @@ typedef struct FajinValue {
 typedef struct FajinKernel {
     uint64_t id;
 } FajinKernel;
+
+// A kernel with its code found, which any thread can call. It follows `fajin_load`, and lasts until `fajin_unbind`.
+typedef struct FajinBoundCall {
+    uint64_t id;
+} FajinBoundCall;
 
 // A box of active cells.
 typedef struct FajinBlock {
@@ -288,6 +313,19 @@ typedef struct FajinBlock {
 
 // The block lasts until it returns. The engine is at work meanwhile.
 typedef void (*FajinBlockFn)(void *user_data, const struct FajinBlock *block);
+
+// A member that kernels may use. They find it by its name, and its type must be the one that they declare.
+typedef struct FajinLayoutMember {
+    const char *name;
+    // As `offsetof` gives it.
+    size_t offset;
+    enum FajinScalar scalar;
+    // 0 for a number, 1 for a vector, and 2 for a matrix that is stored row by row.
+    size_t rank;
+    const size_t *shape;
+    // For a member that is a struct, in place of the three above. Otherwise it is zero.
+    struct FajinLayout inner;
+} FajinLayoutMember;
 
 // A dense field's memory, which stays where it is until it is released, even if the field or the engine does not.
 //
@@ -380,6 +418,9 @@ enum FajinStatus fajin_load(struct FajinEngine engine, const char *path, const c
 // If `source` is NULL, the program is read through `FajinOptions.access_file`.
 enum FajinStatus fajin_run(struct FajinEngine engine, const char *path, const char *source);
 
+// Starts the numbers of `ti.random` again. Each kernel has a stream of its own, which a reload leaves where it is.
+enum FajinStatus fajin_seed_random(struct FajinEngine engine, uint64_t seed);
+
 // Once so many seconds have passed, and until another deadline is set, whatever runs fails with `FAJIN_TIMEOUT`.
 //
 // `INFINITY` is no deadline. The first deadline starts a thread, which sleeps until it is due.
@@ -406,6 +447,8 @@ struct FajinValue fajin_buffer(const struct FajinBuffer *buffer);
 
 struct FajinValue fajin_field(struct FajinField field);
 
+struct FajinValue fajin_structs(const struct FajinStructs *structs);
+
 // Looks up a kernel or a plain function by a name such as "step", "cloth.step", "levels[0].step" or "loss.grad".
 enum FajinStatus fajin_find_kernel(struct FajinEngine engine, const char *name, struct FajinKernel *kernel);
 
@@ -431,6 +474,26 @@ enum FajinStatus fajin_warm_up(struct FajinEngine engine,
                                const struct FajinValue *arguments,
                                size_t argument_count);
 
+// Warms a kernel up, and gives a call of it for arguments of the same kinds. Numbers and the lengths of buffers may
+// then be any, but fields and template arguments must be these, and buffers may overlap only if these do.
+enum FajinStatus fajin_bind(struct FajinEngine engine,
+                            struct FajinKernel kernel,
+                            const struct FajinValue *arguments,
+                            size_t argument_count,
+                            struct FajinBoundCall *call);
+
+// As `fajin_call`, from any thread. Calls that only read a tree run together, and beside those that write other trees.
+// One that conflicts with another waits for it, and the engine's own functions wait for all and are waited for.
+enum FajinStatus fajin_call_bound(struct FajinBoundCall call,
+                                  const struct FajinValue *arguments,
+                                  size_t argument_count,
+                                  struct FajinValue *results,
+                                  size_t capacity,
+                                  size_t *result_count);
+
+// Calls that are running end as they would have.
+enum FajinStatus fajin_unbind(struct FajinBoundCall call);
+
 // Looks up a field or an array by a name such as "x", "x.grad", "cloth.x", "levels[0]" or "particles.mass".
 enum FajinStatus fajin_find_field(struct FajinEngine engine, const char *name, struct FajinField *field);
 
@@ -455,6 +518,22 @@ enum FajinStatus fajin_for_each_block(struct FajinEngine engine,
 
 // Frees the tree that holds a field, with all its other fields. Any later use of those is an error.
 enum FajinStatus fajin_destroy_field(struct FajinEngine engine, struct FajinField field);
+
+// Describes a struct of `size` bytes. Kernels never touch what is left out. Equal descriptions give one handle.
+enum FajinStatus fajin_define_layout(size_t size,
+                                     const struct FajinLayoutMember *members,
+                                     size_t member_count,
+                                     struct FajinLayout *layout);
+
+// As `fajin_copy_from_field`, for a field of structs. Each member of the target is copied from the one of its name.
+enum FajinStatus fajin_copy_structs_from_field(struct FajinEngine engine,
+                                               struct FajinField field,
+                                               const struct FajinStructs *target);
+
+// The reverse of `fajin_copy_structs_from_field`.
+enum FajinStatus fajin_copy_structs_to_field(struct FajinEngine engine,
+                                             struct FajinField field,
+                                             const struct FajinStructs *source);
 
 // Holds a field's memory. It is an error if strides cannot describe the field, as when it is sparse or blocked.
 enum FajinStatus fajin_pin_field(struct FajinEngine engine, struct FajinField field, struct FajinTensor *tensor);

@@ -46,6 +46,13 @@ const SCALARS: [(FajinScalar, ScalarType); 12] = [
 ];
 
 impl FajinScalar {
+    /// # Safety
+    /// Its bytes must be initialised.
+    pub(crate) unsafe fn read(given: &MaybeUninit<Self>) -> Result<ScalarType> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { choose(given, &SCALARS, "FajinScalar") }.map(|(_, scalar)| scalar)
+    }
+
     pub(crate) fn of(scalar: ScalarType) -> Self {
         SCALARS.iter().find(|(_, known)| *known == scalar).expect("each type has an enumerator").0
     }
@@ -72,27 +79,43 @@ impl FajinBuffer {
     /// # Safety
     /// Its pointers must keep the header's promise, and its memory must be lent for `'a` as its comment says.
     pub(crate) unsafe fn to_rust<'a>(&self) -> Result<Buffer<'a>> {
-        // SAFETY: the caller vouches for the members.
-        let ((_, scalar), shape) =
-            unsafe { (choose(&self.scalar, &SCALARS, "FajinScalar")?, slice(self.shape, self.rank, "buffer.shape")?) };
-        if !shape.contains(&0) {
-            non_null(self.data, "buffer.data")?;
+        // SAFETY: the caller vouches for the members and the memory.
+        unsafe {
+            let scalar = FajinScalar::read(&self.scalar)?;
+            let (shape, strides) = axes(self.data, scalar.size(), self.rank, self.shape, self.strides)?;
+            Ok(Buffer::from_raw_parts(self.data.cast(), scalar, shape, &strides, !self.read_only))
         }
-        let packed;
-        let strides = if self.strides.is_null() {
-            packed = packed_strides(scalar, shape)?;
-            &packed[..]
-        } else {
-            // SAFETY: the caller vouches for the members.
-            unsafe { slice(self.strides, self.rank, "buffer.strides") }?
-        };
-        // SAFETY: the caller vouches for the memory.
-        Ok(unsafe { Buffer::from_raw_parts(self.data.cast(), scalar, shape, strides, !self.read_only) })
     }
 }
 
-fn packed_strides(scalar: ScalarType, shape: &[usize]) -> Result<SmallVec<[isize; 8]>> {
-    let (mut strides, mut size) = (SmallVec::from_elem(0, shape.len()), scalar.size() as isize);
+type Strides = SmallVec<[isize; 8]>;
+
+/// The shape and the strides of an array whose items have `size` bytes.
+///
+/// # Safety
+/// The pointers must keep the header's promise for `'a`.
+#[inline]
+pub(crate) unsafe fn axes<'a>(
+    data: *mut c_void,
+    size: usize,
+    rank: usize,
+    shape: *const usize,
+    strides: *const isize,
+) -> Result<(&'a [usize], Strides)> {
+    // SAFETY: the caller vouches for it.
+    let shape = unsafe { slice(shape, rank, "buffer.shape") }?;
+    if !shape.contains(&0) {
+        non_null(data, "buffer.data")?;
+    }
+    if strides.is_null() {
+        return Ok((shape, packed_strides(size, shape)?));
+    }
+    // SAFETY: the caller vouches for it.
+    Ok((shape, unsafe { slice(strides, rank, "buffer.strides") }?.into()))
+}
+
+fn packed_strides(size: usize, shape: &[usize]) -> Result<Strides> {
+    let (mut strides, mut size) = (Strides::from_elem(0, shape.len()), size as isize);
     for (stride, &extent) in strides.iter_mut().zip(shape).rev() {
         *stride = size;
         let outer = isize::try_from(extent.max(1)).ok().and_then(|extent| size.checked_mul(extent));

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
 use bumpalo::Bump;
-use fajin::{Argument, Engine, Kernel};
+use fajin::{Argument, Engine, Kernel, Value};
 
 use crate::engine::{FajinEngine, State};
 use crate::error::{Failure, FajinStatus, Result, guard};
@@ -52,6 +52,39 @@ unsafe fn pass(
     })
 }
 
+/// Where a call's results go.
+pub(crate) struct Room<'a> {
+    results: *mut FajinValue,
+    capacity: usize,
+    count: Option<&'a mut usize>,
+}
+
+impl<'a> Room<'a> {
+    pub fn new(results: *mut FajinValue, capacity: usize, count: Option<&'a mut MaybeUninit<usize>>) -> Self {
+        Self { results, capacity, count: count.map(|count| count.write(0)) }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.capacity > 0 { non_null(self.results, "results") } else { Ok(()) }
+    }
+
+    /// # Safety
+    /// It must have passed `check`, and `results` must have room for `capacity`.
+    pub unsafe fn fill(self, values: &[Value], texts: &Bump) -> Result<()> {
+        let Self { results, capacity, count } = self;
+        if let Some(count) = count {
+            *count = values.len();
+        } else if !results.is_null() && values.len() != capacity {
+            return Err(Failure::bad_argument(format!("expected {capacity} results, found {}", values.len())));
+        }
+        for (position, value) in values.iter().take(capacity).enumerate() {
+            // SAFETY: the caller vouches for the room.
+            unsafe { results.add(position).write(FajinValue::of(value, texts)) };
+        }
+        Ok(())
+    }
+}
+
 /// Looks up a kernel or a plain function by a name such as "step", "cloth.step", "levels[0].step" or "loss.grad".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fajin_find_kernel(
@@ -81,25 +114,15 @@ pub unsafe extern "C" fn fajin_call(
     argument_count: usize,
     results: *mut FajinValue,
     capacity: usize,
-    mut result_count: Option<&mut MaybeUninit<usize>>,
+    result_count: Option<&mut MaybeUninit<usize>>,
 ) -> FajinStatus {
-    result_count.iter_mut().for_each(|count| _ = count.write(0));
+    let room = Room::new(results, capacity, result_count);
     let call = |engine: &mut Engine, kernel, arguments: &[Argument<'_>], texts: &mut Bump| {
-        if capacity > 0 {
-            non_null(results, "results")?;
-        }
+        room.check()?;
         let values = engine.call(kernel, arguments)?.values();
-        if let Some(count) = result_count {
-            count.write(values.len());
-        } else if !results.is_null() && values.len() != capacity {
-            return Err(Failure::bad_argument(format!("expected {capacity} results, found {}", values.len())));
-        }
         texts.reset();
-        for (position, value) in values.iter().take(capacity).enumerate() {
-            // SAFETY: by the header's promise there is room for `capacity`. The arguments are no longer borrowed.
-            unsafe { results.add(position).write(FajinValue::of(value, texts)) };
-        }
-        Ok(())
+        // SAFETY: the header's promise. The arguments are no longer borrowed.
+        unsafe { room.fill(values, texts) }
     };
     // SAFETY: the header's promise.
     unsafe { pass(engine, kernel, arguments, argument_count, call) }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use fajin::{Engine, Field, Interrupter, Kernel};
 
+use crate::bound::is_in_a_call_of;
 use crate::calls::CallMemory;
 use crate::error::{Failure, FajinStatus, Result, guard};
 use crate::foreign::{cleared, string};
@@ -44,9 +45,14 @@ fn busy() -> Failure {
 }
 
 impl FajinEngine {
+    fn slot(self) -> Result<Arc<Slot>> {
+        let slot = ENGINES.read(self.id, Arc::clone)?;
+        if is_in_a_call_of(self) { Err(busy()) } else { Ok(slot) }
+    }
+
     /// Has the engine to itself while `work` runs.
     pub(crate) fn enter<T>(self, work: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
-        let slot = ENGINES.read(self.id, Arc::clone)?;
+        let slot = self.slot()?;
         let mut state = slot.state.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => busy(),
             TryLockError::Poisoned(_) => Failure::Library(
@@ -91,7 +97,7 @@ pub unsafe extern "C" fn fajin_create_engine(
 #[unsafe(no_mangle)]
 pub extern "C" fn fajin_destroy_engine(engine: FajinEngine) -> FajinStatus {
     guard(|| {
-        let slot = ENGINES.read(engine.id, Arc::clone)?;
+        let slot = engine.slot()?;
         let mut state = match slot.state.try_lock() {
             Ok(state) => state,
             Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),

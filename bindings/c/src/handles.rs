@@ -21,6 +21,7 @@ fn unknown(id: u64, kind: &str, reason: &str) -> Failure {
 }
 
 /// In the order of their numbers, since those only rise.
+#[derive(Clone)]
 struct Table<T>(Vec<(u64, T)>);
 
 impl<T> Table<T> {
@@ -64,6 +65,11 @@ impl<T> Registry<T> {
         self.alive.read().unwrap_or_else(PoisonError::into_inner).get(id).map(read).ok_or_else(|| self.stale(id))
     }
 
+    pub fn find(&self, is_wanted: impl Fn(&T) -> bool) -> Option<u64> {
+        let table = self.alive.read().unwrap_or_else(PoisonError::into_inner);
+        table.0.iter().find(|(_, item)| is_wanted(item)).map(|&(id, _)| id)
+    }
+
     pub fn remove(&self, id: u64) -> Result<T> {
         let mut table = self.write();
         table.position(id).map(|position| table.0.remove(position).1).ok_or_else(|| self.stale(id))
@@ -79,6 +85,7 @@ impl<T> Registry<T> {
 }
 
 /// One engine's kernels or fields. Looking one up again gives the same number, so the table does not grow.
+#[derive(Clone)]
 pub struct Names<T> {
     items: Table<T>,
     ids: HashMap<T, u64>,

@@ -19,7 +19,11 @@ pub mod value;
 
 pub mod calls;
 
+pub mod bound;
+
 pub mod fields;
+
+pub mod structs;
 
 pub mod tensor;
 

@@ -12,6 +12,7 @@ use crate::error::{Failure, Result};
 use crate::fields::FajinField;
 use crate::foreign::{c_string, choose, required, slice, string};
 use crate::handles::Names;
+use crate::structs::FajinStructs;
 
 /// Which member of a value's `as` is in use.
 #[repr(C)]
@@ -31,10 +32,22 @@ pub enum FajinKind {
     FAJIN_BUFFER,
     /// Only as an argument.
     FAJIN_FIELD,
+    /// Only as an argument: an array of structs, or one struct.
+    FAJIN_STRUCTS,
 }
 
-const KINDS: [FajinKind; 9] =
-    [FAJIN_NONE, FAJIN_BOOL, FAJIN_INT, FAJIN_UINT, FAJIN_FLOAT, FAJIN_TEXT, FAJIN_LIST, FAJIN_BUFFER, FAJIN_FIELD];
+const KINDS: [FajinKind; 10] = [
+    FAJIN_NONE,
+    FAJIN_BOOL,
+    FAJIN_INT,
+    FAJIN_UINT,
+    FAJIN_FLOAT,
+    FAJIN_TEXT,
+    FAJIN_LIST,
+    FAJIN_BUFFER,
+    FAJIN_FIELD,
+    FAJIN_STRUCTS,
+];
 
 /// Lists are converted by recursion, which must not overflow the stack, even if one holds itself.
 const DEEPEST_LIST: usize = 64;
@@ -57,6 +70,7 @@ pub union FajinPayload {
     pub list: FajinList,
     pub buffer: *const FajinBuffer,
     pub field: FajinField,
+    pub structs: *const FajinStructs,
 }
 
 /// An argument, a result or a constant. It owns nothing. Zeros are `None`; `fajin_int` and its like make the rest.
@@ -130,7 +144,7 @@ impl FajinValue {
                     let items = slice(self.r#as.list.items, self.r#as.list.count, "list.items")?;
                     Value::List(items.iter().map(|item| item.nested_in(lists + 1)).collect::<Result<_>>()?)
                 }
-                FAJIN_BUFFER | FAJIN_FIELD => {
+                FAJIN_BUFFER | FAJIN_FIELD | FAJIN_STRUCTS => {
                     return Err(Failure::bad_argument("a buffer or a field can only be a whole argument of a call"));
                 }
             })
@@ -144,6 +158,7 @@ impl FajinValue {
         unsafe {
             Ok(match choose(&self.kind, &KINDS, "FajinKind")? {
                 FAJIN_BUFFER => required(self.r#as.buffer.as_ref(), "buffer")?.to_rust()?.into(),
+                FAJIN_STRUCTS => required(self.r#as.structs.as_ref(), "structs")?.to_rust()?.into(),
                 FAJIN_FIELD => fields.get(self.r#as.field.id)?.into(),
                 _ => self.to_rust()?.into(),
             })
@@ -189,4 +204,9 @@ pub extern "C" fn fajin_buffer(buffer: *const FajinBuffer) -> FajinValue {
 #[unsafe(no_mangle)]
 pub extern "C" fn fajin_field(field: FajinField) -> FajinValue {
     FajinValue::new(FAJIN_FIELD, FajinPayload { field })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn fajin_structs(structs: *const FajinStructs) -> FajinValue {
+    FajinValue::new(FAJIN_STRUCTS, FajinPayload { structs })
 }

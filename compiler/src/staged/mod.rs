@@ -165,6 +165,24 @@ impl Staged {
     pub fn draws_random_numbers(&self) -> bool {
         self.program.steps.iter().any(|step| matches!(step.action, Action::Random(_)))
     }
+
+    /// For each of its trees, whether the kernel may change a cell of it, or which of them are active.
+    pub fn written_trees(&self) -> Vec<bool> {
+        let Program { slots, fields, steps, .. } = &*self.program;
+        let mut is_written = vec![false; slots.len()];
+        for step in steps {
+            match &step.action {
+                Action::Sparse(SparseOp::IsActive | SparseOp::Length, _) => {}
+                Action::Store(cells, _) | Action::Atomic(_, cells, _) | Action::Sparse(_, cells) => {
+                    cells.fields.iter().for_each(|&field| is_written[fields[field as usize].slot as usize] = true);
+                }
+                _ => {}
+            }
+        }
+        let of_trees =
+            slots.iter().zip(is_written).filter(|(slot, _)| matches!(slot, Slot::Tree { .. } | Slot::Sparse(_)));
+        of_trees.map(|(_, is_written)| is_written).collect()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

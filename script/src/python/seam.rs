@@ -159,9 +159,10 @@ pub trait Changes {
 
 /// Follows what a kernel reads as it is staged, so that each launch can find its arrays again.
 pub(crate) trait Reading {
-    fn note_attribute(&mut self, owner: &Value, name: &str, result: &Value);
+    /// There is no result if the attribute is missing or is a method.
+    fn note_attribute(&mut self, owner: &Value, name: &str, result: Option<&Value>);
     fn note_variable(&mut self, frame: &Frame, variable: &Variable, value: &Value);
-    fn note_global(&mut self, frame: &Frame, name: &Name, value: &Value);
+    fn note_global(&mut self, frame: &Frame, name: &Name, value: Option<&Value>);
 }
 
 /// Runs a program whose files may be edited meanwhile.

@@ -7,8 +7,8 @@ use super::Path;
 use crate::python::value::{Args, Member, Value};
 use crate::source::Name;
 use crate::taichi::data::{Matrix, Struct, Type};
-use crate::taichi::kernel::Kernel;
 use crate::taichi::kernel::listing::Listing;
+use crate::taichi::kernel::{Aliasing, BoundKernel, Kernel};
 use crate::taichi::stage::Passing;
 use crate::{Error, Interp, Result, bail, error};
 
@@ -19,6 +19,11 @@ pub struct Callee {
 }
 
 impl Callee {
+    #[inline]
+    pub fn is_kernel(&self) -> bool {
+        self.kernel().is_some()
+    }
+
     #[inline]
     pub(crate) fn kernel(&self) -> Option<&Kernel> {
         self.function.downcast()
@@ -127,6 +132,26 @@ impl Interp {
         let packed = packed_for(kernel, arguments)?;
         let args = Args::new(packed.as_deref().unwrap_or(arguments));
         kernel.warm_up(self, args).map_err(|error| at_definition(kernel, error))
+    }
+
+    /// Finds the code for such arguments, of which the last `given` will be given again at each launch. It allows for
+    /// at least `aliasing`. The result is `None` if `earlier` still serves.
+    pub fn resolve_for_host(
+        &mut self,
+        callee: &Callee,
+        arguments: &[Value],
+        given: usize,
+        aliasing: Aliasing,
+        earlier: Option<&BoundKernel>,
+    ) -> Result<Option<BoundKernel>> {
+        let kernel = callee.kernel().ok_or_else(|| {
+            error!(TypeError, "only a kernel can be bound").with_help("bind each kernel that the function calls")
+        })?;
+        self.python.here = None;
+        let packed = packed_for(kernel, arguments)?;
+        let (args, positions) =
+            (Args::new(packed.as_deref().unwrap_or(arguments)), arguments.len() - given..arguments.len());
+        kernel.resolve_for_host(self, args, positions, aliasing, earlier).map_err(|error| at_definition(kernel, error))
     }
 
     fn each_leaf(&mut self, value: &Value, take: &mut impl FnMut(Leaf) -> Result<()>) -> Result<()> {

@@ -123,6 +123,15 @@ impl Interp {
         }
     }
 
+    /// Both hold structs, and each member of the target comes from the source's of the same name.
+    pub fn copy_structs_into_data(&mut self, data: &Data, source: Ndarray) -> Result<()> {
+        transfer::copy_with(self, &data.value, &Value::object(source), transfer::Inactive::ActivateUnlessZero)
+    }
+
+    pub fn copy_structs_out_of_data(&mut self, data: &Data, target: Ndarray) -> Result<()> {
+        transfer::copy_with(self, &Value::object(target), &data.value, transfer::Inactive::ActivateUnlessZero)
+    }
+
     /// Destroys each tree that holds a part of it.
     pub fn destroy_data(&mut self, data: &Data) {
         match &data.cells {
@@ -130,6 +139,6 @@ impl Interp {
             Cells::Field(stored) => stored.leaves.iter().for_each(|leaf| _ = leaf.tree().destroy()),
             Cells::Array(view, _) => _ = view.tree().destroy(),
         }
-        self.forget_instances();
+        self.forget_outdated_instances();
     }
 }

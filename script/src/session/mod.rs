@@ -38,7 +38,7 @@ use crate::python::eval::{BUILTINS, ModuleId};
 use crate::python::value::{Native, Value};
 use crate::taichi::Taichi;
 use crate::taichi::data::{ELIMINATION, FIELD_KERNELS};
-pub use crate::taichi::kernel::listing;
+pub use crate::taichi::kernel::{Aliasing, BoundKernel, Role, listing};
 use crate::taichi::profile::FrontEndTimes;
 use crate::{Host, Interp, Library};
 

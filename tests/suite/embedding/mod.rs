@@ -1,10 +1,13 @@
 //! The engine inside an application: calls on its buffers, its access to fields, reloads, and stopping.
 
+mod bound;
 mod calls;
 mod fields;
 mod hosts;
+mod random;
 mod reload;
 mod stopping;
+mod structs;
 
 use fajin::{Console, Engine, Options, Tier};
 

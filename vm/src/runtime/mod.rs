@@ -43,7 +43,6 @@ use kernel::LoadedTask;
 pub use kernel::{KernelStats, LoadedKernel, TaskStats, TaskTier};
 use launch::Launch;
 use parking_lot::Mutex;
-use pool::Pool;
 use promotion::Promoter;
 pub use random::{RandomState, RandomStream, RandomStreams};
 use share::Workspace;
@@ -127,16 +126,42 @@ pub struct Runtime {
     task_runs: Vec<Option<TaskRun>>,
     /// For the task that is running: see [`TaskRun::is_concurrent`].
     is_concurrent: bool,
+    is_sibling: bool,
 }
 
 impl Runtime {
     /// `jit` is the code generator for this CPU, or the reason why there is none. No thread starts until it is needed.
     pub fn new(config: Config, jit: Result<Arc<dyn Jit>, String>) -> Self {
         let stop = Stop::default();
-        let mut runtime = Self {
-            promoter: Promoter::new(&config, Compiler::new(jit, &stop)),
-            workers: Workers::Own(Pool::new(1)),
-            workspaces: Vec::new(),
+        let promoter = Promoter::new(&config, Compiler::new(jit, &stop));
+        Self::with(stop, promoter, Workers::own(config.threads.max(1)), config)
+    }
+
+    /// One that launches beside other siblings, with this one's compiler, workers, cap and stop flag. This one must
+    /// launch nothing meanwhile. A host's job system is left to the host, whose threads are what run the siblings.
+    ///
+    /// So that threads write nothing that they share, it does not count its launches, and holds on to their memory until
+    /// [`Self::release`].
+    pub fn sibling(&self) -> Self {
+        let threads = if let Workers::Own(_) = self.workers { self.config.threads } else { 1 };
+        let config = Config { threads, timed: false, ..self.config.clone() };
+        let mut sibling = Self::with(self.stop.sibling(), self.promoter.clone(), self.workers.clone(), config);
+        (sibling.budget, sibling.is_sibling) = (Arc::clone(&self.budget), true);
+        sibling.bound.owners = Some(Vec::new());
+        sibling
+    }
+
+    /// Lets go of the memory that a sibling has launched on.
+    pub fn release(&mut self) {
+        self.bound.release();
+    }
+
+    fn with(stop: Stop, promoter: Promoter, workers: Workers, mut config: Config) -> Self {
+        config.threads = config.threads.max(1);
+        Self {
+            promoter,
+            workers,
+            workspaces: (0..config.threads).map(|_| Mutex::default()).collect(),
             stop,
             random_state: 0,
             budget: Arc::default(),
@@ -148,10 +173,9 @@ impl Runtime {
             sorting_memory: None,
             task_runs: Vec::new(),
             is_concurrent: false,
+            is_sibling: false,
             config,
-        };
-        runtime.set_threads(runtime.config.threads);
-        runtime
+        }
     }
 
     pub fn config(&self) -> &Config {
@@ -161,8 +185,8 @@ impl Runtime {
     pub fn set_threads(&mut self, threads: usize) {
         self.config.threads = threads.max(1);
         if self.workspaces.len() != self.config.threads {
-            if let Workers::Own(pool) = &mut self.workers {
-                *pool = Pool::new(self.config.threads);
+            if let Workers::Own(_) = self.workers {
+                self.workers = Workers::own(self.config.threads);
             }
             self.workspaces.resize_with(self.config.threads, Mutex::default);
         }
@@ -170,7 +194,7 @@ impl Runtime {
 
     /// From now on it shares loops and compiles through `jobs`, and starts no thread for either.
     pub fn use_jobs(&mut self, jobs: Arc<dyn JobSystem>) {
-        self.promoter.compiler.jobs = Some(Arc::clone(&jobs));
+        Arc::get_mut(&mut self.promoter.compiler).expect("it has no sibling yet").jobs = Some(Arc::clone(&jobs));
         self.workers = Workers::Hosted(jobs);
     }
 
@@ -209,7 +233,7 @@ impl Runtime {
     /// launch does either, the kernel is then never specialised.
     pub fn warm_up(&mut self, kernel: &LoadedKernel, arguments: Arguments<'_>) -> Result<(), Fault> {
         let outcome = self.bound.bind(kernel, arguments, 0).and_then(|()| self.prepare(kernel));
-        self.bound.arenas.clear();
+        self.bound.release();
         outcome
     }
 
@@ -220,8 +244,8 @@ impl Runtime {
             self.promoter.warm_up(task)?;
             self.workspaces.iter_mut().for_each(|workspace| workspace.get_mut().reserve(task));
             self.reserve_shared(task);
-            if let (Workers::Own(pool), Some(_)) = (&mut self.workers, task.bytecode.parallel()) {
-                pool.start(self.config.threads);
+            if let (Workers::Own(pool), Some(_)) = (&self.workers, task.bytecode.parallel()) {
+                pool.lock().start(self.config.threads);
             }
         }
         Ok(())
@@ -229,10 +253,10 @@ impl Runtime {
 
     /// For the child of a `fork`, which has none of the parent's threads. New ones start when they are needed.
     pub fn forget_threads(&mut self) {
-        if let Workers::Own(pool) = &mut self.workers {
-            std::mem::forget(std::mem::replace(pool, Pool::new(self.config.threads)));
+        if let Workers::Own(_) = self.workers {
+            std::mem::forget(std::mem::replace(&mut self.workers, Workers::own(self.config.threads)));
         }
-        self.promoter.compiler.forget_thread();
+        Arc::get_mut(&mut self.promoter.compiler).expect("a host that forks makes no siblings").forget_thread();
     }
 
     /// Runs `kernel` to its end. [`Runtime::results`] then has what it returned.
@@ -252,11 +276,14 @@ impl Runtime {
             None => self.run(kernel, arguments, observer),
             Some(specialiser) => self.run_best_version(kernel, specialiser, arguments, observer),
         };
-        self.bound.arenas.clear();
         if kernel.uses_tape {
             self.tape.release();
             self.workspaces.iter_mut().for_each(|workspace| workspace.get_mut().tape.release());
         }
+        if self.is_sibling {
+            return outcome;
+        }
+        self.bound.release();
         if outcome.is_err() {
             self.stop.flag.fetch_and(!FAULTED, Ordering::Relaxed);
         }

@@ -140,7 +140,8 @@ impl Runtime {
             .as_ref()
             .filter(|scatter| concurrent && scatter.pays(count, threads) && !scatter.is_viewed(launch.bound));
         self.is_concurrent |= concurrent && scatter.is_none();
-        let job = Job { launch, task, count, chunk, stretch, threads, concurrent, scatter, totals };
+        let owns_flag = !self.is_sibling;
+        let job = Job { launch, task, count, chunk, stretch, threads, concurrent, owns_flag, scatter, totals };
         let worth_timing = self.config.threads > 1 && (estimate > TIME_FROM_NANOSECONDS || task.grain.has_inner_loop);
         let started = worth_timing.then(Instant::now);
         if concurrent {

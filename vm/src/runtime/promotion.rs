@@ -21,17 +21,18 @@ const SERIAL_STRETCH: u64 = 10_000;
 /// Where there is no JIT, a launch stops to make the other forms of a loop that has run for so long.
 const INTERPRETED_REST: Duration = Duration::from_millis(20);
 
+#[derive(Clone)]
 pub(super) struct Promoter {
     pub tier: Tier,
     instant: bool,
     pub rotating_forms: Option<u64>,
-    pub compiler: Compiler,
+    pub compiler: Arc<Compiler>,
 }
 
 impl Promoter {
     pub fn new(config: &Config, compiler: Compiler) -> Self {
         let Tuning { instant_promotion: instant, rotating_forms, .. } = config.tuning;
-        Self { tier: config.tier, instant, rotating_forms, compiler }
+        Self { tier: config.tier, instant, rotating_forms, compiler: Arc::new(compiler) }
     }
 
     /// Compiles the task now if the tier demands native code.

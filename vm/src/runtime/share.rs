@@ -54,6 +54,8 @@ pub(super) struct Job<'a> {
     pub stretch: u64,
     pub threads: usize,
     pub concurrent: bool,
+    /// Whether a fault may stop the other threads, through a flag that no other launch is polling.
+    pub owns_flag: bool,
     /// Present if the workers add into copies of their own.
     pub scatter: Option<&'a Scatter>,
     /// For each chunk, a word for each reduction.
@@ -148,7 +150,9 @@ impl<'a> Job<'a> {
             }
 
             if exit == Exit::Stopped {
-                self.launch.stop.fetch_or(FAULTED, Ordering::Relaxed);
+                if self.owns_flag {
+                    self.launch.stop.fetch_or(FAULTED, Ordering::Relaxed);
+                }
                 workspace.fault = Some((number, context.events.fault.take().unwrap_or(Fault::Interrupted)));
                 break;
             }

@@ -85,6 +85,11 @@ impl Stop {
         StopReason::of(&self.flag)
     }
 
+    /// One with the same flag, which this one's deadline sets.
+    pub fn sibling(&self) -> Self {
+        Self { flag: Arc::clone(&self.flag), timer: None }
+    }
+
     pub fn interrupter(&self) -> Interrupter {
         Interrupter(Arc::clone(&self.flag))
     }

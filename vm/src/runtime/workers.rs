@@ -4,6 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
+use parking_lot::Mutex;
+
 use super::pool::{Pool, Work};
 
 /// Nothing that an implementation does or leaves undone can make a launch wrong.
@@ -15,16 +17,23 @@ pub trait JobSystem: Send + Sync {
     fn spawn(&self, job: Box<dyn FnOnce() + Send>);
 }
 
+#[derive(Clone)]
 pub(super) enum Workers {
-    Own(Pool),
+    /// Siblings share it. One that finds it busy runs its loop alone.
+    Own(Arc<Mutex<Pool>>),
     Hosted(Arc<dyn JobSystem>),
 }
 
 impl Workers {
+    pub fn own(threads: usize) -> Self {
+        Self::Own(Arc::new(Mutex::new(Pool::new(threads))))
+    }
+
     /// Shares `0..chunks` among threads numbered below `threads`, and returns when all are done.
     pub fn run(&mut self, threads: usize, chunks: u64, work: &Work<'_>) {
         let jobs = match self {
-            Self::Own(pool) => return pool.run(threads, chunks, work),
+            Self::Own(pool) if let Some(mut pool) = pool.try_lock() => return pool.run(threads, chunks, work),
+            Self::Own(_) => return work(0, &mut (0..chunks)),
             Self::Hosted(jobs) => jobs,
         };
         let (joined, taken) = (AtomicUsize::new(0), AtomicU64::new(0));

@@ -15,6 +15,12 @@ impl Tree {
         assert_eq!(self.base(), 0, "the tree is not foreign");
         Self::over(Arena::foreign(Box::new(owner)))
     }
+
+    /// Those of its root, which is all that a host's buffer can point into.
+    #[inline]
+    pub fn addresses(&self) -> std::ops::Range<usize> {
+        self.base()..self.base() + self.bytes
+    }
 }
 
 /// Keeps a view's memory where it is, even after its tree has been destroyed.

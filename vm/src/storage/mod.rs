@@ -130,6 +130,10 @@ impl Tree {
         self.arena.write().take().map(drop).ok_or(StorageError::Destroyed)
     }
 
+    pub fn is_destroyed(&self) -> bool {
+        self.arena.read().is_none()
+    }
+
     /// An array's tree has none.
     pub fn leaf_count(&self) -> usize {
         self.layout.leaves.len()

@@ -34,10 +34,12 @@ impl Interp {
     #[inline]
     fn find_member(&mut self, owner: &Value, name: &str) -> Result<Option<Member>> {
         let member = self.look_up_member(owner, name);
-        if self.is_staging()
-            && let Ok(Some(Member::Value(value))) = &member
-        {
-            self.note_attribute(owner, name, value);
+        if self.is_staging() {
+            self.note_attribute(
+                owner,
+                name,
+                if let Ok(Some(Member::Value(value))) = &member { Some(value) } else { None },
+            );
         }
         member
     }

@@ -2,10 +2,20 @@
 //!
 //! Whatever may go on for long polls. Whatever may make far more than it was given reserves that first.
 
-use fajin_vm::StopReason;
+use fajin_vm::{Stop, StopReason};
 
 use crate::python::value::Value;
 use crate::{Error, Interp, Result, error, limits};
+
+impl Error {
+    #[cold]
+    pub(crate) fn stopped_by(stop: &Stop) -> Self {
+        match stop.reason() {
+            Some(StopReason::Deadline) => error!(TimeoutError, "the deadline has passed"),
+            _ => error!(KeyboardInterrupt, "the program was interrupted"),
+        }
+    }
+}
 
 impl Interp {
     /// Fails if the host wants the program to stop, or the program has passed its memory cap.
@@ -26,10 +36,7 @@ impl Interp {
 
     #[cold]
     pub fn stop_error(&self) -> Error {
-        match self.runtime.stop.reason() {
-            Some(StopReason::Deadline) => error!(TimeoutError, "the deadline has passed"),
-            _ => error!(KeyboardInterrupt, "the program was interrupted"),
-        }
+        Error::stopped_by(&self.runtime.stop)
     }
 
     /// Fails unless a list or a string of this length is within the limit, and would fit under the cap.

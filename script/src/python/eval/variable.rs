@@ -37,11 +37,14 @@ impl Interp {
             {
                 found?
             }
+            Slot::Global(_) if self.is_staging() && self.globals(BUILTINS).peek(name).is_some() => None,
             Slot::Global(_) if let Some(builtin) = self.globals(BUILTINS).peek(name) => return Ok(builtin.clone()),
             // A kernel's variable hides a global only from its assignment to the end of its block.
             _ => self.define_waiting(frame.module, name).map(|()| self.module(frame.module).get(name))?,
         };
-        global.iter().for_each(|value| self.note_global(frame, name, value));
+        if self.is_staging() {
+            self.note_global(frame, name, global.as_ref());
+        }
         match (global.or_else(|| self.module(BUILTINS).get(name)), slot) {
             (Some(value), _) => Ok(value),
             (None, Slot::Local(_)) => Err(undefined(name, *slot)),

@@ -33,11 +33,12 @@ pub use self::element::{Stored, array_error};
 pub(crate) use self::elimination::ELIMINATION;
 pub use self::field::{FIELD, Field, MATRIX_FIELD, SCALAR_FIELD, STRUCT_FIELD};
 pub use self::matrix::Matrix;
+pub use self::ndarray::Record;
 pub use self::ndarray::{
     ArrayAnnotation, ElementPattern, MATRIX_NDARRAY, NDARRAY, Ndarray, SCALAR_NDARRAY, STRUCT_NDARRAY, VECTOR_NDARRAY,
     is_array, tensor,
 };
-pub(crate) use self::ndarray::{ArrayKind, Order, Record, field_cells, has_slice, members_of, transfer};
+pub(crate) use self::ndarray::{ArrayKind, Order, field_cells, has_slice, members_of, transfer};
 pub(crate) use self::node::Node;
 pub use self::node::{FIELDS_BUILDER, SNODE, axes};
 pub use self::print::{FloatStyle, shortest_decimal};

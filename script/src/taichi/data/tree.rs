@@ -135,7 +135,7 @@ const METHODS: &[Native] = &[Native::new("destroy", |interp, args| {
     let [] = rest.exactly()?;
     interp.require_host("destroy a tree")?;
     tree.destroy().map_err(|_| error!(TaichiRuntimeError, "this tree has already been destroyed"))?;
-    interp.forget_instances();
+    interp.forget_outdated_instances();
     Ok(Value::None)
 })];
 

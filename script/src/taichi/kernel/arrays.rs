@@ -33,6 +33,19 @@ pub struct Arrays {
     objects: Vec<Value>,
 }
 
+/// Between two views of a launch, each with its number.
+#[inline]
+pub fn aliasing(keys: &[ArrayKey], [(first, one), (second, other)]: [(usize, &View); 2]) -> Aliasing {
+    let type_of = |number: usize| keys.get(number).map(|key| &key.ty);
+    if !one.may_share_cells(other) {
+        Aliasing::None
+    } else if one.is(other) && type_of(first).is_some_and(|ty| type_of(second) == Some(ty)) {
+        Aliasing::Exact
+    } else {
+        Aliasing::Partial
+    }
+}
+
 impl Arrays {
     #[inline]
     pub fn fill(&mut self, interp: &mut Interp, signature: &Signature, arguments: &[Value]) -> Result<()> {
@@ -60,10 +73,8 @@ impl Arrays {
     }
 
     fn add(&mut self, view: View) {
-        let type_of = |number: usize| self.keys.get(number).map(|key| &key.ty);
-        for (number, earlier) in self.views.iter().enumerate().filter(|(_, earlier)| earlier.overlaps(&view)) {
-            let is_same = earlier.is(&view) && type_of(number).is_some_and(|ty| type_of(self.views.len()) == Some(ty));
-            self.aliasing = self.aliasing.max(if is_same { Aliasing::Exact } else { Aliasing::Partial });
+        for (number, earlier) in self.views.iter().enumerate() {
+            self.aliasing = self.aliasing.max(aliasing(&self.keys, [(number, earlier), (self.views.len(), &view)]));
         }
         self.views.push(view);
     }
@@ -93,15 +104,15 @@ impl Arrays {
             self.aliasing = Aliasing::Partial;
         }
     }
+}
 
-    #[inline]
-    pub fn check_writes(&self, instance: &Instance, signature: &Signature) -> Result<()> {
-        let mut pairs = self.views.iter().zip(&instance.primal.written_arrays);
-        let Some(refused) = pairs.position(|(view, &is_written)| is_written && view.is_read_only()) else {
-            return Ok(());
-        };
-        let argument = |key: &ArrayKey| format!("the argument `{}`", signature.parameter_name(key.position));
-        let array = self.keys.get(refused).map_or("an array".into(), argument);
-        bail!(ValueError, "the kernel writes to {array}, which is a read-only or broadcast view")
-    }
+#[inline]
+pub fn check_writes(keys: &[ArrayKey], views: &[View], instance: &Instance, signature: &Signature) -> Result<()> {
+    let mut pairs = views.iter().zip(&instance.primal.written_arrays);
+    let Some(refused) = pairs.position(|(view, &is_written)| is_written && view.is_read_only()) else {
+        return Ok(());
+    };
+    let argument = |key: &ArrayKey| format!("the argument `{}`", signature.parameter_name(key.position));
+    let array = keys.get(refused).map_or("an array".into(), argument);
+    bail!(ValueError, "the kernel writes to {array}, which is a read-only or broadcast view")
 }

@@ -13,18 +13,20 @@ use crate::{Error, Interp, Result, error};
 pub struct Compiled {
     pub code: Arc<LoadedKernel>,
     pub trees: Vec<Arc<Tree>>,
+    pub written_trees: Vec<bool>,
     /// For each array argument and each capture.
     pub written_arrays: Vec<bool>,
 }
 
 impl Compiled {
     pub fn load(interp: &mut Interp, name: &str, staged: ir::Staged, sites: &Sites) -> Result<Self> {
+        let written_trees = staged.written_trees();
         // Polling borrows all of the evaluator.
         let mut cache = std::mem::take(&mut interp.taichi.kernels.code);
         let loaded = cache.load(name, staged.program, || interp.poll());
         interp.taichi.kernels.code = cache;
         let code = loaded.map_err(|error| compiler_error(error, sites))?;
-        Ok(Self { code, trees: staged.trees, written_arrays: staged.written_arrays })
+        Ok(Self { code, trees: staged.trees, written_trees, written_arrays: staged.written_arrays })
     }
 }
 

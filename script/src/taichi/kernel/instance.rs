@@ -11,6 +11,7 @@ use super::arrays::{ArrayKey, Arrays};
 use super::compiled::{Compiled, is_stop};
 use super::gradient::Variants;
 use super::held::Held;
+use super::premises::Premises;
 use super::template::templates;
 use crate::python::eval::Values;
 use crate::python::value::{Function, Value};
@@ -27,6 +28,7 @@ pub struct Instance {
     pub random_position: AtomicU64,
     /// The arrays that it reaches other than as arguments.
     pub held: Held,
+    pub(super) premises: Premises,
     pub sites: Sites,
     /// None for a template or an array.
     pub parameters: Vec<Option<Type>>,
@@ -60,6 +62,8 @@ impl Instance {
         let Stage { builder, sites, captures, tables, differentiable, .. } =
             *interp.taichi.stage.take().expect("the stage outlives the body");
         let reads = std::mem::take(&mut interp.taichi.kernels.reads);
+        let mut premises = std::mem::take(&mut interp.taichi.kernels.premises);
+        templates(signature, arguments).for_each(|(_, argument)| premises.note_argument(argument));
 
         let returned = returned.map_err(|error| if is_stop(&error) { error } else { as_compilation_error(error) })?;
         let finished = builder.finish_and_keep(&returned);
@@ -78,6 +82,7 @@ impl Instance {
             random_position: stream.as_ref().map_or(0, |stream| stream.position()).into(),
             stream,
             held,
+            premises,
             sites,
             parameters,
             results,

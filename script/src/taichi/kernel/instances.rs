@@ -107,7 +107,7 @@ impl Instances {
         self.retain(|entry| !stale.contains(&Arc::as_ptr(entry)));
     }
 
-    fn retain(&mut self, is_kept: impl Fn(&Arc<Entry>) -> bool) {
+    pub fn retain(&mut self, is_kept: impl Fn(&Arc<Entry>) -> bool) {
         self.by_hash.retain(|_, entries| {
             entries.retain(&is_kept);
             !entries.is_empty()

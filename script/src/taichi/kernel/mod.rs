@@ -5,7 +5,9 @@
 //! staged, so instances share it.
 
 mod arrays;
+mod bound;
 mod compiled;
+mod conversion;
 mod frozen;
 mod gradient;
 mod held;
@@ -13,6 +15,7 @@ mod instance;
 mod instances;
 mod launch;
 pub mod listing;
+mod premises;
 pub mod profile;
 mod report;
 mod template;
@@ -22,13 +25,15 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+pub use fajin_compiler::Aliasing;
 use fajin_compiler::CodeCache;
 use fajin_vm::storage::View;
 use fajin_vm::{LoadedKernel, Scalar};
 use parking_lot::Mutex;
 use rustc_hash::FxHasher;
 
-use self::arrays::Arrays;
+use self::arrays::{Arrays, check_writes};
+pub use self::bound::{BoundKernel, Role};
 pub use self::frozen::Frozen;
 pub use self::gradient::RECORDING;
 use self::gradient::{Purpose, Recording};
@@ -38,6 +43,7 @@ use self::instance::Instance;
 use self::instances::{Entry, Instances};
 use self::launch::Scalars;
 use self::listing::Listing;
+use self::premises::Premises;
 use self::report::WarnedLines;
 use self::template::{TemplateKey, templates};
 use crate::python::eval::Values;
@@ -51,6 +57,7 @@ pub struct Kernels {
     instances: Mutex<Instances>,
     /// Of the kernel that is being staged.
     reads: Reads,
+    premises: Premises,
     pub code: CodeCache,
     /// Kept between calls, so that a warm one allocates nothing.
     spare_buffers: Option<Box<(Scalars, Arrays)>>,
@@ -132,6 +139,21 @@ impl Kernel {
         args: Args,
         then: impl FnOnce(&mut Interp, &Arc<Instance>, &[Scalar], &[View]) -> Result<T>,
     ) -> Result<T> {
+        self.resolve(interp, args, Aliasing::None, 0, |interp, instance, scalars, arrays| {
+            then(interp, instance, scalars, &arrays.views)
+        })
+    }
+
+    /// The instance allows for at least `aliasing`. The scalars are those of the arguments from `first_converted` on.
+    #[inline]
+    fn resolve<T>(
+        &self,
+        interp: &mut Interp,
+        args: Args,
+        aliasing: Aliasing,
+        first_converted: usize,
+        then: impl FnOnce(&mut Interp, &Arc<Instance>, &[Scalar], &Arrays) -> Result<T>,
+    ) -> Result<T> {
         if interp.is_staging() {
             return Err(error!(SyntaxError, "a kernel cannot call the kernel `{}`", self.signature.function.name())
                 .with_help("make it a `@ti.func`"));
@@ -140,6 +162,7 @@ impl Kernel {
         let arguments = self.signature.arguments(interp, args, &mut spare)?;
         let mut buffers = interp.taichi.kernels.spare_buffers.take().unwrap_or_default();
         let (scalars, arrays) = &mut *buffers;
+        arrays.aliasing = aliasing;
         arrays.fill(interp, &self.signature, arguments)?;
         // Only an instance knows its fields and the arrays that it holds, so a second one may be needed.
         let entry = loop {
@@ -151,9 +174,9 @@ impl Kernel {
         };
         let instance = &entry.instance;
         interp.collect_before_launch(instance.primal.code.bytecode().slots());
-        arrays.check_writes(instance, &self.signature)?;
-        instance.convert(interp, &self.signature, arguments, scalars)?;
-        let outcome = then(interp, instance, scalars, &arrays.views);
+        check_writes(&arrays.keys, &arrays.views, instance, &self.signature)?;
+        instance.convert(interp, &self.signature, arguments, first_converted, scalars)?;
+        let outcome = then(interp, instance, scalars, arrays);
         scalars.clear();
         arrays.clear();
         interp.taichi.kernels.spare_buffers = Some(buffers);
@@ -256,6 +279,14 @@ impl Interp {
     /// Makes every kernel stage again at its next call, and so look its globals up again.
     pub fn forget_instances(&mut self) {
         self.taichi.kernels.instances = Mutex::default();
+    }
+
+    /// The same after a tree has been destroyed, but for the kernels that would come out as they are.
+    pub(crate) fn forget_outdated_instances(&mut self) {
+        let is_current = |instance: &Instance| {
+            !instance.primal.trees.iter().any(|tree| tree.is_destroyed()) && instance.premises.still_hold(self)
+        };
+        self.taichi.kernels.instances.lock().retain(|entry| is_current(&entry.instance));
     }
 
     /// Gives the count of the rest.

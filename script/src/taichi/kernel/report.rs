@@ -6,7 +6,8 @@ use std::sync::Arc;
 use fajin_vm::bytecode::Cause;
 use fajin_vm::exec::MAX_CALL_DEPTH;
 use fajin_vm::storage::{ScalarField, StorageError};
-use fajin_vm::{Fault, Observer, OutOfRange};
+use fajin_vm::{Fault, Observer, OutOfRange, Stop};
+use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::gradient::Watcher;
@@ -18,7 +19,7 @@ use crate::{Error, Host, Interp, Result, Warning, bail, error};
 pub(super) struct Reporter<'a, 'w> {
     pub sites: &'a Sites,
     pub host: &'a mut dyn Host,
-    pub warned: &'a mut WarnedLines,
+    pub warned: &'a WarnedLines,
     pub caller: &'a dyn Fn() -> Option<Location>,
     /// It gets the prints whose sites come after the instance's own.
     pub watcher: Option<&'a mut Watcher<'w>>,
@@ -55,12 +56,14 @@ impl Reporter<'_, '_> {
 }
 
 /// The lines that have had their one warning of a kind, each as its file, the byte at which it starts, and the help.
-#[derive(Default)]
-pub struct WarnedLines(FxHashSet<(usize, usize, &'static str)>);
+#[derive(Clone, Default)]
+pub struct WarnedLines(Arc<Mutex<FxHashSet<Warned>>>);
+
+type Warned = (usize, usize, &'static str);
 
 impl WarnedLines {
     fn warn_once(
-        &mut self,
+        &self,
         host: &mut dyn Host,
         trace: Vec<Location>,
         help: &'static str,
@@ -68,7 +71,8 @@ impl WarnedLines {
     ) {
         let Some(Location { source, span, .. }) = trace.first() else { return };
         let line_start = source.text[..span.start as usize].rfind('\n').unwrap_or_default();
-        if self.0.insert((Arc::as_ptr(source).addr(), line_start, help)) {
+        let is_new = self.0.lock().insert((Arc::as_ptr(source).addr(), line_start, help));
+        if is_new {
             host.warn(Warning { message: message(), help: Some(help), trace });
         }
     }
@@ -91,7 +95,7 @@ impl Interp {
 }
 
 #[cold]
-pub(super) fn explain(interp: &Interp, sites: &Sites, fault: Fault) -> Error {
+pub(super) fn explain(stop: &Stop, sites: &Sites, fault: Fault) -> Error {
     match fault {
         Fault::Failed { cause, site, words } => match (cause, sites.detail(site)) {
             (Cause::DivisionByZero, _) => error!(TaichiRuntimeError, "integer division by zero"),
@@ -121,7 +125,7 @@ pub(super) fn explain(interp: &Interp, sites: &Sites, fault: Fault) -> Error {
         .with_trace(sites.trace(site)),
         Fault::Destroyed { .. } => error!(TaichiRuntimeError, "the kernel uses a field that has been destroyed"),
         Fault::DestroyedView => array_error(StorageError::Destroyed),
-        Fault::Interrupted => interp.stop_error(),
+        Fault::Interrupted => Error::stopped_by(stop),
         Fault::NoNativeCode(reason) => error!(TaichiRuntimeError, "cannot run the kernel as native code: {reason}"),
         Fault::Mismatch => error!(TaichiRuntimeError, "the kernel was compiled for other arguments or fields"),
     }

@@ -35,6 +35,7 @@ use fajin_vm::ScalarType;
 pub(crate) use self::array::Captures;
 pub(crate) use self::differentiable::Differentiable;
 pub use self::differentiable::stop_grad;
+pub(crate) use self::func::Func;
 pub(crate) use self::func::{Activation, Passing, Signature};
 pub(crate) use self::language::is_static;
 pub use self::language::{ANY, REF, STATIC, TEMPLATE, func, grouped, loop_config, ndrange, real_func};

@@ -3,6 +3,7 @@
 //! Invariant: every index within the shape addresses an aligned cell of the tree's root, or of a host's buffer. Each
 //! way of making one view from another keeps that, and panics on arguments that would not.
 
+mod foreign;
 mod overlap;
 mod transfer;
 mod typing;
@@ -27,6 +28,8 @@ pub struct View {
     /// In bytes.
     strides: Dimensions<i64>,
     read_only: bool,
+    /// Whether its strides hold even along axes of one index or none. See [`View::lent`].
+    is_lent: bool,
 }
 
 /// The strides of a packed array whose last axis is the fastest.
@@ -57,40 +60,8 @@ impl View {
         }
         let bytes = shape.iter().fold(ty.size() as u128, |bytes, &extent| bytes.saturating_mul(extent as u128));
         let tree = Tree::over(Arena::plain(bytes, is_zeroed, budget)?);
-        Ok(Self { tree, ty, offset: 0, shape: shape.into(), strides: packed_strides(ty, shape), read_only: false })
-    }
-
-    /// A view of a host's buffer, with strides in bytes. One that repeats a cell along an axis is read-only.
-    ///
-    /// # Safety
-    /// `tree` must be from [`Tree::foreign`]. Until it is destroyed or this view and all that are made from it are out
-    /// of use, the cells must be valid, writable unless the view is made read-only, and used in no other way.
-    /// The bytes between them must be readable, since a kernel may load a whole vector and discard some lanes.
-    pub unsafe fn foreign(
-        tree: &Arc<Tree>,
-        address: *mut u8,
-        ty: ScalarType,
-        axes: impl Iterator<Item = (usize, isize)>,
-    ) -> Result<Self, StorageError> {
-        // The stride of an axis with one index means nothing, and hosts give anything.
-        let axes = axes.map(|(extent, stride)| (extent, if extent > 1 { stride as i64 } else { 0 }));
-        let (shape, strides): (Dimensions<_>, Dimensions<_>) = axes.unzip();
-        let offset = address.expose_provenance() as i64;
-        let mut view = Self { tree: Arc::clone(tree), ty, offset, shape, strides, read_only: false };
-        if let Some(&extent) = view.shape.iter().find(|&&extent| extent > i32::MAX as usize) {
-            return Err(StorageError::BadExtent(extent as i128));
-        } else if view.is_empty() {
-            return Ok(view);
-        }
-        let mut reach = 0u128;
-        for (&extent, &stride) in view.shape.iter().zip(&view.strides) {
-            reach += (extent as u128 - 1) * u128::from(stride.unsigned_abs());
-            view.read_only |= extent > 1 && stride == 0;
-        }
-        if view.strides.iter().fold(offset, |bits, stride| bits | stride) & (ty.size() as i64 - 1) != 0 {
-            return Err(StorageError::Misaligned(ty.size()));
-        }
-        if reach >> 56 == 0 { Ok(view) } else { Err(StorageError::TooWide) }
+        let (shape, strides) = (shape.into(), packed_strides(ty, shape));
+        Ok(Self { tree, ty, offset: 0, shape, strides, read_only: false, is_lent: false })
     }
 
     /// The components of a field as one array, indexed from zero, with a last axis that picks the component.
@@ -110,6 +81,7 @@ impl View {
             shape,
             strides,
             read_only: false,
+            is_lent: false,
         })
     }
 
@@ -144,13 +116,14 @@ impl View {
     }
 
     /// Whether the axes from `first` on are packed, the last fastest.
+    #[inline]
     pub fn is_packed_from(&self, first: usize) -> bool {
-        let (shape, strides) = (&self.shape[first..], &self.strides[first..]);
-        shape
-            .iter()
-            .zip(strides)
-            .zip(packed_strides(self.ty, shape))
-            .all(|((&extent, &stride), packed)| extent <= 1 || stride == packed)
+        let mut packed = self.ty.size() as i64;
+        self.shape[first..].iter().zip(&self.strides[first..]).rev().all(|(&extent, &stride)| {
+            let is_packed = extent <= 1 || stride == packed;
+            packed = packed.saturating_mul(extent.max(1) as i64);
+            is_packed
+        })
     }
 
     pub fn read_only(self) -> Self {

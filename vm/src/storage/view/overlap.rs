@@ -5,6 +5,7 @@ use crate::storage::Tree;
 
 impl View {
     /// The bytes of the tree from the lowest cell to the highest.
+    #[inline]
     pub(crate) fn span(&self) -> std::ops::Range<i64> {
         let reaches =
             self.shape.iter().zip(&self.strides).map(|(&extent, stride)| (extent as i64 - 1).wrapping_mul(*stride));
@@ -47,11 +48,13 @@ impl View {
 
     /// Whether it may share a cell with a field of the tree, as a host's buffer can that points into one.
     pub fn lies_in(&self, tree: &Tree) -> bool {
-        let (own, base) = (self.addresses(), tree.base());
-        own.start < base + tree.bytes && base < own.end
+        let (own, tree) = (self.addresses(), tree.addresses());
+        own.start < tree.end && tree.start < own.end
     }
 
-    fn addresses(&self) -> std::ops::Range<usize> {
+    /// From its lowest cell to its highest.
+    #[inline]
+    pub fn addresses(&self) -> std::ops::Range<usize> {
         let (span, base) = (self.span(), self.tree.base());
         base.wrapping_add(span.start as usize)..base.wrapping_add(span.end as usize)
     }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::View;
-use crate::Scalar;
 use crate::cells::{read_cell, write_cell};
 use crate::storage::{Arena, StorageError};
+use crate::{Scalar, ScalarType};
 
 impl View {
     #[inline]
@@ -29,6 +29,22 @@ impl View {
         // SAFETY: as in `get`.
         self.each_offset(0, self.offset, &mut |offset| visit(unsafe { read_cell(arena.at(offset), self.ty) }));
         Ok(())
+    }
+
+    /// For a packed view: visits cells of any type that is no wider than its own, each given by its first byte.
+    pub fn read_at(&self, cells: &[(ScalarType, usize)], mut visit: impl FnMut(Scalar)) -> Result<(), StorageError> {
+        let bytes = if self.is_packed_from(0) { self.len() * self.ty.size() } else { 0 };
+        let fits = |&(ty, first): &(ScalarType, usize)| {
+            ty.size() <= self.ty.size() && first.is_multiple_of(ty.size()) && first < bytes
+        };
+        self.tree.with_arena(|arena| {
+            cells.iter().all(fits).then_some(()).ok_or(StorageError::OutOfRange)?;
+            for &(ty, first) in cells {
+                // SAFETY: it is an aligned part of one of the view's cells, and the arena is held.
+                visit(unsafe { read_cell(arena.at(self.offset as isize + first as isize), ty) });
+            }
+            Ok(())
+        })
     }
 
     /// Sets the cells, in the order of [`View::read`], to what `next` gives, cast to the view's type.

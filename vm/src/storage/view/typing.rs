@@ -10,13 +10,14 @@ impl ViewType {
         let outer = view.shape().len() - element_rank;
         let dimensions = if view.is_packed_from(outer) { outer } else { view.shape().len() };
         let (cell_bytes, element_bytes) = (view.ty().size() as u64, element_bytes(view, dimensions));
-        let is_unit = |&axis: &usize| view.strides()[axis] == element_bytes as i64 && view.shape()[axis] > 1;
-        let unit_axis =
-            (0..dimensions).rfind(is_unit).or(dimensions.checked_sub(1).filter(|&last| view.shape()[last] <= 1));
+        let has_stride = |axis: usize| view.shape()[axis] > 1 || (view.is_lent && view.strides()[axis] != 0);
+        let is_unit = |&axis: &usize| view.strides()[axis] == element_bytes as i64 && has_stride(axis);
+        let unit_axis = (0..dimensions).rfind(is_unit).or(dimensions.checked_sub(1).filter(|&last| !has_stride(last)));
         let strides = (0..dimensions).map(|axis| if Some(axis) == unit_axis { element_bytes } else { 0 }).collect();
         Self { cell_bytes, element_bytes, strides, is_huge: is_huge(view), is_written: false }
     }
 
+    #[inline]
     pub(crate) fn accepts(&self, view: &View) -> bool {
         let dimensions = self.strides.len();
         let dimension_fits = |axis: usize| {
@@ -39,5 +40,6 @@ fn element_bytes(view: &View, dimensions: usize) -> u64 {
 }
 
 fn is_huge(view: &View) -> bool {
-    view.span().end - view.span().start > u32::MAX.into()
+    let span = view.span();
+    span.end - span.start > u32::MAX.into()
 }

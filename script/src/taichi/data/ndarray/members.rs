@@ -17,11 +17,29 @@ impl Ndarray {
     /// first byte of each scalar and matrix, with those of inner structs in their places.
     pub fn of_structs(bytes: &View, layout: &Arc<StructType>, offsets: &[usize]) -> Result<Self> {
         let rank = bytes.shape().len() - 1;
-        let record = Record::new(layout, offsets, bytes.shape()[rank] * bytes.ty().size())?;
+        let how_to_align = "make a NumPy type with `np.dtype([...], align=True)`";
+        let record = Record::new(layout, offsets, bytes.shape()[rank] * bytes.ty().size(), how_to_align)?;
         let Some(words) = bytes.reinterpreted(record.word).filter(|words| words.is_packed_from(rank)) else {
             bail!(ValueError, "the structs are not aligned to {} bytes", record.word.size());
         };
-        Ok(Self::plain(Arc::new(words), ArrayKind::of_records(record, Names::unnamed(rank))))
+        Ok(Self::of_words(words, &record))
+    }
+
+    /// The last axis of `words` must be the record's words.
+    pub fn of_words(words: View, record: &Arc<Record>) -> Self {
+        let kind = kind_over(&words, record);
+        Self::plain(Arc::new(words), kind)
+    }
+
+    /// Makes it what [`Self::of_words`] would give, and allocates nothing if its view is not shared.
+    pub fn set_words(&mut self, words: View, record: &Arc<Record>) {
+        self.kind = kind_over(&words, record);
+        *Arc::make_mut(&mut self.view) = words;
+    }
+
+    /// Whether an element, another array or a kernel refers to its view.
+    pub fn is_view_shared(&self) -> bool {
+        Arc::strong_count(&self.view) > 1 || Arc::weak_count(&self.view) > 0
     }
 
     /// A view of one member of each struct. None if there is no such member, or it has no cells.
@@ -50,8 +68,18 @@ impl Ndarray {
 
     /// For an array of structs, its memory, with a last axis that covers one struct.
     pub fn struct_words(&self) -> Option<&View> {
-        self.kind.record.as_ref().map(|_| &*self.view)
+        self.structs().map(|(words, _)| words)
     }
+
+    pub(crate) fn structs(&self) -> Option<(&View, &Record)> {
+        self.kind.record.as_deref().map(|record| (&*self.view, record))
+    }
+}
+
+fn kind_over(words: &View, record: &Arc<Record>) -> ArrayKind {
+    let rank = words.shape().len() - 1;
+    assert!(words.ty() == record.word && words.shape()[rank] == record.words && words.is_packed_from(rank));
+    ArrayKind::of_records(record.clone(), Names::unnamed(rank))
 }
 
 /// For a field or an ndarray of structs, each member as a field or an ndarray.

@@ -13,7 +13,7 @@ use fajin_vm::{Scalar, ScalarType};
 use crate::taichi::data::{StructType, Type};
 use crate::{Result, bail, error};
 
-pub(crate) struct Record {
+pub struct Record {
     pub layout: Arc<StructType>,
     /// The type and the first byte of each leaf. The entries of a matrix are packed.
     pub cells: Arc<[(ScalarType, usize)]>,
@@ -21,20 +21,19 @@ pub(crate) struct Record {
     pub words: usize,
 }
 
-const ALIGN_THEM: &str = "make a NumPy type with `np.dtype([...], align=True)`";
-
 impl Record {
     /// As C lays the struct out.
     pub fn natural(layout: &Arc<StructType>) -> Result<Arc<Self>> {
         let mut offsets = Vec::new();
         let bytes = lay_out(layout, 0, &mut offsets);
-        Self::new(layout, &offsets, bytes)
+        Self::new(layout, &offsets, bytes, "")
     }
 
     /// `offsets` has the first byte of each scalar and matrix, with those of inner structs in their places.
-    pub fn new(layout: &Arc<StructType>, offsets: &[usize], bytes: usize) -> Result<Arc<Self>> {
+    /// `how_to_align` is the help for a member that is not aligned.
+    pub fn new(layout: &Arc<StructType>, offsets: &[usize], bytes: usize, how_to_align: &str) -> Result<Arc<Self>> {
         let (mut cells, mut offsets) = (Vec::with_capacity(layout.leaves.len()), offsets.iter().copied());
-        place(layout, &mut offsets, &mut cells)?;
+        place(layout, &mut offsets, &mut cells).map_err(|error| error.with_help(how_to_align))?;
         let mut spans = Vec::from_iter(cells.iter().map(|&(ty, first)| (first, first.saturating_add(ty.size()))));
         fajin_vm::sorting::sort(&mut spans);
         let Some(&(_, end)) = spans.last() else { bail!(TypeError, "an array cannot hold a struct with no members") };
@@ -44,7 +43,7 @@ impl Record {
         let word = word_for(layout);
         if !bytes.is_multiple_of(word.size()) {
             let error = error!(ValueError, "a struct of {bytes} bytes is not aligned to {}", word.size());
-            return Err(error.with_help(ALIGN_THEM));
+            return Err(error.with_help(how_to_align));
         }
         Ok(Arc::new(Self { layout: layout.clone(), cells: cells.into(), word, words: bytes / word.size() }))
     }
@@ -114,8 +113,7 @@ fn place(
             Type::Scalar(scalar) | Type::Matrix(_, scalar) => {
                 let first = offsets.next().ok_or_else(|| error!(ValueError, "the member `{name}` has no offset"))?;
                 if !first.is_multiple_of(scalar.size()) {
-                    let error = error!(ValueError, "the member `{name}` of {ty} is not aligned: it is at byte {first}");
-                    return Err(error.with_help(ALIGN_THEM));
+                    bail!(ValueError, "the member `{name}` of {ty} is not aligned: it is at byte {first}");
                 }
                 cells.extend((0..ty.leaves().len()).map(|entry| (scalar, first.saturating_add(entry * scalar.size()))));
             }

@@ -13,6 +13,7 @@ use crate::python::value::{Key, Value, check_key};
 use crate::source::Name;
 use crate::syntax::{Slot, Variable};
 use crate::taichi::data::{Derivative, Ndarray, Type};
+use crate::taichi::kernel::premises::Premises;
 use crate::taichi::kernel::template::TemplateKey;
 use crate::{Interp, Result};
 
@@ -188,7 +189,9 @@ impl Found {
 
 impl Reading for Interp {
     #[inline(never)]
-    fn note_attribute(&mut self, owner: &Value, name: &str, result: &Value) {
+    fn note_attribute(&mut self, owner: &Value, name: &str, result: Option<&Value>) {
+        self.with_premises(|premises, interp| premises.note_attribute(interp, owner, name));
+        let Some(result) = result else { return };
         if owner.downcast::<Ndarray>().is_some() {
             self.taichi.kernels.reads.inspected.extend(identity(owner));
         } else if may_lead_to_an_array(result) {
@@ -199,8 +202,11 @@ impl Reading for Interp {
     #[inline(never)]
     fn note_variable(&mut self, frame: &Frame, Variable { name, slot }: &Variable, value: &Value) {
         match *slot {
-            Slot::Global(_) => self.note_global(frame, name, value),
+            Slot::Global(_) => self.note_global(frame, name, Some(value)),
             Slot::Local(slot) | Slot::Member(slot) => {
+                frame
+                    .cell(slot)
+                    .inspect(|cell| self.with_premises(|premises, interp| premises.note_cell(interp, cell)));
                 if let Some((cell, reads)) = frame.cell(slot).zip(self.reads_for(value)) {
                     reads.note(Operation::Cell(ByAddress(Arc::downgrade(cell))), &[], value);
                 }
@@ -208,8 +214,12 @@ impl Reading for Interp {
         }
     }
 
-    fn note_global(&mut self, frame: &Frame, name: &Name, value: &Value) {
-        let Some(reads) = self.reads_for(value) else { return };
+    fn note_global(&mut self, frame: &Frame, name: &Name, value: Option<&Value>) {
+        self.with_premises(|premises, interp| match frame.code.source.surroundings {
+            Some(_) => premises.give_up(),
+            None => premises.note_global(interp, frame.module, name),
+        });
+        let Some((value, reads)) = value.and_then(|value| Some((value, self.reads_for(value)?))) else { return };
         match &frame.code.source.surroundings {
             Some(names) => reads.note(Operation::Surrounding(ByAddress(names.clone()), name.clone()), &[], value),
             None => {
@@ -220,6 +230,12 @@ impl Reading for Interp {
 }
 
 impl Interp {
+    fn with_premises(&mut self, note: impl FnOnce(&mut Premises, &Interp)) {
+        let mut premises = std::mem::take(&mut self.taichi.kernels.premises);
+        note(&mut premises, self);
+        self.taichi.kernels.premises = premises;
+    }
+
     /// None unless a kernel is being staged, and `result` is worth a note.
     fn reads_for(&mut self, result: &Value) -> Option<&mut Reads> {
         (self.is_staging() && may_lead_to_an_array(result)).then_some(&mut self.taichi.kernels.reads)

@@ -31,6 +31,7 @@ static class Sparks
             .Select(n => new Spark
             {
                 Position = new Vector3(n, n % 100 / 10f, 0),
+                Velocity = Vector3.UnitY,
                 Bounces = 0,
                 IsLit = true,
                 Colour = 0xff8000,

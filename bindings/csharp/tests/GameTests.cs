@@ -110,7 +110,10 @@ static class GameTests
         var report = engine.Load("test.py", fields + kernel, FajinDiscard.WhatCannotBeKept);
         Equal(
             ["a Field Resized", "b Field Discarded", "step Kernel Changed"],
-            report.Changes.Select(change => $"{change.Name} {change.Subject} {change.Outcome}").OrderBy(line => line)
+            report
+                .Changes.Select(change => $"{change.Name} {change.Subject} {change.Outcome}")
+                .OrderBy(line => line)
+                .ToArray()
         );
         Equal(2, step.Call().Get<int>());
 

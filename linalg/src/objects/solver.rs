@@ -142,4 +142,8 @@ impl Object for SparseSolver {
     fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
         Ok((name == "dtype").then(|| self.precision.scalar_type().into()))
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }

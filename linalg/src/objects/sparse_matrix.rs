@@ -266,4 +266,8 @@ impl Object for SparseMatrix {
         *self.0.lock() = Self::of(&result)?;
         Ok(true)
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }

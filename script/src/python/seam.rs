@@ -61,7 +61,7 @@ impl Interp {
 
     #[inline]
     pub(super) fn is_watched(&self) -> bool {
-        self.session.watch.is_some()
+        self.session.watch.is_some() | self.session.survey.is_some()
     }
 }
 
@@ -164,8 +164,10 @@ pub(crate) trait Reading {
     fn note_global(&mut self, frame: &Frame, name: &Name, value: &Value);
 }
 
-/// Runs a program whose files may be edited meanwhile.
+/// Runs a program whose files may be edited meanwhile, or are only being checked.
 pub(crate) trait Watching {
+    /// The module scope of one of the program's own files has ended.
+    fn note_imported(&mut self, module: ModuleId);
     fn run_watched(&mut self, module: ModuleId, path: &str, text: String) -> Result<()>;
     fn run_watched_iteration(&mut self, frame: &mut Frame, body: &[Stmt]) -> Result<Flow>;
 }

@@ -13,7 +13,7 @@ use crate::taichi::stage::Passing;
 use crate::{Error, Interp, Result, bail, error};
 
 pub struct Callee {
-    function: Value,
+    pub(super) function: Value,
     /// For a method, what goes before its other arguments.
     pub receiver: Option<Value>,
 }
@@ -205,6 +205,5 @@ fn packed_for(kernel: &Kernel, arguments: &[Value]) -> Result<Option<Vec<Value>>
 #[cold]
 fn at_definition(kernel: &Kernel, error: Error) -> Error {
     let code = &kernel.signature.function.code;
-    let start = code.parameters.first().map(|first| first.span).or(code.body.first().map(|first| first.span));
-    if error.trace().is_empty() { error.with_trace(Vec::from_iter(start.map(|span| code.locate(span)))) } else { error }
+    if error.trace().is_empty() { error.with_trace(Vec::from_iter(code.start())) } else { error }
 }

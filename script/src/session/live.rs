@@ -11,7 +11,7 @@ impl Interp {
     pub fn run_program(&mut self, name: &str, path: &str, text: String) -> Result<()> {
         let id = self.add_module(Module::new("__main__"));
         self.module(id).set("__name__", name);
-        self.session.main = Some(id);
+        (self.session.main, self.session.baseline) = (Some(id), None);
         self.run_file(id, path, text)
     }
 

@@ -1,6 +1,7 @@
 //! A program as its host sees it: kernels and data that are found by name, and new versions of its source.
 
 mod call;
+mod check;
 mod completion;
 mod data;
 mod foreign;
@@ -10,28 +11,31 @@ mod interactive;
 mod live;
 mod path;
 pub mod prompt;
-mod rehearsal;
 mod reload;
 mod stubs;
 mod tiers;
 mod transcript;
+mod version;
 mod watch;
 
 use std::sync::Arc;
 
 use fajin_vm::Runtime;
 use fajin_vm::storage::View;
-use rustc_hash::FxHashSet;
 
 pub use self::call::{Callee, KernelOutline, Leaf, Parameter};
+pub use self::check::Finding;
 pub use self::data::Data;
 pub use self::foreign::ForeignFunction;
 pub use self::inspection::FieldEntry;
 pub use self::interactive::Statement;
 pub use self::path::Path;
+pub use self::reload::{Change, Discard, Interface, Outcome, Reliance, Report, Subject};
 pub use self::stubs::Stub;
 pub use self::transcript::Transcript;
 
+use self::check::Survey;
+use self::reload::Baseline;
 use self::watch::Watch;
 use crate::python::Python;
 use crate::python::eval::{BUILTINS, ModuleId};
@@ -40,7 +44,7 @@ use crate::taichi::Taichi;
 use crate::taichi::data::{ELIMINATION, FIELD_KERNELS};
 pub use crate::taichi::kernel::listing;
 use crate::taichi::profile::FrontEndTimes;
-use crate::{Host, Interp, Library};
+use crate::{Host, Interp, Library, Name};
 
 /// What the standard library gives an engine.
 pub struct Standard {
@@ -58,9 +62,13 @@ pub(crate) struct Session {
     standard: &'static Standard,
     /// The module of the latest program.
     main: Option<ModuleId>,
-    /// The names of its objects when its module scope ended, if it was loaded as a file of kernels.
-    names_at_load: Option<FxHashSet<String>>,
+    /// Its values when its module scope ended, if it was loaded as a file of kernels.
+    baseline: Option<Baseline>,
+    /// The host's builtins, which each version of the program is given.
+    definitions: Vec<(Name, Value)>,
     pub watch: Option<Box<Watch>>,
+    /// Present while a program runs only to be checked.
+    pub survey: Option<Box<Survey>>,
 }
 
 impl Interp {
@@ -75,13 +83,15 @@ impl Interp {
                 standard.builtins,
             ),
             taichi: Taichi::new(standard.make_array),
-            session: Session { standard, main: None, names_at_load: None, watch: None },
+            session: Session { standard, main: None, baseline: None, definitions: Vec::new(), watch: None, survey: None },
         }
     }
 
     /// Gives every module a name, as Python's builtins do.
     pub fn define_builtin(&mut self, name: &str, value: Value) {
-        self.module(BUILTINS).set(name, value);
+        self.module(BUILTINS).set(name, value.clone());
+        self.session.definitions.retain(|(earlier, _)| **earlier != *name);
+        self.session.definitions.push((name.into(), value));
         self.forget_instances();
     }
 

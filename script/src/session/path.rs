@@ -14,11 +14,13 @@ use crate::{Error, Interp, Result, error};
 /// How many steps a search takes from the globals, which bounds the length of the names that it makes.
 const DEEPEST: usize = 16;
 
+#[derive(Clone)]
 pub struct Path {
     text: String,
     steps: Vec<Step>,
 }
 
+#[derive(Clone)]
 enum Step {
     /// An attribute, or a key of a dict.
     Name(Name),

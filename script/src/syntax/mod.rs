@@ -7,6 +7,7 @@ mod expression;
 mod scope;
 mod statement;
 mod tree;
+mod walk;
 
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use rustc_hash::FxHashSet;
 
 use self::scope::{FunctionScope, Scopes};
 pub use self::tree::*;
+pub use self::walk::Piece;
 use crate::source::{Location, Name, Source, Span};
 use crate::{Error, ErrorKind, Result, limits};
 

@@ -129,7 +129,7 @@ impl<'a> Scopes<'a> {
         self.find(name).unwrap_or_else(|| Slot::Global((self.global_slot)(name)))
     }
 
-    fn find(&mut self, name: &str) -> Option<Slot> {
+    fn find(&mut self, name: &Name) -> Option<Slot> {
         let blocks = self.functions.iter().enumerate().flat_map(|(depth, f)| f.blocks.iter().map(move |b| (depth, b)));
         let current = self.functions.len() - 1;
         // Code inside a class body does not see the class's members.
@@ -142,7 +142,7 @@ impl<'a> Scopes<'a> {
                 Some(&inner) => inner,
                 None => {
                     let inner = function.new_slot();
-                    function.captures.push(Capture { outer: slot, inner });
+                    function.captures.push(Capture { name: name.clone(), outer: slot, inner });
                     function.captured.insert(slot, inner);
                     inner
                 }

@@ -32,6 +32,12 @@ impl Code {
         docstring(&self.body)
     }
 
+    /// Its first parameter or statement, for an error that is about all of it.
+    pub fn start(&self) -> Option<Location> {
+        let first = self.parameters.first().map(|first| first.span).or(self.body.first().map(|first| first.span));
+        first.map(|span| self.locate(span))
+    }
+
     pub fn locate(&self, span: Span) -> Location {
         Location { source: self.source.clone(), span, function: self.name.clone() }
     }
@@ -55,6 +61,7 @@ pub enum Role {
 
 /// A slot that is shared with the enclosing function.
 pub struct Capture {
+    pub name: Name,
     pub outer: u32,
     pub inner: u32,
 }

@@ -118,6 +118,10 @@ impl Object for Dtype {
     fn as_type(&self, _: &Interp) -> Option<Type> {
         (!self.is_complex).then_some(Type::Scalar(self.part))
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }
 
 const METHODS: &[Native] = &[

@@ -209,4 +209,16 @@ impl Object for Deque {
         }
         Ok(op == Operator::Add)
     }
+
+    fn carried(&self, _: &Value) -> Option<Value> {
+        Some(Value::object(Self { items: Arc::default(), max_length: self.max_length }))
+    }
+
+    fn parts(&self) -> Vec<Value> {
+        self.items.lock().values.iter().cloned().collect()
+    }
+
+    fn set_parts(&self, parts: Vec<Value>) {
+        self.items.lock().values = parts.into();
+    }
 }

@@ -1,7 +1,7 @@
 //! `random`: the Mersenne Twister, seeded as CPython seeds it. The rarer distributions are in `random.py`.
 
 use std::f64::consts::TAU;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, RandomState};
 
 use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
 use fajin_script::{Interp, Library, Nature, Operator, Result, bail, limits};
@@ -27,6 +27,7 @@ pub const NATURE: Nature = Nature::SelfContained { but_for: &["shuffle"] };
 const WORDS: usize = 624;
 const FAR: usize = 397;
 
+#[derive(Clone)]
 pub(crate) struct Twister {
     state: [u32; WORDS],
     position: usize,
@@ -139,6 +140,15 @@ impl Object for Shared {
         static TYPE: BuiltinType =
             BuiltinType::new("Random", "The state of a generator of random numbers.").with_methods(METHODS);
         &TYPE
+    }
+
+    fn carried(&self, _: &Value) -> Option<Value> {
+        Some(Value::object(Self(Mutex::new(self.0.lock().clone()))))
+    }
+
+    fn digest(&self) -> u64 {
+        let Twister { state, position, spare_normal } = &*self.0.lock();
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((state, position, spare_normal.is_some()))
     }
 }
 

@@ -110,6 +110,10 @@ impl Object for Output {
             .with_methods(&[Native::new("write", Output::write), Native::new("flush", Output::flush)]);
         &TYPE
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }
 
 /// Whether it is a folder, whether it is a regular file, its size, and when it was changed if the host knows.

@@ -77,6 +77,10 @@ impl Object for Bytes {
         };
         Ok(Some(bytes[..].into()))
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }
 
 const CONSTRUCTORS: &[Native] = &[Native::new("fromhex", |_, args| {

@@ -115,6 +115,10 @@ impl Object for Complex {
             _ => return Ok(None),
         })))
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }
 
 const METHODS: &[Native] = &[

@@ -58,6 +58,10 @@ impl Object for Bare {
     fn builtin_type(&self) -> &'static BuiltinType {
         &OBJECT
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }
 
 pub const FUNCTIONS: &[Native] = &[

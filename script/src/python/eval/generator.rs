@@ -133,6 +133,7 @@ struct Suspended {
     /// Taken when it resumes.
     frame: Option<Box<Frame>>,
     dropped: Weak<Dropped>,
+    steps: u64,
 }
 
 impl Drop for Suspended {
@@ -163,7 +164,7 @@ impl Holder for Generator {
 impl Generator {
     pub fn new(frame: Frame, interp: &Interp) -> Self {
         let dropped = if frame.code.cleans_up { Arc::downgrade(&interp.python.dropped) } else { Weak::new() };
-        Self(Arc::new(Mutex::new(State::Waiting(Suspended { frame: Some(Box::new(frame)), dropped }))))
+        Self(Arc::new(Mutex::new(State::Waiting(Suspended { frame: Some(Box::new(frame)), dropped, steps: 0 }))))
     }
 
     fn resume(&self, interp: &mut Interp, reply: Result<Value>) -> Result<Option<Value>> {
@@ -181,6 +182,7 @@ impl Generator {
                 let flow = Self::advance(interp, &mut frame, reply);
                 outcome.fill_from(&mut frame.outcome);
                 suspended.frame = Some(frame).filter(|_| matches!(flow, Ok(Flow::Yield)));
+                suspended.steps += 1;
                 (flow, Some(suspended))
             }
         };
@@ -222,6 +224,10 @@ impl Object for Generator {
 
     fn iterate(&self, _: &mut Interp) -> Result<Iter> {
         Ok(Iter::holding(self.clone(), |interp, generator| generator.resume(interp, Ok(Value::None))))
+    }
+
+    fn digest(&self) -> u64 {
+        if let State::Waiting(suspended) = &*self.0.lock() { suspended.steps } else { u64::MAX }
     }
 }
 

@@ -11,7 +11,7 @@ use super::Frame;
 use crate::python::seam::Watching;
 use crate::python::value::{BuiltinType, Native, Unsupported, Value};
 use crate::source::{Name, Source};
-use crate::syntax::{self, Context};
+use crate::syntax::{self, Code, Context};
 use crate::{Error, Interp, Result, bail, error, limits};
 
 /// More than ordinary code takes, and within a few times what the densest does.
@@ -35,6 +35,8 @@ pub struct Module {
     pub(super) waiting: IndexMap<Name, String, FxBuildHasher>,
     /// The folder of a package's modules.
     folder: Option<PathBuf>,
+    /// What has run as its module scope, with all the functions inside.
+    pub(crate) codes: Vec<Arc<Code>>,
 }
 
 /// What a library tells the engine about itself, so that the engine need know none by name.
@@ -156,6 +158,7 @@ impl Interp {
         let started = Instant::now();
         let code = self.parse_with(id, source, syntax::parse)?;
         self.python.parsing_time += started.elapsed();
+        self.module(id).codes.push(code.clone());
         self.module(id).set("__doc__", code.docstring().map_or(Value::None, Value::Str));
         // A kernel can be the first to need a library, whose module scope is still plain Python.
         let here = self.python.here.take();
@@ -215,6 +218,17 @@ impl Interp {
             .imported
             .keys()
             .any(|name| !["builtins", "__main__"].contains(&&**name) && self.library(name).is_none())
+    }
+
+    /// In the order in which their imports began.
+    pub(crate) fn imported_modules(&self) -> impl Iterator<Item = ModuleId> {
+        let all = (0..self.python.modules.len() as u32).map(ModuleId);
+        all.filter(|&id| self.python.imported.get(&self.globals(id).name) == Some(&id))
+    }
+
+    /// Those that came from the program's own files.
+    pub(crate) fn own_modules(&self) -> Vec<ModuleId> {
+        self.imported_modules().filter(|&id| self.globals(id).peek("__file__").is_some()).collect()
     }
 
     pub fn library(&self, name: &str) -> Option<&'static Library> {
@@ -320,7 +334,7 @@ impl Interp {
                 };
                 let id = self.add_module(Module { folder, ..Module::new(name) });
                 let ran = self.run_file(id, &path.to_string_lossy(), text);
-                return ran.map(|()| id).inspect_err(|_| _ = self.python.imported.remove(name));
+                return ran.map(|()| self.note_imported(id)).map(|()| id).inspect_err(|_| _ = self.python.imported.remove(name));
             }
         }
         // A folder with no `__init__.py` is a package too.

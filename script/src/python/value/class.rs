@@ -247,6 +247,13 @@ impl Object for Descriptor {
             _ => None,
         })
     }
+
+    fn parts(&self) -> Vec<Value> {
+        match self {
+            Self::Static(function) | Self::Class(function) => vec![function.clone()],
+            Self::Property { getter, setter, deleter } => [getter].into_iter().chain(setter).chain(deleter).cloned().collect(),
+        }
+    }
 }
 
 fn with_part(_: &mut Interp, args: Args) -> Result<Value> {

@@ -28,6 +28,11 @@ pub struct Function {
 pub type Annotation = Option<crate::Result<Value>>;
 
 impl Function {
+    /// The variable of this name that it shares with the function around it.
+    pub(crate) fn cell(&self, name: &str) -> Option<&Cell> {
+        self.cells.get(self.code.captures.iter().position(|capture| *capture.name == *name)?)
+    }
+
     pub fn name(&self) -> &str {
         self.code.name.as_deref().unwrap_or_default()
     }

@@ -195,7 +195,7 @@ impl Iter {
 
     /// Makes it an object, such as a generator or the result of `zip`.
     pub fn into_value(self, of: &'static BuiltinType) -> Value {
-        Value::object(SharedIter { of, iter: Arc::new(Mutex::new(Some(self))) })
+        Value::object(SharedIter { of, progress: Arc::new(Mutex::new(Progress { iter: Some(self), steps: 0 })) })
     }
 }
 
@@ -203,29 +203,42 @@ impl Iter {
 #[derive(Clone)]
 pub struct SharedIter {
     of: &'static BuiltinType,
+    progress: Arc<Mutex<Progress>>,
+}
+
+#[derive(Default)]
+struct Progress {
     /// Empty during a step.
-    iter: Arc<Mutex<Option<Iter>>>,
+    iter: Option<Iter>,
+    steps: u64,
+}
+
+impl Holder for Progress {
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show(&self.iter);
+    }
 }
 
 impl SharedIter {
     /// None if another iterator draws from it.
     pub(crate) fn take(&self) -> Option<Iter> {
-        (Arc::strong_count(&self.iter) == 1)
-            .then(|| self.iter.lock().as_mut().map(|iter| std::mem::replace(iter, Iter::empty())))?
+        (Arc::strong_count(&self.progress) == 1)
+            .then(|| self.progress.lock().iter.as_mut().map(|iter| std::mem::replace(iter, Iter::empty())))?
     }
 
     pub fn next(&self, interp: &mut Interp) -> Result<Option<Value>> {
-        let taken = self.iter.lock().take();
+        let taken = self.progress.lock().iter.take();
         let mut iter = taken.ok_or_else(|| error!(ValueError, "{} already executing", self.of.name))?;
         let item = interp.deeper(|interp| iter.next(interp));
-        *self.iter.lock() = Some(iter);
+        let mut progress = self.progress.lock();
+        (progress.iter, progress.steps) = (Some(iter), progress.steps + 1);
         item
     }
 }
 
 impl Holder for SharedIter {
     fn show_parts(&self, graph: &mut Graph) {
-        graph.show([&self.iter]);
+        graph.show([&self.progress]);
     }
 }
 
@@ -240,5 +253,9 @@ impl Object for SharedIter {
 
     fn iterate(&self, _: &mut Interp) -> Result<Iter> {
         Ok(Iter::holding(self.clone(), |interp, shared| shared.next(interp)))
+    }
+
+    fn digest(&self) -> u64 {
+        self.progress.lock().steps
     }
 }

@@ -109,6 +109,25 @@ pub trait Object: Any + Send + Sync {
         Ok(None)
     }
 
+    /// What stands for it in a new version of the program: `this`, or a copy. None if nothing can.
+    fn carried(&self, _this: &Value) -> Option<Value> {
+        None
+    }
+
+    /// The values that it holds, which a reload compares, and replaces in what [`Self::carried`] gives.
+    fn parts(&self) -> Vec<Value> {
+        Vec::new()
+    }
+
+    fn set_parts(&self, parts: Vec<Value>) {
+        drop(parts);
+    }
+
+    /// Tells a reload whether the rest of its state has changed.
+    fn digest(&self) -> u64 {
+        0
+    }
+
     /// For an array that is read and written where it lies, as NumPy's is.
     fn view(&self) -> Option<&View> {
         None
@@ -150,6 +169,10 @@ impl Object for Marker {
 
     fn repr(&self, _: &mut Interp) -> Result<String> {
         Ok(self.text.into())
+    }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
     }
 }
 

@@ -72,6 +72,10 @@ impl Object for Range {
     fn length(&self) -> Option<usize> {
         Some(self.count())
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }
 
 const CONTAINS: Native = Native::new("__contains__", |interp, args| {

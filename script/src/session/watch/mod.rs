@@ -43,7 +43,14 @@ struct Version {
 }
 
 impl Watching for Interp {
+    fn note_imported(&mut self, module: ModuleId) {
+        self.add_to_baseline(module);
+    }
+
     fn run_watched(&mut self, module: ModuleId, path: &str, text: String) -> Result<()> {
+        if self.session.survey.is_some() {
+            return self.survey_file(module, path, text);
+        }
         let (number, version) = (self.watched().files.len(), Version { statements: Arc::new([]), running: 0 });
         self.watched().files.push(File { module, path: path.into(), text: text.clone(), version });
         let statements = self.parse_for(module, path, text)?;
@@ -63,6 +70,9 @@ impl Watching for Interp {
     }
 
     fn run_watched_iteration(&mut self, frame: &mut Frame, body: &[Stmt]) -> Result<Flow> {
+        if self.session.survey.is_some() {
+            return self.survey_iteration(frame, body);
+        }
         if frame.code.source.is_library || self.is_staging() || self.taichi.kernels.is_recording() {
             return self.run_block(frame, body);
         }

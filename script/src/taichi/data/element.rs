@@ -146,6 +146,23 @@ impl Element {
         Self { range: 0..at.record.cells.len(), cells: Cells::Record(Arc::new(at)) }
     }
 
+    /// The same element in other memory. None if either function gives none.
+    pub(super) fn moved(
+        &self,
+        leaf: &mut dyn FnMut(&ScalarField) -> Option<ScalarField>,
+        view: &dyn Fn(&View) -> Option<View>,
+    ) -> Option<Self> {
+        let cells = match &self.cells {
+            Cells::Field(stored, index) => {
+                let leaves = stored.leaves.iter().map(leaf).collect::<Option<_>>()?;
+                Cells::Field(Arc::new(Stored::new(stored.name.clone(), leaves)), index.clone())
+            }
+            Cells::Array(array, index) => Cells::Array(Arc::new(view(array)?), index.clone()),
+            Cells::Record(at) => Cells::Record(Arc::new(RecordAt { view: view(&at.view)?, record: at.record.clone() })),
+        };
+        Some(Self { cells, range: self.range.clone() })
+    }
+
     pub(super) fn part(&self, leaves: Range<usize>) -> Self {
         Self { cells: self.cells.clone(), range: self.range.start + leaves.start..self.range.start + leaves.end }
     }

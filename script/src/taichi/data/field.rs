@@ -25,13 +25,13 @@ pub struct Field {
     /// For structs, a field of each member. They are made once, so that they have identities.
     pub(crate) members: Vec<(Name, Value)>,
     /// Of its axes, which a field with no `shape` has only once it is placed.
-    names: Option<Names>,
+    pub(super) names: Option<Names>,
     /// Its `grad` and its `dual`, each made at its first use.
     derivatives: [OnceLock<Value>; 2],
 }
 
 impl Field {
-    fn new(ty: Type, name: Name, components: Box<[Arc<Component>]>, names: Option<Names>) -> Self {
+    pub(super) fn new(ty: Type, name: Name, components: Box<[Arc<Component>]>, names: Option<Names>) -> Self {
         let mut members = Vec::new();
         if let Type::Struct(layout) = &ty {
             for (member, _) in &layout.members {
@@ -174,6 +174,13 @@ impl Field {
     pub(crate) fn allocate_if_pending(&self, interp: &mut Interp) -> Result<()> {
         let mut nodes = self.components.iter().filter_map(|component| component.node.get());
         nodes.try_for_each(|node| node.layout.finalize_if_implicit(interp))
+    }
+
+    /// Whether a kernel could use it now.
+    pub(crate) fn is_ready(&self) -> bool {
+        let is_pending = |node: &Arc<Node>| node.layout.is_implicit && node.layout.allocated().is_err();
+        let mut nodes = self.components.iter().map(|component| component.node.get());
+        nodes.all(|node| node.is_some_and(|node| is_pending(node) || node.allocated_cells().is_ok()))
     }
 
     /// As [`Field::stored`], for a field whose tree has been finalised.

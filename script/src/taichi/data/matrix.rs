@@ -12,7 +12,7 @@ use crate::{Interp, Result, bail};
 
 pub struct Matrix {
     pub shape: Shape,
-    contents: Contents,
+    pub(super) contents: Contents,
 }
 
 /// The entries of a matrix or the members of a struct.
@@ -23,6 +23,15 @@ pub(super) enum Contents {
 }
 
 impl Contents {
+    pub(super) fn element(&self) -> Option<&Element> {
+        if let Self::Element(element) = self { Some(element) } else { None }
+    }
+
+    /// Those of an element belong to its field.
+    pub(super) fn own_values(&self) -> Vec<Value> {
+        if let Self::Own(values) = self { values.lock().to_vec() } else { Vec::new() }
+    }
+
     /// An element cannot be read once its field has been destroyed.
     pub(super) fn check_alive(&self) -> Result<()> {
         if let Self::Element(element) = self { element.check_alive() } else { Ok(()) }
@@ -189,6 +198,10 @@ impl Object for Matrix {
 
     fn length(&self) -> Option<usize> {
         Some(self.shape.rows())
+    }
+
+    fn parts(&self) -> Vec<Value> {
+        self.contents.own_values()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod address;
 mod algebra;
+mod carrier;
 mod columns;
 mod constructors;
 mod defaulted;
@@ -23,6 +24,7 @@ mod types;
 
 pub use self::address::get_addr;
 pub(crate) use self::algebra::{matmul, on_entries};
+pub(crate) use self::carrier::{Carrier, Fate, is_data, widens};
 pub use self::columns::columns;
 pub use self::constructors::{MATRIX, VECTOR, of_dtype};
 pub use self::defaulted::{DefaultScalar, DefaultedType};

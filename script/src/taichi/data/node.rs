@@ -43,6 +43,10 @@ impl Object for Axis {
         static TYPE: BuiltinType = BuiltinType::new("Axis", "One axis of a layout, such as `ti.i`.");
         &TYPE
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }
 
 /// A root node is its tree's `FieldsBuilder`.
@@ -82,6 +86,12 @@ impl Node {
             }
             _ => Err(value.expected("a node of a layout")),
         }
+    }
+
+    /// The node in the same place of a layout that is alike.
+    pub(super) fn in_layout(&self, layout: &Arc<Layout>) -> Arc<Self> {
+        let parent = self.parent.as_ref().map(|parent| parent.in_layout(layout));
+        Arc::new(Self { layout: layout.clone(), parent, ..*self })
     }
 
     fn child(self: &Arc<Self>, id: NodeId, role: Role) -> Arc<Self> {

@@ -26,6 +26,10 @@ impl Object for QuantType {
     fn repr(&self, _: &mut Interp) -> Result<String> {
         Ok(self.0.to_string())
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }
 
 impl From<PackingError> for Error {

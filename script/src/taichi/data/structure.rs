@@ -157,7 +157,7 @@ impl StructType {
 
 pub struct Struct {
     pub layout: Arc<StructType>,
-    contents: Contents,
+    pub(super) contents: Contents,
 }
 
 impl Struct {
@@ -264,6 +264,10 @@ impl Object for Struct {
 
     fn set_item(&self, interp: &mut Interp, name: &Value, value: Value) -> Result<()> {
         self.set_attribute(interp, name.as_str()?, value)
+    }
+
+    fn parts(&self) -> Vec<Value> {
+        self.contents.own_values()
     }
 }
 

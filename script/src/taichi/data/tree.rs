@@ -18,7 +18,7 @@ pub(super) struct Layout {
     draft: Mutex<Draft>,
     tree: OnceLock<Arc<Tree>>,
     /// Whether its first use finalises it, as for `ti.root`.
-    is_implicit: bool,
+    pub is_implicit: bool,
     /// The count of restarts before it was begun.
     epoch: u64,
 }
@@ -182,6 +182,16 @@ impl Trees {
             fields: draft.fields.iter().cloned().collect(),
             derivatives: draft.leaves.iter().filter_map(|leaf| Some((leaf.kind?, leaf.id))).collect(),
         });
+    }
+
+    /// Gives some trees to a new version of the program, so that they outlive this one.
+    pub(super) fn hand_over(&mut self, heir: &mut Self, is_given: &dyn Fn(*const Tree) -> bool) {
+        heir.registered.extend(self.registered.extract_if(.., |entry| is_given(entry.tree.as_ptr())));
+    }
+
+    /// Whether the program has called `ti.init` or `ti.reset`.
+    pub fn have_restarted(&self) -> bool {
+        self.epoch > 0
     }
 
     /// The fields and the size of each tree that is alive, oldest first.

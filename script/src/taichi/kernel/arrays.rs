@@ -59,6 +59,12 @@ impl Arrays {
         self.aliasing = Aliasing::None;
     }
 
+    /// A bit for each of the first arguments that cannot be written.
+    pub fn read_only(&self) -> u64 {
+        let views = self.views.iter().take(self.keys.len()).zip(0..u64::BITS);
+        views.map(|(view, bit)| u64::from(view.is_read_only()) << bit).sum()
+    }
+
     fn add(&mut self, view: View) {
         let type_of = |number: usize| self.keys.get(number).map(|key| &key.ty);
         for (number, earlier) in self.views.iter().enumerate().filter(|(_, earlier)| earlier.overlaps(&view)) {

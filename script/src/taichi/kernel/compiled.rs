@@ -40,7 +40,7 @@ pub(super) fn compiler_error(error: ir::Error<Error>, sites: &Sites) -> Error {
 }
 
 /// Whether [`Interp::poll`] may have made the error, which must then reach the host as it is.
-pub(super) fn is_stop(error: &Error) -> bool {
+pub(crate) fn is_stop(error: &Error) -> bool {
     use crate::ErrorKind::*;
     matches!(error.kind(), KeyboardInterrupt | TimeoutError | MemoryError)
 }

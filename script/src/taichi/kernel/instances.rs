@@ -32,6 +32,8 @@ pub struct Entry {
     pub instance: Arc<Instance>,
     /// How many instances had been added by the time of its latest call.
     pub last_use: AtomicU64,
+    /// A bit for each array that its first call gave as read-only.
+    pub read_only: AtomicU64,
 }
 
 impl Entry {

@@ -16,6 +16,7 @@ pub mod listing;
 pub mod profile;
 mod report;
 mod template;
+mod trial;
 mod uses;
 
 use std::hash::{Hash, Hasher};
@@ -29,6 +30,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHasher;
 
 use self::arrays::Arrays;
+pub(crate) use self::compiled::is_stop;
 pub use self::frozen::Frozen;
 pub use self::gradient::RECORDING;
 use self::gradient::{Purpose, Recording};
@@ -39,7 +41,10 @@ use self::instances::{Entry, Instances};
 use self::launch::Scalars;
 use self::listing::Listing;
 use self::report::WarnedLines;
-use self::template::{TemplateKey, templates};
+pub(crate) use self::template::TemplateKey;
+use self::template::templates;
+pub(crate) use self::trial::{DryRun, Trial};
+pub(crate) use self::uses::Counterparts;
 use crate::python::eval::Values;
 use crate::python::value::{Args, BuiltinType, Function, Graph, Object, Value, check_key};
 use crate::taichi::stage::{Passing, Signature, StageId};
@@ -59,6 +64,8 @@ pub struct Kernels {
     recording: Option<Box<Recording>>,
     /// Present while the code that is launched is listed.
     launched: Option<Vec<Listing>>,
+    /// Present while the program's calls compile kernels and launch none.
+    pub(crate) dry_run: Option<DryRun>,
 }
 
 impl Kernels {
@@ -70,7 +77,7 @@ impl Kernels {
 pub struct Kernel {
     pub signature: Arc<Signature>,
     /// Whether this is the kernel's `grad`, which shares its instances.
-    is_gradient: bool,
+    pub(crate) is_gradient: bool,
 }
 
 /// The decorator.
@@ -208,6 +215,7 @@ impl Kernel {
             aliasing: arrays.aliasing,
             instance: Arc::new(Instance::stage(interp, &self.signature, arguments, arrays)?),
             last_use: 0.into(),
+            read_only: arrays.read_only().into(),
         });
         interp.taichi.kernels.instances.get_mut().add(hash, entry.clone(), interp.budget.cap());
         Ok(entry)
@@ -248,6 +256,9 @@ impl Object for Kernel {
     }
 
     fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
+        if interp.taichi.kernels.dry_run.is_some() && !interp.is_staging() {
+            return self.call_dry(interp, args);
+        }
         self.launch(interp, args, |interp, instance| instance.results(interp, &self.signature))
     }
 }

@@ -56,7 +56,11 @@ impl Reporter<'_, '_> {
 
 /// The lines that have had their one warning of a kind, each as its file, the byte at which it starts, and the help.
 #[derive(Default)]
-pub struct WarnedLines(FxHashSet<(usize, usize, &'static str)>);
+pub struct WarnedLines {
+    lines: FxHashSet<(usize, usize, &'static str)>,
+    /// Present while the warnings go here, and not to the host.
+    held: Option<Vec<Warning>>,
+}
 
 impl WarnedLines {
     fn warn_once(
@@ -68,13 +72,25 @@ impl WarnedLines {
     ) {
         let Some(Location { source, span, .. }) = trace.first() else { return };
         let line_start = source.text[..span.start as usize].rfind('\n').unwrap_or_default();
-        if self.0.insert((Arc::as_ptr(source).addr(), line_start, help)) {
-            host.warn(Warning { message: message(), help: Some(help), trace });
+        if self.lines.insert((Arc::as_ptr(source).addr(), line_start, help)) {
+            let warning = Warning { message: message(), help: Some(help), trace };
+            match &mut self.held {
+                Some(held) => held.push(warning),
+                None => host.warn(warning),
+            }
         }
     }
 }
 
 impl Interp {
+    /// Gives the warnings of some work in place of showing them. Their lines may warn again later.
+    pub(crate) fn holding_warnings<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Vec<Warning>) {
+        let holding = WarnedLines { held: Some(Vec::new()), ..WarnedLines::default() };
+        let outer = std::mem::replace(&mut self.taichi.kernels.warned, holding);
+        let outcome = work(self);
+        (outcome, std::mem::replace(&mut self.taichi.kernels.warned, outer).held.unwrap_or_default())
+    }
+
     pub(crate) fn warn_once(&mut self, trace: Vec<Location>, help: &'static str, message: &str) {
         self.taichi.kernels.warned.warn_once(&mut *self.host, trace, help, || message.into());
     }

@@ -6,6 +6,8 @@ pub mod print;
 mod selection;
 pub mod special;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use fajin_script::python::value::{BuiltinType, Complex, Iter, Native, Object, Value};
 use fajin_script::taichi::data::Matrix;
 use fajin_script::{Interp, Operator, Result, bail};
@@ -211,5 +213,21 @@ impl Object for NumpyArray {
 
     fn length(&self) -> Option<usize> {
         self.view.shape().first().copied()
+    }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
+
+    fn digest(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for view in [&self.view].into_iter().chain(self.imaginary.as_deref()) {
+            (view.ty(), view.shape()).hash(&mut hasher);
+            // A broadcast view may repeat its cells any number of times, and cannot be written.
+            if !view.is_read_only() {
+                _ = view.read(|cell| hasher.write_u64(cell.word()));
+            }
+        }
+        hasher.finish()
     }
 }

@@ -66,6 +66,12 @@ fn computed_in(found: ScalarType, suits: bool, wanted: &'static str) -> Result<S
 }
 
 impl Format {
+    /// Whether it can hold each number that the other can.
+    pub fn includes(self, other: Self) -> bool {
+        let magnitude = |format: Self| format.digits - u32::from(format.is_signed);
+        self.kind == other.kind && self.is_signed >= other.is_signed && magnitude(self) >= magnitude(other)
+    }
+
     pub fn int(bits: i64, is_signed: bool, compute: ScalarType) -> Result<Self, PackingError> {
         let compute = computed_in(compute, !compute.is_float(), "an integer type")?;
         Ok(Self { kind: Kind::Int, digits: width("bits", bits, 1, 64)?, is_signed, compute })

@@ -117,6 +117,11 @@ impl View {
         &self.tree
     }
 
+    /// The same cells of another tree. `None` unless that has the same layout, and memory of its own.
+    pub fn in_tree(&self, tree: &Arc<Tree>) -> Option<Self> {
+        (tree.bytes > 0 && tree.has_the_layout_of(&self.tree)).then(|| Self { tree: Arc::clone(tree), ..self.clone() })
+    }
+
     pub fn ty(&self) -> ScalarType {
         self.ty
     }

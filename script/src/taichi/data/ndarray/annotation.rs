@@ -230,6 +230,15 @@ impl ArrayAnnotation {
         Ok((element.and_then(|element| interp.to_type(&element).ok()), self.ndim))
     }
 
+    /// A small array that it may accept. The guesses fill in what it leaves open.
+    pub(crate) fn stand_in(&self, interp: &mut Interp, element: &Type, rank: usize) -> Result<Value> {
+        let (own_element, own_rank) = self.outline(interp)?;
+        let shape = Value::tuple(vec![Value::Int(1); own_rank.unwrap_or(rank)]);
+        let keywords = [("needs_grad".into(), (self.needs_grad == Some(true)).into())];
+        let element = own_element.unwrap_or_else(|| element.clone());
+        Ndarray::create(interp, element, Args { keywords: &keywords, ..Args::new(&[shape]) })
+    }
+
     /// Gives the trailing axes of plain memory to the element.
     fn divide(
         &self,

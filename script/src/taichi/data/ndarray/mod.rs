@@ -141,7 +141,7 @@ pub struct Ndarray {
     /// The same as values. They are made once, so that they have identities.
     derivative_values: [OnceLock<Value>; 2],
     /// Whether it is a slice, a transpose or the like of another, rather than an array as it was made.
-    is_view: bool,
+    pub(super) is_view: bool,
 }
 
 impl Ndarray {
@@ -169,7 +169,7 @@ impl Ndarray {
         Ok(Value::object(array))
     }
 
-    fn plain(view: Arc<View>, kind: ArrayKind) -> Self {
+    pub(super) fn plain(view: Arc<View>, kind: ArrayKind) -> Self {
         Self { view, kind, derivatives: [None, None], derivative_values: Default::default(), is_view: false }
     }
 
@@ -184,7 +184,7 @@ impl Ndarray {
         Some(self.derivative_values[kind as usize].get_or_init(|| Value::object(derivative)).clone())
     }
 
-    fn zeros(interp: &mut Interp, kind: ArrayKind, shape: &[usize]) -> Result<Self> {
+    pub(super) fn zeros(interp: &mut Interp, kind: ArrayKind, shape: &[usize]) -> Result<Self> {
         interp.require_host("make an array")?;
         let words = kind.record.as_ref().map(|record| record.words);
         let shape = [shape, &kind.element_extents(), words.as_slice()].concat();
@@ -239,7 +239,7 @@ impl Ndarray {
         Ok(array)
     }
 
-    fn shape(&self) -> &[usize] {
+    pub(super) fn shape(&self) -> &[usize] {
         &self.view.shape()[..self.kind.rank()]
     }
 

@@ -1,0 +1,329 @@
+//! A picture of all that a program's globals lead to, which keeps none of it alive.
+//!
+//! Each value that has an identity is a *node*, with a *mark* for what is in each of its *slots*. Two pictures of one
+//! program show what it has changed in between, and those of two versions what was edited.
+
+use std::any::Any;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::sync::Arc;
+
+use fajin_vm::storage::Meter;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::python::builtins::FrozenSet;
+use crate::python::eval::{ModuleId, Nature};
+use crate::python::value::{Attributes, Bytes, Complex, Function, Range, Value};
+use crate::source::Name;
+use crate::taichi::data::{Type, is_data};
+use crate::taichi::kernel::TemplateKey;
+use crate::Interp;
+
+/// A tuple of at most so many plain values, itself and those in it too, is plain.
+const PLAIN_TUPLE: usize = 64;
+
+/// How deep lists of plain values may nest and still be compared with those of another version.
+const PLAIN_NESTING: u32 = 2;
+
+/// The address of a node, which is even, or the hash of a plain value, which is made odd.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Mark(u64);
+
+pub fn hash_of(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}
+
+impl Mark {
+    pub fn at(address: usize) -> Self {
+        Self(address as u64)
+    }
+
+    pub fn of(interp: &Interp, value: &Value) -> Self {
+        match (plain_hash(interp, value, &mut { PLAIN_TUPLE }), value) {
+            (Some(hash), _) => Self(hash | 1),
+            (_, Value::Type(Type::Struct(layout))) => Self::at(Arc::as_ptr(layout).addr()),
+            _ => Self::at(value.address().unwrap_or_default()),
+        }
+    }
+
+    pub fn is_plain(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+fn plain_hash(interp: &Interp, value: &Value, room: &mut usize) -> Option<u64> {
+    *room = room.checked_sub(1)?;
+    let hash = match value {
+        Value::None => 0,
+        Value::Bool(flag) => (*flag).into(),
+        Value::Int(int) => *int as u64,
+        Value::Float(float) => float.to_bits(),
+        Value::Typed(number) => hash_of((number.scalar().ty(), number.scalar().word())),
+        Value::BigInt(int) => hash_of(int),
+        Value::Str(text) => hash_of(&**text),
+        Value::Native(_) | Value::Builtin(_) => value.address()? as u64,
+        Value::Module(id) => hash_of(&interp.globals(*id).name),
+        Value::Type(ty @ (Type::Scalar(_) | Type::Matrix(..))) => hash_of(ty.to_string()),
+        Value::Tuple(items) => items.iter().try_fold(0, |all, it| Some(hash_of((all, plain_hash(interp, it, room)?))))?,
+        _ if let Some(Bytes(bytes)) = value.downcast() => hash_of(bytes),
+        _ if let Some(Complex { real, imaginary }) = value.downcast() => hash_of([real.to_bits(), imaginary.to_bits()]),
+        _ if let Some(Range { start, stop, step }) = value.downcast() => hash_of([start, stop, step]),
+        _ => return None,
+    };
+    Some(hash_of((std::mem::discriminant(value), hash)))
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Slot {
+    /// A global or an attribute.
+    Name(Name),
+    /// A variable of a closure.
+    Cell(Name),
+    /// The value of a key.
+    Key(Mark),
+    Index(usize),
+    /// A part that the program cannot replace: a class, a default, or a key that is a node.
+    Fixed(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// A module, a class or a function, which is known by its name.
+    Definition,
+    Instance,
+    Dict,
+    List,
+    Set,
+    /// A field or an ndarray.
+    Data,
+    NumPy,
+    /// Any other, which is carried as a whole if anything in it has changed.
+    Whole,
+}
+
+pub struct Node {
+    pub kind: Kind,
+    /// What its twin in another version must have too.
+    pub label: u64,
+    /// Of what it holds other than values.
+    pub digest: u64,
+    /// Empty if they are the indices.
+    slots: Vec<Slot>,
+    pub marks: Vec<Mark>,
+    /// How many slots hold it.
+    pub holders: usize,
+    /// A weak reference, which keeps its address from being used again.
+    _guard: Box<dyn Any + Send + Sync>,
+}
+
+impl Node {
+    pub fn entries(&self) -> impl Iterator<Item = (Slot, Mark)> {
+        let slot = |position| self.slots.get(position).cloned().unwrap_or(Slot::Index(position));
+        self.marks.iter().enumerate().map(move |(position, &mark)| (slot(position), mark))
+    }
+
+    pub fn by_slot(&self) -> IndexMap<Slot, Mark, FxBuildHasher> {
+        self.entries().collect()
+    }
+
+    /// Whatever has happened inside the nodes that it holds.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.digest, &self.marks, &self.slots) == (other.digest, &other.marks, &other.slots)
+    }
+}
+
+#[derive(Default)]
+pub struct Picture(pub IndexMap<Mark, Node, FxBuildHasher>);
+
+impl Picture {
+    /// A hash that can be compared with another version's. None unless it is plain, or a container of what is.
+    pub fn content(&self, mark: Mark) -> Option<u64> {
+        self.content_within(mark, PLAIN_NESTING)
+    }
+
+    fn content_within(&self, mark: Mark, nesting: u32) -> Option<u64> {
+        if mark.is_plain() {
+            return Some(mark.0);
+        }
+        let node = self.0.get(&mark).filter(|it| !matches!(it.kind, Kind::Definition | Kind::Instance | Kind::Data))?;
+        let (inner, start) = (nesting.checked_sub(1)?, hash_of((node.label, node.digest, &node.slots)));
+        node.marks.iter().try_fold(start, |all, &part| Some(hash_of((all, self.content_within(part, inner)?))))
+    }
+}
+
+pub struct Entry {
+    pub slot: Slot,
+    /// Only a dict's entries have one.
+    pub key: Value,
+    pub value: Value,
+}
+
+/// A picture, with the values that it shows.
+#[derive(Default)]
+pub struct Census {
+    pub picture: Picture,
+    /// These two are in the order of the picture's nodes, which is nearest first.
+    pub values: Vec<Value>,
+    routes: Vec<Option<(usize, Slot, Value)>>,
+    /// The names of the first nodes.
+    modules: Vec<Name>,
+}
+
+impl Census {
+    pub fn of(interp: &Interp, modules: &[ModuleId]) -> Self {
+        // It grows with what the program holds, which has been paid for.
+        let (_unmetered, mut census) = (Meter::pause(), Self::default());
+        for &module in modules {
+            census.modules.push(interp.globals(module).name.clone());
+            census.add(interp, Mark::of(interp, &Value::Module(module)), &Value::Module(module), None);
+        }
+        let mut number = 0;
+        while let Some(value) = census.values.get(number).cloned() {
+            let (mut slots, mut marks) = (Vec::new(), Vec::new());
+            each_entry(interp, &value, &mut |Entry { slot, key, value }| {
+                let mark = Mark::of(interp, &value);
+                slots.extend(Some(slot.clone()).filter(|slot| !matches!(slot, Slot::Index(_))));
+                marks.push(mark);
+                if !mark.is_plain() {
+                    census.add(interp, mark, &value, Some((number, slot, key)));
+                }
+            });
+            (census.picture.0[number].slots, census.picture.0[number].marks) = (slots, marks);
+            number += 1;
+        }
+        census
+    }
+
+    fn add(&mut self, interp: &Interp, mark: Mark, value: &Value, route: Option<(usize, Slot, Value)>) {
+        let node = self.picture.0.entry(mark).or_insert_with(|| {
+            self.values.push(value.clone());
+            self.routes.push(route);
+            let (kind, label) = classify(interp, value);
+            let digest = value.as_object().map_or(0, |object| object.digest());
+            Node { kind, label, digest, slots: Vec::new(), marks: Vec::new(), holders: 0, _guard: guard(value) }
+        });
+        node.holders += 1;
+    }
+
+    pub fn value(&self, mark: Mark) -> Option<&Value> {
+        self.picture.0.get_index_of(&mark).map(|number| &self.values[number])
+    }
+
+    /// Its shortest name, as in `world.levels[0]`.
+    pub fn name(&self, mark: Mark) -> String {
+        let (mut number, mut steps) = (self.picture.0.get_index_of(&mark).unwrap_or_default(), Vec::new());
+        while let Some((owner, slot, key)) = &self.routes[number] {
+            steps.push(step_text(slot, key));
+            number = *owner;
+        }
+        let module = &*self.modules[number];
+        let name = String::from_iter([module].into_iter().chain(steps.iter().rev().map(String::as_str)));
+        name.strip_prefix("__main__.").map(String::from).unwrap_or(name)
+    }
+
+    pub fn name_in(&self, owner: Mark, Entry { slot, key, .. }: &Entry) -> String {
+        let name = self.name(owner) + &step_text(slot, key);
+        name.strip_prefix("__main__.").map(String::from).unwrap_or(name)
+    }
+}
+
+fn step_text(slot: &Slot, key: &Value) -> String {
+    match (slot, key) {
+        (Slot::Name(name) | Slot::Cell(name), _) => format!(".{name}"),
+        (Slot::Index(index), _) => format!("[{index}]"),
+        (_, Value::Str(name)) => format!(".{}", &**name),
+        (_, Value::Int(index)) => format!("[{index}]"),
+        _ => "[...]".into(),
+    }
+}
+
+/// A plain function, or the one that a kernel or a func decorates.
+pub fn function_in(value: &Value) -> Option<&Function> {
+    if let Value::Function(function) = value { Some(function) } else { value.as_object()?.function() }
+}
+
+fn classify(interp: &Interp, value: &Value) -> (Kind, u64) {
+    let kind = match value {
+        _ if let Some(function) = function_in(value) => {
+            return (Kind::Definition, hash_of(&function.code.qualified_name));
+        }
+        Value::Class(class) => return (Kind::Definition, hash_of(&class.home[1])),
+        _ if let Ok(Type::Struct(layout)) = interp.to_type(value) => {
+            return (Kind::Whole, hash_of(layout.class.as_ref().map(|class| &class.name)));
+        }
+        _ if is_data(value) => return (Kind::Data, 0),
+        _ if value.view().is_some() => Kind::NumPy,
+        Value::Module(_) => Kind::Definition,
+        Value::Instance(_) => Kind::Instance,
+        Value::Dict(_) => Kind::Dict,
+        Value::List(_) => Kind::List,
+        Value::Set(_) => Kind::Set,
+        _ => Kind::Whole,
+    };
+    (kind, hash_of(value.builtin_type().name))
+}
+
+fn guard(value: &Value) -> Box<dyn Any + Send + Sync> {
+    match value {
+        Value::Tuple(shared) => Box::new(Arc::downgrade(shared)),
+        Value::Type(Type::Struct(shared)) => Box::new(Arc::downgrade(shared)),
+        Value::Method(shared) => Box::new(Arc::downgrade(shared)),
+        _ => Box::new(TemplateKey::of(value)),
+    }
+}
+
+/// The values are read first, so no lock is held while `visit` runs. Indices come only after all other slots.
+pub fn each_entry(interp: &Interp, owner: &Value, visit: &mut dyn FnMut(Entry)) {
+    let mut entries = Vec::new();
+    let mut add = |slot, value: &Value| entries.push(Entry { slot, key: Value::None, value: value.clone() });
+    let mut add_all = |attributes: Attributes| attributes.iter().for_each(|(it, value)| add(Slot::Name(it.clone()), value));
+    let mut items = Vec::new();
+    match owner {
+        _ if let Some(function) = function_in(owner) => {
+            let attributes = function.attributes.lock().clone();
+            // What a library's wrapper has cached may have come from code that is about to change.
+            if let Some(wrapped) = attributes.get("__wrapped__")
+                && matches!(interp.globals(function.module).nature, Nature::SelfContained { .. })
+            {
+                add(Slot::Fixed(0), wrapped);
+            } else {
+                add_all(attributes);
+                for (capture, cell) in function.code.captures.iter().zip(&function.cells) {
+                    cell.lock().iter().for_each(|value| add(Slot::Cell(capture.name.clone()), value));
+                }
+                function.defaults.iter().flatten().enumerate().for_each(|(n, default)| add(Slot::Fixed(n), default));
+            }
+        }
+        Value::Module(id) => {
+            let module = interp.globals(*id);
+            module.names().for_each(|name| add(Slot::Name(name.clone()), &module.get(&name).unwrap_or_default()));
+        }
+        Value::Class(class) if interp.library(&class.home[0]).is_none() => {
+            add_all(class.attributes.all());
+            class.ancestors.iter().enumerate().for_each(|(n, it)| add(Slot::Fixed(n), &Value::Class(it.clone())));
+        }
+        Value::Instance(instance) => {
+            add_all(instance.attributes.lock().clone());
+            add(Slot::Fixed(0), &Value::Class(instance.class.clone()));
+        }
+        Value::Dict(dict) => {
+            let mut keys = 0..;
+            for (key, value) in dict.lock().iter() {
+                let (key, mark) = (key.value().clone(), Mark::of(interp, key.value()));
+                let position = (!mark.is_plain()).then(|| keys.next()).flatten();
+                entries.extend(position.map(|n| Entry { slot: Slot::Fixed(n), key: Value::None, value: key.clone() }));
+                entries.push(Entry { slot: Slot::Key(mark), key, value: value.clone() });
+            }
+        }
+        _ if let Ok(Type::Struct(layout)) = interp.to_type(owner) => {
+            layout.class.iter().for_each(|class| add(Slot::Fixed(0), &Value::Class(class.clone())));
+        }
+        Value::Method(method) => items = vec![method.receiver.clone(), method.function.clone()],
+        Value::Set(set) => items.extend(set.lock().iter().map(|key| key.value().clone())),
+        _ if let Some(FrozenSet(set)) = owner.downcast() => items.extend(set.iter().map(|key| key.value().clone())),
+        _ if let Some(object) = owner.as_object() => items = object.parts(),
+        _ => items = owner.with_items(<[Value]>::to_vec).unwrap_or_default(),
+    }
+    let items = items.into_iter().enumerate().map(|(n, value)| Entry { slot: Slot::Index(n), key: Value::None, value });
+    entries.into_iter().chain(items).for_each(visit);
+}

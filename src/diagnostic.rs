@@ -15,6 +15,12 @@ pub fn render_warning(warning: &Warning) -> String {
     render(Level::WARNING.primary_title(&warning.message), warning.help, &warning.trace)
 }
 
+/// An error that may not happen, as a warning.
+pub fn render_doubt(error: &Error, class: Option<&str>) -> String {
+    let title = class.into_iter().fold(Level::WARNING.primary_title(error.message()), Title::id);
+    render(title, error.help(), error.trace())
+}
+
 /// The locations that are in the user's own files.
 pub fn visible(trace: &[Location]) -> Vec<&Location> {
     trace.iter().filter(|location| !location.source.is_library).collect()

@@ -40,6 +40,7 @@ mod buffer;
 mod diagnostic;
 mod engine;
 mod error;
+mod finding;
 mod host;
 mod lease;
 mod options;
@@ -49,8 +50,11 @@ mod value;
 pub use argument::{Argument, Arguments};
 pub use buffer::{Buffer, Element};
 pub use engine::{Block, Engine, Field, FieldInfo, Interrupter, Kernel, KernelInfo, Pinned};
+pub use engine::Report;
 pub use error::{Error, Result};
+pub use fajin_script::session::{Change, Discard, Outcome, Subject};
 pub use fajin_vm::storage::MeteredAllocator;
+pub use finding::Finding;
 pub use host::{Console, Host};
 pub use options::{Isa, JobSystem, Options, Tier};
 pub use types::{ScalarType, Type};
@@ -59,6 +63,10 @@ pub use value::{FromValues, Output, Value};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/reloading.md")]
+struct ManualOfReloading;
 
 /// Keeps other crates from implementing a trait.
 mod sealed {

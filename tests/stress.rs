@@ -136,7 +136,7 @@ fn allocation_fails_at_each_point(step: u64) {
             Ok(total) => break assert_eq!((total, refusals > 5), (Some(2 * 4096), true)),
             Err(error) => assert!(error.message().contains("memory cap"), "{error}"),
         }
-        engine.load("other.py", "def answer(): return 42").unwrap();
+        engine.reload("other.py", "def answer(): return 42", fajin::Discard::Everything).unwrap();
         assert_eq!(call(&mut engine, "answer").unwrap(), Some(42));
         (cap, refusals) = (cap + step, refusals + 1);
     }

@@ -1,5 +1,6 @@
 //! The `fajin` command.
 
+mod check;
 mod ctrl_c;
 mod dis;
 mod profile;
@@ -13,6 +14,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::check::Check;
 use crate::dis::Dis;
 use crate::repl::Repl;
 use crate::run::Program;
@@ -39,14 +41,17 @@ enum Command {
     Repl(Repl),
     /// Run a program
     Run(Program),
-    /// Run a program, then print the code of each kernel that it compiled
+    /// Run a program, then print the code of each kernel that it compiled, or of all those in a file of kernels
     Dis(Dis),
+    /// Report the errors and warnings of a file's kernels, and launch none
+    Check(Check),
 }
 
 fn main() -> ExitCode {
     let CommandLine { command, settings } = CommandLine::parse();
     let outcome = match command.unwrap_or(Command::Repl(Repl { settings, file: None })) {
         Command::Repl(repl) => repl::run(&repl),
+        Command::Check(check) => check::run(&check),
         Command::Run(program) => run::run(&program, None),
         Command::Dis(Dis { stage, program }) => run::run(&program, Some(stage)),
     };

@@ -97,12 +97,21 @@ fn run_once(program: &Program, printed: Option<Stage>, engine: &mut Engine, disp
     if program.profile || program.perf_map {
         engine.profile();
     }
+    if printed.is_some() {
+        engine.initialise();
+    }
     let started = Instant::now();
     let outcome = prepared.and_then(|_| engine.run_file(&program.file));
     let elapsed = started.elapsed();
     ctrl_c::forget(engine);
     let saved = engine.with_interp(|interp| display.finish(interp));
+    let mut has_errors = false;
     if let Some(stage) = printed {
+        let findings = if outcome.is_ok() { engine.compile_uncalled_kernels() } else { Ok(Vec::new()) };
+        for finding in findings.map_err(io::Error::other)? {
+            writeln!(io::stderr(), "{finding}")?;
+            has_errors |= finding.is_error;
+        }
         stage.print(engine, &mut io::stdout())?;
     }
     io::stdout().flush()?;
@@ -112,7 +121,7 @@ fn run_once(program: &Program, printed: Option<Stage>, engine: &mut Engine, disp
     if program.profile {
         profile::report(engine.profile(), elapsed, &mut io::stderr())?;
     }
-    let mut status = outcome.map_or_else(|error| fail(&error), |()| Ok(SUCCESS))?;
+    let mut status = outcome.map_or_else(|error| fail(&error), |()| Ok(if has_errors { FAILURE } else { SUCCESS }))?;
     if let Err(error) = saved {
         status = fail(&error)?;
     }

@@ -199,3 +199,43 @@ print(world[2 * {step}], world[3 * {step}])"
         }
     }
 }
+
+const EMBEDDABLE: &str = "import taichi as ti
+x = ti.field(ti.i32, SIZE)
+print('loading')
+@ti.kernel
+def fill(n: ti.i32):
+    x[0] = n
+";
+
+#[test]
+fn check_reports_as_text_or_json_and_fails_on_an_error() {
+    let clean = fajin("clean.py", EMBEDDABLE, &["check", "--define", "SIZE=4", "clean.py"]);
+    assert_eq!(clean, (0, "0 errors, 0 warnings\n".into(), String::new()));
+
+    let broken = EMBEDDABLE.replace("SIZE", "4").replace("= n", "= m") + "@ti.kernel\ndef lossy(): x[0] = ti.random()";
+    let (status, output, _) = fajin("broken.py", &broken, &["check", "broken.py"]);
+    assert!(status == 1 && output.contains(" --> broken.py:6:12") && output.ends_with("1 error, 1 warning\n"), "{output}");
+
+    let (status, output, _) = fajin("broken.py", &broken, &["check", "--json", "broken.py", "absent.py"]);
+    let found: Vec<serde_json::Value> = serde_json::from_str(&output).unwrap();
+    let outline = |it: &serde_json::Value| ["file", "line", "column", "severity"].map(|key| it[key].to_string()).join(" ");
+    let wanted = [r#""broken.py" 6 12 "error""#, r#""broken.py" 8 14 "warning""#, r#""absent.py" 1 1 "error""#];
+    assert_eq!((status, Vec::from_iter(found.iter().map(outline))), (1, wanted.map(String::from).into()));
+    assert_eq!(found[0]["message"], "name 'm' is not defined");
+}
+
+#[test]
+fn check_finds_no_error_in_the_examples() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples");
+    let files = Vec::from_iter(folder.read_dir().unwrap().map(|entry| entry.unwrap().path().display().to_string()));
+    let arguments = ["check"].into_iter().chain(files.iter().map(String::as_str).filter(|file| file.ends_with(".py")));
+    let (status, output, _) = fajin("unused.py", "", &Vec::from_iter(arguments));
+    assert_eq!((status, output.as_str()), (0, "0 errors, 0 warnings\n"));
+}
+
+#[test]
+fn dis_lists_the_kernels_of_a_file_that_has_no_init() {
+    let (status, output, _) = fajin("embeddable.py", &EMBEDDABLE.replace("SIZE", "4"), &["dis", "embeddable.py"]);
+    assert!(status == 0 && output.starts_with("loading\nkernel fill\n"), "{output}");
+}

@@ -1,6 +1,6 @@
 //! Finding fields, and reaching their memory.
 
-use fajin_script::session::{Data, Path};
+use fajin_script::session::{Data, Path, Reliance};
 use fajin_script::taichi::data::{self, array_error};
 use fajin_script::{Interp, bail, error};
 use fajin_vm::storage::{Pin, ScalarField, StorageError, View};
@@ -149,6 +149,7 @@ impl Engine {
                     "`{name}` is not packed with its last index fastest, so it can only be copied or pinned"
                 );
             }
+            self.names.note_use(field.0, Reliance::Strided);
             let first = if view.is_empty() { std::ptr::dangling_mut() } else { Pin::of(view)?.address().cast() };
             Ok(std::ptr::slice_from_raw_parts_mut(first, view.len() / numbers))
         })
@@ -158,6 +159,7 @@ impl Engine {
     pub fn pin(&self, field: Field) -> Result<Pinned> {
         self.with_data(field, |name, data| {
             let view = strided(name, &data, true)?;
+            self.names.note_use(field.0, Reliance::Strided);
             let strides = view.strides().iter().map(|&stride| stride as isize).collect();
             Ok(Pinned { pin: Pin::of(view)?, scalar: ScalarType::of(view.ty()), shape: view.shape().to_vec(), strides })
         })
@@ -228,6 +230,7 @@ impl Engine {
             } else if leaves.is_empty() || !leaves.iter().all(|leaf| leaf.is_laid_out_like(&leaves[0])) {
                 bail!(TypeError, "`{name}` has no blocks: it is an array, or its components lie in different nodes");
             }
+            self.names.note_use(field.0, Reliance::Typed);
             Ok(ScalarField::each_block(leaves, &mut |block| {
                 let count = block.shape.iter().product::<usize>() * leaves.len() / numbers;
                 // SAFETY: the block has this many aligned cells, which nothing can change while the engine is borrowed.

@@ -4,6 +4,7 @@ mod fields;
 mod inspection;
 mod kernels;
 mod names;
+mod reloading;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use fajin_script::python::value::{Args, BuiltinType, Object, Value as Inner};
+use fajin_script::session::Interface;
 use fajin_script::{ErrorKind, Interp, error};
 use fajin_vm::DefaultFloatMode;
 use fajin_vm::storage::{Budget, Meter};
@@ -19,6 +21,7 @@ use parking_lot::Mutex;
 pub use self::fields::{Block, Field, FieldInfo, Pinned};
 pub use self::kernels::{Kernel, KernelInfo};
 use self::names::Names;
+pub use self::reloading::Report;
 use crate::host::Adapter;
 use crate::lease::Lender;
 use crate::{Error, Host, Isa, Options, Result, Value};
@@ -34,8 +37,8 @@ pub struct Engine {
     lender: Lender,
     /// Of the latest call.
     output: Vec<Value>,
-    /// The host's constants and functions, which each version of the program is given.
-    definitions: Vec<(String, Inner)>,
+    /// What the host has declared that each version of the program must have.
+    interface: Option<Interface>,
 }
 
 impl Engine {
@@ -48,49 +51,8 @@ impl Engine {
         interp.taichi.is_always_deterministic = options.deterministic;
         interp.budget = Budget::new(options.max_memory);
         interp.runtime.set_budget(interp.budget.clone());
-        let (names, lender, output, definitions) = Default::default();
-        Self { interp, options, names, lender, output, definitions }
-    }
-
-    /// Loads a file of kernels, or a new version of it, by running its module scope.
-    ///
-    /// `path` names it in messages, and its modules are looked for beside it. It need not call `ti.init()`, and its
-    /// `__name__` is not `"__main__"`.
-    ///
-    /// A new version replaces the old one only if it runs without an error, and the kernels that were in use compile.
-    /// Each field and ndarray that has kept its name, type and layout then has the old one's data, and handles refer
-    /// to whatever now has their name.
-    ///
-    /// ```
-    /// # use fajin::{Console, Engine, Options};
-    /// let version = |amount| format!("
-    /// import taichi as ti
-    /// score = ti.field(ti.i32, shape=())
-    /// @ti.kernel
-    /// def step():
-    ///     score[None] += {amount}
-    /// ");
-    /// let mut engine = Engine::new(Options::default(), Console);
-    /// engine.load("game.py", &version("1"))?;
-    /// let (step, score) = (engine.kernel("step")?, engine.field("score")?);
-    /// engine.call(step, ())?;
-    ///
-    /// engine.load("game.py", &version("10"))?;
-    /// engine.call(step, ())?;
-    /// assert_eq!(engine.load("game.py", &version("(")).unwrap_err().class(), "SyntaxError");
-    /// engine.call(step, ())?;
-    /// assert_eq!(engine.slice::<i32>(score)?, [21]);
-    /// # Ok::<(), fajin::Error>(())
-    /// ```
-    pub fn load(&mut self, path: impl AsRef<Path>, source: &str) -> Result<()> {
-        self.check_isa()?;
-        let Self { interp, options, definitions, names, .. } = self;
-        enter(interp, |interp| {
-            interp.reload(names.paths(), |next| {
-                definitions.iter().for_each(|(name, value)| next.define_builtin(name, value.clone()));
-                run(next, options, "__kernels__", path.as_ref(), source)
-            })
-        })
+        let (names, lender, output, interface) = Default::default();
+        Self { interp, options, names, lender, output, interface }
     }
 
     /// Reads a whole program through the host, and runs it as [`Engine::run_source`] does.
@@ -117,7 +79,7 @@ impl Engine {
 
     /// Gives every module of the program a name, as Python's builtins do. Kernels are compiled again to see it.
     pub fn define_constant(&mut self, name: &str, value: impl Into<Value>) {
-        self.define(name, value.into().inner());
+        self.interp.define_builtin(name, value.into().inner());
     }
 
     /// Gives every module of the program a function. An error that it returns is raised as a `RuntimeError`.
@@ -141,13 +103,7 @@ impl Engine {
         name: &str,
         function: impl FnMut(&[Value]) -> Result<Value, Box<dyn std::error::Error>> + Send + 'static,
     ) {
-        self.define(name, Inner::Object(Arc::new(HostFunction { name: name.into(), function: Mutex::new(function) })));
-    }
-
-    fn define(&mut self, name: &str, value: Inner) {
-        self.interp.define_builtin(name, value.clone());
-        self.definitions.retain(|(earlier, _)| earlier != name);
-        self.definitions.push((name.into(), value));
+        self.interp.define_builtin(name, Inner::Object(Arc::new(HostFunction { name: name.into(), function: Mutex::new(function) })));
     }
 
     /// Starts the numbers of `ti.random` again in every kernel, as `ti.init(random_seed=seed)` does.

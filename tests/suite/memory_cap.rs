@@ -78,7 +78,7 @@ def recover():
     for _ in 0..3 {
         assert_eq!(engine.call(grow, ()).unwrap_err().class(), "MemoryError");
     }
-    engine.load("mod.py", source).unwrap();
+    engine.reload("mod.py", source, fajin::Discard::Everything).unwrap();
     assert_eq!(engine.call(recover, ()).unwrap().get::<i32>().unwrap(), 50000);
 }
 

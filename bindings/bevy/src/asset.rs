@@ -41,7 +41,7 @@ impl AssetLoader for KernelFileLoader {
     async fn load(&self, reader: &mut dyn Reader, _: &(), context: &mut LoadContext<'_>) -> io::Result<KernelFile> {
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes).await?;
-        // An editor empties a file as it starts to save. That is a valid program with no fields, and would drop all data.
+        // An editor empties a file as it starts to save. That is no edit to try.
         if bytes.is_empty() {
             return Err(io::Error::other("the file is empty; if it is meant to be, put a comment in it"));
         }

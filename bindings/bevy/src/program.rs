@@ -12,8 +12,8 @@ use crate::{KernelFile, jobs};
 
 /// An [`Engine`] that loads a [`KernelFile`] when that is ready, and again whenever it changes.
 ///
-/// A reload is [`Engine::load`]: fields keep their data, handles stay valid, and a version with an error leaves the
-/// old one running. Programs share nothing, even if they have the same file.
+/// A reload is [`Engine::load`]: fields keep their data, handles stay valid, and a version that has an error, or
+/// would lose data, leaves the old one running. Programs share nothing, even if they have the same file.
 #[derive(Component)]
 pub struct Program {
     engine: SyncCell<Engine>,

@@ -106,8 +106,9 @@ pub extern "C" fn fajin_destroy_engine(engine: FajinEngine) -> FajinStatus {
 
 /// Loads a file of kernels, or a new version of it, by running its module scope.
 ///
-/// `path` names it in messages, and its modules are looked for beside it. A new version replaces the old one only if
-/// it runs without an error. Fields that have kept their name, type and layout keep their data, and handles stay valid.
+/// `path` names it in messages, and its modules are looked for beside it. A new version keeps all the program's data,
+/// and handles stay valid. It is refused, and the old one carries on, if it has a new error, if it no longer serves a
+/// kernel or a field that the host has found, or if data would be lost. `fajin_reload` can allow that.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fajin_load(engine: FajinEngine, path: *const c_char, source: *const c_char) -> FajinStatus {
     guard(|| {

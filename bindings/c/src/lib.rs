@@ -25,6 +25,8 @@ pub mod tensor;
 
 pub mod listing;
 
+pub mod reloading;
+
 pub mod reply;
 
 pub mod definitions;

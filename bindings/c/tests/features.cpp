@@ -316,6 +316,42 @@ assert follow() == 999
 )", options);
 }
 
+static void a_reload_reports_what_it_does_and_refuses_to_lose_data() {
+    const string head = "import taichi as ti\n", step = "@ti.kernel\ndef step(): a[0] += 1\n";
+    const string first = head + "a, b = ti.field(ti.i32, 2), ti.field(ti.i32, 2)\n" + step;
+    const string second = head + "a = ti.field(ti.i32, 3)\n" + step + "def first(): return a[0]\n";
+    Engine engine(first.c_str());
+    OK(engine.call("step"));
+    REFUSED(FAJIN_ERROR, "lose the data of `b`", engine.load(second));
+
+    using Outcomes = std::map<string, FajinOutcome>;
+    Outcomes outcomes;
+    const auto note = [](void *all, const FajinChange *it) { (*static_cast<Outcomes *>(all))[it->name] = it->outcome; };
+    OK(fajin_reload(engine, "game.py", second.c_str(), FAJIN_DISCARD_WHAT_CANNOT_BE_KEPT, note, nullptr, &outcomes));
+    EXPECT(outcomes == Outcomes{{"a", FAJIN_RESIZED}, {"b", FAJIN_DISCARDED}, {"step", FAJIN_KEPT}});
+    OK(engine.load(second + "a[0] = 9"));
+    OK(engine.call("first"));
+    EXPECT(engine.results[0].as.integer == 1);
+
+    const string bare = "a = ti.field(ti.i32, 3)\ndef first(): pass\n";
+    REFUSED(FAJIN_ERROR, "the host uses `step`", engine.load(bare));
+    OK(fajin_stop_using(engine, "step"));
+    OK(engine.load(bare));
+    OK(fajin_declare_interface(engine, "def first(): ..."));
+    REFUSED(FAJIN_ERROR, "declared", fajin_reload(engine, "game.py", "", FAJIN_DISCARD_EVERYTHING, nullptr, nullptr, nullptr));
+}
+
+static void a_check_visits_each_error() {
+    Engine engine;
+    string found;
+    const auto note = [](void *all, const FajinFinding *it) {
+        *static_cast<string *>(all) += string(it->file) + ":" + to_string(it->line) + ":" + to_string(it->column) +
+                                       (it->is_error ? " error;" : " warning;");
+    };
+    OK(fajin_check(engine, "mod.py", "import taichi as ti\n@ti.kernel\ndef step(): print(a, b)", note, &found));
+    EXPECT(found == "mod.py:3:19 error;mod.py:3:22 error;");
+}
+
 int main() {
     values_and_buffers_go_in_and_results_come_out(FAJIN_TIER_INTERPRETER);
     values_and_buffers_go_in_and_results_come_out(FAJIN_TIER_JIT);
@@ -326,4 +362,6 @@ int main() {
     printing_files_and_settings_go_through_the_host();
     jobs_may_run_late_twice_or_never();
     a_deterministic_engine_keeps_the_order_of_a_loop();
+    a_reload_reports_what_it_does_and_refuses_to_lose_data();
+    a_check_visits_each_error();
 }

@@ -205,9 +205,8 @@ contains
         copy = tensor
         call to_array(tensor, grid)
         grid = 4
-        call engine%load("other.py", "pass")
         call engine%destroy()
-        call expect(sum(grid) == 24, "the data to outlive its field and its engine")
+        call expect(sum(grid) == 24, "the data to outlive its engine")
         call to_array(tensor, grid, [2, 3])
         call tensor%release()
 

@@ -21,7 +21,7 @@ func _process(_delta):
 func reload_if_edited():
 	var file = File.new()
 	var text = file.get_as_text() if file.open(kernel_path, File.READ) == OK else ""
-	# An editor empties a file as it starts to save, and loading that would drop the fields.
+	# An editor empties a file as it starts to save, which is no edit to report.
 	if text != "" and text != source:
 		source = text
 		engine.load_source(kernel_path, source)

@@ -134,4 +134,5 @@ func test_an_error_has_its_place_and_lasts_until_the_next_call():
 # Godot's output cannot be read from here, so whoever runs this looks for the lines.
 func test_printing():
 	var source = "import sys\nprint('one', end=' ')\nprint('parrot\\ntwo parrots')\nprint('ill parrot', file=sys.stderr)"
+	engine = FajinEngine.new()
 	expect(engine.load_source("res://talk.py", source + "\nprint('last parrot', end='')"), true)

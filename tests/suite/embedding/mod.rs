@@ -1,8 +1,10 @@
 //! The engine inside an application: calls on its buffers, its access to fields, reloads, and stopping.
 
 mod calls;
+mod checking;
 mod fields;
 mod hosts;
+mod keeping;
 mod reload;
 mod stopping;
 

@@ -1,6 +1,6 @@
 //! New versions of a program.
 
-use fajin::{Engine, Tier};
+use fajin::{Discard, Engine, Outcome, Tier};
 
 use super::{loaded, loaded_with, on_each_tier, refusal, source};
 use crate::harness::options;
@@ -78,12 +78,12 @@ fn a_field_keeps_its_data_when_its_neighbours_change() {
         (
             "lives = ti.field(ti.i32, 2), ti.field(ti.i32, 2)",
             "lives = ti.field(ti.i32, 2), ti.field(ti.i32, 3)",
-            vec![3; 3],
+            vec![2, 3, 3],
         ),
         (
             "lives = ti.field(ti.i32, 2), ti.field(ti.i32, 2)",
-            "lives = ti.field(ti.i32, 2), ti.field(ti.u8, 2)",
-            vec![3; 2],
+            "lives = ti.field(ti.i32, 2), ti.field(ti.i64, 2)",
+            vec![2, 3],
         ),
         ("score, lives = ", "extra, score, lives = ti.field(ti.f64, 9), ", vec![2, 3]),
         ("score, lives = ", "lives, score = ", vec![2, 3]),
@@ -182,14 +182,15 @@ def step():
     assert_eq!(outcome(&[("cells[2]", "cells[2, 2]")]), Err(8));
     assert_eq!(outcome(&[("line[3]", "line[3, 3]")]), Err(13));
     assert_eq!(outcome(&[("cells[1]", "cells[1, 1]"), ("mark(line", "mark(grid")]), Ok(()));
-    assert_eq!(outcome(&[("cells[2]", "cells[2, 2]"), ("ndarray()", "ndarray(ndim=2)")]), Ok(()));
+    assert_eq!(outcome(&[("cells[2]", "cells[2, 2]"), ("ndarray()", "ndarray(ndim=2)")]), Err(7));
+    assert_eq!(outcome(&[("cells[1]", "cells[1, 1]")]), Err(5));
 }
 
 #[test]
 fn a_handle_whose_name_is_gone_is_an_error_until_the_name_returns() {
     let mut engine = loaded(FIRST);
     let step = engine.kernel("step").unwrap();
-    engine.load("game.py", "").unwrap();
+    engine.reload("game.py", "", Discard::Everything).unwrap();
     assert_eq!(refusal(engine.call(step, ())), "NameError: the program has nothing named `step`");
     engine.load("game.py", &source(FIRST)).unwrap();
     engine.call(step, ()).unwrap();
@@ -233,4 +234,96 @@ ti.root.pointer(ti.i, 2).place(word)
     }
     assert!(engine.slice::<i32>(low).unwrap_err().to_string().contains("quantised"));
     assert!(engine.for_each_block::<i32>(low, |_| {}).unwrap_err().to_string().contains("quantised"));
+}
+
+const RULES: &str = "
+score = ti.field(ti.i32, 2)
+GAIN = 1
+@ti.kernel
+def push(cells: ti.types.ndarray(), count: ti.i32, by: ti.f32) -> ti.i32:
+    return count + int(cells[0] * by)
+@ti.kernel
+def rare(): score[0] = GAIN
+@ti.kernel
+def unused(cells: ti.template()): cells[0] = 1
+def frame(seconds): rare()
+";
+
+#[test]
+fn a_version_that_would_break_the_game_is_refused() {
+    let edits = [
+        ("= GAIN\n@", "= GIAN\n@"),
+        ("score[0] = GAIN", "score[0, 0] = GAIN"),
+        ("cells[0] = 1", "cels[0] = 1"),
+        ("def rare()", "def scarce()"),
+        ("def rare()", "def rare(n: ti.i32)"),
+        ("def push", "def shove"),
+        ("by: ti.f32", "by: ti.f32, more: ti.f32"),
+        ("by: ti.f32", "by: ti.i32"),
+        ("count: ti.i32, by: ti.f32", "by: ti.f32, count: ti.i32"),
+        ("-> ti.i32", "-> ti.f32"),
+        ("ndarray()", "ndarray(ti.f64)"),
+        ("    return count", "    cells[0] = 0\n    return count"),
+        ("frame(seconds)", "frame()"),
+        ("ti.i32, 2", "ti.i64, 2"),
+        ("by: ti.f32", "by: ti.f64, more: ti.f32 = 1"),
+        ("def unused", "def spare"),
+        ("ti.i32, 2", "ti.i32, 3"),
+    ];
+    let outcomes = edits.map(|(old, new)| {
+        let mut engine = loaded(RULES);
+        let (push, _, score) = (engine.kernel("push").unwrap(), engine.kernel("frame"), engine.field("score").unwrap());
+        engine.slice_mut(score).unwrap()[1] = 9;
+        engine.call(push, (&[2f32][..], 1, 0.5)).unwrap();
+        let outcome = engine.reload("game.py", &source(&RULES.replace(old, new)), Discard::WhatCannotBeKept);
+        assert_eq!(engine.call(push, (&[2f32][..], 1, 1.5)).unwrap().get::<i32>().unwrap(), 4, "{new}");
+        assert_eq!(engine.slice::<i32>(score).unwrap()[1], 9, "{new}");
+        outcome.map_or_else(|error| format!("refused: {}\n", error.message()), |report| report.to_string())
+    });
+    insta::assert_snapshot!(outcomes.concat(), @"");
+}
+
+#[test]
+fn an_error_that_was_there_before_does_not_hold_up_an_edit() {
+    let broken = RULES.replace("= GAIN\n@", "= GAIN + GIAN\n@");
+    let mut engine = loaded(&broken);
+    let report = engine.reload("game.py", &source(&broken.replace("GAIN = 1", "\nGAIN = 2")), Discard::Nothing).unwrap();
+    assert_eq!(["rare", "push", "score"].map(|name| report.outcome(name).unwrap()), [Outcome::Changed, Outcome::Kept, Outcome::Kept]);
+    assert_eq!(Vec::from_iter(report.findings.iter().map(|it| (it.is_error, it.start.0))), [(true, 9)]);
+}
+
+#[test]
+fn a_name_may_go_once_the_host_has_stopped_using_it() {
+    let (mut engine, without) = (loaded(RULES), source(&RULES.replace("def push", "def shove")));
+    engine.kernel("push").unwrap();
+    engine.stop_using("push").unwrap();
+    engine.kernel("push").unwrap();
+    assert!(engine.load("game.py", &without).is_err());
+    engine.stop_using("push").unwrap();
+    engine.load("game.py", &without).unwrap();
+    assert_eq!(refusal(engine.stop_using("psuh")), "ValueError: the host has not looked up `psuh`");
+}
+
+#[test]
+fn every_version_must_serve_the_declared_interface() {
+    let stubs = "
+score = ti.field(ti.i32, 1)
+@ti.kernel
+def push(cells: ti.types.ndarray(ti.f32, ndim=1), count: ti.i32, by: ti.f32) -> ti.i32: ...
+def frame(seconds): ...
+";
+    let mut engine = loaded(RULES);
+    assert!(refusal(engine.declare_interface(&source("\ndef absent(): ..."))).contains("nothing named `absent`"));
+    engine.load("game.py", &source(RULES)).unwrap();
+    engine.declare_interface(&source(stubs)).unwrap();
+    for (old, new, problem) in [
+        ("ndarray()", "ndarray(ti.i32)", "its parameter `cells` takes an array of i32, not a 1-D array of f32"),
+        ("def frame", "def tick", "the program has nothing named `frame`"),
+        ("ti.i32, 2", "ti.i64, 2", "it holds i64, not i32"),
+        ("ti.i32, 2", "ti.i32, (2, 2)", "it is 2-D, not 1-D"),
+    ] {
+        let message = refusal(engine.reload("game.py", &source(&RULES.replace(old, new)), Discard::Everything));
+        assert!(message.ends_with(&format!("is not as the host has declared it: {problem}")), "{message}");
+    }
+    engine.load("game.py", &source(&RULES.replace("ti.i32, 2", "ti.i32, 9"))).unwrap();
 }

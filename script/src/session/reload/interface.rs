@@ -12,7 +12,7 @@ use crate::taichi::kernel::is_stop;
 use crate::{Error, Interp, Result, error};
 
 /// How a host has used a name. Each asks for more than the one before.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Reliance {
     LookedUp,
     /// It has read a field's cells as numbers of their own type.

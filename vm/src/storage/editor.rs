@@ -191,7 +191,7 @@ impl Editor<'_> {
     ///
     /// # Safety
     /// As for [`Arena::links`].
-    unsafe fn retire(&mut self, above: *mut u8, block: u32, numbers: Range<usize>) {
+    pub(super) unsafe fn retire(&mut self, above: *mut u8, block: u32, numbers: Range<usize>) {
         let arena = self.arena;
         // SAFETY: the caller meets the same requirements.
         let (links, directory) = unsafe { arena.links(above, block) };

@@ -14,7 +14,7 @@ pub struct ScalarField {
     tree: Arc<Tree>,
     /// For a quantised field, that of its words.
     leaf: Arc<Leaf>,
-    packing: Option<Arc<Packing>>,
+    pub(super) packing: Option<Arc<Packing>>,
 }
 
 impl ScalarField {
@@ -77,7 +77,7 @@ impl ScalarField {
     }
 
     #[inline]
-    fn read(&self, arena: &Arena, position: &[u32]) -> Scalar {
+    pub(super) fn read(&self, arena: &Arena, position: &[u32]) -> Scalar {
         // SAFETY: `find` gives an aligned cell of the arena, which is held.
         let cell = unsafe { read_cell(arena.find(&self.leaf, position), self.leaf.ty) };
         self.packing().map_or(cell, |packing| packing.read(cell, self.leaf.place_in_word(position)))
@@ -85,7 +85,7 @@ impl ScalarField {
 
     /// `others` are more members of its word, with their values.
     #[inline]
-    fn write(
+    pub(super) fn write(
         &self,
         arena: &Arena,
         position: &[u32],

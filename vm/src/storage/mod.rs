@@ -54,7 +54,7 @@ pub use packing::{Calculator, Encoded, Format, Packing, PackingError, Word};
 use parking_lot::RwLock;
 pub use path::{Digit, Gate, GateKind, Leaf};
 pub use plan::{LeafId, MAX_AXES, NodeId, NodeKind, TreePlan};
-pub use snapshot::Snapshot;
+pub use snapshot::{Blueprint, Contents, Image, Level, Misfit, Placement, Steps, checksum_seed};
 pub use view::View;
 
 use crate::bytecode::Slot;
@@ -136,11 +136,7 @@ impl Tree {
     }
 
     pub fn has_the_layout_of(&self, other: &Self) -> bool {
-        let (has_the_size, [own, other]) = (self.bytes == other.bytes, [&*self.layout, &*other.layout]);
-        has_the_size
-            && (&own.slot, &own.blocks, &own.leaves) == (&other.slot, &other.blocks, &other.leaves)
-            && own.packings == other.packings
-            && own.nodes.iter().map(|node| &node.path).eq(other.nodes.iter().map(|node| &node.path))
+        self.blueprint() == other.blueprint()
     }
 
     /// Gives each of two trees of one layout the other's memory.

@@ -66,6 +66,21 @@ impl Blocks {
             pool.zeroed -= 1;
             return Ok(pool.spare.swap_remove(pool.zeroed));
         }
+        self.cut_block(block, bytes, base)
+    }
+
+    /// Makes sure that `count` blocks of a type can be active at once. None may be waiting to be recycled.
+    pub fn provide(&mut self, block: usize, count: usize, bytes: u64, base: usize) -> Result<(), StorageError> {
+        while self.pools[block].cut < count {
+            let link = self.cut_block(block, bytes, base)?;
+            self.pools[block].spare.push(link);
+            self.pools[block].zeroed += 1;
+        }
+        Ok(())
+    }
+
+    fn cut_block(&mut self, block: usize, bytes: u64, base: usize) -> Result<u64, StorageError> {
+        let pool = &mut self.pools[block];
         self.charge.add(u128::from(bytes) + BOOKKEEPING_BYTES, |_| {
             try_reserve(&mut pool.spare, pool.cut + 1, pool.cut)?;
             let alignment = if bytes >= 256 || bytes.is_multiple_of(64) { 64 } else { 8 };

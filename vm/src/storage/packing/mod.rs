@@ -107,6 +107,15 @@ impl Format {
         self.exponent_bits() == 0
     }
 
+    /// What one unit of its bits is worth. None for a float.
+    pub fn scale(self) -> Option<f64> {
+        match self.kind {
+            Kind::Int => Some(1.0),
+            Kind::Fixed { scale } => Some(scale),
+            Kind::Float { .. } => None,
+        }
+    }
+
     /// All that it takes, if it shares no exponent.
     pub fn bits(self) -> u32 {
         self.digits + self.exponent_bits()
@@ -230,6 +239,27 @@ impl Packing {
         let [bits, mask] = [bits.to_int(), mask.into()]
             .map(|part| Scalar::from_int(word.ty(), part << (place * self.format().bits())));
         AtomicOp::SetBits.update(word, bits, mask)
+    }
+
+    /// For a linear format, its bits as an integer. The type that it is computed in may not hold them all.
+    #[inline]
+    pub(super) fn steps(&self, word: u64, place: u32) -> i64 {
+        let Member { format, offset, .. } = self.word.members[self.member];
+        let unused = u64::BITS - format.digits;
+        let raised = word >> (offset + place * format.digits) << unused;
+        if format.is_signed { raised as i64 >> unused } else { (raised >> unused) as i64 }
+    }
+
+    /// The inverse of [`Self::steps`]. None if its bits cannot hold so many.
+    pub(super) fn with_steps(&self, word: u64, place: u32, steps: i64) -> Option<u64> {
+        let Member { format, offset, .. } = self.word.members[self.member];
+        let shift = offset + place * format.digits;
+        let mask = u64::MAX >> (u64::BITS - format.digits) << shift;
+        Some(word & !mask | (steps as u64) << shift & mask).filter(|&word| self.steps(word, place) == steps)
+    }
+
+    pub fn shares_an_exponent(&self) -> bool {
+        self.word.members[self.member].shared.is_some()
     }
 
     fn lowered(&self, word: Scalar, place: u32) -> Scalar {

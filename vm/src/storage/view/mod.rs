@@ -60,6 +60,13 @@ impl View {
         Ok(Self { tree, ty, offset: 0, shape: shape.into(), strides: packed_strides(ty, shape), read_only: false })
     }
 
+    /// The packed array that `tree` was allocated for.
+    pub fn whole(tree: Arc<Tree>, ty: ScalarType, shape: &[usize]) -> Self {
+        let view = Self { tree, ty, offset: 0, shape: shape.into(), strides: packed_strides(ty, shape), read_only: false };
+        assert!(view.tree.is_an_array() && view.len().saturating_mul(ty.size()) <= view.tree.bytes);
+        view
+    }
+
     /// A view of a host's buffer, with strides in bytes. One that repeats a cell along an axis is read-only.
     ///
     /// # Safety

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fajin_vm::storage::{Snapshot, Tree, View};
+use fajin_vm::storage::{Image, StorageError, Tree, View};
 use fajin_vm::{RandomState, Scalar};
 use parking_lot::Mutex;
 
@@ -28,7 +28,22 @@ struct Tape {
     /// Present when validating.
     needed: Option<Needed>,
     /// For `grad_check`: each tree as it was before its first use.
-    before: Option<Vec<Snapshot>>,
+    before: Option<Vec<Saved>>,
+}
+
+struct Saved {
+    tree: Arc<Tree>,
+    image: Image,
+}
+
+impl Saved {
+    fn of(tree: &Arc<Tree>) -> Result<Self, StorageError> {
+        Ok(Self { tree: tree.clone(), image: Image::of(tree)? })
+    }
+
+    fn restore(&self) -> Result<(), StorageError> {
+        self.image.restore(&self.tree)
+    }
 }
 
 type Action = Box<dyn Fn(&mut Interp) -> Result<()> + Send + Sync>;
@@ -79,8 +94,8 @@ impl Recording {
     ) -> Result<()> {
         if let Some(before) = self.tape.as_mut().and_then(|tape| tape.before.as_mut()) {
             for tree in instance.primal.trees.iter().chain(views.iter().map(View::tree)) {
-                if !before.iter().any(|known| Arc::ptr_eq(known.tree(), tree)) {
-                    before.push(Snapshot::of(tree)?);
+                if !before.iter().any(|known| Arc::ptr_eq(&known.tree, tree)) {
+                    before.push(Saved::of(tree)?);
                 }
             }
         }
@@ -243,9 +258,9 @@ fn as_one_call(interp: &mut Interp, args: Args) -> Result<Value> {
 /// A tape whose `with` block has ended.
 struct Recorded {
     calls: Vec<Call>,
-    before: Vec<Snapshot>,
+    before: Vec<Saved>,
     /// What the first `rewind` found.
-    after: Mutex<Option<Vec<Snapshot>>>,
+    after: Mutex<Option<Vec<Saved>>>,
 }
 
 impl Recorded {
@@ -273,9 +288,9 @@ impl Recorded {
     fn rewind(&self) -> Result<()> {
         let mut after = self.after.lock();
         if after.is_none() {
-            *after = Some(self.before.iter().map(|before| Snapshot::of(before.tree())).collect::<Result<_, _>>()?);
+            *after = Some(self.before.iter().map(|before| Saved::of(&before.tree)).collect::<Result<_, _>>()?);
         }
-        Ok(self.before.iter().try_for_each(Snapshot::restore)?)
+        Ok(self.before.iter().try_for_each(Saved::restore)?)
     }
 }
 
@@ -293,6 +308,6 @@ const METHODS: &[Native] = &[
     Native::new("rewind", |_, args| args.receiver::<Recorded>()?.0.rewind().map(Value::from)),
     Native::new("undo_rewinds", |_, args| {
         let after = args.receiver::<Recorded>()?.0.after.lock().take();
-        Ok(after.iter().flatten().try_for_each(Snapshot::restore)?.into())
+        Ok(after.iter().flatten().try_for_each(Saved::restore)?.into())
     }),
 ];

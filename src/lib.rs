@@ -48,7 +48,7 @@ mod value;
 
 pub use argument::{Argument, Arguments};
 pub use buffer::{Buffer, Element};
-pub use engine::{Block, Engine, Field, FieldInfo, Interrupter, Kernel, KernelInfo, Pinned};
+pub use engine::{Block, Engine, Field, FieldInfo, Interrupter, Kernel, KernelInfo, Pinned, Snapshot};
 pub use error::{Error, Result};
 pub use fajin_vm::storage::MeteredAllocator;
 pub use host::{Console, Host};

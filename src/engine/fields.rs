@@ -4,6 +4,7 @@ use fajin_script::session::{Data, Path};
 use fajin_script::taichi::data::{self, array_error};
 use fajin_script::{Interp, bail, error};
 use fajin_vm::storage::{Pin, ScalarField, StorageError, View};
+use smallvec::SmallVec;
 
 use super::enter;
 use super::names::Handle;
@@ -222,12 +223,7 @@ impl Engine {
     /// ```
     pub fn for_each_block<E: Element>(&self, field: Field, mut visit: impl FnMut(Block<'_, E>)) -> Result<()> {
         self.with_data(field, |name, data| {
-            let (numbers, leaves) = (check_element::<E>(name, &data)?, data.leaves());
-            if leaves.iter().any(|leaf| leaf.packing().is_some()) {
-                bail!(TypeError, "`{name}` is quantised, so its blocks hold only packed bits: copy it instead");
-            } else if leaves.is_empty() || !leaves.iter().all(|leaf| leaf.is_laid_out_like(&leaves[0])) {
-                bail!(TypeError, "`{name}` has no blocks: it is an array, or its components lie in different nodes");
-            }
+            let (numbers, leaves) = (check_element::<E>(name, &data)?, in_blocks(name, &data)?);
             Ok(ScalarField::each_block(leaves, &mut |block| {
                 let count = block.shape.iter().product::<usize>() * leaves.len() / numbers;
                 // SAFETY: the block has this many aligned cells, which nothing can change while the engine is borrowed.
@@ -237,10 +233,80 @@ impl Engine {
         })
     }
 
+    /// Activates one block and sets its cells. `origin` and `cells` are as [`Engine::for_each_block`] gives them.
+    ///
+    /// Of a list, a block may be cut short. The list grows to the block's end, and never shrinks.
+    ///
+    /// ```
+    /// # use fajin::{Console, Engine, Options};
+    /// let mut engine = Engine::new(Options::default(), Console);
+    /// engine.load("world.py", "
+    /// import taichi as ti
+    /// rock = ti.field(ti.u8)
+    /// ti.root.pointer(ti.ij, 128).dense(ti.ij, 8).place(rock)
+    /// ")?;
+    /// let rock = engine.field("rock")?;
+    /// engine.write_block(rock, &[16, 0], &[9u8; 64])?;
+    /// engine.for_each_block::<u8>(rock, |block| assert_eq!((block.origin, block.cells[10]), (&[16, 0][..], 9)))?;
+    /// # Ok::<(), fajin::Error>(())
+    /// ```
+    pub fn write_block<E: Element>(&mut self, field: Field, origin: &[i32], cells: &[E]) -> Result<()> {
+        // SAFETY: an element is a number or an array of numbers, so it has no padding.
+        let bytes = unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), size_of_val(cells)) };
+        self.write_bytes_of_block(field, origin, bytes, check_element::<E>)
+    }
+
+    fn write_bytes_of_block(
+        &mut self,
+        field: Field,
+        origin: &[i32],
+        cells: &[u8],
+        check: fn(&str, &Data) -> fajin_script::Result<usize>,
+    ) -> Result<()> {
+        enter(&mut self.interp, |interp| {
+            let path = self.names.path(field.0)?;
+            let (name, data) = (path.as_str(), interp.use_data(path)?);
+            check(name, &data).and_then(|_| write_block(name, in_blocks(name, &data)?, origin, cells))
+        })
+    }
+
     /// Frees the tree that holds a field, with all its other fields. Any later use of those is an error.
     pub fn destroy(&mut self, field: Field) -> Result<()> {
         self.with_data(field, |_, data| Ok(data)).map(|data| self.interp.destroy_data(&data))
     }
+}
+
+/// The scalars of a field's element.
+fn in_blocks<'a>(name: &str, data: &'a Data) -> fajin_script::Result<&'a [ScalarField]> {
+    let leaves = data.leaves();
+    if leaves.iter().any(|leaf| leaf.packing().is_some()) {
+        bail!(TypeError, "`{name}` is quantised, so its blocks hold only packed bits: copy it instead");
+    } else if leaves.is_empty() || !leaves[1..].iter().all(|leaf| leaf.is_laid_out_like(&leaves[0])) {
+        bail!(TypeError, "`{name}` has no blocks: it is an array, or its components lie in different nodes");
+    }
+    Ok(leaves)
+}
+
+fn write_block(name: &str, leaves: &[ScalarField], origin: &[i32], cells: &[u8]) -> fajin_script::Result<()> {
+    let (first, index) = (&leaves[0], SmallVec::<[i64; 6]>::from_iter(origin.iter().map(|&index| index.into())));
+    let Some((mut shape, list_axis)) = first.block_at(&index) else {
+        let (shape, offset) = (first.shape(), first.origin());
+        let block = first.block_at(&Vec::from_iter(offset.iter().map(|&index| index.into()))).unwrap_or_default().0;
+        bail!(
+            ValueError,
+            "no block of `{name}` starts at {origin:?}: it has the shape {shape:?} at the offset {offset:?}, in blocks of {block:?}"
+        )
+    };
+    let numbers = |shape: &[u32]| shape.iter().fold(leaves.len(), |count, &extent| count * extent as usize);
+    let (whole, given) = (shape.clone(), cells.len() / first.ty().size());
+    if let Some(axis) = list_axis {
+        shape[axis] = (given / (numbers(&whole) / whole[axis] as usize)).clamp(1, whole[axis] as usize) as u32;
+    }
+    if given != numbers(&shape) {
+        bail!(ValueError, "a block of `{name}` has the shape {whole:?}, which takes {} numbers, not {given}", numbers(&whole));
+    }
+    ScalarField::write_block(leaves, &index, &shape, cells)
+        .map_err(|error| error!(TaichiRuntimeError, "cannot write a block of `{name}`: {error}"))
 }
 
 fn element_of(name: &str, data: &Data) -> fajin_script::Result<(fajin_vm::ScalarType, Vec<usize>)> {

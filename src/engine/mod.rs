@@ -4,6 +4,7 @@ mod fields;
 mod inspection;
 mod kernels;
 mod names;
+mod snapshots;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -19,6 +20,7 @@ use parking_lot::Mutex;
 pub use self::fields::{Block, Field, FieldInfo, Pinned};
 pub use self::kernels::{Kernel, KernelInfo};
 use self::names::Names;
+pub use self::snapshots::Snapshot;
 use crate::host::Adapter;
 use crate::lease::Lender;
 use crate::{Error, Host, Isa, Options, Result, Value};

@@ -14,6 +14,7 @@ macro_rules! source {
 
 pub mod numpy;
 mod python;
+pub mod snapshot;
 mod taichi;
 
 use std::io::Read;

@@ -49,6 +49,13 @@ impl FajinScalar {
     pub(crate) fn of(scalar: ScalarType) -> Self {
         SCALARS.iter().find(|(_, known)| *known == scalar).expect("each type has an enumerator").0
     }
+
+    /// # Safety
+    /// Its bytes must be initialised.
+    pub(crate) unsafe fn to_rust(scalar: &MaybeUninit<Self>) -> Result<ScalarType> {
+        // SAFETY: the caller vouches for it.
+        unsafe { choose(scalar, &SCALARS, "FajinScalar") }.map(|(_, scalar)| scalar)
+    }
 }
 
 /// An array, which is lent to one call and never copied. The axes of an element come last: n `vec3` have shape (n, 3).

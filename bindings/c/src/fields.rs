@@ -7,8 +7,8 @@ use fajin::{Block, Element, Engine, Field, ScalarType, Type};
 
 use crate::buffer::{FajinBuffer, FajinScalar};
 use crate::engine::FajinEngine;
-use crate::error::{FajinStatus, Result, guard};
-use crate::foreign::{cleared, required, string};
+use crate::error::{Failure, FajinStatus, Result, guard};
+use crate::foreign::{cleared, required, slice, string};
 
 /// A field, an ndarray or a NumPy array of one engine's program, by name. It stays valid across `fajin_load`.
 #[repr(C)]
@@ -33,6 +33,24 @@ pub struct FajinBlock {
 
 /// The block lasts until it returns. The engine is at work meanwhile.
 pub type FajinBlockFn = Option<unsafe extern "C" fn(user_data: *mut c_void, block: *const FajinBlock)>;
+
+/// A generic function, for the Rust type that has the bits of a scalar type.
+macro_rules! for_numbers_of {
+    ($scalar:expr, $function:ident) => {
+        match $scalar {
+            ScalarType::I8 => $function::<i8>,
+            ScalarType::I16 => $function::<i16>,
+            ScalarType::I32 => $function::<i32>,
+            ScalarType::I64 => $function::<i64>,
+            ScalarType::U16 | ScalarType::F16 => $function::<u16>,
+            ScalarType::U32 => $function::<u32>,
+            ScalarType::U64 => $function::<u64>,
+            ScalarType::F32 => $function::<f32>,
+            ScalarType::F64 => $function::<f64>,
+            _ => $function::<u8>,
+        }
+    };
+}
 
 impl FajinField {
     pub(crate) fn enter<T>(
@@ -109,19 +127,7 @@ pub unsafe extern "C" fn fajin_for_each_block(
                 // The walk refuses structs, whatever is asked for, and says why.
                 _ => ScalarType::U8,
             };
-            let walk = match scalar {
-                ScalarType::I8 => walk::<i8>,
-                ScalarType::I16 => walk::<i16>,
-                ScalarType::I32 => walk::<i32>,
-                ScalarType::I64 => walk::<i64>,
-                ScalarType::U16 | ScalarType::F16 => walk::<u16>,
-                ScalarType::U32 => walk::<u32>,
-                ScalarType::U64 => walk::<u64>,
-                ScalarType::F32 => walk::<f32>,
-                ScalarType::F64 => walk::<f64>,
-                _ => walk::<u8>,
-            };
-            walk(engine, field, FajinScalar::of(scalar), &visit)
+            for_numbers_of!(scalar, walk)(engine, field, FajinScalar::of(scalar), &visit)
         })
     })
 }
@@ -136,6 +142,40 @@ fn walk<E: Element>(
         let (rank, origin, shape) = (shape.len(), origin.as_ptr(), shape.as_ptr());
         visit(&FajinBlock { rank, origin, shape, scalar, numbers: cells.as_ptr().cast(), number_count: cells.len() });
     })
+}
+
+/// Activates one block and sets its cells. The arguments are as the members of a `FajinBlock`.
+///
+/// Of a list, a block may be cut short. The list grows to the block's end, and never shrinks.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fajin_write_block(
+    engine: FajinEngine,
+    field: FajinField,
+    rank: usize,
+    origin: *const i32,
+    scalar: MaybeUninit<FajinScalar>,
+    numbers: *const c_void,
+    number_count: usize,
+) -> FajinStatus {
+    guard(|| {
+        // SAFETY: the header's promise, for all three.
+        unsafe {
+            let (scalar, origin) = (FajinScalar::to_rust(&scalar)?, slice(origin, rank, "origin")?);
+            if !numbers.addr().is_multiple_of(scalar.size()) {
+                return Err(Failure::bad_argument(format!("`numbers` is not aligned to {} bytes", scalar.size())));
+            }
+            for_numbers_of!(scalar, write)(engine, field, origin, numbers, number_count)
+        }
+    })
+}
+
+/// # Safety
+/// `first` must be null, or lead to `count` numbers.
+unsafe fn write<E: Element>(engine: FajinEngine, field: FajinField, origin: &[i32], first: *const c_void, count: usize) -> Result<()> {
+    // SAFETY: the caller vouches for them.
+    let numbers = unsafe { slice(first.cast::<E>(), count, "numbers") }?;
+    let write: &dyn Fn(&mut Engine, Field) -> fajin::Result<()> = &|engine, field| engine.write_block(field, origin, numbers);
+    field.enter(engine, write)
 }
 
 /// Frees the tree that holds a field, with all its other fields. Any later use of those is an error.

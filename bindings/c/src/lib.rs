@@ -21,6 +21,8 @@ pub mod calls;
 
 pub mod fields;
 
+pub mod snapshots;
+
 pub mod tensor;
 
 pub mod listing;

@@ -18,7 +18,7 @@ use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 
 use crate::host::SysStreams;
-use crate::{collector, copies, errors, interrupt};
+use crate::{collector, copies, errors, interrupt, names};
 
 /// As for the command. A greater count is ignored, as one that is no number is.
 const MOST_THREADS: usize = 1024;
@@ -30,6 +30,7 @@ static INTERP: LazyLock<Mutex<Interp>> = LazyLock::new(|| {
     let mut interp = Engine::new(options, Process::<SysStreams>::default()).into_interp();
     fajin_gui::install(&mut interp, &Default::default());
     interp.set_foreign_collector(collector::collect);
+    interp.set_foreign_names(names::of_values);
     Mutex::new(interp)
 });
 

@@ -14,6 +14,7 @@ mod foreign;
 mod host;
 mod identity;
 mod interrupt;
+mod names;
 mod proxy;
 mod records;
 

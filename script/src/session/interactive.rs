@@ -65,7 +65,7 @@ impl Interp {
         self.main_module().map(|main| self.module(main).set(name, value))
     }
 
-    pub(super) fn main_global(&self, name: &str) -> Option<Value> {
+    pub fn main_global(&self, name: &str) -> Option<Value> {
         self.globals(self.session.main?).get(name)
     }
 }

@@ -12,6 +12,7 @@ mod path;
 pub mod prompt;
 mod rehearsal;
 mod reload;
+pub mod snapshot;
 mod stubs;
 mod tiers;
 mod transcript;
@@ -61,6 +62,7 @@ pub(crate) struct Session {
     /// The names of its objects when its module scope ended, if it was loaded as a file of kernels.
     names_at_load: Option<FxHashSet<String>>,
     pub watch: Option<Box<Watch>>,
+    snapshots: snapshot::State,
 }
 
 impl Interp {
@@ -75,7 +77,7 @@ impl Interp {
                 standard.builtins,
             ),
             taichi: Taichi::new(standard.make_array),
-            session: Session { standard, main: None, names_at_load: None, watch: None },
+            session: Session { standard, main: None, names_at_load: None, watch: None, snapshots: Default::default() },
         }
     }
 

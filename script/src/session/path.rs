@@ -12,17 +12,28 @@ use crate::taichi::data::{Derivative, Field, Ndarray};
 use crate::{Error, Interp, Result, error};
 
 /// How many steps a search takes from the globals, which bounds the length of the names that it makes.
-const DEEPEST: usize = 16;
+pub(super) const DEEPEST: usize = 16;
 
 pub struct Path {
     text: String,
     steps: Vec<Step>,
 }
 
-enum Step {
+pub(super) enum Step {
     /// An attribute, or a key of a dict.
     Name(Name),
     Index(usize),
+}
+
+impl Step {
+    /// The name that it leads to from `owner`, which is empty for the program's module.
+    pub(super) fn after(&self, owner: &str) -> String {
+        match self {
+            Self::Name(part) if owner.is_empty() => part.to_string(),
+            Self::Name(part) => format!("{owner}.{part}"),
+            Self::Index(index) => format!("{owner}[{index}]"),
+        }
+    }
 }
 
 impl Path {
@@ -80,7 +91,7 @@ impl Interp {
     }
 
     #[inline]
-    fn step(&self, owner: &Value, step: &Step) -> Option<Value> {
+    pub(super) fn step(&self, owner: &Value, step: &Step) -> Option<Value> {
         match (owner, step) {
             (Value::Module(id), Step::Name(name)) => self.globals(*id).get(name),
             (Value::Instance(instance), Step::Name(name)) => instance.attributes.lock().get(name).cloned(),
@@ -97,7 +108,7 @@ impl Interp {
         }
     }
 
-    fn steps_from(&self, owner: &Value) -> Vec<Step> {
+    pub(super) fn steps_from(&self, owner: &Value) -> Vec<Step> {
         let is_plain = |name: &Name| !name.is_empty() && !name.contains(['.', '[']);
         let names: Vec<Name> = match owner {
             Value::List(items) => return indices(&items.lock()),
@@ -130,12 +141,7 @@ impl Interp {
                 _ => value.address().is_some_and(|address| entered.insert(address)),
             };
             for step in if is_new && depth < DEEPEST { self.steps_from(&value) } else { Vec::new() } {
-                let inner = match &step {
-                    Step::Name(part) if depth == 0 => part.to_string(),
-                    Step::Name(part) => format!("{name}.{part}"),
-                    Step::Index(index) => format!("{name}[{index}]"),
-                };
-                pending.extend(self.step(&value, &step).map(|child| (inner, child, depth + 1)));
+                pending.extend(self.step(&value, &step).map(|child| (step.after(&name), child, depth + 1)));
             }
             if matches!(value, Value::Object(_) | Value::Instance(_)) {
                 found.push((name, value));

@@ -22,6 +22,10 @@ impl Interp {
         Ok(self.host.print(text)?)
     }
 
+    pub fn is_debugging(&self) -> bool {
+        self.taichi.settings.debug
+    }
+
     pub fn tier(&self) -> Tier {
         self.runtime.config().tier
     }

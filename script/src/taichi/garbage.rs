@@ -33,7 +33,7 @@ impl Interp {
         self.taichi.garbage.collect_foreign = Some(collect);
     }
 
-    fn collect_everywhere(&mut self) {
+    pub(crate) fn collect_everywhere(&mut self) {
         // Finalisers are no part of the kernel that is being staged.
         let foreign = self.taichi.garbage.collect_foreign.map_or(0, |collect| self.outside_staging(collect));
         let (work, used) = ((foreign + self.collect_garbage()) as u64, self.budget.used());

@@ -1,20 +1,15 @@
 //! Arrays as bytes: raw, in `.npy` files, and in the zip archives that `.npz` files are.
 
-use std::io::{Read, Write};
-
 use fajin_script::python::value::{Args, Bytes, Native, Value};
 use fajin_script::taichi::views::shape_text;
 use fajin_script::{Error, Interp, Result, bail, error};
 use flate2::Compression;
-use flate2::bufread::DeflateDecoder;
-use flate2::write::DeflateEncoder;
-use rawzip::{CompressionMethod, ZipArchive, ZipArchiveWriter};
 
+use super::archive::{Reader, Writer};
 use super::array::{Contents, NumpyArray, to_array};
 use super::dtype::{Dtype, to_dtype};
 use super::npy::Header;
 use super::shapes::check_extents;
-use crate::python::gzip::read_all;
 use crate::python::system::at_path;
 
 /// How many bytes go between two polls. Whole cells fit.
@@ -126,54 +121,26 @@ fn decode(interp: &Interp, file: &[u8]) -> Result<(Value, usize)> {
     Ok((if is_fortran { array.transposed() } else { array }.into(), unused))
 }
 
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    error!(ValueError, "its zip archive is damaged: {cause}")
-}
-
 /// Takes pairs of a file name and an array, and whether to compress them.
 fn zip(interp: &mut Interp, args: Args) -> Result<Value> {
     let [members, compresses] = args.exactly()?;
     let level = if interp.truth(compresses)? { Some(Compression::default()) } else { None };
-    let mut archive = ZipArchiveWriter::new(Vec::new());
+    let mut archive = Writer::default();
     for member in interp.collect(members)? {
         let pair = interp.collect(&member)?;
         let [name, array] = Args::new(&pair).exactly()?;
         let (name, data) = (name.as_str()?, encode(interp, array)?);
-        interp.reserve_bytes(data.len())?;
-        let failed = |cause| error!(ValueError, "cannot put '{name}' in a zip archive: {cause}");
-        let method = level.map_or(CompressionMethod::STORE, |_| CompressionMethod::DEFLATE);
-        let (mut entry, config) = archive.new_file(name).compression_method(method).start().map_err(failed)?;
-        // Dropping the encoder ends its stream.
-        let sink: Box<dyn Write> = match level {
-            Some(level) => Box::new(DeflateEncoder::new(&mut entry, level)),
-            None => Box::new(&mut entry),
-        };
-        let mut writer = config.wrap(sink);
-        data.chunks(CHUNK).try_for_each(|chunk| interp.poll().and_then(|()| Ok(writer.write_all(chunk)?)))?;
-        let descriptor = writer.finish().map(|(_, descriptor)| descriptor).map_err(failed)?;
-        entry.finish(descriptor).map_err(failed)?;
+        archive.add(interp, name, &[&data], level)?;
     }
-    archive.finish().map(bytes).map_err(damaged)
+    archive.finish().map(bytes)
 }
 
 fn names(interp: &Interp, file: &[u8]) -> Result<Value> {
-    let archive = ZipArchive::from_slice(file).map_err(damaged)?;
-    let names = archive.entries().map(|entry| {
-        interp.poll()?;
-        Ok(String::from_utf8_lossy(entry.map_err(damaged)?.file_path().as_ref()).into_owned().into())
-    });
+    let archive = Reader::new(file)?;
+    let names = archive.members().map(|member| interp.poll().and(member).map(|member| member.name().into()));
     names.collect::<Result<Vec<Value>>>().map(Value::list)
 }
 
 fn unzip(interp: &Interp, file: &[u8], number: usize) -> Result<Vec<u8>> {
-    let archive = ZipArchive::from_slice(file).map_err(damaged)?;
-    let listed = archive.entries().nth(number).ok_or_else(|| damaged("a member is missing"))?.map_err(damaged)?;
-    let entry = archive.get_entry(listed.wayfinder()).map_err(damaged)?;
-    let source: Box<dyn Read> = match listed.compression_method() {
-        CompressionMethod::STORE => Box::new(entry.data()),
-        CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(entry.data())),
-        _ => bail!(ValueError, "fajin supports only stored and deflated members"),
-    };
-    // The size that the archive claims is not trusted.
-    read_all(interp, &mut entry.verifying_reader(source), damaged)
+    Reader::new(file)?.member(number)?.read(interp)
 }

@@ -1,12 +1,13 @@
 //! A small `numpy`. The tables here are its core, whose work on cells is the VM's bulk work. The rest is written on
 //! them in Python.
 
+pub(crate) mod archive;
 mod array;
 mod creation;
 mod dtype;
 mod files;
 mod linalg;
-mod npy;
+pub(crate) mod npy;
 mod random;
 mod reduction;
 mod scalar;

@@ -86,6 +86,7 @@ class RandomState:
 
 
 _shared = RandomState()
+_random._add_to_snapshots(_shared._twister, "numpy.random")
 seed, random, random_sample, rand, uniform = _shared.seed, _shared.random, _shared.random, _shared.rand, _shared.uniform
 randn, normal, standard_normal = _shared.randn, _shared.normal, _shared.standard_normal
 randint, choice, permutation, shuffle = _shared.randint, _shared.choice, _shared.permutation, _shared.shuffle

@@ -74,6 +74,7 @@ class Random:
 
 _shared = Random()
 _direct = _shared._twister
+_add_to_snapshots(_direct, "random")
 random, getrandbits, uniform, gauss = _direct.random, _direct.getrandbits, _direct.uniform, _direct.gauss
 randrange, randint, choice = _direct.randrange, _direct.randint, _direct.choice
 seed, choices, shuffle, sample = _shared.seed, _shared.choices, _shared.shuffle, _shared.sample

@@ -2,8 +2,10 @@
 
 use std::f64::consts::TAU;
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
 
 use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
+use fajin_script::session::snapshot::Generator;
 use fajin_script::{Interp, Library, Nature, Operator, Result, bail, limits};
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
@@ -16,11 +18,20 @@ pub const LIBRARY: Library = Library {
     define: |_, module| {
         module.nature = NATURE;
         module.set("_native", Value::object(Methods { member: "_twister", table: METHODS }));
-        module
-            .add(const { &[Native::new("_twister", |_, _| Ok(Value::object(Shared(Mutex::new(Twister::new(&[0]))))))] })
+        module.add(FUNCTIONS);
     },
     source: Some(source!("python/random.py")),
 };
+
+const FUNCTIONS: &[Native] = &[
+    Native::new("_twister", |_, _| Ok(Value::object(Shared(Arc::new(Mutex::new(Twister::new(&[0]))))))),
+    // Takes the generator behind a module's functions, and the module's name.
+    Native::new("_add_to_snapshots", |interp, args| {
+        let (shared, rest) = args.receiver::<Shared>()?;
+        interp.share_generator(rest.exactly::<1>()?[0].as_str()?, Box::new(shared.clone()));
+        Ok(Value::None)
+    }),
+];
 
 pub const NATURE: Nature = Nature::SelfContained { but_for: &["shuffle"] };
 
@@ -132,7 +143,30 @@ impl Twister {
     }
 }
 
-struct Shared(Mutex<Twister>);
+#[derive(Clone)]
+struct Shared(Arc<Mutex<Twister>>);
+
+/// After the words come the position, whether there is a spare normal, and the two halves of that.
+pub(crate) fn is_a_twister(words: &[u32]) -> bool {
+    matches!(words.get(WORDS..), Some(&[position, 0 | 1, _, _]) if position as usize <= WORDS)
+        // With no bit set it would give zeros for ever, and a draw that rejects some would never end.
+        && (words[0] >> 31 != 0 || words[1..WORDS].iter().any(|&word| word != 0))
+}
+
+impl Generator for Shared {
+    fn save(&self, words: &mut Vec<u32>) {
+        let Twister { state, position, spare_normal } = &*self.0.lock();
+        let spare = spare_normal.map_or(0, f64::to_bits);
+        words.extend(state);
+        words.extend([*position as u32, spare_normal.is_some().into(), spare as u32, (spare >> 32) as u32]);
+    }
+
+    fn restore(&self, words: &[u32]) {
+        let Some((&state, &[position, has_spare, low, high])) = words.split_first_chunk() else { return };
+        let spare_normal = (has_spare != 0).then(|| f64::from_bits(u64::from(high) << 32 | u64::from(low)));
+        *self.0.lock() = Twister { state, position: position as usize, spare_normal };
+    }
+}
 
 impl Object for Shared {
     fn builtin_type(&self) -> &'static BuiltinType {
@@ -181,7 +215,7 @@ fn seed_as_numpy(_: &mut Interp, args: Args) -> Result<Value> {
 /// Splits off the generator that a method draws from.
 pub(crate) fn drawing<'a>(interp: &mut Interp, args: Args<'a>) -> Result<(&'a Mutex<Twister>, Args<'a>)> {
     interp.note_unrepeatable("random number");
-    args.receiver().map(|(Shared(twister), args)| (twister, args))
+    args.receiver().map(|(Shared(twister), args)| (&**twister, args))
 }
 
 fn random(interp: &mut Interp, args: Args) -> Result<Value> {

@@ -43,8 +43,13 @@ impl Object for Config {
         }))
     }
 
-    fn set_attribute(&self, _: &mut Interp, name: &str, _: Value) -> Result<()> {
-        if is_ignored(name) {
+    fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        if name == "debug" {
+            interp.require_host("change `ti.cfg.debug`")?;
+            interp.taichi.settings.debug = interp.truth(&value)?;
+            interp.forget_instances();
+            return Ok(());
+        } else if is_ignored(name) {
             return Ok(());
         }
         Err(error!(AttributeError, "cannot set `ti.cfg.{name}`").with_help("pass the option to `ti.init`"))

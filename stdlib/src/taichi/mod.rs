@@ -54,6 +54,7 @@ fn define(interp: &Interp, module: &mut Module) {
     containers::define(interp, module);
     types::define_scalars(module);
     init::define(module);
+    crate::snapshot::define(module);
     for table in [COMPILE_TIME, atomics::FUNCTIONS, functions::COMMON, functions::TAICHI_ONLY] {
         module.add(table);
     }

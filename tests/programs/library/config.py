@@ -18,7 +18,7 @@ def widest() -> ti.i64:
 
 print(widest())
 ti.cfg.print_ir = True
-for mistake in lambda: cfg.print_ir, lambda: cfg.colour, lambda: setattr(cfg, "debug", False):
+for mistake in lambda: cfg.print_ir, lambda: cfg.colour, lambda: setattr(cfg, "fast_math", False):
     try:
         mistake()
     except AttributeError as error:

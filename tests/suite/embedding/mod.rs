@@ -4,6 +4,7 @@ mod calls;
 mod fields;
 mod hosts;
 mod reload;
+mod snapshots;
 mod stopping;
 
 use fajin::{Console, Engine, Options, Tier};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::path::Position;
-use super::{GateKind, Leaf, ScalarField, StorageError};
+use super::{Digit, Gate, GateKind, Leaf, ScalarField, StorageError};
 
 /// A box of active cells.
 pub struct ActiveBlock<'a> {
@@ -18,13 +18,11 @@ impl ScalarField {
     /// Whether the two have the same indices in the same nodes, wherever their cells lie.
     pub fn is_laid_out_like(&self, other: &Self) -> bool {
         let (own, ty, other) = (self.leaf(), other.ty(), other.leaf());
-        let digits = |leaf: &Leaf| Vec::from_iter(leaf.digits.iter().map(|digit| (digit.axis, digit.extent)));
-        let gates = |leaf: &Leaf| {
-            Vec::from_iter(leaf.gates.iter().map(|gate| (std::mem::discriminant(&gate.kind), gate.digits)))
-        };
+        let digit = |digit: &Digit| (digit.axis, digit.extent);
+        let gate = |gate: &Gate| (std::mem::discriminant(&gate.kind), gate.digits);
         (self.ty(), &own.shape, &own.origin) == (ty, &other.shape, &other.origin)
-            && digits(own) == digits(other)
-            && gates(own) == gates(other)
+            && own.digits.iter().map(digit).eq(other.digits.iter().map(digit))
+            && own.gates.iter().map(gate).eq(other.gates.iter().map(gate))
     }
 
     /// Visits the blocks in the order of their coordinates. The components must be laid out alike, and not packed.

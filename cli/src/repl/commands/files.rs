@@ -24,7 +24,7 @@ pub fn save(session: &mut Session, argument: &str) -> Outcome {
 }
 
 /// A name needs no quotes, but a terminal adds them to a file that is dropped on it.
-fn unquoted(argument: &str) -> &Path {
+pub fn unquoted(argument: &str) -> &Path {
     let within = |quote| argument.strip_prefix(quote)?.strip_suffix(quote);
     Path::new(within('"').or(within('\'')).unwrap_or(argument))
 }

@@ -66,6 +66,11 @@ impl Interp {
         Ok(Value::list(list))
     }
 
+    /// Whether none of the program's code is running.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.python.depth == 0
+    }
+
     /// Runs one more level of a recursion whose depth a program controls.
     #[inline]
     pub fn deeper<T>(&mut self, level: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

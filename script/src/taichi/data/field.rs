@@ -77,7 +77,7 @@ impl Field {
             if offset.or(order).is_some() {
                 bail!(TaichiSyntaxError, "a field with an `offset` or an `order` needs a `shape`");
             }
-            return Ok(Value::object(field));
+            return Ok(interp.taichi.trees.made.add_field(field));
         };
         let (axes, origin) = (memory_order(&integers(shape)?, order)?, origin(offset)?);
         field.names_for(axes.len())?;
@@ -93,7 +93,7 @@ impl Field {
         if is_real {
             interp.taichi.trees.shaped.add(layout, &field.components);
         }
-        Ok(Value::object(field))
+        Ok(interp.taichi.trees.made.add_field(field))
     }
 
     /// Another value for the same cells.
@@ -226,7 +226,7 @@ impl Field {
 }
 
 /// The `x` of `x = ti.field(...)`, or else the text of the call.
-fn name_in_source(call: &Location) -> Name {
+pub(super) fn name_in_source(call: &Location) -> Name {
     let before = call.source.text[..call.span.start as usize].rsplit('\n').next().unwrap_or_default();
     let is_plain = |target: &&str| target.chars().all(|c| c.is_alphanumeric() || "_.[]".contains(c));
     let target = before.trim().strip_suffix('=').map(str::trim_end).filter(is_plain);

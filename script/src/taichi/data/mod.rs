@@ -9,6 +9,7 @@ mod derivative;
 mod element;
 mod elimination;
 mod field;
+mod made;
 mod matrix;
 mod ndarray;
 mod node;
@@ -32,6 +33,7 @@ use self::element::Element;
 pub use self::element::{Stored, array_error};
 pub(crate) use self::elimination::ELIMINATION;
 pub use self::field::{FIELD, Field, MATRIX_FIELD, SCALAR_FIELD, STRUCT_FIELD};
+pub(crate) use self::made::{Scalars, scalars_of};
 pub use self::matrix::Matrix;
 pub use self::ndarray::{
     ArrayAnnotation, ElementPattern, MATRIX_NDARRAY, NDARRAY, Ndarray, SCALAR_NDARRAY, STRUCT_NDARRAY, VECTOR_NDARRAY,
@@ -47,7 +49,7 @@ pub(crate) use self::shape::{Part, count_indices, spread_index};
 pub use self::struct_class::{dataclass, struct_of_members};
 pub use self::structure::{STRUCT, Struct, StructType};
 pub use self::tree::Trees;
-pub(crate) use self::tree::storage_error;
+pub(crate) use self::tree::{TreeHandle, storage_error};
 pub use self::types::Type;
 use super::stage;
 use crate::Library;

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::derivative::ShapedFields;
+use super::made::Made;
 use super::node::{Node, Root};
 use super::{Component, Derivative};
 use crate::python::value::{BuiltinType, Native, Object, Value};
@@ -120,7 +121,7 @@ impl From<StorageError> for Error {
 }
 
 /// What `finalize()` returns.
-pub(super) struct TreeHandle(pub Arc<Tree>);
+pub(crate) struct TreeHandle(pub Arc<Tree>);
 
 impl Object for TreeHandle {
     fn builtin_type(&self) -> &'static BuiltinType {
@@ -146,6 +147,7 @@ pub struct Trees {
     /// The root node that `ti.root` stands for, until its tree is used.
     pub(super) pending: Option<Arc<Node>>,
     pub(super) shaped: ShapedFields,
+    pub(crate) made: Made,
     registered: Vec<Registered>,
     /// The length at which the dead are next removed from `registered`.
     next_sweep: usize,
@@ -164,6 +166,7 @@ impl Default for Trees {
             root: Value::object(Root),
             pending: None,
             shaped: ShapedFields::default(),
+            made: Made::default(),
             registered: Vec::new(),
             next_sweep: 0,
             epoch: 0,
@@ -173,6 +176,7 @@ impl Default for Trees {
 
 impl Trees {
     fn register(&mut self, tree: &Arc<Tree>, draft: &Draft) {
+        self.made.count += 1;
         if self.registered.len() >= self.next_sweep {
             self.registered.retain(|entry| entry.tree.upgrade().is_some_and(|tree| tree.usage().is_some()));
             self.next_sweep = 2 * self.registered.len();

@@ -1,7 +1,10 @@
 //! A field as *boxes*: each is what lies under one cell of a sparse node. The cells of a list count as such cells.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
+use super::contents::scalar_from;
 use crate::storage::path::Position;
 use crate::storage::{Arena, Digit, GateKind, Leaf, NodeKind, ScalarField, StorageError};
 
@@ -115,7 +118,7 @@ impl ScalarField {
     /// Whether some sparse node is above both.
     pub fn shares_a_sparse_node_with(&self, other: &Self) -> bool {
         self.leaf().gates.first().is_some_and(|gate| other.leaf().gates.first().is_some_and(|own| own.offset == gate.offset))
-            && std::sync::Arc::ptr_eq(self.tree(), other.tree())
+            && Arc::ptr_eq(self.tree(), other.tree())
     }
 
     /// Activates the innermost box that starts at `position`, and sets all its cells, which must not be packed. In
@@ -163,7 +166,7 @@ impl ScalarField {
                 }
                 let mut cells = cells.chunks(spacing);
                 each_index(origin, shape, &mut |index| {
-                    let value = super::contents::scalar_from(field.ty(), cells.next().expect("they were counted"));
+                    let value = scalar_from(field.ty(), cells.next().expect("they were counted"));
                     field.write(arena, &field.position(index)?, value, &[])
                 })
             })?;

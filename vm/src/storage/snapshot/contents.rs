@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::boxes::{cell_count, copy_cells, each_row, packed_factors};
 use crate::cells::read_cell;
 use crate::storage::memory::try_reserve;
-use crate::storage::{Format, ScalarField, StorageError};
+use crate::storage::{Format, Leaf, ScalarField, StorageError};
 use crate::{Scalar, ScalarType};
 
 #[derive(Clone)]
@@ -57,7 +57,7 @@ impl ScalarField {
     pub fn contents(&self) -> Result<Contents, StorageError> {
         let (leaf, ty, paths) = (&**self.leaf(), self.ty(), self.levels());
         let arena = self.tree().pin().ok_or(StorageError::Destroyed)?;
-        let level = |path: &&crate::storage::Leaf| {
+        let level = |path: &&Leaf| {
             let mut level = Level { shape: leaf.box_shape(path.digits.len()).to_vec(), count: 0, origins: Vec::new() };
             arena.each_active(path, |digits| {
                 let first = |(axis, first): (_, &i32)| first.wrapping_add_unsigned(leaf.index_along(axis, digits));

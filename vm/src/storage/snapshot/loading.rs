@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::boxes::{cell_count, each_index};
 use super::contents::{Contents, Level, scalar_from};
-use crate::Scalar;
+use crate::{Scalar, ScalarType};
 use crate::cells::{read_cell, write_cell};
 use crate::storage::{Arena, ScalarField, StorageError};
 
@@ -94,7 +94,7 @@ impl ScalarField {
     fn load_cell(&self, arena: &Arena, contents: &Contents, number: usize, index: &[i64]) -> Result<Option<Misfit>, StorageError> {
         let saved = scalar_from(contents.ty, &contents.values[number * contents.ty.size()..]);
         let steps = contents.steps.as_ref().map(|steps| {
-            (steps.scale, scalar_from(crate::ScalarType::I64, &steps.counts[number * 8..]).word() as i64)
+            (steps.scale, scalar_from(ScalarType::I64, &steps.counts[number * 8..]).word() as i64)
         });
         let is_zero = saved.word() == 0 && steps.is_none_or(|(_, count)| count == 0);
         let Ok(position) = self.position(index) else { return Ok((!is_zero).then(|| Misfit::Outside(index.into()))) };

@@ -141,7 +141,7 @@ pub struct Ndarray {
     /// The same as values. They are made once, so that they have identities.
     derivative_values: [OnceLock<Value>; 2],
     /// Whether it is a slice, a transpose or the like of another, rather than an array as it was made.
-    is_view: bool,
+    pub(super) is_view: bool,
 }
 
 impl Ndarray {
@@ -169,7 +169,7 @@ impl Ndarray {
         Ok(Value::object(array))
     }
 
-    fn plain(view: Arc<View>, kind: ArrayKind) -> Self {
+    pub(super) fn plain(view: Arc<View>, kind: ArrayKind) -> Self {
         Self { view, kind, derivatives: [None, None], derivative_values: Default::default(), is_view: false }
     }
 
@@ -184,7 +184,14 @@ impl Ndarray {
         Some(self.derivative_values[kind as usize].get_or_init(|| Value::object(derivative)).clone())
     }
 
+    /// One that is a part of the program's state.
     fn zeros(interp: &mut Interp, kind: ArrayKind, shape: &[usize]) -> Result<Self> {
+        let (array, call) = (Self::unlisted(interp, kind, shape)?, interp.location());
+        interp.taichi.trees.made.add_array(&array, call);
+        Ok(array)
+    }
+
+    fn unlisted(interp: &mut Interp, kind: ArrayKind, shape: &[usize]) -> Result<Self> {
         interp.require_host("make an array")?;
         let words = kind.record.as_ref().map(|record| record.words);
         let shape = [shape, &kind.element_extents(), words.as_slice()].concat();
@@ -194,7 +201,7 @@ impl Ndarray {
     /// An array of one axis, from the leaves of one element after another.
     pub(crate) fn of_leaves(interp: &mut Interp, ty: &Type, leaves: &[Scalar]) -> Result<Self> {
         let width = ty.leaves().len();
-        let array = Self::zeros(interp, ArrayKind::new(ty, Names::unnamed(1))?, &[leaves.len() / width])?;
+        let array = Self::unlisted(interp, ArrayKind::new(ty, Names::unnamed(1))?, &[leaves.len() / width])?;
         let views = array.leaf_views().unwrap_or_else(|| vec![View::clone(&array.view)]);
         for (first, view) in views.iter().enumerate() {
             let own =

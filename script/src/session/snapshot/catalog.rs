@@ -1,0 +1,234 @@
+//! The names of all the scalars of a program's state, and where each lies.
+//!
+//! | Name | What it is |
+//! |---|---|
+//! | `world.levels[0].height` | A field or an ndarray that a global leads to |
+//! | `scratch#2` | The second of those that none leads to, and that their source calls `scratch` |
+//! | `particles.grad.mass` | A derivative, or a member of a struct |
+//! | `velocity@1` | An entry of a vector or a matrix |
+
+use std::sync::{Arc, Weak};
+
+use fajin_vm::storage::{Blueprint, Budget, NodeId, Placement, StorageError, Tree, checksum_seed};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Choice, scalar_name};
+use crate::python::value::{Object, Value};
+use crate::session::Path;
+use crate::taichi::data::{Derivative, Ndarray, Scalars, Type, scalars_of};
+use crate::{Interp, Result};
+
+/// It keeps nothing alive.
+pub(super) struct Catalog {
+    /// A reload keeps the budget, so that stands for the engine.
+    pub engine: Weak<Budget>,
+    pub version: Arc<()>,
+    /// The count of all that the program had made.
+    made: u64,
+    pub trees: Vec<Entry>,
+    /// Those of a field follow each other.
+    pub parts: Vec<Part>,
+    named: Vec<(Path, Weak<dyn Object>)>,
+    /// The fields that no name leads to. The arrays are known by their trees.
+    unnamed: Vec<Weak<dyn Object>>,
+    has_unnamed: bool,
+}
+
+pub(super) struct Entry {
+    pub tree: Weak<Tree>,
+    pub blueprint: Blueprint,
+    /// Their numbers.
+    pub parts: Vec<usize>,
+}
+
+/// One scalar.
+pub(super) struct Part {
+    pub name: String,
+    /// Any other names that lead to it.
+    pub aliases: Vec<String>,
+    pub is_named: bool,
+    pub seed: u64,
+    pub field: Arc<Numbers>,
+    pub tree: usize,
+    pub placement: Placement,
+}
+
+/// A field or a member whose elements are scalars, vectors or matrices.
+pub(super) struct Numbers {
+    pub name: String,
+    pub element: Vec<usize>,
+}
+
+/// Tells a scalar from all others that are alive, or that a catalog knows.
+pub(super) type Identity = (*const Tree, (NodeId, u64, usize));
+
+impl Catalog {
+    pub fn tree(&self, number: usize) -> Result<Arc<Tree>, StorageError> {
+        self.trees[number].tree.upgrade().filter(|tree| tree.usage().is_some()).ok_or(StorageError::Destroyed)
+    }
+
+    /// Each with its number.
+    pub fn chosen(&self, choice: Option<&Choice>) -> impl Iterator<Item = (usize, Arc<Tree>)> {
+        let trees = self.trees.iter().enumerate().filter_map(|(number, entry)| Some((number, entry.tree.upgrade()?)));
+        trees.filter(move |(_, tree)| choice.is_none_or(|choice| choice.has(tree)))
+    }
+
+    pub fn parts_in(&self, tree: usize) -> impl Iterator<Item = &Part> {
+        self.trees[tree].parts.iter().map(|&number| &self.parts[number])
+    }
+
+    pub fn identity(&self, part: &Part) -> Identity {
+        (self.trees[part.tree].tree.as_ptr(), part.placement.key())
+    }
+
+    fn has_the_same_things(&self, interp: &Interp) -> bool {
+        self.made == interp.taichi.trees.made.count
+            && (0..self.trees.len()).all(|number| self.tree(number).is_ok())
+            && self.unnamed.iter().all(|field| field.strong_count() > 0)
+    }
+}
+
+fn is_the_object(value: &Value, object: &Weak<dyn Object>) -> bool {
+    value.address() == Some(object.as_ptr().addr())
+}
+
+fn weak(value: &Value) -> Option<Weak<dyn Object>> {
+    if let Value::Object(object) = value { Some(Arc::downgrade(object)) } else { None }
+}
+
+impl Interp {
+    /// The same one for as long as it is true, and then with no allocation.
+    pub(super) fn catalog(&mut self) -> Result<Arc<Catalog>> {
+        self.finalize_root()?;
+        let (is_idle, state) = (self.is_idle(), &mut self.session.snapshots);
+        let is_foreign = state.foreign_names.is_some();
+        let was_settled = std::mem::replace(&mut state.is_settled, is_idle);
+        if let Some(catalog) = state.catalog.clone().filter(|catalog| catalog.has_the_same_things(self)) {
+            // What running code has made may get its name later, as when `__init__` takes a snapshot.
+            let has_the_names = if is_foreign || catalog.has_unnamed && !(was_settled && is_idle) {
+                let found = self.names_of_data()?;
+                let mut pairs = found.iter().zip(&catalog.named);
+                found.len() == catalog.named.len()
+                    && pairs.all(|((name, value), (path, object))| name == path.as_str() && is_the_object(value, object))
+            } else {
+                catalog.named.iter().all(|(path, object)| self.find(path).is_ok_and(|own| is_the_object(&own, object)))
+            };
+            if has_the_names {
+                return Ok(catalog);
+            }
+        }
+        let mut catalog = self.new_catalog()?;
+        if catalog.has_unnamed {
+            // The state must not depend on whether dead cycles have been collected yet.
+            self.collect_everywhere();
+            catalog = self.new_catalog()?;
+        }
+        Ok(self.session.snapshots.catalog.insert(Arc::new(catalog)).clone())
+    }
+
+    fn new_catalog(&mut self) -> Result<Catalog> {
+        let (found, made) = (self.names_of_data()?, self.taichi.trees.made.alive());
+        let mut named = Vec::new();
+        for (name, value) in &found {
+            named.extend(Some(Path::parse(name)?).zip(weak(value)));
+        }
+        let mut builder = Builder::default();
+
+        // The name that a field was made under comes first, and one for a part of another field last.
+        let address = |value: &Value| match value.downcast::<Ndarray>() {
+            Some(array) => Some(Arc::as_ptr(array.view.tree()).addr()),
+            None => value.address(),
+        };
+        let declared = FxHashMap::from_iter(made.iter().map(|(name, value)| (address(value), name)));
+        let rank = |name: &str, value: &Value| match declared.get(&address(value)) {
+            Some(declared) => usize::from(declared.rsplit('.').next() != name.rsplit('.').next()),
+            None => 2,
+        };
+        for wanted in 0..3 {
+            for (name, value) in found.iter().filter(|(name, value)| rank(name, value) == wanted) {
+                self.poll_stop().map(|()| builder.add(name, value, true))?;
+            }
+        }
+        let (named_parts, mut unnamed, mut counts) = (builder.parts.len(), Vec::new(), FxHashMap::default());
+        for (name, value) in &made {
+            let (before, count) = (builder.parts.len(), counts.entry(name).or_insert(1));
+            self.poll_stop().map(|()| builder.add(&format!("{name}#{count}"), value, false))?;
+            if builder.parts.len() > before {
+                *count += 1;
+                unnamed.extend(weak(value).filter(|_| value.downcast::<Ndarray>().is_none()));
+            }
+        }
+        Ok(Catalog {
+            engine: Arc::downgrade(&self.budget),
+            version: self.session.snapshots.version.clone(),
+            made: self.taichi.trees.made.count,
+            has_unnamed: builder.parts.len() > named_parts,
+            trees: builder.trees,
+            parts: builder.parts,
+            named,
+            unnamed,
+        })
+    }
+}
+
+#[derive(Default)]
+struct Builder {
+    trees: Vec<Entry>,
+    parts: Vec<Part>,
+    tree_numbers: FxHashMap<*const Tree, usize>,
+    part_numbers: FxHashMap<Identity, usize>,
+    field_names: FxHashSet<String>,
+}
+
+impl Builder {
+    /// With its derivatives.
+    fn add(&mut self, name: &str, value: &Value, is_named: bool) {
+        let derivative = |kind: Derivative| Some((format!("{name}.{}", kind.name()), kind.of(value)?));
+        for (name, value) in [(name.into(), value.clone())].into_iter().chain(Derivative::ALL.into_iter().filter_map(derivative)) {
+            if let Some(Scalars { ty, places }) = scalars_of(&value) {
+                self.add_element(name, &ty, &mut places.into_iter(), is_named);
+            }
+        }
+    }
+
+    fn add_element(
+        &mut self,
+        mut name: String,
+        ty: &Type,
+        places: &mut std::vec::IntoIter<Option<(Arc<Tree>, Placement)>>,
+        is_named: bool,
+    ) {
+        let element = match ty {
+            Type::Scalar(_) => Vec::new(),
+            Type::Matrix(shape, _) => shape.extents().to_vec(),
+            Type::Struct(layout) => {
+                for (member, ty) in &layout.members {
+                    self.add_element(format!("{name}.{member}"), ty, places, is_named);
+                }
+                return;
+            }
+        };
+        // A member may be called `grad`, or have a dot in its name.
+        while self.field_names.contains(&name) {
+            name.push('\'');
+        }
+        let field = Arc::new(Numbers { name, element });
+        for (number, place) in places.take(field.element.iter().product()).enumerate() {
+            let Some((tree, placement)) = place else { continue };
+            let name = scalar_name(&field.name, &field.element, number);
+            let number = *self.part_numbers.entry((Arc::as_ptr(&tree), placement.key())).or_insert(self.parts.len());
+            if let Some(known) = self.parts.get_mut(number) {
+                known.aliases.extend(is_named.then_some(name));
+                continue;
+            }
+            let own_tree = *self.tree_numbers.entry(Arc::as_ptr(&tree)).or_insert(self.trees.len());
+            if own_tree == self.trees.len() {
+                self.trees.push(Entry { tree: Arc::downgrade(&tree), blueprint: tree.blueprint(), parts: Vec::new() });
+            }
+            self.trees[own_tree].parts.push(number);
+            self.field_names.insert(field.name.clone());
+            let (seed, field) = (checksum_seed(&name), field.clone());
+            self.parts.push(Part { name, aliases: Vec::new(), is_named, seed, field, tree: own_tree, placement });
+        }
+    }
+}

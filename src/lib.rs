@@ -60,6 +60,10 @@ pub use value::{FromValues, Output, Value};
 #[doc = include_str!("../docs/embedding.md")]
 struct Manual;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/snapshots.md")]
+struct ManualOfSnapshots;
+
 /// Keeps other crates from implementing a trait.
 mod sealed {
     pub trait Sealed {}

@@ -6,7 +6,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicIsize, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use fajin::{Buffer, Console, Engine, Options, Tier};
+use fajin::{Buffer, Console, Engine, Options, Snapshot, Tier};
 
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
@@ -109,6 +109,33 @@ fn a_warm_frame_allocates_nothing() {
     }
 }
 
+fn a_warm_rollback_allocates_nothing() {
+    let hidden = "
+import random
+random.random()
+def hiding():
+    sparks = ti.Vector.field(2, ti.i32)
+    ti.root.pointer(ti.i, 4).dynamic(ti.j, 64).place(sparks)
+    sparks[1, 40] = [1, 2]
+    return lambda: sparks
+hidden, by_name = hiding(), {'mist': ti.field(ti.f32, 4, needs_grad=True)}
+";
+    let mut engine = engine(Tier::Interpreter, 1);
+    engine.load("game.py", &format!("{GAME}{hidden}")).unwrap();
+    let (rock, mut ring) = (engine.field("rock").unwrap(), <[Snapshot; 2]>::default());
+    let mut roll = |column| {
+        let (before, checksum) = (ALLOCATIONS.load(Relaxed), engine.checksum().unwrap());
+        engine.save(&mut ring[0]).unwrap();
+        engine.write_block(rock, &[40, column], &[2f32; 64]).unwrap();
+        engine.save_trees(&[rock], &mut ring[1]).unwrap();
+        ring.iter().rev().for_each(|snapshot| engine.restore(snapshot).unwrap());
+        assert_eq!(engine.checksum().unwrap(), checksum);
+        ALLOCATIONS.load(Relaxed) - before
+    };
+    assert!(roll(0) > 0);
+    assert_eq!([roll(8), roll(16)], [0, 0]);
+}
+
 /// Threads, and mappings of code that has no file.
 fn held_from_the_system() -> (usize, usize) {
     if !cfg!(target_os = "linux") {
@@ -141,5 +168,6 @@ fn dropping_an_engine_frees_its_threads_code_and_memory() {
 #[test]
 fn an_engine_is_a_good_guest() {
     a_warm_frame_allocates_nothing();
+    a_warm_rollback_allocates_nothing();
     dropping_an_engine_frees_its_threads_code_and_memory();
 }

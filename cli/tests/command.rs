@@ -108,6 +108,14 @@ fn the_examples_on_arrays_run() {
 }
 
 #[test]
+fn the_examples_on_snapshots_run() {
+    let blocks = include_str!("../../docs/snapshots.md").split("```python\n").skip(1);
+    let source: String = blocks.map(|block| block.split_once("```").unwrap().0).collect();
+    let run = fajin("snapshots.py", &(source + "print(smoke[-3, 1])"), &["run", "snapshots.py"]);
+    assert_eq!(run, (0, "2.5\n".into(), String::new()));
+}
+
+#[test]
 fn an_instruction_set_is_either_used_or_refused_before_the_program_starts() {
     let foreign = if cfg!(target_arch = "aarch64") { ["avx2", "avx512"].as_slice() } else { &["neon"] };
     for isa in ["avx2", "avx512", "neon"] {

@@ -303,7 +303,11 @@ fn write_block(name: &str, leaves: &[ScalarField], origin: &[i32], cells: &[u8])
         shape[axis] = (given / (numbers(&whole) / whole[axis] as usize)).clamp(1, whole[axis] as usize) as u32;
     }
     if given != numbers(&shape) {
-        bail!(ValueError, "a block of `{name}` has the shape {whole:?}, which takes {} numbers, not {given}", numbers(&whole));
+        bail!(
+            ValueError,
+            "a block of `{name}` has the shape {whole:?}, which takes {} numbers, not {given}",
+            numbers(&whole)
+        );
     }
     ScalarField::write_block(leaves, &index, &shape, cells)
         .map_err(|error| error!(TaichiRuntimeError, "cannot write a block of `{name}`: {error}"))

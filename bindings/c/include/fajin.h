@@ -289,6 +289,16 @@ typedef struct FajinBlock {
 // The block lasts until it returns. The engine is at work meanwhile.
 typedef void (*FajinBlockFn)(void *user_data, const struct FajinBlock *block);
 
+// A program's fields and ndarrays at one time, with its active cells, its lists' lengths and its random state.
+//
+// It belongs to no engine, and keeps its memory from one `fajin_save` to the next.
+typedef struct FajinSnapshot {
+    uint64_t id;
+} FajinSnapshot;
+
+// The bytes last until it returns.
+typedef void (*FajinBytesFn)(void *user_data, const void *bytes, size_t size);
+
 // A dense field's memory, which stays where it is until it is released, even if the field or the engine does not.
 //
 // It is no longer the field's once that is destroyed, or once a reload changes the other fields of its tree.
@@ -380,6 +390,9 @@ enum FajinStatus fajin_load(struct FajinEngine engine, const char *path, const c
 // If `source` is NULL, the program is read through `FajinOptions.access_file`.
 enum FajinStatus fajin_run(struct FajinEngine engine, const char *path, const char *source);
 
+// Starts the numbers of `ti.random` again. Each kernel has a stream of its own, which a reload leaves where it is.
+enum FajinStatus fajin_seed_random(struct FajinEngine engine, uint64_t seed);
+
 // Once so many seconds have passed, and until another deadline is set, whatever runs fails with `FAJIN_TIMEOUT`.
 //
 // `INFINITY` is no deadline. The first deadline starts a thread, which sleeps until it is due.
@@ -453,8 +466,74 @@ enum FajinStatus fajin_for_each_block(struct FajinEngine engine,
                                       FajinBlockFn visit,
                                       void *user_data);
 
+// Activates one block and sets its cells. The arguments are as the members of a `FajinBlock`.
+//
+// Of a list, a block may be cut short. The list grows to the block's end, and never shrinks.
+enum FajinStatus fajin_write_block(struct FajinEngine engine,
+                                   struct FajinField field,
+                                   size_t rank,
+                                   const int32_t *origin,
+                                   enum FajinScalar scalar,
+                                   const void *numbers,
+                                   size_t number_count);
+
 // Frees the tree that holds a field, with all its other fields. Any later use of those is an error.
 enum FajinStatus fajin_destroy_field(struct FajinEngine engine, struct FajinField field);
+
+// Makes a snapshot that holds nothing yet.
+enum FajinStatus fajin_create_snapshot(struct FajinSnapshot *snapshot);
+
+// Frees its memory.
+enum FajinStatus fajin_destroy_snapshot(struct FajinSnapshot snapshot);
+
+// Saves the whole state. It allocates nothing if the snapshot has held as much before.
+enum FajinStatus fajin_save(struct FajinEngine engine, struct FajinSnapshot snapshot);
+
+// Saves the trees that hold these fields, with all their other fields, and the random state.
+enum FajinStatus fajin_save_trees(struct FajinEngine engine,
+                                  const struct FajinField *fields,
+                                  size_t count,
+                                  struct FajinSnapshot snapshot);
+
+// Puts back all that a snapshot holds, by name, whatever the layouts now are. Other fields stay as they are.
+//
+// It is an error, which changes nothing, if the program has no place for a saved value. But of a snapshot that this
+// engine took before a reload, such values are dropped.
+enum FajinStatus fajin_restore(struct FajinEngine engine, struct FajinSnapshot snapshot);
+
+// As `fajin_restore`, but it drops what the program has no place for. `dropped`, which may be NULL, is called with a line
+// of text for each such field. A zero follows the text, and is not counted.
+enum FajinStatus fajin_restore_what_fits(struct FajinEngine engine,
+                                         struct FajinSnapshot snapshot,
+                                         FajinBytesFn dropped,
+                                         void *user_data);
+
+// A number that depends only on the names of the fields and ndarrays, their active cells and the values of those.
+enum FajinStatus fajin_checksum(struct FajinEngine engine, uint64_t *checksum);
+
+// As `fajin_checksum`, for the trees that hold these fields.
+enum FajinStatus fajin_checksum_trees(struct FajinEngine engine,
+                                      const struct FajinField *fields,
+                                      size_t count,
+                                      uint64_t *checksum);
+
+// Writes a snapshot as an .npz file, through `FajinOptions.access_file`.
+enum FajinStatus fajin_write_snapshot(struct FajinEngine engine, struct FajinSnapshot snapshot, const char *path);
+
+// Reads and checks a file, through `FajinOptions.access_file`. Only the snapshot changes, and only if all is well.
+enum FajinStatus fajin_read_snapshot(struct FajinEngine engine, const char *path, struct FajinSnapshot snapshot);
+
+// Calls `take` once, with the bytes that `fajin_write_snapshot` would write.
+enum FajinStatus fajin_snapshot_to_bytes(struct FajinEngine engine,
+                                         struct FajinSnapshot snapshot,
+                                         FajinBytesFn take,
+                                         void *user_data);
+
+// As `fajin_read_snapshot`, from the bytes of a file.
+enum FajinStatus fajin_snapshot_from_bytes(struct FajinEngine engine,
+                                           const void *bytes,
+                                           size_t size,
+                                           struct FajinSnapshot snapshot);
 
 // Holds a field's memory. It is an error if strides cannot describe the field, as when it is sparse or blocked.
 enum FajinStatus fajin_pin_field(struct FajinEngine engine, struct FajinField field, struct FajinTensor *tensor);

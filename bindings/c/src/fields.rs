@@ -171,10 +171,17 @@ pub unsafe extern "C" fn fajin_write_block(
 
 /// # Safety
 /// `first` must be null, or lead to `count` numbers.
-unsafe fn write<E: Element>(engine: FajinEngine, field: FajinField, origin: &[i32], first: *const c_void, count: usize) -> Result<()> {
+unsafe fn write<E: Element>(
+    engine: FajinEngine,
+    field: FajinField,
+    origin: &[i32],
+    first: *const c_void,
+    count: usize,
+) -> Result<()> {
     // SAFETY: the caller vouches for them.
     let numbers = unsafe { slice(first.cast::<E>(), count, "numbers") }?;
-    let write: &dyn Fn(&mut Engine, Field) -> fajin::Result<()> = &|engine, field| engine.write_block(field, origin, numbers);
+    let write: &dyn Fn(&mut Engine, Field) -> fajin::Result<()> =
+        &|engine, field| engine.write_block(field, origin, numbers);
     field.enter(engine, write)
 }
 

@@ -136,7 +136,11 @@ pub unsafe extern "C" fn fajin_checksum_trees(
 
 /// Writes a snapshot as an .npz file, through `FajinOptions.access_file`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn fajin_write_snapshot(engine: FajinEngine, snapshot: FajinSnapshot, path: *const c_char) -> FajinStatus {
+pub unsafe extern "C" fn fajin_write_snapshot(
+    engine: FajinEngine,
+    snapshot: FajinSnapshot,
+    path: *const c_char,
+) -> FajinStatus {
     guard(|| {
         // SAFETY: the header's promise.
         let path = unsafe { string(path, "path") }?;
@@ -146,11 +150,16 @@ pub unsafe extern "C" fn fajin_write_snapshot(engine: FajinEngine, snapshot: Faj
 
 /// Reads and checks a file, through `FajinOptions.access_file`. Only the snapshot changes, and only if all is well.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn fajin_read_snapshot(engine: FajinEngine, path: *const c_char, snapshot: FajinSnapshot) -> FajinStatus {
+pub unsafe extern "C" fn fajin_read_snapshot(
+    engine: FajinEngine,
+    path: *const c_char,
+    snapshot: FajinSnapshot,
+) -> FajinStatus {
     guard(|| {
         // SAFETY: the header's promise.
         let path = unsafe { string(path, "path") }?;
-        snapshot.write(engine, &mut |state, snapshot| Ok(state.engine.read_snapshot(path).map(|read| *snapshot = read)?))
+        snapshot
+            .write(engine, &mut |state, snapshot| Ok(state.engine.read_snapshot(path).map(|read| *snapshot = read)?))
     })
 }
 
@@ -182,6 +191,8 @@ pub unsafe extern "C" fn fajin_snapshot_from_bytes(
     guard(|| {
         // SAFETY: the header's promise.
         let bytes = unsafe { slice(bytes.cast::<u8>(), size, "bytes") }?;
-        snapshot.write(engine, &mut |state, snapshot| Ok(state.engine.snapshot_from_bytes(bytes).map(|read| *snapshot = read)?))
+        snapshot.write(engine, &mut |state, snapshot| {
+            Ok(state.engine.snapshot_from_bytes(bytes).map(|read| *snapshot = read)?)
+        })
     })
 }

@@ -132,3 +132,42 @@ fn a_file_that_cannot_be_written_or_read_is_named() {
     assert!(run.errors.starts_with("error: cannot write absent/saved.py: "), "{run:?}");
     assert!(run.errors.contains("cannot read absent.py: ") && run.output == "1\n", "{run:?}");
 }
+
+#[test]
+fn debug_snapshots_and_restores_keep_the_fields_and_are_saved_too() {
+    let input = r#"
+x = ti.field(ti.i32, 2)
+@ti.kernel
+def step():
+    x[0] += 1
+    assert x[0] < 2, "too far"
+def attempt():
+    try:
+        step()
+    except AssertionError:
+        print("stopped")
+    print(x[0])
+attempt()
+:snapshot
+attempt()
+:snapshot it's "two".npz
+:debug on
+attempt()
+:restore
+print(x[0])
+:debug off
+:restore it's "two".npz
+attempt()
+:save saved.py
+"#;
+    let folder = Folder::new("save-snapshots");
+    let input = if cfg!(windows) { input.replace("\"two\"", "two") } else { input.into() };
+    let (live, again) = (folder.fajin(&[], input), folder.fajin(&["run", "saved.py"], ""));
+    assert!(live.output.starts_with("1\n2\ndebug: on\nstopped\n3\n1\ndebug: off\n3\nsaved "), "{live:?}");
+    assert_eq!((again.status, &*again.output), (0, "1\n2\nstopped\n3\n1\n3\n"), "{again:?}");
+
+    let refused = folder.fajin(&[], ":restore\n:debug maybe\n:debug\n");
+    let errors =
+        "error: there is no snapshot yet; `:snapshot` takes one\nerror: `:debug` takes `on` or `off`, not `maybe`\n";
+    assert_eq!((refused.status, &*refused.output, &*refused.errors), (1, "debug: off\n", errors));
+}

@@ -25,9 +25,12 @@ impl Shared {
     }
 }
 
-static SNAPSHOT: BuiltinType = BuiltinType::new("Snapshot", "The fields, ndarrays and random state that `ti.snapshot` has saved.")
-    .made_by(|_, args| args.exactly().map(|[]| Value::object(Shared::default())))
-    .with_methods(&[Native::new("save", save).with_doc("save(path)\nWrites it as an .npz file, which it replaces in one step.")]);
+static SNAPSHOT: BuiltinType =
+    BuiltinType::new("Snapshot", "The fields, ndarrays and random state that `ti.snapshot` has saved.")
+        .made_by(|_, args| args.exactly().map(|[]| Value::object(Shared::default())))
+        .with_methods(&[
+            Native::new("save", save).with_doc("save(path)\nWrites it as an .npz file, which it replaces in one step.")
+        ]);
 
 impl Object for Shared {
     fn builtin_type(&self) -> &'static BuiltinType {

@@ -34,7 +34,10 @@ impl Array {
         }
         let mut columns = Vec::from_iter((0..count).map(|_| Vec::with_capacity(self.cells.len() / count)));
         for element in self.cells.chunks_exact(self.ty.size() * count) {
-            columns.iter_mut().zip(element.chunks_exact(self.ty.size())).for_each(|(column, cell)| column.extend_from_slice(cell));
+            columns
+                .iter_mut()
+                .zip(element.chunks_exact(self.ty.size()))
+                .for_each(|(column, cell)| column.extend_from_slice(cell));
         }
         columns
     }
@@ -55,7 +58,8 @@ pub fn read(interp: &Interp, file: &[u8]) -> Result<Snapshot> {
     if !file.starts_with(b"PK") {
         bail!(ValueError, "it is {}", if file.is_empty() { "empty" } else { "not a snapshot, or any other .npz file" });
     }
-    let archive = Reader::new(file).map_err(|_| error!(ValueError, "it is truncated or damaged: its zip archive has no end"))?;
+    let archive =
+        Reader::new(file).map_err(|_| error!(ValueError, "it is truncated or damaged: its zip archive has no end"))?;
     archive.check_list()?;
     let mut arrays = Arrays { interp, members: BTreeMap::new(), listed: archive.members().collect::<Result<_>>()? };
     for (number, name) in arrays.listed.iter().map(Member::name).enumerate() {
@@ -70,7 +74,9 @@ pub fn read(interp: &Interp, file: &[u8]) -> Result<Snapshot> {
     match arrays.number(MARK, U32)? {
         VERSION => {}
         0 => return Err(damaged(MARK, format_args!("is zero"))),
-        newer => bail!(ValueError, "it has version {newer} of the format, and this release of fajin reads up to {VERSION}"),
+        newer => {
+            bail!(ValueError, "it has version {newer} of the format, and this release of fajin reads up to {VERSION}")
+        }
     }
 
     let (mut fields, mut streams, mut generators) = (Vec::new(), Vec::new(), Vec::new());
@@ -102,7 +108,8 @@ impl Arrays<'_> {
     fn take(&mut self, name: &str, ty: Option<ScalarType>, extents: &[Option<usize>]) -> Result<Array> {
         let number = self.members.remove(name).ok_or_else(|| damaged(name, format_args!("is missing")))?;
         let mut cells = self.listed[number].read(self.interp)?;
-        let (header, data) = Header::read(&cells).map_err(|error| damaged(name, format_args!("is no array: {}", error.message())))?;
+        let (header, data) =
+            Header::read(&cells).map_err(|error| damaged(name, format_args!("is no array: {}", error.message())))?;
         let Header { ty: found, shape, is_big_endian, is_fortran } = header;
         let is_allowed = |(wanted, found): (&Option<usize>, &usize)| wanted.is_none_or(|wanted| wanted == *found);
         let has_the_rank = shape.len() == extents.len() || ty.is_none() && shape.len() > extents.len();
@@ -152,7 +159,10 @@ impl Arrays<'_> {
         let (ty, element) = (values.ty, values.shape[outer.len()..].to_vec());
         let count = element.iter().fold(1usize, |count, &extent| count.saturating_mul(extent));
         if element.len() > limits::ELEMENT_AXES || !(1..=limits::MATRIX_ENTRIES).contains(&count) {
-            return Err(damaged(&member("values"), format_args!("cannot have elements of shape {}", shape_text(&element))));
+            return Err(damaged(
+                &member("values"),
+                format_args!("cannot have elements of shape {}", shape_text(&element)),
+            ));
         }
 
         let mut steps = Vec::new();

@@ -43,7 +43,8 @@ pub fn to_bytes(interp: &Interp, snapshot: &Snapshot) -> Result<Vec<u8>> {
 
 impl Arrays<'_> {
     fn add(&mut self, name: &str, ty: ScalarType, shape: &[usize], cells: &[u8]) -> Result<()> {
-        let header = Header { ty: ty.into(), is_big_endian: false, is_fortran: false, shape: shape.into() }.to_bytes()?;
+        let header =
+            Header { ty: ty.into(), is_big_endian: false, is_fortran: false, shape: shape.into() }.to_bytes()?;
         // Floats hardly shrink, and a large checkpoint is mostly those.
         let level = (!ty.is_float() && cells.len() >= LEAST_DEFLATED).then(Compression::fast);
         self.archive.add(self.interp, &format!("{name}.npy"), &[&header, cells], level)

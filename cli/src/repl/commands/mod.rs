@@ -58,9 +58,24 @@ pub const COMMANDS: &[Command] = &[
         summary: "Show or choose how kernels run",
         run: speed::tier,
     },
-    Command { name: "debug", argument: "[on|off]", summary: "Show or choose whether kernels check indices and assertions", run: state::debug },
-    Command { name: "snapshot", argument: "[FILE]", summary: "Save all fields, in memory or to a file", run: state::snapshot },
-    Command { name: "restore", argument: "[FILE]", summary: "Put back the latest snapshot in memory, or a file", run: state::restore },
+    Command {
+        name: "debug",
+        argument: "[on|off]",
+        summary: "Show or choose whether kernels check indices and assertions",
+        run: state::debug,
+    },
+    Command {
+        name: "snapshot",
+        argument: "[FILE]",
+        summary: "Save all fields, in memory or to a file",
+        run: state::snapshot,
+    },
+    Command {
+        name: "restore",
+        argument: "[FILE]",
+        summary: "Put back the latest snapshot in memory, or a file",
+        run: state::restore,
+    },
     Command { name: "load", argument: "FILE", summary: "Run a file here", run: files::load },
     Command { name: "save", argument: "FILE", summary: "Write the inputs that worked as a program", run: files::save },
     Command {

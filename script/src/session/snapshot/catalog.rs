@@ -109,7 +109,8 @@ impl Interp {
                 let found = self.names_of_data()?;
                 let mut pairs = found.iter().zip(&catalog.named);
                 found.len() == catalog.named.len()
-                    && pairs.all(|((name, value), (path, object))| name == path.as_str() && is_the_object(value, object))
+                    && pairs
+                        .all(|((name, value), (path, object))| name == path.as_str() && is_the_object(value, object))
             } else {
                 catalog.named.iter().all(|(path, object)| self.find(path).is_ok_and(|own| is_the_object(&own, object)))
             };
@@ -184,7 +185,9 @@ impl Builder {
     /// With its derivatives.
     fn add(&mut self, name: &str, value: &Value, is_named: bool) {
         let derivative = |kind: Derivative| Some((format!("{name}.{}", kind.name()), kind.of(value)?));
-        for (name, value) in [(name.into(), value.clone())].into_iter().chain(Derivative::ALL.into_iter().filter_map(derivative)) {
+        for (name, value) in
+            [(name.into(), value.clone())].into_iter().chain(Derivative::ALL.into_iter().filter_map(derivative))
+        {
             if let Some(Scalars { ty, places }) = scalars_of(&value) {
                 self.add_element(name, &ty, &mut places.into_iter(), is_named);
             }

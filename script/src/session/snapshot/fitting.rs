@@ -61,7 +61,12 @@ struct Fitting<'a> {
 }
 
 /// Says what it has dropped.
-pub(super) fn restore(interp: &mut Interp, catalog: &Catalog, snapshot: &Snapshot, mut misfits: Misfits) -> Result<Vec<String>> {
+pub(super) fn restore(
+    interp: &mut Interp,
+    catalog: &Catalog,
+    snapshot: &Snapshot,
+    mut misfits: Misfits,
+) -> Result<Vec<String>> {
     let (mut saved, mut copies) = (Vec::new(), Copies(Vec::new()));
     match &snapshot.held {
         Held::Nothing => {}
@@ -174,7 +179,9 @@ impl<'a> Fitting<'a> {
     fn image_for(&self, tree: usize) -> Option<&'a Image> {
         let entry = &self.catalog.trees[tree];
         let source = |&part: &usize| match self.saved[self.tenants[part]?].source {
-            Source::Image(own, saved) if saved.placement.is_the_same_as(&self.catalog.parts[part].placement) => Some((own, saved)),
+            Source::Image(own, saved) if saved.placement.is_the_same_as(&self.catalog.parts[part].placement) => {
+                Some((own, saved))
+            }
             _ => None,
         };
         let (own, first) = source(entry.parts.first()?)?;
@@ -203,7 +210,8 @@ impl<'a> Fitting<'a> {
             columns.push((part, field, contents));
             interp.poll_stop()?;
         }
-        let loaded = Vec::from_iter(columns.iter().filter(|(.., contents)| contents.is_some()).map(|(_, field, _)| field));
+        let loaded =
+            Vec::from_iter(columns.iter().filter(|(.., contents)| contents.is_some()).map(|(_, field, _)| field));
         // Floats that share an exponent are rounded to each other's size, so they are right only at the second time.
         for is_first in [true, false] {
             let is_due = |field: &ScalarField| is_first || field.packing().is_some_and(|own| own.shares_an_exponent());
@@ -215,10 +223,13 @@ impl<'a> Fitting<'a> {
                 }
                 interp.poll_stop()?;
             }
-            for (part, field, saved) in due().filter(|(_, field, saved)| !saved.as_ref().is_some_and(|own| covers(own, field))) {
+            for (part, field, saved) in
+                due().filter(|(_, field, saved)| !saved.as_ref().is_some_and(|own| covers(own, field)))
+            {
                 let follows_others = loaded.iter().any(|other| other.shares_a_sparse_node_with(field));
                 let is_kept = |index: &[i64]| {
-                    !saved.as_ref().is_some_and(|saved| saved.covers(index)) && (!follows_others || field.is_active(index))
+                    !saved.as_ref().is_some_and(|saved| saved.covers(index))
+                        && (!follows_others || field.is_active(index))
                 };
                 let filter = (saved.is_some() || follows_others).then_some(&is_kept as &dyn Fn(&[i64]) -> bool);
                 field.load(&part.placement.within(&present).contents()?, filter).map_err(cannot_restore)?;

@@ -23,7 +23,12 @@ pub(crate) struct Made {
 enum Entry {
     Field(Weak<dyn Object>),
     /// Its memory may outlive it, in a view.
-    Array { tree: Weak<Tree>, kind: ArrayKind, shape: Box<[usize]>, call: Option<Location> },
+    Array {
+        tree: Weak<Tree>,
+        kind: ArrayKind,
+        shape: Box<[usize]>,
+        call: Option<Location>,
+    },
 }
 
 impl Made {
@@ -34,7 +39,12 @@ impl Made {
     }
 
     pub(super) fn add_array(&mut self, Ndarray { view, kind, .. }: &Ndarray, call: Option<Location>) {
-        self.add(Entry::Array { tree: Arc::downgrade(view.tree()), kind: kind.clone(), shape: view.shape().into(), call });
+        self.add(Entry::Array {
+            tree: Arc::downgrade(view.tree()),
+            kind: kind.clone(),
+            shape: view.shape().into(),
+            call,
+        });
     }
 
     fn add(&mut self, entry: Entry) {

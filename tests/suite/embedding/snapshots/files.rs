@@ -82,7 +82,10 @@ fn no_truncation_and_no_flipped_bit_goes_unnoticed() {
     let mut engine = loaded(SMALL);
     let file = file_of(&mut engine);
     for length in 0..file.len() {
-        assert!(refusal(engine.snapshot_from_bytes(&file[..length])).starts_with("ValueError: cannot load"), "{length}");
+        assert!(
+            refusal(engine.snapshot_from_bytes(&file[..length])).starts_with("ValueError: cannot load"),
+            "{length}"
+        );
     }
     for bit in 0..file.len() * 8 {
         let mut damaged = file.clone();
@@ -173,9 +176,19 @@ fn a_file_that_does_not_fit_changes_nothing_unless_the_host_accepts_the_loss() {
 fn a_changed_program_takes_what_was_saved_and_keeps_the_rest() {
     let shared = "x, new = ti.field(ti.i32), ti.field(ti.i32)\nti.root.pointer(ti.i, 2).dense(ti.i, 2).place(x, new)";
     for (from, into, question, answer) in [
-        ("x = ti.field(ti.f64, 2)\nx[1] = 0.1", "x = ti.field(ti.f16, 3)\nx.fill(7)", "x.to_numpy().tolist()", "[0.0, 0.0999755859375, 7.0]"),
+        (
+            "x = ti.field(ti.f64, 2)\nx[1] = 0.1",
+            "x = ti.field(ti.f16, 3)\nx.fill(7)",
+            "x.to_numpy().tolist()",
+            "[0.0, 0.0999755859375, 7.0]",
+        ),
         ("x = ti.field(ti.f32, 9)\nx[1] = 2", "x = ti.ndarray(ti.i8, 2)", "x.to_numpy().tolist()", "[0, 2]"),
-        ("x = ti.Vector.field(2, int, ())\nx.fill(1)", "x = ti.Vector.field(3, int, ())\nx.fill(5)", "x[None].to_list()", "[1, 1, 5]"),
+        (
+            "x = ti.Vector.field(2, int, ())\nx.fill(1)",
+            "x = ti.Vector.field(3, int, ())\nx.fill(5)",
+            "x[None].to_list()",
+            "[1, 1, 5]",
+        ),
         ("x = ti.field(int, 1)\nx[0] = 6", "world = [ti.field(int, 1)]\nx = world[0]", "x[0]", "6"),
         ("x = ti.ndarray(int, (0, 3))", "x = ti.ndarray(int, (0, 3))", "x.shape", "(0, 3)"),
         (

@@ -89,7 +89,8 @@ fn a_snapshot_from_before_a_reload_goes_into_the_new_layouts_and_drops_what_they
     let snapshot = saved(&mut engine);
     let (x, gone) = (engine.field("x").unwrap(), engine.field("gone").unwrap());
     engine.destroy(x).and_then(|()| engine.destroy(gone)).unwrap();
-    let next = "\nx, new = ti.field(ti.f32), ti.field(ti.i32, ())\nti.root.bitmasked(ti.i, 3).place(x)\nx[0] = new[None] = 2";
+    let next =
+        "\nx, new = ti.field(ti.f32), ti.field(ti.i32, ())\nti.root.bitmasked(ti.i, 3).place(x)\nx[0] = new[None] = 2";
     engine.load("game.py", &source(next)).unwrap();
     engine.restore(&snapshot).unwrap();
     assert_eq!(value_of(&mut engine, "x.to_numpy().tolist(), new[None]"), "([0.0, 5.0, 0.0], 2)");
@@ -115,7 +116,8 @@ fn chosen_trees_leave_the_others_alone() {
 
 #[test]
 fn a_restore_that_the_cap_refuses_changes_nothing() {
-    let program = "\nfirst, x = ti.field(ti.i32, ()), ti.field(ti.u8)\nti.root.pointer(ti.i, 64).dense(ti.i, 1 << 16).place(x)";
+    let program =
+        "\nfirst, x = ti.field(ti.i32, ()), ti.field(ti.u8)\nti.root.pointer(ti.i, 64).dense(ti.i, 1 << 16).place(x)";
     let mut large = loaded(&format!("{program}\nfirst[None] = 1\nfor i in range(64): x[i << 16] = 1"));
     let mut capped = options(Tier::Interpreter, 1);
     capped.max_memory = Some(2 << 20);
@@ -173,7 +175,8 @@ fn a_wrong_block_is_refused_and_activates_nothing() {
     let mut engine = loaded("\nx = ti.Vector.field(2, ti.i16)\nti.root.pointer(ti.i, 4).dense(ti.i, 2).place(x)");
     let x = engine.field("x").unwrap();
     for origin in [&[1][..], &[8], &[-2], &[0, 0]] {
-        let message = format!("no block of `x` starts at {origin:?}: it has the shape [8] at the offset [0], in blocks of [2]");
+        let message =
+            format!("no block of `x` starts at {origin:?}: it has the shape [8] at the offset [0], in blocks of [2]");
         assert_eq!(refusal(engine.write_block(x, origin, &[0i16; 4])), format!("ValueError: {message}"));
     }
     assert_eq!(

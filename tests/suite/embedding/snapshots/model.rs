@@ -92,7 +92,9 @@ impl Tree {
     /// An empty one of the same name and element, in another layout that has all its indices.
     pub fn relaid(&self, random: &mut Rng) -> Self {
         let ends = |tree: &Self| each(tree.offset, tree.shape(), |first, extent| first + extent);
-        let covers = |other: &Self| (0..2).all(|axis| other.offset[axis] <= self.offset[axis] && ends(other)[axis] >= ends(self)[axis]);
+        let covers = |other: &Self| {
+            (0..2).all(|axis| other.offset[axis] <= self.offset[axis] && ends(other)[axis] >= ends(self)[axis])
+        };
         std::iter::repeat_with(|| Self::random(random, &self.name, self.element)).find(covers).unwrap()
     }
 
@@ -123,7 +125,9 @@ impl Tree {
 
     /// Counted from the offset, as all indices of the model are.
     fn is_active(&self, index: Index) -> bool {
-        self.sparse_nodes().iter().all(|&node| self.active.contains(&(node, each(index, self.box_of(node), i32::div_euclid))))
+        self.sparse_nodes()
+            .iter()
+            .all(|&node| self.active.contains(&(node, each(index, self.box_of(node), i32::div_euclid))))
     }
 
     fn activate(&mut self, down_to: usize, index: Index) {
@@ -159,7 +163,8 @@ impl Tree {
         for (&own, &theirs) in own.iter().zip(&theirs).take(own.len().min(theirs.len()).saturating_sub(1)) {
             for &(_, cell) in saved.active.iter().filter(|(node, _)| *node == theirs) {
                 let corner = each(each(cell, saved.box_of(theirs), i32::wrapping_mul), shift, i32::wrapping_add);
-                if self.box_of(own) == saved.box_of(theirs) && each(corner, self.box_of(own), i32::rem_euclid) == [0, 0] {
+                if self.box_of(own) == saved.box_of(theirs) && each(corner, self.box_of(own), i32::rem_euclid) == [0, 0]
+                {
                     self.activate(own, corner);
                 }
             }
@@ -199,9 +204,12 @@ impl Tree {
         if !self.element.is_an_array() {
             text += "X_builder = node = ti.FieldsBuilder()\n";
             for (number, &(kind, [rows, columns])) in self.nodes.iter().enumerate() {
-                let axes = if self.has_lists() { format!("ti.i, {rows}") } else { format!("ti.ij, ({rows}, {columns})") };
+                let axes =
+                    if self.has_lists() { format!("ti.i, {rows}") } else { format!("ti.ij, ({rows}, {columns})") };
                 let call = match kind {
-                    _ if self.element == Element::Bits && number + 1 == self.nodes.len() => format!("quant_array({axes}, 32)"),
+                    _ if self.element == Element::Bits && number + 1 == self.nodes.len() => {
+                        format!("quant_array({axes}, 32)")
+                    }
                     Kind::Dense => format!("dense({axes})"),
                     Kind::Pointer => format!("pointer({axes})"),
                     Kind::Bitmasked => format!("bitmasked({axes})"),
@@ -225,7 +233,10 @@ impl Tree {
             let [rows, columns] = Self::product(&self.nodes[..=node]);
             parts.push(match self.nodes[node].0 {
                 Kind::Dynamic => format!("[ti.length(X_{node}, [i]) for i in range({rows})]"),
-                _ => format!("[int(ti.is_active(X_{node}, {})) for i in range({rows}) for j in range({columns})]", self.cell("i", "j")),
+                _ => format!(
+                    "[int(ti.is_active(X_{node}, {})) for i in range({rows}) for j in range({columns})]",
+                    self.cell("i", "j")
+                ),
             });
         }
         let first = self.scalar(0, "i, j");
@@ -240,7 +251,8 @@ impl Tree {
 
     /// The values of each scalar, and then the activity or the lengths of each sparse node.
     pub fn state(&self) -> Vec<Vec<i32>> {
-        let values = |scalar| indices(self.shape()).map(|index| *self.values.get(&(scalar, index)).unwrap_or(&0)).collect();
+        let values =
+            |scalar| indices(self.shape()).map(|index| *self.values.get(&(scalar, index)).unwrap_or(&0)).collect();
         let activity = |node: usize| {
             let shape = Self::product(&self.nodes[..=node]);
             let flags = Vec::from_iter(indices(shape).map(|cell| i32::from(self.active.contains(&(node, cell)))));

@@ -123,7 +123,11 @@ fn other_layouts_take_a_file_or_a_snapshot_by_name() {
     each_world(2_000_000, |mut world, random| {
         (0..2).for_each(|_| world.change(random));
         let mut other = World::new(world.seed, world.trees.iter().map(|tree| tree.relaid(random)).collect(), random);
-        if random.bool() { other.load(&world.file()) } else { other.engine.restore(&world.saved()).unwrap() }
+        if random.bool() {
+            other.load(&world.file())
+        } else {
+            other.engine.restore(&world.saved()).unwrap()
+        }
         other.trees.iter_mut().zip(&world.trees).for_each(|(tree, saved)| tree.load(saved));
         other.check();
         other.change(random);

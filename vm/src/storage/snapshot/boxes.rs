@@ -117,13 +117,22 @@ impl ScalarField {
 
     /// Whether some sparse node is above both.
     pub fn shares_a_sparse_node_with(&self, other: &Self) -> bool {
-        self.leaf().gates.first().is_some_and(|gate| other.leaf().gates.first().is_some_and(|own| own.offset == gate.offset))
+        self.leaf()
+            .gates
+            .first()
+            .is_some_and(|gate| other.leaf().gates.first().is_some_and(|own| own.offset == gate.offset))
             && Arc::ptr_eq(self.tree(), other.tree())
     }
 
     /// Activates the innermost box that starts at `position`, and sets all its cells, which must not be packed. In
     /// `cells` they start `spacing` bytes apart, with the last index fastest.
-    pub(super) fn write_box(&self, arena: &Arena, position: &[u32], cells: &[u8], spacing: usize) -> Result<(), StorageError> {
+    pub(super) fn write_box(
+        &self,
+        arena: &Arena,
+        position: &[u32],
+        cells: &[u8],
+        spacing: usize,
+    ) -> Result<(), StorageError> {
         let (leaf, outer) = (&**self.leaf(), self.outer_digits());
         assert!(self.has_whole_cells() && position[outer..].iter().all(|&digit| digit == 0));
         let (first, size) = (arena.edit().open(leaf, position)?, leaf.ty.size());
@@ -189,11 +198,14 @@ impl ScalarField {
 pub(super) unsafe fn copy_cells(to: (*mut u8, usize), from: (*const u8, usize), count: usize, size: usize) {
     let each = |size: usize| {
         // SAFETY: the caller vouches for these cells.
-        (0..count).for_each(|cell| unsafe { to.0.add(cell * to.1).copy_from_nonoverlapping(from.0.add(cell * from.1), size) })
+        (0..count)
+            .for_each(|cell| unsafe { to.0.add(cell * to.1).copy_from_nonoverlapping(from.0.add(cell * from.1), size) })
     };
     match size {
         // SAFETY: as above.
-        _ if to.1 == size && from.1 == size && count > 0 => unsafe { to.0.copy_from_nonoverlapping(from.0, count * size) },
+        _ if to.1 == size && from.1 == size && count > 0 => unsafe {
+            to.0.copy_from_nonoverlapping(from.0, count * size)
+        },
         // A size that is known here is one move, and not a call.
         4 => each(4),
         _ => each(size),

@@ -42,7 +42,8 @@ impl ScalarField {
         let add = |key: u64, (axis, index): (usize, u64)| key.wrapping_add(index.wrapping_mul(FACTORS[axis]));
         let first_key = leaf.origin.iter().map(|&first| first as u64).enumerate().fold(seed, add);
         let key_of = |digits: &[u32]| {
-            let steps = leaf.digits.iter().zip(digits).map(|(digit, value)| (digit.axis, (digit.weight * value).into()));
+            let steps =
+                leaf.digits.iter().zip(digits).map(|(digit, value)| (digit.axis, (digit.weight * value).into()));
             steps.fold(first_key, add)
         };
         self.tree().with_arena(|arena| {
@@ -57,7 +58,10 @@ impl ScalarField {
                 each_row(inner, &FACTORS, block.wrapping_add(leaf.offset as usize), key_of(digits), &mut |row| {
                     let row = Row { count: row.count.min(count.saturating_sub(row.number)), ..*row };
                     let flags = flags.map(|(offset, [_, (cells_each, _)])| {
-                        (block.wrapping_add(offset as usize + row.number / cells_each).cast_const(), usize::from(cells_each == 1))
+                        (
+                            block.wrapping_add(offset as usize + row.number / cells_each).cast_const(),
+                            usize::from(cells_each == 1),
+                        )
                     });
                     // SAFETY: the row and its flags are in an active block of the arena, which is held.
                     sum += unsafe { summer.sum(&row, flags.unwrap_or((&1, 0))) };
@@ -87,7 +91,13 @@ impl<'a> Summer<'a> {
             ScalarType::F64 => (u64::MAX >> 1, f64::INFINITY.to_bits()),
             _ => (0, 0),
         };
-        Self { ty: field.leaf().ty, packing: field.packing(), cells_in_word: field.leaf().cells_in_word(), mask, greatest }
+        Self {
+            ty: field.leaf().ty,
+            packing: field.packing(),
+            cells_in_word: field.leaf().cells_in_word(),
+            mask,
+            greatest,
+        }
     }
 
     /// `flags` is the address of the first cell's flag, and the bytes to the next one's.

@@ -80,9 +80,12 @@ impl ScalarField {
             each_row(&leaf.digits[digits.len()..], &factors, first, before, &mut |row| {
                 let (start, step) = (row.key as usize, row.step as usize);
                 let Some(packing) = self.packing() else {
-                    let to = &mut values[start * size..(start + row.count.saturating_sub(1) * step + row.count.min(1)) * size];
+                    let to = &mut values
+                        [start * size..(start + row.count.saturating_sub(1) * step + row.count.min(1)) * size];
                     // SAFETY: the row is in an active block of the arena, which is held, and `to` has room for it.
-                    return unsafe { copy_cells((to.as_mut_ptr(), step * size), (row.first, row.stride), row.count, size) };
+                    return unsafe {
+                        copy_cells((to.as_mut_ptr(), step * size), (row.first, row.stride), row.count, size)
+                    };
                 };
                 for number in 0..row.count {
                     // SAFETY: as above.

@@ -146,21 +146,31 @@ impl Image {
 ///
 /// # Safety
 /// `block` must be an active block of this type, and `numbers` must start with those of such a block.
-unsafe fn prune(arena: &Arena, editor: &mut Editor<'_>, block: Option<*mut u8>, ty: u32, numbers: &mut Iter<'_, usize>) {
+unsafe fn prune(
+    arena: &Arena,
+    editor: &mut Editor<'_>,
+    block: Option<*mut u8>,
+    ty: u32,
+    numbers: &mut Iter<'_, usize>,
+) {
     for below in arena.layout.blocks[ty as usize].links.iter().map(|links| links.block) {
-        let (is_last, mut unvisited) = (arena.layout.blocks[below as usize].links.is_empty(), 0);
+        let is_last = arena.layout.blocks[below as usize].links.is_empty();
+        // SAFETY: the layout says that blocks of this type have such links.
+        let present = block.map(|block| (block, unsafe { arena.links(block, below) }));
+        let mut unvisited = 0;
         while let Some(&number) = numbers.next() {
-            if let Some(block) = block.filter(|_| unvisited < number) {
-                // SAFETY: the layout says that blocks of this type have such links.
-                unsafe { editor.retire(block, below, unvisited..number) };
+            if let Some((block, (_, directory))) = present.filter(|_| unvisited < number)
+                && let Some(first) = directory.active_in(unvisited..number).next()
+            {
+                // SAFETY: as above.
+                unsafe { editor.retire(block, below, first..number) };
             }
             if number == END {
                 break;
             }
             unvisited = number + 1;
             if !is_last {
-                // SAFETY: as above.
-                let link = block.map_or(0, |block| unsafe { arena.links(block, below) }.0[number].load(Relaxed));
+                let link = present.map_or(0, |(_, (links, _))| links[number].load(Relaxed));
                 // SAFETY: a link that is not zero is active, and its block's numbers come next.
                 unsafe { prune(arena, editor, (link != 0).then(|| arena.follow(link)), below, numbers) };
             }

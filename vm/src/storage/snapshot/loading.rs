@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 
 use super::boxes::{cell_count, each_index};
 use super::contents::{Contents, Level, scalar_from};
-use crate::{Scalar, ScalarType};
 use crate::cells::{read_cell, write_cell};
 use crate::storage::{Arena, ScalarField, StorageError};
+use crate::{Scalar, ScalarType};
 
 /// A value that a field cannot take, with its index.
 pub enum Misfit {
@@ -91,11 +91,18 @@ impl ScalarField {
         Ok(())
     }
 
-    fn load_cell(&self, arena: &Arena, contents: &Contents, number: usize, index: &[i64]) -> Result<Option<Misfit>, StorageError> {
+    fn load_cell(
+        &self,
+        arena: &Arena,
+        contents: &Contents,
+        number: usize,
+        index: &[i64],
+    ) -> Result<Option<Misfit>, StorageError> {
         let saved = scalar_from(contents.ty, &contents.values[number * contents.ty.size()..]);
-        let steps = contents.steps.as_ref().map(|steps| {
-            (steps.scale, scalar_from(ScalarType::I64, &steps.counts[number * 8..]).word() as i64)
-        });
+        let steps = contents
+            .steps
+            .as_ref()
+            .map(|steps| (steps.scale, scalar_from(ScalarType::I64, &steps.counts[number * 8..]).word() as i64));
         let is_zero = saved.word() == 0 && steps.is_none_or(|(_, count)| count == 0);
         let Ok(position) = self.position(index) else { return Ok((!is_zero).then(|| Misfit::Outside(index.into()))) };
         if is_zero && contents.levels.is_empty() {

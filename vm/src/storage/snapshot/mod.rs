@@ -32,7 +32,9 @@ impl Blueprint {
     /// A new tree of zeros.
     pub fn allocate(&self, budget: &Arc<Budget>) -> Result<Arc<Tree>, StorageError> {
         let arena = match self.layout.slot {
-            Slot::Tree { bytes: 0 } => Arena::plain((self.root_bytes as u128).saturating_sub(SLACK_BYTES), true, budget),
+            Slot::Tree { bytes: 0 } => {
+                Arena::plain((self.root_bytes as u128).saturating_sub(SLACK_BYTES), true, budget)
+            }
             _ => Arena::new(Arc::clone(&self.layout), budget),
         };
         arena.map(Tree::over)

@@ -62,7 +62,8 @@ impl View {
 
     /// The packed array that `tree` was allocated for.
     pub fn whole(tree: Arc<Tree>, ty: ScalarType, shape: &[usize]) -> Self {
-        let view = Self { tree, ty, offset: 0, shape: shape.into(), strides: packed_strides(ty, shape), read_only: false };
+        let view =
+            Self { tree, ty, offset: 0, shape: shape.into(), strides: packed_strides(ty, shape), read_only: false };
         assert!(view.tree.is_an_array() && view.len().saturating_mul(ty.size()) <= view.tree.bytes);
         view
     }

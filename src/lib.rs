@@ -49,8 +49,8 @@ mod value;
 
 pub use argument::{Argument, Arguments};
 pub use buffer::{Buffer, Element};
-pub use engine::{Block, Engine, Field, FieldInfo, Interrupter, Kernel, KernelInfo, Pinned};
 pub use engine::Report;
+pub use engine::{Block, Engine, Field, FieldInfo, Interrupter, Kernel, KernelInfo, Pinned, Snapshot};
 pub use error::{Error, Result};
 pub use fajin_script::session::{Change, Discard, Outcome, Subject};
 pub use fajin_vm::storage::MeteredAllocator;
@@ -67,6 +67,10 @@ struct Manual;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/reloading.md")]
 struct ManualOfReloading;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/snapshots.md")]
+struct ManualOfSnapshots;
 
 /// Keeps other crates from implementing a trait.
 mod sealed {

@@ -24,6 +24,14 @@ def step() -> ti.i32:
     score[None] += 1
     return score[None] * VERSION
 
+class Chunk:
+    def __init__(self):
+        self.cells, self.array, self.itself = ti.field(ti.f32, 64), ti.ndarray(ti.f32, 64), lambda: self
+chunks = []
+def stream():
+    chunks[:] = chunks[-3:] + [Chunk()]
+    return len(chunks)
+
 @ti.kernel
 def burn():
     for i in heat:
@@ -95,6 +103,7 @@ fn reloads(rounds: usize) {
         let version = number % 100;
         load(&mut engine, version).unwrap();
         assert_eq!(call(&mut engine, "step").unwrap(), Some(number * version));
+        assert_eq!(call(&mut engine, "stream").unwrap(), Some(number.min(4)));
     });
 }
 

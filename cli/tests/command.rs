@@ -108,6 +108,14 @@ fn the_examples_on_arrays_run() {
 }
 
 #[test]
+fn the_examples_on_snapshots_run() {
+    let blocks = include_str!("../../docs/snapshots.md").split("```python\n").skip(1);
+    let source: String = blocks.map(|block| block.split_once("```").unwrap().0).collect();
+    let run = fajin("snapshots.py", &(source + "print(smoke[-3, 1])"), &["run", "snapshots.py"]);
+    assert_eq!(run, (0, "2.5\n".into(), String::new()));
+}
+
+#[test]
 fn an_instruction_set_is_either_used_or_refused_before_the_program_starts() {
     let foreign = if cfg!(target_arch = "aarch64") { ["avx2", "avx512"].as_slice() } else { &["neon"] };
     for isa in ["avx2", "avx512", "neon"] {
@@ -215,11 +223,15 @@ fn check_reports_as_text_or_json_and_fails_on_an_error() {
 
     let broken = EMBEDDABLE.replace("SIZE", "4").replace("= n", "= m") + "@ti.kernel\ndef lossy(): x[0] = ti.random()";
     let (status, output, _) = fajin("broken.py", &broken, &["check", "broken.py"]);
-    assert!(status == 1 && output.contains(" --> broken.py:6:12") && output.ends_with("1 error, 1 warning\n"), "{output}");
+    assert!(
+        status == 1 && output.contains(" --> broken.py:6:12") && output.ends_with("1 error, 1 warning\n"),
+        "{output}"
+    );
 
     let (status, output, _) = fajin("broken.py", &broken, &["check", "--json", "broken.py", "absent.py"]);
     let found: Vec<serde_json::Value> = serde_json::from_str(&output).unwrap();
-    let outline = |it: &serde_json::Value| ["file", "line", "column", "severity"].map(|key| it[key].to_string()).join(" ");
+    let outline =
+        |it: &serde_json::Value| ["file", "line", "column", "severity"].map(|key| it[key].to_string()).join(" ");
     let wanted = [r#""broken.py" 6 12 "error""#, r#""broken.py" 8 14 "warning""#, r#""absent.py" 1 1 "error""#];
     assert_eq!((status, Vec::from_iter(found.iter().map(outline))), (1, wanted.map(String::from).into()));
     assert_eq!(found[0]["message"], "name 'm' is not defined");

@@ -5,6 +5,7 @@ mod inspection;
 mod kernels;
 mod names;
 mod reloading;
+mod snapshots;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -22,6 +23,7 @@ pub use self::fields::{Block, Field, FieldInfo, Pinned};
 pub use self::kernels::{Kernel, KernelInfo};
 use self::names::Names;
 pub use self::reloading::Report;
+pub use self::snapshots::Snapshot;
 use crate::host::Adapter;
 use crate::lease::Lender;
 use crate::{Error, Host, Isa, Options, Result, Value};
@@ -103,7 +105,10 @@ impl Engine {
         name: &str,
         function: impl FnMut(&[Value]) -> Result<Value, Box<dyn std::error::Error>> + Send + 'static,
     ) {
-        self.interp.define_builtin(name, Inner::Object(Arc::new(HostFunction { name: name.into(), function: Mutex::new(function) })));
+        self.interp.define_builtin(
+            name,
+            Inner::Object(Arc::new(HostFunction { name: name.into(), function: Mutex::new(function) })),
+        );
     }
 
     /// Starts the numbers of `ti.random` again in every kernel, as `ti.init(random_seed=seed)` does.

@@ -102,7 +102,8 @@ impl Engine {
     pub fn declare_interface(&mut self, source: &str) -> Result<()> {
         let Self { interp, options, .. } = self;
         self.interface = Some(enter(interp, |interp| {
-            let interface = interp.read_interface(&mut |it| run(it, options, MODULE, "<interface>".as_ref(), source))?;
+            let interface =
+                interp.read_interface(&mut |it| run(it, options, MODULE, "<interface>".as_ref(), source))?;
             interp.has_program().then(|| interface.check(interp)).transpose().map(|_| interface)
         })?);
         Ok(())

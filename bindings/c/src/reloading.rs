@@ -104,7 +104,8 @@ unsafe fn visit_findings(findings: &[Finding], visit: FajinFindingFn, user_data:
     let (Some(visit), arena) = (visit, Bump::new()) else { return };
     for finding in findings {
         let texts = [&finding.class, &finding.message, &finding.file, &finding.to_string()];
-        let ([class_name, message, file, report], (line, column)) = (texts.map(|it| c_string(&arena, it)), finding.start);
+        let ([class_name, message, file, report], (line, column)) =
+            (texts.map(|it| c_string(&arena, it)), finding.start);
         let described = FajinFinding { is_error: finding.is_error, class_name, message, file, line, column, report };
         // SAFETY: the caller vouches for the callback, and all that the description points into outlasts the call.
         unsafe { visit(user_data, &described) };

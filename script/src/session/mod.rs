@@ -12,6 +12,7 @@ mod live;
 mod path;
 pub mod prompt;
 mod reload;
+pub mod snapshot;
 mod stubs;
 mod tiers;
 mod transcript;
@@ -69,6 +70,7 @@ pub(crate) struct Session {
     pub watch: Option<Box<Watch>>,
     /// Present while a program runs only to be checked.
     pub survey: Option<Box<Survey>>,
+    snapshots: snapshot::State,
 }
 
 impl Interp {
@@ -83,7 +85,15 @@ impl Interp {
                 standard.builtins,
             ),
             taichi: Taichi::new(standard.make_array),
-            session: Session { standard, main: None, baseline: None, definitions: Vec::new(), watch: None, survey: None },
+            session: Session {
+                standard,
+                main: None,
+                baseline: None,
+                definitions: Vec::new(),
+                watch: None,
+                survey: None,
+                snapshots: Default::default(),
+            },
         }
     }
 

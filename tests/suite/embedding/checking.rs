@@ -40,7 +40,18 @@ cloth = Cloth()
 def step(): rank(1)
 ",
     );
-    insta::assert_snapshot!(found.join("\n"), @"");
+    insta::assert_snapshot!(found.join("\n"), @r"
+    4 E name 'mising' is not defined
+    7 E name 'one' is not defined
+    8 E name 'two' is not defined
+    10 E this field takes 1 index, not 2
+    13 E `taichi.sqr` does not exist, or fajin does not support it
+    15 E this array takes 2 indices, not 1
+    17 W storing f32 in a cell of i32 may lose precision
+    19 E the kernel's parameter `a` needs a type
+    23 E 'Cloth' object has no attribute 'y'
+    25 E rank() takes 0 arguments, but got 1
+    ");
 }
 
 #[test]

@@ -64,7 +64,11 @@ fn each_layout_keeps_the_overlap_with_each_other() {
             call(&mut engine, "play");
             engine.load("game.py", &source(&text(new, "ti.f32", read))).unwrap();
             let value = |i: i32| if written.contains(&i) && (i - written.start) % 3 == 1 { 10 + i } else { 0 };
-            assert_eq!(call(&mut engine, "show"), format!("{:?}", Vec::from_iter(read.clone().map(value))), "{old} to {new}");
+            assert_eq!(
+                call(&mut engine, "show"),
+                format!("{:?}", Vec::from_iter(read.clone().map(value))),
+                "{old} to {new}"
+            );
         }
     }
 }
@@ -190,9 +194,44 @@ fn a_game_that_is_reloaded_in_every_frame_ends_as_a_straight_run_does() {
         let report = reloaded.reload("game.py", &source(&format!("{WORLD}# {frame}")), Discard::Nothing).unwrap();
         assert!(report.changes.iter().all(|change| change.outcome == Outcome::Kept), "{report}");
         assert_eq!(call(&mut reloaded, "show"), call(&mut straight, "show"));
+        assert_eq!(reloaded.checksum().unwrap(), straight.checksum().unwrap());
     }
     assert!(call(&mut reloaded, "show").starts_with("[7, 1.5, 7, [(6, 0), (7, 0)], True"));
     assert_eq!(reloaded.trees().count(), straight.trees().count());
+}
+
+#[test]
+fn a_snapshot_from_before_a_reload_restores_what_was_made_while_running() {
+    let mut engine = loaded(&format!("{WORLD}def dig(): chunks[1, 0].dig()"));
+    call(&mut engine, "play");
+    let (mut snapshot, sum) = (fajin::Snapshot::default(), engine.checksum().unwrap());
+    engine.save(&mut snapshot).unwrap();
+    call(&mut engine, "dig");
+    engine.load("game.py", &source(WORLD)).unwrap();
+    assert_ne!(engine.checksum().unwrap(), sum);
+    engine.restore(&snapshot).unwrap();
+    assert_eq!(engine.checksum().unwrap(), sum);
+}
+
+#[test]
+fn closures_and_classes_that_were_made_while_running_are_kept() {
+    let body = "
+import functools
+made = []
+def play():
+    cells = ti.field(ti.i32, 1)
+    @ti.kernel
+    def bump(by: ti.types.ndarray()) -> ti.i32:
+        cells[0] += 1
+        return cells[0]
+    class Local:
+        def name(self): return 'old'
+    by = ti.ndarray(ti.i32, 1)
+    made.extend([functools.partial(bump, by), Local().name, functools.cache(lambda: 3)])
+    made[0]()
+def show(): return str([call() for call in made])
+";
+    assert_eq!(shown_after(body, &[("+= 1", "+= 10"), ("'old'", "'new'")]), "[11, 'new', 3]");
 }
 
 #[test]
@@ -210,12 +249,16 @@ fn no_part_of_a_file_wipes_anything() {
 fn what_was_made_while_running_gets_the_new_code_and_an_edit_of_a_plain_value_wins() {
     let mut engine = loaded(WORLD);
     call(&mut engine, "play");
-    let edits = [("rock[3] += 1", "rock[3] += 100"), ("n += 1", "n += 1000"), ("{}, 0, 1.5", "{}, 10, 2.5"), ("> 2", "> 99")];
+    let edits =
+        [("rock[3] += 1", "rock[3] += 100"), ("n += 1", "n += 1000"), ("{}, 0, 1.5", "{}, 10, 2.5"), ("> 2", "> 99")];
     let report = engine.reload("game.py", &edited(WORLD, &edits), Discard::Nothing).unwrap();
     assert_eq!(report.outcome("frame"), Some(Outcome::Changed));
     call(&mut engine, "play");
     let shown = call(&mut engine, "show");
-    assert!(shown.starts_with("[11, 2.5, 2, [(1, 0), (11, 0)]") && shown.contains("202]") && shown.contains("2004]"), "{shown}");
+    assert!(
+        shown.starts_with("[11, 2.5, 2, [(1, 0), (11, 0)]") && shown.contains("202]") && shown.contains("2004]"),
+        "{shown}"
+    );
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod fields;
 mod hosts;
 mod keeping;
 mod reload;
+mod snapshots;
 mod stopping;
 
 use fajin::{Console, Engine, Options, Tier};

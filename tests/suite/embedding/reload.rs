@@ -280,15 +280,38 @@ fn a_version_that_would_break_the_game_is_refused() {
         assert_eq!(engine.slice::<i32>(score).unwrap()[1], 9, "{new}");
         outcome.map_or_else(|error| format!("refused: {}\n", error.message()), |report| report.to_string())
     });
-    insta::assert_snapshot!(outcomes.concat(), @"");
+    insta::assert_snapshot!(outcomes.concat(), @r"
+    refused: name 'GIAN' is not defined
+    refused: this field takes 1 index, not 2
+    refused: name 'cels' is not defined
+    refused: name 'rare' is not defined
+    refused: rare() is missing the argument 'n'
+    refused: the host uses `push`, which would no longer serve it: the program has nothing named `push`
+    refused: the host uses `push`, which would no longer serve it: it needs 4 arguments, not 3
+    refused: the host uses `push`, which would no longer serve it: its parameter `by` takes i32, not f32
+    refused: the host uses `push`, which would no longer serve it: its parameter `count` has moved
+    refused: the host uses `push`, which would no longer serve it: it returns (f32), not (i32)
+    refused: the argument `cells` must be an array of f64, but is a 1-D array of f32
+    refused: the kernel writes to the argument `cells`, which its caller gives as read-only
+    refused: the host uses `frame`, which would no longer serve it: it takes 0 arguments, not 1
+    refused: the host uses `score`, which would no longer serve it: it holds i64, not i32
+    changed kernel `push`
+    added kernel `spare`
+    removed kernel `unused`
+    resized field `score`: from [2] to [3]
+    ");
 }
 
 #[test]
 fn an_error_that_was_there_before_does_not_hold_up_an_edit() {
     let broken = RULES.replace("= GAIN\n@", "= GAIN + GIAN\n@");
     let mut engine = loaded(&broken);
-    let report = engine.reload("game.py", &source(&broken.replace("GAIN = 1", "\nGAIN = 2")), Discard::Nothing).unwrap();
-    assert_eq!(["rare", "push", "score"].map(|name| report.outcome(name).unwrap()), [Outcome::Changed, Outcome::Kept, Outcome::Kept]);
+    let report =
+        engine.reload("game.py", &source(&broken.replace("GAIN = 1", "\nGAIN = 2")), Discard::Nothing).unwrap();
+    assert_eq!(
+        ["rare", "push", "score"].map(|name| report.outcome(name).unwrap()),
+        [Outcome::Changed, Outcome::Kept, Outcome::Kept]
+    );
     assert_eq!(Vec::from_iter(report.findings.iter().map(|it| (it.is_error, it.start.0))), [(true, 9)]);
 }
 
@@ -326,4 +349,18 @@ def frame(seconds): ...
         assert!(message.ends_with(&format!("is not as the host has declared it: {problem}")), "{message}");
     }
     engine.load("game.py", &source(&RULES.replace("ti.i32, 2", "ti.i32, 9"))).unwrap();
+}
+
+#[test]
+fn a_kernel_whose_gradient_is_in_use_must_still_have_one() {
+    let body = "
+x = ti.field(ti.f32, 2, needs_grad=True)
+@ti.kernel
+def square(): x[1] = x[0] * x[0]
+def step(): square(), square.grad()
+";
+    let mut engine = loaded(body);
+    step(&mut engine);
+    let error = engine.load("game.py", &source(&body.replace("x[1] =", "x[0] ="))).unwrap_err();
+    assert_eq!(error.class(), "TaichiGradientError");
 }

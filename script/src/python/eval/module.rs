@@ -334,7 +334,10 @@ impl Interp {
                 };
                 let id = self.add_module(Module { folder, ..Module::new(name) });
                 let ran = self.run_file(id, &path.to_string_lossy(), text);
-                return ran.map(|()| self.note_imported(id)).map(|()| id).inspect_err(|_| _ = self.python.imported.remove(name));
+                return ran
+                    .map(|()| self.note_imported(id))
+                    .map(|()| id)
+                    .inspect_err(|_| _ = self.python.imported.remove(name));
             }
         }
         // A folder with no `__init__.py` is a package too.

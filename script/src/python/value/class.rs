@@ -251,7 +251,9 @@ impl Object for Descriptor {
     fn parts(&self) -> Vec<Value> {
         match self {
             Self::Static(function) | Self::Class(function) => vec![function.clone()],
-            Self::Property { getter, setter, deleter } => [getter].into_iter().chain(setter).chain(deleter).cloned().collect(),
+            Self::Property { getter, setter, deleter } => {
+                [getter].into_iter().chain(setter).chain(deleter).cloned().collect()
+            }
         }
     }
 }

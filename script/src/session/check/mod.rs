@@ -69,14 +69,19 @@ impl Interp {
             let Value::Instance(instance) = value else { continue };
             let count = counts.entry(Arc::as_ptr(&instance.class)).or_default();
             *count += 1;
-            for name in if *count > RECEIVERS { Vec::new() } else { instance.class.member_names().into_iter().collect() } {
+            for name in
+                if *count > RECEIVERS { Vec::new() } else { instance.class.member_names().into_iter().collect() }
+            {
                 receivers.entry(instance.class.lookup(&name).and_then(|it| it.address())).or_default().push(value);
             }
         }
         let (mut findings, mut read) = (Vec::new(), FxHashSet::default());
         for value in &values {
-            let Some(function) = function_in(value).filter(|function| !function.code.source.is_library) else { continue };
-            let receivers = receivers.get(&value.address()).map_or(vec![None], |all| all.iter().copied().map(Some).collect());
+            let Some(function) = function_in(value).filter(|function| !function.code.source.is_library) else {
+                continue;
+            };
+            let receivers =
+                receivers.get(&value.address()).map_or(vec![None], |all| all.iter().copied().map(Some).collect());
             if let Some(kernel) = value.downcast::<Kernel>() {
                 for receiver in receivers {
                     self.check_kernel(overview, value, kernel, receiver, &mut findings)?;

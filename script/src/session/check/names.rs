@@ -134,7 +134,9 @@ impl Reader<'_> {
             context = Context { code, function: None, receiver: None, ..context };
         }
         let test = match piece {
-            Piece::Stmt(Stmt { kind: StmtKind::If { test, .. } | StmtKind::For { iterable: test, .. }, .. }) => text(test.span),
+            Piece::Stmt(Stmt { kind: StmtKind::If { test, .. } | StmtKind::For { iterable: test, .. }, .. }) => {
+                text(test.span)
+            }
             Piece::Expr(Expr { kind: ExprKind::Conditional { test, .. }, .. }) => text(test.span),
             _ => "",
         };
@@ -235,8 +237,10 @@ impl Reader<'_> {
         let callee = self.resolve(&call.callee, context)?;
         self.reach.findings.truncate(count);
         let Some((callee, receiver)) = callee else { return Ok(()) };
-        let keywords: Option<Vec<_>> = call.keywords.iter().map(|(name, _)| Some((name.clone()?, Value::None))).collect();
-        let is_rebound = matches!(&call.callee.kind, ExprKind::Variable(it) if self.overview.set_later.contains(&it.name));
+        let keywords: Option<Vec<_>> =
+            call.keywords.iter().map(|(name, _)| Some((name.clone()?, Value::None))).collect();
+        let is_rebound =
+            matches!(&call.callee.kind, ExprKind::Variable(it) if self.overview.set_later.contains(&it.name));
         if let (Some(kernel), Some(keywords)) = (callee.downcast::<Kernel>(), keywords)
             && !is_rebound
             && !call.positional.iter().any(Expr::is_starred)

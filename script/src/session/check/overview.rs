@@ -4,9 +4,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashSet;
 
+use crate::Interp;
 use crate::source::Name;
 use crate::syntax::{Code, Expr, ExprKind, Piece, Slot, Stmt, StmtKind, Variable};
-use crate::Interp;
 
 /// The builtins with which a program can assign names that its text does not show.
 const DYNAMIC: [&str; 3] = ["globals", "exec", "setattr"];
@@ -43,7 +43,8 @@ impl Overview {
             Piece::walk(&code.body, Scope::default(), &mut |piece, mut scope| {
                 match piece {
                     Piece::Stmt(stmt) if !scope.is_kernel_code => {
-                        (scope.depth, code.source.text.get(stmt.span.range()).filter(|_| piece.code().is_none())).hash(&mut hasher);
+                        (scope.depth, code.source.text.get(stmt.span.range()).filter(|_| piece.code().is_none()))
+                            .hash(&mut hasher);
                         overview.note_statement(&stmt.kind, scope);
                     }
                     Piece::Expr(Expr { kind: ExprKind::Walrus(target, _), .. }) => overview.note_target(target, scope),
@@ -71,7 +72,9 @@ impl Overview {
             Def { target, .. } | Class { target, .. } => self.note_variable(target, scope),
             Import(imports) => imports.iter().for_each(|import| self.note_variable(&import.target, scope)),
             ImportFrom { names, .. } => names.iter().for_each(|(_, target)| self.note_variable(target, scope)),
-            Try(attempt) => attempt.handlers.iter().flat_map(|it| &it.target).for_each(|it| self.note_variable(it, scope)),
+            Try(attempt) => {
+                attempt.handlers.iter().flat_map(|it| &it.target).for_each(|it| self.note_variable(it, scope))
+            }
             _ => {}
         }
     }

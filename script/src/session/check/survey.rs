@@ -37,7 +37,10 @@ impl Interp {
             let mut findings = trial.session.survey.take().unwrap_or_default().findings;
             let overview = Overview::of(trial);
             // These follow from a statement that has failed, or has not run.
-            findings.retain(|it| it.error.kind() != ErrorKind::NameError || it.place().is_none_or(|at| !overview.bound.contains(at.text()) || it.is_error));
+            findings.retain(|it| {
+                it.error.kind() != ErrorKind::NameError
+                    || it.place().is_none_or(|at| !overview.bound.contains(at.text()) || it.is_error)
+            });
             findings.extend(warnings.into_iter().map(Finding::of_warning));
             findings.extend(trial.check_with(&overview)?);
             for module in trial.own_modules() {

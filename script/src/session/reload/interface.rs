@@ -47,10 +47,17 @@ impl Calls {
         let callee = interp.callee(path)?;
         let skipped = callee.receiver.iter().len();
         let Some(function) = function_in(&callee.function) else {
-            return Ok(Self { parameters: Vec::new(), required: 0, takes_more: true, results: None, has_had_calls: false });
+            return Ok(Self {
+                parameters: Vec::new(),
+                required: 0,
+                takes_more: true,
+                results: None,
+                has_had_calls: false,
+            });
         };
         let own = || function.code.parameters.iter().skip(skipped);
-        let positional = || own().filter(|it| matches!(it.kind, ParameterKind::PositionalOnly | ParameterKind::Ordinary));
+        let positional =
+            || own().filter(|it| matches!(it.kind, ParameterKind::PositionalOnly | ParameterKind::Ordinary));
         let mut calls = Self {
             parameters: positional().map(|parameter| (parameter.name.clone(), Parameter::Template)).collect(),
             required: positional().filter(|parameter| parameter.default.is_none()).count(),
@@ -78,7 +85,9 @@ impl Calls {
         for ((name, own), (given_name, given)) in self.parameters.iter().zip(&wanted.parameters) {
             let is_taken = match (own, given) {
                 (Parameter::Template, _) => true,
-                (Parameter::Copy(own), Parameter::Copy(given)) => holds(own, given, |from, to| to.is_float() || widens(from, to)),
+                (Parameter::Copy(own), Parameter::Copy(given)) => {
+                    is_in_order(own, given) && holds(own, given, |from, to| to.is_float() || widens(from, to))
+                }
                 (Parameter::Array { element, rank }, Parameter::Array { element: given, rank: given_rank }) => {
                     let is_element = |(own, given): (&Type, &Type)| holds(given, own, |a, b| a == b);
                     wanted.has_had_calls
@@ -112,6 +121,13 @@ fn describe(parameter: &Parameter) -> String {
     }
 }
 
+/// A host gives a struct as its members' numbers, one after another.
+fn is_in_order(own: &Type, given: &Type) -> bool {
+    let (Type::Struct(own), Type::Struct(given)) = (own, given) else { return true };
+    own.members.len() == given.members.len()
+        && own.members.iter().zip(&given.members).all(|(own, given)| own.0 == given.0 && is_in_order(&own.1, &given.1))
+}
+
 /// Whether `ty` has each scalar of `part`, by the names of members, in a type that `fits`.
 fn holds(ty: &Type, part: &Type, fits: fn(ScalarType, ScalarType) -> bool) -> bool {
     match (ty, part) {
@@ -141,7 +157,11 @@ impl Need {
             Self::Data { ty, rank, reliance } => (ty, rank, *reliance),
         };
         let value = interp.find(path)?;
-        let data = if wanted_rank.is_some() || value.downcast::<Field>().is_none() { Some(interp.use_data(path)?) } else { None };
+        let data = if wanted_rank.is_some() || value.downcast::<Field>().is_none() {
+            Some(interp.use_data(path)?)
+        } else {
+            None
+        };
         let ty = data.as_ref().map(|data| data.ty.clone()).or(Carrier::type_in(&value)).unwrap_or(wanted.clone());
         let is_held = match (&ty, wanted, reliance) {
             (Type::Struct(_), Type::Struct(_), Reliance::LookedUp) => true,
@@ -202,8 +222,10 @@ impl Interp {
         let read = |_: &mut Self, stubs: &mut Self| {
             run(stubs)?;
             let main = stubs.main_module()?;
-            let is_own_function = |name: &Name| matches!(stubs.globals(main).peek(name), Some(Value::Function(it)) if it.module == main);
-            let mut names = Vec::from_iter(stubs.globals(main).names().filter(is_own_function).map(|it| it.to_string()));
+            let is_own_function =
+                |name: &Name| matches!(stubs.globals(main).peek(name), Some(Value::Function(it)) if it.module == main);
+            let mut names =
+                Vec::from_iter(stubs.globals(main).names().filter(is_own_function).map(|it| it.to_string()));
             names.extend(stubs.named_kernels().into_iter().map(|named| named.name));
             for (name, value) in stubs.named_objects().into_iter().filter(|(_, it)| is_data(it)) {
                 value.downcast::<Field>().map(|field| field.allocate_if_pending(stubs)).transpose()?;

@@ -11,7 +11,6 @@ use rustc_hash::FxHashSet;
 use super::picture::{Census, Entry, Kind, Mark, Node, Picture, Slot, each_entry, function_in};
 use super::report::{Change, Outcome, Subject};
 use super::translation::Translator;
-use crate::python::eval::Nature;
 use crate::python::value::{Set, Value};
 use crate::taichi::data::{Carrier, Fate};
 use crate::taichi::kernel::is_stop;
@@ -48,7 +47,6 @@ impl Merge<'_> {
                 Kind::Data | Kind::Whole => {}
             }
         }
-        self.carry_generators_of_random_numbers(new)?;
         self.account_for_the_rest();
         Ok(())
     }
@@ -89,7 +87,13 @@ impl Merge<'_> {
         entries
     }
 
-    fn merge_slots(&mut self, new: &mut Interp, mark: Mark, [base, now, next]: [&Node; 3], target: &Value) -> Result<()> {
+    fn merge_slots(
+        &mut self,
+        new: &mut Interp,
+        mark: Mark,
+        [base, now, next]: [&Node; 3],
+        target: &Value,
+    ) -> Result<()> {
         let census = self.now;
         let (before, present, edited) = (base.by_slot(), now.by_slot(), next.by_slot());
         let twins = self.translator.twins;
@@ -145,7 +149,8 @@ impl Merge<'_> {
         let name = || census.name(mark);
         // The members of a set have no places, and so twins only by their other names.
         let is_as_it_was = |part: &Mark| {
-            part.is_plain() || !self.is_replaced(*part) && (now.kind == Kind::List || self.translator.twins.contains_key(part))
+            part.is_plain()
+                || !self.is_replaced(*part) && (now.kind == Kind::List || self.translator.twins.contains_key(part))
         };
         let has_only_grown = now.marks.starts_with(&base.marks) && base.marks.iter().all(is_as_it_was);
         if !has_only_grown && self.does_edit_win([mark, mark, twin]) {
@@ -171,32 +176,15 @@ impl Merge<'_> {
         Ok(())
     }
 
-    /// Those that libraries keep for their functions go on from where they were, as `ti.random` does.
-    fn carry_generators_of_random_numbers(&mut self, new: &mut Interp) -> Result<()> {
-        let modules = self.old.imported_modules().map(|id| self.old.globals(id));
-        for module in modules.filter(|module| matches!(module.nature, Nature::SelfContained { .. })) {
-            for name in module.names() {
-                let Some(generator @ Value::Instance(_)) = module.peek(&name) else { continue };
-                let library = Value::Module(new.import(&module.name)?);
-                let (twin, mut entries) = (new.attribute(&library, &name)?, Vec::new());
-                each_entry(self.old, generator, &mut |entry| entries.push(entry));
-                for entry in &entries {
-                    let value = self.translator.attempt(new, &entry.value)?;
-                    write(new, &twin, entry, Some(value))?;
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// Tells what becomes of each field, and of each container that has changed and has no place to go.
     fn account_for_the_rest(&mut self) {
         let mut told = FxHashSet::default();
         for ((&mark, node), value) in self.now.picture.0.iter().zip(&self.now.values) {
-            let counterpart = self.translator.counterpart(mark);
+            let twin = self.translator.twins.get(&mark).and_then(|&twin| self.next.value(twin));
+            let counterpart = twin.cloned().or_else(|| self.translator.counterpart(mark));
             if node.kind != Kind::Data {
                 let is_changed = self.base.0.get(&mark).is_some_and(|base| !base.is_like(node));
-                if is_changed && counterpart.is_none() && !self.translator.twins.contains_key(&mark) {
+                if is_changed && counterpart.is_none() {
                     self.lose(self.now.name(mark), REMOVED);
                 }
                 continue;
@@ -211,14 +199,20 @@ impl Merge<'_> {
                 (Fate::Nothing, [_, None]) => tell("", Outcome::Removed, ""),
                 (Fate::Nothing, _) => {}
                 (Fate::Lost(parts), _) => parts.iter().for_each(|(member, why)| tell(member, Outcome::Discarded, why)),
+                // Its memory has another name too.
+                (_, [_, None]) if self.base.0.contains_key(&mark) => tell("", Outcome::Removed, ""),
+                (_, [_, None]) => tell("", Outcome::Discarded, "what holds it cannot be kept"),
                 (Fate::Resized(from, to), _) => tell("", Outcome::Resized, &format!("from {from:?} to {to:?}")),
-                (_, [Some(from), Some(to)]) if from != to => tell("", Outcome::Changed, &format!("from {from} to {to}")),
+                (_, [Some(from), Some(to)]) if from != to => {
+                    tell("", Outcome::Changed, &format!("from {from} to {to}"))
+                }
                 (Fate::Converted, _) => tell("", Outcome::Changed, "it has another layout"),
                 (Fate::Kept, _) => tell("", Outcome::Kept, ""),
             }
         }
         let paired = FxHashSet::from_iter(self.translator.twins.values());
-        for (mark, _) in self.next.picture.0.iter().filter(|(it, node)| node.kind == Kind::Data && !paired.contains(it)) {
+        for (mark, _) in self.next.picture.0.iter().filter(|(it, node)| node.kind == Kind::Data && !paired.contains(it))
+        {
             self.changes.push(Change::new(Subject::Field, self.next.name(*mark), Outcome::Added, ""));
         }
     }
@@ -233,7 +227,9 @@ pub fn write(interp: &mut Interp, owner: &Value, Entry { slot, key, .. }: &Entry
         (Value::Class(class), Slot::Name(name), None) => drop(class.attributes.remove(name)),
         (_, Slot::Name(name), value) => {
             let own = if let Value::Instance(instance) = owner { Some(&instance.attributes) } else { None };
-            let Some(attributes) = own.or(function_in(owner).map(|function| &function.attributes)) else { return Ok(()) };
+            let Some(attributes) = own.or(function_in(owner).map(|function| &function.attributes)) else {
+                return Ok(());
+            };
             match value {
                 Some(value) => drop(attributes.lock().insert(name, value)),
                 None => drop(attributes.lock().remove(name)),

@@ -21,13 +21,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::interface::{Interface, Reliance};
 use self::merge::Merge;
-use self::picture::{Kind, Picture};
 pub(super) use self::picture::{Census, Mark, function_in};
+use self::picture::{Kind, Picture};
 use self::rehearsal::Rehearsal;
 pub use self::report::{Change, Discard, Outcome, Report, Subject};
 use self::translation::Translator;
-use super::check::{Finding, Overview};
 use super::Path;
+use super::check::{Finding, Overview};
 use crate::python::eval::ModuleId;
 use crate::python::value::Value;
 use crate::source::Name;
@@ -54,6 +54,10 @@ impl Interp {
     ) -> Result<Report> {
         let is_fresh = discard == Discard::Everything || !self.has_program();
         let used = if is_fresh { &[] } else { used };
+        if !is_fresh {
+            // A tree must be one version's before the other shares it. One that does not fit has no data to keep.
+            _ = self.finalize_root();
+        }
         let in_use = Interface::in_use(self, used);
         let held = used.iter().filter_map(|(path, _)| Some(self.callee(path).ok()?.kernel()?.identity())).collect();
         let kernels = self.kernel_digests(&Overview::of(self))?;
@@ -72,13 +76,14 @@ impl Interp {
             let census = Census::of(new, &new.own_modules());
             let interfaces = Vec::from_iter(declared.into_iter().chain([&in_use]));
             let succession = Succession { interfaces, kernels, discard };
-            let report = if is_fresh { succession.afresh(old, new, &census) } else { succession.run(old, new, &census, held) };
+            let report =
+                if is_fresh { succession.afresh(old, new, &census) } else { succession.run(old, new, &census, held) };
             new.session.baseline = Some(Baseline { picture: census.picture, late_modules });
             report
         });
         if report.is_ok() {
             if !is_fresh {
-                next.taichi.random.restore(&self.taichi.random.state());
+                next.continue_random_numbers_of(self);
             }
             self.exchange_machinery(&mut next);
             std::mem::swap(self, &mut next);
@@ -171,7 +176,10 @@ impl Succession<'_> {
             None => (name, Outcome::Added),
         });
         let removed = self.kernels.keys().filter(|name| !digests.contains_key(*name)).map(|it| (it, Outcome::Removed));
-        Ok(present.chain(removed).map(|(name, outcome)| Change::new(Subject::Kernel, name.clone(), outcome, "")).collect())
+        Ok(present
+            .chain(removed)
+            .map(|(name, outcome)| Change::new(Subject::Kernel, name.clone(), outcome, ""))
+            .collect())
     }
 }
 

@@ -11,19 +11,21 @@ use fajin_vm::storage::Meter;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use crate::Interp;
 use crate::python::builtins::FrozenSet;
 use crate::python::eval::{ModuleId, Nature};
 use crate::python::value::{Attributes, Bytes, Complex, Function, Range, Value};
 use crate::source::Name;
 use crate::taichi::data::{Type, is_data};
 use crate::taichi::kernel::TemplateKey;
-use crate::Interp;
 
 /// A tuple of at most so many plain values, itself and those in it too, is plain.
 const PLAIN_TUPLE: usize = 64;
 
 /// How deep lists of plain values may nest and still be compared with those of another version.
 const PLAIN_NESTING: u32 = 2;
+
+const WRAPPED: &str = "__wrapped__";
 
 /// The address of a node, which is even, or the hash of a plain value, which is made odd.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -64,7 +66,9 @@ fn plain_hash(interp: &Interp, value: &Value, room: &mut usize) -> Option<u64> {
         Value::Native(_) | Value::Builtin(_) => value.address()? as u64,
         Value::Module(id) => hash_of(&interp.globals(*id).name),
         Value::Type(ty @ (Type::Scalar(_) | Type::Matrix(..))) => hash_of(ty.to_string()),
-        Value::Tuple(items) => items.iter().try_fold(0, |all, it| Some(hash_of((all, plain_hash(interp, it, room)?))))?,
+        Value::Tuple(items) => {
+            items.iter().try_fold(0, |all, it| Some(hash_of((all, plain_hash(interp, it, room)?))))?
+        }
         _ if let Some(Bytes(bytes)) = value.downcast() => hash_of(bytes),
         _ if let Some(Complex { real, imaginary }) = value.downcast() => hash_of([real.to_bits(), imaginary.to_bits()]),
         _ if let Some(Range { start, stop, step }) = value.downcast() => hash_of([start, stop, step]),
@@ -180,7 +184,11 @@ impl Census {
         let mut number = 0;
         while let Some(value) = census.values.get(number).cloned() {
             let (mut slots, mut marks) = (Vec::new(), Vec::new());
+            let is_cache = is_cache(interp, &value);
             each_entry(interp, &value, &mut |Entry { slot, key, value }| {
+                if is_cache && !matches!(&slot, Slot::Name(name) if **name == *WRAPPED) {
+                    return;
+                }
                 let mark = Mark::of(interp, &value);
                 slots.extend(Some(slot.clone()).filter(|slot| !matches!(slot, Slot::Index(_))));
                 marks.push(mark);
@@ -242,6 +250,13 @@ pub fn function_in(value: &Value) -> Option<&Function> {
     if let Value::Function(function) = value { Some(function) } else { value.as_object()?.function() }
 }
 
+/// Whether it is a library's wrapper of a function, whose results may have come from code that is about to change.
+fn is_cache(interp: &Interp, value: &Value) -> bool {
+    let Value::Function(function) = value else { return false };
+    matches!(interp.globals(function.module).nature, Nature::SelfContained { .. })
+        && function.attributes.lock().get(WRAPPED).is_some()
+}
+
 fn classify(interp: &Interp, value: &Value) -> (Kind, u64) {
     let kind = match value {
         _ if let Some(function) = function_in(value) => {
@@ -272,27 +287,20 @@ fn guard(value: &Value) -> Box<dyn Any + Send + Sync> {
     }
 }
 
-/// The values are read first, so no lock is held while `visit` runs. Indices come only after all other slots.
+/// The values are read first, so no lock is held while `visit` runs. A value has indices or other slots, never both.
 pub fn each_entry(interp: &Interp, owner: &Value, visit: &mut dyn FnMut(Entry)) {
     let mut entries = Vec::new();
     let mut add = |slot, value: &Value| entries.push(Entry { slot, key: Value::None, value: value.clone() });
-    let mut add_all = |attributes: Attributes| attributes.iter().for_each(|(it, value)| add(Slot::Name(it.clone()), value));
+    let mut add_all =
+        |attributes: Attributes| attributes.iter().for_each(|(it, value)| add(Slot::Name(it.clone()), value));
     let mut items = Vec::new();
     match owner {
         _ if let Some(function) = function_in(owner) => {
-            let attributes = function.attributes.lock().clone();
-            // What a library's wrapper has cached may have come from code that is about to change.
-            if let Some(wrapped) = attributes.get("__wrapped__")
-                && matches!(interp.globals(function.module).nature, Nature::SelfContained { .. })
-            {
-                add(Slot::Fixed(0), wrapped);
-            } else {
-                add_all(attributes);
-                for (capture, cell) in function.code.captures.iter().zip(&function.cells) {
-                    cell.lock().iter().for_each(|value| add(Slot::Cell(capture.name.clone()), value));
-                }
-                function.defaults.iter().flatten().enumerate().for_each(|(n, default)| add(Slot::Fixed(n), default));
+            add_all(function.attributes.lock().clone());
+            for (capture, cell) in function.code.captures.iter().zip(&function.cells) {
+                cell.lock().iter().for_each(|value| add(Slot::Cell(capture.name.clone()), value));
             }
+            function.defaults.iter().flatten().enumerate().for_each(|(n, default)| add(Slot::Fixed(n), default));
         }
         Value::Module(id) => {
             let module = interp.globals(*id);

@@ -43,7 +43,8 @@ impl<'a> Translator<'a> {
         [now, next]: [&'a Census; 2],
         twins: &'a Twins,
     ) -> Result<Self> {
-        let pairs = twins.iter().filter_map(|(&mark, &twin)| Some([now.value(mark)?.clone(), next.value(twin)?.clone()]));
+        let pairs =
+            twins.iter().filter_map(|(&mark, &twin)| Some([now.value(mark)?.clone(), next.value(twin)?.clone()]));
         let pairs = Vec::from_iter(pairs);
         let carrier = Carrier::new(new, &pairs)?;
         let (mut cells, mut types, mut replaced) = (IndexMap::default(), Vec::new(), FxHashSet::default());
@@ -52,7 +53,9 @@ impl<'a> Translator<'a> {
                 for (capture, cell) in before.code.captures.iter().zip(&before.cells) {
                     cells.extend(after.cell(&capture.name).map(|twin| (Arc::as_ptr(cell).addr(), twin.clone())));
                 }
-            } else if let (Ok(Type::Struct(before)), Ok(Type::Struct(after))) = (old.to_type(before), new.to_type(after)) {
+            } else if let (Ok(Type::Struct(before)), Ok(Type::Struct(after))) =
+                (old.to_type(before), new.to_type(after))
+            {
                 types.push([before, after]);
             }
             replaced.extend(Carrier::has_outgrown(before, after).then(|| Mark::of(old, before)));
@@ -74,7 +77,9 @@ impl<'a> Translator<'a> {
         let (own, mut in_libraries) = (old.own_modules(), FxHashMap::default());
         for module in old.imported_modules().filter(|id| !own.contains(id)).map(|id| old.globals(id)) {
             for name in module.names() {
-                let value = module.peek(&name).filter(|it| matches!(it, Value::Object(_) | Value::Class(_) | Value::Function(_) | Value::Instance(_)));
+                let value = module.peek(&name).filter(|it| {
+                    matches!(it, Value::Object(_) | Value::Class(_) | Value::Function(_) | Value::Instance(_))
+                });
                 if let Some(address) = value.and_then(Value::address) {
                     in_libraries.entry(address).or_insert((module.name.clone(), name));
                 }
@@ -151,7 +156,8 @@ impl<'a> Translator<'a> {
             Value::Dict(_) => Dict::default().into(),
             Value::Set(_) => Set::default().into(),
             Value::Method(method) => {
-                let (receiver, function) = (self.translate(new, &method.receiver)?, self.translate(new, &method.function)?);
+                let (receiver, function) =
+                    (self.translate(new, &method.receiver)?, self.translate(new, &method.function)?);
                 Value::Method(Arc::new(BoundMethod { receiver, function }))
             }
             Value::Instance(instance) => {
@@ -174,9 +180,11 @@ impl<'a> Translator<'a> {
             _ if let Some(ty) = ty => converted(new, value, &ty)?,
             _ if let Ok(ty) = self.old.to_type(value) => Value::Type(self.of_type(new, &ty)?),
             _ if let Some(FrozenSet(set)) = value.downcast() => Value::object(FrozenSet(self.set(new, set)?)),
-            _ if let Some(Slice([start, stop, step])) = value.downcast() => {
-                Value::object(Slice([self.translate(new, start)?, self.translate(new, stop)?, self.translate(new, step)?]))
-            }
+            _ if let Some(Slice([start, stop, step])) = value.downcast() => Value::object(Slice([
+                self.translate(new, start)?,
+                self.translate(new, stop)?,
+                self.translate(new, step)?,
+            ])),
             _ => (value.as_object().and_then(|object| object.carried(value)))
                 .ok_or_else(|| error!(RuntimeError, "a `{}` cannot move to a new version", value.type_name()))?,
         })
@@ -234,10 +242,12 @@ impl<'a> Translator<'a> {
         new.optional_attribute(&Value::Module(module), name.split('.').next().unwrap_or_default())?;
         let (before, after) = (codes_named(self.old, function.module, name), codes_named(new, module, name));
         let position = before.iter().position(|code| Arc::ptr_eq(code, &function.code));
-        let Some(code) = position.filter(|_| before.len() == after.len()).map(|position| after[position].clone()) else {
+        let Some(code) = position.filter(|_| before.len() == after.len()).map(|position| after[position].clone())
+        else {
             bail!(RuntimeError, "the new version has no function that is plainly the same as `{name}`");
         };
-        let outline = |code: &Code| Vec::from_iter(code.parameters.iter().map(|it| (it.name.clone(), it.default.is_some())));
+        let outline =
+            |code: &Code| Vec::from_iter(code.parameters.iter().map(|it| (it.name.clone(), it.default.is_some())));
         if outline(&code) != outline(&function.code) {
             bail!(RuntimeError, "the parameters of `{name}` have changed");
         }
@@ -252,7 +262,8 @@ impl<'a> Translator<'a> {
         let defaults = function.defaults.iter().map(|it| it.as_ref().map(|it| self.translate(new, it)).transpose());
         let defaults = defaults.collect::<Result<_>>()?;
         let mut annotation = |it: &Option<Result<Value>>| it.clone().map(|it| self.attempt(new, &it?));
-        let (returns, annotations) = (annotation(&function.returns), function.annotations.iter().map(annotation).collect());
+        let (returns, annotations) =
+            (annotation(&function.returns), function.annotations.iter().map(annotation).collect());
         let attributes = Mutex::default();
         Ok(Value::Function(Arc::new(Function { code, module, cells, defaults, annotations, returns, attributes })))
     }

@@ -49,9 +49,9 @@ impl Kernel {
         for (number, (element, rank)) in ELEMENTS.iter().flat_map(|it| RANKS.map(|rank| (it, rank))).enumerate() {
             let template = if number % 2 == 0 { Value::None } else { Value::Int(1) };
             let mut arrays = Arrays::default();
-            let filled = self.guess_arguments(interp, receiver, element, rank, &template).and_then(|arguments| {
-                arrays.fill(interp, &self.signature, &arguments).map(|()| arguments)
-            });
+            let filled = self
+                .guess_arguments(interp, receiver, element, rank, &template)
+                .and_then(|arguments| arrays.fill(interp, &self.signature, &arguments).map(|()| arguments));
             // An annotation may leave only a part of the element open, and then refuses most guesses.
             let Ok(arguments) = filled else { continue };
             let (staged, warnings) =

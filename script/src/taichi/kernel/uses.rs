@@ -82,13 +82,15 @@ impl Use {
         }
         let (entry, read_only) = (kernel.entry(interp, &arguments, &mut arrays)?, self.0.read_only.load(Relaxed));
         entry.read_only.store(read_only, Relaxed);
-        for ((key, &is_written), bit) in entry.arrays.iter().zip(&entry.instance.primal.written_arrays).zip(0..u64::BITS) {
+        for ((key, &is_written), bit) in
+            entry.arrays.iter().zip(&entry.instance.primal.written_arrays).zip(0..u64::BITS)
+        {
             if is_written && read_only >> bit & 1 == 1 {
                 let name = signature.parameter_name(key.position);
                 bail!(ValueError, "the kernel writes to the argument `{name}`, which its caller gives as read-only");
             }
         }
-        Ok(())
+        entry.instance.vary_like(interp, &self.0.instance)
     }
 }
 

@@ -8,7 +8,7 @@
 mod moving;
 mod strand;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use fajin_vm::storage::Tree;
 use indexmap::IndexMap;
@@ -18,7 +18,7 @@ pub(crate) use self::strand::widens;
 use self::strand::{Cells, Identity, Strand, strands};
 use super::tree::Layout;
 use super::{Component, Field, Ndarray};
-use crate::python::value::Value;
+use crate::python::value::{Object, Value};
 use crate::{Interp, Result};
 
 /// What becomes of a field or an ndarray of the old version.
@@ -50,6 +50,7 @@ pub struct Carrier {
     /// These are by the addresses of the old ones.
     components: FxHashMap<usize, Arc<Component>>,
     layouts: FxHashMap<usize, Arc<Layout>>,
+    fields: FxHashMap<usize, Weak<dyn Object>>,
     successors: FxHashMap<usize, Arc<Tree>>,
     /// The trees that were paired through more than a view.
     owned: FxHashSet<usize>,
@@ -117,7 +118,8 @@ impl Carrier {
                     Some(misfit) => misfit,
                     None if !self.taken.insert(new.identity()) => "its name is now that of other data".into(),
                     None => {
-                        if let Some((old, new)) = components.as_ref().and_then(|(a, b)| a.node.get().zip(b.node.get())) {
+                        if let Some((old, new)) = components.as_ref().and_then(|(a, b)| a.node.get().zip(b.node.get()))
+                        {
                             self.layouts.entry(address(&old.layout)).or_insert_with(|| new.layout.clone());
                         }
                         self.successors.entry(address(cells.tree())).or_insert_with(|| new.tree().clone());
@@ -211,6 +213,9 @@ impl Carrier {
 
     pub fn commit(self, old: &mut Interp, new: &mut Interp) {
         self.exchanges.iter().for_each(|[new, old]| new.swap_memory(old));
-        old.taichi.trees.hand_over(&mut new.taichi.trees, &|tree| self.adopted.contains(&tree.addr()));
+        let (old, new) = (&mut old.taichi.trees, &mut new.taichi.trees);
+        let is_adopted = &|tree: *const Tree| self.adopted.contains(&tree.addr());
+        old.hand_over(new, is_adopted);
+        old.made.hand_over(&mut new.made, &|field| self.fields.get(&field).cloned(), is_adopted);
     }
 }

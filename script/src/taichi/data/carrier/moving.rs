@@ -6,11 +6,10 @@ use fajin_vm::storage::{ScalarField, View};
 
 use super::strand::Cells;
 use super::{Carrier, address};
-use crate::python::value::{Args, Value};
+use crate::python::value::{Args, Object, Value};
 use crate::taichi::data::element::Element;
 use crate::taichi::data::node::shape_tuple;
-use crate::taichi::data::tree::TreeHandle;
-use crate::taichi::data::{ArrayKind, Derivative, Field, Matrix, Ndarray, Node, Struct, Type};
+use crate::taichi::data::{ArrayKind, Derivative, Field, Matrix, Ndarray, Node, Struct, TreeHandle, Type};
 use crate::{Error, Interp, Result, bail, error};
 
 fn relaid() -> Error {
@@ -71,7 +70,13 @@ impl Carrier {
     fn moved_element(&mut self, element: &Element) -> Result<Element> {
         let mut trees = Vec::new();
         let mut moved_leaf = |leaf: &ScalarField| match self.pairs.get(&Cells::Leaf(leaf.clone()).identity()) {
-            Some(pair) => if let Cells::Leaf(new) = &pair.new { Some(new.clone()) } else { None },
+            Some(pair) => {
+                if let Cells::Leaf(new) = &pair.new {
+                    Some(new.clone())
+                } else {
+                    None
+                }
+            }
             None => {
                 trees.push(leaf.tree().clone());
                 Some(leaf.clone())
@@ -82,27 +87,37 @@ impl Carrier {
     }
 
     fn moved_field(&mut self, interp: &mut Interp, old: &Value, field: &Field, ty: &Type) -> Result<Value> {
-        let twins: Option<Box<[_]>> = field.components.iter().map(|it| self.components.get(&address(it)).cloned()).collect();
+        let twins: Option<Box<[_]>> =
+            field.components.iter().map(|it| self.components.get(&address(it)).cloned()).collect();
         let components = match twins {
             Some(twins) if *ty == field.ty && twins.iter().map(|it| it.ty).eq(ty.leaves()) => twins,
             Some(_) => return Err(relaid()),
             None if *ty != field.ty => return self.remade_field(interp, old, field, ty),
             None => {
                 for primal in &field.components {
-                    if ![primal].into_iter().chain(primal.derivatives.iter().flatten()).all(|it| self.adopt_component(it)) {
+                    if ![primal]
+                        .into_iter()
+                        .chain(primal.derivatives.iter().flatten())
+                        .all(|it| self.adopt_component(it))
+                    {
                         bail!(RuntimeError, "the new version has only some of the fields of its tree");
                     }
                 }
                 field.components.clone()
             }
         };
-        Ok(Value::object(Field::new(ty.clone(), field.name.clone(), components, field.names.clone())))
+        let new: Arc<dyn Object> =
+            Arc::new(Field::new(ty.clone(), field.name.clone(), components, field.names.clone()));
+        self.fields.extend(old.address().map(|address| (address, Arc::downgrade(&new))));
+        Ok(Value::Object(new))
     }
 
     /// For structs whose members have changed. A tree with more in it could only be built again by the program.
     fn remade_field(&mut self, interp: &mut Interp, old: &Value, field: &Field, ty: &Type) -> Result<Value> {
         let leaves = &field.allocated()?.leaves;
-        if !field.node()?.layout.is_implicit || leaves.iter().any(|it| it.is_sparse() || it.tree().leaf_count() != leaves.len()) {
+        if !field.node()?.layout.is_implicit
+            || leaves.iter().any(|it| it.is_sparse() || it.tree().leaf_count() != leaves.len())
+        {
             bail!(RuntimeError, "its structs have changed, and it was laid out while the program ran");
         }
         let offset = Value::tuple(leaves[0].origin().iter().map(|&first| Value::Int(first.into())));

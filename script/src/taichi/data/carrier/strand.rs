@@ -74,7 +74,12 @@ pub fn strands(value: &Value) -> Vec<Strand> {
                 let Some(component) = kind.map_or(Some(primal), |kind| primal.derivative(kind)) else { continue };
                 let leaf = component.node.get().and_then(|node| node.allocated_cells().ok());
                 let tree_has = leaf.as_ref().map(|leaf| leaf.tree().leaf_count());
-                strands.push(Strand { label, cells: leaf.map(Cells::Leaf), component: Some(component.clone()), tree_has });
+                strands.push(Strand {
+                    label,
+                    cells: leaf.map(Cells::Leaf),
+                    component: Some(component.clone()),
+                    tree_has,
+                });
             }
         } else if let Some(array) = value.downcast::<Ndarray>()
             && let Some(array) = kind.map_or(Some(array.clone()), |kind| array.derivative(kind))
@@ -82,7 +87,9 @@ pub fn strands(value: &Value) -> Vec<Strand> {
             let (labels, members) = (labels_of(&array.kind.element_type()), array.leaf_views());
             let (tree_has, is_alive) = ((!array.is_view).then_some(labels.len()), array.view.tree().usage().is_some());
             for (number, label) in labels.into_iter().enumerate() {
-                let entry = || label.entry.iter().fold(View::clone(&array.view), |view, &at| view.picked(array.kind.rank(), at));
+                let entry = || {
+                    label.entry.iter().fold(View::clone(&array.view), |view, &at| view.picked(array.kind.rank(), at))
+                };
                 let view = is_alive.then(|| members.as_ref().map_or_else(entry, |members| members[number].clone()));
                 strands.push(Strand { label, cells: view.map(Cells::View), component: None, tree_has });
             }
@@ -127,7 +134,9 @@ impl Cells {
     /// The first index and the extent of each axis.
     pub fn axes(&self) -> Vec<(i64, usize)> {
         match self {
-            Self::Leaf(leaf) => leaf.origin().iter().zip(leaf.shape()).map(|(&at, &n)| (at.into(), n as usize)).collect(),
+            Self::Leaf(leaf) => {
+                leaf.origin().iter().zip(leaf.shape()).map(|(&at, &n)| (at.into(), n as usize)).collect()
+            }
             Self::View(view) => view.shape().iter().map(|&extent| (0, extent)).collect(),
         }
     }
@@ -138,7 +147,8 @@ impl Cells {
 
     /// Why its numbers cannot go into other cells.
     pub fn misfit_in(&self, target: &Self) -> Option<String> {
-        let format = |cells: &Self| if let Self::Leaf(leaf) = cells { leaf.packing().map(|it| it.format()) } else { None };
+        let format =
+            |cells: &Self| if let Self::Leaf(leaf) = cells { leaf.packing().map(|it| it.format()) } else { None };
         let name = |cells: &Self| format(cells).map_or(cells.ty().to_string(), |format| format.to_string());
         let is_in_format = format(target).is_none_or(|wanted| format(self).is_some_and(|own| wanted.includes(own)));
         let (own_rank, rank) = (self.axes().len(), target.axes().len());

@@ -348,6 +348,10 @@ impl Object for ArrayAnnotation {
         Self::new(interp, Args { callee: "ndarray", ..args }).map(Value::object)
     }
 
+    fn carried(&self, this: &Value) -> Option<Value> {
+        self.structs.is_none().then(|| this.clone())
+    }
+
     /// `NDArray[ti.f32, 2]`
     fn item(&self, interp: &mut Interp, index: &Value) -> Result<Value> {
         self.call(interp, Args::new(&index.as_sequence().unwrap_or_else(|| [index.clone()].into())))

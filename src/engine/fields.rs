@@ -269,6 +269,7 @@ impl Engine {
         enter(&mut self.interp, |interp| {
             let path = self.names.path(field.0)?;
             let (name, data) = (path.as_str(), interp.use_data(path)?);
+            self.names.note_use(field.0, Reliance::Typed);
             check(name, &data).and_then(|_| write_block(name, in_blocks(name, &data)?, origin, cells))
         })
     }

@@ -137,6 +137,37 @@ typedef enum FajinTypeKind {
     FAJIN_TYPE_TEMPLATE,
 } FajinTypeKind;
 
+// What a reload may throw away.
+typedef enum FajinDiscard {
+    // It is refused if any data cannot be kept.
+    FAJIN_DISCARD_NOTHING = 0,
+    // Data that cannot be kept is as the new module scope left it. The rest is kept.
+    FAJIN_DISCARD_WHAT_CANNOT_BE_KEPT,
+    // The new version starts afresh, and may be another program. It need only serve a declared interface.
+    FAJIN_DISCARD_EVERYTHING,
+} FajinDiscard;
+
+typedef enum FajinSubject {
+    FAJIN_SUBJECT_KERNEL = 0,
+    // A field or an ndarray, or a member of its structs.
+    FAJIN_SUBJECT_FIELD,
+    // Any other value that the program has changed while it ran. It is listed only if it is not kept.
+    FAJIN_SUBJECT_VARIABLE,
+} FajinSubject;
+
+typedef enum FajinOutcome {
+    FAJIN_KEPT = 0,
+    FAJIN_ADDED,
+    // Only the old version had it, and it had no data.
+    FAJIN_REMOVED,
+    // A kernel has other code, a field has its data in another type or layout, or the text gives a variable a new value.
+    FAJIN_CHANGED,
+    // It has other indices, and the old data at those that both have.
+    FAJIN_RESIZED,
+    // Its data is gone.
+    FAJIN_DISCARDED,
+} FajinOutcome;
+
 // What went wrong. No string in it is NULL.
 typedef struct FajinError {
     enum FajinStatus status;
@@ -360,6 +391,37 @@ typedef struct FajinFieldInfo {
 // The description lasts until it returns. It may use the engine.
 typedef void (*FajinFieldInfoFn)(void *user_data, const struct FajinFieldInfo *info);
 
+// One line of a reload's report.
+typedef struct FajinChange {
+    enum FajinSubject subject;
+    enum FajinOutcome outcome;
+    const char *name;
+    // How or why, for a person to read. It may be empty.
+    const char *detail;
+} FajinChange;
+
+// The description lasts until it returns. It may use the engine.
+typedef void (*FajinChangeFn)(void *user_data, const struct FajinChange *change);
+
+// An error or a warning that a check has found. No string in it is NULL.
+typedef struct FajinFinding {
+    // False for a warning, and for an error that may not happen.
+    bool is_error;
+    // The exception's class, such as "TaichiNameError", or "Warning".
+    const char *class_name;
+    const char *message;
+    // Empty if no line of the program is at fault.
+    const char *file;
+    // These two count from one, or are zero if there is no file. A column counts characters.
+    size_t line;
+    size_t column;
+    // All of that for a person to read, with the source.
+    const char *report;
+} FajinFinding;
+
+// The description lasts until it returns. It may use the engine.
+typedef void (*FajinFindingFn)(void *user_data, const struct FajinFinding *finding);
+
 // A function for the program to call. Its arguments last until it returns.
 typedef void (*FajinHostFn)(void *user_data, const struct FajinValue *arguments, size_t count, struct FajinReply reply);
 
@@ -381,8 +443,9 @@ enum FajinStatus fajin_destroy_engine(struct FajinEngine engine);
 
 // Loads a file of kernels, or a new version of it, by running its module scope.
 //
-// `path` names it in messages, and its modules are looked for beside it. A new version replaces the old one only if
-// it runs without an error. Fields that have kept their name, type and layout keep their data, and handles stay valid.
+// `path` names it in messages, and its modules are looked for beside it. A new version keeps all the program's data,
+// and handles stay valid. It is refused, and the old one carries on, if it has a new error, if it no longer serves a
+// kernel or a field that the host has found, or if data would be lost. `fajin_reload` can allow that.
 enum FajinStatus fajin_load(struct FajinEngine engine, const char *path, const char *source);
 
 // Runs a whole program to its end, as `__main__`. Its kernels and fields can then be looked up.
@@ -556,6 +619,36 @@ enum FajinStatus fajin_describe_field(struct FajinEngine engine,
                                       struct FajinField field,
                                       FajinFieldInfoFn visit,
                                       void *user_data);
+
+// As `fajin_load`, with a choice of what may be thrown away, and a report.
+//
+// If it succeeds, it visits each kernel and field of either version, and then the warnings of the new one. Either
+// callback may be NULL.
+enum FajinStatus fajin_reload(struct FajinEngine engine,
+                              const char *path,
+                              const char *source,
+                              enum FajinDiscard discard,
+                              FajinChangeFn visit_change,
+                              FajinFindingFn visit_finding,
+                              void *user_data);
+
+// Says what every version of the program must have, in place of any earlier declaration.
+//
+// `source` is a Taichi file of stubs: kernels and functions whose bodies do not matter, and fields and ndarrays whose
+// extents do not. It fails, and declares nothing, if the program that is loaded does not serve it.
+enum FajinStatus fajin_declare_interface(struct FajinEngine engine, const char *source);
+
+// Lets a new version change or drop a kernel or a field that the host has found, until it is found again.
+enum FajinStatus fajin_stop_using(struct FajinEngine engine, const char *name);
+
+// Visits the errors and warnings of a file, and leaves the engine's own program as it is. It launches no kernel.
+//
+// It gives `FAJIN_OK` whatever it finds, unless the check is cut short.
+enum FajinStatus fajin_check(struct FajinEngine engine,
+                             const char *path,
+                             const char *source,
+                             FajinFindingFn visit,
+                             void *user_data);
 
 // Sets what a `FajinHostFn` returns, which is otherwise `None`.
 enum FajinStatus fajin_reply_value(struct FajinReply reply, struct FajinValue value);

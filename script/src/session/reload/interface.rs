@@ -185,7 +185,9 @@ impl Interface {
     /// What the names are in this version.
     pub(super) fn in_use(interp: &mut Interp, used: &[(&Path, Reliance)]) -> Self {
         let need = |&(path, reliance): &(&Path, Reliance)| Some((path.clone(), Need::of(interp, path, reliance)?));
-        Self { needs: used.iter().filter_map(need).collect(), is_declared: false }
+        // A field that has been destroyed is of no more use.
+        let needs = used.iter().filter_map(need).filter(|(_, need)| !matches!(need, Need::Data { rank: None, .. }));
+        Self { needs: needs.collect(), is_declared: false }
     }
 
     /// It finalises the trees of the fields that it needs, and changes nothing else.

@@ -11,7 +11,7 @@ use super::picture::{Census, Kind, Mark, Picture, each_entry, function_in};
 use super::twins::Twins;
 use crate::python::builtins::FrozenSet;
 use crate::python::eval::ModuleId;
-use crate::python::value::{Args, Attributes, BoundMethod, Cell, Class, Dict, Function, Instance, Set, Slice, Value};
+use crate::python::value::{Args, Attributes, BoundMethod, Cell, Class, Descriptor, Dict, Function, Instance, Set, Slice, Value};
 use crate::source::Name;
 use crate::syntax::{Code, Piece};
 use crate::taichi::data::{Carrier, Struct, StructType, Type, widens};
@@ -140,6 +140,19 @@ impl<'a> Translator<'a> {
         set.iter().map(|key| self.translate(new, key.value()).and_then(|member| new.key(&member))).collect()
     }
 
+    fn descriptor(&mut self, new: &mut Interp, descriptor: &Descriptor) -> Result<Descriptor> {
+        let mut part = |part: &Value| self.translate(new, part);
+        Ok(match descriptor {
+            Descriptor::Static(function) => Descriptor::Static(part(function)?),
+            Descriptor::Class(function) => Descriptor::Class(part(function)?),
+            Descriptor::Property { getter, setter, deleter } => Descriptor::Property {
+                getter: part(getter)?,
+                setter: setter.as_ref().map(&mut part).transpose()?,
+                deleter: deleter.as_ref().map(&mut part).transpose()?,
+            },
+        })
+    }
+
     fn module(&self, new: &mut Interp, id: ModuleId) -> Result<ModuleId> {
         new.import(&self.old.globals(id).name)
     }
@@ -179,6 +192,7 @@ impl<'a> Translator<'a> {
             }
             _ if let Some(ty) = ty => converted(new, value, &ty)?,
             _ if let Ok(ty) = self.old.to_type(value) => Value::Type(self.of_type(new, &ty)?),
+            _ if let Some(descriptor) = value.downcast() => Value::object(self.descriptor(new, descriptor)?),
             _ if let Some(FrozenSet(set)) = value.downcast() => Value::object(FrozenSet(self.set(new, set)?)),
             _ if let Some(Slice([start, stop, step])) = value.downcast() => Value::object(Slice([
                 self.translate(new, start)?,

@@ -20,10 +20,19 @@ def decompress(data: bytes) -> bytes:
 
 
 def open(
-    filename: Any, mode: str = "rb", *, encoding: str | None = None, errors: str | None = None, newline: str | None = None
+    filename: Any,
+    mode: str = "rb",
+    *,
+    encoding: str | None = None,
+    errors: str | None = None,
+    newline: str | None = None,
 ) -> Any:
     if mode not in ("r", "rb", "rt"):
-        raise NotImplementedError(f"fajin's `gzip.open` only reads; write `gzip.compress(data)` to a file, not in mode {mode!r}")
+        raise NotImplementedError(
+            f"fajin's `gzip.open` only reads; write `gzip.compress(data)` to a file, not in mode {mode!r}"
+        )
     with io.open(filename, "rb") as file:
         data = decompress(file.read())
-    return io.StringIO(data.decode(encoding or "utf-8", errors or "strict"), newline) if "t" in mode else io.BytesIO(data)
+    return (
+        io.StringIO(data.decode(encoding or "utf-8", errors or "strict"), newline) if "t" in mode else io.BytesIO(data)
+    )

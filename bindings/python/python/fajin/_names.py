@@ -4,6 +4,7 @@ import functools
 import sys
 import sysconfig
 import types
+from collections.abc import Iterator
 from typing import Any
 
 from fajin import _native
@@ -11,8 +12,6 @@ from fajin import _native
 _DEEPEST = 16
 _COLLECTIONS = list, tuple, dict
 _PLAIN = {int, float, complex, bool, str, bytes, type(None), types.FunctionType, type}
-# A prompt keeps the values that it has shown under these.
-_HISTORY = {"Out", "_oh"}
 
 
 @functools.cache
@@ -40,20 +39,20 @@ def _steps(owner: Any) -> list[tuple[str, Any]]:
     return [(f".{name}", item) for name, item in named if name and "." not in name and "[" not in name]
 
 
+def _search(path: str, value: Any, depth: int, entered: set[int]) -> Iterator[tuple[str, Any]]:
+    if type(value) is _native.Value:
+        yield path[1:], value
+    elif depth < _DEEPEST and id(value) not in entered and not issubclass(type(value), type):
+        entered.add(id(value))
+        for step, child in sorted(_steps(value), key=lambda step: not issubclass(type(step[1]), _COLLECTIONS)):
+            if depth > 0 or not _is_history(step[1:]):
+                yield from _search(path + step, child, depth + 1, entered)
+
+
+def _is_history(name: str) -> bool:
+    """A prompt keeps the values that it has shown under names such as `_` and `_7`."""
+    return name in ("Out", "_oh") or not name.strip("_0123456789")
+
+
 def of_values() -> list[tuple[str, Any]]:
-    found: list[tuple[str, Any]] = []
-    entered: set[int] = set()
-
-    def enter(path: str, value: Any, depth: int) -> None:
-        if type(value) is _native.Value:
-            found.append((path[1:], value))
-        elif depth < _DEEPEST and id(value) not in entered and not issubclass(type(value), type):
-            entered.add(id(value))
-            for step, child in sorted(_steps(value), key=lambda step: not issubclass(type(step[1]), _COLLECTIONS)):
-                if depth > 0 or step[1:].strip("_0123456789") and step[1:] not in _HISTORY:
-                    enter(path + step, child, depth + 1)
-
-    enter("", vars(sys.modules["__main__"]), 0)
-    # The function refers to itself, and that cycle must not keep fields alive.
-    del enter
-    return found
+    return list(_search("", vars(sys.modules["__main__"]), 0, set()))

@@ -77,7 +77,9 @@ impl Choice {
             }
             _ if let Some(array) = value.downcast().filter(is_own) => add(array.view.tree()),
             _ if let Some(TreeHandle(tree)) = value.downcast() => add(tree),
-            _ => Err(value.expected("a field, an ndarray or a tree of the program's own")),
+            _ if value.view().is_some() => Err(error!(TypeError, "a snapshot cannot hold a NumPy array")
+                .with_help("keep its values in a field or in a `ti.ndarray`")),
+            _ => Err(value.expected("a field, a tree, or an ndarray with memory of its own")),
         }
     }
 

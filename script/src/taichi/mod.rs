@@ -22,7 +22,7 @@ use self::stage::Stage;
 use crate::python::value::Value;
 
 /// What `ti.init` sets.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Settings {
     pub is_initialised: bool,
     pub default_float: ScalarType,

@@ -1,6 +1,7 @@
 //! `ti.snapshot`, `ti.restore` and `ti.checksum`.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
 use fajin_script::session::snapshot::{Choice, Misfits, Snapshot};
@@ -15,8 +16,9 @@ pub fn define(module: &mut Module) {
     module.add_types(&[&SNAPSHOT]);
 }
 
+/// With the count of saves into it.
 #[derive(Default)]
-struct Shared(Mutex<Snapshot>);
+struct Shared(Mutex<Snapshot>, AtomicU64);
 
 impl Shared {
     /// Inside CPython, a finaliser may run while it is held.
@@ -35,6 +37,14 @@ static SNAPSHOT: BuiltinType =
 impl Object for Shared {
     fn builtin_type(&self) -> &'static BuiltinType {
         &SNAPSHOT
+    }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
+
+    fn digest(&self) -> u64 {
+        self.1.load(Relaxed)
     }
 }
 
@@ -64,7 +74,9 @@ fn snapshot(interp: &mut Interp, args: Args) -> Result<Value> {
     interp.require_host("take a snapshot")?;
     let ([into], choice) = (args.options(["into"])?, choice(interp, args.positional)?);
     let value = into.cloned().unwrap_or_else(|| Value::object(Shared::default()));
-    let mut snapshot = value.downcast::<Shared>().ok_or_else(|| value.expected("a `ti.Snapshot`"))?.hold()?;
+    let shared = value.downcast::<Shared>().ok_or_else(|| value.expected("a `ti.Snapshot`"))?;
+    let mut snapshot = shared.hold()?;
+    shared.1.fetch_add(1, Relaxed);
     if interp.budget.cap().is_some() {
         let bytes = interp.snapshot_bytes(choice.as_ref())?;
         interp.reserve_bytes(bytes.saturating_sub(snapshot.room()))?;

@@ -54,4 +54,8 @@ impl Object for Config {
         }
         Err(error!(AttributeError, "cannot set `ti.cfg.{name}`").with_help("pass the option to `ti.init`"))
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }

@@ -294,3 +294,22 @@ def show(): return f'{len(enemies)} {cost()}'
     let advanced = ["`ids` (a `generator` cannot move to a new version)", "1 1"];
     assert_eq!(loss(&body.replace("5 * cost()", "next(ids)"), &[]), advanced);
 }
+
+#[test]
+fn the_settings_and_the_snapshots_of_a_program_are_kept() {
+    let body = "
+early = ti.Snapshot()
+@ti.kernel
+def third() -> float: return x[0] / 3
+def play():
+    global x, late
+    ti.init(default_fp=ti.f64)
+    x = ti.field(float, 1)
+    x[0] = 1
+    ti.snapshot(into=early)
+    x[0] = 6
+    late = ti.snapshot()
+def show(): return str([ti.restore(snapshot) or third() for snapshot in (early, late)])
+";
+    assert_eq!(shown_after(body, &[]), "[0.3333333333333333, 2.0]");
+}

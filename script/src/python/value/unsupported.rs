@@ -103,6 +103,10 @@ impl Object for Unsupported {
     fn operate(&self, _: &mut Interp, _: Operator, _: &Value, _: bool) -> Result<Option<Value>> {
         Err(self.refusal())
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }
 
 const METHODS: &[Native] = &[

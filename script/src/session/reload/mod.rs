@@ -31,6 +31,7 @@ use super::check::{Finding, Overview};
 use crate::python::eval::ModuleId;
 use crate::python::value::Value;
 use crate::source::Name;
+use crate::taichi::Settings;
 use crate::{Error, ErrorKind, Interp, Result, error};
 
 /// How many losses a refusal names.
@@ -39,6 +40,7 @@ const LOSSES_SHOWN: usize = 5;
 /// A program's values as the module scopes of its files left them.
 pub(crate) struct Baseline {
     picture: Picture,
+    settings: Settings,
     /// The modules that functions have imported since, which a new version must import too.
     late_modules: Vec<Name>,
 }
@@ -73,12 +75,12 @@ impl Interp {
                     _ => {}
                 }
             }
-            let census = Census::of(new, &new.own_modules());
+            let (census, settings) = (Census::of(new, &new.own_modules()), new.taichi.settings);
             let interfaces = Vec::from_iter(declared.into_iter().chain([&in_use]));
             let succession = Succession { interfaces, kernels, discard };
             let report =
                 if is_fresh { succession.afresh(old, new, &census) } else { succession.run(old, new, &census, held) };
-            new.session.baseline = Some(Baseline { picture: census.picture, late_modules });
+            new.session.baseline = Some(Baseline { picture: census.picture, settings, late_modules });
             report
         });
         if report.is_ok() {
@@ -139,6 +141,11 @@ impl Succession<'_> {
     }
 
     fn run(self, old: &mut Interp, new: &mut Interp, next: &Census, held: FxHashSet<usize>) -> Result<Report> {
+        if old.session.baseline.as_ref().is_some_and(|baseline| baseline.settings != old.taichi.settings) {
+            // A function has called `ti.init`.
+            new.taichi.settings = old.taichi.settings;
+            new.forget_instances();
+        }
         let now = Census::of(old, &old.own_modules());
         // A program that was run as a whole has no baseline, so its fields are kept by their names alone.
         let base = old.session.baseline.as_ref().map_or(&now.picture, |baseline| &baseline.picture);

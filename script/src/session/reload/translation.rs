@@ -11,7 +11,9 @@ use super::picture::{Census, Kind, Mark, Picture, each_entry, function_in};
 use super::twins::Twins;
 use crate::python::builtins::FrozenSet;
 use crate::python::eval::ModuleId;
-use crate::python::value::{Args, Attributes, BoundMethod, Cell, Class, Descriptor, Dict, Function, Instance, Set, Slice, Value};
+use crate::python::value::{
+    Args, Attributes, BoundMethod, Cell, Class, Descriptor, Dict, Function, Instance, Set, Slice, Value,
+};
 use crate::source::Name;
 use crate::syntax::{Code, Piece};
 use crate::taichi::data::{Carrier, Struct, StructType, Type, widens};

@@ -115,6 +115,10 @@ impl Object for BitpackedFields {
     fn builtin_type(&self) -> &'static BuiltinType {
         &BITPACKED_FIELDS
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }
 
 fn place(interp: &mut Interp, args: Args) -> Result<Value> {

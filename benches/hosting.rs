@@ -66,7 +66,9 @@ fn particles(criterion: &mut Criterion) {
     for (name, threads) in [("one_thread", Some(NonZeroUsize::MIN)), ("all_threads", None)] {
         let (mut engine, mut particles) = (loaded(threads), start.clone());
         let fly = engine.kernel("fly").unwrap();
-        group.bench_function(name, |bencher| bencher.iter(|| _ = engine.call(fly, (&mut particles, &WIND, STEP)).unwrap()));
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| _ = engine.call(fly, (&mut particles, &WIND, STEP)).unwrap())
+        });
     }
 }
 

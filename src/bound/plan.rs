@@ -38,6 +38,7 @@ struct Caller {
     /// Those of buffers dangle between calls, as `by_value` does. A call points each anew before it uses any.
     views: Vec<View>,
     by_value: View,
+    is_new: bool,
 }
 
 impl Plan {
@@ -66,7 +67,14 @@ impl Plan {
                 views[number] = lent.clone();
             }
         }
-        Caller { runtime: runtime.sibling(), host: host.clone(), scalars: Vec::new(), views, by_value: lent }
+        Caller {
+            runtime: runtime.sibling(),
+            host: host.clone(),
+            scalars: Vec::new(),
+            views,
+            by_value: lent,
+            is_new: true,
+        }
     }
 
     #[inline]
@@ -88,8 +96,8 @@ impl Plan {
                 reading.push(lock.read().unwrap_or_else(PoisonError::into_inner));
             }
         }
-        let Caller { runtime, host, scalars, views, .. } = caller;
-        let mut numbers = self.kernel.launch(runtime, scalars, views, host)?;
+        let Caller { runtime, host, scalars, views, is_new, .. } = caller;
+        let mut numbers = self.kernel.launch(runtime, scalars, views, host, std::mem::take(is_new))?;
         numbers.try_for_each(|number| Value::of_leaf(Leaf::Scalar(number)).map(|value| results.0.push(value)))
     }
 

@@ -247,7 +247,23 @@ fn wrong_calls_are_refused() {
         refusal(engine.slice::<i32>(height)),
         refusal(engine.slice_mut::<i32>(spare)),
     ];
-    assert_snapshot!(refusals.join("\n"), @"");
+    assert_snapshot!(refusals.join("\n"), @"
+    ValueError: the kernel writes to memory that two of its arrays or fields share
+    TypeError: the call was bound with 4 arguments, not 3
+    TypeError: the argument `twice` must be the value that it was bound with, which is compiled in
+    ValueError: the kernel writes to the argument `target`, which is a read-only or broadcast view
+    TypeError: the argument `target` must be a buffer of the type, rank and element that it was bound with
+    TypeError: the argument `target` must be a buffer of the type, rank and element that it was bound with
+    ValueError: a buffer is not laid out as the one that was bound
+    TaichiRuntimeTypeError: the argument `by` must be vector(2, f32): found an array of shape (3,)
+    TaichiRuntimeTypeError: the argument `by` must be vector(2, f32): found a scalar
+    TypeError: the argument `by` must be its numbers, not a field
+    TypeError: the argument `cells` must be the field `spare`, which it was bound with
+    TypeError: only a kernel can be bound
+    TypeError: a gradient cannot be bound: call it through the engine
+    RuntimeError: `height` cannot be borrowed, since a bound call may write its tree at any time
+    RuntimeError: `spare` cannot be borrowed, since a bound call may read its tree at any time
+    ");
     assert_eq!(engine.slice::<i32>(spare).unwrap(), [0; 4]);
     drop(pile);
     assert_eq!(engine.slice_mut::<i32>(height).unwrap().len(), 4000);

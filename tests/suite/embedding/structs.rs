@@ -189,5 +189,18 @@ fn wrong_structs_are_refused() {
         refusal(engine.copy_to_field(flags, &[gift; 4])),
         refusal(StructLayout::new(8, &twice).check()),
     ];
-    assert_snapshot!(refusals.join("\n"), @"");
+    assert_snapshot!(refusals.join("\n"), @"
+    TaichiRuntimeTypeError: the argument `armours` must be a 2-D array of struct(weight=f64, plates=u8), but has a member `weight` of f32
+    ValueError: the member `weight` of f64 is not aligned: it is at byte 1
+    TaichiRuntimeTypeError: the argument `armours` must be a 2-D array of struct(weight=f64, plates=u8), but has no member `plates`
+    ValueError: the argument `armours` must be a 2-D array of struct(weight=f64, plates=u8), but is a 1-D array of struct(plates=u8, weight=f64)
+    TaichiRuntimeTypeError: the argument `armours` must be a 2-D array of struct(weight=f64, plates=u8), but is a 2-D array of f64
+    ValueError: the kernel writes to the argument `knights`, which is a read-only or broadcast view
+    TaichiRuntimeTypeError: the argument `gift` must be struct(weight=f64, plates=u8): this one has no member `plates`
+    TaichiRuntimeError: cannot use an array whose memory is gone
+    ValueError: `garrison` has the shape [2, 2], but the buffer has [1]
+    ValueError: the source has nothing for the member `facing` of `garrison`
+    TypeError: `flags` holds u8, not structs
+    ValueError: the struct has two members called `x`
+    ");
 }

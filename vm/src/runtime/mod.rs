@@ -232,23 +232,26 @@ impl Runtime {
     /// Does all that would slow a first launch of `kernel` with such arguments, or make it allocate. So that no later
     /// launch does either, the kernel is then never specialised.
     pub fn warm_up(&mut self, kernel: &LoadedKernel, arguments: Arguments<'_>) -> Result<(), Fault> {
-        let outcome = self.bound.bind(kernel, arguments, 0).and_then(|()| self.prepare(kernel));
-        self.bound.release();
-        outcome
-    }
-
-    fn prepare(&mut self, kernel: &LoadedKernel) -> Result<(), Fault> {
         kernel.specialiser.iter().for_each(|specialiser| specialiser.give_up());
-        self.results.reserve(kernel.bytecode().results().len());
         for task in kernel.all_tasks() {
             self.promoter.warm_up(task)?;
-            self.workspaces.iter_mut().for_each(|workspace| workspace.get_mut().reserve(task));
-            self.reserve_shared(task);
             if let (Workers::Own(pool), Some(_)) = (&self.workers, task.bytecode.parallel()) {
                 pool.lock().start(self.config.threads);
             }
         }
-        Ok(())
+        self.reserve(kernel, arguments)
+    }
+
+    /// The part of [`Self::warm_up`] that each sibling needs for itself: room for all that a launch works in.
+    pub fn reserve(&mut self, kernel: &LoadedKernel, arguments: Arguments<'_>) -> Result<(), Fault> {
+        self.results.reserve(kernel.bytecode().results().len());
+        let outcome = self.bound.bind(kernel, arguments, 0);
+        for task in kernel.all_tasks().filter(|_| outcome.is_ok()) {
+            self.workspaces.iter_mut().for_each(|workspace| workspace.get_mut().reserve(task));
+            self.reserve_shared(task);
+        }
+        self.bound.release();
+        outcome
     }
 
     /// For the child of a `fork`, which has none of the parent's threads. New ones start when they are needed.

@@ -13,6 +13,7 @@ impl Interp {
                 if let [(Relation::Compare(op), second)] = &chain[..]
                     && let Some(holds) = self.compare_small(frame, *op, first, second) =>
             {
+                self.note_small(frame, expr);
                 Ok(holds)
             }
             _ => self.test_in_general(frame, expr),
@@ -48,7 +49,10 @@ impl Interp {
     #[inline(never)]
     fn test_in_general(&mut self, frame: &mut Frame, expr: &Expr) -> Result<bool> {
         match &expr.kind {
-            ExprKind::Variable(_) if let Some(holds) = self.peek(frame, expr).and_then(Value::plain_truth) => Ok(holds),
+            ExprKind::Variable(_) if let Some(holds) = self.peek(frame, expr).and_then(Value::plain_truth) => {
+                self.note_small(frame, expr);
+                Ok(holds)
+            }
             // The operand that decides is asked for its truth only once.
             ExprKind::Logical(connective, operands) if !self.is_staging() => {
                 let decides = *connective == Connective::Or;
@@ -63,6 +67,7 @@ impl Interp {
                 if chain.len() > 1
                     && let Some(holds) = self.chain_small(frame, first, chain) =>
             {
+                self.note_small(frame, expr);
                 Ok(holds)
             }
             ExprKind::Compare(item, chain)

@@ -117,7 +117,10 @@ impl Interp {
     /// For an operator or a call that may have a short cut.
     fn eval_arithmetic(&mut self, frame: &mut Frame, expr: &Expr, out: &mut Value) -> Result<()> {
         match self.eval_small(frame, expr) {
-            Some(number) => number.put_in(out),
+            Some(number) => {
+                number.put_in(out);
+                self.note_small(frame, expr);
+            }
             None if matches!(expr.kind, ExprKind::Binary(..)) => return self.eval_binary(frame, expr, out),
             None if matches!(expr.kind, ExprKind::Call(_)) => return self.eval_call(frame, expr, out),
             None => return self.eval_other(frame, expr, out),

@@ -4,6 +4,7 @@
 
 use super::Frame;
 use crate::Interp;
+use crate::python::seam::Reading;
 use crate::python::value::{Small, Value};
 use crate::syntax::{Call, Expr, ExprKind, Literal, Operator};
 
@@ -17,6 +18,39 @@ impl Interp {
             ExprKind::Variable(_) if let Some(value) = self.peek(frame, expr) => Small::of(value),
             _ if expr.is_arithmetic => self.eval_small_compound(frame, expr),
             _ => None,
+        }
+    }
+
+    /// Staging must know all that it has read, and [`Self::eval_small`] tells it nothing.
+    #[inline(always)]
+    pub(super) fn note_small(&mut self, frame: &Frame, expr: &Expr) {
+        if self.is_staging() {
+            self.read_again(frame, expr);
+        }
+    }
+
+    #[inline(never)]
+    fn read_again(&mut self, frame: &Frame, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Variable(variable) => _ = self.read(frame, variable),
+            ExprKind::Attribute(owner, name) => {
+                self.read_again(frame, owner);
+                self.peek(frame, owner).cloned().inspect(|owner| self.note_attribute(owner, name, None));
+            }
+            ExprKind::Binary(_, first, second) | ExprKind::Subscript(first, second) => {
+                self.read_again(frame, first);
+                self.read_again(frame, second);
+            }
+            ExprKind::Call(call) => {
+                self.read_again(frame, &call.callee);
+                call.positional.iter().for_each(|argument| self.read_again(frame, argument));
+            }
+            ExprKind::Unary(_, operand) => self.read_again(frame, operand),
+            ExprKind::Compare(first, chain) => {
+                self.read_again(frame, first);
+                chain.iter().for_each(|(_, next)| self.read_again(frame, next));
+            }
+            _ => {}
         }
     }
 

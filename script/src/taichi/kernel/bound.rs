@@ -151,7 +151,8 @@ impl BoundKernel {
         convert(ty).map_err(|error| of_argument(&self.signature, position, ty, error))
     }
 
-    /// `views` stand for its own, and `scalars` are those of the caller's arguments.
+    /// `views` stand for its own, and `scalars` are those of the caller's arguments. The first launch with a
+    /// runtime takes the memory that any later one needs.
     #[inline]
     pub fn launch<'r>(
         &self,
@@ -159,6 +160,7 @@ impl BoundKernel {
         scalars: &mut Scalars,
         views: &[View],
         host: &mut dyn Host,
+        is_first: bool,
     ) -> Result<impl Iterator<Item = Scalar> + use<'r>> {
         let Self { instance, warned, .. } = self;
         if runtime.stop.reason().is_some() {
@@ -172,8 +174,13 @@ impl BoundKernel {
         scalars.extend_from_slice(&self.defaults);
         let (code, sites) = (&instance.primal, &instance.sites);
         let mut reporter = Reporter { sites, host, warned, caller: &|| None, watcher: None, printed: Ok(()) };
+        let arguments = Arguments { scalars, trees: &code.trees, views };
+        if is_first {
+            // What is wrong with the arguments is for the launch to report.
+            _ = runtime.reserve(&code.code, arguments);
+        }
         runtime.set_random_position(instance.draw());
-        let outcome = runtime.launch(&code.code, Arguments { scalars, trees: &code.trees, views }, &mut reporter);
+        let outcome = runtime.launch(&code.code, arguments, &mut reporter);
         reporter.printed?;
         match outcome {
             Ok(()) => Ok(runtime.results()),

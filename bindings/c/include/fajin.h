@@ -107,6 +107,8 @@ typedef enum FajinKind {
     FAJIN_BUFFER,
     // Only as an argument.
     FAJIN_FIELD,
+    // Only as an argument: an array of structs, or one struct.
+    FAJIN_STRUCTS,
 } FajinKind;
 
 // The type of one number.
@@ -251,6 +253,23 @@ typedef struct FajinField {
     uint64_t id;
 } FajinField;
 
+// How a struct is laid out. It serves every engine, and lasts as long as the process.
+typedef struct FajinLayout {
+    uint64_t id;
+} FajinLayout;
+
+// An array of structs, which is lent as a `FajinBuffer` is. With a rank of 0 it is one struct.
+typedef struct FajinStructs {
+    // The struct whose indices are all zero.
+    void *data;
+    struct FajinLayout layout;
+    size_t rank;
+    const size_t *shape;
+    // In bytes, for each axis. NULL is a packed array with the last index fastest.
+    const ptrdiff_t *strides;
+    bool read_only;
+} FajinStructs;
+
 typedef union FajinPayload {
     bool boolean;
     int64_t integer;
@@ -260,6 +279,7 @@ typedef union FajinPayload {
     struct FajinList list;
     const struct FajinBuffer *buffer;
     struct FajinField field;
+    const struct FajinStructs *structs;
 } FajinPayload;
 
 // An argument, a result or a constant. It owns nothing. Zeros are `None`; `fajin_int` and its like make the rest.
@@ -272,6 +292,11 @@ typedef struct FajinValue {
 typedef struct FajinKernel {
     uint64_t id;
 } FajinKernel;
+
+// A kernel with its code found, which any thread can call. It follows `fajin_load`, and lasts until `fajin_unbind`.
+typedef struct FajinBoundCall {
+    uint64_t id;
+} FajinBoundCall;
 
 // A box of active cells.
 typedef struct FajinBlock {
@@ -288,6 +313,19 @@ typedef struct FajinBlock {
 
 // The block lasts until it returns. The engine is at work meanwhile.
 typedef void (*FajinBlockFn)(void *user_data, const struct FajinBlock *block);
+
+// A member that kernels may use. They find it by its name, and its type must be the one that they declare.
+typedef struct FajinLayoutMember {
+    const char *name;
+    // As `offsetof` gives it.
+    size_t offset;
+    enum FajinScalar scalar;
+    // 0 for a number, 1 for a vector, and 2 for a matrix that is stored row by row.
+    size_t rank;
+    const size_t *shape;
+    // For a member that is a struct, in place of the three above. Otherwise it is zero.
+    struct FajinLayout inner;
+} FajinLayoutMember;
 
 // A program's fields and ndarrays at one time, with its active cells, its lists' lengths and its random state.
 //
@@ -419,6 +457,8 @@ struct FajinValue fajin_buffer(const struct FajinBuffer *buffer);
 
 struct FajinValue fajin_field(struct FajinField field);
 
+struct FajinValue fajin_structs(const struct FajinStructs *structs);
+
 // Looks up a kernel or a plain function by a name such as "step", "cloth.step", "levels[0].step" or "loss.grad".
 enum FajinStatus fajin_find_kernel(struct FajinEngine engine, const char *name, struct FajinKernel *kernel);
 
@@ -443,6 +483,26 @@ enum FajinStatus fajin_warm_up(struct FajinEngine engine,
                                struct FajinKernel kernel,
                                const struct FajinValue *arguments,
                                size_t argument_count);
+
+// Warms a kernel up, and gives a call of it for arguments of the same kinds. Numbers and the lengths of buffers may
+// then be any, but fields and template arguments must be these, and buffers may overlap only if these do.
+enum FajinStatus fajin_bind(struct FajinEngine engine,
+                            struct FajinKernel kernel,
+                            const struct FajinValue *arguments,
+                            size_t argument_count,
+                            struct FajinBoundCall *call);
+
+// As `fajin_call`, from any thread. Calls that only read a tree run together, and beside those that write other trees.
+// One that conflicts with another waits for it, and the engine's own functions wait for all and are waited for.
+enum FajinStatus fajin_call_bound(struct FajinBoundCall call,
+                                  const struct FajinValue *arguments,
+                                  size_t argument_count,
+                                  struct FajinValue *results,
+                                  size_t capacity,
+                                  size_t *result_count);
+
+// Calls that are running end as they would have.
+enum FajinStatus fajin_unbind(struct FajinBoundCall call);
 
 // Looks up a field or an array by a name such as "x", "x.grad", "cloth.x", "levels[0]" or "particles.mass".
 enum FajinStatus fajin_find_field(struct FajinEngine engine, const char *name, struct FajinField *field);
@@ -479,6 +539,22 @@ enum FajinStatus fajin_write_block(struct FajinEngine engine,
 
 // Frees the tree that holds a field, with all its other fields. Any later use of those is an error.
 enum FajinStatus fajin_destroy_field(struct FajinEngine engine, struct FajinField field);
+
+// Describes a struct of `size` bytes. Kernels never touch what is left out. Equal descriptions give one handle.
+enum FajinStatus fajin_define_layout(size_t size,
+                                     const struct FajinLayoutMember *members,
+                                     size_t member_count,
+                                     struct FajinLayout *layout);
+
+// As `fajin_copy_from_field`, for a field of structs. Each member of the target is copied from the one of its name.
+enum FajinStatus fajin_copy_structs_from_field(struct FajinEngine engine,
+                                               struct FajinField field,
+                                               const struct FajinStructs *target);
+
+// The reverse of `fajin_copy_structs_from_field`.
+enum FajinStatus fajin_copy_structs_to_field(struct FajinEngine engine,
+                                             struct FajinField field,
+                                             const struct FajinStructs *source);
 
 // Makes a snapshot that holds nothing yet.
 enum FajinStatus fajin_create_snapshot(struct FajinSnapshot *snapshot);

@@ -160,7 +160,7 @@ pub unsafe extern "C" fn fajin_write_block(
     guard(|| {
         // SAFETY: the header's promise, for all three.
         unsafe {
-            let (scalar, origin) = (FajinScalar::to_rust(&scalar)?, slice(origin, rank, "origin")?);
+            let (scalar, origin) = (FajinScalar::read(&scalar)?, slice(origin, rank, "origin")?);
             if !numbers.addr().is_multiple_of(scalar.size()) {
                 return Err(Failure::bad_argument(format!("`numbers` is not aligned to {} bytes", scalar.size())));
             }

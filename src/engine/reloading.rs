@@ -137,7 +137,7 @@ impl Engine {
     /// Lets a whole program do without `ti.init()`, as a file of kernels does.
     #[doc(hidden)]
     pub fn initialise(&mut self) {
-        self.interp.taichi.settings.is_initialised = true;
+        self.interp.change(|interp| interp.taichi.settings.is_initialised = true);
     }
 
     /// If the program has never called `ti.init()`, and so is a file of kernels, compiles those that it has not called.

@@ -8,7 +8,6 @@ use fajin_script::session::snapshot::{self, Choice, Misfits};
 use fajin_stdlib::snapshot as files;
 use fajin_vm::storage::Meter;
 
-use super::enter;
 use super::names::Names;
 use crate::{Engine, Field, Result};
 
@@ -57,12 +56,12 @@ impl Engine {
     /// # Ok::<(), fajin::Error>(())
     /// ```
     pub fn save(&mut self, snapshot: &mut Snapshot) -> Result<()> {
-        enter(&mut self.interp, |interp| save(interp, None, snapshot))
+        self.interp.enter_for_cells(|interp| save(interp, None, snapshot))
     }
 
     /// Saves the trees that hold these fields, with all their other fields, and the random state.
     pub fn save_trees(&mut self, fields: &[Field], snapshot: &mut Snapshot) -> Result<()> {
-        enter(&mut self.interp, |interp| {
+        self.interp.enter_for_cells(|interp| {
             let choice = choice(interp, &self.names, fields)?;
             save(interp, Some(&choice), snapshot)
         })
@@ -73,22 +72,22 @@ impl Engine {
     /// It is an error, which changes nothing, if the program has no place for a saved value. But of a snapshot that this
     /// engine took before a reload, such values are dropped.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
-        enter(&mut self.interp, |interp| interp.restore_snapshot(&snapshot.0, Misfits::Refuse).map(drop))
+        self.interp.enter_for_cells(|interp| interp.restore_snapshot(&snapshot.0, Misfits::Refuse).map(drop))
     }
 
     /// As [`Engine::restore`], but it drops what the program has no place for, and gives a line for each such field.
     pub fn restore_what_fits(&mut self, snapshot: &Snapshot) -> Result<Vec<String>> {
-        enter(&mut self.interp, |interp| interp.restore_snapshot(&snapshot.0, Misfits::Drop))
+        self.interp.enter_for_cells(|interp| interp.restore_snapshot(&snapshot.0, Misfits::Drop))
     }
 
     /// A number that depends only on the names of the fields and ndarrays, their active cells and the values of those.
     pub fn checksum(&mut self) -> Result<u64> {
-        enter(&mut self.interp, |interp| interp.checksum(None))
+        self.interp.enter_for_cells(|interp| interp.checksum(None))
     }
 
     /// As [`Engine::checksum`], for the trees that hold these fields.
     pub fn checksum_trees(&mut self, fields: &[Field]) -> Result<u64> {
-        enter(&mut self.interp, |interp| {
+        self.interp.enter_for_cells(|interp| {
             let choice = choice(interp, &self.names, fields)?;
             interp.checksum(Some(&choice))
         })
@@ -96,7 +95,7 @@ impl Engine {
 
     /// Writes a snapshot as an `.npz` file, through [`Host::replace_file`](crate::Host::replace_file).
     pub fn write_snapshot(&mut self, snapshot: &Snapshot, path: impl AsRef<Path>) -> Result<()> {
-        enter(&mut self.interp, |interp| {
+        self.interp.enter_for_cells(|interp| {
             let _hosts_own = Meter::pause();
             files::write_file(interp, &snapshot.0, path.as_ref())
         })
@@ -106,12 +105,12 @@ impl Engine {
     ///
     /// A file may expand to any size, so the snapshot counts against the engine's memory cap for as long as it lives.
     pub fn read_snapshot(&mut self, path: impl AsRef<Path>) -> Result<Snapshot> {
-        enter(&mut self.interp, |interp| files::read_file(interp, path.as_ref()).map(Snapshot))
+        self.interp.enter_for_cells(|interp| files::read_file(interp, path.as_ref()).map(Snapshot))
     }
 
     /// The bytes that [`Engine::write_snapshot`] would write.
     pub fn snapshot_to_bytes(&mut self, snapshot: &Snapshot) -> Result<Vec<u8>> {
-        enter(&mut self.interp, |interp| {
+        self.interp.enter_for_cells(|interp| {
             let _hosts_own = Meter::pause();
             files::to_bytes(interp, &snapshot.0)
         })
@@ -119,7 +118,7 @@ impl Engine {
 
     /// As [`Engine::read_snapshot`], from the bytes of a file.
     pub fn snapshot_from_bytes(&mut self, bytes: &[u8]) -> Result<Snapshot> {
-        enter(&mut self.interp, |interp| files::from_bytes(interp, bytes, "the snapshot").map(Snapshot))
+        self.interp.enter_for_cells(|interp| files::from_bytes(interp, bytes, "the snapshot").map(Snapshot))
     }
 }
 

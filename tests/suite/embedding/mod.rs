@@ -1,13 +1,16 @@
 //! The engine inside an application: calls on its buffers, its access to fields, reloads, and stopping.
 
+mod bound;
 mod calls;
 mod checking;
 mod fields;
 mod hosts;
 mod keeping;
+mod random;
 mod reload;
 mod snapshots;
 mod stopping;
+mod structs;
 
 use fajin::{Console, Engine, Options, Tier};
 

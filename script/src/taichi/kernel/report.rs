@@ -6,7 +6,8 @@ use std::sync::Arc;
 use fajin_vm::bytecode::Cause;
 use fajin_vm::exec::MAX_CALL_DEPTH;
 use fajin_vm::storage::{ScalarField, StorageError};
-use fajin_vm::{Fault, Observer, OutOfRange};
+use fajin_vm::{Fault, Observer, OutOfRange, Stop};
+use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::gradient::Watcher;
@@ -18,7 +19,7 @@ use crate::{Error, Host, Interp, Result, Warning, bail, error};
 pub(super) struct Reporter<'a, 'w> {
     pub sites: &'a Sites,
     pub host: &'a mut dyn Host,
-    pub warned: &'a mut WarnedLines,
+    pub warned: &'a WarnedLines,
     pub caller: &'a dyn Fn() -> Option<Location>,
     /// It gets the prints whose sites come after the instance's own.
     pub watcher: Option<&'a mut Watcher<'w>>,
@@ -55,16 +56,18 @@ impl Reporter<'_, '_> {
 }
 
 /// The lines that have had their one warning of a kind, each as its file, the byte at which it starts, and the help.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct WarnedLines {
-    lines: FxHashSet<(usize, usize, &'static str)>,
+    lines: Arc<Mutex<FxHashSet<Warned>>>,
     /// Present while the warnings go here, and not to the host.
-    held: Option<Vec<Warning>>,
+    held: Option<Arc<Mutex<Vec<Warning>>>>,
 }
+
+type Warned = (usize, usize, &'static str);
 
 impl WarnedLines {
     fn warn_once(
-        &mut self,
+        &self,
         host: &mut dyn Host,
         trace: Vec<Location>,
         help: &'static str,
@@ -72,10 +75,11 @@ impl WarnedLines {
     ) {
         let Some(Location { source, span, .. }) = trace.first() else { return };
         let line_start = source.text[..span.start as usize].rfind('\n').unwrap_or_default();
-        if self.lines.insert((Arc::as_ptr(source).addr(), line_start, help)) {
+        let is_new = self.lines.lock().insert((Arc::as_ptr(source).addr(), line_start, help));
+        if is_new {
             let warning = Warning { message: message(), help: Some(help), trace };
-            match &mut self.held {
-                Some(held) => held.push(warning),
+            match &self.held {
+                Some(held) => held.lock().push(warning),
                 None => host.warn(warning),
             }
         }
@@ -85,10 +89,12 @@ impl WarnedLines {
 impl Interp {
     /// Gives the warnings of some work in place of showing them. Their lines may warn again later.
     pub(crate) fn holding_warnings<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Vec<Warning>) {
-        let holding = WarnedLines { held: Some(Vec::new()), ..WarnedLines::default() };
+        let held = Arc::<Mutex<Vec<Warning>>>::default();
+        let holding = WarnedLines { held: Some(held.clone()), ..WarnedLines::default() };
         let outer = std::mem::replace(&mut self.taichi.kernels.warned, holding);
         let outcome = work(self);
-        (outcome, std::mem::replace(&mut self.taichi.kernels.warned, outer).held.unwrap_or_default())
+        self.taichi.kernels.warned = outer;
+        (outcome, std::mem::take(&mut held.lock()))
     }
 
     pub(crate) fn warn_once(&mut self, trace: Vec<Location>, help: &'static str, message: &str) {
@@ -107,7 +113,7 @@ impl Interp {
 }
 
 #[cold]
-pub(super) fn explain(interp: &Interp, sites: &Sites, fault: Fault) -> Error {
+pub(super) fn explain(stop: &Stop, sites: &Sites, fault: Fault) -> Error {
     match fault {
         Fault::Failed { cause, site, words } => match (cause, sites.detail(site)) {
             (Cause::DivisionByZero, _) => error!(TaichiRuntimeError, "integer division by zero"),
@@ -137,7 +143,7 @@ pub(super) fn explain(interp: &Interp, sites: &Sites, fault: Fault) -> Error {
         .with_trace(sites.trace(site)),
         Fault::Destroyed { .. } => error!(TaichiRuntimeError, "the kernel uses a field that has been destroyed"),
         Fault::DestroyedView => array_error(StorageError::Destroyed),
-        Fault::Interrupted => interp.stop_error(),
+        Fault::Interrupted => Error::stopped_by(stop),
         Fault::NoNativeCode(reason) => error!(TaichiRuntimeError, "cannot run the kernel as native code: {reason}"),
         Fault::Mismatch => error!(TaichiRuntimeError, "the kernel was compiled for other arguments or fields"),
     }

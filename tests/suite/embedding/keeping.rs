@@ -313,3 +313,28 @@ def show(): return str([ti.restore(snapshot) or third() for snapshot in (early, 
 ";
     assert_eq!(shown_after(body, &[]), "[0.3333333333333333, 2.0]");
 }
+
+#[test]
+fn a_module_that_a_function_has_imported_keeps_its_state() {
+    struct OneModule;
+    impl fajin::Host for OneModule {
+        fn print(&mut self, _: &str) -> std::io::Result<()> {
+            Ok(())
+        }
+
+        fn print_error(&mut self, _: &str) -> std::io::Result<()> {
+            Ok(())
+        }
+
+        fn read_file(&mut self, path: &std::path::Path) -> std::io::Result<Vec<u8>> {
+            let text = source("\ngold, visits = ti.field(ti.i32, 1), 0");
+            path.ends_with("shop.py").then(|| text.into_bytes()).ok_or(std::io::ErrorKind::NotFound.into())
+        }
+    }
+    let text = "def visit():\n    import shop\n    shop.gold[0] += 5\n    shop.visits += 1\n    return f'{shop.gold[0]} {shop.visits}'";
+    let mut engine = Engine::new(fajin::Options::default(), OneModule);
+    for visits in 1..4 {
+        engine.load("game.py", text).unwrap();
+        assert_eq!(call(&mut engine, "visit"), format!("{} {visits}", 5 * visits));
+    }
+}

@@ -16,6 +16,8 @@ mod report;
 mod translation;
 mod twins;
 
+use std::collections::hash_map::Entry;
+
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -108,10 +110,10 @@ impl Interp {
     fn kernel_digests(&mut self, overview: &Overview) -> Result<IndexMap<String, u64>> {
         let (mut digests, mut known) = (IndexMap::new(), FxHashMap::default());
         for named in self.named_kernels() {
-            if !known.contains_key(&named.kernel.address()) {
+            if let Entry::Vacant(entry) = known.entry(named.kernel.address()) {
                 let receiver = named.name.rsplit_once('.').filter(|_| named.is_method);
                 let receiver = receiver.and_then(|(owner, _)| self.find(&Path::parse(owner).ok()?).ok());
-                known.insert(named.kernel.address(), overview.reach(self, &named.kernel, receiver.as_ref())?.digest);
+                entry.insert(overview.reach(self, &named.kernel, receiver.as_ref())?.digest);
             }
             digests.insert(named.name, known[&named.kernel.address()]);
         }

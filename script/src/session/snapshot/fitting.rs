@@ -16,7 +16,9 @@ use crate::python::value::Value;
 use crate::{Interp, Result, error};
 
 /// A snapshot's images as trees, each made when it is first read.
-pub(super) struct Copies<'a>(Vec<Option<(&'a Image, Option<Arc<Tree>>)>>);
+pub(super) struct Copies<'a>(Vec<Option<Copied<'a>>>);
+
+type Copied<'a> = (&'a Image, Option<Arc<Tree>>);
 
 impl<'a> Copies<'a> {
     pub fn of(snapshot: &'a Snapshot, catalog: &Catalog) -> Self {

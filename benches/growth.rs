@@ -1,11 +1,9 @@
 //! Kernels of several shapes at two lengths. Each stage should take about ten times as long on the longer one.
 
-use std::path::Path;
-
 use criterion::{BenchmarkId, Criterion};
-use fajin::Tier;
+use fajin_bench::Workload;
 
-use crate::{STAGES, is_one_file_chosen, loaded};
+use crate::{STAGES, compile};
 
 /// The statements that are repeated, with `K` for the number of the repetition.
 const SHAPES: [(&str, &[&str]); 5] = [
@@ -37,17 +35,13 @@ long()
 }
 
 pub fn growth(criterion: &mut Criterion) {
-    if is_one_file_chosen() {
-        return;
-    }
     let mut group = criterion.benchmark_group("growth");
     for (shape, statements) in SHAPES {
         for (stage, time) in STAGES {
             for length in [100, 1000] {
-                let source = program(statements, length);
-                let compile = |_| time(&loaded(Path::new(shape), &source, Tier::Jit));
+                let workload = Workload::source(shape, program(statements, length)).whole();
                 group.bench_function(BenchmarkId::new(format!("{shape}/{stage}"), length), |bencher| {
-                    bencher.iter_custom(|rounds| (0..rounds).map(compile).sum());
+                    bencher.iter_custom(|starts| compile(&workload, time, starts));
                 });
             }
         }

@@ -1,5 +1,6 @@
 //! The `fajin` command.
 
+mod bench;
 mod ctrl_c;
 mod dis;
 mod profile;
@@ -13,6 +14,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::bench::Bench;
 use crate::dis::Dis;
 use crate::repl::Repl;
 use crate::run::Program;
@@ -39,6 +41,8 @@ enum Command {
     Repl(Repl),
     /// Run a program
     Run(Program),
+    /// Time a program on each tier, or compare it with a baseline or another file
+    Bench(Bench),
     /// Run a program, then print the code of each kernel that it compiled
     Dis(Dis),
 }
@@ -47,6 +51,7 @@ fn main() -> ExitCode {
     let CommandLine { command, settings } = CommandLine::parse();
     let outcome = match command.unwrap_or(Command::Repl(Repl { settings, file: None })) {
         Command::Repl(repl) => repl::run(&repl),
+        Command::Bench(bench) => Ok(bench::run(bench)),
         Command::Run(program) => run::run(&program, None),
         Command::Dis(Dis { stage, program }) => run::run(&program, Some(stage)),
     };

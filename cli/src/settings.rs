@@ -8,9 +8,9 @@ use fajin::{Isa, Options, Tier};
 
 #[derive(Args)]
 pub struct Settings {
-    /// How kernels run
-    #[arg(long, value_enum, default_value_t = TierName::Auto)]
-    tier: TierName,
+    /// How kernels run [default: auto]
+    #[arg(long, value_enum)]
+    tier: Option<TierName>,
     /// The instruction set of native code
     #[arg(long, value_enum, default_value_t = IsaName::Auto)]
     isa: IsaName,
@@ -48,13 +48,18 @@ enum IsaName {
 }
 
 impl Settings {
-    pub fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.tier = match self.tier {
+    /// None if no tier was named.
+    pub fn tier(&self) -> Option<Tier> {
+        self.tier.map(|tier| match tier {
             TierName::Auto => Tier::Auto,
             TierName::Interp => Tier::Interpreter,
             TierName::Jit => Tier::Jit,
-        };
+        })
+    }
+
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.tier = self.tier().unwrap_or_default();
         options.isa = match self.isa {
             IsaName::Auto => Isa::Auto,
             IsaName::Avx2 => Isa::Avx2,

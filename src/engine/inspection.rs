@@ -18,6 +18,16 @@ impl Engine {
         super::enter(&mut self.interp, work)
     }
 
+    /// Runs a file of kernels in a new engine. Unlike [`Engine::load`], it does so in the evaluator that is there.
+    pub fn run_kernel_file(&mut self, path: &std::path::Path) -> crate::Result<()> {
+        self.check_isa()?;
+        super::enter(&mut self.interp, |interp| {
+            let source = interp.read_source(path)?;
+            interp.taichi.settings.is_initialised = true;
+            super::run(interp, &self.options, "__kernels__", path, &source)
+        })
+    }
+
     /// As [`Engine::interrupter`], but it can also raise an interrupt that the program may catch.
     pub fn runtime_interrupter(&self) -> fajin_vm::Interrupter {
         self.interp.runtime.stop.interrupter()

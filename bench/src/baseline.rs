@@ -1,6 +1,6 @@
 //! A saved version of a program, which a later comparison runs again. docs/profiling.md has the format.
 //!
-//! Invariant: every later release opens `tests/baseline-1.json`.
+//! Invariant: every later release opens `cli/tests/baseline-1.json`.
 
 use std::collections::BTreeMap;
 use std::io::Write;

@@ -154,7 +154,8 @@ fn against_baseline(
 
 /// What has changed since the baseline was saved, apart from the program.
 fn notes(baseline: &Baseline, new: &Workload, old_times: &Times, precision: Precision) -> Vec<String> {
-    let changed = |file| format!("{file} has changed since the baseline was saved, and both sides read it as it is now");
+    let changed =
+        |file| format!("{file} has changed since the baseline was saved, and both sides read it as it is now");
     let mut notes: Vec<_> = baseline.changed_data().map(changed).collect();
     if baseline.arguments != new.options.arguments {
         notes.push(format!("the baseline ran with its own arguments, {:?}", baseline.arguments));

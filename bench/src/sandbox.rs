@@ -93,7 +93,8 @@ impl Host for Sandbox {
     fn read_dir(&mut self, path: &Path) -> io::Result<Vec<String>> {
         let folder = self.files.key(path);
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        let child = |key: &str| Some(key.strip_prefix(&prefix)?.split('/').next()?.to_owned()).filter(|name| name != "..");
+        let child =
+            |key: &str| Some(key.strip_prefix(&prefix)?.split('/').next()?.to_owned()).filter(|name| name != "..");
         // A saved version may have a package that is no longer on disk.
         let mut names = BTreeSet::from_iter(self.files.keys_of_sources().iter().filter_map(|key| child(key)));
         match self.changes.get(&folder) {

@@ -290,7 +290,8 @@ fn as_code(text: &str) -> String {
 fn parse(engine: &mut Engine, title: &str, code: &str) -> fajin::Result<Step> {
     let statements: Vec<Statement> = engine.with_interp(|interp| interp.parse_input(title, code))?;
     Ok(Box::new(move |engine| {
-        engine.with_interp(|interp| statements.iter().try_for_each(|statement| interp.run_statement(statement).map(drop)))
+        engine
+            .with_interp(|interp| statements.iter().try_for_each(|statement| interp.run_statement(statement).map(drop)))
     }))
 }
 
@@ -334,7 +335,9 @@ impl Running {
             return Ok(());
         }
         let (title, names) = (&self.workload.title, names.join(", "));
-        Err(error!("{title} launches none of its kernels: name an entry to time, or ask for a whole run. It has {names}"))
+        Err(error!(
+            "{title} launches none of its kernels: name an entry to time, or ask for a whole run. It has {names}"
+        ))
     }
 
     /// What the file's `checksum()` gives now, as text.

@@ -69,12 +69,13 @@ pub fn run(bench: Bench) -> ExitCode {
 fn workload(bench: &Bench) -> Workload {
     let (mut options, frames) = (bench.settings.options(), bench.frames);
     options.arguments.clone_from(&bench.args);
-    let mut workload = Workload::file(&bench.file).options(options).tiers(bench.settings.tier()).prepare(move |engine| {
-        engine.with_interp(|interp| {
-            fajin_gui::install(interp, &Display::new(Some(frames), None));
-            Ok(())
-        })
-    });
+    let mut workload =
+        Workload::file(&bench.file).options(options).tiers(bench.settings.tier()).prepare(move |engine| {
+            engine.with_interp(|interp| {
+                fajin_gui::install(interp, &Display::new(Some(frames), None));
+                Ok(())
+            })
+        });
     if let Some(entry) = &bench.entry {
         workload = workload.entry(entry);
     }

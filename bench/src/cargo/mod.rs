@@ -52,7 +52,9 @@ fn perform(role: &Role, run_criterion: impl FnOnce() -> Conclusion) -> Result<Co
             let conclusion = run_criterion();
             Ok(conclusion.max(builds::compare(&old, role.precision, &mut io::stdout())?))
         }
-        Task::CompareWithBuild(executable) => builds::compare(&Build::at(executable), role.precision, &mut io::stdout()),
+        Task::CompareWithBuild(executable) => {
+            builds::compare(&Build::at(executable), role.precision, &mut io::stdout())
+        }
     }
 }
 
@@ -89,7 +91,8 @@ impl Workload {
     fn add_to(&self, criterion: &mut Criterion) -> Vec<fajin::Tier> {
         let (clock, mut selected) = (self.clock(), self.chosen_tiers());
         selected.retain(|&tier| {
-            let name = if self.tiers.len() == 1 { self.name.clone() } else { format!("{}/{}", self.name, name_of(tier)) };
+            let name =
+                if self.tiers.len() == 1 { self.name.clone() } else { format!("{}/{}", self.name, name_of(tier)) };
             let start = || self.start(tier).and_then(|running| running.check_guess().map(|()| running));
             let mut running = None;
             criterion.bench_function(&name, |bencher| {

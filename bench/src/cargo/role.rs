@@ -33,7 +33,8 @@ pub(super) enum Task {
 impl Role {
     pub fn of_this_process() -> Result<Self> {
         let mut precision = Precision::default();
-        let settings = [("FAJIN_BENCH_THRESHOLD", &mut precision.threshold), ("FAJIN_BENCH_SECONDS", &mut precision.seconds)];
+        let settings =
+            [("FAJIN_BENCH_THRESHOLD", &mut precision.threshold), ("FAJIN_BENCH_SECONDS", &mut precision.seconds)];
         for (variable, setting) in settings {
             if let Ok(text) = env::var(variable) {
                 *setting = Precision::parse(&text).map_err(|reason| error!("{variable} is `{text}`: {reason}"))?;
@@ -47,7 +48,8 @@ impl Role {
 /// Criterion has checked the arguments, but does not tell what it found.
 fn task(arguments: &[String]) -> Result<Task> {
     let has = |flag: &str| arguments.iter().any(|argument| argument.split('=').next() == Some(flag));
-    let named = |flags: &[&str]| flags.iter().find_map(|flag| value_of(flag, arguments)).map(SavedBuild::named).transpose();
+    let named =
+        |flags: &[&str]| flags.iter().find_map(|flag| value_of(flag, arguments)).map(SavedBuild::named).transpose();
     if let Some(folder) = env::var_os(SIDE) {
         return Ok(if folder.is_empty() { Task::Nothing } else { Task::Replay(SavedBuild::at(folder.into())) });
     }

@@ -88,7 +88,9 @@ impl SavedBuild {
     }
 
     pub fn replace_with(&self, draft: &Path) -> Result<()> {
-        remove(&self.folder).and_then(|()| fs::rename(draft, &self.folder)).map_err(Error::cannot("write", &self.folder))
+        remove(&self.folder)
+            .and_then(|()| fs::rename(draft, &self.folder))
+            .map_err(Error::cannot("write", &self.folder))
     }
 }
 

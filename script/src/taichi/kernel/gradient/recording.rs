@@ -35,8 +35,18 @@ type Action = Box<dyn Fn(&mut Interp) -> Result<()> + Send + Sync>;
 
 /// Each keeps what it needs to draw the same random numbers again.
 enum Call {
-    Kernel { instance: Arc<Instance>, scalars: Scalars, views: Vec<View>, position: u64, reads: Option<Box<(Arc<Variant>, Reads)>> },
-    Host { forward: Action, backward: Action, random: RandomState },
+    Kernel {
+        instance: Arc<Instance>,
+        scalars: Scalars,
+        views: Vec<View>,
+        position: u64,
+        reads: Option<Box<(Arc<Variant>, Reads)>>,
+    },
+    Host {
+        forward: Action,
+        backward: Action,
+        random: RandomState,
+    },
 }
 
 impl Instance {

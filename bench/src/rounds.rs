@@ -4,8 +4,6 @@
 //! time by several percent for as long as it lives. Two sides take the same steps from the same start, so it does not
 //! matter if some steps cost more than others. They alternate in short slices, so they meet the same noise.
 
-use std::time::Instant;
-
 use fajin::Tier;
 
 use crate::clock::Clock;
@@ -33,14 +31,12 @@ impl Survey {
         let first_step = time(&clock, &mut running, 1)?;
         running.check_guess()?;
         let checksum = running.checksum()?;
-        let (started, mut steps) = (Instant::now(), 1);
-        loop {
-            let step = time(&clock, &mut running, steps)? / steps as f64;
-            if started.elapsed().as_secs_f64() >= precision.seconds * SHARE_OF_WARM_UP {
-                return Ok(Self { first_step, checksum, step });
-            }
-            steps *= 2;
+        let (mut steps, mut total) = (0, 0.0);
+        while total < precision.seconds * SHARE_OF_WARM_UP {
+            total += time(&clock, &mut running, steps + 1)?;
+            steps += steps + 1;
         }
+        Ok(Self { first_step, checksum, step: total / steps as f64 })
     }
 }
 

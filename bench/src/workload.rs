@@ -158,6 +158,7 @@ impl Workload {
             Entry::Unknown if self.setup.is_some() => {
                 return Err(error!("{} has no `step()` to follow the setup: name an entry too", self.title));
             }
+            Entry::Code(code) if code.is_empty() => return Err(error!("the entry is empty")),
             Entry::Unknown => Entry::Whole { is_guess: true },
             known => known.clone(),
         };

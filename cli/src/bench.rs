@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use clap::builder::NonEmptyStringValueParser;
 use fajin_bench::{Precision, Request, Workload};
 use fajin_gui::Display;
 
@@ -20,7 +19,7 @@ use crate::settings::Settings;
 )]
 pub struct Bench {
     /// Time a kernel or a function by its name, or a call such as 'blur(image, 3)'
-    #[arg(long, value_name = "CODE", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "CODE")]
     entry: Option<String>,
     /// A function's name or Python, to run before the entry [default: the file's setup(), if it has one]
     #[arg(long, value_name = "CODE")]

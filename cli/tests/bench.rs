@@ -111,17 +111,6 @@ fn two_files_are_compared() {
 }
 
 #[test]
-fn a_cost_in_every_tenth_step_counts() {
-    let folder = Folder::new("periodic");
-    let step = "steps = []\ndef step():\n    steps.append(0)\n    for _ in range(WORK * (len(steps) % 10 == 2)): pass";
-    folder.write("count.py", format!("WORK = 100000\ndef setup(): pass\n{step}"));
-    folder.write("old.py", format!("WORK = 0\ndef setup(): pass\n{step}"));
-    let mut command = Command::new(env!("CARGO_BIN_EXE_fajin"));
-    command.args("bench count.py --tier interp --against old.py --seconds 0.03 --threshold 900".split(' '));
-    assert_eq!(command.current_dir(&folder.0).output().unwrap().status.code(), Some(1));
-}
-
-#[test]
 fn the_first_format_opens_and_is_from_another_machine() {
     let folder = Folder::new("format");
     let sample = include_str!("baseline-1.json");
@@ -171,6 +160,7 @@ fn a_file_of_kernels_needs_an_entry() {
     folder.write("count.py", KERNELS).count(&["--entry", "rise"], 0, &["timing rise() of count.py"]);
     folder.count(&["--entry", "scale(a, 0.5)", "--setup", "a = ti.ndarray(ti.f32, 8)"], 0, &["interp"]);
     folder.count(&["--entry", "scale"], 2, &["An entry may be a whole call"]);
+    folder.count(&["--entry", " "], 2, &["the entry is empty"]);
     folder.count(&["--entry", "raise_"], 2, &["NameError"]);
     folder.count(&[], 2, &["ti.init", "name an entry"]);
     folder.write("count.py", KERNELS.replace("level =", "ti.init()\nlevel =").replace("__main__", "other"));

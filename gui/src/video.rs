@@ -1,5 +1,6 @@
 //! Files of frames to a GIF, or through ffmpeg to an MP4.
 
+use std::fs;
 use std::io::Write;
 use std::path::Path;
 use std::process::{self, Command, Stdio};
@@ -30,8 +31,9 @@ fn make_mp4(interp: &mut Interp, args: Args) -> Result<Value> {
     let draft = format!("{path}.{}.part", process::id());
     let encoded = run_ffmpeg(interp, &frames, rate.as_float()?, &draft);
     let (path, draft) = (Path::new(path), Path::new(&draft));
-    let bytes = encoded.and_then(|()| interp.at_path(draft, |host| host.read(draft)));
-    _ = interp.host.remove_file(draft);
+    // ffmpeg wrote it on the disk, whatever the host does with files.
+    let bytes = encoded.and_then(|()| interp.at_path(draft, |_| fs::read(draft)));
+    _ = fs::remove_file(draft);
     let bytes = bytes?;
     interp.at_path(path, |host| host.replace_file(path, &bytes)).map(Value::from)
 }

@@ -34,7 +34,7 @@ impl Survey {
         let (mut steps, mut total) = (0, 0.0);
         while total < precision.seconds * SHARE_OF_WARM_UP {
             total += time(&clock, &mut running, steps + 1)?;
-            steps += steps + 1;
+            steps = 2 * steps + 1;
         }
         Ok(Self { first_step, checksum, step: total / steps as f64 })
     }

@@ -25,7 +25,7 @@ type WithEngine<T> = Rc<dyn Fn(&mut Engine) -> fajin::Result<T>>;
 #[derive(Clone)]
 #[must_use]
 pub struct Workload {
-    pub(crate) name: String,
+    name: Option<String>,
     pub(crate) path: PathBuf,
     pub(crate) files: Arc<Files>,
     /// How messages speak of this version.
@@ -48,11 +48,11 @@ pub(crate) enum Entry {
 }
 
 impl Workload {
-    /// The program in a file. Its name is the file's stem.
+    /// The program in a file.
     pub fn file(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         Self {
-            name: path.file_stem().unwrap_or(path.as_os_str()).to_string_lossy().into(),
+            name: None,
             path: path.into(),
             files: Arc::new(Files::on_disk()),
             title: path.display().to_string(),
@@ -73,9 +73,19 @@ impl Workload {
         workload
     }
 
-    /// Gives it another name in Criterion's reports.
+    /// Names it in Criterion's reports.
     pub fn named(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// By default it is the file's stem, and the name of any entry, as in `cloth/advance`.
+    pub fn name(&self) -> String {
+        let stem = self.path.file_stem().unwrap_or(self.path.as_os_str()).to_string_lossy();
+        match (&self.name, &self.entry) {
+            (Some(name), _) => name.clone(),
+            (None, Entry::Code(code)) => format!("{stem}/{}", code.split('(').next().unwrap_or_default()),
+            (None, _) => stem.into(),
+        }
     }
 
     /// Makes the step a kernel or a function, such as `cloth.advance`, or a line of Python, such as `blur(image, 3)`.

@@ -16,7 +16,8 @@ const PROGRAM: &str = "from amount import WORK\ndef setup(): pass\ndef step():\n
 fn benchmark(criterion: &mut Criterion) {
     let workload = Workload::file("count.py").tiers([Tier::Interpreter]);
     if Path::new("old").exists() { workload.against("old/count.py") } else { workload }.bench(criterion);
-    Workload::file("absent.py").bench(criterion);
+    Workload::file("absent.py").entry("one").bench(criterion);
+    Workload::file("absent.py").entry("other(1)").bench(criterion);
 }
 
 struct Package(PathBuf);
@@ -65,6 +66,7 @@ fn a_saved_build_runs_its_own_modules() {
 fn an_older_file_fails_the_run() {
     let package = Package::new("file").with_program("old", 1).with_program("", 1000);
     package.expect("count", 1, "SLOWER");
+    package.expect("--list", 0, "absent/other/interp: benchmark");
     package.expect("count --test", 0, "Success");
 }
 

@@ -7,20 +7,24 @@ mod builds;
 mod role;
 mod saved;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use criterion::Criterion;
+use parking_lot::Mutex;
 
 use self::builds::Build;
 use self::role::{Role, Task};
+use crate::error::error;
 use crate::workload::name_of;
 use crate::{Conclusion, Request, Result, Workload, or_exit};
 
 /// Benchmarks are given only a `Criterion`, which has no room for these.
 static ROLE: OnceLock<Role> = OnceLock::new();
+static NAMES: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 static IS_A_FILE_SLOWER: AtomicBool = AtomicBool::new(false);
 
 /// The `main` of a benchmark, in place of `criterion_main!`. It takes Criterion's own arguments.
@@ -68,6 +72,9 @@ impl Workload {
     }
 
     fn try_bench(&self, criterion: &mut Criterion, role: &Role) -> Result<()> {
+        if !NAMES.lock().insert(self.name()) {
+            return Err(error!("two workloads are called `{}`: give one another name with `named`", self.name()));
+        }
         if let Task::Replay(saved) = &role.task {
             saved.version_of(self)?.inspect(|old| _ = old.add_to(criterion));
             return Ok(());
@@ -91,8 +98,7 @@ impl Workload {
     fn add_to(&self, criterion: &mut Criterion) -> Vec<fajin::Tier> {
         let (clock, mut selected) = (self.clock(), self.chosen_tiers());
         selected.retain(|&tier| {
-            let name =
-                if self.tiers.len() == 1 { self.name.clone() } else { format!("{}/{}", self.name, name_of(tier)) };
+            let name = if self.tiers.len() == 1 { self.name() } else { format!("{}/{}", self.name(), name_of(tier)) };
             let start = || self.start(tier).and_then(|running| running.check_guess().map(|()| running));
             let mut running = None;
             criterion.bench_function(&name, |bencher| {

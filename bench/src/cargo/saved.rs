@@ -95,7 +95,7 @@ impl SavedBuild {
 }
 
 fn program_in(folder: &Path, workload: &Workload) -> PathBuf {
-    folder.join(file_name(&workload.name) + ".json")
+    folder.join(file_name(&workload.name()) + ".json")
 }
 
 fn remove(folder: &Path) -> io::Result<()> {

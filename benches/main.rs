@@ -2,6 +2,7 @@
 //! and over `untuned/`, `bulk.py`, `numpy_programs.py`, `arrays.py` and `overhead.py`. See docs/profiling.md.
 
 mod growth;
+mod hosting;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -26,6 +27,7 @@ const OTHERS: &[fn(&mut Criterion)] = &[
     overhead,
     from_rust,
     growth::growth,
+    hosting::hosting,
 ];
 
 fn main() -> ExitCode {

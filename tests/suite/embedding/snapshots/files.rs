@@ -175,6 +175,8 @@ fn a_file_that_does_not_fit_changes_nothing_unless_the_host_accepts_the_loss() {
 #[test]
 fn a_changed_program_takes_what_was_saved_and_keeps_the_rest() {
     let shared = "x, new = ti.field(ti.i32), ti.field(ti.i32)\nti.root.pointer(ti.i, 2).dense(ti.i, 2).place(x, new)";
+    let lists =
+        |chunk| format!("x, rows = ti.field(int), ti.root.pointer(ti.i, 2)\nrows.dynamic(ti.j, 7, {chunk}).place(x)");
     for (from, into, question, answer) in [
         (
             "x = ti.field(ti.f64, 2)\nx[1] = 0.1",
@@ -190,6 +192,7 @@ fn a_changed_program_takes_what_was_saved_and_keeps_the_rest() {
             "[1, 1, 5]",
         ),
         ("x = ti.field(int, 1)\nx[0] = 6", "world = [ti.field(int, 1)]\nx = world[0]", "x[0]", "6"),
+        (&format!("{}\nti.activate(rows, [1])", lists(2)), &lists(3), "bool(ti.is_active(rows, [1]))", "True"),
         ("x = ti.ndarray(int, (0, 3))", "x = ti.ndarray(int, (0, 3))", "x.shape", "(0, 3)"),
         (
             "x = ti.types.struct(a=int, b=float).field(shape=())\nx[None].a, x[None].b = 1, 2",

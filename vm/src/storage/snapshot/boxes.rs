@@ -86,7 +86,8 @@ impl Leaf {
     pub(super) fn box_shape(&self, outer: usize) -> Extents {
         let mut shape = Extents::from_elem(1, self.shape.len());
         self.digits[outer..].iter().for_each(|digit| shape[digit.axis] *= digit.extent);
-        shape
+        // The chunks of a list may reach past its capacity.
+        shape.iter().zip(&self.shape).map(|(&own, &whole)| own.min(whole)).collect()
     }
 
     pub(super) fn cells_in_word(&self) -> usize {

@@ -41,6 +41,7 @@ mod buffer;
 mod diagnostic;
 mod engine;
 mod error;
+mod finding;
 mod host;
 mod lease;
 mod options;
@@ -51,10 +52,13 @@ mod value;
 pub use argument::{Argument, Arguments};
 pub use bound::BoundCall;
 pub use buffer::{Buffer, Element};
-pub use engine::{Block, Engine, Field, FieldInfo, Interrupter, Kernel, KernelInfo, Pinned};
+pub use engine::Report;
+pub use engine::{Block, Engine, Field, FieldInfo, Interrupter, Kernel, KernelInfo, Pinned, Snapshot};
 pub use error::{Error, Result};
 pub use fajin_derive::Struct;
+pub use fajin_script::session::{Change, Discard, Outcome, Subject};
 pub use fajin_vm::storage::MeteredAllocator;
+pub use finding::Finding;
 pub use host::{Console, Host};
 pub use options::{Isa, JobSystem, Options, Tier};
 pub use structs::{Item, Member, Struct, StructLayout};
@@ -64,6 +68,14 @@ pub use value::{FromValues, Output, Results, Value};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/reloading.md")]
+struct ManualOfReloading;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/snapshots.md")]
+struct ManualOfSnapshots;
 
 /// Keeps other crates from implementing a trait.
 mod sealed {

@@ -60,6 +60,11 @@ impl Guarded {
         })
     }
 
+    /// As [`enter`], for work on cells alone, after which no bound call need look its kernel up again.
+    pub fn enter_for_cells<T>(&mut self, work: impl FnOnce(&mut Interp) -> fajin_script::Result<T>) -> Result<T> {
+        self.enter_and_tell(|interp, _| work(interp))
+    }
+
     /// Whether a bound call uses the tree, and if so whether one writes it.
     pub fn bound_use_of(&self, tree: &Arc<Tree>) -> Option<bool> {
         self.binder.as_ref()?.use_of(tree)

@@ -25,9 +25,13 @@ pub mod fields;
 
 pub mod structs;
 
+pub mod snapshots;
+
 pub mod tensor;
 
 pub mod listing;
+
+pub mod reloading;
 
 pub mod reply;
 

@@ -2,10 +2,13 @@
 
 mod bound;
 mod calls;
+mod checking;
 mod fields;
 mod hosts;
+mod keeping;
 mod random;
 mod reload;
+mod snapshots;
 mod stopping;
 mod structs;
 

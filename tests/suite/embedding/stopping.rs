@@ -127,6 +127,6 @@ fn a_deadline_holds_until_it_is_moved_and_an_interrupt_stops_one_call() {
     assert_eq!([outcome(&mut engine), outcome(&mut engine)], [Err("TimeoutError".into()), Err("TimeoutError".into())]);
     engine.set_deadline(Some(Instant::now() + Duration::from_secs(1000))).unwrap();
     engine.interrupter().interrupt();
-    other.load("other.py", "pass").unwrap();
+    other.reload("other.py", "pass", fajin::Discard::Everything).unwrap();
     assert_eq!([outcome(&mut engine), outcome(&mut engine)], [Err("KeyboardInterrupt".into()), Ok(())]);
 }

@@ -25,13 +25,13 @@ pub struct Field {
     /// For structs, a field of each member. They are made once, so that they have identities.
     pub(crate) members: Vec<(Name, Value)>,
     /// Of its axes, which a field with no `shape` has only once it is placed.
-    names: Option<Names>,
+    pub(super) names: Option<Names>,
     /// Its `grad` and its `dual`, each made at its first use.
     derivatives: [OnceLock<Value>; 2],
 }
 
 impl Field {
-    fn new(ty: Type, name: Name, components: Box<[Arc<Component>]>, names: Option<Names>) -> Self {
+    pub(super) fn new(ty: Type, name: Name, components: Box<[Arc<Component>]>, names: Option<Names>) -> Self {
         let mut members = Vec::new();
         if let Type::Struct(layout) = &ty {
             for (member, _) in &layout.members {
@@ -77,7 +77,7 @@ impl Field {
             if offset.or(order).is_some() {
                 bail!(TaichiSyntaxError, "a field with an `offset` or an `order` needs a `shape`");
             }
-            return Ok(Value::object(field));
+            return Ok(interp.taichi.trees.made.add_field(field));
         };
         let (axes, origin) = (memory_order(&integers(shape)?, order)?, origin(offset)?);
         field.names_for(axes.len())?;
@@ -93,7 +93,7 @@ impl Field {
         if is_real {
             interp.taichi.trees.shaped.add(layout, &field.components);
         }
-        Ok(Value::object(field))
+        Ok(interp.taichi.trees.made.add_field(field))
     }
 
     /// Another value for the same cells.
@@ -176,6 +176,13 @@ impl Field {
         nodes.try_for_each(|node| node.layout.finalize_if_implicit(interp))
     }
 
+    /// Whether a kernel could use it now.
+    pub(crate) fn is_ready(&self) -> bool {
+        let is_pending = |node: &Arc<Node>| node.layout.is_implicit && node.layout.allocated().is_err();
+        let mut nodes = self.components.iter().map(|component| component.node.get());
+        nodes.all(|node| node.is_some_and(|node| is_pending(node) || node.allocated_cells().is_ok()))
+    }
+
     /// As [`Field::stored`], for a field whose tree has been finalised.
     pub(crate) fn allocated(&self) -> Result<&Arc<Stored>> {
         let stored = self.stored.get().map_or_else(|| self.locate(Node::allocated_cells), Ok)?;
@@ -226,7 +233,7 @@ impl Field {
 }
 
 /// The `x` of `x = ti.field(...)`, or else the text of the call.
-fn name_in_source(call: &Location) -> Name {
+pub(super) fn name_in_source(call: &Location) -> Name {
     let before = call.source.text[..call.span.start as usize].rsplit('\n').next().unwrap_or_default();
     let is_plain = |target: &&str| target.chars().all(|c| c.is_alphanumeric() || "_.[]".contains(c));
     let target = before.trim().strip_suffix('=').map(str::trim_end).filter(is_plain);

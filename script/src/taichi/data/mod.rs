@@ -2,6 +2,7 @@
 
 mod address;
 mod algebra;
+mod carrier;
 mod columns;
 mod constructors;
 mod defaulted;
@@ -9,6 +10,7 @@ mod derivative;
 mod element;
 mod elimination;
 mod field;
+mod made;
 mod matrix;
 mod ndarray;
 mod node;
@@ -23,6 +25,7 @@ mod types;
 
 pub use self::address::get_addr;
 pub(crate) use self::algebra::{matmul, on_entries};
+pub(crate) use self::carrier::{Carrier, Fate, is_data, widens};
 pub use self::columns::columns;
 pub use self::constructors::{MATRIX, VECTOR, of_dtype};
 pub use self::defaulted::{DefaultScalar, DefaultedType};
@@ -32,6 +35,7 @@ use self::element::Element;
 pub use self::element::{Stored, array_error};
 pub(crate) use self::elimination::ELIMINATION;
 pub use self::field::{FIELD, Field, MATRIX_FIELD, SCALAR_FIELD, STRUCT_FIELD};
+pub(crate) use self::made::{Scalars, scalars_of};
 pub use self::matrix::Matrix;
 pub use self::ndarray::Record;
 pub use self::ndarray::{
@@ -48,7 +52,7 @@ pub(crate) use self::shape::{Part, count_indices, spread_index};
 pub use self::struct_class::{dataclass, struct_of_members};
 pub use self::structure::{STRUCT, Struct, StructType};
 pub use self::tree::Trees;
-pub(crate) use self::tree::storage_error;
+pub(crate) use self::tree::{TreeHandle, storage_error};
 pub use self::types::Type;
 use super::stage;
 use crate::Library;

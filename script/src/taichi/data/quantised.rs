@@ -26,6 +26,10 @@ impl Object for QuantType {
     fn repr(&self, _: &mut Interp) -> Result<String> {
         Ok(self.0.to_string())
     }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
+    }
 }
 
 impl From<PackingError> for Error {
@@ -110,6 +114,10 @@ pub static BITPACKED_FIELDS: BuiltinType =
 impl Object for BitpackedFields {
     fn builtin_type(&self) -> &'static BuiltinType {
         &BITPACKED_FIELDS
+    }
+
+    fn carried(&self, this: &Value) -> Option<Value> {
+        Some(this.clone())
     }
 }
 

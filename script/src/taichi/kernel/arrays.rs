@@ -72,6 +72,12 @@ impl Arrays {
         self.aliasing = Aliasing::None;
     }
 
+    /// A bit for each of the first arguments that cannot be written.
+    pub fn read_only(&self) -> u64 {
+        let views = self.views.iter().take(self.keys.len()).zip(0..u64::BITS);
+        views.map(|(view, bit)| u64::from(view.is_read_only()) << bit).sum()
+    }
+
     fn add(&mut self, view: View) {
         for (number, earlier) in self.views.iter().enumerate() {
             self.aliasing = self.aliasing.max(aliasing(&self.keys, [(number, earlier), (self.views.len(), &view)]));

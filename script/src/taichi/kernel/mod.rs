@@ -19,6 +19,7 @@ mod premises;
 pub mod profile;
 mod report;
 mod template;
+mod trial;
 mod uses;
 
 use std::hash::{Hash, Hasher};
@@ -34,6 +35,7 @@ use rustc_hash::FxHasher;
 
 use self::arrays::{Arrays, check_writes};
 pub use self::bound::{BoundKernel, Role};
+pub(crate) use self::compiled::is_stop;
 pub use self::frozen::Frozen;
 pub use self::gradient::RECORDING;
 use self::gradient::{Purpose, Recording};
@@ -45,7 +47,10 @@ use self::launch::Scalars;
 use self::listing::Listing;
 use self::premises::Premises;
 use self::report::WarnedLines;
-use self::template::{TemplateKey, templates};
+pub(crate) use self::template::TemplateKey;
+use self::template::templates;
+pub(crate) use self::trial::{DryRun, Trial};
+pub(crate) use self::uses::Counterparts;
 use crate::python::eval::Values;
 use crate::python::value::{Args, BuiltinType, Function, Graph, Object, Value, check_key};
 use crate::taichi::stage::{Passing, Signature, StageId};
@@ -66,6 +71,8 @@ pub struct Kernels {
     recording: Option<Box<Recording>>,
     /// Present while the code that is launched is listed.
     launched: Option<Vec<Listing>>,
+    /// Present while the program's calls compile kernels and launch none.
+    pub(crate) dry_run: Option<DryRun>,
 }
 
 impl Kernels {
@@ -77,7 +84,7 @@ impl Kernels {
 pub struct Kernel {
     pub signature: Arc<Signature>,
     /// Whether this is the kernel's `grad`, which shares its instances.
-    is_gradient: bool,
+    pub(crate) is_gradient: bool,
 }
 
 /// The decorator.
@@ -231,6 +238,7 @@ impl Kernel {
             aliasing: arrays.aliasing,
             instance: Arc::new(Instance::stage(interp, &self.signature, arguments, arrays)?),
             last_use: 0.into(),
+            read_only: arrays.read_only().into(),
         });
         interp.taichi.kernels.instances.get_mut().add(hash, entry.clone(), interp.budget.cap());
         Ok(entry)
@@ -271,6 +279,9 @@ impl Object for Kernel {
     }
 
     fn call(&self, interp: &mut Interp, args: Args) -> Result<Value> {
+        if interp.taichi.kernels.dry_run.is_some() && !interp.is_staging() {
+            return self.call_dry(interp, args);
+        }
         self.launch(interp, args, |interp, instance| instance.results(interp, &self.signature))
     }
 }

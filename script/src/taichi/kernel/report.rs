@@ -57,7 +57,11 @@ impl Reporter<'_, '_> {
 
 /// The lines that have had their one warning of a kind, each as its file, the byte at which it starts, and the help.
 #[derive(Clone, Default)]
-pub struct WarnedLines(Arc<Mutex<FxHashSet<Warned>>>);
+pub struct WarnedLines {
+    lines: Arc<Mutex<FxHashSet<Warned>>>,
+    /// Present while the warnings go here, and not to the host.
+    held: Option<Arc<Mutex<Vec<Warning>>>>,
+}
 
 type Warned = (usize, usize, &'static str);
 
@@ -71,14 +75,28 @@ impl WarnedLines {
     ) {
         let Some(Location { source, span, .. }) = trace.first() else { return };
         let line_start = source.text[..span.start as usize].rfind('\n').unwrap_or_default();
-        let is_new = self.0.lock().insert((Arc::as_ptr(source).addr(), line_start, help));
+        let is_new = self.lines.lock().insert((Arc::as_ptr(source).addr(), line_start, help));
         if is_new {
-            host.warn(Warning { message: message(), help: Some(help), trace });
+            let warning = Warning { message: message(), help: Some(help), trace };
+            match &self.held {
+                Some(held) => held.lock().push(warning),
+                None => host.warn(warning),
+            }
         }
     }
 }
 
 impl Interp {
+    /// Gives the warnings of some work in place of showing them. Their lines may warn again later.
+    pub(crate) fn holding_warnings<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Vec<Warning>) {
+        let held = Arc::<Mutex<Vec<Warning>>>::default();
+        let holding = WarnedLines { held: Some(held.clone()), ..WarnedLines::default() };
+        let outer = std::mem::replace(&mut self.taichi.kernels.warned, holding);
+        let outcome = work(self);
+        self.taichi.kernels.warned = outer;
+        (outcome, std::mem::take(&mut held.lock()))
+    }
+
     pub(crate) fn warn_once(&mut self, trace: Vec<Location>, help: &'static str, message: &str) {
         self.taichi.kernels.warned.warn_once(&mut *self.host, trace, help, || message.into());
     }

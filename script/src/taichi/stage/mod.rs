@@ -43,6 +43,7 @@ pub(crate) use self::loops::{RunTimeRange, range_too_wide};
 pub(crate) use self::message::{Message, STRAY_ACCESS};
 pub(crate) use self::pack::PACK_MEMBERS;
 pub use self::place::Place;
+pub(crate) use self::real_func::RealFunc;
 pub(crate) use self::sites::{Detail, Sites};
 use crate::python::value::{BuiltinType, Object, Value};
 use crate::{Error, Interp, Result, bail, error};

@@ -64,6 +64,14 @@ impl View {
         Ok(Self { tree, ty, offset: 0, shape, strides, read_only: false, is_lent: false })
     }
 
+    /// The packed array that `tree` was allocated for.
+    pub fn whole(tree: Arc<Tree>, ty: ScalarType, shape: &[usize]) -> Self {
+        let (shape, strides) = (shape.into(), packed_strides(ty, shape));
+        let view = Self { tree, ty, offset: 0, shape, strides, read_only: false, is_lent: false };
+        assert!(view.tree.is_an_array() && view.len().saturating_mul(ty.size()) <= view.tree.bytes);
+        view
+    }
+
     /// The components of a field as one array, indexed from zero, with a last axis that picks the component.
     /// `None` if strides cannot describe them: the field is sparse or blocked, or they are not evenly spaced.
     pub fn of_fields(fields: &[ScalarField]) -> Option<Self> {
@@ -87,6 +95,11 @@ impl View {
 
     pub fn tree(&self) -> &Arc<Tree> {
         &self.tree
+    }
+
+    /// The same cells of another tree. `None` unless that has the same layout, and memory of its own.
+    pub fn in_tree(&self, tree: &Arc<Tree>) -> Option<Self> {
+        (tree.bytes > 0 && tree.has_the_layout_of(&self.tree)).then(|| Self { tree: Arc::clone(tree), ..self.clone() })
     }
 
     pub fn ty(&self) -> ScalarType {

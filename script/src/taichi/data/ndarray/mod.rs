@@ -142,7 +142,7 @@ pub struct Ndarray {
     /// The same as values. They are made once, so that they have identities.
     derivative_values: [OnceLock<Value>; 2],
     /// Whether it is a slice, a transpose or the like of another, rather than an array as it was made.
-    is_view: bool,
+    pub(super) is_view: bool,
 }
 
 impl Ndarray {
@@ -170,7 +170,7 @@ impl Ndarray {
         Ok(Value::object(array))
     }
 
-    fn plain(view: Arc<View>, kind: ArrayKind) -> Self {
+    pub(super) fn plain(view: Arc<View>, kind: ArrayKind) -> Self {
         Self { view, kind, derivatives: [None, None], derivative_values: Default::default(), is_view: false }
     }
 
@@ -185,7 +185,14 @@ impl Ndarray {
         Some(self.derivative_values[kind as usize].get_or_init(|| Value::object(derivative)).clone())
     }
 
-    fn zeros(interp: &mut Interp, kind: ArrayKind, shape: &[usize]) -> Result<Self> {
+    /// One that is a part of the program's state.
+    pub(super) fn zeros(interp: &mut Interp, kind: ArrayKind, shape: &[usize]) -> Result<Self> {
+        let (array, call) = (Self::unlisted(interp, kind, shape)?, interp.location());
+        interp.taichi.trees.made.add_array(&array, call);
+        Ok(array)
+    }
+
+    fn unlisted(interp: &mut Interp, kind: ArrayKind, shape: &[usize]) -> Result<Self> {
         interp.require_host("make an array")?;
         let words = kind.record.as_ref().map(|record| record.words);
         let shape = [shape, &kind.element_extents(), words.as_slice()].concat();
@@ -195,7 +202,7 @@ impl Ndarray {
     /// An array of one axis, from the leaves of one element after another.
     pub(crate) fn of_leaves(interp: &mut Interp, ty: &Type, leaves: &[Scalar]) -> Result<Self> {
         let width = ty.leaves().len();
-        let array = Self::zeros(interp, ArrayKind::new(ty, Names::unnamed(1))?, &[leaves.len() / width])?;
+        let array = Self::unlisted(interp, ArrayKind::new(ty, Names::unnamed(1))?, &[leaves.len() / width])?;
         let views = array.leaf_views().unwrap_or_else(|| vec![View::clone(&array.view)]);
         for (first, view) in views.iter().enumerate() {
             let own =
@@ -240,7 +247,7 @@ impl Ndarray {
         Ok(array)
     }
 
-    fn shape(&self) -> &[usize] {
+    pub(super) fn shape(&self) -> &[usize] {
         &self.view.shape()[..self.kind.rank()]
     }
 

@@ -53,6 +53,15 @@ impl Variants {
 }
 
 impl Instance {
+    /// Makes the variants that an earlier version of the instance has needed.
+    pub(super) fn vary_like(&self, interp: &mut Interp, earlier: &Self) -> Result<()> {
+        let is_made = |purpose: &Purpose| earlier.variants.made.lock()[*purpose as usize].is_some();
+        [Purpose::Reverse, Purpose::Forward]
+            .into_iter()
+            .filter(is_made)
+            .try_for_each(|it| self.variant(interp, it).map(drop))
+    }
+
     pub(super) fn variant(&self, interp: &mut Interp, purpose: Purpose) -> Result<Arc<Variant>> {
         let Variants { inputs, made, .. } = &self.variants;
         let kind = if purpose == Purpose::Forward { Derivative::Dual } else { Derivative::Grad };

@@ -164,16 +164,179 @@ namespace Fajin
             in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10,
             in Argument a11, in Argument a12, in Argument a13, in Argument a14, in Argument a15)
             => Arguments.Pass(new Warming(this), a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0)
+            => Arguments.Pass(new Binding(this), a0);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1)
+            => Arguments.Pass(new Binding(this), a0, a1);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2)
+            => Arguments.Pass(new Binding(this), a0, a1, a2);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3, a4);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3, a4, a5);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3, a4, a5, a6);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3, a4, a5, a6, a7);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3, a4, a5, a6, a7, a8);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3, a4, a5, a6, a7, a8, a9);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10,
+            in Argument a11)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10,
+            in Argument a11, in Argument a12)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10,
+            in Argument a11, in Argument a12, in Argument a13)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10,
+            in Argument a11, in Argument a12, in Argument a13, in Argument a14)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14);
+
+        /// <inheritdoc cref="Bind()"/>
+        public BoundCall Bind(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10,
+            in Argument a11, in Argument a12, in Argument a13, in Argument a14, in Argument a15)
+            => Arguments.Pass(new Binding(this), a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15);
+    }
+
+    public sealed partial class BoundCall
+    {
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0)
+            => Arguments.Pass(this, a0);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1)
+            => Arguments.Pass(this, a0, a1);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2)
+            => Arguments.Pass(this, a0, a1, a2);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3)
+            => Arguments.Pass(this, a0, a1, a2, a3);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4)
+            => Arguments.Pass(this, a0, a1, a2, a3, a4);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5)
+            => Arguments.Pass(this, a0, a1, a2, a3, a4, a5);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6)
+            => Arguments.Pass(this, a0, a1, a2, a3, a4, a5, a6);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7)
+            => Arguments.Pass(this, a0, a1, a2, a3, a4, a5, a6, a7);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8)
+            => Arguments.Pass(this, a0, a1, a2, a3, a4, a5, a6, a7, a8);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9)
+            => Arguments.Pass(this, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10)
+            => Arguments.Pass(this, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10,
+            in Argument a11)
+            => Arguments.Pass(this, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10,
+            in Argument a11, in Argument a12)
+            => Arguments.Pass(this, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10,
+            in Argument a11, in Argument a12, in Argument a13)
+            => Arguments.Pass(this, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10,
+            in Argument a11, in Argument a12, in Argument a13, in Argument a14)
+            => Arguments.Pass(this, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14);
+
+        /// <inheritdoc cref="Call()"/>
+        public Results Call(in Argument a0, in Argument a1, in Argument a2, in Argument a3, in Argument a4,
+            in Argument a5, in Argument a6, in Argument a7, in Argument a8, in Argument a9, in Argument a10,
+            in Argument a11, in Argument a12, in Argument a13, in Argument a14, in Argument a15)
+            => Arguments.Pass(this, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15);
     }
 
     internal static unsafe class Arguments
     {
-        internal static Results Pass(ICallable target)
+        internal static T Pass<T>(ICallable<T> target)
         {
             return target.Invoke(null, 0);
         }
 
-        internal static Results Pass(ICallable target, in Argument a0)
+        internal static T Pass<T>(ICallable<T> target, in Argument a0)
         {
             var values = stackalloc Native.Value[1];
             var rooms = stackalloc Argument.Room[1];
@@ -184,7 +347,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1)
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1)
         {
             var values = stackalloc Native.Value[2];
             var rooms = stackalloc Argument.Room[2];
@@ -196,7 +359,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2)
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2)
         {
             var values = stackalloc Native.Value[3];
             var rooms = stackalloc Argument.Room[3];
@@ -209,7 +372,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3)
         {
             var values = stackalloc Native.Value[4];
@@ -224,7 +387,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3, in Argument a4)
         {
             var values = stackalloc Native.Value[5];
@@ -240,7 +403,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3, in Argument a4, in Argument a5)
         {
             var values = stackalloc Native.Value[6];
@@ -257,7 +420,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3, in Argument a4, in Argument a5, in Argument a6)
         {
             var values = stackalloc Native.Value[7];
@@ -276,7 +439,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3, in Argument a4, in Argument a5, in Argument a6, in Argument a7)
         {
             var values = stackalloc Native.Value[8];
@@ -296,7 +459,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3, in Argument a4, in Argument a5, in Argument a6, in Argument a7, in Argument a8)
         {
             var values = stackalloc Native.Value[9];
@@ -317,7 +480,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3, in Argument a4, in Argument a5, in Argument a6, in Argument a7, in Argument a8,
             in Argument a9)
         {
@@ -340,7 +503,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3, in Argument a4, in Argument a5, in Argument a6, in Argument a7, in Argument a8,
             in Argument a9, in Argument a10)
         {
@@ -364,7 +527,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3, in Argument a4, in Argument a5, in Argument a6, in Argument a7, in Argument a8,
             in Argument a9, in Argument a10, in Argument a11)
         {
@@ -389,7 +552,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3, in Argument a4, in Argument a5, in Argument a6, in Argument a7, in Argument a8,
             in Argument a9, in Argument a10, in Argument a11, in Argument a12)
         {
@@ -416,7 +579,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3, in Argument a4, in Argument a5, in Argument a6, in Argument a7, in Argument a8,
             in Argument a9, in Argument a10, in Argument a11, in Argument a12, in Argument a13)
         {
@@ -444,7 +607,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3, in Argument a4, in Argument a5, in Argument a6, in Argument a7, in Argument a8,
             in Argument a9, in Argument a10, in Argument a11, in Argument a12, in Argument a13, in Argument a14)
         {
@@ -473,7 +636,7 @@ namespace Fajin
             }
         }
 
-        internal static Results Pass(ICallable target, in Argument a0, in Argument a1, in Argument a2,
+        internal static T Pass<T>(ICallable<T> target, in Argument a0, in Argument a1, in Argument a2,
             in Argument a3, in Argument a4, in Argument a5, in Argument a6, in Argument a7, in Argument a8,
             in Argument a9, in Argument a10, in Argument a11, in Argument a12, in Argument a13, in Argument a14,
             in Argument a15)

@@ -106,6 +106,8 @@ namespace Fajin
         Buffer,
         /// <summary>Only as an argument.</summary>
         Field,
+        /// <summary>Only as an argument: an array of structs, or one struct.</summary>
+        Structs,
     }
 
     /// <summary>The type of one number.</summary>
@@ -136,6 +138,43 @@ namespace Fajin
         Array,
         /// <summary>A `ti.template()` parameter, which takes anything. The kernel is compiled for each value.</summary>
         Template,
+    }
+
+    /// <summary>What a reload may throw away.</summary>
+    public enum FajinDiscard
+    {
+        /// <summary>It is refused if any data cannot be kept.</summary>
+        Nothing = 0,
+        /// <summary>Data that cannot be kept is as the new module scope left it. The rest is kept.</summary>
+        WhatCannotBeKept,
+        /// <summary>The new version starts afresh, and may be another program. It need only serve a declared
+        /// interface.</summary>
+        Everything,
+    }
+
+    public enum FajinSubject
+    {
+        Kernel = 0,
+        /// <summary>A field or an ndarray, or a member of its structs.</summary>
+        Field,
+        /// <summary>Any other value that the program has changed while it ran. It is listed only if it is not
+        /// kept.</summary>
+        Variable,
+    }
+
+    public enum FajinOutcome
+    {
+        Kept = 0,
+        Added,
+        /// <summary>Only the old version had it, and it had no data.</summary>
+        Removed,
+        /// <summary>A kernel has other code, a field has its data in another type or layout, or the text gives a
+        /// variable a new value.</summary>
+        Changed,
+        /// <summary>It has other indices, and the old data at those that both have.</summary>
+        Resized,
+        /// <summary>Its data is gone.</summary>
+        Discarded,
     }
 
     internal static unsafe partial class Native
@@ -232,6 +271,23 @@ namespace Fajin
             public ulong id;
         }
 
+        [StructLayout(LayoutKind.Sequential)]
+        internal struct Layout
+        {
+            public ulong id;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        internal struct Structs
+        {
+            public void* data;
+            public Layout layout;
+            public nuint rank;
+            public nuint* shape;
+            public nint* strides;
+            public byte read_only;
+        }
+
         [StructLayout(LayoutKind.Explicit)]
         internal struct Payload
         {
@@ -243,6 +299,7 @@ namespace Fajin
             [FieldOffset(0)] public List list;
             [FieldOffset(0)] public Buffer* buffer;
             [FieldOffset(0)] public Field field;
+            [FieldOffset(0)] public Structs* structs;
         }
 
         [StructLayout(LayoutKind.Sequential)]
@@ -254,6 +311,12 @@ namespace Fajin
 
         [StructLayout(LayoutKind.Sequential)]
         internal struct Kernel
+        {
+            public ulong id;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        internal struct BoundCall
         {
             public ulong id;
         }
@@ -271,6 +334,26 @@ namespace Fajin
 
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         internal delegate void BlockFn(void* user_data, Block* block);
+
+        [StructLayout(LayoutKind.Sequential)]
+        internal struct LayoutMember
+        {
+            public byte* name;
+            public nuint offset;
+            public FajinScalar scalar;
+            public nuint rank;
+            public nuint* shape;
+            public Layout inner;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        internal struct Snapshot
+        {
+            public ulong id;
+        }
+
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        internal delegate void BytesFn(void* user_data, void* bytes, nuint size);
 
         [StructLayout(LayoutKind.Sequential)]
         internal struct Tensor
@@ -325,6 +408,33 @@ namespace Fajin
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         internal delegate void FieldInfoFn(void* user_data, FieldInfo* info);
 
+        [StructLayout(LayoutKind.Sequential)]
+        internal struct Change
+        {
+            public FajinSubject subject;
+            public FajinOutcome outcome;
+            public byte* name;
+            public byte* detail;
+        }
+
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        internal delegate void ChangeFn(void* user_data, Change* change);
+
+        [StructLayout(LayoutKind.Sequential)]
+        internal struct Finding
+        {
+            public byte is_error;
+            public byte* class_name;
+            public byte* message;
+            public byte* file;
+            public nuint line;
+            public nuint column;
+            public byte* report;
+        }
+
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        internal delegate void FindingFn(void* user_data, Finding* finding);
+
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         internal delegate void HostFn(void* user_data, Value* arguments, nuint count, Reply reply);
 
@@ -345,6 +455,9 @@ namespace Fajin
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern FajinStatus fajin_run(Engine engine, byte* path, byte* source);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_seed_random(Engine engine, ulong seed);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern FajinStatus fajin_set_deadline(Engine engine, double seconds);
@@ -377,6 +490,9 @@ namespace Fajin
         internal static extern Value fajin_field(Field field);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Value fajin_structs(Structs* structs);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern FajinStatus fajin_find_kernel(Engine engine, byte* name, Kernel* kernel);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -386,6 +502,17 @@ namespace Fajin
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern FajinStatus fajin_warm_up(Engine engine, Kernel kernel, Value* arguments,
             nuint argument_count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_bind(Engine engine, Kernel kernel, Value* arguments,
+            nuint argument_count, BoundCall* call);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_call_bound(BoundCall call, Value* arguments, nuint argument_count,
+            Value* results, nuint capacity, nuint* result_count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_unbind(BoundCall call);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern FajinStatus fajin_find_field(Engine engine, byte* name, Field* field);
@@ -401,7 +528,63 @@ namespace Fajin
             void* user_data);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_write_block(Engine engine, Field field, nuint rank, int* origin,
+            FajinScalar scalar, void* numbers, nuint number_count);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern FajinStatus fajin_destroy_field(Engine engine, Field field);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_define_layout(nuint size, LayoutMember* members,
+            nuint member_count, Layout* layout);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_copy_structs_from_field(Engine engine, Field field,
+            Structs* target);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_copy_structs_to_field(Engine engine, Field field, Structs* source);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_create_snapshot(Snapshot* snapshot);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_destroy_snapshot(Snapshot snapshot);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_save(Engine engine, Snapshot snapshot);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_save_trees(Engine engine, Field* fields, nuint count,
+            Snapshot snapshot);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_restore(Engine engine, Snapshot snapshot);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_restore_what_fits(Engine engine, Snapshot snapshot, IntPtr dropped,
+            void* user_data);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_checksum(Engine engine, ulong* checksum);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_checksum_trees(Engine engine, Field* fields, nuint count,
+            ulong* checksum);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_write_snapshot(Engine engine, Snapshot snapshot, byte* path);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_read_snapshot(Engine engine, byte* path, Snapshot snapshot);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_snapshot_to_bytes(Engine engine, Snapshot snapshot, IntPtr take,
+            void* user_data);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_snapshot_from_bytes(Engine engine, void* bytes, nuint size,
+            Snapshot snapshot);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern FajinStatus fajin_pin_field(Engine engine, Field field, Tensor* tensor);
@@ -420,6 +603,20 @@ namespace Fajin
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern FajinStatus fajin_describe_field(Engine engine, Field field, IntPtr visit,
+            void* user_data);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_reload(Engine engine, byte* path, byte* source,
+            FajinDiscard discard, IntPtr visit_change, IntPtr visit_finding, void* user_data);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_declare_interface(Engine engine, byte* source);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_stop_using(Engine engine, byte* name);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern FajinStatus fajin_check(Engine engine, byte* path, byte* source, IntPtr visit,
             void* user_data);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]

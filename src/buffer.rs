@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use fajin_script::error;
 use fajin_script::taichi::data::Record;
+use fajin_vm::Lent;
 use fajin_vm::storage::{Tree, View};
 use smallvec::SmallVec;
 
@@ -21,7 +22,7 @@ pub trait Element: Copy + Sealed + 'static {
     const SCALAR: ScalarType;
 
     #[doc(hidden)]
-    fn add_axes(_axes: &mut impl Extend<(usize, isize)>) {}
+    fn add_axes(_add: &mut impl FnMut(usize, isize)) {}
 }
 
 macro_rules! elements {
@@ -37,9 +38,10 @@ elements!(i8 => I8, i16 => I16, i32 => I32, i64 => I64, u8 => U8, u16 => U16, u3
 impl<E: Element, const N: usize> Element for [E; N] {
     const SCALAR: ScalarType = E::SCALAR;
 
-    fn add_axes(axes: &mut impl Extend<(usize, isize)>) {
-        axes.extend([(N, size_of::<E>() as isize)]);
-        E::add_axes(axes);
+    #[inline]
+    fn add_axes(add: &mut impl FnMut(usize, isize)) {
+        add(N, size_of::<E>() as isize);
+        E::add_axes(add);
     }
 }
 
@@ -108,8 +110,16 @@ impl<'a> Buffer<'a> {
 
     #[inline]
     fn of<E: Item>(address: *mut u8, outer: impl IntoIterator<Item = (usize, isize)>, is_writable: bool) -> Self {
-        let mut axes = Axes::from_iter(outer);
-        Self { address, cells: E::cells(&mut axes), axes, is_writable, flaw: None, borrow: PhantomData }
+        let mut axes = Axes::new();
+        outer.into_iter().for_each(|axis| axes.push(axis));
+        Self {
+            address,
+            cells: E::cells(&mut |extent, stride| axes.push((extent, stride))),
+            axes,
+            is_writable,
+            flaw: None,
+            borrow: PhantomData,
+        }
     }
 
     /// Any strided memory. `strides` are in bytes, and may be negative. A stride of zero makes it read-only.
@@ -166,6 +176,12 @@ impl<'a> Buffer<'a> {
     #[inline]
     pub(crate) fn record(&self) -> fajin_script::Result<Option<&'a Arc<Record>>> {
         if let Cells::Structs(layout) = self.cells { layout.record().map(Some) } else { Ok(None) }
+    }
+
+    /// `None` if it has a flaw.
+    #[inline]
+    pub(crate) fn lent(&self) -> Option<Lent<'_>> {
+        self.flaw.is_none().then_some(Lent { first: self.address, axes: &self.axes, is_writable: self.is_writable })
     }
 
     /// Makes `view` one of this buffer. For structs its last axis covers their words.

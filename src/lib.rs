@@ -57,6 +57,7 @@ pub use engine::{Block, Engine, Field, FieldInfo, Interrupter, Kernel, KernelInf
 pub use error::{Error, Result};
 pub use fajin_derive::Struct;
 pub use fajin_script::session::{Change, Discard, Outcome, Subject};
+pub use fajin_vm::never_switch_stacks;
 pub use fajin_vm::storage::MeteredAllocator;
 pub use finding::Finding;
 pub use host::{Console, Host};

@@ -17,14 +17,14 @@ use crate::{Element, Error, Result, ScalarType};
 )]
 pub unsafe trait Item: Sized + 'static {
     #[doc(hidden)]
-    fn cells(axes: &mut impl Extend<(usize, isize)>) -> Cells<'static>;
+    fn cells(add_axis: &mut impl FnMut(usize, isize)) -> Cells<'static>;
 }
 
 // SAFETY: any bits are a number.
 unsafe impl<E: Element> Item for E {
     #[inline]
-    fn cells(axes: &mut impl Extend<(usize, isize)>) -> Cells<'static> {
-        E::add_axes(axes);
+    fn cells(add_axis: &mut impl FnMut(usize, isize)) -> Cells<'static> {
+        E::add_axes(add_axis);
         Cells::Numbers(E::SCALAR)
     }
 }
@@ -103,9 +103,8 @@ pub struct Member<'a> {
 impl<'a> Member<'a> {
     /// One that has a Rust type, and starts at the byte `offset`.
     pub fn of<T: Item>(name: &'a str, offset: usize) -> Self {
-        let mut axes = Vec::new();
-        let cells = T::cells(&mut axes);
-        Self { name, offset, cells, extents: axes.into_iter().map(|(extent, _)| extent).collect() }
+        let mut extents = Vec::new();
+        Self { name, offset, cells: T::cells(&mut |extent, _| extents.push(extent)), extents }
     }
 
     /// A number if `extents` is empty, and otherwise a packed vector or matrix.

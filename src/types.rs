@@ -22,6 +22,7 @@ macro_rules! scalar_types {
                 }
             }
 
+            #[inline]
             pub(crate) fn inner(self) -> fajin_vm::ScalarType {
                 match self {
                     $(Self::$name => fajin_vm::ScalarType::$name,)*

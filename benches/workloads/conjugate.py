@@ -29,7 +29,7 @@ def implicit_diffusion(heat: ti.template(), product: ti.template()):
 
 @ti.kernel
 def measure() -> ti.f64:
-    total = ti.f64(0)
+    total = ti.f64(0.0)
     for i, j in after:
         total += after[i, j]
     return total / SIZE**2

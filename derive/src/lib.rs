@@ -34,7 +34,7 @@ fn implement(input: &DeriveInput) -> Result<TokenStream> {
 
         // SAFETY: as above.
         unsafe impl ::fajin::Item for #name {
-            fn cells(_: &mut impl ::std::iter::Extend<(usize, isize)>) -> ::fajin::derived::Cells<'static> {
+            fn cells(_: &mut impl ::std::ops::FnMut(usize, isize)) -> ::fajin::derived::Cells<'static> {
                 ::fajin::derived::Cells::Structs(<Self as ::fajin::Struct>::layout())
             }
         }

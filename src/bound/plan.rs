@@ -1,6 +1,7 @@
 //! What a bound call runs, and how its arguments get there.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::{Arc, PoisonError};
 
 use crossbeam::sync::ShardedLock;
@@ -8,9 +9,8 @@ use crossbeam::utils::CachePadded;
 use fajin_script::session::{BoundKernel, Leaf, Role};
 use fajin_script::{Interp, Result, bail, error};
 use fajin_vm::storage::{Budget, Meter, Tree, View};
-use fajin_vm::{DefaultFloatMode, Runtime, Scalar};
+use fajin_vm::{DefaultFloatMode, Scalar, Sibling};
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 use thread_local::ThreadLocal;
 
 use super::binder::Example;
@@ -26,19 +26,21 @@ pub(super) struct Plan {
     arguments: Vec<(Role, Example)>,
     budget: Arc<Budget>,
     /// Each thread's are made from these.
-    originals: Mutex<(Runtime, Adapter)>,
+    originals: Mutex<(Sibling, Adapter)>,
     callers: ThreadLocal<CachePadded<RefCell<Caller>>>,
 }
 
-/// What one thread uses again in each call.
+/// What one thread uses again in each call. What it has of buffers dangles between calls, and a call points all of that
+/// anew before it uses any.
 struct Caller {
-    runtime: Runtime,
+    sibling: Sibling,
     host: Adapter,
     scalars: Vec<Scalar>,
-    /// Those of buffers dangle between calls, as `by_value` does. A call points each anew before it uses any.
+    /// What the sibling was last bound with.
     views: Vec<View>,
+    /// Where the sibling's memory now is.
+    addresses: Vec<Range<usize>>,
     by_value: View,
-    is_new: bool,
 }
 
 impl Plan {
@@ -46,35 +48,30 @@ impl Plan {
         let arguments = examples.iter().enumerate().map(|(number, example)| (kernel.role(number), example.clone()));
         Self {
             arguments: arguments.collect(),
+            originals: Mutex::new((kernel.sibling_of(&interp.runtime), host.clone())),
             kernel,
             locks: Vec::new(),
             budget: interp.budget.clone(),
-            originals: Mutex::new((interp.runtime.sibling(), host.clone())),
             callers: ThreadLocal::new(),
         }
     }
 
     /// Lets go of the memory that its threads hold, which the engine may be about to free or replace.
     pub fn release(&mut self) {
-        self.callers.iter_mut().for_each(|caller| caller.get_mut().runtime.release());
+        self.callers.iter_mut().for_each(|caller| caller.get_mut().sibling.release());
     }
 
+    #[cold]
     fn new_caller(&self) -> Caller {
-        let ((runtime, host), lent) = (&*self.originals.lock(), View::lent(&Tree::foreign()));
+        let ((sibling, host), by_value) = (&*self.originals.lock(), View::lent(&Tree::foreign()));
         let mut views = self.kernel.views().to_vec();
         for argument in &self.arguments {
             if let (Role::View { number, .. }, Example::Buffer { .. }) = *argument {
-                views[number] = lent.clone();
+                views[number] = by_value.clone();
             }
         }
-        Caller {
-            runtime: runtime.sibling(),
-            host: host.clone(),
-            scalars: Vec::new(),
-            views,
-            by_value: lent,
-            is_new: true,
-        }
+        let (scalars, addresses) = Default::default();
+        Caller { sibling: sibling.another(), host: host.clone(), scalars, views, addresses, by_value }
     }
 
     #[inline]
@@ -88,39 +85,65 @@ impl Plan {
         for (position, Argument(argument)) in arguments.iter().enumerate() {
             self.pass(position, argument, caller)?;
         }
-        let (mut reading, mut writing) = (SmallVec::<[_; 8]>::new(), SmallVec::<[_; 8]>::new());
-        for (lock, is_written) in &self.locks {
-            if *is_written {
-                writing.push(lock.write().unwrap_or_else(PoisonError::into_inner));
-            } else {
-                reading.push(lock.read().unwrap_or_else(PoisonError::into_inner));
+        self.kernel.add_defaults(&mut caller.scalars);
+        if !caller.sibling.is_bound() || !self.kernel.lie_apart(&caller.addresses) {
+            self.bind(arguments, caller)?;
+        }
+        self.launch_holding(&self.locks, caller)?;
+        let mut numbers = caller.sibling.results();
+        numbers.try_for_each(|number| Value::of_leaf(Leaf::Scalar(number)).map(|value| results.0.push(value)))
+    }
+
+    fn launch_holding(&self, locks: &[(Arc<ShardedLock<()>>, bool)], caller: &mut Caller) -> Result<()> {
+        match locks {
+            [] => self.kernel.launch(&mut caller.sibling, &caller.scalars, &mut caller.host),
+            [(lock, true), rest @ ..] => {
+                let _writing = lock.write().unwrap_or_else(PoisonError::into_inner);
+                self.launch_holding(rest, caller)
+            }
+            [(lock, false), rest @ ..] => {
+                let _reading = lock.read().unwrap_or_else(PoisonError::into_inner);
+                self.launch_holding(rest, caller)
             }
         }
-        let Caller { runtime, host, scalars, views, is_new, .. } = caller;
-        let mut numbers = self.kernel.launch(runtime, scalars, views, host, std::mem::take(is_new))?;
-        numbers.try_for_each(|number| Value::of_leaf(Leaf::Scalar(number)).map(|value| results.0.push(value)))
+    }
+
+    /// For a thread's first call, its first since the engine was at work, and any whose buffers are not plain.
+    #[inline(never)]
+    fn bind(&self, arguments: &[Argument<'_>], caller: &mut Caller) -> Result<()> {
+        caller.sibling.release();
+        for ((role, _), Argument(argument)) in self.arguments.iter().zip(arguments) {
+            if let (&Role::View { number, .. }, Given::Buffer(buffer)) = (role, argument) {
+                // SAFETY: the view's tree is foreign, and it is not used after this call until it points elsewhere.
+                unsafe { buffer.lend_to(&mut caller.views[number]) }?;
+            }
+        }
+        caller.addresses.clear();
+        caller.addresses.extend(self.kernel.addresses(&caller.views));
+        self.kernel.bind(&mut caller.sibling, &caller.scalars, &caller.views)
     }
 
     #[inline]
     fn pass(&self, position: usize, argument: &Given<'_>, caller: &mut Caller) -> Result<()> {
         let (role, example) = &self.arguments[position];
         match (role, argument, example) {
+            (&Role::View { number, rank }, Given::Buffer(buffer), _) if is_like(buffer, example, rank) => {
+                let lent = buffer.lent().filter(|lent| has_the_strides(&lent.axes[rank..], example, rank));
+                // SAFETY: its elements are as the example's, and each call lends each buffer again before it launches.
+                match lent.and_then(|lent| unsafe { caller.sibling.lend(number, lent) }) {
+                    Some(addresses) => caller.addresses[number] = addresses,
+                    None => caller.sibling.release(),
+                }
+                Ok(())
+            }
             (Role::Numbers, Given::Value(value), _) => {
                 self.kernel.add_value(position, &value.inner(), &mut caller.scalars)
             }
             (Role::Numbers, Given::Buffer(buffer), _) => {
                 // SAFETY: the view's tree is foreign, and the view is not used again until it points elsewhere.
                 unsafe { buffer.lend_to(&mut caller.by_value) }?;
-                self.kernel.add_memory(
-                    position,
-                    &caller.by_value,
-                    buffer.record()?.map(Arc::as_ref),
-                    &mut caller.scalars,
-                )
-            }
-            (&Role::View { number, rank }, Given::Buffer(buffer), _) if is_like(buffer, example, rank) => {
-                // SAFETY: as above, once this call has ended.
-                unsafe { buffer.lend_to(&mut caller.views[number]) }
+                let record = buffer.record()?.map(Arc::as_ref);
+                self.kernel.add_memory(position, &caller.by_value, record, &mut caller.scalars)
             }
             (_, Given::Value(value), Example::Value(bound)) if value == bound => Ok(()),
             (_, Given::Field(field), Example::Field(bound, _)) if field == bound => Ok(()),
@@ -152,4 +175,11 @@ fn is_like(buffer: &Buffer<'_>, example: &Example, rank: usize) -> bool {
     has_the_type
         && buffer.axes.len() == axes.len()
         && buffer.axes[rank..].iter().zip(&axes[rank..]).all(|((given, _), wanted)| given == wanted)
+}
+
+/// `inner` are the axes of an element, which come after `rank` others.
+#[inline]
+fn has_the_strides(inner: &[(usize, isize)], example: &Example, rank: usize) -> bool {
+    let Example::Buffer { view, .. } = example else { return false };
+    inner.is_empty() || inner.iter().zip(&view.strides()[rank..]).all(|(&(_, given), &wanted)| given as i64 == wanted)
 }

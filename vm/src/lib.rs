@@ -22,8 +22,8 @@ pub mod storage;
 pub use exec::{Fault, Observer, OutOfRange, WARNING_SITE};
 pub use float_mode::DefaultFloatMode;
 pub use runtime::{
-    AlgorithmError, Arguments, Config, Interrupter, JobSystem, KernelStats, LoadedKernel, Operand, RandomState,
-    RandomStream, RandomStreams, Runtime, Stop, StopReason, TaskRun, TaskStats, TaskTier, Tier, Tuning,
+    AlgorithmError, Arguments, Config, Interrupter, JobSystem, KernelStats, Lent, LoadedKernel, Operand, RandomState,
+    RandomStream, RandomStreams, Runtime, Sibling, Stop, StopReason, TaskRun, TaskStats, TaskTier, Tier, Tuning,
 };
 pub use scalar::{Scalar, ScalarType};
-pub use stack::with_stack;
+pub use stack::{never_switch_stacks, with_stack, with_stack_for_library, with_stack_of};

@@ -473,6 +473,10 @@ const struct FajinError *fajin_last_error(void);
 // The library's version, such as "0.1.0".
 const char *fajin_version(void);
 
+// For a process with a garbage collector that scans stacks, such as Mono's or Boehm's. From now on, a recursion that
+// outgrows its thread's stack goes on in a new thread, and not on a stack of fajin's own.
+void fajin_never_switch_stacks(void);
+
 // Makes an engine with no program. `options` may be NULL. It starts no thread until a kernel needs one.
 enum FajinStatus fajin_create_engine(const struct FajinOptions *options, struct FajinEngine *engine);
 

@@ -70,6 +70,13 @@ pub extern "C" fn fajin_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
+/// For a process with a garbage collector that scans stacks, such as Mono's or Boehm's. From now on, a recursion that
+/// outgrows its thread's stack goes on in a new thread, and not on a stack of fajin's own.
+#[unsafe(no_mangle)]
+pub extern "C" fn fajin_never_switch_stacks() {
+    fajin::never_switch_stacks();
+}
+
 /// Makes an engine with no program. `options` may be NULL. It starts no thread until a kernel needs one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fajin_create_engine(

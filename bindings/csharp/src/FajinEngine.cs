@@ -44,6 +44,8 @@ namespace Fajin
             host = new Host(options);
             host.Install(ref native);
             Native.Engine made;
+            // Mono's collector, and Unity's, would crash on finding a thread away from its own stack.
+            Native.fajin_never_switch_stacks();
             Check(Native.fajin_create_engine(&native, &made));
             (handle, isAlive) = (made, true);
         }

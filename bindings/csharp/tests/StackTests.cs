@@ -1,12 +1,7 @@
-/// <summary>A program that uses up its thread's stack goes on in segments of fajin's own.</summary>
+/// <summary>A program that uses up its thread's stack goes on in another thread.</summary>
 static class StackTests
 {
-#if NET
     const int StackSize = 256 << 10;
-#else
-    // Mono's collector aborts if it finds a callback on such a segment, so there the stack must be large enough.
-    const int StackSize = 64 << 20;
-#endif
 
     const string Dive = """
         def dive(levels, at_bottom):

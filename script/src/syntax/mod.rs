@@ -63,14 +63,17 @@ pub fn parse_statements(source: &Arc<Source>, context: Context) -> Result<Vec<To
 
 fn with_statements<T>(source: &Arc<Source>, work: impl FnOnce(&[ast::Stmt]) -> Result<T>) -> Result<T> {
     limits::check_source(source)?;
-    let parsed = ruff_python_parser::parse_unchecked_source(&source.text, ast::PySourceType::Python);
+    // Each byte of the text can nest one level deeper.
+    let parsed = fajin_vm::with_stack_for_library(source.text.len() << 10, || {
+        ruff_python_parser::parse_unchecked_source(&source.text, ast::PySourceType::Python)
+    });
     let outcome = match parsed.errors().first() {
         Some(error) => Err(syntax_error(source, error.location, error.error.to_string())),
         None => work(parsed.suite()),
     };
     // Ruff's tree is dropped recursively, and can be as deep as it has tokens.
     let stack = (64 << 10) + 256 * parsed.tokens().len();
-    stacker::maybe_grow(stack, stack, || drop(parsed));
+    fajin_vm::with_stack_of(stack, || drop(parsed));
     outcome
 }
 

@@ -1,6 +1,7 @@
 //! The tables through which one launch reaches its arguments and its memory.
 //! Each slot is checked against what it is given here; the verifier did the rest.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::LoadedKernel;
@@ -15,6 +16,16 @@ pub struct Arguments<'a> {
     pub scalars: &'a [Scalar],
     pub trees: &'a [Arc<Tree>],
     pub views: &'a [View],
+}
+
+/// A host's buffer.
+#[derive(Clone, Copy)]
+pub struct Lent<'a> {
+    /// The cell whose indices are all zero.
+    pub first: *mut u8,
+    /// The extent of each, and its stride in bytes.
+    pub axes: &'a [(usize, isize)],
+    pub is_writable: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -35,67 +46,94 @@ pub(super) struct Bindings {
     pub bases: Vec<Address>,
     pub spans: Vec<Span>,
     pub arenas: Vec<Option<Arc<Arena>>>,
-    /// Present if the arenas are kept from one launch to the next: the tree that each came from.
-    pub owners: Option<Vec<Option<Arc<Tree>>>>,
+    /// For each view, its slot and the number of its first dimension.
+    views: Vec<(usize, usize)>,
 }
 
 impl Bindings {
     pub fn bind(&mut self, kernel: &LoadedKernel, arguments: Arguments<'_>, random_key: u64) -> Result<(), Fault> {
-        let bytecode = kernel.bytecode();
-        if !arguments.scalars.iter().map(|argument| argument.ty()).eq(bytecode.parameters().iter().copied()) {
+        self.release();
+        self.frame.resize(kernel.bytecode().frame_words(), 0);
+        self.scratch.resize(kernel.scratch_words, 0);
+        self.bind_scalars(kernel, arguments.scalars, random_key)?;
+        self.bind_memory(kernel.bytecode().slots(), arguments).inspect_err(|_| self.release())
+    }
+
+    /// Starts another launch of the kernel that is bound, on the same memory.
+    #[inline]
+    pub fn bind_scalars(&mut self, kernel: &LoadedKernel, scalars: &[Scalar], random_key: u64) -> Result<(), Fault> {
+        if !scalars.iter().map(|argument| argument.ty()).eq(kernel.bytecode().parameters().iter().copied()) {
             return Err(Fault::Mismatch);
         }
-        self.frame.clear();
-        self.frame.resize(bytecode.frame_words(), 0);
+        self.frame.fill(0);
+        self.scratch.fill(0);
         self.frame[RANDOM_KEY_WORD as usize] = random_key;
         let words = &mut self.frame[FIRST_ARGUMENT_WORD as usize..];
-        words.iter_mut().zip(arguments.scalars).for_each(|(word, argument)| *word = argument.word());
+        words.iter_mut().zip(scalars).for_each(|(word, argument)| *word = argument.word());
+        Ok(())
+    }
 
-        self.scratch.clear();
-        self.scratch.resize(kernel.scratch_words, 0);
+    fn bind_memory(&mut self, slots: &[Slot], arguments: Arguments<'_>) -> Result<(), Fault> {
         self.dimensions.clear();
         self.bases.clear();
         self.spans.clear();
-        self.arenas.resize(bytecode.slots().len(), None);
-        self.owners.iter_mut().for_each(|owners| owners.resize(bytecode.slots().len(), None));
         let (mut trees, mut views) = (arguments.trees.iter().enumerate(), arguments.views.iter());
         let mut scratch = self.scratch.as_mut_ptr();
-        for (number, slot) in bytecode.slots().iter().enumerate() {
-            let (base, span) = match slot {
-                Slot::Scratch { .. } => (scratch.cast(), Span::default()),
+        for (number, slot) in slots.iter().enumerate() {
+            let (base, span, arena) = match slot {
+                Slot::Scratch { .. } => (scratch.cast(), Span::default(), None),
                 Slot::View(ty) => {
                     let view = views.next().filter(|view| ty.accepts(view)).ok_or(Fault::Mismatch)?;
-                    let arena = self.pin(number, view.tree()).ok_or(Fault::DestroyedView)?;
-                    let first = arena.at(view.offset() as isize);
-                    self.describe(view, ty, first, scratch.cast())
+                    let arena = view.tree().pin().ok_or(Fault::DestroyedView)?;
+                    self.views.push((number, self.dimensions.len()));
+                    let (base, span) = self.describe(view, ty, arena.at(view.offset() as isize), scratch.cast());
+                    (base, span, Some(arena))
                 }
                 Slot::Tree { .. } | Slot::Sparse(_) => {
-                    let (place, tree) =
+                    let (number, tree) =
                         trees.next().filter(|(_, tree)| tree.slot().can_serve_as(slot)).ok_or(Fault::Mismatch)?;
-                    (self.pin(number, tree).ok_or(Fault::Destroyed { tree: place })?.at(0), Span::default())
+                    let arena = tree.pin().ok_or(Fault::Destroyed { tree: number })?;
+                    (arena.at(0), Span::default(), Some(arena))
                 }
             };
             scratch = scratch.wrapping_add(slot.scratch_words());
             self.bases.push(Address(base));
             self.spans.push(span);
+            self.arenas.push(arena);
         }
         Ok(())
     }
 
-    #[inline]
-    fn pin(&mut self, slot: usize, tree: &Arc<Tree>) -> Option<&Arena> {
-        match self.owners.as_mut().map(|owners| &mut owners[slot]) {
-            Some(Some(owner)) if Arc::ptr_eq(owner, tree) => {}
-            Some(owner) => (*owner, self.arenas[slot]) = (Some(Arc::clone(tree)), tree.pin()),
-            None => self.arenas[slot] = tree.pin(),
-        }
-        self.arenas[slot].as_deref()
-    }
-
     /// Lets go of the memory of the latest launch.
+    #[inline]
     pub fn release(&mut self) {
         self.arenas.clear();
-        self.owners.iter_mut().for_each(Vec::clear);
+        self.views.clear();
+    }
+
+    /// Gives a view of the bound kernel other memory, of the same elements, and gives its addresses. It takes only what
+    /// is plain: cells that exist, rise in address and span less than 4 GiB. After `None` the kernel must be bound again.
+    #[inline]
+    pub fn repoint(&mut self, slots: &[Slot], view: usize, buffer: Lent<'_>) -> Option<Range<usize>> {
+        let &(slot, first) = self.views.get(view)?;
+        let Slot::View(ty) = &slots[slot] else { return None };
+        let (mut bytes, mut bits) = (ty.element_bytes, buffer.first.expose_provenance() as u64);
+        let axes = buffer.axes.get(..ty.strides.len())?.iter().zip(&ty.strides);
+        for ((&(extent, given), &fixed), dimension) in axes.zip(&mut self.dimensions[first..]) {
+            let stride = if extent > 1 { given as u64 } else { fixed };
+            let is_plain = (1..=i32::MAX as usize).contains(&extent)
+                & (extent == 1 || (1..=u32::MAX.into()).contains(&stride))
+                & (fixed == 0 || stride == fixed)
+                & (bytes <= u32::MAX.into());
+            is_plain.then_some(())?;
+            (bytes, bits) = (bytes + (extent as u64 - 1) * stride, bits | stride);
+            let extent = extent as u32;
+            *dimension = Dimension { extent, limit: extent, last: extent - 1, stride: stride as i64 };
+        }
+        (self.bases[slot], self.spans[slot]) = (Address(buffer.first), Span { bytes_before: 0, bytes });
+        let fits =
+            bytes <= u32::MAX.into() && bits & (ty.cell_bytes - 1) == 0 && (buffer.is_writable || !ty.is_written);
+        fits.then(|| buffer.first.addr()..buffer.first.addr().saturating_add(bytes as usize))
     }
 
     /// A view with no cells points at `spare`, so that a load whose indices were clamped has something to read.

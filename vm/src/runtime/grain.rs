@@ -2,6 +2,9 @@
 
 use crate::bytecode::{Form, Inst, VerifiedTask};
 
+/// One thread runs so many iterations in one go, whatever they cost.
+pub(super) const LEAST_CHUNK: u64 = 256;
+
 /// What the bytecode says about the cost of an iteration.
 #[derive(Clone, Copy)]
 pub(super) struct Grain {
@@ -29,12 +32,12 @@ impl Grain {
     }
 
     pub fn stretch(self) -> u64 {
-        ((1 << 19) / self.instructions.next_power_of_two() as u64).clamp(1 << 8, 1 << 16)
+        ((1 << 19) / self.instructions.next_power_of_two() as u64).clamp(LEAST_CHUNK, 1 << 16)
     }
 
     /// Iterations in a chunk, when a few long ones should be spread over `sharers` threads.
     pub fn chunk(self, count: u64, sharers: u64, wanted: u64) -> u64 {
-        let (least, at_most) = if self.has_inner_loop { (256, count.div_ceil(sharers)) } else { (2048, count) };
+        let (least, at_most) = if self.has_inner_loop { (LEAST_CHUNK, count.div_ceil(sharers)) } else { (2048, count) };
         (count / wanted).max(least).next_multiple_of(128).min(at_most)
     }
 }

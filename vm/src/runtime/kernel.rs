@@ -137,6 +137,7 @@ impl LoadedKernel {
     }
 
     /// Its `Display` is the disassembly.
+    #[inline]
     pub fn bytecode(&self) -> &Verified {
         &self.bytecodes.own
     }

@@ -8,6 +8,7 @@
 //! | `parallel`, `grain`, `share`, `scatter` | Cutting a loop into chunks, running them, and combining their results |
 //! | `workers`, `pool`, `contention` | The threads, and whether they would hinder each other |
 //! | `algorithms` | Bulk work, sorts and prefix sums, on those threads |
+//! | `sibling` | Launching one kernel again and again, beside other threads that do |
 //! | `random` | The streams of `ti.random` |
 //! | `stop` | Interrupts and deadlines |
 
@@ -27,6 +28,7 @@ mod promotion;
 mod random;
 mod scatter;
 mod share;
+mod sibling;
 mod specialising;
 mod stop;
 mod workers;
@@ -36,8 +38,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 pub use algorithms::{AlgorithmError, Operand};
-pub use bindings::Arguments;
 use bindings::Bindings;
+pub use bindings::{Arguments, Lent};
 use compiler::Compiler;
 use kernel::LoadedTask;
 pub use kernel::{KernelStats, LoadedKernel, TaskStats, TaskTier};
@@ -46,6 +48,7 @@ use parking_lot::Mutex;
 use promotion::Promoter;
 pub use random::{RandomState, RandomStream, RandomStreams};
 use share::Workspace;
+pub use sibling::Sibling;
 use specialising::Specialiser;
 use stop::FAULTED;
 pub use stop::{Interrupter, Stop, StopReason};
@@ -137,25 +140,6 @@ impl Runtime {
         Self::with(stop, promoter, Workers::own(config.threads.max(1)), config)
     }
 
-    /// One that launches beside other siblings, with this one's compiler, workers, cap and stop flag. This one must
-    /// launch nothing meanwhile. A host's job system is left to the host, whose threads are what run the siblings.
-    ///
-    /// So that threads write nothing that they share, it does not count its launches, and holds on to their memory until
-    /// [`Self::release`].
-    pub fn sibling(&self) -> Self {
-        let threads = if let Workers::Own(_) = self.workers { self.config.threads } else { 1 };
-        let config = Config { threads, timed: false, ..self.config.clone() };
-        let mut sibling = Self::with(self.stop.sibling(), self.promoter.clone(), self.workers.clone(), config);
-        (sibling.budget, sibling.is_sibling) = (Arc::clone(&self.budget), true);
-        sibling.bound.owners = Some(Vec::new());
-        sibling
-    }
-
-    /// Lets go of the memory that a sibling has launched on.
-    pub fn release(&mut self) {
-        self.bound.release();
-    }
-
     fn with(stop: Stop, promoter: Promoter, workers: Workers, mut config: Config) -> Self {
         config.threads = config.threads.max(1);
         Self {
@@ -242,8 +226,8 @@ impl Runtime {
         self.reserve(kernel, arguments)
     }
 
-    /// The part of [`Self::warm_up`] that each sibling needs for itself: room for all that a launch works in.
-    pub fn reserve(&mut self, kernel: &LoadedKernel, arguments: Arguments<'_>) -> Result<(), Fault> {
+    /// Takes room for all that a launch works in.
+    fn reserve(&mut self, kernel: &LoadedKernel, arguments: Arguments<'_>) -> Result<(), Fault> {
         self.results.reserve(kernel.bytecode().results().len());
         let outcome = self.bound.bind(kernel, arguments, 0);
         for task in kernel.all_tasks().filter(|_| outcome.is_ok()) {
@@ -279,19 +263,21 @@ impl Runtime {
             None => self.run(kernel, arguments, observer),
             Some(specialiser) => self.run_best_version(kernel, specialiser, arguments, observer),
         };
-        if kernel.uses_tape {
-            self.tape.release();
-            self.workspaces.iter_mut().for_each(|workspace| workspace.get_mut().tape.release());
-        }
-        if self.is_sibling {
-            return outcome;
-        }
+        self.release_tapes(kernel);
         self.bound.release();
         if outcome.is_err() {
             self.stop.flag.fetch_and(!FAULTED, Ordering::Relaxed);
         }
         kernel.count_launch(started.map(|started| started.elapsed()));
         outcome
+    }
+
+    #[inline]
+    fn release_tapes(&mut self, kernel: &LoadedKernel) {
+        if kernel.uses_tape {
+            self.tape.release();
+            self.workspaces.iter_mut().for_each(|workspace| workspace.get_mut().tape.release());
+        }
     }
 
     fn run_best_version(
@@ -332,6 +318,11 @@ impl Runtime {
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
         self.bound.bind(kernel, arguments, random::mix(self.random_state))?;
+        self.run_bound(kernel, observer)
+    }
+
+    #[inline]
+    fn run_bound(&mut self, kernel: &LoadedKernel, observer: &mut dyn Observer) -> Result<(), Fault> {
         self.run_tasks(kernel, observer)?;
         let results = kernel.bytecode().results().iter();
         self.results.clear();
@@ -383,6 +374,7 @@ impl Runtime {
     }
 
     /// What the last kernel to be launched returned, if it did not fault.
+    #[inline]
     pub fn results(&self) -> impl Iterator<Item = Scalar> {
         self.results.iter().copied()
     }

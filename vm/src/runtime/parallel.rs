@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use super::grain::wanted_chunks;
+use super::grain::{LEAST_CHUNK, wanted_chunks};
 use super::kernel::LoadedTask;
 use super::launch::Launch;
 use super::share::{Job, print_in_order};
@@ -22,6 +22,16 @@ const NANOSECONDS_PER_THREAD: f32 = SHARE_FROM_NANOSECONDS / 2.0;
 /// A loop that should take less than this is not worth reading the clock for.
 const TIME_FROM_NANOSECONDS: f32 = 2_000.0;
 const LONGEST_BANDED_ROW: u64 = 1 << 14;
+
+/// How a loop is divided: into chunks of iterations, which threads take in shares and run in stretches.
+struct Cut {
+    chunk: u64,
+    stretch: u64,
+    chunks: u64,
+    chunks_per_share: u64,
+    shares: u64,
+    threads: usize,
+}
 
 impl Runtime {
     pub(super) fn reserve_shared(&mut self, task: &LoadedTask) {
@@ -105,9 +115,8 @@ impl Runtime {
             return Ok(());
         }
         let estimate = f32::from_bits(task.iteration_nanoseconds.load(Ordering::Relaxed)) * count as f32;
-        let forced_chunk = self.config.tuning.chunk;
         let order = task.bytecode.parallel().map_or(Order::Any, |parallel| parallel.order);
-        let threads = match forced_chunk {
+        let threads = match self.config.tuning.chunk {
             _ if matches!(order, Order::Whole { .. }) => 1,
             Some(_) => self.config.threads,
             None => {
@@ -115,21 +124,7 @@ impl Runtime {
                 task.contention.as_ref().map_or(wanted, |contention| contention.threads(wanted))
             }
         };
-        // Chunk boundaries decide how floats are summed, so then they may depend on the count alone.
-        let sums_floats = reductions.iter().any(|reduction| reduction.ty.is_float());
-        let (sharers, wanted) =
-            if sums_floats { (8, wanted_chunks(8)) } else { (threads as u64, wanted_chunks(threads)) };
-        let band = self.band(task);
-        let chunk = task.grain.chunk(count, sharers, wanted).next_multiple_of(band);
-        let (chunk, stretch) =
-            (forced_chunk.map_or(chunk, |chunk| chunk.clamp(1, 1 << 30)), task.grain.stretch().next_multiple_of(band));
-        let chunks = count.div_ceil(chunk);
-        let chunks_per_share = match order {
-            Order::Any => 1,
-            _ => count.div_ceil(threads as u64).max(SHORTEST_STRETCH).div_ceil(chunk),
-        };
-        let shares = chunks.div_ceil(chunks_per_share);
-        let threads = shares.min(threads as u64) as usize;
+        let Cut { chunk, stretch, chunks, chunks_per_share, shares, threads } = self.cut(task, count, threads, order);
         let total_count = chunks as usize * reductions.len();
         self.totals.resize_with(self.totals.len().max(total_count), AtomicU64::default);
 
@@ -178,6 +173,30 @@ impl Runtime {
         Ok(())
     }
 
+    #[inline]
+    fn cut(&self, task: &LoadedTask, count: u64, threads: usize, order: Order) -> Cut {
+        let forced_chunk = self.config.tuning.chunk;
+        // Chunk boundaries decide how floats are summed, so then they may depend on the count alone.
+        let sums_floats = task.bytecode.reductions().iter().any(|reduction| reduction.ty.is_float());
+        if threads == 1 && count <= LEAST_CHUNK && !sums_floats && forced_chunk.is_none() {
+            // What follows would give the same, and its divisions would be a good part of so short a launch.
+            return Cut { chunk: count, stretch: count, chunks: 1, chunks_per_share: 1, shares: 1, threads };
+        }
+        let (sharers, wanted) =
+            if sums_floats { (8, wanted_chunks(8)) } else { (threads as u64, wanted_chunks(threads)) };
+        let band = self.band(task);
+        let chunk = task.grain.chunk(count, sharers, wanted).next_multiple_of(band);
+        let (chunk, stretch) =
+            (forced_chunk.map_or(chunk, |chunk| chunk.clamp(1, 1 << 30)), task.grain.stretch().next_multiple_of(band));
+        let chunks = count.div_ceil(chunk);
+        let chunks_per_share = match order {
+            Order::Any => 1,
+            _ => count.div_ceil(threads as u64).max(SHORTEST_STRETCH).div_ceil(chunk),
+        };
+        let shares = chunks.div_ceil(chunks_per_share);
+        Cut { chunk, stretch, chunks, chunks_per_share, shares, threads: shares.min(threads as u64) as usize }
+    }
+
     /// The iterations that a chunk must have a multiple of, for the forms that take several rows at once.
     #[inline]
     fn band(&self, task: &LoadedTask) -> u64 {
@@ -205,8 +224,10 @@ impl Runtime {
                 .chain(other.fault.take())
                 .min_by_key(|(chunk, fault)| (*fault == Fault::Interrupted, *chunk));
         }
-        print_in_order(&mut own.lines, observer);
-        own.strays.drain(..).for_each(|stray| observer.out_of_range(&stray));
+        if !own.lines.is_empty() || !own.strays.is_empty() {
+            print_in_order(&mut own.lines, observer);
+            own.strays.drain(..).for_each(|stray| observer.out_of_range(&stray));
+        }
         own.fault.take().map_or(Ok(()), |(_, fault)| Err(fault))
     }
 }

@@ -160,14 +160,16 @@ impl<'a> Job<'a> {
             for ((accumulator, reduction), total) in workspace.accumulators.iter().zip(reductions).zip(totals) {
                 total.store(accumulator.total(reduction).word(), Ordering::Relaxed);
             }
-            if let Some(observer) = &mut observer {
+            if let Some(observer) = observer.as_mut().filter(|_| !context.events.lines.is_empty()) {
                 print_in_order(&mut context.events.lines, *observer);
             }
         }
         if prepared.is_some() {
             self.launch.promoter.count(task, worked);
         }
-        workspace.lines.append(&mut context.events.lines);
-        workspace.strays.append(&mut context.events.strays);
+        if !context.events.lines.is_empty() || !context.events.strays.is_empty() {
+            workspace.lines.append(&mut context.events.lines);
+            workspace.strays.append(&mut context.events.strays);
+        }
     }
 }

@@ -47,7 +47,7 @@ pub use field::ScalarField;
 pub use foreign::Pin;
 pub use layout::{BlockType, Links};
 pub(crate) use memory::Memory;
-pub(crate) use meter::Debit;
+pub(crate) use meter::{Debit, Payer};
 pub use meter::{Meter, MeteredAllocator};
 pub use node::Node;
 pub use packing::{Calculator, Encoded, Format, Packing, PackingError, Word};
@@ -150,6 +150,7 @@ impl Tree {
         self.base.store(other.base.swap(self.base(), Ordering::Relaxed), Ordering::Relaxed);
     }
 
+    #[inline]
     fn base(&self) -> usize {
         self.base.load(Ordering::Relaxed)
     }

@@ -445,6 +445,9 @@ namespace Fajin
         internal static extern byte* fajin_version();
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern void fajin_never_switch_stacks();
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern FajinStatus fajin_create_engine(Options* options, Engine* engine);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]

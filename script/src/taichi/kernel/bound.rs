@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use fajin_compiler::Aliasing;
 use fajin_vm::storage::{Tree, View};
-use fajin_vm::{Arguments, Fault, Runtime, Scalar};
-use smallvec::SmallVec;
+use fajin_vm::{Arguments, Fault, Runtime, Scalar, Sibling};
 
 use super::Kernel;
 use super::arrays::{ArrayKey, Arrays, aliasing, check_writes};
+use super::compiled::Compiled;
 use super::conversion::{convert_memory, convert_number, of_argument, push};
 use super::instance::Instance;
 use super::launch::Scalars;
@@ -30,6 +30,8 @@ pub struct BoundKernel {
     keys: Vec<ArrayKey>,
     views: Vec<View>,
     aliasing: Aliasing,
+    /// Pairs of a view and a later view or a tree, numbered as [`Self::addresses`] gives them.
+    must_lie_apart: Vec<[usize; 2]>,
     warned: WarnedLines,
 }
 
@@ -75,6 +77,7 @@ impl Kernel {
                 keys: keys.clone(),
                 views: views.clone(),
                 aliasing: *aliasing,
+                must_lie_apart: must_lie_apart(&instance.primal, *aliasing),
                 warned: interp.taichi.kernels.warned.clone(),
             }))
         })
@@ -151,65 +154,69 @@ impl BoundKernel {
         convert(ty).map_err(|error| of_argument(&self.signature, position, ty, error))
     }
 
-    /// `views` stand for its own, and `scalars` are those of the caller's arguments. The first launch with a
-    /// runtime takes the memory that any later one needs.
+    /// What launches it on one thread.
+    pub fn sibling_of(&self, runtime: &Runtime) -> Sibling {
+        runtime.sibling(&self.instance.primal.code)
+    }
+
+    /// Completes the scalars of the caller's arguments.
     #[inline]
-    pub fn launch<'r>(
-        &self,
-        runtime: &'r mut Runtime,
-        scalars: &mut Scalars,
-        views: &[View],
-        host: &mut dyn Host,
-        is_first: bool,
-    ) -> Result<impl Iterator<Item = Scalar> + use<'r>> {
-        let Self { instance, warned, .. } = self;
-        if runtime.stop.reason().is_some() {
-            return Err(Error::stopped_by(&runtime.stop));
-        }
-        check_writes(&self.keys, views, instance, &self.signature)?;
-        if self.aliasing != Aliasing::Partial && self.are_more_aliased(views) {
+    pub fn add_defaults(&self, scalars: &mut Scalars) {
+        self.defaults.iter().for_each(|&number| scalars.push(number));
+    }
+
+    /// Gives a sibling `views` in place of its own.
+    pub fn bind(&self, sibling: &mut Sibling, scalars: &[Scalar], views: &[View]) -> Result<()> {
+        sibling.release();
+        check_writes(&self.keys, views, &self.instance, &self.signature)?;
+        let is_too_close = |&[view, other]: &[usize; 2]| match views.get(other) {
+            Some(second) => aliasing(&self.keys, [(view, &views[view]), (other, second)]) > self.aliasing,
+            None => views[view].lies_in(&self.instance.primal.trees[other - views.len()]),
+        };
+        if self.must_lie_apart.iter().any(is_too_close) {
             return Err(error!(ValueError, "the kernel writes to memory that two of its arrays or fields share")
                 .with_help("bind the call with buffers that overlap in the same way"));
         }
-        scalars.extend_from_slice(&self.defaults);
-        let (code, sites) = (&instance.primal, &instance.sites);
-        let mut reporter = Reporter { sites, host, warned, caller: &|| None, watcher: None, printed: Ok(()) };
-        let arguments = Arguments { scalars, trees: &code.trees, views };
-        if is_first {
-            // What is wrong with the arguments is for the launch to report.
-            _ = runtime.reserve(&code.code, arguments);
-        }
-        runtime.set_random_position(instance.draw());
-        let outcome = runtime.launch(&code.code, arguments, &mut reporter);
-        reporter.printed?;
-        match outcome {
-            Ok(()) => Ok(runtime.results()),
-            Err(Fault::Mismatch) => Err(error!(ValueError, "a buffer is not laid out as the one that was bound")
-                .with_help("bind another call for one that is not contiguous, or is larger than 4 GiB")),
-            Err(fault) => Err(explain(&runtime.stop, sites, fault)),
-        }
-    }
-
-    /// Memory that is only read may be shared in any way.
-    #[inline]
-    fn are_more_aliased(&self, views: &[View]) -> bool {
-        let code = &self.instance.primal;
-        let mut ranges = SmallVec::<[(Range<usize>, bool); 16]>::new();
-        views.iter().zip(&code.written_arrays).enumerate().any(|(number, (view, &is_written))| {
-            let own = view.addresses();
-            let meets = |other: &Range<usize>, is_other_written: bool| {
-                (is_written | is_other_written) & (own.start < other.end) & (other.start < own.end)
-            };
-            let mut trees = code.trees.iter().zip(&code.written_trees);
-            let is_aliased = trees.any(|(tree, &is_written)| meets(&tree.addresses(), is_written))
-                || ranges.iter().enumerate().any(|(earlier, (range, is_written))| {
-                    meets(range, *is_written)
-                        && aliasing(&self.keys, [(earlier, &views[earlier]), (number, view)]) > self.aliasing
-                });
-            ranges.push((own, is_written));
-            is_aliased
+        sibling.bind(Arguments { scalars, trees: &self.instance.primal.trees, views }).map_err(|fault| match fault {
+            Fault::Mismatch => error!(ValueError, "a buffer is not laid out as the one that was bound")
+                .with_help("bind another call for one that is not contiguous, or is larger than 4 GiB"),
+            _ => explain(sibling.stop(), &self.instance.sites, fault),
         })
     }
+
+    /// Those of `views`, and then of its fields' trees.
+    pub fn addresses<'a>(&'a self, views: &'a [View]) -> impl Iterator<Item = Range<usize>> {
+        views.iter().map(View::addresses).chain(self.instance.primal.trees.iter().map(|tree| tree.addresses()))
+    }
+
+    /// Whether [`Self::bind`] would be sure to accept views that have these [`Self::addresses`].
+    #[inline]
+    pub fn lie_apart(&self, addresses: &[Range<usize>]) -> bool {
+        self.must_lie_apart.iter().all(|&[one, other]| {
+            let (one, other) = (&addresses[one], &addresses[other]);
+            (one.end <= other.start) | (other.end <= one.start)
+        })
+    }
+
+    #[inline]
+    pub fn launch(&self, sibling: &mut Sibling, scalars: &[Scalar], host: &mut dyn Host) -> Result<()> {
+        if sibling.stop().reason().is_some() {
+            return Err(Error::stopped_by(sibling.stop()));
+        }
+        let (sites, warned) = (&self.instance.sites, &self.warned);
+        let mut reporter = Reporter { sites, host, warned, caller: &|| None, watcher: None, printed: Ok(()) };
+        let outcome = sibling.launch(scalars, self.instance.draw(), &mut reporter);
+        reporter.printed?;
+        outcome.map_err(|fault| explain(sibling.stop(), sites, fault))
+    }
+}
+
+/// Memory that is only read may be shared in any way.
+fn must_lie_apart(code: &Compiled, aliasing: Aliasing) -> Vec<[usize; 2]> {
+    let is_written = [&code.written_arrays[..], &code.written_trees].concat();
+    let views = 0..if aliasing == Aliasing::Partial { 0 } else { code.written_arrays.len() };
+    let pairs = views.flat_map(|view| (view + 1..is_written.len()).map(move |other| [view, other]));
+    pairs.filter(|&[view, other]| is_written[view] || is_written[other]).collect()
 }
 
 fn flatten(value: &Value, leaves: &mut Vec<Value>) {

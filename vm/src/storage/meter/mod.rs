@@ -52,6 +52,19 @@ impl Drop for Meter {
     }
 }
 
+/// Who pays for what a thread allocates, for another that goes on with its work.
+pub(crate) struct Payer(Option<Account>);
+
+impl Payer {
+    pub fn of_this_thread() -> Self {
+        Self(PAYER.get())
+    }
+
+    pub fn meter(&self) -> Meter {
+        Meter { outer: PAYER.replace(self.0), thread_bound: PhantomData }
+    }
+}
+
 /// Counts memory that does not come from the allocator as if it did, for as long as this lives.
 pub(crate) struct Debit {
     payer: Option<Account>,

@@ -93,6 +93,7 @@ impl View {
         })
     }
 
+    #[inline]
     pub fn tree(&self) -> &Arc<Tree> {
         &self.tree
     }
@@ -102,15 +103,18 @@ impl View {
         (tree.bytes > 0 && tree.has_the_layout_of(&self.tree)).then(|| Self { tree: Arc::clone(tree), ..self.clone() })
     }
 
+    #[inline]
     pub fn ty(&self) -> ScalarType {
         self.ty
     }
 
+    #[inline]
     pub fn shape(&self) -> &[usize] {
         &self.shape
     }
 
     /// In bytes.
+    #[inline]
     pub fn strides(&self) -> &[i64] {
         &self.strides
     }
@@ -120,10 +124,12 @@ impl View {
         self.shape.iter().fold(1, |count, &extent| count.saturating_mul(extent))
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.shape.contains(&0)
     }
 
+    #[inline]
     pub fn is_read_only(&self) -> bool {
         self.read_only
     }

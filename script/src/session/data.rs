@@ -139,6 +139,6 @@ impl Interp {
             Cells::Field(stored) => stored.leaves.iter().for_each(|leaf| _ = leaf.tree().destroy()),
             Cells::Array(view, _) => _ = view.tree().destroy(),
         }
-        self.forget_outdated_instances();
+        self.doubt_instances();
     }
 }

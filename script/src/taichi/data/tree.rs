@@ -136,7 +136,7 @@ const METHODS: &[Native] = &[Native::new("destroy", |interp, args| {
     let [] = rest.exactly()?;
     interp.require_host("destroy a tree")?;
     tree.destroy().map_err(|_| error!(TaichiRuntimeError, "this tree has already been destroyed"))?;
-    interp.forget_outdated_instances();
+    interp.doubt_instances();
     Ok(Value::None)
 })];
 

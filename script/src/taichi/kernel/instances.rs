@@ -32,11 +32,17 @@ pub struct Entry {
     pub instance: Arc<Instance>,
     /// How many instances had been added by the time of its latest call.
     pub last_use: AtomicU64,
+    /// How many trees had been destroyed when it was last known to be up to date.
+    pub trusted_at: AtomicU64,
     /// A bit for each array that its first call gave as read-only.
     pub read_only: AtomicU64,
 }
 
 impl Entry {
+    pub fn has_its_trees(&self) -> bool {
+        !self.instance.primal.trees.iter().any(|tree| tree.is_destroyed())
+    }
+
     /// Is the same for the entries that differ only in plain data.
     fn family(&self) -> u64 {
         let mut hasher = FxHasher::default();
@@ -60,9 +66,10 @@ impl Instances {
         self.by_hash.get(&hash).map_or(&[], Vec::as_slice)
     }
 
-    /// Each with its hash.
+    /// Those that could run, each with its hash.
     pub fn all(&self) -> impl Iterator<Item = (u64, &Arc<Entry>)> {
-        self.by_hash.iter().flat_map(|(&hash, entries)| entries.iter().map(move |entry| (hash, entry)))
+        let all = self.by_hash.iter().flat_map(|(&hash, entries)| entries.iter().map(move |entry| (hash, entry)));
+        all.filter(|(_, entry)| entry.has_its_trees())
     }
 
     #[inline]
@@ -89,7 +96,11 @@ impl Instances {
     /// An instance keeps its fields alive, so those that no call can reach again must go. Gives the count of the rest.
     pub fn drop_unreachable(&mut self) -> usize {
         self.added_since_sweep = 0;
-        self.retain(|entry| entry.kernel.strong_count() > 0 && entry.templates.iter().all(TemplateKey::is_alive));
+        self.retain(|entry| {
+            entry.kernel.strong_count() > 0
+                && entry.templates.iter().all(TemplateKey::is_alive)
+                && entry.has_its_trees()
+        });
         self.by_hash.len()
     }
 
@@ -109,7 +120,11 @@ impl Instances {
         self.retain(|entry| !stale.contains(&Arc::as_ptr(entry)));
     }
 
-    pub fn retain(&mut self, is_kept: impl Fn(&Arc<Entry>) -> bool) {
+    pub fn remove(&mut self, hash: u64, entry: &Arc<Entry>) {
+        self.by_hash.entry(hash).or_default().retain(|other| !Arc::ptr_eq(other, entry));
+    }
+
+    fn retain(&mut self, is_kept: impl Fn(&Arc<Entry>) -> bool) {
         self.by_hash.retain(|_, entries| {
             entries.retain(&is_kept);
             !entries.is_empty()

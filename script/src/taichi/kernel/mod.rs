@@ -67,6 +67,7 @@ pub struct Kernels {
     /// Kept between calls, so that a warm one allocates nothing.
     spare_buffers: Option<Box<(Scalars, Arrays)>>,
     last_stage: StageId,
+    trees_destroyed: u64,
     warned: WarnedLines,
     recording: Option<Box<Recording>>,
     /// Present while the code that is launched is listed.
@@ -128,11 +129,17 @@ impl Kernel {
                 && entry.aliasing == arrays.aliasing
                 && entry.arrays == arrays.keys
                 && pairs.all(|(key, argument)| key.matches(argument))
-                && let entry = entry.clone()
-                && arrays.add_held(interp, &entry.instance, arguments)?
             {
-                interp.taichi.kernels.instances.get_mut().note_use(&entry);
-                return Ok(entry);
+                let entry = entry.clone();
+                if entry.trusted_at.load(Ordering::Relaxed) != interp.taichi.kernels.trees_destroyed
+                    && !trust(interp, &entry)
+                {
+                    interp.taichi.kernels.instances.get_mut().remove(hasher.finish(), &entry);
+                    tried -= 1;
+                } else if arrays.add_held(interp, &entry.instance, arguments)? {
+                    interp.taichi.kernels.instances.get_mut().note_use(&entry);
+                    return Ok(entry);
+                }
             }
         }
         self.add_entry(interp, arguments, arrays, hasher.finish())
@@ -238,11 +245,19 @@ impl Kernel {
             aliasing: arrays.aliasing,
             instance: Arc::new(Instance::stage(interp, &self.signature, arguments, arrays)?),
             last_use: 0.into(),
+            trusted_at: interp.taichi.kernels.trees_destroyed.into(),
             read_only: arrays.read_only().into(),
         });
         interp.taichi.kernels.instances.get_mut().add(hash, entry.clone(), interp.budget.cap());
         Ok(entry)
     }
+}
+
+/// False if staging again might give something else.
+#[cold]
+fn trust(interp: &Interp, entry: &Entry) -> bool {
+    entry.trusted_at.store(interp.taichi.kernels.trees_destroyed, Ordering::Relaxed);
+    entry.has_its_trees() && entry.instance.premises.still_hold(interp)
 }
 
 impl Object for Kernel {
@@ -292,12 +307,9 @@ impl Interp {
         self.taichi.kernels.instances = Mutex::default();
     }
 
-    /// The same after a tree has been destroyed, but for the kernels that would come out as they are.
-    pub(crate) fn forget_outdated_instances(&mut self) {
-        let is_current = |instance: &Instance| {
-            !instance.primal.trees.iter().any(|tree| tree.is_destroyed()) && instance.premises.still_hold(self)
-        };
-        self.taichi.kernels.instances.lock().retain(|entry| is_current(&entry.instance));
+    /// The same after a tree has been destroyed, but for the kernels that would then come out as they are.
+    pub(crate) fn doubt_instances(&mut self) {
+        self.taichi.kernels.trees_destroyed += 1;
     }
 
     /// Gives the count of the rest.

@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Kernel;
 use super::template::TemplateKey;
@@ -132,14 +133,14 @@ fn shows<'v>(picture: &Picture, values: impl IntoIterator<Item = &'v Value>) -> 
 /// each read of those is noted by itself.
 fn each_part(value: &Value, depth: usize, visit: &mut dyn FnMut(&Value) -> bool) -> bool {
     const DEEPEST: usize = 8;
-    let inner: Vec<Value> = match value {
+    let inner: SmallVec<[Value; 16]> = match value {
         Value::Tuple(items) => items.iter().take(MOST_PARTS).cloned().collect(),
         Value::List(items) => items.lock().iter().take(MOST_PARTS).cloned().collect(),
         Value::Set(set) => set.lock().iter().take(MOST_PARTS).map(|key| key.value().clone()).collect(),
         Value::Dict(dict) => {
             dict.lock().iter().take(MOST_PARTS).flat_map(|(key, item)| [key.value().clone(), item.clone()]).collect()
         }
-        Value::Matrix(matrix) if matrix.check_alive().is_ok() => matrix.entries().into_vec(),
+        Value::Matrix(matrix) if matrix.check_alive().is_ok() => matrix.entries().into_iter().collect(),
         Value::Instance(instance) => return std::ptr::eq(instance.class.builtin_base(), &OBJECT) && visit(value),
         Value::Object(_) => return is_unchanging(value) && visit(value),
         Value::Matrix(_) | Value::Staged(_) | Value::Place(_) => return false,

@@ -23,12 +23,18 @@ struct State {
     shown: u64,
     recorder: Option<Recorder>,
     progress: Option<ProgressBar>,
+    viewer: Option<&'static Native>,
 }
 
 impl Display {
     pub fn new(frames: Option<u64>, out: Option<Destination>) -> Self {
         let recorder = out.map(|destination| Recorder::new(destination, frames == Some(1)));
         Self(Arc::new(Mutex::new(State { limit: frames, recorder, ..State::default() })))
+    }
+
+    /// `viewer` is asked before each window opens. It gives None, or a function that shows that window's frames instead.
+    pub fn with_viewer(viewer: &'static Native) -> Self {
+        Self(Arc::new(Mutex::new(State { viewer: Some(viewer), ..State::default() })))
     }
 
     pub fn has_shown_frames(&self) -> bool {
@@ -52,7 +58,7 @@ impl Display {
 impl Object for Display {
     fn builtin_type(&self) -> &'static BuiltinType {
         static TYPE: BuiltinType = BuiltinType::new("display", "Decides where frames go.")
-            .with_methods(&[Native::new("open", open), Native::new("record", record)])
+            .with_methods(&[Native::new("open", open), Native::new("record", record), Native::new("viewer", viewer)])
             .with_attributes("limit");
         &TYPE
     }
@@ -73,13 +79,19 @@ fn open(interp: &mut Interp, args: Args) -> Result<Value> {
     Window::open(&interp.str(title)?, size, interp.truth(fills_screen)?).map(Value::object)
 }
 
+fn viewer(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (Display(state), args) = args.receiver()?;
+    let viewer = state.lock().viewer;
+    viewer.map_or(Ok(Value::None), |viewer| (viewer.run)(interp, args))
+}
+
 /// Takes a canvas, the frame's number in its window, and frames per second. Of several windows, the first to reach a
 /// number is recorded.
 fn record(interp: &mut Interp, args: Args) -> Result<Value> {
     let (Display(state), args) = args.receiver()?;
     let [canvas, number, rate] = args.exactly()?;
     let Canvas(picture) = canvas.downcast().ok_or_else(|| canvas.expected("a canvas"))?;
-    let State { limit, shown, recorder, progress } = &mut *state.lock();
+    let State { limit, shown, recorder, progress, .. } = &mut *state.lock();
     if number.as_size()? as u64 >= *shown {
         *shown += 1;
         if let Some(recorder) = recorder {

@@ -14,7 +14,8 @@ use crate::arrays::Columns;
 
 const JPEG_QUALITY: u8 = 95;
 
-pub const FUNCTIONS: &[Native] = &[Native::new("read_image", read), Native::new("write_image", write)];
+pub const FUNCTIONS: &[Native] =
+    &[Native::new("read_image", read), Native::new("write_image", write), Native::new("encode_png", encode_png)];
 
 pub fn load(interp: &mut Interp, path: &Path) -> Result<DynamicImage> {
     let bytes = interp.at_path(path, |host| host.read(path))?;
@@ -63,6 +64,17 @@ fn read(interp: &mut Interp, args: Args) -> Result<Value> {
 
 fn write(interp: &mut Interp, args: Args) -> Result<Value> {
     let [image, path] = args.exactly()?;
+    let image = from_array(interp, image)?;
+    save(interp, &image, path.as_str()?.as_ref()).map(Value::from)
+}
+
+fn encode_png(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (image, mut bytes) = (from_array(interp, &args.exactly::<1>()?[0])?, Cursor::new(Vec::new()));
+    image.write_to(&mut bytes, ImageFormat::Png).map_err(|error| error!(ValueError, "cannot make a PNG: {error}"))?;
+    Ok(bytes.get_ref()[..].into())
+}
+
+fn from_array(interp: &mut Interp, image: &Value) -> Result<DynamicImage> {
     let image = &Columns::of(interp, image)?;
     let rows = (0..image.height).flat_map(|row| (0..image.width).flat_map(move |column| image.pixel(column, row)));
     let (width, height, bytes) = (image.width as u32, image.height as u32, Vec::from_iter(rows.copied()));
@@ -72,6 +84,5 @@ fn write(interp: &mut Interp, args: Args) -> Result<Value> {
         4 => ImageBuffer::from_vec(width, height, bytes).map(DynamicImage::ImageRgba8),
         _ => None,
     };
-    let image = image.ok_or_else(|| error!(ValueError, "an image file has 1, 3 or 4 channels"))?;
-    save(interp, &image, path.as_str()?.as_ref()).map(Value::from)
+    image.ok_or_else(|| error!(ValueError, "an image file has 1, 3 or 4 channels"))
 }

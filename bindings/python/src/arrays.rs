@@ -1,24 +1,65 @@
 //! Memory that crosses with no copy: in through the buffer protocol, and out as a NumPy array.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
 use fajin_script::session::guest::array_error;
 use fajin_script::{Result, bail, error};
 use fajin_stdlib::numpy::Dtype;
 use fajin_vm::ScalarType;
-use fajin_vm::storage::{Pin, Tree, View};
+use fajin_vm::storage::{Exporter, Pin, Tree, View};
+use parking_lot::Mutex;
 use pyo3::buffer::{ElementType, PyUntypedBuffer};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::errors;
 
 pub fn view_of(object: &Bound<'_, PyAny>) -> Result<View> {
+    view_of_tensor(object, None)
+}
+
+/// `tensor` is PyTorch's, if `object` is a view of one. It is told of each write.
+pub fn view_of_tensor(object: &Bound<'_, PyAny>, tensor: Option<Py<PyAny>>) -> Result<View> {
+    let lent = |buffer| Lent(Arc::new(buffer), tensor.map(Arc::new));
     match PyUntypedBuffer::get(object) {
-        Ok(buffer) => view_of_buffer(object, buffer),
-        Err(_) if let Some(row) = as_row(object) => view_of_buffer(object, row).map(|row| row.picked(0, 0)),
+        Ok(buffer) => view_of_buffer(object, lent(buffer)),
+        Err(_) if let Some(row) = as_row(object) => view_of_buffer(object, lent(row)).map(|row| row.picked(0, 0)),
         Err(error) => bail!(TaichiRuntimeTypeError, "cannot use the array: {error}"),
     }
+}
+
+type Tensor = Arc<Py<PyAny>>;
+
+struct Lent(Arc<PyUntypedBuffer>, Option<Tensor>);
+
+/// A launch has no GIL, so these wait here for its end.
+static WRITTEN: Mutex<Vec<Tensor>> = Mutex::new(Vec::new());
+static HAS_WRITTEN: AtomicBool = AtomicBool::new(false);
+
+impl Exporter for Lent {
+    fn note_write(&self) {
+        let Some(tensor) = &self.1 else { return };
+        let mut written = WRITTEN.lock();
+        if !written.iter().any(|known| Arc::ptr_eq(known, tensor)) {
+            written.push(tensor.clone());
+        }
+        HAS_WRITTEN.store(true, Relaxed);
+    }
+}
+
+/// Raises the version of each tensor that has been written, by which PyTorch knows that a gradient is spoiled.
+#[inline]
+pub fn report_writes(py: Python<'_>) -> PyResult<()> {
+    static INCREMENT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    if !HAS_WRITTEN.load(Relaxed) {
+        return Ok(());
+    }
+    HAS_WRITTEN.store(false, Relaxed);
+    let (written, increment) =
+        (std::mem::take(&mut *WRITTEN.lock()), INCREMENT.import(py, "torch.autograd.graph", "increment_version")?);
+    written.iter().try_for_each(|tensor| increment.call1((tensor.bind(py),)).map(drop))
 }
 
 /// PyO3 refuses a buffer with no axes, so such an array is given one.
@@ -28,8 +69,9 @@ fn as_row(object: &Bound<'_, PyAny>) -> Option<PyUntypedBuffer> {
     PyUntypedBuffer::get(&row).ok().filter(|row| row.shape() == [1])
 }
 
-fn view_of_buffer(object: &Bound<'_, PyAny>, buffer: PyUntypedBuffer) -> Result<View> {
+fn view_of_buffer(object: &Bound<'_, PyAny>, lent: Lent) -> Result<View> {
     static ALL_MEMORY: LazyLock<Arc<Tree>> = LazyLock::new(Tree::foreign);
+    let buffer = lent.0.clone();
     if buffer.format().to_bytes().starts_with(b"T{") {
         // Each launch on records comes by here, and NumPy is slow to name their type.
         bail!(TaichiRuntimeTypeError, "cannot use an array of records as one of numbers; take one member");
@@ -46,11 +88,10 @@ fn view_of_buffer(object: &Bound<'_, PyAny>, buffer: PyUntypedBuffer) -> Result<
     if buffer.suboffsets().is_some() {
         bail!(TaichiRuntimeTypeError, "cannot use an array whose rows are reached through pointers");
     }
-    let buffer = Arc::new(buffer);
     let axes = buffer.shape().iter().copied().zip(buffer.strides().iter().copied());
     // SAFETY: the tree keeps the buffer, whose exporter keeps these cells in place, and the view is made read-only below
     // if the buffer is. Python code that uses them during a launch gets unspecified numbers, as it does with NumPy's own loops.
-    let view = unsafe { View::foreign(&ALL_MEMORY.foreign_with(buffer.clone()), buffer.buf_ptr().cast(), ty, axes) };
+    let view = unsafe { View::foreign(&ALL_MEMORY.foreign_with(lent), buffer.buf_ptr().cast(), ty, axes) };
     let view = view.map_err(|error| error!(ValueError, "cannot use the array: {error}"))?;
     Ok(if buffer.readonly() { view.read_only() } else { view })
 }

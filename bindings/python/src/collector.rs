@@ -59,8 +59,8 @@ pub fn around_collection(phase: &str, details: &Bound<'_, PyAny>) -> PyResult<()
 
 fn prepare(py: Python<'_>) -> PyResult<()> {
     let objects = py.import("gc")?.call_method0("get_objects")?.cast_into::<PyList>()?;
-    let proxies = Vec::from_iter(objects.iter().filter_map(|object| object.cast_into_exact::<Proxy>().ok()));
-    let roots = Vec::from_iter(proxies.iter().map(|proxy| &proxy.get().0));
+    let proxies = Vec::from_iter(objects.iter().filter_map(|object| object.cast_into::<Proxy>().ok()));
+    let roots = Vec::from_iter(proxies.iter().map(|proxy| proxy.get().value()));
     let Some(under) = enter_if_idle(|_| foreign_objects_under(&roots)) else { return Ok(()) };
     let mut claimed = FxHashMap::default();
     for (proxy, values) in proxies.iter().zip(&under).filter(|(_, values)| !values.is_empty()) {

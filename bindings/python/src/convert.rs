@@ -16,7 +16,7 @@ use crate::engine::{enter, member};
 use crate::foreign::Foreign;
 use crate::identity::proxy_of;
 use crate::proxy::Proxy;
-use crate::{arrays, bridge, copies, errors};
+use crate::{arrays, bridge, classes, copies, errors};
 
 /// The builtins whose meaning in a kernel is ours. The others are called in Python.
 const SHARED_BUILTINS: &str = "Ellipsis NotImplemented abs all any bool dict divmod enumerate filter float int len list \
@@ -30,7 +30,7 @@ fn twins(py: Python<'_>) -> PyResult<&'static [(Value, Py<PyAny>)]> {
         let names = SHARED_BUILTINS.split_whitespace().map(|name| ("builtins", name)).chain([("typing", "Any")]);
         let shared =
             names.map(|(module, name)| Ok((member(py, module, name)?, py.import(module)?.getattr(name)?.unbind())));
-        let types = ScalarType::ALL.into_iter().map(|ty| Ok((ty.into(), Proxy::new(ty.into()).into_py_any(py)?)));
+        let types = ScalarType::ALL.into_iter().map(|ty| Ok((ty.into(), Proxy::wrap(py, ty.into())?.unbind())));
         _ = TWINS.set(py, shared.chain(types).collect::<PyResult<_>>()?);
     }
     Ok(TWINS.get(py).map_or(&[], Vec::as_slice))
@@ -53,14 +53,15 @@ fn read(object: &Bound<'_, PyAny>, depth: u32) -> PyResult<Value> {
     let py = object.py();
     let items = || object.try_iter()?.map(|item| read(&item?, deeper(depth)?)).collect::<PyResult<Vec<_>>>();
     Ok(match object {
-        _ if let Ok(proxy) = object.cast_exact::<Proxy>() => proxy.get().0.clone(),
         _ if let Ok(flag) = object.cast_exact::<PyBool>() => flag.is_true().into(),
         _ if object.is_instance_of::<PyInt>() => object
             .extract::<i64>()
             .map(Value::Int)
             .or_else(|_| object.extract::<num_bigint::BigInt>().map(Value::from))?,
-        _ if let Ok(float) = object.cast::<PyFloat>() => float.value().into(),
+        _ if let Ok(float) = object.cast_exact::<PyFloat>() => float.value().into(),
         _ if object.is_none() => Value::None,
+        _ if let Ok(proxy) = object.cast::<Proxy>() => proxy.get().value().clone(),
+        _ if let Ok(float) = object.cast::<PyFloat>() => float.value().into(),
         _ if let Ok(text) = object.cast::<PyString>() => text.to_str()?.into(),
         _ if object.is_exact_instance_of::<PyTuple>()
             || object.is_instance_of::<PyTuple>() && !object.hasattr("_fields")? =>
@@ -109,6 +110,9 @@ fn read_by_kind(object: &Bound<'_, PyAny>) -> PyResult<Value> {
         "array" => arrays::view_of(object).map_or_else(|error| Foreign::with_memory(object, Err(error)), array),
         "tensor" => Foreign::tensor(object),
         "number" => from_python(&object.call_method0("item")?)?,
+        "type" if let Ok(own) = bridge(py)?.call_method1("engine_type", (object,))?.cast::<Proxy>() => {
+            own.get().value().clone()
+        }
         "type"
             if let Some(name) = bridge(py)?.call_method1("dtype_name", (object,))?.extract::<Option<String>>()? =>
         {
@@ -146,6 +150,7 @@ fn write<'py>(py: Python<'py>, value: &Value, depth: u32) -> PyResult<Bound<'py,
             py.import("numpy")?.getattr(value.type_name())?.call1((write(py, &value.untyped(), depth)?,))
         }
         Value::Str(text) => (&**text).into_bound_py_any(py),
+        Value::Matrix(_) => Proxy::wrap(py, value.clone()),
         Value::Tuple(items) => PyTuple::new(py, all(items)?).map(Bound::into_any),
         Value::List(_) | Value::Dict(_) if let Some(object) = copies::object_of(py, value)? => Ok(object),
         Value::List(_) => {
@@ -186,6 +191,8 @@ fn write<'py>(py: Python<'py>, value: &Value, depth: u32) -> PyResult<Bound<'py,
         {
             Ok(twin.bind(py).clone())
         }
+        Value::Builtin(ty) => classes::of_builtin(py, ty).map(Bound::into_any),
+        Value::Class(class) => classes::of_class(py, class).map(Bound::into_any),
         _ => proxy_of(py, value),
     }
 }

@@ -1,11 +1,17 @@
-//! `--frames` and `--out` of `python -m fajin`.
+//! Where frames go other than to windows: `--frames` and `--out` of `python -m fajin`, and notebooks.
 
 use std::path::PathBuf;
 
+use fajin_script::session::guest::Native;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::engine::enter;
+use crate::convert::from_python;
+use crate::engine::{enter, lend};
+
+pub static VIEWER: Native = Native::new("viewer", |interp, _| {
+    lend(interp, |py| from_python(&py.import("fajin._notebook")?.call_method0("viewer")?))
+});
 
 /// Where the frames go, from when it is made.
 #[pyclass(frozen, module = "fajin._native")]

@@ -18,7 +18,7 @@ use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 
 use crate::host::SysStreams;
-use crate::{collector, copies, errors, interrupt, names};
+use crate::{collector, copies, display, errors, interrupt, names};
 
 /// As for the command. A greater count is ignored, as one that is no number is.
 const MOST_THREADS: usize = 1024;
@@ -28,7 +28,7 @@ static INTERP: LazyLock<Mutex<Interp>> = LazyLock::new(|| {
     options.threads = std::env::var("TI_CPU_MAX_NUM_THREADS").ok().and_then(|count| count.parse().ok());
     options.threads.take_if(|count| count.get() > MOST_THREADS);
     let mut interp = Engine::new(options, Process::<SysStreams>::default()).into_interp();
-    fajin_gui::install(&mut interp, &Default::default());
+    fajin_gui::install(&mut interp, &fajin_gui::Display::with_viewer(&display::VIEWER));
     interp.set_foreign_collector(collector::collect);
     interp.set_foreign_names(names::of_values);
     Mutex::new(interp)
@@ -49,9 +49,9 @@ thread_local! {
 /// Whether this process was forked while a thread that it does not have held the lock.
 static IS_LOST: AtomicBool = AtomicBool::new(false);
 
-pub fn after_fork() {
+pub fn after_fork(number: u64) {
     match INTERP.try_lock() {
-        Some(mut interp) => interp.forget_threads(),
+        Some(mut interp) => interp.become_child(number),
         None => IS_LOST.store(true, Ordering::Relaxed),
     }
 }

@@ -33,10 +33,10 @@ impl Foreign {
     /// An array that is not NumPy's.
     pub fn tensor(object: &Bound<'_, PyAny>) -> Value {
         let buffers = bridge(object.py()).and_then(|bridge| bridge.call_method1("buffers", (object,))?.extract());
-        let memory =
-            buffers.map_err(|error| errors::from_python(object.py(), error)).and_then(|(own, grad): (_, Option<_>)| {
-                Ok(Memory { view: arrays::view_of(&own)?, grad: grad.as_ref().map(arrays::view_of).transpose()? })
-            });
+        let view = |(cells, tensor): (Bound<'_, PyAny>, Option<Py<PyAny>>)| arrays::view_of_tensor(&cells, tensor);
+        let memory = buffers
+            .map_err(|error| errors::from_python(object.py(), error))
+            .and_then(|(own, grad): (_, Option<_>)| Ok(Memory { view: view(own)?, grad: grad.map(view).transpose()? }));
         Self::with_memory(object, memory)
     }
 
@@ -168,13 +168,13 @@ impl Object for Foreign {
             return if memory.is_ok() { Ok(None) } else { records::adopt(interp, &self.object) };
         }
         if Python::attach(|py| self.object.bind(py).is_instance_of::<PyType>()) {
-            let (name, bases, annotations, members) = lend(interp, |py| {
-                let (name, bases, annotations, members): (String, _, _, _) =
+            let (home, bases, annotations, members) = lend(interp, |py| {
+                let (home, bases, annotations, members): ([String; 2], _, _, _) =
                     bridge(py)?.call_method1("describe_class", (&self.object,))?.extract()?;
-                Ok((name, from_python(&bases)?, named_from_python(&annotations)?, named_from_python(&members)?))
+                Ok((home, from_python(&bases)?, named_from_python(&annotations)?, named_from_python(&members)?))
             })?;
             let bases = interp.collect(&bases)?;
-            return interp.adopt_class(name.into(), &bases, annotations, members).map(Some);
+            return interp.adopt_class(home.map(Into::into), &bases, annotations, members).map(Some);
         }
         let function = lend(interp, |py| {
             let description = bridge(py)?.call_method1("describe_function", (&self.object,))?;

@@ -5,7 +5,7 @@
 use std::any::Any;
 use std::sync::{Arc, LazyLock};
 
-use fajin_script::session::guest::{Struct, Value};
+use fajin_script::session::guest::Value;
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::{PyCFunction, PyWeakrefReference};
@@ -49,20 +49,35 @@ static PROXIES: LazyLock<Mutex<Proxies>> = LazyLock::new(Mutex::default);
 
 /// The same for as long as it lives, except for what is made anew at each read, such as a field's element.
 pub fn proxy_of<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
-    let is_passing =
-        matches!(value, Value::Matrix(_) | Value::Place(_) | Value::Method(_)) || value.downcast::<Struct>().is_some();
-    let new = || Bound::new(py, Proxy::new(value.clone())).map(Bound::into_any);
-    let Some(address) = value.address().filter(|_| !is_passing) else { return new() };
-    if let Some(known) = PROXIES.lock().by_address.get(&address).and_then(|known| known.bind(py).upgrade()) {
+    if let Some(known) = known(py, value) {
         return Ok(known);
     }
-    let proxy = new()?;
-    let reference = PyWeakrefReference::new(&proxy)?.unbind();
+    let proxy = Proxy::wrap(py, value.clone())?;
+    register(&proxy, value).map(|()| proxy)
+}
+
+#[inline]
+fn lasting_address(value: &Value) -> Option<usize> {
+    value.address().filter(|_| !value.has_parts_by_name() && !matches!(value, Value::Method(_)))
+}
+
+/// The object that stands for a value, if one is alive.
+#[inline]
+pub fn known<'py>(py: Python<'py>, value: &Value) -> Option<Bound<'py, PyAny>> {
+    let address = lasting_address(value)?;
+    PROXIES.lock().by_address.get(&address)?.bind(py).upgrade()
+}
+
+/// The object must keep the value alive.
+#[inline]
+pub fn register(object: &Bound<'_, PyAny>, value: &Value) -> PyResult<()> {
+    let Some(address) = lasting_address(value) else { return Ok(()) };
+    let reference = PyWeakrefReference::new(object)?.unbind();
     let Proxies { by_address, sweep_at } = &mut *PROXIES.lock();
     if by_address.len() >= *sweep_at {
-        by_address.retain(|_, known| known.bind(py).upgrade().is_some());
+        by_address.retain(|_, known| known.bind(object.py()).upgrade().is_some());
         *sweep_at = 2 * by_address.len() + 64;
     }
     by_address.insert(address, reference);
-    Ok(proxy)
+    Ok(())
 }

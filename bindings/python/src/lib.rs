@@ -4,6 +4,8 @@
 //! wrapped: CPython's objects as [`foreign::Foreign`], and ours as [`proxy::Proxy`].
 
 mod arrays;
+mod attributes;
+mod classes;
 mod collector;
 mod convert;
 mod copies;
@@ -15,10 +17,16 @@ mod host;
 mod identity;
 mod interrupt;
 mod names;
+mod pickles;
+mod protocols;
 mod proxy;
 mod records;
 
 use pyo3::prelude::*;
+
+/// So that the command's `--max-memory` covers all that a program takes.
+#[global_allocator]
+static ALLOCATOR: fajin::MeteredAllocator = fajin::MeteredAllocator::new(std::alloc::System);
 
 /// The package's `_bridge` module, which has what is simpler to say in Python.
 fn bridge(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
@@ -28,9 +36,15 @@ fn bridge(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
 
 #[pymodule]
 mod _native {
-    use fajin_script::session::guest::Value;
-    use pyo3::prelude::*;
+    use std::ffi::OsString;
+    use std::process::ExitCode;
 
+    use fajin_script::session::guest::{Value, parameters_of};
+    use pyo3::prelude::*;
+    use pyo3::types::{PyDict, PyTuple};
+
+    #[pymodule_export]
+    use crate::attributes::Member;
     #[pymodule_export]
     use crate::collector::around_collection;
     use crate::convert::to_python;
@@ -38,7 +52,47 @@ mod _native {
     use crate::display::Display;
     use crate::engine::{self, enter};
     #[pymodule_export]
+    use crate::pickles::Fields;
+    use crate::proxy::Any;
+    #[pymodule_export]
     use crate::proxy::Proxy;
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::protocols::add_to(module)
+    }
+
+    /// Calls a type of the engine's.
+    #[pyfunction]
+    fn construct<'py>(
+        ty: &Bound<'py, Proxy>,
+        positional: &Bound<'py, PyTuple>,
+        keywords: &Bound<'py, PyDict>,
+    ) -> PyResult<Any<'py>> {
+        crate::protocols::call(ty.get().value(), positional, Some(keywords))
+    }
+
+    /// Of a function that is written in Python: each name, its kind, and a tuple of its default or an empty one.
+    #[pyfunction]
+    fn parameters<'py>(function: &Bound<'py, Proxy>) -> PyResult<Any<'py>> {
+        let parameter = |(name, kind, default): (fajin_script::Name, &str, Option<Value>)| {
+            Value::tuple([name.into(), kind.into(), Value::tuple(default)])
+        };
+        let all = parameters_of(function.get().value()).map(|all| Value::tuple(all.into_iter().map(parameter)));
+        to_python(function.py(), &all.unwrap_or_default())
+    }
+
+    #[pyfunction]
+    fn is_staging(py: Python<'_>) -> PyResult<bool> {
+        enter(py, |interp| Ok(interp.is_staging()))
+    }
+
+    /// Runs the `fajin` command, which has an engine of its own, and gives its exit status.
+    #[pyfunction]
+    fn command(py: Python<'_>, arguments: Vec<OsString>) -> Option<u8> {
+        let status = py.detach(|| fajin_cli::main(arguments));
+        (0..=u8::MAX).find(|&number| ExitCode::from(number) == status)
+    }
 
     /// Whether the engine has a module such as `taichi.math`.
     #[pyfunction]
@@ -64,7 +118,7 @@ mod _native {
     }
 
     #[pyfunction]
-    fn after_fork() {
-        engine::after_fork();
+    fn after_fork(number: u64) {
+        engine::after_fork(number);
     }
 }

@@ -35,7 +35,10 @@ class Screen:
         self.events: list = []
         # Whether the left button went down in the latest frame.
         self.is_clicked = False
-        self._window = __display__.open(title, self.canvas, fills_screen) if is_shown else None  # noqa: F821
+        # In a notebook, a function that takes the place of a window.
+        self.viewer = __display__.viewer() if is_shown else None  # noqa: F821
+        has_window = is_shown and self.viewer is None
+        self._window = __display__.open(title, self.canvas, fills_screen) if has_window else None  # noqa: F821
         self._last_frame = __display__.limit  # noqa: F821
         self._due = time.perf_counter()
 
@@ -47,6 +50,9 @@ class Screen:
         if self._window is not None:
             self._wait()
             self._take_input(*self._window.present(self.canvas))
+        elif self.viewer is not None:
+            self._wait()
+            self.viewer(self.canvas.pixels())
         if self.frame == self._last_frame:
             self._end()
 

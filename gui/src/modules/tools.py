@@ -27,8 +27,9 @@ def imresize(img: Any, w: int, h: Any = None) -> Any:
 
 
 def imshow(img: Any, title: str = "imshow") -> None:
-    """Waits until the window is closed, or Escape is pressed."""
+    """Waits until the window is closed, or Escape is pressed. In a notebook it draws the picture, and goes on."""
     with ti.GUI(title, res=img.shape[:2]) as gui:
         while gui.running and not gui.get_event(gui.ESCAPE):
             gui.set_image(img)
             gui.show()
+            gui.running = gui.running and gui._screen.viewer is None

@@ -21,6 +21,7 @@ pub static TYPE: BuiltinType = BuiltinType::new(
     "SparseMatrix",
     "SparseMatrix(n, m=n, dtype=ti.f32)\nA matrix that keeps only its entries. A `SparseMatrixBuilder` makes one.",
 )
+.with_protocols(BuiltinType::INDEXED)
 .made_by(empty)
 .with_methods(METHODS)
 .with_functions(&[CONSTRUCTORS])

@@ -46,15 +46,17 @@ impl Interp {
         })))
     }
 
-    /// `bases` are the struct types that it derives from. Whatever else it inherits is among its `members`.
+    /// `home` is its module and its path there. `bases` are the struct types that it derives from. Whatever else it inherits is among its `members`.
     pub fn adopt_class(
         &mut self,
-        name: Name,
+        home: [Name; 2],
         bases: &[Value],
         annotations: Attributes,
         members: Attributes,
     ) -> Result<Value> {
+        let name = home[1].rsplit('.').next().unwrap_or_default().into();
         let mut class = Class::new(name, &self.base_classes(bases)?, members)?;
+        class.home = home;
         for (name, member) in class.attributes.all() {
             if member.is_foreign() && member.type_name() == "property" {
                 let [getter, setter] = ["fget", "fset"].map(|part| self.attribute(&member, part));

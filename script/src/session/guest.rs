@@ -5,12 +5,13 @@ use fajin_vm::Stop;
 pub use crate::python::Changes;
 use crate::python::eval::ModuleId;
 pub use crate::python::value::{
-    Args, Attributes, BoundMethod, BuiltinType, Complex, Dict, Graph, Iter, Marker, Memory, Native, Object, Range,
-    Slice, Value, foreign_objects_under,
+    Args, Attributes, BoundMethod, BuiltinType, Class, Complex, Dict, Graph, Iter, Marker, Memory, Native, Object,
+    Range, Slice, Value, foreign_objects_under,
 };
 pub use crate::session::ForeignFunction;
+use crate::syntax::ParameterKind;
 pub use crate::taichi::Access;
-pub use crate::taichi::data::{MATRIX_FIELD, NDARRAY, Ndarray, SCALAR_FIELD, STRUCT_FIELD, Struct, Type, array_error};
+pub use crate::taichi::data::{Group, Ndarray, Struct, Type, array_error};
 use crate::{Interp, Name};
 
 impl Interp {
@@ -23,8 +24,42 @@ impl Interp {
         &self.runtime.stop
     }
 
-    /// For the child of a fork, in which only the calling thread lives on.
-    pub fn forget_threads(&mut self) {
+    /// For the child of a fork, in which only the calling thread lives on. Each of a parent's children has its own
+    /// `number`, and so its own random numbers.
+    pub fn become_child(&mut self, number: u64) {
         self.runtime.forget_threads();
+        self.taichi.random.branch(number);
+    }
+}
+
+/// Of a function that is written in Python: each name, the name of its kind in `inspect`, and any default.
+pub fn parameters_of(function: &Value) -> Option<Vec<(Name, &'static str, Option<Value>)>> {
+    let function =
+        if let Value::Function(function) = function { function } else { function.as_object()?.function()? };
+    let parameters = function.code.parameters.iter().zip(&function.defaults).map(|(parameter, default)| {
+        let kind = match parameter.kind {
+            ParameterKind::PositionalOnly => "POSITIONAL_ONLY",
+            ParameterKind::Ordinary => "POSITIONAL_OR_KEYWORD",
+            ParameterKind::ExtraPositional => "VAR_POSITIONAL",
+            ParameterKind::KeywordOnly => "KEYWORD_ONLY",
+            ParameterKind::ExtraKeywords => "VAR_KEYWORD",
+        };
+        (parameter.name.clone(), kind, default.clone())
+    });
+    Some(parameters.collect())
+}
+
+impl Value {
+    /// Whether its attributes are its entries or members, as those of `v.x` and `ray.origin` are.
+    pub fn has_parts_by_name(&self) -> bool {
+        matches!(self, Self::Matrix(_) | Self::Place(_)) || self.downcast::<Struct>().is_some()
+    }
+
+    /// Whether it stands for a kernel's variable, or for an element of a field or an array.
+    pub fn is_an_element(&self) -> bool {
+        match self {
+            Self::Matrix(matrix) => matrix.is_an_element(),
+            _ => matches!(self, Self::Place(_)) || self.downcast().is_some_and(Struct::is_an_element),
+        }
     }
 }

@@ -16,7 +16,7 @@ use fajin_vm::{RandomStreams, ScalarType};
 use self::data::Trees;
 use self::garbage::Garbage;
 use self::kernel::Kernels;
-pub use self::kernel::{Access, RECORDING, kernel as define_kernel, profile};
+pub use self::kernel::{Access, KERNEL, RECORDING, kernel as define_kernel, profile};
 use self::profile::Profile;
 use self::stage::Stage;
 use crate::python::value::Value;

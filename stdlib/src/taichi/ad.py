@@ -36,12 +36,13 @@ class Tape:
     def __enter__(self) -> "Tape":
         assert not self.entered, "a Tape can be entered only once"
         _check_can_begin()
-        loss = self.loss
+        # Another library's tensor stands for an ndarray over its memory.
+        loss = self.loss = _as_array(self.loss)
         if isinstance(loss, _ti.Field):
             if loss.shape != ():
                 raise RuntimeError(f"the loss of a Tape must be a field of shape (), not {loss.shape}")
         elif not isinstance(loss, _ti.Ndarray):
-            raise TypeError(f"the loss of a Tape must be a field or an ndarray, not `{type(loss).__name__}`")
+            raise TypeError(f"the loss of a Tape must be a field, an ndarray or a tensor, not `{type(loss).__name__}`")
         elif _count(loss.shape) != 1:
             raise RuntimeError(f"the loss of a Tape must be an ndarray of one element, not of shape {loss.shape}")
         if _placed(loss, "grad") is None:

@@ -6,6 +6,7 @@ mod config;
 mod containers;
 mod functions;
 mod init;
+pub mod internals;
 mod language;
 pub mod linalg;
 pub mod math;
@@ -41,7 +42,7 @@ pub const GRAD_CHECK: Library =
     Library { name: "_taichi_grad_check", define: |_, _| {}, source: Some(source!("taichi/grad_check.py")) };
 
 fn define(interp: &Interp, module: &mut Module) {
-    module.add_unsupported_but(unsupported::IN_TAICHI, INTERNALS);
+    module.add_unsupported_but(unsupported::IN_TAICHI, internals::look_up);
     module.add(LATE_NAMES);
     if interp.library("taichi.ui").is_none() {
         module.add_unsupported(unsupported::WITHOUT_A_DISPLAY);
@@ -66,11 +67,6 @@ fn define(interp: &Interp, module: &mut Module) {
     module.set("__version__", Value::tuple([1, 7, 4].map(Value::Int)));
 }
 
-/// Taichi has no public name for this.
-const INTERNALS: &[Native] = &[Native::new("lang.util.to_numpy_type", |interp, args| {
-    crate::numpy::to_dtype(interp, args.bind(["dt"], [])?.0[0]).map(Value::object)
-})];
-
 /// The classes are parsed only for the programs that use them, and `cfg` comes and goes.
 const LATE_NAMES: &[Native] = &[Native::new("__getattr__", |interp, args| match args.exactly::<1>()?[0].as_str()? {
     name @ "GUI" => member(interp, "taichi.ui.gui", name),
@@ -88,21 +84,6 @@ fn argpack(interp: &mut Interp, args: Args) -> Result<Value> {
     let [] = Args { keywords: &[], ..args }.exactly()?;
     member(interp, ARGPACK.name, "_make_type").and_then(|make| interp.call(&make, args))
 }
-
-/// Programs ask it which GPU back ends there are.
-pub const CORE: Library = Library {
-    name: "taichi._lib.core",
-    define: |_, module| module.add(PROBES),
-    source: Some(|| "GGUI_AVAILABLE = False".into()),
-};
-pub const AROUND_CORE: Library = Library { name: "taichi._lib", define: |_, _| {}, source: None };
-
-const PROBES: &[Native] = &[
-    Native::new("with_vulkan", |_, _| Ok(false.into())),
-    Native::new("with_cuda", |_, _| Ok(false.into())),
-    Native::new("with_metal", |_, _| Ok(false.into())),
-    Native::new("with_opengl", |_, _| Ok(false.into())),
-];
 
 const COMPILE_TIME: &[Native] = &[
     // Every instance of a class can have kernels and be a template argument, so there is nothing to mark.

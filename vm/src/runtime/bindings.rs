@@ -85,6 +85,9 @@ impl Bindings {
                 Slot::View(ty) => {
                     let view = views.next().filter(|view| ty.accepts(view)).ok_or(Fault::Mismatch)?;
                     let arena = view.tree().pin().ok_or(Fault::DestroyedView)?;
+                    if ty.is_written {
+                        arena.note_write();
+                    }
                     self.views.push((number, self.dimensions.len()));
                     let (base, span) = self.describe(view, ty, arena.at(view.offset() as isize), scratch.cast());
                     (base, span, Some(arena))

@@ -74,6 +74,12 @@ impl RandomStreams {
         self.streams.iter().for_each(|stream| stream.position.store(start(seed, &stream.name), Relaxed));
     }
 
+    /// Starts every stream again, from a seed that depends on where they all stand and on `number`.
+    pub fn branch(&mut self, number: u64) {
+        let start = mix(self.seed ^ mix(number.wrapping_add(STEP)));
+        self.set_seed(self.streams.iter().fold(start, |seed, stream| mix(seed ^ stream.position())));
+    }
+
     pub fn state(&self) -> RandomState {
         let mut state = RandomState::default();
         self.save(&mut state);

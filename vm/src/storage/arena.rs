@@ -14,7 +14,7 @@ use super::directory::Directory;
 use super::layout::{Layout, Owner, SLACK_BYTES, TOO_LARGE};
 use super::memory::Memory;
 use super::pool::Blocks;
-use super::{Budget, Gate, GateKind, Leaf, Meter, StorageError};
+use super::{Budget, Exporter, Gate, GateKind, Leaf, Meter, StorageError};
 use crate::bytecode::Slot;
 use crate::cells::read_cell;
 
@@ -23,7 +23,7 @@ pub(crate) struct Arena {
     root: Memory,
     pub(super) blocks: Mutex<Blocks>,
     /// For a foreign tree, what keeps its memory.
-    _owner: Option<Box<dyn Send + Sync>>,
+    exporter: Option<Box<dyn Exporter>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,14 +67,19 @@ impl Arena {
         Ok(Self::over(Layout::opaque(), root, charge))
     }
 
-    pub(super) fn foreign(owner: Box<dyn Send + Sync>) -> Self {
+    pub(super) fn foreign(exporter: Box<dyn Exporter>) -> Self {
         let mut arena = Self::over(Layout::opaque(), Memory::null(), Charge::new(&Arc::default()));
-        arena._owner = Some(owner);
+        arena.exporter = Some(exporter);
         arena
     }
 
     fn over(layout: Arc<Layout>, root: Memory, charge: Charge) -> Self {
-        Self { blocks: Mutex::new(Blocks::new(layout.blocks.len(), charge)), layout, root, _owner: None }
+        Self { blocks: Mutex::new(Blocks::new(layout.blocks.len(), charge)), layout, root, exporter: None }
+    }
+
+    #[inline]
+    pub fn note_write(&self) {
+        self.exporter.iter().for_each(|exporter| exporter.note_write());
     }
 
     pub fn base(&self) -> *mut u8 {

@@ -4,6 +4,14 @@ use std::sync::Arc;
 
 use super::{Arena, StorageError, Tree, View};
 
+/// What keeps the memory of a foreign tree.
+pub trait Exporter: Send + Sync + 'static {
+    /// A kernel or a copy is about to write to that memory.
+    fn note_write(&self) {}
+}
+
+impl Exporter for () {}
+
 impl Tree {
     /// A tree that stands for all of the host's memory: its base is address zero. Destroying it ends every view of it.
     pub fn foreign() -> Arc<Self> {
@@ -11,7 +19,7 @@ impl Tree {
     }
 
     /// Another such tree, which keeps `owner` until it has ended and no launch or [`Pin`] uses it.
-    pub fn foreign_with(&self, owner: impl Send + Sync + 'static) -> Arc<Self> {
+    pub fn foreign_with(&self, owner: impl Exporter) -> Arc<Self> {
         assert_eq!(self.base(), 0, "the tree is not foreign");
         Self::over(Arena::foreign(Box::new(owner)))
     }

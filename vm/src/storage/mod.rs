@@ -44,7 +44,7 @@ pub use budget::Budget;
 pub(crate) use budget::Charge;
 pub use column::Column;
 pub use field::ScalarField;
-pub use foreign::Pin;
+pub use foreign::{Exporter, Pin};
 pub use layout::{BlockType, Links};
 pub(crate) use memory::Memory;
 pub(crate) use meter::{Debit, Payer};

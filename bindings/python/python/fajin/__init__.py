@@ -2,4 +2,5 @@
 
 from fajin import _modules
 
+stand_in = _modules.stand_in
 _modules.serve_as_package(__name__)

@@ -77,6 +77,11 @@ class _Kinds(dict[weakref.ref[type], str]):
 kinds = _Kinds()
 
 
+def engine_type(kind: Any) -> Any:
+    """What one of our classes stands for. None for any other, a program's subclass too."""
+    return vars(kind).get("_type") if isinstance(kind, type) and issubclass(kind, _native.Value) else None
+
+
 def dtype_name(value: Any) -> str | None:
     numpy = sys.modules.get("numpy")
     if numpy and (isinstance(value, numpy.dtype) or any(value is known for known in numpy.sctypeDict.values())):
@@ -89,11 +94,12 @@ def tuple_annotation(value: Any) -> tuple[Any, ...] | None:
 
 
 def buffers(tensor: Any) -> tuple[Any, Any]:
-    """The memory of an array that is not NumPy's, and that of its gradient."""
+    """The memory of an array that is not NumPy's, and that of its gradient, each with the tensor to tell of writes."""
     try:
         if _is_from("torch", "Tensor", type(tensor)):
             return _torch_buffers(tensor)
-        return importlib.import_module("numpy").from_dlpack(tensor) if hasattr(tensor, "__dlpack__") else tensor, None
+        cells = importlib.import_module("numpy").from_dlpack(tensor) if hasattr(tensor, "__dlpack__") else tensor
+        return (cells, None), None
     except (BufferError, RuntimeError, TypeError) as error:
         raise fajin.TaichiRuntimeTypeError(f"cannot use the tensor: {error}") from None
 
@@ -103,7 +109,7 @@ def _torch_buffers(tensor: Any) -> tuple[Any, Any]:
         raise TypeError(f"it is on the device {tensor.device}, and fajin runs on the CPU; use `.cpu()`")
     if tensor.is_complex():
         raise TypeError(f"kernels have no {tensor.dtype}; use `torch.view_as_real`")
-    own = tensor.detach().numpy()
+    own = _lend(tensor)
     if not tensor.requires_grad:
         return own, None
     import warnings
@@ -113,46 +119,16 @@ def _torch_buffers(tensor: Any) -> tuple[Any, Any]:
         warnings.simplefilter("ignore")
         if tensor.grad is None:
             tensor.grad = tensor.new_zeros(tensor.shape)
-        return own, tensor.grad.detach().numpy()
+        elif 0 in tensor.grad.stride():
+            # The gradient of a sum is one number that is repeated, and the kernel's gradient writes each cell.
+            tensor.grad = tensor.grad.contiguous()
+        return own, _lend(tensor.grad)
 
 
-class Arrays:
-    """The methods that fields, ndarrays and sparse matrices have only in Python."""
-
-    def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> Any:
-        shared = self._shared()
-        if shared is None and copy is False:
-            raise ValueError("only an ndarray or a dense field can share its memory")
-        numpy, cells = importlib.import_module("numpy"), self.to_numpy() if shared is None else shared
-        # NumPy 1 does not take `copy=None`.
-        return numpy.asarray(cells, dtype) if copy is None else numpy.array(cells, dtype, copy=copy)
-
-    def __dlpack__(self: Any, **options: Any) -> Any:
-        shared = self._shared()
-        if shared is None:
-            raise BufferError("only an ndarray or a dense field can share its memory; use `to_numpy` or `to_torch`")
-        return shared.__dlpack__(**options)
-
-    def __dlpack_device__(self: Any) -> tuple[int, int]:
-        cpu = 1
-        return cpu, 0
-
-    def from_torch(self: Any, arr: Any) -> None:
-        self.from_numpy(arr)
-
-    def to_torch(self: Any, device: Any = None, **options: Any) -> Any:
-        torch = importlib.import_module("torch")
-
-        def convert(data: Any) -> Any:
-            if isinstance(data, dict):
-                return {name: convert(member) for name, member in data.items()}
-            return torch.from_numpy(data).to(device)
-
-        return convert(self.to_numpy(**options))
-
-    def to_scipy(self: Any) -> Any:
-        rows, columns, values = self.to_triplets()
-        return importlib.import_module("scipy.sparse").csr_array((values, (rows, columns)), shape=self.shape)
+def _lend(tensor: Any) -> tuple[Any, Any]:
+    """A detached tensor has the same version counter, and keeps no graph alive. One from inference mode has none."""
+    detached = tensor.detach()
+    return detached.numpy(), None if detached.is_inference() else detached
 
 
 def _annotations(owner: Any, globals: dict[str, Any]) -> dict[str, Any]:
@@ -168,8 +144,8 @@ def _annotations(owner: Any, globals: dict[str, Any]) -> dict[str, Any]:
         raise fajin.TaichiSyntaxError(f"an annotation of `{owner.__name__}` is not a type: {error}") from None
 
 
-def describe_class(kind: type) -> tuple[str, tuple[Any, ...], dict[str, Any], dict[str, Any]]:
-    """Its name, the struct types that it derives from, its annotations and its members."""
+def describe_class(kind: type) -> tuple[list[str], tuple[Any, ...], dict[str, Any], dict[str, Any]]:
+    """Its module and its path there, the struct types that it derives from, its annotations and its members."""
     members = {name: member for base in kind.__mro__[-2::-1] for name, member in vars(base).items()}
     members = {name: member for name, member in members.items() if not name.startswith("__") or callable(member)}
     named = (base for own in kind.__mro__ for base in vars(own).get("__orig_bases__", ()))
@@ -181,7 +157,7 @@ def describe_class(kind: type) -> tuple[str, tuple[Any, ...], dict[str, Any], di
     annotations: dict[str, Any] = {}
     for base in annotated:
         annotations |= _annotations(base, vars(sys.modules.get(base.__module__, builtins)))
-    return kind.__name__, structs, annotations, members
+    return [kind.__module__, kind.__qualname__], structs, annotations, members
 
 
 def describe_function(function: Any) -> tuple[Any, ...] | None:
@@ -194,11 +170,7 @@ def describe_function(function: Any) -> tuple[Any, ...] | None:
     code = function.__code__
     if code.co_name == "<lambda>":
         raise fajin.TaichiSyntaxError("a kernel or a func must be defined with `def`")
-    try:
-        lines, first = inspect.getsourcelines(code)
-    except OSError:
-        advice = "define it in a file, in IPython or Jupyter, or in `fajin repl`"
-        raise fajin.TaichiSyntaxError(f"Python has kept no source for `{code.co_name}`: {advice}") from None
+    lines, first = importlib.import_module("fajin._sources").lines_of(code)
     opening = ["if 1:\n"] if lines[0][0].isspace() else []
     text = "\n" * (first - 1 - len(opening)) + "".join(opening + lines)
 

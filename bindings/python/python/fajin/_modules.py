@@ -74,13 +74,36 @@ class _Alias(_Submodules):
         sys.modules[module.__name__] = importlib.import_module("fajin" + module.__name__.removeprefix("taichi"))
 
 
+class _Forks:
+    """Numbers this process's children, each of which then draws random numbers of its own."""
+
+    count = 0
+
+    def before(self) -> None:
+        self.count += 1
+
+    def after_in_child(self) -> None:
+        _native.after_fork(self.count)
+        self.count = 0
+
+
 def serve_as_package(name: str) -> None:
     sys.meta_path.append(_Submodules())
     _fill(sys.modules[name])
     gc.callbacks.append(_native.around_collection)
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=_native.after_fork)
+        forks = _Forks()
+        os.register_at_fork(before=forks.before, after_in_child=forks.after_in_child)
 
 
-def serve_as_taichi() -> None:
-    sys.meta_path.insert(0, _Alias())
+def stand_in() -> None:
+    """From now on `import taichi` means fajin, in this process and in those that it starts."""
+    if sys.modules.get("taichi", sys.modules["fajin"]) is not sys.modules["fajin"]:
+        raise RuntimeError("Taichi itself has already been imported; set FAJIN_AS_TAICHI=1 before Python starts")
+    os.environ["FAJIN_AS_TAICHI"] = "1"
+    if not any(isinstance(finder, _Alias) for finder in sys.meta_path):
+        sys.meta_path.insert(0, _Alias())
+    # `multiprocessing` hands its workers the path, even where `fajin.pth` is not read.
+    switch = str(Path(__file__).with_name("_switch"))
+    if switch not in sys.path:
+        sys.path.insert(1, switch)

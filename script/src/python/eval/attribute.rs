@@ -246,7 +246,7 @@ impl Interp {
         Ok(())
     }
 
-    pub(crate) fn delete_attribute(&mut self, owner: &Value, name: &str) -> Result<()> {
+    pub fn delete_attribute(&mut self, owner: &Value, name: &str) -> Result<()> {
         match owner {
             Value::Instance(_) if self.call_special(owner, "__delattr__", &[name.into()])?.is_some() => Ok(()),
             _ => self.delete_plain_attribute(owner, name),
@@ -272,6 +272,7 @@ impl Interp {
             Value::Instance(instance) => instance.attributes.lock().remove(name),
             Value::Function(function) => function.attributes.lock().remove(name),
             Value::Class(class) => class.attributes.remove(name),
+            Value::Object(object) if object.delete_attribute(name) => return Ok(()),
             _ => bail!(AttributeError, "cannot delete '{name}' of a '{}' object", owner.type_name()),
         };
         removed.map(drop).ok_or_else(|| self.no_attribute(owner, name))

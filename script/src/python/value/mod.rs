@@ -187,6 +187,16 @@ impl Value {
         }
     }
 
+    /// The memory of NumPy's array, or of another library's.
+    pub fn cells(&self) -> Option<&View> {
+        self.view().or_else(|| Some(&self.memory()?.ok()?.view))
+    }
+
+    /// Whether it stands for a name of Taichi's that fajin lacks.
+    pub fn is_unsupported(&self) -> bool {
+        self.downcast::<Unsupported>().is_some()
+    }
+
     pub fn type_name(&self) -> &str {
         match self {
             Self::Instance(instance) => &instance.class.name,

@@ -47,6 +47,11 @@ pub trait Object: Any + Send + Sync {
         Err(cannot_set(self.type_name(), name))
     }
 
+    /// Whether it had one of that name that could go.
+    fn delete_attribute(&self, _name: &str) -> bool {
+        false
+    }
+
     fn item(&self, _interp: &mut Interp, _index: &Value) -> Result<Value> {
         Err(lacking(self.type_name(), "is not subscriptable"))
     }

@@ -2,7 +2,6 @@
 //! is missing when it is used.
 
 use super::{Args, BuiltinType, Iter, Native, Object, Value};
-use crate::source::Name;
 use crate::syntax::Operator;
 use crate::{Error, Interp, Module, Result, error};
 
@@ -12,24 +11,24 @@ pub type Feature = (&'static str, &'static str);
 #[derive(Clone)]
 pub(crate) struct Unsupported {
     feature: &'static str,
-    /// The module that has its first name.
-    home: Name,
     name: String,
     /// Stands as the type's name, so that a message about any other use gives the cause too.
     description: String,
     makes_annotation: bool,
-    /// What fajin does have inside it, by whole dotted names.
-    exceptions: &'static [Native],
+    exceptions: Exceptions,
 }
+
+/// Gives what fajin does have inside such a name, by the whole dotted name.
+pub type Exceptions = fn(&mut Interp, &str) -> Result<Option<Value>>;
 
 const NOTE: &str = " (not supported)";
 
 impl Module {
     pub fn add_unsupported(&mut self, features: &[Feature]) {
-        self.add_unsupported_but(features, &[]);
+        self.add_unsupported_but(features, |_, _| Ok(None));
     }
 
-    pub fn add_unsupported_but(&mut self, features: &[Feature], exceptions: &'static [Native]) {
+    pub fn add_unsupported_but(&mut self, features: &[Feature], exceptions: Exceptions) {
         for &(feature, names) in features {
             for written in names.split(' ') {
                 let name = written.trim_end_matches("()");
@@ -38,7 +37,6 @@ impl Module {
                     name,
                     Value::object(Unsupported {
                         feature,
-                        home: self.name.clone(),
                         name: name.into(),
                         description,
                         makes_annotation,
@@ -54,18 +52,13 @@ impl Unsupported {
     pub fn refusal(&self) -> Error {
         error!(NotImplementedError, "`{}` is not supported: fajin does not have {}", self.name, self.feature)
     }
-
-    /// Taichi's internals also hold its public classes, and `isinstance` must know them by those paths too.
-    fn public_class(&self, interp: &mut Interp, name: &str) -> Option<Value> {
-        let home = Value::Module(interp.import(&self.home).ok().filter(|_| name.starts_with(char::is_uppercase))?);
-        interp.attribute(&home, name).ok().filter(|class| class.downcast::<Self>().is_none())
-    }
 }
 
 impl Object for Unsupported {
     fn builtin_type(&self) -> &'static BuiltinType {
-        static TYPE: BuiltinType =
-            BuiltinType::new("unsupported", "A name of Taichi's that fajin lacks.").with_methods(METHODS);
+        static TYPE: BuiltinType = BuiltinType::new("unsupported", "A name of Taichi's that fajin lacks.")
+            .with_methods(METHODS)
+            .with_protocols("__call__ __iter__ __getitem__");
         &TYPE
     }
 
@@ -75,12 +68,9 @@ impl Object for Unsupported {
 
     /// Python's own tools ask any object for special names.
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
-        if let Some(class) = self.public_class(interp, name) {
-            return Ok(Some(class));
-        }
         let description = format!("{}.{name}{NOTE}", self.description.trim_end_matches(NOTE));
         let part = Self { name: format!("{}.{name}", self.name), description, makes_annotation: false, ..self.clone() };
-        Ok(Native::find(self.exceptions, &part.name).or((!name.starts_with("__")).then(|| Value::object(part))))
+        Ok((self.exceptions)(interp, &part.name)?.or((!name.starts_with("__")).then(|| Value::object(part))))
     }
 
     fn set_attribute(&self, _: &mut Interp, _: &str, _: Value) -> Result<()> {

@@ -88,7 +88,8 @@ const EQUALS: Native = Native::new("__eq__", |interp, args| {
 impl Object for DefaultedType {
     fn builtin_type(&self) -> &'static BuiltinType {
         static TYPE: BuiltinType =
-            BuiltinType::new("DataType", "A type that is made from `float` or `int`, and follows `ti.init`.")
+            BuiltinType::new("DefaultedType", "A type that is made from `float` or `int`, and follows `ti.init`.")
+                .with_protocols(BuiltinType::CALLABLE)
                 .deriving(&DATA_TYPE)
                 .with_methods(&[TO_STRING, FIELD, NDARRAY, EQUALS]);
         &TYPE

@@ -9,7 +9,7 @@ use fajin_vm::storage::{Format, NodeId, NodeKind, ScalarField};
 
 use super::node::{Node, Role, Root};
 use super::{Field, Ndarray};
-use crate::python::value::{Args, Value};
+use crate::python::value::{Args, BuiltinType, Native, Object, Value};
 use crate::source::Name;
 use crate::{Error, Interp, Result, bail, error};
 
@@ -69,17 +69,29 @@ pub struct Component {
     is_required: bool,
     /// By kind. The integers of a struct that has floats have them too, so that its `grad` has the struct's type.
     pub(super) derivatives: Option<[Arc<Component>; 2]>,
+    /// The one that it is a derivative of.
+    pub(super) primal: Weak<Component>,
 }
 
 impl Component {
     /// `needs` says which derivatives must be placed. It is None for a field that can have none.
     pub(super) fn primal(ty: ScalarType, name: &Name, needs: Option<[bool; 2]>) -> Arc<Self> {
-        let new = |name, kind, is_required, derivatives| {
-            Arc::new(Self { ty, format: OnceLock::new(), name, node: OnceLock::new(), kind, is_required, derivatives })
+        let new = |name, kind, is_required, derivatives, primal| {
+            let (format, node) = Default::default();
+            Self { ty, format, name, node, kind, is_required, derivatives, primal }
         };
-        let derivative =
-            |kind: Derivative, needs: [bool; 2]| new(kind.name_for(name), Some(kind), needs[kind as usize], None);
-        new(name.clone(), None, false, needs.map(|needs| Derivative::ALL.map(|kind| derivative(kind, needs))))
+        Arc::new_cyclic(|primal| {
+            let derivative = |kind: Derivative, needs: [bool; 2]| {
+                Arc::new(new(kind.name_for(name), Some(kind), needs[kind as usize], None, primal.clone()))
+            };
+            let derivatives = needs.map(|needs| Derivative::ALL.map(|kind| derivative(kind, needs)));
+            new(name.clone(), None, false, derivatives, Weak::new())
+        })
+    }
+
+    /// As [`Self::primal`] takes them.
+    pub(super) fn needs(&self) -> Option<[bool; 2]> {
+        self.derivatives.as_ref().map(|both| both.each_ref().map(|derivative| derivative.is_required))
     }
 
     pub(super) fn derivative(&self, kind: Derivative) -> Option<&Arc<Self>> {
@@ -132,6 +144,19 @@ impl Component {
         } else {
             Ok(Some(cells))
         }
+    }
+}
+
+/// `field.snode.ptr`, through which libraries ask whether a field has derivatives.
+impl Object for Component {
+    fn builtin_type(&self) -> &'static BuiltinType {
+        static TYPE: BuiltinType = BuiltinType::new("Component", "One scalar of a field's element.").with_methods(&[
+            Native::new("has_adjoint", |_, args| {
+                Ok(args.receiver::<Component>()?.0.has_placed(Derivative::Grad).into())
+            }),
+            Native::new("has_dual", |_, args| Ok(args.receiver::<Component>()?.0.has_placed(Derivative::Dual).into())),
+        ]);
+        &TYPE
     }
 }
 

@@ -8,6 +8,7 @@ use super::derivative::DenseLayout;
 use super::element::Index;
 use super::ndarray::{ArrayKind, Names, Ndarray, field_cells, has_slice, transfer};
 use super::node::{Node, Role, origin, shape_tuple};
+use super::notes::Notes;
 use super::sparse::List;
 use super::{Component, Derivative, Element, QuantType, Shape, Stored, Type, count_indices, spread_index};
 use crate::python::eval::Values;
@@ -28,6 +29,7 @@ pub struct Field {
     pub(super) names: Option<Names>,
     /// Its `grad` and its `dual`, each made at its first use.
     derivatives: [OnceLock<Value>; 2],
+    notes: Notes,
 }
 
 impl Field {
@@ -42,7 +44,8 @@ impl Field {
                 members.extend(part.map(|field| (member.clone(), Value::object(field))));
             }
         }
-        Self { ty, name, components, stored: OnceLock::new(), members, names, derivatives: Default::default() }
+        let (stored, derivatives, notes) = Default::default();
+        Self { ty, name, components, stored, members, names, derivatives, notes }
     }
 
     /// Makes a field from the options that every `field()` takes. With a shape, it is dense in a tree of its own.
@@ -94,6 +97,10 @@ impl Field {
             interp.taichi.trees.shaped.add(layout, &field.components);
         }
         Ok(interp.taichi.trees.made.add_field(field))
+    }
+
+    pub(crate) fn has_note(&self, name: &str) -> bool {
+        self.notes.get(name).is_some()
     }
 
     /// Another value for the same cells.
@@ -285,6 +292,13 @@ pub static STRUCT_FIELD: BuiltinType =
         .with_attributes("shape names snode parent grad dual keys");
 
 const METHODS: &[Native] = &[
+    Native::new("__str__", |interp, args| {
+        let (field, this) = (args.receiver::<Field>()?.0, &args.positional[0]);
+        match field.is_ready() && !interp.is_staging() {
+            true => interp.call_method(this, "to_numpy", &[]).and_then(|cells| interp.str(&cells)).map(Value::from),
+            false => interp.repr(this).map(Value::from),
+        }
+    }),
     Native::new("fill", fill),
     Native::new("copy_from", transfer::copy_from),
     Native::new("get_scalar_field", scalar_field),
@@ -316,6 +330,7 @@ impl Object for Field {
 
     fn show_parts(&self, graph: &mut Graph) {
         graph.show([&self.ty]);
+        self.notes.show(graph);
         graph
             .show(self.members.iter().map(|(_, field)| field).chain(self.derivatives.iter().filter_map(OnceLock::get)));
     }
@@ -338,6 +353,7 @@ impl Object for Field {
                 Some(field.clone())
             }
             _ if let Some(kind) = Derivative::named(name) => Some(self.derivative(kind).cloned().unwrap_or_default()),
+            _ if let Some(note) = self.notes.get(name) => Some(note),
             ("names", _) => Some(self.names()?.to_value()),
             ("T", Type::Scalar(_) | Type::Matrix(..)) => Some(Ndarray::viewing(interp, self)?.transposed(interp)?),
             ("snode", _) => Some(Value::Object(self.node()?.clone())),
@@ -353,6 +369,14 @@ impl Object for Field {
                 .transpose()?,
             _ => None,
         })
+    }
+
+    fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        self.notes.set(interp, self, name, value)
+    }
+
+    fn delete_attribute(&self, name: &str) -> bool {
+        self.notes.delete(name)
     }
 
     fn item(&self, interp: &mut Interp, index: &Value) -> Result<Value> {

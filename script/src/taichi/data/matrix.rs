@@ -76,7 +76,7 @@ impl Matrix {
 
     /// The shape and entries of a matrix, an array, a list of scalars or a list of rows. None for anything else.
     pub fn parts_of(value: &Value) -> Result<Option<(Shape, Values)>> {
-        if let Some(view) = value.view() {
+        if let Some(view) = value.cells() {
             let Some(shape) = Shape::with_extents(view.shape())? else { return Ok(None) };
             return Ok(Some((shape, few_cells(view)?.into_iter().map(Value::of_cell).collect())));
         }
@@ -99,7 +99,7 @@ impl Matrix {
     }
 
     fn row_of(value: &Value) -> Result<Option<Values>> {
-        Ok(match (value, value.view()) {
+        Ok(match (value, value.cells()) {
             (_, Some(view)) if view.shape().len() == 1 => Self::parts_of(value)?.map(|(_, row)| row),
             (Value::Matrix(matrix), _) => Some(matrix.entries()),
             _ => value.as_sequence().map(|items| items.iter().cloned().collect()),
@@ -108,6 +108,10 @@ impl Matrix {
 
     pub(crate) fn check_alive(&self) -> Result<()> {
         self.contents.check_alive()
+    }
+
+    pub(crate) fn is_an_element(&self) -> bool {
+        matches!(self.contents, Contents::Element(_))
     }
 
     pub fn entries(&self) -> Values {

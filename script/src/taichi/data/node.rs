@@ -8,7 +8,7 @@ use fajin_vm::storage::{LeafId, MAX_AXES, NodeId, NodeKind, PackingError, Scalar
 use super::derivative::place_lazily;
 use super::field::integers;
 use super::quantised::{self, BitpackedFields, Packed};
-use super::tree::{Draft, Layout, Placed, TreeHandle};
+use super::tree::{Draft, Layout, Placed, Request, TreeHandle};
 use super::{Component, Derivative, Field, sparse, storage_error};
 use crate::python::value::{Args, BuiltinType, Native, Object, Value};
 use crate::source::Name;
@@ -42,6 +42,10 @@ impl Object for Axis {
     fn builtin_type(&self) -> &'static BuiltinType {
         static TYPE: BuiltinType = BuiltinType::new("Axis", "One axis of a layout, such as `ti.i`.");
         &TYPE
+    }
+
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        Ok((name == "value").then(|| self.0.into()))
     }
 
     fn carried(&self, this: &Value) -> Option<Value> {
@@ -103,6 +107,7 @@ impl Node {
         let mut draft = self.layout.edit(interp)?;
         let id = draft.plan.add(self.id, kind, axes)?;
         draft.edges.push((self.id, id));
+        draft.requests.push(Request { kind, axes: axes.into(), bits: None });
         let role = match kind {
             NodeKind::Dynamic { .. } => Role::List(draft.plan.axes(id).partition_point(|&axis| axis < axes[0].0)),
             _ => Role::Cells,
@@ -110,11 +115,17 @@ impl Node {
         Ok(self.child(id, role))
     }
 
-    fn add_quant_array(self: &Arc<Self>, interp: &Interp, axes: &[(usize, i64)], bits: i64) -> Result<Arc<Self>> {
+    pub(super) fn add_quant_array(
+        self: &Arc<Self>,
+        interp: &Interp,
+        axes: &[(usize, i64)],
+        bits: i64,
+    ) -> Result<Arc<Self>> {
         self.check_can_hold()?;
         let mut draft = self.layout.edit(interp)?;
         let id = draft.plan.quant_array(self.id, axes, bits)?;
         draft.edges.push((self.id, id));
+        draft.requests.push(Request { kind: NodeKind::Dense, axes: axes.into(), bits: Some(bits) });
         Ok(self.child(id, Role::Cells))
     }
 
@@ -149,7 +160,12 @@ impl Node {
     }
 
     /// Puts a word in each cell.
-    fn place_packed(self: &Arc<Self>, interp: &Interp, Packed { word, members }: Packed, origin: &[i32]) -> Result<()> {
+    pub(super) fn place_packed(
+        self: &Arc<Self>,
+        interp: &Interp,
+        Packed { word, members }: Packed,
+        origin: &[i32],
+    ) -> Result<()> {
         self.check_can_hold()?;
         let mut draft = self.layout.edit(interp)?;
         for (position, (field, component)) in members.iter().enumerate() {
@@ -157,24 +173,25 @@ impl Node {
                 return Err(already_placed(field));
             }
         }
-        for (leaf, (field, component)) in draft.plan.place_word(self.id, word, origin)?.into_iter().zip(&members) {
-            self.note_placed(&mut draft, leaf, field, component, origin);
+        let (leaves, word) = (draft.plan.place_word(self.id, word.clone(), origin)?, Arc::new(word));
+        for (position, (leaf, (field, component))) in leaves.into_iter().zip(&members).enumerate() {
+            self.note_placed(&mut draft, leaf, field, component, origin).packed = Some((word.clone(), position));
         }
         Ok(())
     }
 
-    fn note_placed(
+    fn note_placed<'d>(
         self: &Arc<Self>,
-        draft: &mut Draft,
+        draft: &'d mut Draft,
         id: LeafId,
         field: &Name,
         component: &Arc<Component>,
         origin: &[i32],
-    ) {
-        let (kind, origin) = (component.kind, origin.into());
-        draft.leaves.push(Placed { node: self.id, id, component: Arc::downgrade(component), kind, origin });
+    ) -> &'d mut Placed {
         component.node.get_or_init(|| self.child(self.id, Role::Leaf(id)));
         draft.fields.insert(field.clone());
+        let (kind, origin, component) = (component.kind, origin.into(), Arc::downgrade(component));
+        draft.leaves.push_mut(Placed { node: self.id, id, component, kind, origin, packed: None })
     }
 
     fn check_can_hold(&self) -> Result<()> {
@@ -241,7 +258,15 @@ impl Object for Node {
     }
 
     fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
-        Ok((name == "shape").then(|| shape_tuple(&self.shape())))
+        Ok(match (name, self.role) {
+            ("shape", _) => Some(shape_tuple(&self.shape())),
+            ("ptr", Role::Leaf(leaf)) => {
+                let component =
+                    self.layout.draft().leaves.iter().find(|own| own.id == leaf).map(|own| own.component.clone());
+                component.and_then(|component| component.upgrade()).map(|component| Value::Object(component))
+            }
+            _ => None,
+        })
     }
 }
 

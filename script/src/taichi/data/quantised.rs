@@ -27,6 +27,21 @@ impl Object for QuantType {
         Ok(self.0.to_string())
     }
 
+    /// The function of `ti.types.quant` that makes it, and then that one's arguments.
+    fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
+        let (format, number) = (self.0, |bits: u32| Value::Int(bits.into()));
+        let (bits, is_signed, compute) = (format.bits(), format.is_signed().into(), format.compute().into());
+        Ok((name == "_recipe").then(|| match (format.scale(), format.exponent_bits()) {
+            _ if format.is_int() => Value::tuple(["int".into(), number(bits), is_signed, compute]),
+            (Some(scale), _) => {
+                Value::tuple(["fixed".into(), number(bits), is_signed, Value::None, compute, scale.into()])
+            }
+            (None, exponent) => {
+                Value::tuple(["float".into(), number(exponent), number(bits - exponent), is_signed, compute])
+            }
+        }))
+    }
+
     fn carried(&self, this: &Value) -> Option<Value> {
         Some(this.clone())
     }

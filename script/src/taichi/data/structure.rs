@@ -169,6 +169,10 @@ impl Struct {
         Value::object(Self { layout: layout.clone(), contents: Contents::Element(element) })
     }
 
+    pub(crate) fn is_an_element(&self) -> bool {
+        matches!(self.contents, Contents::Element(_))
+    }
+
     pub fn get(&self, name: &str) -> Option<Value> {
         let (position, ty, leaves) = self.layout.member(name)?;
         Some(match &self.contents {
@@ -241,6 +245,7 @@ impl Object for Struct {
             (None, "keys") => Some(self.layout.keys()),
             (None, "entries") => Some(self.entries()),
             (None, "items") => Some(interp.call_method(&self.entries(), "items", &[])?),
+            (None, "_dtype") => Some(Value::Type(Type::Struct(self.layout.clone()))),
             (None, "methods") => Some(self.layout.methods()),
             (member, _) => member,
         })

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock, Weak};
 
-use fajin_vm::storage::{LeafId, NodeId, ScalarField, StorageError, Tree, TreePlan, Usage};
+use fajin_vm::storage::{LeafId, NodeId, NodeKind, ScalarField, StorageError, Tree, TreePlan, Usage, Word};
 use indexmap::IndexSet;
 use parking_lot::{Mutex, MutexGuard};
 
@@ -28,8 +28,18 @@ pub(super) struct Draft {
     pub plan: TreePlan,
     /// Each node after its parent.
     pub edges: Vec<(NodeId, NodeId)>,
+    /// For each of those, what the program asked for.
+    pub requests: Vec<Request>,
     pub leaves: Vec<Placed>,
     pub fields: IndexSet<Name>,
+}
+
+#[derive(Clone)]
+pub(super) struct Request {
+    pub kind: NodeKind,
+    pub axes: Vec<(usize, i64)>,
+    /// Of the word of a `quant_array`.
+    pub bits: Option<i64>,
 }
 
 /// One scalar of a field in a tree.
@@ -41,6 +51,8 @@ pub(super) struct Placed {
     pub component: Weak<Component>,
     pub kind: Option<Derivative>,
     pub origin: Box<[i32]>,
+    /// If it is in `BitpackedFields`: their word, and which member of that it is.
+    pub packed: Option<(Arc<Word>, usize)>,
 }
 
 impl Layout {
@@ -49,7 +61,8 @@ impl Layout {
             bail!(TaichiRuntimeError, "call `ti.init()` before laying out fields");
         }
         let plan = TreePlan::new(interp.budget.clone());
-        let draft = Mutex::new(Draft { plan, edges: Vec::new(), leaves: Vec::new(), fields: IndexSet::new() });
+        let (edges, requests, leaves, fields) = Default::default();
+        let draft = Mutex::new(Draft { plan, edges, requests, leaves, fields });
         Ok(Arc::new(Self { draft, tree: OnceLock::new(), is_implicit, epoch: interp.taichi.trees.epoch }))
     }
 
@@ -123,11 +136,12 @@ impl From<StorageError> for Error {
 /// What `finalize()` returns.
 pub(crate) struct TreeHandle(pub Arc<Tree>);
 
+pub static SNODE_TREE: BuiltinType =
+    BuiltinType::new("SNodeTree", "A finalized layout, with its memory.").with_methods(METHODS);
+
 impl Object for TreeHandle {
     fn builtin_type(&self) -> &'static BuiltinType {
-        static TYPE: BuiltinType =
-            BuiltinType::new("SNodeTree", "A finalized layout, with its memory.").with_methods(METHODS);
-        &TYPE
+        &SNODE_TREE
     }
 }
 

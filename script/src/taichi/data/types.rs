@@ -61,6 +61,9 @@ impl Type {
                 Ok(entries)
             }
             (Self::Struct(layout), _) => layout.flatten(interp, value),
+            _ if let Some(only) = value.cells().filter(|view| view.shape().is_empty()) => {
+                Ok(Values::from_elem(Value::of_cell(only.get(&[])?), self.leaves().len()))
+            }
             (Self::Scalar(_), Value::Matrix(matrix)) => bail!(TypeError, "expected a scalar, found a {}", matrix.shape),
             (Self::Scalar(_), _) => Err(value.expected("a scalar")),
             (Self::Matrix(shape, _), _) => Err(value.expected(&format!("a {shape}"))),
@@ -118,10 +121,12 @@ impl Type {
     }
 }
 
-pub(super) static DATA_TYPE: BuiltinType =
-    BuiltinType::new("DataType", "A type of the kernel language. Calling it casts.").with_methods(&[TO_STRING]);
+pub static DATA_TYPE: BuiltinType = BuiltinType::new("DataType", "A type of the kernel language. Calling it casts.")
+    .with_protocols(BuiltinType::CALLABLE)
+    .with_methods(&[TO_STRING]);
 
-static COMPOUND_TYPE: BuiltinType = BuiltinType::new("DataType", "The type of a vector, a matrix or a struct.")
+static COMPOUND_TYPE: BuiltinType = BuiltinType::new("CompoundType", "The type of a vector, a matrix or a struct.")
+    .with_protocols(BuiltinType::CALLABLE)
     .deriving(&DATA_TYPE)
     .with_methods(&[TO_STRING, FIELD, NDARRAY]);
 
@@ -151,6 +156,9 @@ impl Object for Type {
         Ok(match self {
             Self::Matrix(_, scalar) if name == "dtype" => Some((*scalar).into()),
             Self::Matrix(shape, _) => shape.attribute(name),
+            Self::Struct(layout) if matches!(name, "__name__" | "__qualname__" | "__module__" | "__doc__") => {
+                layout.class.as_ref().map(|class| interp.attribute(&Value::Class(class.clone()), name)).transpose()?
+            }
             Self::Struct(layout) => layout.attribute(interp, name)?,
             Self::Scalar(_) => None,
         })

@@ -260,13 +260,14 @@ fn trust(interp: &Interp, entry: &Entry) -> bool {
     entry.has_its_trees() && entry.instance.premises.still_hold(interp)
 }
 
+pub static KERNEL: BuiltinType =
+    BuiltinType::new("kernel", "A function that is compiled, with its top-level loops in parallel.")
+        .with_protocols(BuiltinType::CALLABLE)
+        .with_attributes("grad");
+
 impl Object for Kernel {
     fn builtin_type(&self) -> &'static BuiltinType {
-        static TYPE: BuiltinType =
-            BuiltinType::new("kernel", "A function that is compiled, with its top-level loops in parallel.")
-                .with_protocols(BuiltinType::CALLABLE)
-                .with_attributes("grad");
-        &TYPE
+        &KERNEL
     }
 
     fn show_parts(&self, graph: &mut Graph) {
@@ -274,9 +275,10 @@ impl Object for Kernel {
     }
 
     fn attribute(&self, interp: &mut Interp, name: &str) -> Result<Option<Value>> {
-        if name == "grad" {
-            let gradient = || Value::object(Self { signature: self.signature.clone(), is_gradient: true });
-            return Ok((!self.is_gradient).then(gradient));
+        // Libraries know a kernel by the other two.
+        if matches!(name, "grad" | "_adjoint" | "_primal") {
+            let gradient = || Value::object(Self { signature: self.signature.clone(), is_gradient: name != "_primal" });
+            return Ok((!self.is_gradient || name == "_primal").then(gradient));
         }
         self.signature.attribute(interp, name)
     }

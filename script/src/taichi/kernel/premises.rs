@@ -74,6 +74,8 @@ impl Premises {
             Value::Module(module) => self.note_global(interp, *module, name),
             Value::Instance(instance) => self.note(interp, key(), || Owner::Instance(Arc::downgrade(instance)), name),
             Value::Class(class) => self.note(interp, key(), || Owner::Class(Arc::downgrade(class)), name),
+            _ if owner.downcast::<Field>().is_some_and(|field| field.has_note(name)) => self.give_up(),
+            _ if owner.downcast::<Ndarray>().is_some_and(|array| array.has_note(name)) => self.give_up(),
             _ => self.is_incomplete |= matches!(owner, Value::Function(_)) || is_decorated_function(owner),
         }
     }

@@ -30,7 +30,9 @@ pub struct RunTimeRange {
 impl Object for RunTimeRange {
     fn builtin_type(&self) -> &'static BuiltinType {
         static TYPE: BuiltinType =
-            BuiltinType::new("range", "A range whose bounds are known only when the kernel runs.").deriving(&RANGE);
+            BuiltinType::new("range", "A range whose bounds are known only when the kernel runs.")
+                .deriving(&RANGE)
+                .with_protocols("__iter__");
         &TYPE
     }
 
@@ -44,7 +46,8 @@ pub struct NdRange(pub Vec<[Value; 2]>);
 
 impl Object for NdRange {
     fn builtin_type(&self) -> &'static BuiltinType {
-        static TYPE: BuiltinType = BuiltinType::new("ndrange", "Every combination of the indices of some ranges.");
+        static TYPE: BuiltinType =
+            BuiltinType::new("ndrange", "Every combination of the indices of some ranges.").with_protocols("__iter__");
         &TYPE
     }
 
@@ -68,7 +71,8 @@ pub struct Grouped(pub Value);
 
 impl Object for Grouped {
     fn builtin_type(&self) -> &'static BuiltinType {
-        static TYPE: BuiltinType = BuiltinType::new("grouped", "The indices of a loop, as one vector.");
+        static TYPE: BuiltinType =
+            BuiltinType::new("grouped", "The indices of a loop, as one vector.").with_protocols("__iter__");
         &TYPE
     }
 

@@ -127,7 +127,7 @@ impl Format {
         self.digits + self.exponent_bits()
     }
 
-    fn exponent_bits(self) -> u32 {
+    pub fn exponent_bits(self) -> u32 {
         if let Kind::Float { exponent } = self.kind { exponent } else { 0 }
     }
 }
@@ -206,6 +206,11 @@ impl Word {
 
     pub fn format(&self, member: usize) -> Format {
         self.members[member].format
+    }
+
+    /// Is the same for the members that share an exponent.
+    pub fn shared_exponent(&self, member: usize) -> Option<u32> {
+        self.members[member].shared
     }
 
     /// The members that must be written along with these, because they share an exponent with one of them.

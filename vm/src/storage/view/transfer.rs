@@ -69,7 +69,11 @@ impl View {
         if is_written && self.read_only {
             Err(StorageError::ReadOnly)
         } else {
-            self.tree.pin().ok_or(StorageError::Destroyed)
+            let arena = self.tree.pin().ok_or(StorageError::Destroyed)?;
+            if is_written {
+                arena.note_write();
+            }
+            Ok(arena)
         }
     }
 
@@ -78,6 +82,7 @@ impl View {
             return Err(StorageError::ReadOnly);
         }
         self.tree.with_arena(|arena| {
+            arena.note_write();
             work(arena);
             Ok(())
         })

@@ -336,7 +336,8 @@ fn narrowed(interp: &Interp, dtype: Option<&Value>, option: &str, older: Element
 
 impl Object for ArrayAnnotation {
     fn builtin_type(&self) -> &'static BuiltinType {
-        static TYPE: BuiltinType = BuiltinType::new("NdarrayType", "Says which arrays a parameter accepts.");
+        static TYPE: BuiltinType = BuiltinType::new("NdarrayType", "Says which arrays a parameter accepts.")
+            .with_protocols("__call__ __getitem__");
         &TYPE
     }
 

@@ -24,8 +24,9 @@ pub use self::record::Record;
 pub(crate) use self::record::RecordAt;
 pub use self::transfer::tensor;
 use super::constructors::{of_dtype, of_matrices, of_vectors};
+use super::notes::Notes;
 use super::{Derivative, Element, Field, Shape, Struct, Type, count_indices, spread_index};
-use crate::python::value::{Args, BuiltinType, Iter, Marker, Native, Object, Slice, Value, wrap_index};
+use crate::python::value::{Args, BuiltinType, Graph, Iter, Marker, Memory, Native, Object, Slice, Value, wrap_index};
 use crate::source::Name;
 use crate::taichi::views::{from_cells, shape_text, subscript};
 use crate::{Interp, Result, bail, error};
@@ -143,6 +144,7 @@ pub struct Ndarray {
     derivative_values: [OnceLock<Value>; 2],
     /// Whether it is a slice, a transpose or the like of another, rather than an array as it was made.
     pub(super) is_view: bool,
+    notes: Notes,
 }
 
 impl Ndarray {
@@ -171,7 +173,12 @@ impl Ndarray {
     }
 
     pub(super) fn plain(view: Arc<View>, kind: ArrayKind) -> Self {
-        Self { view, kind, derivatives: [None, None], derivative_values: Default::default(), is_view: false }
+        let (derivatives, derivative_values, notes) = Default::default();
+        Self { view, kind, derivatives, derivative_values, is_view: false, notes }
+    }
+
+    pub(crate) fn has_note(&self, name: &str) -> bool {
+        self.notes.get(name).is_some()
     }
 
     pub(crate) fn derivative(&self, kind: Derivative) -> Option<Self> {
@@ -215,6 +222,11 @@ impl Ndarray {
     /// Takes the last `element_rank` axes of a view, which must have that many, as the element.
     pub(crate) fn over(view: View, element_rank: usize) -> Result<Self> {
         ArrayKind::over(&view, element_rank).map(|kind| Self::plain(Arc::new(view), kind))
+    }
+
+    /// An array of scalars over another library's, with its gradient.
+    pub(crate) fn over_memory(Memory { view, grad }: &Memory) -> Result<Self> {
+        Ok(Self { derivatives: [grad.clone().map(Arc::new), None], is_view: true, ..Self::over(view.clone(), 0)? })
     }
 
     /// The field's own memory, indexed from zero. None if strides cannot describe it.
@@ -413,8 +425,20 @@ impl Object for Ndarray {
             }
             "T" => self.transposed(interp).map(Some),
             _ if let Some(kind) = Derivative::named(name) => Ok(Some(self.derivative_value(kind).unwrap_or_default())),
-            _ => self.kind.attribute(name),
+            _ => Ok(self.kind.attribute(name)?.or_else(|| self.notes.get(name))),
         }
+    }
+
+    fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        self.notes.set(interp, self, name, value)
+    }
+
+    fn delete_attribute(&self, name: &str) -> bool {
+        self.notes.delete(name)
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        self.notes.show(graph);
     }
 
     fn own_names(&self) -> Vec<Name> {

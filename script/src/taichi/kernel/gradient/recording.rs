@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::validation::{Needed, Reads, Watcher};
 use super::{Purpose, Variant};
 use crate::python::value::{Args, BuiltinType, Native, Object, Value};
-use crate::taichi::data::{Derivative, Field};
+use crate::taichi::data::{Derivative, Field, Ndarray};
 use crate::taichi::kernel::Instance;
 use crate::taichi::kernel::launch::Scalars;
 use crate::{Interp, Result, bail, error};
@@ -236,6 +236,10 @@ pub const RECORDING: &[Native] = &[
         let fields = interp.taichi.trees.derivatives(derivative_named(&args.exactly::<1>()?[0])?);
         let zeros = Vec::from_iter(fields.iter().map(|field| Scalar::from_int(field.ty(), 0)));
         interp.bulk(|runtime| runtime.fill_fields(&fields, &zeros)).map(Value::from)
+    }),
+    Native::new("_as_array", |_, args| {
+        let [value] = args.exactly()?;
+        value.memory().transpose()?.map_or(Ok(value.clone()), |memory| Ndarray::over_memory(memory).map(Value::object))
     }),
     Native::new("_name", |_, args| {
         let field = args.exactly::<1>()?[0].downcast::<Field>();

@@ -1,0 +1,109 @@
+"""Kernels as differentiable functions of PyTorch's."""
+
+import inspect
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from fajin import _native
+
+__all__ = ["differentiable"]
+
+# The engine has one tape for all threads.
+_RECORDING = threading.Lock()
+
+
+def differentiable(kernel: Callable[..., Any], /, **outputs: str | Callable[..., torch.Tensor]) -> Callable[..., Any]:
+    """Gives a function that takes the kernel's other parameters, and returns its outputs as new tensors.
+
+    Each keyword names a parameter that the kernel writes. Its value is the name of an input, for zeros of that one's
+    shape and type, or a function that makes the tensor, and gets the inputs that its own parameters name.
+    """
+    whole = inspect.signature(kernel)
+    inputs = whole.replace(parameters=[own for name, own in whole.parameters.items() if name not in outputs])
+    makers = {name: _maker(name, how, whole, inputs) for name, how in outputs.items()}
+    if not makers:
+        raise TypeError("name at least one parameter that the kernel writes, as in `differentiable(kernel, y='x')`")
+
+    def function(*args: Any, **keywords: Any) -> Any:
+        given = inputs.bind(*args, **keywords)
+        given.apply_defaults()
+        call = kernel, makers, list(given.arguments), torch.is_grad_enabled()
+        results = _Call.apply(call, *given.arguments.values())
+        return results[0] if len(results) == 1 else results
+
+    vars(function).update(__signature__=inputs)
+    function.__name__, function.__doc__ = kernel.__name__, kernel.__doc__
+    return function
+
+
+_Maker = Callable[[dict[str, Any]], torch.Tensor]
+
+
+def _maker(output: str, how: Any, whole: inspect.Signature, inputs: inspect.Signature) -> _Maker:
+    needed = [how] if isinstance(how, str) else list(inspect.signature(how).parameters)
+    if output not in whole.parameters:
+        raise TypeError(f"the kernel has no parameter `{output}`")
+    if missing := [name for name in needed if name not in inputs.parameters]:
+        raise TypeError(f"the output `{output}` is made from `{missing[0]}`, which is not an input of the kernel")
+    if isinstance(how, str):
+        return lambda given: given[how].new_zeros(given[how].shape)
+    return lambda given: how(*(given[name] for name in needed))
+
+
+def _tracked(value: Any, is_needed: bool) -> Any:
+    """The same memory, with a gradient of its own, which no other call adds to."""
+    if not isinstance(value, torch.Tensor):
+        return value
+    return value.detach().requires_grad_(is_needed and value.is_floating_point())
+
+
+class _Call(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, call: tuple[Any, dict[str, _Maker], list[str], bool], *values: Any) -> Any:
+        kernel, makers, names, is_recorded = call
+        needs = [is_recorded and is_needed for is_needed in ctx.needs_input_grad[1:]]
+        given = dict(zip(names, values, strict=True))
+        results = [make(given) for make in makers.values()]
+        ctx.inputs = [_tracked(value, is_needed) for value, is_needed in zip(values, needs, strict=True)]
+        ctx.outputs = [_tracked(result, any(needs)) for result in results]
+        tensors = {name: value for name, value in given.items() if isinstance(value, torch.Tensor)}
+        versions = {name: tensor._version for name, tensor in tensors.items() if not tensor.is_inference()}
+
+        arguments = dict(zip([*names, *makers], ctx.inputs + ctx.outputs, strict=True))
+        ctx.calls = _record(lambda: kernel(**arguments)) if any(needs) else kernel(**arguments)
+        for name, version in versions.items():
+            if tensors[name]._version != version:
+                raise RuntimeError(f"the kernel has written to `{name}`, so name that among its outputs")
+        # The tape holds the memory. These only let PyTorch see whether it has changed by the backward pass.
+        ctx.save_for_backward(*(own for own in [*tensors.values(), *results] if any(needs)))
+        ctx.mark_non_differentiable(*(result for result in results if not result.is_floating_point()))
+        return tuple(results)
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable  # type: ignore[misc, unused-ignore]
+    def backward(ctx: Any, *gradients: torch.Tensor) -> Any:
+        _ = ctx.saved_tensors
+        inputs = [own.grad if isinstance(own, torch.Tensor) else None for own in ctx.inputs]
+        for gradient in filter(lambda own: own is not None, inputs):
+            gradient.zero_()
+        for output, gradient in zip(ctx.outputs, gradients, strict=True):
+            if output.grad is not None:
+                output.grad.copy_(gradient)
+        ctx.calls.backward()
+        return None, *(None if gradient is None else gradient.clone() for gradient in inputs)
+
+
+def _record(work: Callable[[], Any]) -> Any:
+    """A tape keeps what a later `kernel.grad` would not, such as the random numbers of this very call."""
+    check, begin, end = (_native.member("taichi.ad", name) for name in ("_check_can_begin", "_begin_tape", "_end"))
+    with _RECORDING:
+        check()
+        begin(False, False)
+        try:
+            work()
+        finally:
+            calls = end()
+    return calls

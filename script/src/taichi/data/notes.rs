@@ -1,0 +1,43 @@
+//! The attributes that a program gives a field or an ndarray, such as its units.
+
+use std::sync::OnceLock;
+
+use parking_lot::Mutex;
+
+use crate::python::value::{Attributes, Graph, Object, Value};
+use crate::{Interp, Result, bail};
+
+#[derive(Default)]
+pub(super) struct Notes(OnceLock<Box<Mutex<Attributes>>>);
+
+/// They belong to one object, so a view of it has none.
+impl Clone for Notes {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl Notes {
+    pub fn get(&self, name: &str) -> Option<Value> {
+        self.0.get()?.lock().get(name).cloned()
+    }
+
+    pub fn set(&self, interp: &mut Interp, owner: &dyn Object, name: &str, value: Value) -> Result<()> {
+        let ty = owner.builtin_type();
+        let mut own = ty.methods.iter().map(|method| method.name).chain(ty.attributes.split_whitespace());
+        if own.any(|own| own == name) || owner.own_names().iter().any(|own| **own == *name) {
+            bail!(AttributeError, "cannot set '{name}' of a '{}' object", ty.name);
+        }
+        interp.require_host("set an attribute of a field or an array")?;
+        let _earlier = self.0.get_or_init(Box::default).lock().insert(&name.into(), value);
+        Ok(())
+    }
+
+    pub fn delete(&self, name: &str) -> bool {
+        self.0.get().and_then(|notes| notes.lock().remove(name)).is_some()
+    }
+
+    pub fn show(&self, graph: &mut Graph) {
+        graph.show(self.0.get().map(|notes| &**notes));
+    }
+}

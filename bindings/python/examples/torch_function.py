@@ -1,10 +1,9 @@
 """A kernel as a differentiable function of PyTorch's: it learns the stiffness that makes a spring end at a target."""
 
-from typing import Any
-
 import torch
 
 import fajin as ti
+from fajin.torch import differentiable
 
 ti.init(default_fp=ti.f64)
 
@@ -21,21 +20,7 @@ def swing(stiffness: ti.types.ndarray(), end: ti.types.ndarray()) -> None:
         end[n] = position
 
 
-class Swing(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, stiffness: torch.Tensor) -> torch.Tensor:
-        # Detached, so that the kernel's gradients are its own, and PyTorch alone adds to `stiffness.grad`.
-        ctx.stiffness, ctx.end = stiffness.detach(), torch.zeros_like(stiffness)
-        swing(ctx.stiffness, ctx.end)
-        return ctx.end.clone()
-
-    @staticmethod
-    def backward(ctx: Any, end_grad: torch.Tensor) -> torch.Tensor:
-        stiffness, end = ctx.stiffness.detach().requires_grad_(), ctx.end.detach().requires_grad_()
-        end.grad = end_grad.clone()
-        swing.grad(stiffness, end)
-        return stiffness.grad
-
+end_of_swing = differentiable(swing, end="stiffness")
 
 if __name__ == "__main__":
     targets = torch.tensor([0.5, 0.0, -0.5], dtype=torch.float64)
@@ -43,7 +28,7 @@ if __name__ == "__main__":
     optimiser = torch.optim.SGD([stiffness], lr=2)
     for step in range(61):
         optimiser.zero_grad()
-        loss = (Swing.apply(stiffness) - targets).square().sum()
+        loss = (end_of_swing(stiffness) - targets).square().sum()
         loss.backward()
         optimiser.step()
         if step % 20 == 0:

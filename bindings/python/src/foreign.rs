@@ -180,7 +180,11 @@ impl Object for Foreign {
             let description = bridge(py)?.call_method1("describe_function", (&self.object,))?;
             let Some((path, text, names, annotations, defaults)) = description.extract()? else { return Ok(None) };
             let (annotations, defaults) = (named_from_python(&annotations)?, named_from_python(&defaults)?);
-            let attributes = Attributes::from_iter([("__wrapped__".into(), Self::opaque(self.object.bind(py)))]);
+            let mut attributes = Attributes::from_iter([("__wrapped__".into(), Self::opaque(self.object.bind(py)))]);
+            for name in ["__module__", "__qualname__", "__doc__"] {
+                let text = self.object.bind(py).getattr_opt(name)?.map(|text| from_python(&text)).transpose()?;
+                attributes.insert(&name.into(), text.unwrap_or_default());
+            }
             Ok(Some(ForeignFunction {
                 path,
                 text,

@@ -41,7 +41,7 @@ mod _native {
 
     use fajin_script::session::guest::{Value, parameters_of};
     use pyo3::prelude::*;
-    use pyo3::types::{PyDict, PyTuple};
+    use pyo3::types::{PyDict, PyTuple, PyType};
 
     #[pymodule_export]
     use crate::attributes::Member;
@@ -60,6 +60,12 @@ mod _native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::protocols::add_to(module)
+    }
+
+    /// An instance of a program's own subclass, which has no value yet.
+    #[pyfunction]
+    fn blank<'py>(class: &Bound<'py, PyType>) -> PyResult<Bound<'py, Proxy>> {
+        Proxy::unset(class)
     }
 
     /// Calls a type of the engine's.

@@ -38,15 +38,19 @@ impl Proxy {
     }
 
     pub fn of_class<'py>(class: &Bound<'py, PyType>, value: Value) -> PyResult<Any<'py>> {
-        let py = class.py();
-        // SAFETY: the slot is this type's `tp_new`, which takes any class that derives from it, as all of ours do.
-        let blank = unsafe {
-            let new: ffi::newfunc = std::mem::transmute(ffi::PyType_GetSlot(Self::type_object_raw(py), ffi::Py_tp_new));
+        Self::unset(class).inspect(|blank| blank.get().set(value)).map(Bound::into_any)
+    }
+
+    /// `class` must derive from this one.
+    pub fn unset<'py>(class: &Bound<'py, PyType>) -> PyResult<Bound<'py, Self>> {
+        let (py, base) = (class.py(), Self::type_object_raw(class.py()));
+        // SAFETY: the slot is this type's `tp_new`, which takes any class that derives from it. The protocols add no data.
+        unsafe {
+            assert!(ffi::PyType_IsSubtype(class.as_type_ptr(), base) != 0);
+            let new: ffi::newfunc = std::mem::transmute(ffi::PyType_GetSlot(base, ffi::Py_tp_new));
             let blank = new(class.as_type_ptr(), PyTuple::empty(py).as_ptr(), std::ptr::null_mut());
-            Bound::from_owned_ptr_or_err(py, blank)?.cast_into_unchecked::<Self>()
-        };
-        blank.get().set(value);
-        Ok(blank.into_any())
+            Ok(Bound::from_owned_ptr_or_err(py, blank)?.cast_into_unchecked())
+        }
     }
 
     fn set(&self, value: Value) {
@@ -268,6 +272,15 @@ with_operators! {
 
         fn __rpow__<'py>(&self, other: &Any<'py>, _modulus: Option<&Any<'py>>) -> PyResult<Any<'py>> {
             self.combine(other, |interp, own, other| interp.binary(Operator::Pow, other, own))
+        }
+
+        /// For a type: the names of the functions that take no receiver.
+        fn _functions(&self) -> Vec<String> {
+            match self.value() {
+                Value::Builtin(ty) => ty.functions.iter().copied().flatten().map(|own| own.name.into()).collect(),
+                Value::Class(class) => class.static_names().iter().map(ToString::to_string).collect(),
+                _ => Vec::new(),
+            }
         }
 
         /// By the function of this name in the engine's `copy`.

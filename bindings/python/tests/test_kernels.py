@@ -132,8 +132,6 @@ def test_what_cannot_be_a_kernel_says_why():
     for function, message in (namespace["typed"], "kept no source"), (lambda: 0, "with `def`"):
         with pytest.raises(ti.TaichiSyntaxError, match=message):
             ti.kernel(function)
-    with pytest.raises(TypeError, match="cannot pickle a ScalarField"):
-        pickle.dumps(ti.field(ti.f32, 1))
     nested = []
     nested.append(nested)
     with pytest.raises(RecursionError):

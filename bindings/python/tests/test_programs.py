@@ -2,6 +2,8 @@
 
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import torch
@@ -63,8 +65,8 @@ def test_kernels_are_defined_and_redefined_in_ipython():
 
 
 def test_the_torch_function_has_the_right_gradient_and_learns(python):
-    swing = runpy.run_path(str(EXAMPLES / "torch_function.py"))["Swing"]
-    assert torch.autograd.gradcheck(swing.apply, torch.tensor([1.0, 7.0], dtype=torch.float64, requires_grad=True))
+    swing = runpy.run_path(str(EXAMPLES / "torch_function.py"))["end_of_swing"]
+    assert torch.autograd.gradcheck(swing, torch.tensor([1.0, 7.0], dtype=torch.float64, requires_grad=True))
     losses = [float(loss) for loss in re.findall(r"loss (\S+)", python(EXAMPLES / "torch_function.py").stdout)]
     assert losses[-1] < losses[0] / 1000
 
@@ -80,9 +82,41 @@ def test_the_manuals_code_runs(python):
     assert blocks and done.returncode == 0, done.stderr
 
 
-def test_the_stubs_name_what_the_package_has():
-    for stub in Path(ti.__file__).parent.glob("*.pyi"):
-        if stub.stem != "_native":
-            module = ti if stub.stem in ("__init__", "_scalars") else getattr(ti, stub.stem)
-            named = set(re.findall(r"^(?:def |class )?([A-Za-z]\w*)(?=[:(])", stub.read_text(), re.M))
-            assert named and [name for name in named if not hasattr(module, name)] == []
+def test_an_ordinary_program_checks_clean_and_a_field_is_a_field(python):
+    program = """
+import fajin as ti
+from fajin.math import vec3
+
+ti.init(arch=ti.cpu)
+heat = ti.field(ti.f32, shape=(8, 8))
+flow = ti.Vector.field(2, ti.f32)
+ti.root.pointer(ti.ij, 4).dense(ti.ij, 2).place(flow)
+
+@ti.func
+def damped(speed: ti.f32, by: vec3) -> ti.f32:
+    return speed * ti.exp(-by.norm())
+
+@ti.kernel
+def step(cells: ti.types.NDArray, dt: float) -> None:
+    for i, j in heat:
+        flow[i, j] += ti.Vector([damped(heat[i, j], vec3(1)), cells[i]]) * dt
+
+with ti.GUI("heat", res=8) as gui:
+    gui.set_image(heat)
+reveal_type(heat)
+reveal_type(flow.grad)
+heat.fill(1, 2)
+"""
+    lines = python("-m", "mypy", "program.py", program=program).stdout.splitlines()
+    assert [line.partition(": ")[2] for line in lines[:-1]] == [
+        'note: Revealed type is "fajin.Field"',
+        'note: Revealed type is "Any"',
+        'error: Too many arguments for "fill" of "Field"  [call-arg]',
+    ]
+
+
+def test_the_wheel_has_the_command(tmp_path):
+    (tmp_path / "ends.py").write_text("import sys\nprint(sys.argv[1:])\nsys.exit(3)")
+    command = [Path(sys.executable).with_name("fajin"), "run", "ends.py", "--", "a b"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout, done.returncode) == ("['a b']\n", 3)

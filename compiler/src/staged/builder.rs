@@ -127,9 +127,14 @@ impl Builder {
         self.record(Action::End, []);
         self.program.steps.append(&mut self.function_steps);
         self.take_shortcuts();
-        let views =
-            self.program.slots.iter().filter_map(|slot| if let Slot::View(view) = slot { Some(view) } else { None });
-        let written_arrays = views.map(|view| view.is_written).collect();
+        // Only now, since a gradient does not write what its kernel does.
+        let (written, mut written_arrays) = (self.program.written_slots(), Vec::new());
+        for (slot, is_written) in self.program.slots.iter_mut().zip(written) {
+            if let Slot::View(view) = slot {
+                view.is_written = is_written;
+                written_arrays.push(is_written);
+            }
+        }
         let trees = self.trees.values().map(|(tree, _)| Arc::clone(tree)).collect();
         Ok(Staged { program: Arc::new(std::mem::take(&mut self.program)), trees, written_arrays })
     }

@@ -98,10 +98,6 @@ impl Builder {
                 positions.iter().map(|&position| self.array_component(array, position)).collect()
             }
         };
-        let slot = self.field(&components[0]).slot;
-        if let Slot::View(view) = &mut self.program.slots[slot as usize] {
-            view.is_written |= !matches!(operation, Operation::Load);
-        }
         let indices = self.indices_into(components[0].field, element.indices);
         match element.choice.map(|choice| self.index(choice, &FROM_ZERO)) {
             Some(choice) if !self.are_evenly_spaced(&components) => {

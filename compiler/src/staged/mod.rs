@@ -168,19 +168,8 @@ impl Staged {
 
     /// For each of its trees, whether the kernel may change a cell of it, or which of them are active.
     pub fn written_trees(&self) -> Vec<bool> {
-        let Program { slots, fields, steps, .. } = &*self.program;
-        let mut is_written = vec![false; slots.len()];
-        for step in steps {
-            match &step.action {
-                Action::Sparse(SparseOp::IsActive | SparseOp::Length, _) => {}
-                Action::Store(cells, _) | Action::Atomic(_, cells, _) | Action::Sparse(_, cells) => {
-                    cells.fields.iter().for_each(|&field| is_written[fields[field as usize].slot as usize] = true);
-                }
-                _ => {}
-            }
-        }
-        let of_trees =
-            slots.iter().zip(is_written).filter(|(slot, _)| matches!(slot, Slot::Tree { .. } | Slot::Sparse(_)));
+        let slots = self.program.slots.iter().zip(self.program.written_slots());
+        let of_trees = slots.filter(|(slot, _)| matches!(slot, Slot::Tree { .. } | Slot::Sparse(_)));
         of_trees.map(|(_, is_written)| is_written).collect()
     }
 }
@@ -356,6 +345,20 @@ pub(crate) enum Action {
 }
 
 impl Program {
+    fn written_slots(&self) -> Vec<bool> {
+        let mut is_written = vec![false; self.slots.len()];
+        for step in &self.steps {
+            match &step.action {
+                Action::Sparse(SparseOp::IsActive | SparseOp::Length, _) => {}
+                Action::Store(cells, _) | Action::Atomic(_, cells, _) | Action::Sparse(_, cells) => {
+                    cells.fields.iter().for_each(|&field| is_written[self.fields[field as usize].slot as usize] = true);
+                }
+                _ => {}
+            }
+        }
+        is_written
+    }
+
     /// A copy with no steps, for a pass to fill.
     pub(crate) fn without_steps(&self) -> Self {
         Self {

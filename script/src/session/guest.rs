@@ -4,6 +4,7 @@ use fajin_vm::Stop;
 
 pub use crate::python::Changes;
 use crate::python::eval::ModuleId;
+use crate::python::value::Descriptor;
 pub use crate::python::value::{
     Args, Attributes, BoundMethod, BuiltinType, Class, Complex, Dict, Graph, Iter, Marker, Memory, Native, Object,
     Range, Slice, Value, foreign_objects_under,
@@ -61,5 +62,14 @@ impl Value {
             Self::Matrix(matrix) => matrix.is_an_element(),
             _ => matches!(self, Self::Place(_)) || self.downcast().is_some_and(Struct::is_an_element),
         }
+    }
+}
+
+impl Class {
+    /// Those of its static methods.
+    pub fn static_names(&self) -> Vec<Name> {
+        let is_static =
+            |name: &Name| self.lookup(name).is_some_and(|own| matches!(own.downcast(), Some(Descriptor::Static(_))));
+        self.member_names().into_iter().filter(is_static).collect()
     }
 }

@@ -46,7 +46,7 @@ pub fn is_ignored(option: &str) -> bool {
 }
 
 const FUNCTIONS: &[Native] = &[
-    Native::new("init", init).with_doc("init(arch=ti.cpu, default_fp=ti.f32, default_ip=ti.i32, debug=False, ...)\nStarts afresh with these options, and destroys all fields."),
+    Native::new("init", init).with_doc("init(arch=ti.cpu, default_fp=ti.f32, default_ip=ti.i32, debug=False, **options) -> None\nStarts afresh with these options, and destroys all fields."),
     Native::new("reset", |interp, args| args.exactly().and_then(|[]| restart(interp, Settings::default()))).with_doc("reset()\nDestroys all fields, and forgets the options of `ti.init`."),
     Native::new("seed_random", seed_random).with_doc("seed_random(seed)\nStarts the numbers of `ti.random` again in every kernel, as `ti.init(random_seed=seed)` does."),
     // A launch has ended by the time it returns.

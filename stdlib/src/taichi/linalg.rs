@@ -20,17 +20,22 @@ fn define(_: &Interp, module: &mut Module) {
 }
 
 pub const FUNCTIONS: &[Native] = &[
-    Native::new("svd", |interp, args| decompose(interp, args, "svd", 3)),
-    Native::new("polar_decompose", |interp, args| decompose(interp, args, "polar_decompose", 3)),
-    Native::new("sym_eig", |interp, args| decompose(interp, args, "sym_eig", 3)),
-    Native::new("eig", |interp, args| decompose(interp, args, "eig", 2)),
-    Native::new("solve", solve),
+    Native::new("svd", |interp, args| decompose(interp, args, "svd", 3))
+        .with_doc("svd(A, dt=None)\n`U, S, V` with `A = U @ S @ V.transpose()`."),
+    Native::new("polar_decompose", |interp, args| decompose(interp, args, "polar_decompose", 3))
+        .with_doc("polar_decompose(A, dt=None)\nA rotation and a symmetric matrix whose product is `A`."),
+    Native::new("sym_eig", |interp, args| decompose(interp, args, "sym_eig", 3))
+        .with_doc("sym_eig(A, dt=None)\nThe eigenvalues and eigenvectors of a symmetric matrix."),
+    Native::new("eig", |interp, args| decompose(interp, args, "eig", 2))
+        .with_doc("eig(A, dt=None)\nThe complex eigenvalues and eigenvectors of a 2 x 2 matrix."),
+    Native::new("solve", solve).with_doc("solve(A, b, dt=None)\nThe `x` with `A @ x = b`."),
     Native::new("randn", |interp, args| {
         let ([], [dtype]) = args.bind([], ["dt"])?;
         let ty = float_type(interp, args, dtype)?;
         run(interp, "randn", ty, &[]).and_then(|sample| interp.cast(&sample, ty))
-    }),
-    Native::new("frexp", frexp),
+    })
+    .with_doc("randn(dt=None)\nIn a kernel, a number from the standard normal distribution."),
+    Native::new("frexp", frexp).with_doc("frexp(x)\nThe fraction and the exponent of a float."),
 ];
 
 fn decompose(interp: &mut Interp, args: Args, name: &str, largest: u16) -> Result<Value> {

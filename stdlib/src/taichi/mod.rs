@@ -86,9 +86,12 @@ fn argpack(interp: &mut Interp, args: Args) -> Result<Value> {
 }
 
 const COMPILE_TIME: &[Native] = &[
-    // Every instance of a class can have kernels and be a template argument, so there is nothing to mark.
-    Native::new("data_oriented", |_, args| Ok(args.exactly::<1>()?[0].clone()))
-        .with_doc("data_oriented(cls)\nGives the class back: every class may have kernels."),
+    // Every instance of a class can have kernels and be a template argument, so the mark is only for libraries.
+    Native::new("data_oriented", |interp, args| {
+        let [class] = args.exactly()?;
+        interp.set_attribute(class, "_data_oriented", true.into()).map(|()| class.clone())
+    })
+    .with_doc("data_oriented(cls: _T, /) -> _T\nGives the class back: every class may have kernels."),
     Native::new("static_print", |interp, args| {
         let parts = args.variadic()?.iter().map(|value| interp.str(value)).collect::<Result<Vec<_>, _>>()?;
         Ok(interp.host.print(&(parts.join(" ") + "\n"))?.into())

@@ -53,20 +53,31 @@ const FUNCTIONS: &[Native] = &[
     Native::new("vector", |interp, args| {
         let ([], [n, dtype]) = args.bind([], ["n", "dtype"])?;
         element_type(interp, dtype, Some(1), &[n])
-    }),
+    })
+    .with_doc(
+        "vector(n=None, dtype=None)\nThe type of a vector. What is left out may be anything, in an array's annotation.",
+    ),
     Native::new("matrix", |interp, args| {
         let ([], [n, m, dtype]) = args.bind([], ["n", "m", "dtype"])?;
         element_type(interp, dtype, Some(2), &[n, m])
-    }),
-    Native::new("tensor", tensor),
-    Native::new("struct", struct_of_members),
-    Native::new("argpack", super::argpack),
-    Native::new("is_real", |interp, args| classify(interp, args, ScalarType::is_float)),
-    Native::new("is_integral", |interp, args| classify(interp, args, |ty| !ty.is_float())),
-    Native::new("is_signed", |interp, args| classify(interp, args, ScalarType::is_signed)),
+    })
+    .with_doc("matrix(n=None, m=None, dtype=None)\nThe type of a matrix of `n` rows and `m` columns."),
+    Native::new("tensor", tensor)
+        .with_doc("tensor(shape=None, dtype=None, ndim=None)\nThe type of an element with any number of axes."),
+    Native::new("struct", struct_of_members)
+        .with_doc("struct(**members)\nThe type of a struct, from the types of its members."),
+    Native::new("argpack", super::argpack)
+        .with_doc("argpack(**members)\nA type of several arguments that a kernel takes as one."),
+    Native::new("is_real", |interp, args| classify(interp, args, ScalarType::is_float))
+        .with_doc("is_real(dtype, /) -> bool\nWhether it is a float type."),
+    Native::new("is_integral", |interp, args| classify(interp, args, |ty| !ty.is_float()))
+        .with_doc("is_integral(dtype, /) -> bool\nWhether it is an integer type."),
+    Native::new("is_signed", |interp, args| classify(interp, args, ScalarType::is_signed))
+        .with_doc("is_signed(dtype, /) -> bool\nWhether it can be negative."),
     Native::new("is_tensor", |interp, args| {
         Ok(matches!(interp.to_type(&args.exactly::<1>()?[0])?, Type::Matrix(..)).into())
-    }),
+    })
+    .with_doc("is_tensor(dtype, /) -> bool\nWhether it is the type of a vector or a matrix."),
 ];
 
 /// A type, or a partial one for `ti.types.ndarray` if something is left out.

@@ -50,7 +50,7 @@ class Object(_native.Value):
 
     def __new__(cls, /, *args: Any, **keywords: Any) -> Any:
         # A program's own subclass has another signature, and passes ours its arguments in `__init__`.
-        return _native.construct(cls._type, args, keywords) if "_type" in vars(cls) else _native.Value.__new__(cls)
+        return _native.construct(cls._type, args, keywords) if "_type" in vars(cls) else _native.blank(cls)
 
     def __init__(self, /, *args: Any, **keywords: Any) -> None:
         if "_type" not in vars(type(self)):
@@ -156,7 +156,7 @@ _ADDED: dict[str, tuple[type, ...]] = {
     "unsupported": (_Type,),
     # A kernel's variable may hold a vector.
     "Expr": (_native.Indexed, _native.Sized, _native.Iterable),
-    **dict.fromkeys(["kernel", "func", "real_func", "function"], (_native.Method, _Function)),
+    **dict.fromkeys(["Kernel", "func", "real_func", "function"], (_native.Method, _Function)),
     **dict.fromkeys(["method", "builtin_function_or_method"], (_Function,)),
 }
 

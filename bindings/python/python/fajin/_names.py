@@ -40,7 +40,7 @@ def _steps(owner: Any) -> list[tuple[str, Any]]:
 
 
 def _search(path: str, value: Any, depth: int, entered: set[int]) -> Iterator[tuple[str, Any]]:
-    if type(value) is _native.Value:
+    if issubclass(type(value), _native.Value):
         yield path[1:], value
     elif depth < _DEEPEST and id(value) not in entered and not issubclass(type(value), type):
         entered.add(id(value))

@@ -19,7 +19,7 @@ _MODULES = ["", ".math", ".types", ".types.quant", ".ad", ".algorithms", ".linal
 
 # These never change, so a copy of one is itself.
 _CONSTANT = {"DataType", "NdarrayType", "QuantType", "Axis", "Arch", "Layout", "builtin_function_or_method"}
-_CONSTANT |= {"kernel", "func", "real_func", "function", "CompileConfig"}
+_CONSTANT |= {"Kernel", "func", "real_func", "function", "CompileConfig"}
 
 
 def named(module: str, path: str) -> Any:
@@ -27,7 +27,7 @@ def named(module: str, path: str) -> Any:
 
 
 def as_subclass(kind: type, value: Any) -> Any:
-    instance = _native.Value.__new__(kind)
+    instance = _native.blank(kind)
     instance._become(value)
     return instance
 
@@ -103,13 +103,13 @@ def _reduce_type(ty: Any) -> _Reduced:
 def _reduce_function(function: Any) -> _Reduced:
     if not hasattr(function, "__wrapped__"):
         return _by_public_name(function) or _by_own_name(function)
-    if type(function).__name__ == "kernel" and not hasattr(function, "grad"):
+    if type(function).__name__ == "Kernel" and not hasattr(function, "grad"):
         return named, (function.__module__, f"{function.__qualname__}.grad")
     return _by_own_name(function)
 
 
 def _reduce_method(method: Any) -> _Reduced:
-    is_gradient = type(method.__func__).__name__ == "kernel" and not hasattr(method, "grad")
+    is_gradient = type(method.__func__).__name__ == "Kernel" and not hasattr(method, "grad")
     if is_gradient:
         return getattr, (getattr(method.__self__, method.__name__), "grad")
     return getattr, (method.__self__, method.__name__)
@@ -154,7 +154,7 @@ _REDUCERS: dict[str, Callable[[Any], _Reduced | None]] = {
     "Axis": lambda axis: (axis_numbered, (axis.value,)),
     "SparseMatrix": lambda matrix: (sparse_matrix, (*matrix.to_triplets(), matrix.shape, matrix.dtype)),
     "method": _reduce_method,
-    **dict.fromkeys(["kernel", "func", "real_func", "function"], _reduce_function),
+    **dict.fromkeys(["Kernel", "func", "real_func", "function"], _reduce_function),
     **dict.fromkeys(["Arch", "Layout", "CompileConfig", "builtin_function_or_method"], _by_public_name),
 }
 

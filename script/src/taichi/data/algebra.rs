@@ -8,28 +8,35 @@ use crate::syntax::{Comparison, UnaryOperator};
 use crate::{Interp, Result, bail};
 
 pub const MATRIX_METHODS: &[Native] = &[
-    Native::new("dot", |interp, args| vectors(args).and_then(|(a, b)| dot(interp, &a, &b))),
-    Native::new("norm_sqr", |interp, args| only(args).and_then(|a| dot(interp, &a.entries, &a.entries))),
-    Native::new("norm", |interp, args| padded_square(interp, args).and_then(|square| interp.sqrt(&square))),
-    Native::new("norm_inv", |interp, args| padded_square(interp, args).and_then(|square| interp.rsqrt(&square))),
-    Native::new("normalized", normalized),
-    Native::new("cross", cross),
+    Native::new("dot", |interp, args| vectors(args).and_then(|(a, b)| dot(interp, &a, &b)))
+        .with_doc("dot(other)\nThe inner product of two vectors."),
+    Native::new("norm_sqr", |interp, args| only(args).and_then(|a| dot(interp, &a.entries, &a.entries)))
+        .with_doc("norm_sqr()\nThe sum of the squares of the entries."),
+    Native::new("norm", |interp, args| padded_square(interp, args).and_then(|square| interp.sqrt(&square)))
+        .with_doc("norm(eps=0)\nThe square root of `norm_sqr() + eps`."),
+    Native::new("norm_inv", |interp, args| padded_square(interp, args).and_then(|square| interp.rsqrt(&square)))
+        .with_doc("norm_inv(eps=0)\n`1 / norm(eps)`."),
+    Native::new("normalized", normalized).with_doc("normalized(eps=0)\nIt divided by `norm() + eps`."),
+    Native::new("cross", cross).with_doc("cross(other)\nThe cross product of two vectors of 2 or 3 entries."),
     Native::new("outer_product", |interp, args| {
         let [a, b] = args.exactly()?;
         let (a, b) = (Operand::of(a)?.entries, Operand::of(b)?.entries);
         Matrix::from_fn(interp, Shape::new(a.len(), Some(b.len()))?, |i, row, column| {
             i.binary(Mul, &a[row], &b[column])
         })
-    }),
+    })
+    .with_doc("outer_product(other)\nThe matrix of the products of two vectors' entries."),
     Native::new("transpose", |interp, args| {
         let a = only(args)?;
         let shape = Shape::new(a.shape.flat()?.columns(), Some(a.shape.rows()))?;
         Matrix::from_fn(interp, shape, |_, row, column| Ok(a.at(column, row).clone()))
-    }),
+    })
+    .with_doc("transpose()\nIts rows as columns."),
     Native::new("trace", |interp, args| {
         let a = only(args)?;
         fold(interp, Add, &Values::from_iter((0..a.order()?).map(|n| a.at(n, n).clone())))
-    }),
+    })
+    .with_doc("trace()\nThe sum of the diagonal."),
     Native::new("determinant", |interp, args| {
         let a = only(args)?;
         let all = Vec::from_iter(0..a.order()?);
@@ -37,21 +44,28 @@ pub const MATRIX_METHODS: &[Native] = &[
             return elimination::determinant(interp, a.shape, &a.entries);
         }
         minor(interp, &a, &all, &all)
-    }),
-    Native::new("inverse", inverse),
-    Native::new("sum", |interp, args| fold(interp, Add, &only(args)?.entries)),
-    Native::new("min", |interp, args| extreme(interp, args, Comparison::Lt)),
-    Native::new("max", |interp, args| extreme(interp, args, Comparison::Gt)),
-    Native::new("any", |interp, args| interp.combine_truths(Operator::Or, &only(args)?.entries)),
-    Native::new("all", |interp, args| interp.combine_truths(Operator::And, &only(args)?.entries)),
+    })
+    .with_doc("determinant()\nThe determinant of a square matrix."),
+    Native::new("inverse", inverse).with_doc("inverse()\nThe inverse of a square matrix."),
+    Native::new("sum", |interp, args| fold(interp, Add, &only(args)?.entries))
+        .with_doc("sum()\nThe sum of the entries."),
+    Native::new("min", |interp, args| extreme(interp, args, Comparison::Lt)).with_doc("min()\nThe least entry."),
+    Native::new("max", |interp, args| extreme(interp, args, Comparison::Gt)).with_doc("max()\nThe greatest entry."),
+    Native::new("any", |interp, args| interp.combine_truths(Operator::Or, &only(args)?.entries))
+        .with_doc("any()\nWhether an entry is not zero."),
+    Native::new("all", |interp, args| interp.combine_truths(Operator::And, &only(args)?.entries))
+        .with_doc("all()\nWhether no entry is zero."),
     Native::new("cast", |interp, args| {
         let ([matrix, dtype], []) = args.bind(["self", "dtype"], [])?;
         interp.cast(matrix, interp.to_scalar_type(dtype)?)
-    }),
-    Native::new("fill", fill).taking_places(),
-    Native::new("get_shape", |_, args| Ok(Value::tuple(only(args)?.shape.extents().into_iter().map(Value::from)))),
-    Native::new("to_list", |interp, args| interp.collect(&args.exactly::<1>()?[0]).map(Value::list)),
-    Native::new("to_numpy", super::ndarray::transfer::matrix_to_numpy),
+    })
+    .with_doc("cast(dtype)\nConverts each entry."),
+    Native::new("fill", fill).with_doc("fill(val) -> None\nSets every entry.").taking_places(),
+    Native::new("get_shape", |_, args| Ok(Value::tuple(only(args)?.shape.extents().into_iter().map(Value::from))))
+        .with_doc("get_shape() -> tuple[int, ...]\nIts extents."),
+    Native::new("to_list", |interp, args| interp.collect(&args.exactly::<1>()?[0]).map(Value::list))
+        .with_doc("to_list() -> list[Any]\nIts entries, or a list of each row's."),
+    Native::new("to_numpy", super::ndarray::transfer::matrix_to_numpy).with_doc("to_numpy()\nA copy as NumPy's array."),
 ];
 
 /// Expanding by cofactors takes a factorial number of steps.

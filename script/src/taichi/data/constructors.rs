@@ -27,13 +27,13 @@ pub static VECTOR: BuiltinType =
         .with_functions(&[OF_VECTORS, CONSTRUCTORS]);
 
 const OF_VECTORS: &[Native] = &[
-    Native::new("field", |interp, args| of_vectors(interp, args, Field::create)),
-    Native::new("ndarray", |interp, args| of_vectors(interp, args, Ndarray::create)),
+    Native::new("field", |interp, args| of_vectors(interp, args, Field::create)).with_doc("field(n, dtype, shape=None, order=None, name=None, offset=None, needs_grad=False, needs_dual=False, layout=None, names=None) -> MatrixField\nMakes a field of vectors."),
+    Native::new("ndarray", |interp, args| of_vectors(interp, args, Ndarray::create)).with_doc("ndarray(n, dtype, shape, needs_grad=False, names=None, needs_dual=False) -> VectorNdarray\nMakes an ndarray of vectors."),
 ];
 
 const OF_MATRICES: &[Native] = &[
-    Native::new("field", |interp, args| of_matrices(interp, args, Field::create)),
-    Native::new("ndarray", |interp, args| of_matrices(interp, args, Ndarray::create)),
+    Native::new("field", |interp, args| of_matrices(interp, args, Field::create)).with_doc("field(n, m, dtype, shape=None, order=None, name=None, offset=None, needs_grad=False, needs_dual=False, layout=None, names=None) -> MatrixField\nMakes a field of matrices."),
+    Native::new("ndarray", |interp, args| of_matrices(interp, args, Ndarray::create)).with_doc("ndarray(n, m, dtype, shape, needs_grad=False, names=None, needs_dual=False) -> MatrixNdarray\nMakes an ndarray of matrices."),
 ];
 
 pub(super) const STRUCT_FIELD: &[Native] = &[Native::new("field", |interp, args| {
@@ -46,15 +46,21 @@ pub(super) const STRUCT_FIELD: &[Native] = &[Native::new("field", |interp, args|
         }
         Ok((interp.to_type(&interp.struct_type(&members, None)?)?, formats))
     })
-})];
+})
+.with_doc(
+    "field(members, methods=None, **options) -> StructField\nMakes a field of structs, with the options of `ti.field`.",
+)];
 
 const CONSTRUCTORS: &[Native] = &[
-    Native::new("zero", |interp, args| constant(interp, args, 0)),
-    Native::new("one", |interp, args| constant(interp, args, 1)),
+    Native::new("zero", |interp, args| constant(interp, args, 0))
+        .with_doc("zero(dt, n, m=None)\nA vector or a matrix of zeros."),
+    Native::new("one", |interp, args| constant(interp, args, 1))
+        .with_doc("one(dt, n, m=None)\nA vector or a matrix of ones."),
     Native::new("identity", |interp, args| {
         let ([dtype, n], []) = args.bind(["dt", "n"], [])?;
         pattern(interp, Shape::of(n, Some(n))?, interp.to_scalar_type(dtype)?, |row, column| (row == column).into())
-    }),
+    })
+    .with_doc("identity(dt, n)\nThe identity matrix."),
     Native::new("unit", |interp, args| {
         let ([n, axis], [dtype]) = args.bind(["n", "i"], ["dt"])?;
         let (shape, axis) = (Shape::of(n, None)?, axis.as_size()?);
@@ -63,16 +69,20 @@ const CONSTRUCTORS: &[Native] = &[
         }
         let ty = dtype.map_or(Ok(interp.taichi.settings.default_int), |dtype| interp.to_scalar_type(dtype))?;
         pattern(interp, shape, ty, |row, _| (row == axis).into())
-    }),
+    })
+    .with_doc("unit(n, i, dt=None)\nThe vector whose entry `i` is 1, and whose others are 0."),
     Native::new("diag", |interp, args| {
         let ([n, value], []) = args.bind(["dim", "val"], [])?;
         let entry = |_: &mut Interp, row, column| Ok(if row == column { value.clone() } else { Value::Int(0) });
         Matrix::from_fn(interp, Shape::of(n, Some(n))?, entry).and_then(|matrix| typed(interp, &matrix, None))
-    }),
-    Native::new("rows", |interp, args| typed(interp, &args.exactly::<1>()?[0], None)),
+    })
+    .with_doc("diag(dim, val)\n`val` times the identity matrix."),
+    Native::new("rows", |interp, args| typed(interp, &args.exactly::<1>()?[0], None))
+        .with_doc("rows(rows, /)\nThe matrix with these rows."),
     Native::new("cols", |interp, args| {
         typed(interp, &args.exactly::<1>()?[0], None).and_then(|rows| interp.call_method(&rows, "transpose", &[]))
-    }),
+    })
+    .with_doc("cols(columns, /)\nThe matrix with these columns."),
 ];
 
 /// Makes a field or an ndarray from its element's type and its other options.

@@ -299,24 +299,32 @@ const METHODS: &[Native] = &[
             false => interp.repr(this).map(Value::from),
         }
     }),
-    Native::new("fill", fill),
-    Native::new("copy_from", transfer::copy_from),
-    Native::new("get_scalar_field", scalar_field),
+    Native::new("fill", fill).with_doc("fill(val) -> None\nSets every element."),
+    Native::new("copy_from", transfer::copy_from)
+        .with_doc("copy_from(other) -> None\nCopies a field or an array of the same shape into it."),
+    Native::new("get_scalar_field", scalar_field).with_doc(
+        "get_scalar_field(*indices) -> ScalarField\nOne entry of every element, as a field that shares its memory.",
+    ),
     Native::new("get_member_field", |interp, args| {
         let ([field, name], []) = args.bind(["self", "key"], [])?;
         interp.attribute(field, name.as_str()?)
-    }),
-    Native::new("to_numpy", transfer::to_numpy),
-    Native::new("from_numpy", transfer::from_numpy),
+    })
+    .with_doc("get_member_field(key) -> Field\nOne member of every struct, as a field that shares its memory."),
+    Native::new("to_numpy", transfer::to_numpy)
+        .with_doc("to_numpy(dtype=None, **options)\nA copy as NumPy's array, or for structs as a dict of those."),
+    Native::new("from_numpy", transfer::from_numpy)
+        .with_doc("from_numpy(arr) -> None\nCopies NumPy's array into it, or for structs a dict of those."),
     Native::new("rename", |_, args| {
         let (field, names) = args.receiver::<Field>()?;
         let names = Some(field.names()?.renamed(names)?);
         Ok(Value::object(Field::new(field.ty.clone(), field.name.clone(), field.components.clone(), names)))
-    }),
+    })
+    .with_doc("rename(*names, **changes)\nThe same memory, with other names for its axes."),
     Native::new("align_to", |interp, args| {
         let (field, names) = args.receiver::<Field>()?;
         Ndarray::viewing(interp, field)?.aligned(interp, names)
-    }),
+    })
+    .with_doc("align_to(*names)\nA view with its axes in this order."),
 ];
 
 impl Object for Field {

@@ -21,7 +21,7 @@ pub static FIELDS_BUILDER: BuiltinType =
     BuiltinType::new("FieldsBuilder", "The root of a layout that can be finalized and destroyed.")
         .made_by(|interp, args| args.exactly().and_then(|[]| Node::root(interp, false)).map(|root| Value::Object(root)))
         .with_methods(METHODS)
-        .with_attributes("shape");
+        .with_attributes("shape finalized");
 
 pub static SNODE: BuiltinType = BuiltinType::new("SNode", "A level of a layout: dense, pointer, bitmasked or dynamic.")
     .with_methods(METHODS.split_at(1).1)
@@ -260,6 +260,7 @@ impl Object for Node {
     fn attribute(&self, _: &mut Interp, name: &str) -> Result<Option<Value>> {
         Ok(match (name, self.role) {
             ("shape", _) => Some(shape_tuple(&self.shape())),
+            ("finalized", _) if self.parent.is_none() => Some(self.layout.allocated().is_ok().into()),
             ("ptr", Role::Leaf(leaf)) => {
                 let component =
                     self.layout.draft().leaves.iter().find(|own| own.id == leaf).map(|own| own.component.clone());
@@ -298,28 +299,38 @@ const METHODS: &[Native] = &[
         rest.bind([], ["raise_warning"])?;
         drop(root.layout.edit(interp)?);
         Ok(Value::object(TreeHandle(root.layout.finalize(interp)?)))
-    }),
-    Native::new("dense", |interp, args| grid(interp, args, NodeKind::Dense)),
-    Native::new("pointer", |interp, args| grid(interp, args, NodeKind::Pointer)),
-    Native::new("bitmasked", |interp, args| grid(interp, args, NodeKind::Bitmasked)),
+    })
+    .with_doc("finalize(raise_warning=True)\nGives the tree its memory. The result's `destroy()` frees that."),
+    Native::new("dense", |interp, args| grid(interp, args, NodeKind::Dense))
+        .with_doc("dense(axes, dimensions) -> SNode\nAdds a node whose cells are all there."),
+    Native::new("pointer", |interp, args| grid(interp, args, NodeKind::Pointer))
+        .with_doc("pointer(axes, dimensions) -> SNode\nAdds a node whose cells take memory once they are active."),
+    Native::new("bitmasked", |interp, args| grid(interp, args, NodeKind::Bitmasked))
+        .with_doc("bitmasked(axes, dimensions) -> SNode\nAdds a node with a flag for each cell."),
     Native::new("dynamic", |interp, args| {
         let ([parent, axis, capacity], [chunk]) = args.bind(["self", "axis", "dimension"], ["chunk_size"])?;
         let chunk = chunk.map_or(Ok(DEFAULT_CHUNK), Value::as_int)?;
         let chunk =
             u32::try_from(chunk).ok().filter(|&chunk| chunk > 0).ok_or(StorageError::BadExtent(chunk.into()))?;
         add(interp, parent, NodeKind::Dynamic { chunk }, axis, capacity)
-    }),
-    Native::new("place", place),
-    Native::new("parent", parent),
-    Native::new("deactivate_all", sparse::deactivate_all),
-    Native::new("lazy_grad", |interp, args| place_lazily(interp, args, Derivative::Grad)),
-    Native::new("lazy_dual", |interp, args| place_lazily(interp, args, Derivative::Dual)),
+    })
+    .with_doc("dynamic(axis, dimension, chunk_size=None) -> SNode\nAdds a list of at most `dimension` cells."),
+    Native::new("place", place)
+        .with_doc("place(*fields, offset=None) -> SNode\nPuts an element of each field in each of its cells."),
+    Native::new("parent", parent).with_doc("parent(n=1) -> SNode\nThe node `n` levels above."),
+    Native::new("deactivate_all", sparse::deactivate_all)
+        .with_doc("deactivate_all() -> None\nDeactivates every cell under it."),
+    Native::new("lazy_grad", |interp, args| place_lazily(interp, args, Derivative::Grad))
+        .with_doc("lazy_grad() -> None\nPlaces each missing `grad` under it beside its field."),
+    Native::new("lazy_dual", |interp, args| place_lazily(interp, args, Derivative::Dual))
+        .with_doc("lazy_dual() -> None\nPlaces each missing `dual` under it beside its field."),
     Native::new("quant_array", |interp, args| {
         let ([parent, axes, extents, bits], []) =
             args.bind(["self", axes_name(args), "dimensions", "max_num_bits"], [])?;
         let axes = sized_axes(axes, extents)?;
         Ok(Value::Object(Node::of(interp, parent)?.add_quant_array(interp, &axes, bits.as_int()?)?))
-    }),
+    })
+    .with_doc("quant_array(axes, dimensions, max_num_bits) -> SNode\nAdds a node whose cells share one word."),
 ];
 
 /// A builder and a node name their axes differently in Taichi.

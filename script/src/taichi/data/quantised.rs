@@ -124,7 +124,8 @@ pub static BITPACKED_FIELDS: BuiltinType =
             let packed = Packed { word: Word::new(bits.as_int()?)?, members: Vec::new() };
             Ok(Value::object(BitpackedFields(Mutex::new(packed))))
         })
-        .with_methods(&[Native::new("place", place)]);
+        .with_methods(&[Native::new("place", place)
+            .with_doc("place(*fields, shared_exponent=False) -> None\nAdds quantised fields to the word.")]);
 
 impl Object for BitpackedFields {
     fn builtin_type(&self) -> &'static BuiltinType {

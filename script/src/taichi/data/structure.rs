@@ -281,7 +281,8 @@ const METHODS: &[Native] = &[
         let (this, rest) = args.receiver::<Struct>()?;
         this.contents.check_alive()?;
         rest.exactly().map(|[]| this.to_dict())
-    }),
+    })
+    .with_doc("to_dict() -> dict[str, Any]\nIts members, with those of inner structs as dicts."),
     Native::new("__copy__", copy),
     Native::new("__deepcopy__", copy),
     Native::new("__eq__", |interp, args| {

@@ -152,7 +152,8 @@ const METHODS: &[Native] = &[Native::new("destroy", |interp, args| {
     tree.destroy().map_err(|_| error!(TaichiRuntimeError, "this tree has already been destroyed"))?;
     interp.doubt_instances();
     Ok(Value::None)
-})];
+})
+.with_doc("destroy() -> None\nFrees its memory. Any later use of its fields is an error.")];
 
 /// An engine's trees. It keeps none alive, so one that nothing can reach gives its memory back.
 pub struct Trees {

@@ -131,17 +131,20 @@ static COMPOUND_TYPE: BuiltinType = BuiltinType::new("CompoundType", "The type o
     .with_methods(&[TO_STRING, FIELD, NDARRAY]);
 
 pub(super) const TO_STRING: Native =
-    Native::new("to_string", |interp, args| Ok(interp.to_type(&args.exactly::<1>()?[0])?.to_string().into()));
+    Native::new("to_string", |interp, args| Ok(interp.to_type(&args.exactly::<1>()?[0])?.to_string().into()))
+        .with_doc("to_string() -> str\nIts name.");
 
 pub(super) const FIELD: Native = Native::new("field", |interp, args| {
     let (ty, options) = args.first()?;
     Field::create(interp, interp.to_type(ty)?, options)
-});
+})
+.with_doc("field(shape=None, **options) -> Field\nMakes a field of such elements, with the options of `ti.field`.");
 
 pub(super) const NDARRAY: Native = Native::new("ndarray", |interp, args| {
     let (ty, options) = args.first()?;
     Ndarray::create(interp, interp.to_type(ty)?, options)
-});
+})
+.with_doc("ndarray(shape, **options) -> Ndarray\nMakes an ndarray of such elements.");
 
 impl Object for Type {
     fn builtin_type(&self) -> &'static BuiltinType {

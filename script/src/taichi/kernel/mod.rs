@@ -261,7 +261,7 @@ fn trust(interp: &Interp, entry: &Entry) -> bool {
 }
 
 pub static KERNEL: BuiltinType =
-    BuiltinType::new("kernel", "A function that is compiled, with its top-level loops in parallel.")
+    BuiltinType::new("Kernel", "A function that is compiled, with its top-level loops in parallel.")
         .with_protocols(BuiltinType::CALLABLE)
         .with_attributes("grad");
 

@@ -38,7 +38,7 @@ pub static STATIC: Native = Native::new("static", |_, args| {
     }
     Ok(if let [only] = args.positional { only.clone() } else { Value::tuple(args.positional.to_vec()) })
 })
-.with_doc("static(x, ...)\nEvaluates a condition, a loop's items or a name when the kernel is compiled.")
+.with_doc("static(x, *others)\nEvaluates a condition, a loop's items or a name when the kernel is compiled.")
 .taking_places();
 
 /// `ti.template()` gives `ti.template` itself.

@@ -394,18 +394,24 @@ const METHODS: &[Native] = &[
         }
         array.fill(interp, value)?;
         transfer::note_filled(interp, &args.positional[0], value).map(Value::from)
-    }),
+    })
+    .with_doc("fill(val) -> None\nSets every element."),
     Native::new("rename", |interp, args| {
         let (array, names) = args.receiver::<Ndarray>()?;
         interp.require_host(MAKE_A_VIEW)?;
         Ok(Value::object(array.named(array.kind.names.renamed(names)?)))
-    }),
+    })
+    .with_doc("rename(*names, **changes)\nThe same memory, with other names for its axes."),
     Native::new("align_to", |interp, args| {
         args.receiver::<Ndarray>().and_then(|(array, names)| array.aligned(interp, names))
-    }),
-    Native::new("copy_from", transfer::copy_from),
-    Native::new("from_numpy", transfer::from_numpy),
-    Native::new("to_numpy", transfer::to_numpy),
+    })
+    .with_doc("align_to(*names)\nA view with its axes in this order."),
+    Native::new("copy_from", transfer::copy_from)
+        .with_doc("copy_from(other) -> None\nCopies a field or an array of the same shape into it."),
+    Native::new("from_numpy", transfer::from_numpy)
+        .with_doc("from_numpy(arr) -> None\nCopies NumPy's array into it, or for structs a dict of those."),
+    Native::new("to_numpy", transfer::to_numpy)
+        .with_doc("to_numpy(dtype=None, **options)\nA copy as NumPy's array, or for structs as a dict of those."),
 ];
 
 impl Object for Ndarray {

@@ -240,3 +240,22 @@ def sweep(n: ti.i64):
         x[0, 0] += 1
 
 sweep(10**10)
+
+# case: an argument of format that is never printed
+@ti.kernel
+def report(step: ti.i32):
+    print("step {}".format(step, x[0, 0]))
+
+report(1)
+
+# case: a fraction as a bound of ndrange
+@ti.kernel
+def half():
+    for i, j in ti.ndrange(5 / 2, 4):
+        x[i, j] = 1
+
+half()
+
+# case: assigning an entry that a vector lacks
+v = ti.Vector([1, 2])
+v.z = 3

@@ -3,15 +3,16 @@
 use fajin_script::python::value::{Native, Value};
 use fajin_script::taichi::KERNEL;
 use fajin_script::taichi::data::{DATA_TYPE, SNODE_TREE};
-use fajin_script::{Interp, Library, Result};
+use fajin_script::{ErrorKind, Interp, Library, Result};
 
 use super::{config, member};
 
 /// Programs ask it which GPU back ends there are.
 pub const CORE: Library = Library {
     name: "taichi._lib.core",
-    define: |_, module| {
+    define: |interp, module| {
         module.add(PROBES);
+        module.set("TaichiRuntimeError", interp.exception_class(ErrorKind::TaichiRuntimeError));
         module.set("DataType", Value::Builtin(&DATA_TYPE));
     },
     source: Some(|| "GGUI_AVAILABLE = False".into()),
@@ -23,6 +24,7 @@ pub const AROUND_CORE: Library = Library { name: "taichi._lib", define: |_, _| {
 pub const IN_CORE: Library = Library { name: "taichi._lib.core.taichi_python", ..CORE };
 
 const PROBES: &[Native] = &[
+    Native::new("get_max_num_indices", |_, _| Ok(fajin_vm::storage::MAX_AXES.into())),
     Native::new("with_vulkan", |_, _| Ok(false.into())),
     Native::new("with_cuda", |_, _| Ok(false.into())),
     Native::new("with_metal", |_, _| Ok(false.into())),

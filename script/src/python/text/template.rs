@@ -4,13 +4,31 @@ use super::Text;
 use crate::python::builtins::{DICT, TUPLE};
 use crate::python::eval::truncate;
 use crate::python::value::{Args, Value};
-use crate::{Interp, Result, bail, error};
+use crate::{Error, Interp, Result, bail, error};
 
 pub fn brace_format(interp: &mut Interp, template: &str, args: Args) -> Result<Value> {
-    expand_braces(interp, template, args, &mut 0)
+    let mut taken = Taken { next: 0, unused: Vec::new() };
+    if !interp.is_staging() {
+        return expand_braces(interp, template, args, &mut taken);
+    }
+    // In a kernel, as in Taichi, a value that would never be printed is a mistake.
+    let numbers = (0..args.positional.len()).map(|position| position.to_string());
+    taken.unused = numbers.chain(args.keywords.iter().map(|(name, _)| name.to_string())).collect();
+    let text = expand_braces(interp, template, args, &mut taken)?;
+    if let Some(unused) = taken.unused.first() {
+        bail!(SyntaxError, "the text has no place for the argument {unused} of format()");
+    }
+    Ok(text)
 }
 
-fn expand_braces(interp: &mut Interp, mut rest: &str, args: Args, next: &mut usize) -> Result<Value> {
+struct Taken {
+    /// The position that `{}` stands for.
+    next: usize,
+    /// Positions and keywords. They are tracked only in a kernel.
+    unused: Vec<String>,
+}
+
+fn expand_braces(interp: &mut Interp, mut rest: &str, args: Args, taken: &mut Taken) -> Result<Value> {
     let mut text = Text::default();
     while let Some(start) = rest.find(['{', '}']) {
         text.push_str(&rest[..start]);
@@ -30,8 +48,8 @@ fn expand_braces(interp: &mut Interp, mut rest: &str, args: Args, next: &mut usi
         };
         let (field, spec) = after[..end].split_once(':').unwrap_or((&after[..end], ""));
         let (path, conversion) = field.split_once('!').unwrap_or((field, ""));
-        let value = look_up(interp, path, args, next)?;
-        let spec = interp.deeper(|interp| expand_braces(interp, spec, args, next))?;
+        let value = look_up(interp, path, args, taken)?;
+        let spec = interp.deeper(|interp| expand_braces(interp, spec, args, taken))?;
         text.push_field(interp, value, conversion.chars().next(), spec.as_str()?)?;
         rest = &after[end + 1..];
     }
@@ -40,13 +58,25 @@ fn expand_braces(interp: &mut Interp, mut rest: &str, args: Args, next: &mut usi
 }
 
 /// Follows a path such as `0.position[1]`.
-fn look_up(interp: &mut Interp, path: &str, args: Args, next: &mut usize) -> Result<Value> {
+fn look_up(interp: &mut Interp, path: &str, args: Args, taken: &mut Taken) -> Result<Value> {
     let mut steps = path.split(['.', '[']);
     let name = steps.next().unwrap_or_default();
-    let position = if name.is_empty() { Some(std::mem::replace(next, *next + 1)) } else { name.parse().ok() };
+    let position = if name.is_empty() { Some(taken.next) } else { name.parse().ok() };
+    taken.next += usize::from(name.is_empty());
+    taken.unused.retain(|unused| position.map_or(unused != name, |position| unused.parse() != Ok(position)));
+    let is_in_a_kernel = interp.is_staging();
+    let missing = |error: Error| {
+        if is_in_a_kernel {
+            error!(SyntaxError, "format() has no argument {}", position.map_or(name.into(), |at| at.to_string()))
+        } else {
+            error
+        }
+    };
     let first = match position {
-        Some(at) => args.positional.get(at).ok_or_else(|| error!(IndexError, "format() has no argument {at}"))?,
-        None => args.keyword(name).ok_or_else(|| interp.key_error(&name.into()))?,
+        Some(at) => {
+            args.positional.get(at).ok_or_else(|| missing(error!(IndexError, "format() has no argument {at}")))?
+        }
+        None => args.keyword(name).ok_or_else(|| missing(interp.key_error(&name.into())))?,
     };
     steps.try_fold(first.clone(), |owner, step| match step.strip_suffix(']') {
         Some(key) => interp.item(&owner, &key.parse().map_or_else(|_| key.into(), Value::Int)),

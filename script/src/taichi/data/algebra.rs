@@ -90,7 +90,7 @@ impl Operand {
     fn order(&self) -> Result<usize> {
         match self.shape.flat()?.rows() {
             rows if rows != self.shape.columns() => {
-                bail!(TypeError, "expected a square matrix, found a {}", self.shape)
+                bail!(TaichiTypeError, "expected a square matrix, found a {}", self.shape)
             }
             rows => Ok(rows),
         }

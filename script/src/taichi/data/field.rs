@@ -362,6 +362,7 @@ impl Object for Field {
             }
             _ if let Some(kind) = Derivative::named(name) => Some(self.derivative(kind).cloned().unwrap_or_default()),
             _ if let Some(note) = self.notes.get(name) => Some(note),
+            ("_name", _) => Some(self.name.clone().into()),
             ("names", _) => Some(self.names()?.to_value()),
             ("T", Type::Scalar(_) | Type::Matrix(..)) => Some(Ndarray::viewing(interp, self)?.transposed(interp)?),
             ("snode", _) => Some(Value::Object(self.node()?.clone())),

@@ -8,7 +8,7 @@ use crate::python::eval::{Values, truncate};
 use crate::python::value::{BuiltinType, Iter, Object, Value};
 use crate::source::Name;
 use crate::taichi::views::few_cells;
-use crate::{Interp, Result, bail};
+use crate::{ErrorKind, Interp, Result, bail};
 
 pub struct Matrix {
     pub shape: Shape,
@@ -172,8 +172,11 @@ impl Object for Matrix {
     }
 
     fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
-        match self.shape.swizzle(name)? {
-            Some(part) => self.set_part(interp, &part, &value),
+        match self.shape.swizzle_to_set(name)? {
+            Some(part) => self.set_part(interp, &part, &value).map_err(|error| match error.kind() {
+                ErrorKind::TypeError => error.with_kind(ErrorKind::TaichiRuntimeTypeError),
+                _ => error,
+            }),
             None => bail!(AttributeError, "cannot set '{name}' of a '{}' object", self.type_name()),
         }
     }

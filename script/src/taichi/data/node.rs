@@ -261,10 +261,12 @@ impl Object for Node {
         Ok(match (name, self.role) {
             ("shape", _) => Some(shape_tuple(&self.shape())),
             ("finalized", _) if self.parent.is_none() => Some(self.layout.allocated().is_ok().into()),
-            ("ptr", Role::Leaf(leaf)) => {
+            ("ptr" | "_name", Role::Leaf(leaf)) => {
                 let component =
                     self.layout.draft().leaves.iter().find(|own| own.id == leaf).map(|own| own.component.clone());
-                component.and_then(|component| component.upgrade()).map(|component| Value::Object(component))
+                component
+                    .and_then(|component| component.upgrade())
+                    .map(|own| if name == "ptr" { Value::Object(own) } else { own.name.clone().into() })
             }
             _ => None,
         })

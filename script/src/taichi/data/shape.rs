@@ -113,6 +113,11 @@ impl Shape {
         Ok(Some(Part { shape: (positions.len() > 1).then_some(Self::Vector(positions.len() as u16)), positions }))
     }
 
+    /// A letter that is out of range is then no missing attribute, which a program could add.
+    pub fn swizzle_to_set(self, name: &str) -> Result<Option<Part>> {
+        self.swizzle(name).map_err(|error| error.with_kind(crate::ErrorKind::TaichiSyntaxError))
+    }
+
     /// One index or slice for each axis.
     pub fn indices(self, index: &Value) -> Result<Values> {
         let (indices, rank) = (spread_index(index)?, self.extents().len());

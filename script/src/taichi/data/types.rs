@@ -128,7 +128,17 @@ pub static DATA_TYPE: BuiltinType = BuiltinType::new("DataType", "A type of the 
 static COMPOUND_TYPE: BuiltinType = BuiltinType::new("CompoundType", "The type of a vector, a matrix or a struct.")
     .with_protocols(BuiltinType::CALLABLE)
     .deriving(&DATA_TYPE)
-    .with_methods(&[TO_STRING, FIELD, NDARRAY]);
+    .with_methods(&[TO_STRING, FIELD, NDARRAY, ELEMENT_TYPE, SHAPE]);
+
+const ELEMENT_TYPE: Native =
+    Native::new("element_type", |interp, args| interp.attribute(&args.exactly::<1>()?[0], "dtype"))
+        .with_doc("element_type()\nThe type of the entries of a vector or a matrix.");
+
+const SHAPE: Native = Native::new("shape", |interp, args| match interp.to_type(&args.exactly::<1>()?[0])? {
+    Type::Matrix(shape, _) => Ok(Value::list(shape.extents().into_iter().map(Value::from))),
+    _ => Ok(Value::list([])),
+})
+.with_doc("shape() -> list[int]\nThe extents of a vector or a matrix.");
 
 pub(super) const TO_STRING: Native =
     Native::new("to_string", |interp, args| Ok(interp.to_type(&args.exactly::<1>()?[0])?.to_string().into()))

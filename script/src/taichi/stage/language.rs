@@ -78,7 +78,13 @@ pub fn ndrange(interp: &mut Interp, args: Args) -> Result<Value> {
         },
         stop => Ok([Value::Int(0), stop.clone()]),
     };
-    Ok(Value::object(NdRange(args.variadic()?.iter().map(axis).collect::<Result<_>>()?)))
+    let axes: Vec<[Value; 2]> = args.variadic()?.iter().map(axis).collect::<Result<_>>()?;
+    if let Some(Value::Float(bound)) =
+        axes.iter().flatten().find(|bound| matches!(bound, Value::Float(own) if own.fract() != 0.0))
+    {
+        bail!(TaichiTypeError, "a bound of ndrange() must be an integer, not {bound}");
+    }
+    Ok(Value::object(NdRange(axes.into_iter().collect())))
 }
 
 /// Only running in order changes a loop's meaning. The other options tune Taichi's own scheduler.

@@ -114,6 +114,9 @@ impl Object for Place {
     }
 
     fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        if let Type::Matrix(shape, _) = self.ty {
+            shape.swizzle_to_set(name)?;
+        }
         interp.attribute(&self.clone().into(), name).and_then(|part| interp.store(&part, value))
     }
 

@@ -35,24 +35,24 @@ def _inner(a: _Any, b: _Any) -> _Any:
 @_ti.kernel
 def _dot(x: _Vector, a: _Vector, b: _Vector) -> _ti.f64:
     total = _ti.cast(0, x.dtype)
-    for I in _ti.grouped(x):
-        total += _inner(a[I], b[I])
+    for cell in _ti.grouped(x):
+        total += _inner(a[cell], b[cell])
     return total
 
 
 @_ti.kernel
 def _copy(x: _Vector, target: _Vector, source: _Vector) -> None:
-    for I in _ti.grouped(x):
-        target[I] = source[I]
+    for cell in _ti.grouped(x):
+        target[cell] = source[cell]
 
 
 @_ti.kernel
 def _subtract_from(x: _Vector, b: _Vector, r: _Vector) -> _ti.f64:
     """`r = b - r`. Gives its square."""
     total = _ti.cast(0, x.dtype)
-    for I in _ti.grouped(x):
-        r[I] = b[I] - r[I]
-        total += _inner(r[I], r[I])
+    for cell in _ti.grouped(x):
+        r[cell] = b[cell] - r[cell]
+        total += _inner(r[cell], r[cell])
     return total
 
 
@@ -60,32 +60,32 @@ def _subtract_from(x: _Vector, b: _Vector, r: _Vector) -> _ti.f64:
 def _reduce_residual(x: _Vector, r: _Vector, step: _ti.f64, image: _Vector) -> _ti.f64:
     """`r -= step * image`. Gives its square."""
     total, factor = _ti.cast(0, x.dtype), _ti.cast(step, x.dtype)
-    for I in _ti.grouped(x):
-        r[I] = r[I] - factor * image[I]
-        total += _inner(r[I], r[I])
+    for cell in _ti.grouped(x):
+        r[cell] = r[cell] - factor * image[cell]
+        total += _inner(r[cell], r[cell])
     return total
 
 
 @_ti.kernel
 def _advance(x: _Vector, step: _ti.f64, direction: _Vector) -> None:
     factor = _ti.cast(step, x.dtype)
-    for I in _ti.grouped(x):
-        x[I] = x[I] + factor * direction[I]
+    for cell in _ti.grouped(x):
+        x[cell] = x[cell] + factor * direction[cell]
 
 
 @_ti.kernel
 def _advance_and_turn(x: _Vector, step: _ti.f64, p: _Vector, kept: _ti.f64, r: _Vector) -> None:
     alpha, beta = _ti.cast(step, x.dtype), _ti.cast(kept, x.dtype)
-    for I in _ti.grouped(x):
-        x[I] = x[I] + alpha * p[I]
-        p[I] = r[I] + beta * p[I]
+    for cell in _ti.grouped(x):
+        x[cell] = x[cell] + alpha * p[cell]
+        p[cell] = r[cell] + beta * p[cell]
 
 
 @_ti.kernel
 def _turn(x: _Vector, p: _Vector, kept: _ti.f64, r: _Vector, smoothing: _ti.f64, image: _Vector) -> None:
     beta, omega = _ti.cast(kept, x.dtype), _ti.cast(smoothing, x.dtype)
-    for I in _ti.grouped(x):
-        p[I] = r[I] + beta * (p[I] - omega * image[I])
+    for cell in _ti.grouped(x):
+        p[cell] = r[cell] + beta * (p[cell] - omega * image[cell])
 
 
 def _zeros_like(x: _Any) -> _Any:

@@ -10,7 +10,6 @@ import numpy as _np
 import taichi as _ti
 import taichi.ad as _ad
 
-_Vector = _ti.template()
 # How many roundings of `A x` the true residual may exceed the tolerance by, for the square root of the iterations.
 _ROUNDINGS = 8
 
@@ -33,7 +32,7 @@ def _inner(a: _Any, b: _Any) -> _Any:
 
 
 @_ti.kernel
-def _dot(x: _Vector, a: _Vector, b: _Vector) -> _ti.f64:
+def _dot(x: _ti.template(), a: _ti.template(), b: _ti.template()) -> _ti.f64:
     total = _ti.cast(0, x.dtype)
     for cell in _ti.grouped(x):
         total += _inner(a[cell], b[cell])
@@ -41,13 +40,13 @@ def _dot(x: _Vector, a: _Vector, b: _Vector) -> _ti.f64:
 
 
 @_ti.kernel
-def _copy(x: _Vector, target: _Vector, source: _Vector) -> None:
+def _copy(x: _ti.template(), target: _ti.template(), source: _ti.template()) -> None:
     for cell in _ti.grouped(x):
         target[cell] = source[cell]
 
 
 @_ti.kernel
-def _subtract_from(x: _Vector, b: _Vector, r: _Vector) -> _ti.f64:
+def _subtract_from(x: _ti.template(), b: _ti.template(), r: _ti.template()) -> _ti.f64:
     """`r = b - r`. Gives its square."""
     total = _ti.cast(0, x.dtype)
     for cell in _ti.grouped(x):
@@ -57,7 +56,7 @@ def _subtract_from(x: _Vector, b: _Vector, r: _Vector) -> _ti.f64:
 
 
 @_ti.kernel
-def _reduce_residual(x: _Vector, r: _Vector, step: _ti.f64, image: _Vector) -> _ti.f64:
+def _reduce_residual(x: _ti.template(), r: _ti.template(), step: _ti.f64, image: _ti.template()) -> _ti.f64:
     """`r -= step * image`. Gives its square."""
     total, factor = _ti.cast(0, x.dtype), _ti.cast(step, x.dtype)
     for cell in _ti.grouped(x):
@@ -67,14 +66,14 @@ def _reduce_residual(x: _Vector, r: _Vector, step: _ti.f64, image: _Vector) -> _
 
 
 @_ti.kernel
-def _advance(x: _Vector, step: _ti.f64, direction: _Vector) -> None:
+def _advance(x: _ti.template(), step: _ti.f64, direction: _ti.template()) -> None:
     factor = _ti.cast(step, x.dtype)
     for cell in _ti.grouped(x):
         x[cell] = x[cell] + factor * direction[cell]
 
 
 @_ti.kernel
-def _advance_and_turn(x: _Vector, step: _ti.f64, p: _Vector, kept: _ti.f64, r: _Vector) -> None:
+def _advance_and_turn(x: _ti.template(), step: _ti.f64, p: _ti.template(), kept: _ti.f64, r: _ti.template()) -> None:
     alpha, beta = _ti.cast(step, x.dtype), _ti.cast(kept, x.dtype)
     for cell in _ti.grouped(x):
         x[cell] = x[cell] + alpha * p[cell]
@@ -82,7 +81,9 @@ def _advance_and_turn(x: _Vector, step: _ti.f64, p: _Vector, kept: _ti.f64, r: _
 
 
 @_ti.kernel
-def _turn(x: _Vector, p: _Vector, kept: _ti.f64, r: _Vector, smoothing: _ti.f64, image: _Vector) -> None:
+def _turn(
+    x: _ti.template(), p: _ti.template(), kept: _ti.f64, r: _ti.template(), smoothing: _ti.f64, image: _ti.template()
+) -> None:
     beta, omega = _ti.cast(kept, x.dtype), _ti.cast(smoothing, x.dtype)
     for cell in _ti.grouped(x):
         p[cell] = r[cell] + beta * (p[cell] - omega * image[cell])

@@ -94,6 +94,10 @@ fn failure_to_json(file: &Path, error: &fajin::Error) -> serde_json::Value {
 /// A host through which a program can read, and can neither print nor change a file.
 struct Reader(Process<Console>);
 
+fn blocked() -> io::Result<()> {
+    Err(io::Error::new(io::ErrorKind::PermissionDenied, "`fajin check` changes no file, so it has blocked this"))
+}
+
 impl Host for Reader {
     fn print(&mut self, _: &str) -> io::Result<()> {
         Ok(())
@@ -105,6 +109,26 @@ impl Host for Reader {
 
     fn read_file(&mut self, path: &Path) -> io::Result<Vec<u8>> {
         self.0.read_file(path)
+    }
+
+    fn write_file(&mut self, _: &Path, _: &[u8], _: bool) -> io::Result<()> {
+        blocked()
+    }
+
+    fn create_dir(&mut self, _: &Path) -> io::Result<()> {
+        blocked()
+    }
+
+    fn remove_file(&mut self, _: &Path) -> io::Result<()> {
+        blocked()
+    }
+
+    fn remove_dir(&mut self, _: &Path) -> io::Result<()> {
+        blocked()
+    }
+
+    fn rename(&mut self, _: &Path, _: &Path) -> io::Result<()> {
+        blocked()
     }
 
     fn read_dir(&mut self, path: &Path) -> io::Result<Vec<String>> {

@@ -92,6 +92,10 @@ impl Binder {
         Arc::strong_count(&self.gate) > 1
     }
 
+    pub fn is_unfinished(&self) -> bool {
+        self.calls.is_unfinished
+    }
+
     pub fn hold(&self) -> Option<Held<'_>> {
         self.gate.hold()
     }

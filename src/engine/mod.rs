@@ -25,6 +25,7 @@ pub use self::kernels::{Kernel, KernelInfo};
 use self::names::Names;
 pub use self::reloading::Report;
 pub use self::snapshots::Snapshot;
+use crate::bound::Binder;
 use crate::host::Adapter;
 use crate::lease::Lender;
 use crate::{Error, Host, Isa, Options, Result, Value};
@@ -134,7 +135,12 @@ impl Engine {
     /// # Ok::<(), fajin::Error>(())
     /// ```
     pub fn set_deadline(&mut self, deadline: Option<Instant>) -> Result<()> {
-        self.interp.unguarded.runtime.stop.set_deadline(deadline).map_err(|error| Error(error.into()))
+        self.interp.unguarded.runtime.stop.set_deadline(deadline).map_err(|error| Error(error.into()))?;
+        if self.interp.binder.as_ref().is_some_and(Binder::is_unfinished) {
+            // The last deadline passed before the bound calls had been compiled again.
+            self.interp.change(|_| ());
+        }
+        Ok(())
     }
 
     /// For stopping the engine from another thread.

@@ -12,7 +12,7 @@ use crate::{Discard, Engine, Error, Finding, Outcome, Result};
 /// The `__name__` of a file of kernels.
 const MODULE: &str = "__kernels__";
 
-/// What a reload has done. `Display` shows all but what it has kept.
+/// What a reload has done. `Display` leaves out what it has kept with no remark.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Report {
@@ -31,7 +31,8 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.changes.iter().filter(|it| it.outcome != Outcome::Kept).try_for_each(|change| writeln!(f, "{change}"))?;
+        let is_news = |change: &&Change| change.outcome != Outcome::Kept || !change.detail.is_empty();
+        self.changes.iter().filter(is_news).try_for_each(|change| writeln!(f, "{change}"))?;
         self.findings.iter().try_for_each(|finding| writeln!(f, "{finding}"))
     }
 }

@@ -27,6 +27,8 @@ struct State {
     outcome: Option<(usize, Result<Factored, Failure>)>,
     /// Of the latest call.
     has_succeeded: bool,
+    /// How many matrices it has been given.
+    matrices: u64,
 }
 
 pub static TYPE: BuiltinType = BuiltinType::new(
@@ -72,7 +74,7 @@ fn new(interp: &mut Interp, args: Args) -> Result<Value> {
         "COLAMD" => Ordering::Colamd,
         other => bail!(TaichiRuntimeError, "the ordering of a solver is 'AMD' or 'COLAMD', not '{other}'"),
     };
-    let state = State { solver: Solver::new(method, ordering), outcome: None, has_succeeded: false };
+    let state = State { solver: Solver::new(method, ordering), outcome: None, has_succeeded: false, matrices: 0 };
     Ok(Value::object(SparseSolver { precision: precision(interp, dtype)?, state: Mutex::new(state) }))
 }
 
@@ -80,8 +82,9 @@ fn read<'a>(interp: &Interp, args: Args<'a>) -> Result<(&'a SparseSolver, System
     interp.require_host("use a solver")?;
     let (this, rest) = args.receiver::<SparseSolver>()?;
     let matrix = SparseMatrix::square(rest.bind(["sparse_matrix"], [])?.0[0])?;
-    let system = this.state.lock().solver.read(interp, matrix)?;
-    Ok((this, system))
+    let mut state = this.state.lock();
+    state.matrices += 1;
+    Ok((this, state.solver.read(interp, matrix)?))
 }
 
 fn factorise(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -145,5 +148,9 @@ impl Object for SparseSolver {
 
     fn carried(&self, this: &Value) -> Option<Value> {
         Some(this.clone())
+    }
+
+    fn digest(&self) -> u64 {
+        self.state.lock().matrices
     }
 }

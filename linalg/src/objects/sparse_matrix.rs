@@ -1,5 +1,6 @@
 //! `ti.linalg.SparseMatrix`
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
@@ -269,5 +270,12 @@ impl Object for SparseMatrix {
 
     fn carried(&self, this: &Value) -> Option<Value> {
         Some(this.clone())
+    }
+
+    fn digest(&self) -> u64 {
+        let (matrix, mut hasher) = (self.0.lock(), DefaultHasher::new());
+        (matrix.pattern.width, &matrix.pattern.starts, &matrix.pattern.columns).hash(&mut hasher);
+        matrix.values.iter().for_each(|value| hasher.write_u64(value.to_bits()));
+        hasher.finish()
     }
 }

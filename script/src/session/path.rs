@@ -14,7 +14,7 @@ use crate::{Error, Interp, Result, error};
 /// How many steps a search takes from the globals, which bounds the length of the names that it makes.
 pub(super) const DEEPEST: usize = 16;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Path {
     text: String,
     steps: Vec<Step>,
@@ -25,6 +25,8 @@ pub(super) enum Step {
     /// An attribute, or a key of a dict.
     Name(Name),
     Index(usize),
+    /// Any other key of a dict, with its text. Only snapshots use these.
+    Key(Box<(Key, String)>),
 }
 
 impl Step {
@@ -34,6 +36,7 @@ impl Step {
             Self::Name(part) if owner.is_empty() => part.to_string(),
             Self::Name(part) => format!("{owner}.{part}"),
             Self::Index(index) => format!("{owner}[{index}]"),
+            Self::Key(key) => format!("{owner}[{}]", key.1),
         }
     }
 }
@@ -51,6 +54,15 @@ impl Path {
             }
         }
         Ok(Self { text: text.into(), steps })
+    }
+
+    /// A name in another Python, which cannot be followed here.
+    pub(super) fn foreign(text: String) -> Self {
+        Self { text, steps: Vec::new() }
+    }
+
+    pub(super) fn then(&self, step: &Step) -> Self {
+        Self { text: step.after(&self.text), steps: self.steps.iter().chain([step]).cloned().collect() }
     }
 
     pub fn as_str(&self) -> &str {
@@ -98,6 +110,7 @@ impl Interp {
             (Value::Module(id), Step::Name(name)) => self.globals(*id).get(name),
             (Value::Instance(instance), Step::Name(name)) => instance.attributes.lock().get(name).cloned(),
             (Value::Dict(dict), Step::Name(name)) => dict.lock().get(&Key::from(&**name)).cloned(),
+            (Value::Dict(dict), Step::Key(key)) => dict.lock().get(&key.0).cloned(),
             (Value::List(items), Step::Index(index)) => items.lock().get(*index).cloned(),
             (Value::Tuple(items), Step::Index(index)) => items.get(*index).cloned(),
             (_, Step::Name(name)) => {
@@ -110,8 +123,33 @@ impl Interp {
         }
     }
 
+    /// For a step that leads somewhere already. A tuple stays as it is.
+    pub(super) fn set_step(&mut self, owner: &Value, step: &Step, value: Value) {
+        self.cycles().link(owner, &value);
+        match (owner, step) {
+            (Value::Module(id), Step::Name(name)) => self.module(*id).set(name, value),
+            (Value::Instance(instance), Step::Name(name)) => drop(instance.attributes.lock().insert(name, value)),
+            (Value::Dict(dict), Step::Name(name)) => drop(dict.lock().insert(Key::from(&**name), value)),
+            (Value::Dict(dict), Step::Key(key)) => drop(dict.lock().insert(key.0.clone(), value)),
+            (Value::List(items), Step::Index(index)) => items.lock()[*index] = value,
+            _ => {}
+        }
+    }
+
+    /// With the keys that a host cannot write in a path.
+    pub(super) fn steps_and_keys_from(&self, owner: &Value) -> Vec<Step> {
+        let mut steps = self.steps_from(owner);
+        if let Value::Dict(dict) = owner {
+            let keys =
+                Vec::from_iter(dict.lock().iter().filter(|(_, it)| it.address().is_some()).map(|it| it.0.clone()));
+            for key in keys.into_iter().filter(|key| !key.value().as_str().is_ok_and(is_plain)) {
+                steps.extend(key_text(key.value(), 0).map(|text| Step::Key(Box::new((key, text)))));
+            }
+        }
+        steps
+    }
+
     pub(super) fn steps_from(&self, owner: &Value) -> Vec<Step> {
-        let is_plain = |name: &Name| !name.is_empty() && !name.contains(['.', '[']);
         let names: Vec<Name> = match owner {
             Value::List(items) => return indices(&items.lock()),
             Value::Tuple(items) => return indices(items),
@@ -130,7 +168,7 @@ impl Interp {
             }
             _ => Vec::new(),
         };
-        names.into_iter().filter(is_plain).map(Step::Name).collect()
+        names.into_iter().filter(|name| is_plain(name)).map(Step::Name).collect()
     }
 
     /// The objects that paths lead to, nearest first. A container is entered once, by its shortest name.
@@ -150,6 +188,30 @@ impl Interp {
             }
         }
         found
+    }
+}
+
+fn is_plain(name: &str) -> bool {
+    !name.is_empty() && !name.contains(['.', '['])
+}
+
+/// The same in every run. None unless it is an integer, a string, a member of an enum or a tuple of those.
+fn key_text(key: &Value, depth: usize) -> Option<String> {
+    match key {
+        Value::Str(text) => Some(format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'"))),
+        Value::Tuple(items) if depth < DEEPEST => {
+            let items = items.iter().map(|item| key_text(item, depth + 1)).collect::<Option<Vec<_>>>()?;
+            Some(if depth == 0 && items.len() > 1 { items.join(",") } else { format!("({})", items.join(",")) })
+        }
+        Value::Instance(instance) => {
+            let [name, items] = ["name", "_values"].map(|it| instance.attributes.lock().get(it).cloned());
+            if let Some(items @ Value::Tuple(_)) = &items {
+                return key_text(items, depth);
+            }
+            let name = name.as_ref()?.as_str().ok()?;
+            instance.class.lookup(name)?.is(key).then(|| format!("{}.{name}", instance.class.name))
+        }
+        _ => key.as_int().ok().map(|int| int.to_string()),
     }
 }
 

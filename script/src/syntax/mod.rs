@@ -126,6 +126,9 @@ impl Lowering<'_> {
 
     fn variable(&mut self, text: &str) -> Variable {
         let name = self.identifier(text);
+        // Taichi reads a kernel's text apart from its class, so a global keeps its plain name there.
+        let name =
+            if self.scopes.is_in_kernel_code() && self.scopes.find(&name).is_none() { self.name(text) } else { name };
         Variable { slot: self.scopes.resolve(&name), name }
     }
 

@@ -30,6 +30,7 @@ pub struct FunctionScope {
     pub is_generator: bool,
     pub cleans_up: bool,
     pub role: Role,
+    pub is_kernel_code: bool,
     pub captures: Vec<Capture>,
     /// The slot of each capture, by its slot in the enclosing function.
     captured: FxHashMap<u32, u32>,
@@ -61,6 +62,10 @@ impl<'a> Scopes<'a> {
     /// False at module scope and in a class body.
     pub fn in_function_body(&mut self) -> bool {
         self.functions.len() > 1 && self.function().blocks.len() == 1
+    }
+
+    pub fn is_in_kernel_code(&self) -> bool {
+        self.functions.iter().any(|function| function.is_kernel_code)
     }
 
     pub fn in_class_body(&mut self) -> bool {
@@ -129,7 +134,7 @@ impl<'a> Scopes<'a> {
         self.find(name).unwrap_or_else(|| Slot::Global((self.global_slot)(name)))
     }
 
-    fn find(&mut self, name: &Name) -> Option<Slot> {
+    pub fn find(&mut self, name: &Name) -> Option<Slot> {
         let blocks = self.functions.iter().enumerate().flat_map(|(depth, f)| f.blocks.iter().map(move |b| (depth, b)));
         let current = self.functions.len() - 1;
         // Code inside a class body does not see the class's members.

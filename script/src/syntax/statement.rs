@@ -182,9 +182,14 @@ impl Lowering<'_> {
             false if self.scopes.in_class_body() => Role::Method,
             false => Role::Function,
         };
+        let is_kernel_code = def.decorator_list.iter().any(|decorator| {
+            let name = self.source.text[decorator.expression.range()].rsplit('.').next();
+            matches!(name, Some("kernel" | "func" | "real_func"))
+        });
         let returns = self.optional(&def.returns)?.map(Box::new);
         let code = self.function(&def.name, Some(&def.parameters), Bindings::of_body(&def.body), |this| {
             this.scopes.function().role = role;
+            this.scopes.function().is_kernel_code = is_kernel_code;
             this.block(&def.body)
         })?;
         Ok(FunctionDef { code, returns })

@@ -8,7 +8,7 @@ use fajin_script::session::snapshot::{SavedField, Snapshot};
 use fajin_script::taichi::views::{dtype_name, shape_text};
 use fajin_script::{Error, Interp, Result, bail, error, limits};
 use fajin_vm::RandomState;
-use fajin_vm::ScalarType::{self, F64, I32, I64, U32, U64};
+use fajin_vm::ScalarType::{self, F64, I32, I64, U8, U32, U64};
 use fajin_vm::storage::{Contents, Level, MAX_AXES, Steps};
 
 use super::{MARK, VERSION, unescaped};
@@ -79,12 +79,16 @@ pub fn read(interp: &Interp, file: &[u8]) -> Result<Snapshot> {
         }
     }
 
-    let (mut fields, mut streams, mut generators) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut fields, mut links, mut streams, mut generators) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for member in Vec::from_iter(arrays.members.keys().cloned()) {
         let Some((kind, escaped)) = member.split_once('/') else { continue };
         let name = unescaped(escaped).ok_or_else(|| damaged(&member, format_args!("has a wrong escape")))?;
         match kind {
             "values" => fields.push(arrays.field(name, escaped)?),
+            "link" => {
+                let scalar = String::from_utf8(arrays.take(&member, Some(U8), &[None])?.cells);
+                links.push((name, scalar.map_err(|_| damaged(&member, format_args!("is not UTF-8")))?));
+            }
             "stream" => streams.push((name.into(), arrays.number(&member, U64)?)),
             "generator" => {
                 let words = arrays.take(&member, Some(U32), &[None])?.numbers();
@@ -99,7 +103,7 @@ pub fn read(interp: &Interp, file: &[u8]) -> Result<Snapshot> {
     let random = RandomState::new(arrays.number("seed", U64)?, streams);
     match arrays.members.keys().next() {
         Some(unread) => Err(damaged(unread, format_args!("belongs to nothing"))),
-        None => Ok(Snapshot::of_fields(fields, random, generators)),
+        None => Ok(Snapshot::of_fields(fields, links, random, generators)),
     }
 }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bytemuck::cast_slice;
 use fajin_script::session::snapshot::{SavedField, Snapshot};
 use fajin_script::{Interp, Result};
-use fajin_vm::ScalarType::{self, F64, I32, I64, U32, U64};
+use fajin_vm::ScalarType::{self, F64, I32, I64, U8, U32, U64};
 use fajin_vm::{RandomStreams, sorting};
 use flate2::Compression;
 
@@ -25,6 +25,9 @@ pub fn to_bytes(interp: &Interp, snapshot: &Snapshot) -> Result<Vec<u8>> {
     let mut arrays = Arrays { interp, archive: Writer::default() };
     arrays.add(MARK, U32, &[], &VERSION.to_le_bytes())?;
     snapshot.each_field(&mut |field| arrays.add_field(field))?;
+    for (name, scalar) in snapshot.links() {
+        arrays.add(&format!("link/{}", escaped(&name)), U8, &[scalar.len()], scalar.as_bytes())?;
+    }
 
     arrays.add("seed", U64, &[], &snapshot.random.seed.to_le_bytes())?;
     // Whether a kernel that has drawn nothing has a stream yet is no part of the state.

@@ -313,3 +313,22 @@ fn a_thread_of_a_job_system_does_not_wait_for_the_engine() {
         ["RuntimeError: the engine is at work, and may need this thread of the job system"]
     );
 }
+
+#[test]
+fn a_call_that_a_deadline_left_uncompiled_works_once_that_is_lifted() {
+    let mut engine = loaded(&format!(
+        "{WORLD}
+def next_level():
+    global height
+    rock_tree.destroy()
+    height, _ = own_tree(lambda root: root.dense(ti.i, 8))
+    while True: pass
+"
+    ));
+    let (kernel, next_level) = (engine.kernel("unevenness").unwrap(), engine.kernel("next_level").unwrap());
+    let call = engine.bind(kernel, ()).unwrap();
+    engine.set_deadline(Some(Instant::now() + Duration::from_millis(100))).unwrap();
+    assert!(refusal(engine.call(next_level, ())).starts_with("TimeoutError"));
+    engine.set_deadline(None).unwrap();
+    assert_eq!(call.call(()).unwrap().get::<i32>().unwrap(), 0);
+}

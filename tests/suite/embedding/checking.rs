@@ -119,3 +119,49 @@ fn positions_count_characters_however_the_file_is_saved() {
     }
     assert_eq!(check("\ndef (").len(), 1);
 }
+
+#[test]
+fn a_kernel_that_the_constants_rule_out_is_held_only_to_its_names() {
+    let body = "
+DIM = 2
+p = ti.Vector.field(DIM, float, 2)
+@ti.kernel
+def start_3d(): p[0] = [1, 2, 3]
+def setup_3d(): start_3d()
+def start():
+    if DIM == 3: setup_3d()
+";
+    let severities = |old, new| String::from_iter(check(&body.replace(old, new)).iter().map(|it| &it[2..3]));
+    assert_eq!(severities("", ""), "W");
+    assert_eq!(severities("if DIM == 3: setup_3d()", "setup_3d() if DIM > 2 else None"), "W");
+    assert_eq!(severities("DIM == 3", "DIM == 2"), "E");
+    assert_eq!(severities("2, 3]", "2, three]"), "E");
+
+    let body = body.replace("DIM = 2", "DIM = 3").replace("field(DIM", "field(3").replace("[1, 2, 3]", "[1] * DIM");
+    let mut engine = loaded(&body);
+    super::keeping::call(&mut engine, "start");
+    engine.load("game.py", &source(&body.replace("DIM = 3", "DIM = 2"))).unwrap();
+}
+
+#[test]
+fn a_plain_function_must_be_given_its_arguments() {
+    let body = "\ndef helper(a, b): return a\ndef frame(): return helper(1)";
+    assert_eq!(check(body), ["3 E helper() is missing the argument 'b'"]);
+}
+
+#[test]
+fn a_kernel_in_a_class_reads_a_global_by_its_plain_name() {
+    let body = "
+@ti.func
+def __next(x): return x + 1
+@ti.data_oriented
+class Counter:
+    @ti.kernel
+    def two(self) -> int:
+        __one = 1
+        return __next(__one)
+assert Counter().two() in (0, 2)
+def show(): return str(Counter().two())
+";
+    assert_eq!((check(body), super::keeping::call(&mut loaded(body), "show")), (vec![], "2".into()));
+}

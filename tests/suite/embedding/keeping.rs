@@ -4,14 +4,14 @@ use fajin::{Discard, Engine, Outcome};
 
 use super::{loaded, refusal, source};
 
-fn call(engine: &mut Engine, name: &str) -> String {
+pub(super) fn call(engine: &mut Engine, name: &str) -> String {
     let function = engine.kernel(name).unwrap();
     let shown = engine.call(function, ()).unwrap().get().unwrap_or_default();
     engine.stop_using(name).unwrap();
     shown
 }
 
-fn edited(body: &str, edits: &[(&str, &str)]) -> String {
+pub(super) fn edited(body: &str, edits: &[(&str, &str)]) -> String {
     source(&edits.iter().fold(body.to_owned(), |body, (old, new)| {
         assert!(body.contains(old), "{old}");
         body.replace(old, new)
@@ -20,7 +20,7 @@ fn edited(body: &str, edits: &[(&str, &str)]) -> String {
 
 /// Calls `play`, reloads twice with the edits, and gives what `show` then returns.
 #[track_caller]
-fn shown_after(body: &str, edits: &[(&str, &str)]) -> String {
+pub(super) fn shown_after(body: &str, edits: &[(&str, &str)]) -> String {
     let mut engine = loaded(body);
     call(&mut engine, "play");
     for _ in 0..2 {
@@ -31,7 +31,7 @@ fn shown_after(body: &str, edits: &[(&str, &str)]) -> String {
 
 /// Gives the refusal, which must have changed nothing, and what `show` returns once the loss has been allowed.
 #[track_caller]
-fn loss(body: &str, edits: &[(&str, &str)]) -> [String; 2] {
+pub(super) fn loss(body: &str, edits: &[(&str, &str)]) -> [String; 2] {
     let mut engine = loaded(body);
     call(&mut engine, "play");
     let (before, message) = (call(&mut engine, "show"), refusal(engine.load("game.py", &edited(body, edits))));

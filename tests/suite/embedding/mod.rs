@@ -6,6 +6,7 @@ mod checking;
 mod fields;
 mod hosts;
 mod keeping;
+mod matching;
 mod random;
 mod reload;
 mod snapshots;

@@ -4,6 +4,7 @@
 //! names that mean nothing. A finding is an error only if it is certain. One that may come from a guessed argument, or
 //! from state that the program sets later, is a warning.
 
+mod dormant;
 mod names;
 mod overview;
 mod survey;
@@ -114,7 +115,10 @@ impl Interp {
                 findings.extend(warnings.into_iter().map(Finding::of_warning));
                 None
             }
-            Trial::Exact(Err(error)) => Some((is_settled, error)),
+            Trial::Exact(Err(error)) => {
+                let may_not_matter = overview.is_dormant(&kernel.signature.function.code);
+                Some((is_settled && (!may_not_matter || error.kind() == ErrorKind::TaichiNameError), error))
+            }
             Trial::Guessed(error) => error.map(|it| (it.kind() == ErrorKind::TaichiNameError && is_settled, it)),
         };
         if let Some((is_certain, error)) = failure {

@@ -231,7 +231,7 @@ impl Reader<'_> {
         inner.is_empty() && !matches!(value, Value::Tuple(_)) || inner.iter().any(|part| self.is_unset(part, depth + 1))
     }
 
-    /// Whether a plain function gives a kernel the arguments that it takes.
+    /// Whether a plain function gives a kernel, or another of the program's functions, the arguments that it takes.
     fn check_call(&mut self, call: &Call, span: Span, context: Context) -> Result<()> {
         let count = self.reach.findings.len();
         let callee = self.resolve(&call.callee, context)?;
@@ -239,16 +239,26 @@ impl Reader<'_> {
         let Some((callee, receiver)) = callee else { return Ok(()) };
         let keywords: Option<Vec<_>> =
             call.keywords.iter().map(|(name, _)| Some((name.clone()?, Value::None))).collect();
-        let is_rebound =
-            matches!(&call.callee.kind, ExprKind::Variable(it) if self.overview.set_later.contains(&it.name));
-        if let (Some(kernel), Some(keywords)) = (callee.downcast::<Kernel>(), keywords)
+        let is_rebound = match &call.callee.kind {
+            ExprKind::Variable(variable) => self.overview.set_later.contains(&variable.name),
+            ExprKind::Attribute(_, name) => self.overview.set_later.contains(name),
+            _ => false,
+        };
+        let called = match &callee {
+            // A module scope may define a name twice, and call each in turn.
+            Value::Function(it) if context.function.is_some() && !it.code.source.is_library => {
+                Some((&**it, ErrorKind::TypeError))
+            }
+            _ => callee.downcast::<Kernel>().map(|it| (&*it.signature.function, ErrorKind::TaichiSyntaxError)),
+        };
+        if let (Some((function, kind)), Some(keywords)) = (called, keywords)
             && !is_rebound
             && !call.positional.iter().any(Expr::is_starred)
         {
             let positional = vec![Value::None; call.positional.len() + receiver.iter().len()];
             let args = Args { keywords: &keywords, ..Args::new(&positional) };
-            if let Err(error) = match_arguments(&kernel.signature.function, args, &mut Values::new()) {
-                self.report(error.with_kind(ErrorKind::TaichiSyntaxError), span, context);
+            if let Err(error) = match_arguments(function, args, &mut Values::new()) {
+                self.report(error.with_kind(kind), span, context);
             }
         }
         Ok(())

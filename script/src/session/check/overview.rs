@@ -19,6 +19,7 @@ pub struct Overview {
     /// The globals and attributes that may be assigned after the load, or after their object is made.
     pub(super) set_later: FxHashSet<Name>,
     pub(super) is_dynamic: bool,
+    dormant: FxHashSet<Name>,
     /// A hash of all the text but the bodies of kernels and funcs.
     pub outside_kernels: u64,
 }
@@ -60,7 +61,12 @@ impl Overview {
                 Some(Scope { depth: scope.depth + 1, ..scope })
             });
         }
-        Self { outside_kernels: hasher.finish(), ..overview }
+        Self { outside_kernels: hasher.finish(), dormant: super::dormant::names(interp, &overview), ..overview }
+    }
+
+    /// Whether the program calls it only under conditions that its constants make false.
+    pub fn is_dormant(&self, function: &Code) -> bool {
+        function.name.as_ref().is_some_and(|name| self.dormant.contains(name))
     }
 
     fn note_statement(&mut self, kind: &StmtKind, scope: Scope) {

@@ -85,9 +85,7 @@ impl Calls {
         for ((name, own), (given_name, given)) in self.parameters.iter().zip(&wanted.parameters) {
             let is_taken = match (own, given) {
                 (Parameter::Template, _) => true,
-                (Parameter::Copy(own), Parameter::Copy(given)) => {
-                    is_in_order(own, given) && holds(own, given, |from, to| to.is_float() || widens(from, to))
-                }
+                (Parameter::Copy(own), Parameter::Copy(given)) => is_in_order(own, given) && holds(own, given, takes),
                 (Parameter::Array { element, rank }, Parameter::Array { element: given, rank: given_rank }) => {
                     let is_element = |(own, given): (&Type, &Type)| holds(given, own, |a, b| a == b);
                     wanted.has_had_calls
@@ -119,6 +117,11 @@ fn describe(parameter: &Parameter) -> String {
         }
         Parameter::Template => "a template".into(),
     }
+}
+
+/// Whether a parameter of the type `to` serves a host that has given it numbers for one of the type `from`.
+fn takes(from: ScalarType, to: ScalarType) -> bool {
+    widens(from, to) || !from.is_float() && to.is_float() && to.bits() >= 32
 }
 
 /// A host gives a struct as its members' numbers, one after another.

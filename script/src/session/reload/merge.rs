@@ -2,7 +2,7 @@
 //!
 //! It is a three-way merge of pictures: the old version as its module scope left it (the *base*), the old version now,
 //! and the new one. A place that has changed since the base gets the translation of its value, unless that is plain and
-//! the text has been edited there too.
+//! the text has been edited there too. A value that was drawn by chance, by text that has not changed, is kept.
 //!
 //! Invariant: it writes only to the new version, which comes to share no container with the old.
 
@@ -12,17 +12,25 @@ use super::picture::{Census, Entry, Kind, Mark, Node, Picture, Slot, each_entry,
 use super::report::{Change, Outcome, Subject};
 use super::translation::Translator;
 use crate::python::value::{Set, Value};
+use crate::source::Name;
 use crate::taichi::data::{Carrier, Fate};
 use crate::taichi::kernel::is_stop;
 use crate::{Interp, Result};
 
 const REMOVED: &str = "the program has changed it, and the new version does not have it";
+const REFILLED: &str = "it has its old data, and not what the edited text writes to it";
+const MOVED: &str = "the program has changed its items, and the new version has moved them";
 
 pub struct Merge<'a> {
     pub old: &'a Interp,
     pub base: &'a Picture,
     pub now: &'a Census,
     pub next: &'a Census,
+    /// The globals that the same text has given values by chance, and the new version's nodes under them.
+    pub is_redrawn: &'a dyn Fn(&Name) -> bool,
+    pub redrawn: &'a FxHashSet<Mark>,
+    /// The new version's nodes under the globals into which its module scope writes in another way.
+    pub refilled: &'a FxHashSet<Mark>,
     pub translator: Translator<'a>,
     pub changes: Vec<Change>,
 }
@@ -33,15 +41,28 @@ impl Merge<'_> {
             let (Some(now), Some(target)) = (self.now.picture.0.get(&mark), self.next.value(twin)) else { continue };
             let nodes = [&self.base.0[&mark], now, &self.next.picture.0[&twin]];
             new.poll()?;
-            if nodes[0].is_like(now) && now.kind != Kind::Set && !now.marks.iter().any(|it| self.is_replaced(*it)) {
+            let is_redrawn = self.redrawn.contains(&twin);
+            let has_changed =
+                !nodes[0].is_like(now) || now.kind == Kind::Set || now.marks.iter().any(|it| self.is_replaced(*it));
+            if !has_changed && !is_redrawn && !mark.is_plain() || self.is_replaced(mark) {
                 continue;
             }
             match now.kind {
-                Kind::Definition | Kind::Instance | Kind::Dict => self.merge_slots(new, mark, nodes, target)?,
-                Kind::List if nodes[0].marks.len() == now.marks.len() => self.merge_slots(new, mark, nodes, target)?,
-                Kind::List | Kind::Set => self.merge_items(new, [mark, twin], nodes, target)?,
+                Kind::Definition | Kind::Instance | Kind::Dict => self.merge_slots(new, [mark, twin], nodes, target)?,
+                Kind::List if nodes[0].marks.len() != now.marks.len() => {
+                    self.merge_items(new, [mark, twin], nodes, target)?
+                }
+                Kind::List if !self.has_moved_items(nodes[0], nodes[2]) => {
+                    self.merge_slots(new, [mark, twin], nodes, target)?
+                }
+                Kind::List if self.does_edit_win([mark, mark, twin]) => self.note_edit(self.now.name(mark)),
+                Kind::List => self.lose(self.now.name(mark), MOVED),
+                Kind::Set => self.merge_items(new, [mark, twin], nodes, target)?,
                 Kind::NumPy => match (self.now.value(mark).and_then(Value::view), target.view()) {
-                    (Some(from), Some(to)) if nodes[0].digest == nodes[2].digest => new.copy_cells(to, from)?,
+                    (Some(_), Some(to)) if to.is_read_only() && is_redrawn => {}
+                    (Some(from), Some(to)) if is_redrawn || nodes[0].digest == nodes[2].digest => {
+                        new.copy_cells(to, from)?
+                    }
                     _ => self.note_edit(self.now.name(mark)),
                 },
                 Kind::Data | Kind::Whole => {}
@@ -55,9 +76,20 @@ impl Merge<'_> {
         self.translator.replaced.contains(&mark)
     }
 
+    /// Whether an index of the old list may not mean the same in the new.
+    fn has_moved_items(&self, base: &Node, next: &Node) -> bool {
+        let (is_resized, items) = (base.marks.len() != next.marks.len(), FxHashSet::from_iter(&next.marks));
+        base.marks.iter().zip(&next.marks).any(|(old, new)| match self.translator.twins.get(old) {
+            Some(twin) => twin != new && items.contains(twin),
+            None => is_resized && old != new,
+        })
+    }
+
     /// Whether the text now gives another value to a place in which the program has left a plain one.
     fn does_edit_win(&self, [base, now, next]: [Mark; 3]) -> bool {
-        self.base.content(base) != self.next.picture.content(next) && self.now.picture.content(now).is_some()
+        !self.redrawn.contains(&next)
+            && self.base.content(base) != self.next.picture.content(next)
+            && self.now.picture.content(now).is_some()
     }
 
     fn note_edit(&mut self, name: String) {
@@ -90,7 +122,7 @@ impl Merge<'_> {
     fn merge_slots(
         &mut self,
         new: &mut Interp,
-        mark: Mark,
+        [mark, twin]: [Mark; 2],
         [base, now, next]: [&Node; 3],
         target: &Value,
     ) -> Result<()> {
@@ -110,7 +142,12 @@ impl Merge<'_> {
         let is_reordered = now.kind == Kind::Dict && !before.keys().eq(present.keys());
         for (mut entry, &value) in self.entries(mark).into_iter().zip(&now.marks) {
             let (was, will_be) = (before.get(&entry.slot).copied(), edited.get(&in_next(&entry.slot)).copied());
-            let is_changed = was != Some(value) || self.is_replaced(value);
+            let is_redrawn = match &entry.slot {
+                Slot::Name(global) if mark.is_plain() => (self.is_redrawn)(global),
+                _ => self.redrawn.contains(&twin),
+            };
+            let has_come_out_otherwise = will_be.is_some_and(|it| it != value && (it.is_plain() || value.is_plain()));
+            let is_changed = was != Some(value) || self.is_replaced(value) || is_redrawn && has_come_out_otherwise;
             if matches!(entry.slot, Slot::Fixed(_)) || !is_changed && (!is_reordered || will_be.is_none()) {
                 continue;
             }
@@ -121,7 +158,7 @@ impl Merge<'_> {
                     self.lose(name(), REMOVED);
                     continue;
                 }
-                (Some(was), Some(will_be)) if self.does_edit_win([was, value, will_be]) => {
+                (Some(was), Some(will_be)) if !is_redrawn && self.does_edit_win([was, value, will_be]) => {
                     self.note_edit(name());
                     None
                 }
@@ -189,6 +226,7 @@ impl Merge<'_> {
                 }
                 continue;
             }
+            let is_refilled = self.translator.twins.get(&mark).is_some_and(|twin| self.refilled.contains(twin));
             let mut tell = |member: &str, outcome, detail: &str| {
                 let name = self.now.name(mark) + member;
                 self.changes.push(Change::new(Subject::Field, name, outcome, detail));
@@ -202,11 +240,14 @@ impl Merge<'_> {
                 // Its memory has another name too.
                 (_, [_, None]) if self.base.0.contains_key(&mark) => tell("", Outcome::Removed, ""),
                 (_, [_, None]) => tell("", Outcome::Discarded, "what holds it cannot be kept"),
-                (Fate::Resized(from, to), _) => tell("", Outcome::Resized, &format!("from {from:?} to {to:?}")),
+                (Fate::Resized(from, to), _) => tell("", Outcome::Resized, &resizing(&from, &to)),
                 (_, [Some(from), Some(to)]) if from != to => {
                     tell("", Outcome::Changed, &format!("from {from} to {to}"))
                 }
-                (Fate::Converted, _) => tell("", Outcome::Changed, "it has another layout"),
+                (Fate::Converted, _) => {
+                    tell("", Outcome::Changed, "it has another layout, or its numbers have other bits")
+                }
+                (Fate::Kept, _) if is_refilled => tell("", Outcome::Kept, REFILLED),
                 (Fate::Kept, _) => tell("", Outcome::Kept, ""),
             }
         }
@@ -216,6 +257,17 @@ impl Merge<'_> {
             self.changes.push(Change::new(Subject::Field, self.next.name(*mark), Outcome::Added, ""));
         }
     }
+}
+
+/// Each axis has its first index and its extent.
+fn resizing(from: &[(i64, usize)], to: &[(i64, usize)]) -> String {
+    let has_offsets = from.iter().chain(to).any(|&(first, _)| first != 0);
+    let [old, new] = [from, to].map(|axes| {
+        let (offset, shape): (Vec<_>, Vec<_>) = axes.iter().copied().unzip();
+        if has_offsets { format!("{shape:?} at the offset {offset:?}") } else { format!("{shape:?}") }
+    });
+    let is_cut = from.iter().zip(to).any(|(old, new)| new.0 > old.0 || new.0 + (new.1 as i64) < old.0 + old.1 as i64);
+    format!("from {old} to {new}{}", if is_cut { ", without the cells that are now outside it" } else { "" })
 }
 
 /// Sets or empties a slot of the new version. The entry's key is the new version's too.

@@ -8,9 +8,12 @@
 //!
 //! Invariant: the old version loses nothing until the last step, which cannot fail once it has begun to take.
 
+mod claims;
 mod interface;
+mod members;
 mod merge;
 mod picture;
+mod recipes;
 mod rehearsal;
 mod report;
 mod translation;
@@ -21,19 +24,23 @@ use std::collections::hash_map::Entry;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::claims::Claims;
 pub use self::interface::{Interface, Reliance};
 use self::merge::Merge;
 pub(super) use self::picture::{Census, Mark, function_in};
 use self::picture::{Kind, Picture};
+use self::recipes::Recipes;
 use self::rehearsal::Rehearsal;
 pub use self::report::{Change, Discard, Outcome, Report, Subject};
 use self::translation::Translator;
+use self::twins::Side;
 use super::Path;
 use super::check::{Finding, Overview};
 use crate::python::eval::ModuleId;
 use crate::python::value::Value;
 use crate::source::Name;
 use crate::taichi::Settings;
+use crate::taichi::data::Carrier;
 use crate::{Error, ErrorKind, Interp, Result, error};
 
 /// How many losses a refusal names.
@@ -42,6 +49,8 @@ const LOSSES_SHOWN: usize = 5;
 /// A program's values as the module scopes of its files left them.
 pub(crate) struct Baseline {
     picture: Picture,
+    /// Read with the constants that the host had given then.
+    recipes: Recipes,
     settings: Settings,
     /// The modules that functions have imported since, which a new version must import too.
     late_modules: Vec<Name>,
@@ -79,10 +88,11 @@ impl Interp {
             }
             let (census, settings) = (Census::of(new, &new.own_modules()), new.taichi.settings);
             let interfaces = Vec::from_iter(declared.into_iter().chain([&in_use]));
-            let succession = Succession { interfaces, kernels, discard };
+            let recipes = Recipes::read(new);
+            let succession = Succession { interfaces, kernels, recipes: &recipes, discard };
             let report =
                 if is_fresh { succession.afresh(old, new, &census) } else { succession.run(old, new, &census, held) };
-            new.session.baseline = Some(Baseline { picture: census.picture, settings, late_modules });
+            new.session.baseline = Some(Baseline { picture: census.picture, recipes, settings, late_modules });
             report
         });
         if report.is_ok() {
@@ -126,6 +136,8 @@ struct Succession<'a> {
     interfaces: Vec<&'a Interface>,
     /// The old version's digests.
     kernels: IndexMap<String, u64>,
+    /// The new version's.
+    recipes: &'a Recipes,
     discard: Discard,
 }
 
@@ -139,6 +151,7 @@ impl Succession<'_> {
             let data = census.picture.0.iter().filter(|(_, node)| node.kind == Kind::Data);
             changes.extend(data.map(|(&mark, _)| Change::new(Subject::Field, census.name(mark), outcome, "")));
         }
+        new.continue_lineage_of(old, &[]);
         Ok(Report { changes, findings })
     }
 
@@ -151,9 +164,17 @@ impl Succession<'_> {
         let now = Census::of(old, &old.own_modules());
         // A program that was run as a whole has no baseline, so its fields are kept by their names alone.
         let base = old.session.baseline.as_ref().map_or(&now.picture, |baseline| &baseline.picture);
-        let twins = twins::pair_up(base, &next.picture);
-        let translator = Translator::new(old, new, base, [&now, next], &twins)?;
-        let mut merge = Merge { old, base, now: &now, next, translator, changes: Vec::new() };
+        let unedited =
+            old.session.baseline.as_ref().map(|it| self.recipes.shared_with(&it.recipes)).unwrap_or_default();
+        let is_redrawn = &|global: &Name| unedited.get(global).is_some_and(|recipe| recipe.is_by_chance);
+        let earlier = old.session.baseline.as_ref().map(|baseline| &baseline.recipes);
+        let refilled = &next.under(&|global| earlier.is_some_and(|earlier| self.recipes.refills(earlier, global)));
+        let redrawn = &next.under(is_redrawn);
+        let twins =
+            twins::pair_up(Side::new(base, Claims::read(old)), Side::new(&next.picture, Claims::read(new)), redrawn);
+        let translator = Translator::new(old, new, base, [&now, next], &twins, redrawn)?;
+        let mut merge =
+            Merge { old, base, now: &now, next, is_redrawn, redrawn, refilled, translator, changes: Vec::new() };
         merge.run(new)?;
         let Merge { mut translator, changes: data_changes, .. } = merge;
 
@@ -167,13 +188,31 @@ impl Succession<'_> {
         let is_excused = &mut |new: &mut Interp, kernel: &Value| {
             Ok(!losses.is_empty() && overview.reach(new, kernel, None)?.may_read_unset_state())
         };
-        Rehearsal { held, are_callers_the_same, is_excused }.run(old, new, &now, &mut translator)?;
+        Rehearsal { held, are_callers_the_same, overview: &overview, is_excused }.run(
+            old,
+            new,
+            &now,
+            &mut translator,
+        )?;
+        let data = now.picture.0.iter().zip(&now.values).filter(|((_, node), _)| node.kind == Kind::Data);
+        let successors = data.filter_map(|((&mark, _), value)| Some([value.clone(), translator.counterpart(mark)?]));
+        let successors = Vec::from_iter(successors);
+        let as_they_were = next.under(&|global| unedited.contains_key(global));
+        let pair = |(&mark, &twin): (&Mark, &Mark)| Some([now.value(mark)?.clone(), next.value(twin)?.clone()]);
+        let as_they_were =
+            Vec::from_iter(twins.iter().filter(|(_, twin)| as_they_were.contains(*twin)).filter_map(pair));
+        let destroyed = Carrier::destroyed_again(new, &as_they_were)?;
         let mut carrier = translator.carrier;
         let findings = check(old, new, &overview)?;
         let changes = [self.kernel_changes(new, &overview)?, data_changes].concat();
 
         carrier.copy(new)?;
+        new.continue_lineage_of(old, &successors);
         carrier.commit(old, new);
+        for tree in destroyed {
+            _ = tree.destroy();
+            new.doubt_instances();
+        }
         Ok(Report { changes, findings })
     }
 
@@ -209,8 +248,14 @@ fn check(old: &mut Interp, new: &mut Interp, overview: &Overview) -> Result<Vec<
 }
 
 fn refusal(losses: &[&Change]) -> Error {
+    const HELP: &str = "if that is meant, the host must reload and ask to discard it";
+    const LISTS: &str = "to keep the items of a list, add or move them in one reload, and edit them in another";
     let shown = losses.iter().take(LOSSES_SHOWN).map(|loss| format!("`{}` ({})", loss.name, loss.detail));
     let rest = (losses.len() > LOSSES_SHOWN).then(|| format!("{} more", losses.len() - LOSSES_SHOWN));
     error!(RuntimeError, "the reload would lose the data of {}", Vec::from_iter(shown.chain(rest)).join(", "))
-        .with_help("if that is meant, the host must reload and ask to discard it")
+        .with_help(if losses.iter().any(|loss| loss.name.contains('[')) {
+            format!("{HELP}; {LISTS}")
+        } else {
+            HELP.into()
+        })
 }

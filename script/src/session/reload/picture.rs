@@ -9,14 +9,14 @@ use std::sync::Arc;
 
 use fajin_vm::storage::Meter;
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::Interp;
 use crate::python::builtins::FrozenSet;
 use crate::python::eval::{ModuleId, Nature};
 use crate::python::value::{Attributes, Bytes, Complex, Function, Range, Value};
 use crate::source::Name;
-use crate::taichi::data::{Type, is_data};
+use crate::taichi::data::{Carrier, Field, Type, is_data};
 use crate::taichi::kernel::TemplateKey;
 
 /// A tuple of at most so many plain values, itself and those in it too, is plain.
@@ -111,6 +111,8 @@ pub struct Node {
     pub label: u64,
     /// Of what it holds other than values.
     pub digest: u64,
+    /// For a field or an ndarray, of its type and of the text that made it.
+    pub declaration: u64,
     /// Empty if they are the indices.
     slots: Vec<Slot>,
     pub marks: Vec<Mark>,
@@ -124,6 +126,20 @@ impl Node {
     pub fn entries(&self) -> impl Iterator<Item = (Slot, Mark)> {
         let slot = |position| self.slots.get(position).cloned().unwrap_or(Slot::Index(position));
         self.marks.iter().enumerate().map(move |(position, &mark)| (slot(position), mark))
+    }
+
+    pub fn has_indices(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    /// Whether a node of another version has other slots, or other plain values in them.
+    pub fn differs_plainly_from(&self, other: &Self) -> bool {
+        (self.marks.len(), &self.slots) != (other.marks.len(), &other.slots)
+            || self
+                .marks
+                .iter()
+                .zip(&other.marks)
+                .any(|(own, other)| own != other && (own.is_plain() || other.is_plain()))
     }
 
     pub fn by_slot(&self) -> IndexMap<Slot, Mark, FxBuildHasher> {
@@ -208,13 +224,39 @@ impl Census {
             self.routes.push(route);
             let (kind, label) = classify(interp, value);
             let digest = value.as_object().map_or(0, |object| object.digest());
-            Node { kind, label, digest, slots: Vec::new(), marks: Vec::new(), holders: 0, _guard: guard(value) }
+            let declaration = Carrier::type_in(value)
+                .filter(|_| kind == Kind::Data)
+                .map_or(0, |ty| hash_of((ty.to_string(), value.downcast::<Field>().map(|field| &field.name))));
+            Node {
+                kind,
+                label,
+                digest,
+                declaration,
+                slots: Vec::new(),
+                marks: Vec::new(),
+                holders: 0,
+                _guard: guard(value),
+            }
         });
         node.holders += 1;
     }
 
     pub fn value(&self, mark: Mark) -> Option<&Value> {
         self.picture.0.get_index_of(&mark).map(|number| &self.values[number])
+    }
+
+    /// The nodes whose shortest names start with a global that is chosen.
+    pub fn under(&self, is_chosen: &dyn Fn(&Name) -> bool) -> FxHashSet<Mark> {
+        let mut found = FxHashSet::default();
+        for (&mark, route) in self.picture.0.keys().zip(&self.routes) {
+            let is_under = match route {
+                Some((owner, Slot::Name(global), _)) if *owner < self.modules.len() => is_chosen(global),
+                Some((owner, ..)) => self.picture.0.get_index(*owner).is_some_and(|(owner, _)| found.contains(owner)),
+                None => false,
+            };
+            found.extend(is_under.then_some(mark));
+        }
+        found
     }
 
     /// Its shortest name, as in `world.levels[0]`.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::picture::Census;
 use super::translation::Translator;
 use crate::python::value::Value;
+use crate::session::check::Overview;
 use crate::syntax::Role;
 use crate::taichi::kernel::{Kernel, is_stop};
 use crate::taichi::stage::Passing;
@@ -17,6 +18,8 @@ pub(super) struct Rehearsal<'a> {
     pub held: FxHashSet<usize>,
     /// Whether nothing but kernels and funcs has been edited, so that the program's own calls are as they were.
     pub are_callers_the_same: bool,
+    /// Of the new version.
+    pub overview: &'a Overview,
     /// Whether a kernel may fail only because the host has thrown away what it works on.
     pub is_excused: &'a mut dyn FnMut(&mut Interp, &Value) -> Result<bool>,
 }
@@ -30,7 +33,11 @@ impl Rehearsal<'_> {
             let code = &after.signature.function.code;
             let has_receiver = matches!(code.role, Role::Method)
                 && matches!(after.signature.parameters.first(), Some(Passing::Template));
-            let is_called_alike = self.are_callers_the_same || self.held.contains(&before.identity());
+            let is_held = self.held.contains(&before.identity());
+            if !is_held && self.overview.is_dormant(code) {
+                continue;
+            }
+            let is_called_alike = self.are_callers_the_same || is_held;
             for used in before.uses(old) {
                 // The program may have changed its own calls with the kernel, and then only some errors are sure.
                 let is_repeated = is_called_alike || used.choices() == usize::from(has_receiver);

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::members;
 use super::merge::write;
 use super::picture::{Census, Kind, Mark, Picture, each_entry, function_in};
 use super::twins::Twins;
@@ -44,6 +45,7 @@ impl<'a> Translator<'a> {
         base: &Picture,
         [now, next]: [&'a Census; 2],
         twins: &'a Twins,
+        redrawn: &FxHashSet<Mark>,
     ) -> Result<Self> {
         let pairs =
             twins.iter().filter_map(|(&mark, &twin)| Some([now.value(mark)?.clone(), next.value(twin)?.clone()]));
@@ -61,6 +63,17 @@ impl<'a> Translator<'a> {
                 types.push([before, after]);
             }
             replaced.extend(Carrier::has_outgrown(before, after).then(|| Mark::of(old, before)));
+        }
+        for (&mark, twin) in twins.iter().filter(|(_, twin)| redrawn.contains(*twin)) {
+            let (Some(value), Some(other)) = (now.value(mark), next.value(*twin)) else { continue };
+            let (before, after) = (&base.0[&mark], &next.picture.0[twin]);
+            let can_move = || value.as_object().is_some_and(|object| object.carried(value).is_some());
+            let has_come_out_otherwise = match before.kind {
+                Kind::Definition | Kind::Instance | Kind::Data => false,
+                Kind::NumPy => value.view().map(|view| view.shape()) != other.view().map(|view| view.shape()),
+                _ => before.differs_plainly_from(after) || before.digest != after.digest && can_move(),
+            };
+            replaced.extend(has_come_out_otherwise.then_some(mark));
         }
         // A whole is replaced with any of its parts. Those mostly come after it, so a second round is rare.
         let wholes = now.picture.0.iter().filter(|(mark, node)| node.kind == Kind::Whole && base.0.contains_key(*mark));
@@ -223,6 +236,9 @@ impl<'a> Translator<'a> {
                     entry.key = self.translate(new, &entry.key)?;
                     let part = self.translate(new, &entry.value)?;
                     write(new, copy, &entry, Some(part))?;
+                }
+                if let (Value::Instance(old), Value::Instance(copy)) = (value, copy) {
+                    members::complete(&old.class, copy)?;
                 }
             }
         }

@@ -1,63 +1,188 @@
 //! Finds, for each value that the old version's module scope made, its *twin*: the one that the new version's made in
 //! the same place.
+//!
+//! A value may be in several places, which an edit can give to different values, as when `front = a` has become
+//! `front = b`. So the places are taken in the order of their [`Claim`]s. A value that stays in doubt gets no twin.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::picture::{Kind, Mark, Picture, Slot};
+use super::claims::{Claim, Claims};
+use super::picture::{Kind, Mark, Node, Picture, Slot, hash_of};
 
 /// By the old mark. No two have the same twin.
 pub type Twins = IndexMap<Mark, Mark, FxBuildHasher>;
 
-/// The keys of a dict must have their twins before it is opened, so one with nodes for keys comes late.
-const LATE: usize = usize::MAX / 2;
+/// How far into an item of a list its likeness looks.
+const LIKENESS_DEPTH: u32 = 3;
 
-/// A value with several names may have several candidates, as when `front = a` has become `front = b`. The pairs with
-/// the fewest names are the least in doubt, and so go first.
-pub fn pair_up(old: &Picture, new: &Picture) -> Twins {
-    let (mut twins, mut taken) = (Twins::default(), FxHashSet::default());
-    let mut candidates = Vec::from_iter(old.0.keys().filter(|mark| mark.is_plain()).map(|&module| (module, module)));
-    let mut queue = BinaryHeap::from_iter((0..candidates.len()).map(|number| Reverse((0, number))));
-    while let Some(Reverse((doubt, number))) = queue.pop() {
-        let (old_mark, new_mark) = candidates[number];
-        let (Some(before), Some(after)) = (old.0.get(&old_mark), new.0.get(&new_mark)) else { continue };
-        if doubt != LATE {
-            if twins.contains_key(&old_mark) || !taken.insert(new_mark) {
+pub struct Side<'a> {
+    picture: &'a Picture,
+    claims: Claims,
+    /// The values that have a name of their own.
+    named: FxHashSet<Mark>,
+}
+
+impl<'a> Side<'a> {
+    pub fn new(picture: &'a Picture, claims: Claims) -> Self {
+        let mut named = FxHashSet::default();
+        for (&owner, node) in picture.0.iter().filter(|(_, it)| matches!(it.kind, Kind::Definition | Kind::Instance)) {
+            let own = node.entries().filter(|(slot, _)| claims.of(owner, node.kind, slot) == Claim::OwnName);
+            named.extend(own.map(|(_, part)| part).filter(|part| !part.is_plain()));
+        }
+        Self { picture, claims, named }
+    }
+
+    /// Of its class, if it is an object.
+    fn sort(&self, mark: Mark) -> u64 {
+        let Some(node) = self.picture.0.get(&mark) else { return 0 };
+        let class = node.marks.last().filter(|_| node.kind == Kind::Instance).and_then(|it| self.picture.0.get(it));
+        class.unwrap_or(node).label
+    }
+
+    /// A hash of what it was made with, which tells an item from the others of its list.
+    fn likeness(&self, mark: Mark, depth: u32) -> u64 {
+        let Some(node) = self.picture.0.get(&mark).filter(|_| !mark.is_plain()) else { return hash_of(mark) };
+        let parts = if depth == 0 || node.kind == Kind::Definition { &[][..] } else { &node.marks };
+        let start = hash_of((node.label, node.digest, node.declaration));
+        parts.iter().fold(start, |all, &part| hash_of((all, self.likeness(part, depth - 1))))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Task {
+    Pair,
+    /// For twins whose items or keys may yet be paired by their names.
+    Open,
+}
+
+struct Pairing<'a> {
+    old: Side<'a>,
+    new: Side<'a>,
+    twins: Twins,
+    taken: FxHashSet<Mark>,
+    tasks: Vec<(Task, Mark, Mark)>,
+    /// Of equal claims, that of the values with the fewest holders goes first.
+    queue: BinaryHeap<Reverse<(Claim, usize, usize)>>,
+}
+
+/// `redrawn` has the new values whose text has not changed, so that their items are where they were.
+pub fn pair_up(old: Side, new: Side, redrawn: &FxHashSet<Mark>) -> Twins {
+    let (before, after) = (old.picture, new.picture);
+    let (twins, taken, tasks, queue) = Default::default();
+    let mut pairing = Pairing { old, new, twins, taken, tasks, queue };
+    for &module in before.0.keys().filter(|mark| mark.is_plain() && after.0.contains_key(*mark)) {
+        pairing.plan(Claim::OwnName, 0, (Task::Pair, module, module));
+    }
+    while let Some(Reverse((.., number))) = pairing.queue.pop() {
+        let (task, mark, twin) = pairing.tasks[number];
+        let nodes = [&before.0[&mark], &after.0[&twin]];
+        if let Task::Pair = task {
+            if pairing.twins.contains_key(&mark) || !pairing.taken.insert(twin) {
                 continue;
             }
-            twins.insert(old_mark, new_mark);
+            pairing.twins.insert(mark, twin);
         }
-        if before.kind == Kind::Set || before.marks.iter().all(|mark| mark.is_plain()) {
-            continue;
+        match (nodes[0].kind, task) {
+            (Kind::Set, _) => {}
+            _ if nodes[0].marks.iter().all(|mark| mark.is_plain()) => {}
+            (Kind::List | Kind::Whole, Task::Pair) if nodes[0].has_indices() => {
+                pairing.plan(Claim::Position, usize::MAX, (Task::Open, mark, twin))
+            }
+            (Kind::List | Kind::Whole, Task::Open) => pairing.open_items(nodes, redrawn.contains(&twin)),
+            _ => {
+                if pairing.open_slots([mark, twin], nodes) && matches!(task, Task::Pair) {
+                    pairing.plan(Claim::Last, usize::MAX, (Task::Open, mark, twin));
+                }
+            }
         }
-        let slots = after.by_slot();
-        let mut is_waiting = false;
+    }
+    pairing.twins
+}
+
+impl Pairing<'_> {
+    fn plan(&mut self, claim: Claim, holders: usize, task: (Task, Mark, Mark)) {
+        self.queue.push(Reverse((claim, holders, self.tasks.len())));
+        self.tasks.push(task);
+    }
+
+    fn propose(&mut self, [old_claim, new_claim]: [Claim; 2], part: Mark, other: Mark) {
+        if part.is_plain() || other.is_plain() {
+            return;
+        }
+        let (a, b) = (&self.old.picture.0[&part], &self.new.picture.0[&other]);
+        let has_other_names = old_claim.min(new_claim) != Claim::OwnName
+            && self.old.named.contains(&part)
+            && self.new.named.contains(&other)
+            && old_claim.max(new_claim) >= Claim::Position;
+        if (a.kind, a.label) != (b.kind, b.label) {
+        } else if a.kind == Kind::Definition {
+            self.plan(Claim::OwnName, 0, (Task::Pair, part, other));
+        } else if !has_other_names {
+            self.plan(old_claim.max(new_claim), a.holders + b.holders, (Task::Pair, part, other));
+        }
+    }
+
+    /// Whether a key is still waiting for its twin.
+    fn open_slots(&mut self, [mark, twin]: [Mark; 2], [before, after]: [&Node; 2]) -> bool {
+        let (slots, mut is_waiting) = (after.by_slot(), false);
         for (slot, part) in before.entries().filter(|(_, part)| !part.is_plain()) {
-            let (slot, least_doubt) = match slot {
-                Slot::Key(key) if !key.is_plain() => match twins.get(&key) {
-                    Some(&twin) => (Slot::Key(twin), 0),
+            let slot = match slot {
+                Slot::Key(key) if !key.is_plain() => match self.twins.get(&key) {
+                    Some(&twin) => Slot::Key(twin),
                     None => {
                         is_waiting = true;
                         continue;
                     }
                 },
-                Slot::Fixed(_) if before.kind == Kind::Dict => (slot, LATE - 1),
-                _ => (slot, 0),
+                _ => slot,
             };
-            let Some(&other) = slots.get(&slot).filter(|other| !other.is_plain()) else { continue };
-            let (a, b) = (&old.0[&part], &new.0[&other]);
-            if (a.kind, a.label) == (b.kind, b.label) {
-                let names = if a.kind == Kind::Definition { 0 } else { a.holders + b.holders };
-                queue.push(Reverse((names.max(least_doubt), candidates.len())));
-                candidates.push((part, other));
+            let claims = [self.old.claims.of(mark, before.kind, &slot), self.new.claims.of(twin, after.kind, &slot)];
+            slots.get(&slot).into_iter().for_each(|&other| self.propose(claims, part, other));
+        }
+        is_waiting
+    }
+
+    fn open_items(&mut self, [before, after]: [&Node; 2], is_in_place: bool) {
+        let known =
+            |twin: Option<&Mark>, side: &Side, item| twin.map_or_else(|| side.likeness(item, LIKENESS_DEPTH), hash_of);
+        let old = Vec::from_iter(before.marks.iter().map(|item| known(self.twins.get(item), &self.old, *item)));
+        let new = Vec::from_iter(after.marks.iter().map(|item| known(self.taken.get(item), &self.new, *item)));
+        let positions = if is_in_place { Vec::from_iter((0..old.len()).zip(0..new.len())) } else { align(&old, &new) };
+        for (from, to) in positions {
+            let (part, other) = (before.marks[from], after.marks[to]);
+            if self.old.sort(part) == self.new.sort(other) {
+                self.propose([Claim::Position; 2], part, other);
             }
         }
-        if is_waiting && doubt != LATE {
-            queue.push(Reverse((LATE, number)));
+    }
+}
+
+/// The old and the new position of each item of which that is plain, from their likenesses. Items may have been edited
+/// where they are, or have been added, removed and moved. If both may have happened, those that it concerns are left out.
+fn align(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
+    let in_place = (0..old.len()).zip(0..new.len());
+    let edited = Vec::from_iter(old.iter().zip(new).filter(|(old, new)| old != new));
+    let gone = FxHashSet::from_iter(edited.iter().map(|(old, _)| old));
+    if edited.is_empty() || old.len() == new.len() && !edited.iter().any(|(_, new)| gone.contains(new)) {
+        return in_place.collect();
+    }
+    let mut places = FxHashMap::<u64, [Vec<usize>; 2]>::default();
+    for (side, items) in [old, new].into_iter().enumerate() {
+        items.iter().enumerate().for_each(|(position, &item)| places.entry(item).or_default()[side].push(position));
+    }
+    let mut pairs = Vec::new();
+    for (position, item) in old.iter().enumerate() {
+        let [from, to] = &places[item];
+        if from.len() == to.len() && from[0] == position {
+            pairs.extend(from.iter().copied().zip(to.iter().copied()));
         }
     }
-    twins
+    if pairs.len() < old.len().min(new.len()) {
+        pairs.retain(|(from, to)| from == to);
+    }
+    pairs
 }

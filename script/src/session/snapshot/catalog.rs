@@ -9,26 +9,30 @@
 
 use std::sync::{Arc, Weak};
 
-use fajin_vm::storage::{Blueprint, Budget, NodeId, Placement, StorageError, Tree, checksum_seed};
+use fajin_vm::storage::{Blueprint, Budget, Placement, StorageError, Tree, checksum_seed};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::lineage::{Identity, Lineage, Serial, identity};
+use super::links::Links;
 use super::{Choice, scalar_name};
 use crate::python::value::{Object, Value};
 use crate::session::Path;
-use crate::taichi::data::{Derivative, Ndarray, Scalars, Type, scalars_of};
+use crate::taichi::data::{Derivative, Ndarray, Scalars, Type, is_data, scalars_of};
 use crate::{Interp, Result};
 
 /// It keeps nothing alive.
 pub(super) struct Catalog {
     /// A reload keeps the budget, so that stands for the engine.
     pub engine: Weak<Budget>,
-    pub version: Arc<()>,
+    pub version: u64,
+    pub links: Links,
     /// The count of all that the program had made.
     made: u64,
     pub trees: Vec<Entry>,
     /// Those of a field follow each other.
     pub parts: Vec<Part>,
-    named: Vec<(Path, Weak<dyn Object>)>,
+    /// Each with the address of what it leads to, and if that is data, what keeps the address from being used again.
+    named: Vec<(Path, Option<usize>, Option<Weak<dyn Object>>)>,
     /// The fields that no name leads to. The arrays are known by their trees.
     unnamed: Vec<Weak<dyn Object>>,
     has_unnamed: bool,
@@ -47,6 +51,7 @@ pub(super) struct Part {
     /// Any other names that lead to it.
     pub aliases: Vec<String>,
     pub is_named: bool,
+    pub serial: Serial,
     pub seed: u64,
     pub field: Arc<Numbers>,
     pub tree: usize,
@@ -58,9 +63,6 @@ pub(super) struct Numbers {
     pub name: String,
     pub element: Vec<usize>,
 }
-
-/// Tells a scalar from all others that are alive, or that a catalog knows.
-pub(super) type Identity = (*const Tree, (NodeId, u64, usize));
 
 impl Catalog {
     pub fn tree(&self, number: usize) -> Result<Arc<Tree>, StorageError> {
@@ -77,10 +79,6 @@ impl Catalog {
         self.trees[tree].parts.iter().map(|&number| &self.parts[number])
     }
 
-    pub fn identity(&self, part: &Part) -> Identity {
-        (self.trees[part.tree].tree.as_ptr(), part.placement.key())
-    }
-
     fn has_the_same_things(&self, interp: &Interp) -> bool {
         self.made == interp.taichi.trees.made.count
             && (0..self.trees.len()).all(|number| self.tree(number).is_ok())
@@ -88,8 +86,12 @@ impl Catalog {
     }
 }
 
-fn is_the_object(value: &Value, object: &Weak<dyn Object>) -> bool {
-    value.address() == Some(object.as_ptr().addr())
+/// Each scalar of a field or an ndarray, with what follows that one's name in its own.
+pub(super) fn scalars_in(value: &Value) -> Vec<(String, Arc<Tree>, Placement)> {
+    let mut builder = Builder::default();
+    builder.add("", value, false);
+    let scalar = |part: Part| Some((part.name, builder.trees[part.tree].tree.upgrade()?, part.placement));
+    builder.parts.into_iter().filter_map(scalar).collect()
 }
 
 fn weak(value: &Value) -> Option<Weak<dyn Object>> {
@@ -110,9 +112,9 @@ impl Interp {
                 let mut pairs = found.iter().zip(&catalog.named);
                 found.len() == catalog.named.len()
                     && pairs
-                        .all(|((name, value), (path, object))| name == path.as_str() && is_the_object(value, object))
+                        .all(|((name, value), (path, at, _))| name.as_str() == path.as_str() && value.address() == *at)
             } else {
-                catalog.named.iter().all(|(path, object)| self.find(path).is_ok_and(|own| is_the_object(&own, object)))
+                catalog.named.iter().all(|(path, at, _)| self.find(path).is_ok_and(|own| own.address() == *at))
             };
             if has_the_names {
                 return Ok(catalog);
@@ -129,10 +131,10 @@ impl Interp {
 
     fn new_catalog(&mut self) -> Result<Catalog> {
         let (found, made) = (self.names_of_data()?, self.taichi.trees.made.alive());
-        let mut named = Vec::new();
-        for (name, value) in &found {
-            named.extend(Some(Path::parse(name)?).zip(weak(value)));
-        }
+        self.session.snapshots.lineage.forget_the_dead();
+        let links = Links::among(self, &found);
+        let named = Vec::from_iter(found.iter().map(|(path, value)| (path.clone(), value.address(), weak(value))));
+        let found = Vec::from_iter(found.iter().filter(|(_, it)| is_data(it)).map(|(path, it)| (path.as_str(), it)));
         let mut builder = Builder::default();
 
         // The name that a field was made under comes first, and one for a part of another field last.
@@ -152,16 +154,19 @@ impl Interp {
         }
         let (named_parts, mut unnamed, mut counts) = (builder.parts.len(), Vec::new(), FxHashMap::default());
         for (name, value) in &made {
-            let (before, count) = (builder.parts.len(), counts.entry(name).or_insert(1));
+            let name = String::from_iter(name.split_whitespace());
+            let (before, count) = (builder.parts.len(), counts.entry(name.clone()).or_insert(1));
             self.poll_stop().map(|()| builder.add(&format!("{name}#{count}"), value, false))?;
             if builder.parts.len() > before {
                 *count += 1;
                 unnamed.extend(weak(value).filter(|_| value.downcast::<Ndarray>().is_none()));
             }
         }
+        builder.number(&mut self.session.snapshots.lineage);
         Ok(Catalog {
+            links,
             engine: Arc::downgrade(&self.budget),
-            version: self.session.snapshots.version.clone(),
+            version: self.session.snapshots.lineage.version,
             made: self.taichi.trees.made.count,
             has_unnamed: builder.parts.len() > named_parts,
             trees: builder.trees,
@@ -182,6 +187,13 @@ struct Builder {
 }
 
 impl Builder {
+    fn number(&mut self, lineage: &mut Lineage) {
+        for part in &mut self.parts {
+            let tree = self.trees[part.tree].tree.upgrade().expect("the program holds it");
+            part.serial = lineage.serial(&tree, &part.placement);
+        }
+    }
+
     /// With its derivatives.
     fn add(&mut self, name: &str, value: &Value, is_named: bool) {
         let derivative = |kind: Derivative| Some((format!("{name}.{}", kind.name()), kind.of(value)?));
@@ -219,7 +231,7 @@ impl Builder {
         for (number, place) in places.take(field.element.iter().product()).enumerate() {
             let Some((tree, placement)) = place else { continue };
             let name = scalar_name(&field.name, &field.element, number);
-            let number = *self.part_numbers.entry((Arc::as_ptr(&tree), placement.key())).or_insert(self.parts.len());
+            let number = *self.part_numbers.entry(identity(&tree, &placement)).or_insert(self.parts.len());
             if let Some(known) = self.parts.get_mut(number) {
                 known.aliases.extend(is_named.then_some(name));
                 continue;
@@ -231,7 +243,16 @@ impl Builder {
             self.trees[own_tree].parts.push(number);
             self.field_names.insert(field.name.clone());
             let (seed, field) = (checksum_seed(&name), field.clone());
-            self.parts.push(Part { name, aliases: Vec::new(), is_named, seed, field, tree: own_tree, placement });
+            self.parts.push(Part {
+                name,
+                aliases: Vec::new(),
+                is_named,
+                serial: 0,
+                seed,
+                field,
+                tree: own_tree,
+                placement,
+            });
         }
     }
 }

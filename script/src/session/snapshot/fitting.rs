@@ -74,14 +74,14 @@ pub(super) fn restore(
         Held::Nothing => {}
         Held::Images(own) => {
             // A reload has already decided what the program no longer wants.
-            if own.engine.ptr_eq(&catalog.engine) && !Arc::ptr_eq(&own.version, &catalog.version) {
+            if own.engine.ptr_eq(&catalog.engine) && own.version != catalog.version {
                 misfits = Misfits::Drop;
             }
             copies = Copies::of(snapshot, own);
             let parts = own.parts.iter().filter(|part| copies.image(part).is_some());
             saved.extend(parts.map(|part| Saved { name: Cow::Borrowed(&part.name), source: Source::Image(own, part) }));
         }
-        Held::Fields(fields) => {
+        Held::Fields(fields, _) => {
             for field in fields {
                 saved.extend(field.components.iter().enumerate().map(|(number, contents)| Saved {
                     name: scalar_name(&field.name, &field.element, number).into(),
@@ -115,26 +115,30 @@ enum By {
 }
 
 impl<'a> Fitting<'a> {
-    /// The catalog and the part of a scalar that this version of the program has saved.
+    /// The catalog and the part of a scalar that this engine has saved.
     fn own_part(&self, saved: &Saved<'a>) -> Option<(&'a Catalog, &'a Part)> {
         let Source::Image(catalog, part) = saved.source else { return None };
-        Arc::ptr_eq(&catalog.version, &self.catalog.version).then_some((catalog, part))
+        catalog.engine.ptr_eq(&self.catalog.engine).then_some((catalog, part))
     }
 
     /// Names come first, so that two buffers that the program has exchanged since are exchanged again. But if that
     /// leaves out a scalar that still exists, the names have only moved, as when a list has lost its first item.
+    /// A reload may have moved them too.
     fn find_homes(&mut self) -> Result<()> {
         let (catalog, mut aliases) = (self.catalog, FxHashMap::default());
         let parts = || catalog.parts.iter().zip(0usize..);
         let names = FxHashMap::from_iter(parts().map(|(part, number)| (&*part.name, number)));
-        let identities = FxHashMap::from_iter(parts().map(|(part, number)| (catalog.identity(part), number)));
+        let identities = FxHashMap::from_iter(parts().map(|(part, number)| (part.serial, number)));
         parts().for_each(|(part, number)| aliases.extend(part.aliases.iter().map(|alias| (&**alias, number))));
 
         let mut homeless = Vec::new();
-        for ways in [[By::Name, By::Identity, By::Alias], [By::Identity, By::Name, By::Alias]] {
+        let orders = [[By::Name, By::Identity, By::Alias], [By::Identity, By::Name, By::Alias]];
+        let first = self.saved.first().and_then(|saved| self.own_part(saved));
+        let is_reloaded = first.is_some_and(|(own, _)| own.version != catalog.version);
+        for &ways in &orders[usize::from(is_reloaded)..] {
             let mut tenants = vec![None; catalog.parts.len()];
             let find = |way, saved: &Saved<'a>| match (way, self.own_part(saved)) {
-                (By::Identity, own) => own.and_then(|(own, part)| identities.get(&own.identity(part))),
+                (By::Identity, own) => own.and_then(|(_, part)| identities.get(&part.serial)),
                 (_, Some((_, part))) if !part.is_named => None,
                 (By::Name, _) => names.get(&*saved.name),
                 (By::Alias, _) => aliases.get(&*saved.name),
@@ -154,7 +158,8 @@ impl<'a> Fitting<'a> {
         }
         for number in homeless {
             let name = self.saved[number].name.split('@').next().unwrap_or_default();
-            let tree = self.own_part(&self.saved[number]).map(|(own, part)| own.trees[part.tree].tree.upgrade());
+            let own = self.own_part(&self.saved[number]).filter(|_| !is_reloaded);
+            let tree = own.map(|(own, part)| own.trees[part.tree].tree.upgrade());
             let has_the_field = || catalog.parts.iter().any(|part| part.field.name == name);
             let problem = match tree {
                 Some(Some(tree)) if tree.usage().is_none() => format!("`{name}` has been destroyed"),

@@ -1,21 +1,26 @@
 //! Snapshots of a program's fields, ndarrays and random numbers.
 //!
 //! A [`Catalog`] names each scalar of the state. A snapshot holds that and an image of each tree, and while the catalog is
-//! still the program's, restoring only copies the images back. Otherwise `fitting` finds each scalar's place by its name.
+//! still the program's, restoring only copies the images back. Otherwise `links` undoes the swaps since, and `fitting`
+//! finds each scalar's place by its name or its `lineage`.
 
 mod catalog;
 mod fitting;
 mod generators;
+mod lineage;
+mod links;
 mod naming;
 
 use std::sync::Arc;
 
 use fajin_vm::RandomState;
 use fajin_vm::storage::{Contents, Image, StorageError, Tree};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::catalog::Catalog;
 pub use self::generators::{Generator, GeneratorStates};
+pub use self::links::SavedLink;
 pub use self::naming::ForeignNames;
 use crate::python::value::Value;
 use crate::taichi::data::{Field, Ndarray, TreeHandle, array_error};
@@ -36,7 +41,7 @@ enum Held {
     #[default]
     Nothing,
     Images(Arc<Catalog>),
-    Fields(Vec<SavedField>),
+    Fields(Vec<SavedField>, Vec<SavedLink>),
 }
 
 /// A field or an ndarray of scalars, vectors or matrices, as a file has it.
@@ -91,8 +96,7 @@ impl Choice {
 /// What an engine keeps for snapshots.
 #[derive(Default)]
 pub(super) struct State {
-    /// Tells this version of the program from those before and after a reload.
-    version: Arc<()>,
+    lineage: lineage::Lineage,
     catalog: Option<Arc<Catalog>>,
     /// Whether the catalog was last checked while none of the program's code was running.
     is_settled: bool,
@@ -105,8 +109,13 @@ fn holds_nothing() -> Error {
 }
 
 impl Snapshot {
-    pub fn of_fields(fields: Vec<SavedField>, random: RandomState, generators: GeneratorStates) -> Self {
-        Self { held: Held::Fields(fields), images: Vec::new(), random, generators }
+    pub fn of_fields(
+        fields: Vec<SavedField>,
+        links: Vec<SavedLink>,
+        random: RandomState,
+        generators: GeneratorStates,
+    ) -> Self {
+        Self { held: Held::Fields(fields, links), images: Vec::new(), random, generators }
     }
 
     /// How many bytes of cells it can take without allocating.
@@ -114,11 +123,24 @@ impl Snapshot {
         self.images.iter().map(|(_, image)| image.room()).sum()
     }
 
+    pub fn links(&self) -> Vec<SavedLink> {
+        match &self.held {
+            Held::Nothing => Vec::new(),
+            Held::Images(catalog) => catalog.links.by_name(&self.scalars(catalog)),
+            Held::Fields(_, links) => links.clone(),
+        }
+    }
+
+    /// The names of those in its images.
+    fn scalars<'a>(&self, catalog: &'a Catalog) -> FxHashMap<lineage::Serial, &'a str> {
+        self.images.iter().flat_map(|(tree, _)| catalog.parts_in(*tree)).map(|it| (it.serial, &*it.name)).collect()
+    }
+
     /// A field whose components are active apart comes as a field for each, such as `velocity@0`.
     pub fn each_field(&self, visit: &mut dyn FnMut(&SavedField) -> Result<()>) -> Result<()> {
         let catalog = match &self.held {
             Held::Nothing => return Err(holds_nothing()),
-            Held::Fields(fields) => return fields.iter().try_for_each(visit),
+            Held::Fields(fields, _) => return fields.iter().try_for_each(visit),
             Held::Images(catalog) => catalog,
         };
         let mut copies = fitting::Copies::of(self, catalog);
@@ -177,7 +199,17 @@ impl Interp {
                 put_back(&catalog, &snapshot.images.iter().map(|(tree, image)| (*tree, image)))?;
                 Vec::new()
             }
-            _ => fitting::restore(self, &catalog, snapshot, misfits)?,
+            held => {
+                let changes = match held {
+                    Held::Images(own) if own.engine.ptr_eq(&catalog.engine) => {
+                        let saved = snapshot.scalars(own);
+                        own.links.put_back(self, own.version, &|serial| saved.contains_key(&serial))
+                    }
+                    _ => links::put_back_by_name(self, &catalog, &snapshot.links()),
+                };
+                let outcome = self.catalog().and_then(|catalog| fitting::restore(self, &catalog, snapshot, misfits));
+                outcome.inspect_err(|_| links::undo(self, changes))?
+            }
         };
         self.taichi.random.restore(&snapshot.random);
         self.session.snapshots.generators.restore(&snapshot.generators);

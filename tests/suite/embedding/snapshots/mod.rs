@@ -1,6 +1,7 @@
 //! Saving and restoring a program's state, its checksum, and the blocks that a host writes.
 
 mod files;
+mod identity;
 mod model;
 mod properties;
 

@@ -69,7 +69,16 @@ impl Format {
     /// Whether it can hold each number that the other can.
     pub fn includes(self, other: Self) -> bool {
         let magnitude = |format: Self| format.digits - u32::from(format.is_signed);
-        self.kind == other.kind && self.is_signed >= other.is_signed && magnitude(self) >= magnitude(other)
+        // How many of its own steps make one of the other's.
+        let steps = match (self.kind, other.kind) {
+            (Kind::Fixed { scale }, Kind::Fixed { scale: coarse }) => coarse / scale,
+            (own, other) if own == other => 1.0,
+            _ => return false,
+        };
+        let spare_digits = magnitude(self).checked_sub(magnitude(other));
+        self.is_signed >= other.is_signed
+            && steps.fract() == 0.0
+            && spare_digits.is_some_and(|spare| steps <= f64::from(spare).exp2())
     }
 
     pub fn int(bits: i64, is_signed: bool, compute: ScalarType) -> Result<Self, PackingError> {

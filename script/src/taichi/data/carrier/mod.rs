@@ -26,8 +26,8 @@ pub enum Fate {
     /// It has no memory, or is a view of another's.
     Nothing,
     Kept,
-    /// With the old shape and the new.
-    Resized(Vec<usize>, Vec<usize>),
+    /// With the first index and the extent of each old axis, and of each new one.
+    Resized(Vec<(i64, usize)>, Vec<(i64, usize)>),
     /// Its type or its layout is another.
     Converted,
     /// The members that cannot be kept, such as `.mass` or an empty name for all of it, each with the reason.
@@ -69,6 +69,21 @@ pub fn is_data(value: &Value) -> bool {
     value.downcast::<Field>().is_some() || value.downcast::<Ndarray>().is_some()
 }
 
+fn is_destroyed(value: &Value) -> bool {
+    let is_gone = |component: &Arc<Component>| {
+        component.node.get().is_some_and(|node| node.layout.allocated().is_ok_and(|tree| tree.is_destroyed()))
+    };
+    value.downcast::<Field>().is_some_and(|field| field.components.iter().all(is_gone))
+        || value.downcast::<Ndarray>().is_some_and(|array| array.view.tree().is_destroyed())
+}
+
+fn finalize_trees_of(interp: &mut Interp, value: &Value) -> Result<()> {
+    for node in strands(value).iter().filter_map(|strand| strand.component.as_ref()?.node.get()) {
+        node.layout.allocated().is_err().then(|| node.layout.finalize(interp)).transpose()?;
+    }
+    Ok(())
+}
+
 impl Carrier {
     /// Takes the old value and the new of each field, ndarray and NumPy array that both versions made.
     pub fn new(interp: &mut Interp, twins: &[[Value; 2]]) -> Result<Self> {
@@ -96,9 +111,7 @@ impl Carrier {
     fn pair(&mut self, interp: &mut Interp, old: &Value, new: &Value) -> Result<()> {
         let old_strands = strands(old);
         if old_strands.iter().any(|strand| strand.cells.is_some()) {
-            for node in strands(new).iter().filter_map(|strand| strand.component.as_ref()?.node.get()) {
-                node.layout.allocated().is_err().then(|| node.layout.finalize(interp)).transpose()?;
-            }
+            finalize_trees_of(interp, new)?;
         }
         let mut new_strands = FxHashMap::from_iter(strands(new).into_iter().map(|it| (it.label.clone(), it)));
         for old in old_strands {
@@ -170,13 +183,15 @@ impl Carrier {
                 continue;
             }
             has_kept_any = true;
-            let shape = |cells: &Cells| Vec::from_iter(cells.axes().into_iter().map(|(_, extent)| extent));
             let is_alike = |Pair { new, old, .. }: &Pair| match (new, old) {
-                (Cells::Leaf(new), Cells::Leaf(old)) => new.is_laid_out_like(old),
+                (Cells::Leaf(new), Cells::Leaf(old)) => {
+                    new.is_laid_out_like(old)
+                        && new.packing().map(|it| it.format()) == old.packing().map(|it| it.format())
+                }
                 _ => new.ty() == old.ty(),
             };
             fate = match (self.pairs.get(&identity), fate) {
-                (Some(Pair { new, old, .. }), _) if new.axes() != old.axes() => Fate::Resized(shape(old), shape(new)),
+                (Some(Pair { new, old, .. }), _) if new.axes() != old.axes() => Fate::Resized(old.axes(), new.axes()),
                 (Some(pair), Fate::Nothing | Fate::Kept) if !is_alike(pair) => Fate::Converted,
                 (pair, Fate::Nothing) if pair.is_some() || strand.tree_has.is_some() => Fate::Kept,
                 (_, fate) => fate,
@@ -209,6 +224,20 @@ impl Carrier {
         }
         self.exchanges.iter().for_each(|[_, old]| _ = self.adopted.remove(&address(old)));
         Ok(())
+    }
+
+    /// Of these twins, the new trees whose every strand has been destroyed in the old version.
+    pub fn destroyed_again(interp: &mut Interp, twins: &[[Value; 2]]) -> Result<Vec<Arc<Tree>>> {
+        let mut doomed = IndexMap::<usize, (Arc<Tree>, usize, FxHashSet<Identity>)>::new();
+        for [_, new] in twins.iter().filter(|[old, _]| is_destroyed(old)) {
+            finalize_trees_of(interp, new)?;
+            for strand in strands(new) {
+                let Some((cells, count)) = strand.cells.zip(strand.tree_has) else { continue };
+                let tree = || (cells.tree().clone(), count, FxHashSet::default());
+                doomed.entry(address(cells.tree())).or_insert_with(tree).2.insert(cells.identity());
+            }
+        }
+        Ok(doomed.into_values().filter(|(_, count, strands)| strands.len() == *count).map(|(tree, ..)| tree).collect())
     }
 
     pub fn commit(self, old: &mut Interp, new: &mut Interp) {

@@ -56,6 +56,52 @@ def show(): return str(kept)
     assert_eq!(loss(body, &[("'hp gold'", "'hp'")])[0], "`kept[1]` (the new `Purse` has no member `gold`)");
 }
 
+#[test]
+fn keys_that_are_not_plain_go_by_what_they_are_made_of() {
+    let body = "
+import enum
+class Kind(enum.Enum):
+    AIR, ROCK, SAND = 0, 1, 2
+maps = {(kind, 0): ti.field(ti.i32, 1) for kind in [Kind.ROCK, Kind.SAND]}
+def play():
+    for (kind, _), cells in maps.items(): cells[0] = kind.value
+def show(): return str([cells[0] for cells in maps.values()])
+";
+    assert_eq!(shown_after(body, &[("[Kind.ROCK", "[Kind.AIR, Kind.ROCK")]), "[0, 1, 2]");
+}
+
+#[test]
+fn a_new_member_of_a_dataclass_needs_a_default() {
+    let body = "
+import dataclasses
+@dataclasses.dataclass
+class Unit:
+    hp: int
+made = []
+def play(): made.append(Unit(3))
+def show(): return str(made)
+";
+    assert_eq!(shown_after(body, &[("hp: int", "hp: int\n    mp: int = 4")]), "[Unit(hp=3, mp=4)]");
+    assert!(loss(body, &[("hp: int", "hp: int\n    mp: int")])[0].contains("now computes `mp`"));
+}
+
+#[test]
+fn an_edit_through_a_second_name_counts_for_what_was_drawn_by_chance() {
+    let body = "
+import random
+class Unit:
+    def __init__(self): self.side = random.random()
+units, boss = [Unit()], Unit()
+for n, unit in enumerate(units): unit.hp = 1
+chosen = boss
+chosen.hp = 2
+def play(): pass
+def show(): return f'{units[0].hp} {boss.hp}'
+";
+    assert_eq!(shown_after(body, &[("hp = 1", "hp = 10")]), "10 2");
+    assert_eq!(shown_after(body, &[("hp = 2", "hp = 20")]), "1 20");
+}
+
 const PARTY: &str = "
 class Unit:
     def __init__(self, name): self.name, self.hp, self.x = name, 9, ti.field(ti.i32, 1)

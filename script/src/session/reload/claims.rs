@@ -17,8 +17,6 @@ pub enum Claim {
     Position,
     /// The name is given values that have been made elsewhere, or one after another.
     Alias,
-    /// A key of a dict, which has only its order to go by.
-    Last,
 }
 
 #[derive(Default)]
@@ -103,13 +101,13 @@ impl Claims {
                 names.get(name).copied().unwrap_or(unseen)
             }
             Slot::Index(_) => Claim::Position,
-            Slot::Fixed(_) if kind == Kind::Dict => Claim::Last,
             _ => Claim::Label,
         }
     }
 }
 
-fn is_borrowed(value: &Expr) -> bool {
+/// Whether it gives a value that has been made elsewhere.
+pub fn is_borrowed(value: &Expr) -> bool {
     match &value.kind {
         ExprKind::Conditional { then, .. } => is_borrowed(then),
         kind => matches!(kind, ExprKind::Variable(_) | ExprKind::Attribute(..) | ExprKind::Subscript(..)),

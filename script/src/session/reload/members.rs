@@ -56,6 +56,9 @@ fn rearrange(tuple: &Instance, before: &[Name], after: &[Name]) -> Result<()> {
 /// The attributes that its constructors always set. Each has its value, if that is a literal and nothing else sets it.
 fn first_values(class: &Class) -> Vec<(Name, Option<Value>)> {
     let mut found = Vec::<(Name, Option<Value>)>::new();
+    for class in class.lineage().filter(|class| class.attributes.get("__dataclass_fields__").is_some()) {
+        found.extend(class.annotations.iter().map(|(name, _)| (name.clone(), None)));
+    }
     for constructor in class.lineage().filter_map(|class| class.attributes.get("__init__")) {
         let Value::Function(function) = &constructor else { continue };
         let mut pending = Vec::new();

@@ -3,6 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::claims::is_borrowed;
 use super::picture::{Mark, hash_of};
 use crate::Interp;
 use crate::python::eval::BUILTINS;
@@ -141,8 +142,26 @@ impl Passage {
                 _ => {}
             },
             Piece::Stmt(stmt) => match &stmt.kind {
-                Assign { targets, .. } => targets.iter().for_each(|target| self.write(target)),
-                Annotated { target, .. } | Augmented { target, .. } | For { target, .. } => self.write(target),
+                Assign { targets, value } => {
+                    for target in targets {
+                        if let ExprKind::Subscript(owner, _) = &target.kind {
+                            self.fill(owner);
+                        }
+                    }
+                    // What is given a second name may be written to through that.
+                    let is_alias = is_borrowed(value) && matches!(targets[0].kind, ExprKind::Variable(_));
+                    targets.iter().chain(is_alias.then_some(value)).for_each(|target| self.write(target))
+                }
+                For { target, iterable, .. } => {
+                    let is_range =
+                        |callee: &self::Expr| matches!(&callee.kind, ExprKind::Variable(it) if &*it.name == "range");
+                    let sources = match &iterable.kind {
+                        ExprKind::Call(call) if !is_range(&call.callee) => &call.positional[..],
+                        _ => &[],
+                    };
+                    sources.iter().chain([target, iterable]).for_each(|target| self.write(target))
+                }
+                Annotated { target, .. } | Augmented { target, .. } => self.write(target),
                 With { target: Some(target), .. } => self.write(target),
                 Expr(self::Expr { kind: ExprKind::Call(call), .. }) => {
                     let arguments = call
@@ -181,12 +200,10 @@ impl Passage {
                 ExprKind::Variable(variable) if matches!(variable.slot, Slot::Global(_)) => {
                     self.writes.insert(variable.name.clone());
                 }
-                ExprKind::Subscript(owner, _) => {
-                    self.fill(owner);
-                    pending.push(owner);
+                ExprKind::Attribute(owner, _) | ExprKind::Subscript(owner, _) | ExprKind::Starred(owner) => {
+                    pending.push(owner)
                 }
-                ExprKind::Attribute(owner, _) | ExprKind::Starred(owner) => pending.push(owner),
-                ExprKind::Call(call) => pending.push(&call.callee),
+                ExprKind::Call(call) if let ExprKind::Attribute(owner, _) = &call.callee.kind => pending.push(owner),
                 ExprKind::Collection(_, parts) => pending.extend(parts),
                 _ => {}
             }

@@ -55,8 +55,10 @@ impl<'a> Side<'a> {
 #[derive(Clone, Copy)]
 enum Task {
     Pair,
-    /// For twins whose items or keys may yet be paired by their names.
-    Open,
+    /// The items of a list, or the keys of a dict, wait until those that have names are paired.
+    Items,
+    /// The values of a dict wait for its keys.
+    Values,
 }
 
 struct Pairing<'a> {
@@ -90,12 +92,21 @@ pub fn pair_up(old: Side, new: Side, redrawn: &FxHashSet<Mark>) -> Twins {
             (Kind::Set, _) => {}
             _ if nodes[0].marks.iter().all(|mark| mark.is_plain()) => {}
             (Kind::List | Kind::Whole, Task::Pair) if nodes[0].has_indices() => {
-                pairing.plan(Claim::Position, usize::MAX, (Task::Open, mark, twin))
+                pairing.plan(Claim::Position, usize::MAX, (Task::Items, mark, twin))
             }
-            (Kind::List | Kind::Whole, Task::Open) => pairing.open_items(nodes, redrawn.contains(&twin)),
+            (Kind::Dict, Task::Items) => {
+                let keys = |node: &Node| {
+                    Vec::from_iter(
+                        node.entries().filter(|(slot, _)| matches!(slot, Slot::Fixed(_))).map(|(_, key)| key),
+                    )
+                };
+                pairing.open_items([&keys(nodes[0]), &keys(nodes[1])], redrawn.contains(&twin));
+                pairing.plan(Claim::Alias, usize::MAX, (Task::Values, mark, twin));
+            }
+            (_, Task::Items) => pairing.open_items(nodes.map(|node| &node.marks[..]), redrawn.contains(&twin)),
             _ => {
                 if pairing.open_slots([mark, twin], nodes) && matches!(task, Task::Pair) {
-                    pairing.plan(Claim::Last, usize::MAX, (Task::Open, mark, twin));
+                    pairing.plan(Claim::Position, usize::MAX, (Task::Items, mark, twin));
                 }
             }
         }
@@ -119,7 +130,9 @@ impl Pairing<'_> {
             && self.new.named.contains(&other)
             && old_claim.max(new_claim) >= Claim::Position;
         if (a.kind, a.label) != (b.kind, b.label) {
-        } else if a.kind == Kind::Definition {
+            return;
+        }
+        if a.kind == Kind::Definition {
             self.plan(Claim::OwnName, 0, (Task::Pair, part, other));
         } else if !has_other_names {
             self.plan(old_claim.max(new_claim), a.holders + b.holders, (Task::Pair, part, other));
@@ -131,13 +144,11 @@ impl Pairing<'_> {
         let (slots, mut is_waiting) = (after.by_slot(), false);
         for (slot, part) in before.entries().filter(|(_, part)| !part.is_plain()) {
             let slot = match slot {
-                Slot::Key(key) if !key.is_plain() => match self.twins.get(&key) {
-                    Some(&twin) => Slot::Key(twin),
-                    None => {
-                        is_waiting = true;
-                        continue;
-                    }
-                },
+                Slot::Fixed(_) if before.kind == Kind::Dict => {
+                    is_waiting |= !self.twins.contains_key(&part);
+                    continue;
+                }
+                Slot::Key(key) if let Some(&twin) = self.twins.get(&key) => Slot::Key(twin),
                 _ => slot,
             };
             let claims = [self.old.claims.of(mark, before.kind, &slot), self.new.claims.of(twin, after.kind, &slot)];
@@ -146,14 +157,14 @@ impl Pairing<'_> {
         is_waiting
     }
 
-    fn open_items(&mut self, [before, after]: [&Node; 2], is_in_place: bool) {
+    fn open_items(&mut self, [before, after]: [&[Mark]; 2], is_in_place: bool) {
         let known =
             |twin: Option<&Mark>, side: &Side, item| twin.map_or_else(|| side.likeness(item, LIKENESS_DEPTH), hash_of);
-        let old = Vec::from_iter(before.marks.iter().map(|item| known(self.twins.get(item), &self.old, *item)));
-        let new = Vec::from_iter(after.marks.iter().map(|item| known(self.taken.get(item), &self.new, *item)));
+        let old = Vec::from_iter(before.iter().map(|item| known(self.twins.get(item), &self.old, *item)));
+        let new = Vec::from_iter(after.iter().map(|item| known(self.taken.get(item), &self.new, *item)));
         let positions = if is_in_place { Vec::from_iter((0..old.len()).zip(0..new.len())) } else { align(&old, &new) };
         for (from, to) in positions {
-            let (part, other) = (before.marks[from], after.marks[to]);
+            let (part, other) = (before[from], after[to]);
             if self.old.sort(part) == self.new.sort(other) {
                 self.propose([Claim::Position; 2], part, other);
             }

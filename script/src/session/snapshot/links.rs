@@ -99,25 +99,44 @@ fn relink(interp: &mut Interp, only_exchanges: bool, wishes: Wishes) -> Vec<Chan
         // Two containers may have the same oldest scalar.
         values.entry(target).or_insert(Some(value)).take_if(|known| !known.is(value));
     }
-    let mut changes = Vec::new();
-    Search::run(interp, &mut |interp, path, owner, steps| {
+    let wanted_values = |interp: &Interp, name: &str, owner: &Value, steps: &[Step]| {
         let mut moved = Vec::new();
         for step in steps {
             let Some(value) = interp.step(owner, step) else { continue };
             let Some(&own) = value.address().and_then(|address| targets.get(&address)) else { continue };
-            if let Some(wanted) = wishes(interp, &step.after(path.as_str()), own).filter(|wanted| *wanted != own) {
+            if let Some(wanted) = wishes(interp, &step.after(name), own).filter(|wanted| *wanted != own) {
                 moved.push((step, value, own, wanted));
             }
         }
         // A list may have lost or gained items, and a global may be the variable of a loop that is running.
         let is_free = matches!(owner, Value::Instance(_)) || matches!(owner, Value::Module(_)) && interp.is_idle();
         let sources = exchanges(&Vec::from_iter(moved.iter().map(|&(_, _, own, wanted)| (own, wanted))));
-        for ((step, value, _, wanted), source) in moved.iter().zip(sources) {
+        let found = moved.iter().zip(sources).filter_map(|((step, _, _, wanted), source)| {
             let elsewhere = || values.get(wanted).copied().flatten().filter(|_| is_free && !only_exchanges);
-            if let Some(saved) = source.map(|source| &moved[source].1).or_else(elsewhere) {
-                interp.set_step(owner, step, saved.clone());
-                changes.push(Change(owner.clone(), (*step).clone(), value.clone()));
+            Some(((*step).clone(), source.map(|source| &moved[source].1).or_else(elsewhere)?.clone()))
+        });
+        Vec::from_iter(found)
+    };
+    let mut changes = Vec::new();
+    Search::run(interp, &mut |interp, path, owner, steps| {
+        let mut set = |interp: &mut Interp, step: &Step, value| {
+            changes.extend(interp.step(owner, step).map(|earlier| Change(owner.clone(), step.clone(), earlier)));
+            interp.set_step(owner, step, value);
+        };
+        for (step, value) in wanted_values(interp, path.as_str(), owner, steps) {
+            set(interp, &step, value);
+        }
+        // A tuple cannot change, so its owner gets another.
+        for step in steps {
+            let Some(tuple @ Value::Tuple(_)) = interp.step(owner, step) else { continue };
+            let moves = wanted_values(interp, &step.after(path.as_str()), &tuple, &interp.steps_from(&tuple));
+            let Some(mut items) = tuple.with_items(<[Value]>::to_vec).filter(|_| !moves.is_empty()) else { continue };
+            for (step, value) in moves {
+                if let Step::Index(index) = step {
+                    items[index] = value;
+                }
             }
+            set(interp, step, Value::tuple(items));
         }
     });
     changes

@@ -99,6 +99,15 @@ def frame():
 }
 
 #[test]
+fn a_tuple_that_was_reversed_and_a_name_that_was_moved_change_back() {
+    let mut engine = loaded("\na, b = ti.field(ti.i32, 1), ti.field(ti.i32, 1)\nboth, current = (a, b), a");
+    let snapshot = saved(&mut engine);
+    value_of(&mut engine, "both, current = both[::-1], b");
+    engine.restore(&snapshot).unwrap();
+    assert_eq!(value_of(&mut engine, "both[0] is a, both[1] is b, current is a"), "(True, True, True)");
+}
+
+#[test]
 fn a_restore_that_fails_leaves_the_names_as_they_are() {
     let mut engine = loaded("\na, b, gone = [ti.ndarray(ti.i32, 1) for _ in 'abc']\nboth = [a, b]");
     value_of(&mut engine, "start = ti.snapshot()\nboth.reverse()");

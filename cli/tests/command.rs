@@ -217,6 +217,12 @@ def fill(n: ti.i32):
 ";
 
 #[test]
+fn check_says_that_it_has_blocked_a_write() {
+    let (status, output, _) = fajin("writer.py", "open('blocked.txt', 'w')", &["check", "writer.py"]);
+    assert!(status == 0 && output.contains("`fajin check` changes no file, so it has blocked this"), "{output}");
+}
+
+#[test]
 fn check_reports_as_text_or_json_and_fails_on_an_error() {
     let clean = fajin("clean.py", EMBEDDABLE, &["check", "--define", "SIZE=4", "clean.py"]);
     assert_eq!(clean, (0, "0 errors, 0 warnings\n".into(), String::new()));

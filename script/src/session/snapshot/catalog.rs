@@ -31,12 +31,14 @@ pub(super) struct Catalog {
     pub trees: Vec<Entry>,
     /// Those of a field follow each other.
     pub parts: Vec<Part>,
-    /// Each with the address of what it leads to, and if that is data, what keeps the address from being used again.
-    named: Vec<(Path, Option<usize>, Option<Weak<dyn Object>>)>,
+    named: Vec<Named>,
     /// The fields that no name leads to. The arrays are known by their trees.
     unnamed: Vec<Weak<dyn Object>>,
     has_unnamed: bool,
 }
+
+/// A name, the address of what it leads to, and if that is data, what keeps the address from being used again.
+type Named = (Path, Option<usize>, Option<Weak<dyn Object>>);
 
 pub(super) struct Entry {
     pub tree: Weak<Tree>,

@@ -1,12 +1,14 @@
 //! What each name on the way to a field led to at a save, so that a restore can undo a swap of two buffers.
 
+use std::sync::{Arc, Weak};
+
 use rustc_hash::FxHashMap;
 
 use super::catalog::{Catalog, scalars_in};
 use super::lineage::Serial;
 use super::naming::Search;
 use crate::Interp;
-use crate::python::value::Value;
+use crate::python::value::{Instance, Value};
 use crate::session::Path;
 use crate::session::path::Step;
 use crate::taichi::data::is_data;
@@ -15,7 +17,11 @@ use crate::taichi::data::is_data;
 type Target = (Serial, u32);
 
 #[derive(Default)]
-pub(super) struct Links(FxHashMap<String, Target>);
+pub(super) struct Links {
+    targets: FxHashMap<String, Target>,
+    /// A target cannot tell apart two objects that share a field.
+    objects: FxHashMap<String, Weak<Instance>>,
+}
 
 /// A second name of a field or a container, and the name of the first scalar that it leads to.
 pub type SavedLink = (String, String);
@@ -52,11 +58,15 @@ impl Links {
     pub fn among(interp: &mut Interp, found: &[(Path, Value)]) -> Self {
         let targets = targets(interp, found);
         let link = |(path, value): &(Path, Value)| Some((path.as_str().into(), *targets.get(&value.address()?)?));
-        Self(found.iter().filter_map(link).collect())
+        let object = |(path, value): &(Path, Value)| match value {
+            Value::Instance(instance) => Some((path.as_str().into(), Arc::downgrade(instance))),
+            _ => None,
+        };
+        Self { targets: found.iter().filter_map(link).collect(), objects: found.iter().filter_map(object).collect() }
     }
 
     pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
-        self.0.iter().filter(|&(name, target)| other.0.get(name) != Some(target)).map(|(name, _)| &**name)
+        self.targets.iter().filter(|&(name, target)| other.targets.get(name) != Some(target)).map(|(name, _)| &**name)
     }
 
     /// In the order of their names. `scalars` has the names of those that a snapshot holds.
@@ -67,16 +77,16 @@ impl Links {
                 scalar.strip_prefix(name).is_some_and(|it| it.is_empty() || it.starts_with(['.', '[', '@']));
             (!is_its_own).then(|| (name.clone(), scalar.into()))
         };
-        let mut links = Vec::from_iter(self.0.iter().filter_map(link));
+        let mut links = Vec::from_iter(self.targets.iter().filter_map(link));
         fajin_vm::sorting::sort(&mut links);
         links
     }
 
     /// `version` is the one that these are from, and `is_saved` says which scalars the snapshot has.
     pub fn put_back(&self, interp: &mut Interp, version: u64, is_saved: &dyn Fn(Serial) -> bool) -> Vec<Change> {
-        relink(interp, false, &|interp, name, own| {
+        relink(interp, Some(self), &|interp, name, own| {
             let is_edited = interp.session.snapshots.lineage.is_edited_since(version, name);
-            self.0.get(name).copied().filter(|wanted| is_saved(wanted.0) && is_saved(own.0) && !is_edited)
+            self.targets.get(name).copied().filter(|wanted| is_saved(wanted.0) && is_saved(own.0) && !is_edited)
         })
     }
 }
@@ -85,10 +95,11 @@ impl Links {
 pub(super) fn put_back_by_name(interp: &mut Interp, catalog: &Catalog, links: &[SavedLink]) -> Vec<Change> {
     let serials = FxHashMap::from_iter(catalog.parts.iter().map(|part| (&*part.name, part.serial)));
     let links = FxHashMap::from_iter(links.iter().map(|(name, scalar)| (&**name, &**scalar)));
-    relink(interp, true, &|_, name, (_, steps)| Some((*serials.get(links.get(name)?)?, steps)))
+    relink(interp, None, &|_, name, (_, steps)| Some((*serials.get(links.get(name)?)?, steps)))
 }
 
-fn relink(interp: &mut Interp, only_exchanges: bool, wishes: Wishes) -> Vec<Change> {
+/// Without the `saved` links of this run, it only undoes exchanges.
+fn relink(interp: &mut Interp, saved: Option<&Links>, wishes: Wishes) -> Vec<Change> {
     if interp.session.snapshots.foreign_names.is_some() {
         return Vec::new();
     }
@@ -99,6 +110,7 @@ fn relink(interp: &mut Interp, only_exchanges: bool, wishes: Wishes) -> Vec<Chan
         // Two containers may have the same oldest scalar.
         values.entry(target).or_insert(Some(value)).take_if(|known| !known.is(value));
     }
+    let object_at = |name: &str| Some(Value::Instance(saved?.objects.get(name)?.upgrade()?));
     let wanted_values = |interp: &Interp, name: &str, owner: &Value, steps: &[Step]| {
         let mut moved = Vec::new();
         for step in steps {
@@ -109,10 +121,17 @@ fn relink(interp: &mut Interp, only_exchanges: bool, wishes: Wishes) -> Vec<Chan
             }
         }
         // A list may have lost or gained items, and a global may be the variable of a loop that is running.
-        let is_free = matches!(owner, Value::Instance(_)) || matches!(owner, Value::Module(_)) && interp.is_idle();
+        let is_free = match owner {
+            Value::Module(_) => saved.is_some() && interp.is_idle(),
+            _ => object_at(name).is_some_and(|saved| saved.is(owner)),
+        };
         let sources = exchanges(&Vec::from_iter(moved.iter().map(|&(_, _, own, wanted)| (own, wanted))));
         let found = moved.iter().zip(sources).filter_map(|((step, _, _, wanted), source)| {
-            let elsewhere = || values.get(wanted).copied().flatten().filter(|_| is_free && !only_exchanges);
+            let elsewhere = || {
+                let is_the_one =
+                    |it: &&Value| is_data(it) || object_at(&step.after(name)).is_some_and(|own| own.is(it));
+                values.get(wanted).copied().flatten().filter(|_| is_free).filter(is_the_one)
+            };
             Some(((*step).clone(), source.map(|source| &moved[source].1).or_else(elsewhere)?.clone()))
         });
         Vec::from_iter(found)

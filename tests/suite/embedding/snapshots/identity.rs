@@ -101,10 +101,26 @@ def frame():
 #[test]
 fn a_tuple_that_was_reversed_and_a_name_that_was_moved_change_back() {
     let mut engine = loaded("\na, b = ti.field(ti.i32, 1), ti.field(ti.i32, 1)\nboth, current = (a, b), a");
+    value_of(&mut engine, "class Viewer: pass\nviewer = Viewer()\nviewer.shown = a");
     let snapshot = saved(&mut engine);
-    value_of(&mut engine, "both, current = both[::-1], b");
+    value_of(&mut engine, "both, current, viewer.shown = both[::-1], b, b");
     engine.restore(&snapshot).unwrap();
-    assert_eq!(value_of(&mut engine, "both[0] is a, both[1] is b, current is a"), "(True, True, True)");
+    assert_eq!(value_of(&mut engine, "both[0] is a, both[1] is b, current is a is viewer.shown"), "(True, True, True)");
+}
+
+#[test]
+fn an_object_that_has_moved_up_a_list_keeps_its_fields() {
+    let mut engine = loaded(&format!(
+        "{CHUNKS}
+shared = filled(9)
+class Unit:
+    def __init__(self, n): self.world, self.own = shared, filled(n)
+units = [Unit(n) for n in (1, 2, 3)]"
+    ));
+    let snapshot = saved(&mut engine);
+    value_of(&mut engine, "del units[0]\nunits[0].own.fill(0)");
+    engine.restore(&snapshot).unwrap();
+    assert_eq!(value_of(&mut engine, "values(unit.own for unit in units)"), "[2, 3]");
 }
 
 #[test]

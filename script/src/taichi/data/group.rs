@@ -131,7 +131,7 @@ impl Group {
         }
         let primals = Value::tuple(self.primals.values().map(|primal| primal_recipe(primal)));
         let recipe = Value::tuple([Value::Int(VERSION), primals, Value::tuple(layouts)]);
-        Ok((recipe, Snapshot::of_fields(cells, Default::default(), Default::default())))
+        Ok((recipe, Snapshot::of_fields(cells, Default::default(), Default::default(), Default::default())))
     }
 
     /// The inverse of [`Self::recipe`].

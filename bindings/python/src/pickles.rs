@@ -25,7 +25,7 @@ impl Fields {
     fn rebuild(recipe: &Any<'_>, cells: &[u8]) -> PyResult<Self> {
         let (py, recipe) = (recipe.py(), from_python(recipe)?);
         enter(py, |interp| {
-            from_bytes(interp, cells, "the pickled cells").and_then(|cells| Group::rebuild(interp, &recipe, &cells))
+            from_bytes(interp, cells, "the pickled cells").and_then(|cells| Group::unpickle(interp, &recipe, &cells))
         })
         .map(Self)
     }
@@ -37,7 +37,7 @@ impl Fields {
     /// The arguments of `rebuild`.
     fn recipe<'py>(&self, py: Python<'py>) -> PyResult<(Any<'py>, Bound<'py, PyBytes>)> {
         let (recipe, cells): (Value, _) = enter(py, |interp| {
-            self.0.recipe(interp).and_then(|(recipe, cells)| Ok((recipe, to_bytes(interp, &cells)?)))
+            self.0.pickle(interp).and_then(|(recipe, cells)| Ok((recipe, to_bytes(interp, &cells)?)))
         })?;
         Ok((to_python(py, &recipe)?, PyBytes::new(py, &cells)))
     }

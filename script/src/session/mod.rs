@@ -10,6 +10,7 @@ mod inspection;
 mod interactive;
 mod live;
 mod path;
+mod pickles;
 pub mod prompt;
 mod reload;
 pub mod snapshot;

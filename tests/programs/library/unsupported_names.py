@@ -31,7 +31,7 @@ for use in (
     lambda: total(True),
     lambda: paint(None),
     shuffle,
-    impl.get_runtime,
+    impl.begin_frontend_if,
     cook_dtype,
     taichi.aot.Module,
     lambda: ti.field(TextureType, 1),

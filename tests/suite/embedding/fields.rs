@@ -185,7 +185,7 @@ fn wrong_uses_are_refused() {
     ];
     assert_snapshot!(refusals.join("\n"), @"
     NameError: the program has nothing named `hieght`
-    TypeError: `build` is a `kernel`, not a field or an array
+    TypeError: `build` is a `Kernel`, not a field or an array
     TypeError: `height` holds f32, not `f64`
     TypeError: `samples` holds f32[2], not `[f32; 3]`
     TypeError: `columns` is not packed with its last index fastest, so it can only be copied or pinned

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use fajin_vm::storage::{NodeKind, Word};
+use fajin_vm::storage::{Contents, NodeKind, Word};
 use indexmap::IndexMap;
 
 use super::ndarray::Names;
@@ -15,7 +15,6 @@ use super::quantised::Packed;
 use super::tree::{Layout, Placed, Request};
 use super::{Component, Derivative, Field, QuantType, Type};
 use crate::python::value::{BuiltinType, Object, Value};
-use crate::session::snapshot::{SavedField, Snapshot};
 use crate::{Error, Interp, Result, bail, error};
 
 const VERSION: i64 = 1;
@@ -93,7 +92,7 @@ impl Group {
     }
 
     /// With the cells of its scalars, each under its number.
-    pub fn recipe(&self, interp: &mut Interp) -> Result<(Value, Snapshot)> {
+    pub(crate) fn recipe(&self, interp: &mut Interp) -> Result<(Value, Vec<(usize, Contents)>)> {
         let (mut layouts, mut cells) = (Vec::new(), Vec::new());
         for layout in self.layouts.values() {
             if !layout.draft().leaves.is_empty() {
@@ -112,9 +111,7 @@ impl Group {
                     let shared = leaf.packed.as_ref().and_then(|(word, member)| word.shared_exponent(*member));
                     members.push(Value::tuple([self.number_of(&component)?.into(), optional(shared.map(i64::from))]));
                     if is_allocated {
-                        let (name, contents) =
-                            (self.number_of(&component)?.to_string(), component.cells(interp)?.contents()?);
-                        cells.push(SavedField { name, element: Vec::new(), components: vec![contents] });
+                        cells.push((self.number_of(&component)?, component.cells(interp)?.contents()?));
                     }
                 }
                 let first = &together[0];
@@ -131,11 +128,11 @@ impl Group {
         }
         let primals = Value::tuple(self.primals.values().map(|primal| primal_recipe(primal)));
         let recipe = Value::tuple([Value::Int(VERSION), primals, Value::tuple(layouts)]);
-        Ok((recipe, Snapshot::of_fields(cells, Default::default(), Default::default(), Default::default())))
+        Ok((recipe, cells))
     }
 
-    /// The inverse of [`Self::recipe`].
-    pub fn rebuild(interp: &mut Interp, recipe: &Value, cells: &Snapshot) -> Result<Self> {
+    /// The inverse of [`Self::recipe`], but for the cells.
+    pub(crate) fn rebuild(interp: &mut Interp, recipe: &Value) -> Result<Self> {
         if items(recipe)?.first().is_none_or(|version| !version.is(&Value::Int(VERSION))) {
             bail!(ValueError, "these fields were pickled by a later release of fajin");
         }
@@ -145,20 +142,18 @@ impl Group {
             group.primals.insert(address(&primal), primal);
         }
         items(&layouts)?.iter().try_for_each(|layout| group.rebuild_layout(interp, layout))?;
-        // Floats that share an exponent are rounded to each other's size, so they are right only at the second time.
-        for is_first in [true, false] {
-            cells.each_field(&mut |SavedField { name, components, .. }| {
-                let component = group.component(name.parse().map_err(|_| damaged())?)?;
-                let field = component.node.get().ok_or_else(damaged)?.allocated_cells()?;
-                let contents =
-                    components.first().filter(|own| own.shape.len() == field.shape().len()).ok_or_else(damaged)?;
-                if is_first || field.packing().is_some_and(|packing| packing.shares_an_exponent()) {
-                    field.load(contents, None)?;
-                }
-                Ok(())
-            })?;
-        }
         Ok(group)
+    }
+
+    /// Floats that share an exponent are rounded to each other's size, so they must be loaded again after all others.
+    pub(crate) fn load(&self, name: &str, contents: &[Contents], is_again: bool) -> Result<()> {
+        let component = self.component(name.parse().map_err(|_| damaged())?)?;
+        let field = component.node.get().ok_or_else(damaged)?.allocated_cells()?;
+        let contents = contents.first().filter(|own| own.shape.len() == field.shape().len()).ok_or_else(damaged)?;
+        if !is_again || field.packing().is_some_and(|packing| packing.shares_an_exponent()) {
+            field.load(contents, None)?;
+        }
+        Ok(())
     }
 
     fn rebuild_layout(&mut self, interp: &mut Interp, recipe: &Value) -> Result<()> {

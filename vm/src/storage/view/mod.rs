@@ -134,6 +134,12 @@ impl View {
         self.read_only
     }
 
+    /// Whether it is a host's buffer, for one call.
+    #[inline]
+    pub fn is_lent(&self) -> bool {
+        self.is_lent
+    }
+
     /// Whether the axes from `first` on are packed, the last fastest.
     #[inline]
     pub fn is_packed_from(&self, first: usize) -> bool {

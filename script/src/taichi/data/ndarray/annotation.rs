@@ -166,11 +166,11 @@ impl ArrayAnnotation {
     ) -> Result<()> {
         let (made, element) = (OnceCell::new(), self.element(interp)?);
         let (view, mut kind, [grad, dual]) = if let Some(view) = argument.view() {
-            (view, self.divide(interp, parameter, element, view)?, [None, None])
+            (view, self.kind_of_memory(interp, parameter, element, view)?, [None, None])
         } else if let Some(array) = argument.downcast::<Ndarray>() {
             self.parts_of(interp, parameter, element, array)?
         } else if let Some(Ok(Memory { view, grad })) = argument.memory() {
-            (view, self.divide(interp, parameter, element, view)?, [grad.as_ref(), None])
+            (view, self.kind_of_memory(interp, parameter, element, view)?, [grad.as_ref(), None])
         } else {
             let array = self.as_ndarray(interp, parameter, argument)?;
             self.parts_of(interp, parameter, element, made.get_or_init(|| array))?
@@ -239,6 +239,21 @@ impl ArrayAnnotation {
         Ndarray::create(interp, element, Args { keywords: &keywords, ..Args::new(&[shape]) })
     }
 
+    /// As in Taichi, a type of vectors or matrices gives another library's array only their shape: programs write `vec3`
+    /// and pass doubles. A host's buffer is held to all of it.
+    fn kind_of_memory(
+        &self,
+        interp: &Interp,
+        parameter: &str,
+        element: Option<ElementPattern>,
+        view: &View,
+    ) -> Result<ArrayKind> {
+        let mut kind = self.divide(interp, parameter, element, view)?;
+        let differs = element.and_then(|element| element.scalar).is_some_and(|scalar| scalar != kind.scalar);
+        kind.overrules_annotation = differs && kind.element.is_some() && !view.is_lent();
+        Ok(kind)
+    }
+
     /// Gives the trailing axes of plain memory to the element.
     fn divide(
         &self,
@@ -290,7 +305,7 @@ impl ArrayAnnotation {
             (None, _) => {}
         }
         let element = element.unwrap_or_default();
-        if element.scalar.is_some_and(|scalar| scalar != kind.scalar) {
+        if element.scalar.is_some_and(|scalar| scalar != kind.scalar) && !kind.overrules_annotation {
             return refuse(ErrorKind::TaichiRuntimeTypeError);
         }
         if !element.fits(&kind.element_extents()) || self.ndim.is_some_and(|ndim| ndim != kind.rank()) {

@@ -42,18 +42,26 @@ pub(crate) struct ArrayKind {
     pub element: Option<Shape>,
     pub record: Option<Arc<Record>>,
     pub names: Names,
+    /// Whether it was accepted with another scalar type than its annotation's.
+    pub overrules_annotation: bool,
 }
 
 impl ArrayKind {
     pub fn new(ty: &Type, names: Names) -> Result<Self> {
         match ty {
             Type::Struct(layout) => Ok(Self::of_records(Record::natural(layout)?, names)),
-            _ => element_shape(ty).map(|(element, scalar)| Self { scalar, element, record: None, names }),
+            _ => element_shape(ty).map(|(element, scalar)| Self {
+                scalar,
+                element,
+                record: None,
+                names,
+                overrules_annotation: false,
+            }),
         }
     }
 
     pub fn of_records(record: Arc<Record>, names: Names) -> Self {
-        Self { scalar: record.word, element: None, record: Some(record), names }
+        Self { scalar: record.word, element: None, record: Some(record), names, overrules_annotation: false }
     }
 
     fn named(&self, names: Names) -> Self {
@@ -72,6 +80,7 @@ impl ArrayKind {
     pub fn over(view: &View, element_rank: usize) -> Result<Self> {
         let rank = view.shape().len() - element_rank;
         Ok(Self {
+            overrules_annotation: false,
             scalar: view.ty(),
             element: Shape::with_extents(&view.shape()[rank..])?,
             record: None,

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use fajin_script::session::guest::{BuiltinType, Class, Value};
 use parking_lot::Mutex;
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::PyType;
+use pyo3::types::{PyDict, PyTuple, PyType};
 use rustc_hash::FxHashMap;
 
 use crate::engine::enter;
@@ -44,6 +45,16 @@ pub fn of_class<'py>(py: Python<'py>, class: &std::sync::Arc<Class>) -> PyResult
     let bases = class.ancestors.iter().map(|base| of_class(py, base)).collect::<PyResult<_>>()?;
     let made = build(py, value.clone(), &class.name, class.docstring.as_deref().unwrap_or_default(), bases)?;
     register(&made, &value).map(|()| made)
+}
+
+/// Calls the engine's type that a class stands for, or derives from.
+pub fn construct<'py>(
+    class: &Bound<'py, PyType>,
+    positional: &Bound<'py, PyTuple>,
+    keywords: Option<&Bound<'py, PyDict>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let ty = class.getattr(intern!(class.py(), "_type"))?.cast_into::<Proxy>()?;
+    crate::protocols::call(ty.get().value(), positional, keywords)
 }
 
 #[cold]

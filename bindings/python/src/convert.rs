@@ -4,8 +4,10 @@ use fajin_script::session::guest::{Attributes, Complex, Dict, Marker, Range, Sli
 use fajin_script::{Name, limits};
 use fajin_stdlib::numpy::{Dtype, array, to_dtype};
 use fajin_vm::ScalarType;
+use parking_lot::Mutex;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyRecursionError;
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{
@@ -61,6 +63,7 @@ fn read(object: &Bound<'_, PyAny>, depth: u32) -> PyResult<Value> {
         _ if let Ok(float) = object.cast_exact::<PyFloat>() => float.value().into(),
         _ if object.is_none() => Value::None,
         _ if let Ok(proxy) = object.cast::<Proxy>() => proxy.get().value().clone(),
+        _ if is_of_the_latest_class(object) => Foreign::opaque(object),
         _ if let Ok(float) = object.cast::<PyFloat>() => float.value().into(),
         _ if let Ok(text) = object.cast::<PyString>() => text.to_str()?.into(),
         _ if object.is_exact_instance_of::<PyTuple>()
@@ -90,7 +93,7 @@ fn read(object: &Bound<'_, PyAny>, depth: u32) -> PyResult<Value> {
 
 fn read_container(object: &Bound<'_, PyAny>, copy: impl FnOnce() -> PyResult<Value>) -> PyResult<Value> {
     // SAFETY: the object is alive, and this thread has the GIL.
-    if unsafe { pyo3::ffi::Py_REFCNT(object.as_ptr()) } == 1 {
+    if unsafe { ffi::Py_REFCNT(object.as_ptr()) } == 1 {
         // Python has let go of it, so it is the kernel's own, and new.
         return copy();
     }
@@ -101,11 +104,21 @@ pub fn dict_of(py: Python<'_>, entries: Vec<[Value; 2]>) -> PyResult<Dict> {
     enter(py, |interp| entries.into_iter().map(|[key, item]| Ok((interp.key(&key)?, item))).collect())
 }
 
+/// The program's class whose instance was last read. That is mostly `self` of a kernel, at one launch after another.
+static LATEST_CLASS: Mutex<Option<Py<PyWeakrefReference>>> = Mutex::new(None);
+
+#[inline]
+fn is_of_the_latest_class(object: &Bound<'_, PyAny>) -> bool {
+    let latest = LATEST_CLASS.lock().as_ref().and_then(|class| class.bind(object.py()).upgrade());
+    latest.is_some_and(|class| class.as_ptr() == object.get_type_ptr().cast())
+}
+
 /// What an object is to us follows from its class, and `_bridge.kinds` remembers that.
 fn read_by_kind(object: &Bound<'_, PyAny>) -> PyResult<Value> {
     static KINDS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let py = object.py();
-    let kind = KINDS.import(py, "fajin._bridge", "kinds")?.get_item(PyWeakrefReference::new(&object.get_type())?)?;
+    let class = PyWeakrefReference::new(&object.get_type())?;
+    let kind = KINDS.import(py, "fajin._bridge", "kinds")?.get_item(&class)?;
     Ok(match kind.cast::<PyString>()?.to_str()? {
         "array" => arrays::view_of(object).map_or_else(|error| Foreign::with_memory(object, Err(error)), array),
         "tensor" => Foreign::tensor(object),
@@ -121,6 +134,12 @@ fn read_by_kind(object: &Bound<'_, PyAny>) -> PyResult<Value> {
         }
         "type" if let Ok(parts) = bridge(py)?.call_method1("tuple_annotation", (object,))?.cast::<PyTuple>() => {
             from_python(parts)?
+        }
+        // A built-in class may have instances with twins.
+        // SAFETY: the object keeps its class alive.
+        "object" if unsafe { ffi::PyType_GetFlags(object.get_type_ptr()) } & ffi::Py_TPFLAGS_HEAPTYPE != 0 => {
+            let _earlier = LATEST_CLASS.lock().replace(class.unbind());
+            Foreign::opaque(object)
         }
         _ => Foreign::opaque(object),
     })

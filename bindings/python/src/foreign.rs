@@ -1,5 +1,7 @@
 //! An object of CPython's, as the evaluator sees it.
 
+use std::sync::OnceLock;
+
 use fajin_script::session::guest::{
     Access, Args, Attributes, BuiltinType, ForeignFunction, Graph, Iter, Memory, Native, Object, Value,
 };
@@ -16,7 +18,7 @@ const MOST_NOTED_ITEMS: usize = 1 << 16;
 
 pub struct Foreign {
     pub object: Py<PyAny>,
-    type_name: String,
+    type_name: OnceLock<String>,
     token: Token,
     memory: Option<Result<Memory>>,
 }
@@ -41,8 +43,7 @@ impl Foreign {
     }
 
     fn new(object: &Bound<'_, PyAny>) -> Self {
-        let type_name = object.get_type().name().map(|name| name.to_string()).unwrap_or_default();
-        Self { object: object.clone().unbind(), type_name, token: token_of(object), memory: None }
+        Self { object: object.clone().unbind(), type_name: OnceLock::new(), token: token_of(object), memory: None }
     }
 
     fn ask(
@@ -57,7 +58,7 @@ impl Foreign {
     fn noting(&self, interp: &mut Interp, access: Access, operands: &[Value], result: Value) -> Value {
         if interp.is_staging() {
             let own = Python::attach(|py| self.object.clone_ref(py));
-            let own = Self { object: own, type_name: String::new(), token: self.token.clone(), memory: None };
+            let own = Self { object: own, type_name: OnceLock::new(), token: self.token.clone(), memory: None };
             interp.note_access(access, &[&[Value::object(own)], operands].concat(), &result);
         }
         result
@@ -86,7 +87,11 @@ macro_rules! specials {
 
 impl Object for Foreign {
     fn type_name(&self) -> &str {
-        &self.type_name
+        self.type_name.get().unwrap_or_else(|| {
+            // Not inside the cell's lock, where waiting for the GIL could deadlock.
+            let name = Python::attach(|py| self.object.bind(py).get_type().name().map(|name| name.to_string()));
+            self.type_name.get_or_init(|| name.unwrap_or_default())
+        })
     }
 
     fn repr(&self, interp: &mut Interp) -> Result<String> {
@@ -156,7 +161,7 @@ impl Object for Foreign {
     }
 
     fn is_method(&self) -> bool {
-        self.type_name == "function"
+        self.type_name() == "function"
     }
 
     fn identity(&self) -> Option<&Token> {

@@ -28,13 +28,13 @@ pub fn listen(interp: &Interp) -> Listening {
     INTERRUPTER.get_or_init(|| interp.stop_flag().interrupter());
     #[cfg(unix)]
     handler::keep_in_front();
-    IS_LISTENING.store(true, Ordering::SeqCst);
+    IS_LISTENING.store(true, Ordering::Release);
     Listening
 }
 
 impl Drop for Listening {
     fn drop(&mut self) {
-        IS_LISTENING.store(false, Ordering::SeqCst);
+        IS_LISTENING.store(false, Ordering::Release);
     }
 }
 
@@ -52,7 +52,7 @@ mod handler {
     static PYTHONS: AtomicUsize = AtomicUsize::new(0);
 
     extern "C" fn on_signal(signal: c_int) {
-        if let Some(interrupter) = INTERRUPTER.get().filter(|_| IS_LISTENING.load(Ordering::SeqCst)) {
+        if let Some(interrupter) = INTERRUPTER.get().filter(|_| IS_LISTENING.load(Ordering::Acquire)) {
             interrupter.interrupt();
         }
         // SAFETY: this is installed only after the address of a handler of this type has been stored.

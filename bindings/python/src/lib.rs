@@ -40,6 +40,7 @@ mod _native {
     use std::process::ExitCode;
 
     use fajin_script::session::guest::{Value, parameters_of};
+    use pyo3::intern;
     use pyo3::prelude::*;
     use pyo3::types::{PyDict, PyTuple, PyType};
 
@@ -68,14 +69,19 @@ mod _native {
         Proxy::unset(class)
     }
 
-    /// Calls a type of the engine's.
+    /// Every class's `__new__`. A program's own subclass has another signature, and passes ours its arguments in `__init__`.
     #[pyfunction]
-    fn construct<'py>(
-        ty: &Bound<'py, Proxy>,
+    #[pyo3(signature = (class, /, *positional, **keywords))]
+    fn new<'py>(
+        class: &Bound<'py, PyType>,
         positional: &Bound<'py, PyTuple>,
-        keywords: &Bound<'py, PyDict>,
+        keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Any<'py>> {
-        crate::protocols::call(ty.get().value(), positional, Some(keywords))
+        if class.getattr(intern!(class.py(), "_built"))?.is(class) {
+            crate::classes::construct(class, positional, keywords)
+        } else {
+            blank(class).map(Bound::into_any)
+        }
     }
 
     /// Of a function that is written in Python: each name, its kind, and a tuple of its default or an empty one.

@@ -4,13 +4,15 @@
 use std::ffi::c_int;
 use std::sync::Arc;
 
-use fajin_script::session::guest::{Args, BoundMethod, Type, Value};
+use fajin_script::session::guest::{Args, BoundMethod, MATRIX, Type, VECTOR, Value};
+use fajin_script::{Interp, Name};
 use pyo3::exceptions::{PyBufferError, PyTypeError};
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{PyDict, PyString, PyTuple};
+use smallvec::SmallVec;
 
-use crate::convert::{from_python, named_from_python, to_python};
+use crate::convert::{from_python, to_python};
 use crate::engine::{enter, enter_for_long, member};
 use crate::proxy::{Any, Proxy};
 use crate::{arrays, bridge, copies};
@@ -31,17 +33,30 @@ macro_rules! protocols {
 
 protocols!(Callable Method Indexed Sized Iterable Iterator Context Buffer DataType);
 
+/// Whether it only makes or reads a vector or a matrix, which takes less time than letting go of the GIL.
+fn is_brief(callee: &Value) -> bool {
+    match callee {
+        Value::Builtin(ty) => [&MATRIX, &VECTOR].into_iter().any(|own| std::ptr::eq(own, *ty)),
+        Value::Method(method) => matches!(method.receiver, Value::Matrix(_)),
+        _ => matches!(callee, Value::Type(_)),
+    }
+}
+
 pub fn call<'py>(
     callee: &Value,
     positional: &Bound<'py, PyTuple>,
     keywords: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Any<'py>> {
     let py = positional.py();
-    let positional = positional.iter_borrowed().map(|item| from_python(&item)).collect::<PyResult<Vec<_>>>()?;
-    let keywords =
-        Vec::from_iter(keywords.map(|keywords| named_from_python(keywords)).transpose()?.into_iter().flatten());
-    let args = Args { callee: "", positional: &positional, keywords: &keywords };
-    let result = enter_for_long(py, |interp| interp.call(callee, args));
+    let (mut values, mut named) = (SmallVec::<[Value; 4]>::new(), SmallVec::<[(Name, Value); 2]>::new());
+    for item in positional.iter_borrowed() {
+        values.push(from_python(&item)?);
+    }
+    for (name, item) in keywords.into_iter().flatten() {
+        named.push((name.cast::<PyString>()?.to_str()?.into(), from_python(&item)?));
+    }
+    let work = |interp: &mut Interp| interp.call(callee, Args { callee: "", positional: &values, keywords: &named });
+    let result = if is_brief(callee) { enter(py, work) } else { enter_for_long(py, work) };
     arrays::report_writes(py)?;
     copies::finish(py)?;
     to_python(py, &result?)

@@ -169,7 +169,16 @@ with_operators! {
             Self::default()
         }
 
-        /// For the `__init__` of a program's own subclass: it takes on a value that our class has made.
+        /// Only an instance of a program's own subclass has no value yet.
+        #[pyo3(signature = (*positional, **keywords))]
+        fn _initialise(this: &Bound<'_, Self>, positional: &Bound<'_, PyTuple>, keywords: Option<&Bound<'_, PyDict>>) -> PyResult<()> {
+            if this.get().value.get().is_some() {
+                return Ok(());
+            }
+            Self::_become(this, classes::construct(&this.get_type(), positional, keywords)?.cast()?)
+        }
+
+        /// Takes on a value that our class has made.
         fn _become(this: &Bound<'_, Self>, made: &Bound<'_, Self>) -> PyResult<()> {
             this.get().set(made.get().value().clone());
             identity::register(this, this.get().value())

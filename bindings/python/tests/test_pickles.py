@@ -20,8 +20,17 @@ def again(value):
 def check(solver):
     assert (solver.heat[0, 6], solver.heat.grad[-1, 4], solver.heat.units) == (1.1, 7, "K")
     assert (solver.heat.names, solver.heat.dtype, solver.grains[1].at.x) == (("x", "y"), ti.f64, 2)
-    assert (solver.flow[-3].to_list(), solver.cells[2, 0], solver.level[1], solver.active()) == ([1, 2], 10, 200, (2, 1, 1))
-    assert (solver.colour[1].to_list(), solver.depth[0], solver.bits.to_numpy().nonzero()[0].tolist()) == ([0.5, -3], 2.5, [5])
+    assert (solver.flow[-3].to_list(), solver.cells[2, 0], solver.level[1], solver.active()) == (
+        [1, 2],
+        10,
+        200,
+        (2, 1, 1),
+    )
+    assert (solver.colour[1].to_list(), solver.depth[0], solver.bits.to_numpy().nonzero()[0].tolist()) == (
+        [0.5, -3],
+        2.5,
+        [5],
+    )
     assert (solver.weights[1].y, solver.weights.grad[0].x, solver.spare[0].mass) == (9, 1, 6)
     arch, number, matrix, axes, layout, row, grain = solver.settings
     assert (arch, number, matrix, layout) == (ti.cpu, ti.f16, ti.math.mat2, ti.Layout.SOA)
@@ -72,7 +81,9 @@ def test_subclasses_modules_and_what_is_copied_by_name(tmp_path):
     layer.scratch[1] = 4
     torch.save(layer, tmp_path / "layer.pt")
     layer.scratch[1] = 5
-    assert [own.scratch[1] for own in (torch.load(tmp_path / "layer.pt", weights_only=False), copy.deepcopy(layer))] == [4, 5]
+    assert [
+        own.scratch[1] for own in (torch.load(tmp_path / "layer.pt", weights_only=False), copy.deepcopy(layer))
+    ] == [4, 5]
 
     for value in Solver.step, ti.sin, ti.math.clamp, ti.root, ti.Field, ti.GUI:
         assert again(value) is value and copy.deepcopy(value) is value

@@ -2,7 +2,7 @@
 
 use fajin_compiler::UnaryOp;
 
-use super::data::{matmul, on_entries};
+use super::data::{matmul, on_entries, on_floats};
 use crate::python::seam::KernelValues;
 use crate::python::value::{BuiltinType, Value};
 use crate::{Comparison, Interp, Operator, Result, UnaryOperator};
@@ -11,6 +11,7 @@ impl KernelValues for Interp {
     fn kernel_binary(&mut self, op: Operator, left: &Value, right: &Value) -> Result<Value> {
         match (left, right) {
             (Value::Matrix(a), Value::Matrix(b)) if op == Operator::MatMul => matmul(self, a, b),
+            _ if let Some(result) = on_floats(op, left, right) => Ok(result),
             (Value::Matrix(_), _) | (_, Value::Matrix(_)) => {
                 self.elementwise([left, right], |interp, [a, b]| on_entries(interp, op, a, b))
             }

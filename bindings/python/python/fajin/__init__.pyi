@@ -658,6 +658,10 @@ class Vector(Matrix):
     @staticmethod
     def unit(n: Any, i: Any, dt: Any = ...) -> Any:  # type: ignore[override, unused-ignore]
         'The vector whose entry `i` is 1, and whose others are 0.'
+    w: Any
+    x: Any
+    y: Any
+    z: Any
     @staticmethod
     def zero(dt: Any, n: Any, m: Any = ...) -> Any:  # type: ignore[override, unused-ignore]
         'A vector or a matrix of zeros.'

@@ -48,13 +48,8 @@ class Object(_native.Value):
 
     _type: _native.Value
 
-    def __new__(cls, /, *args: Any, **keywords: Any) -> Any:
-        # A program's own subclass has another signature, and passes ours its arguments in `__init__`.
-        return _native.construct(cls._type, args, keywords) if "_type" in vars(cls) else _native.blank(cls)
-
-    def __init__(self, /, *args: Any, **keywords: Any) -> None:
-        if "_type" not in vars(type(self)):
-            self._become(_native.construct(self._type, args, keywords))
+    __new__ = staticmethod(_native.new)
+    __init__ = _native.Value._initialise
 
     def __dir__(self) -> list[str]:
         return sorted({*object.__dir__(self), *self._names()})
@@ -166,8 +161,12 @@ def build(ty: Any, name: str, doc: str, bases: list[type], names: list[str]) -> 
     own = [*(_PROTOCOLS[name] for name in names if name in _PROTOCOLS), *_ADDED.get(name, ()), Object]
     candidates = list(dict.fromkeys([*bases, *own]))
     nearest = [base for base in candidates if not any(base in other.__mro__[1:] for other in candidates)]
+    # What a class does not list is found only after an AttributeError has been made, which is slow.
+    names = [*names, *"xyzw"] if name == "Vector" else names
     members: dict[str, Any] = {name: _native.Member(name, ty) for name in names if not name.startswith("_")}
     module = _engine_attribute(ty, "__module__", "")
     module = module.replace("taichi", "fajin", 1) if module.startswith("taichi") else "fajin"
     members |= {"_type": ty, "__doc__": _PerInstance(doc), "__module__": _PerInstance(module)}
-    return type(name, tuple(nearest), members)
+    built: Any = type(name, tuple(nearest), members)
+    built._built = built
+    return built  # type: ignore[no-any-return]

@@ -224,6 +224,34 @@ pub fn on_entries(interp: &mut Interp, op: Operator, a: &Value, b: &Value) -> Re
     }
 }
 
+/// The commonest arithmetic outside kernels, at a fraction of the cost: floats in a matrix, with more of them or a number.
+pub fn on_floats(op: Operator, left: &Value, right: &Value) -> Option<Value> {
+    let shape = match (left, right) {
+        (Value::Matrix(a), Value::Matrix(b)) if a.shape == b.shape => a.shape,
+        (Value::Matrix(matrix), Value::Float(_) | Value::Int(_))
+        | (Value::Float(_) | Value::Int(_), Value::Matrix(matrix)) => matrix.shape,
+        _ => return None,
+    };
+    let mut room = [[0.0; 16]; 2];
+    for (floats, operand) in room.iter_mut().zip([left, right]) {
+        match operand {
+            Value::Matrix(matrix) => matrix.copy_floats(floats.get_mut(..shape.count())?)?,
+            number => floats.fill(number.as_float().ok()?),
+        }
+    }
+    let mut entries = Values::new();
+    for (a, b) in room[0].iter().zip(&room[1]).take(shape.count()) {
+        entries.push(Value::Float(match op {
+            Operator::Add => a + b,
+            Operator::Sub => a - b,
+            Operator::Mul => a * b,
+            Div => a / b,
+            _ => return None,
+        }));
+    }
+    Some(Matrix::of_one_type(shape, entries).into())
+}
+
 /// `a @ b`. A vector is a row on the left and a column on the right.
 pub fn matmul(interp: &mut Interp, a: &Matrix, b: &Matrix) -> Result<Value> {
     let (inner, shape) = match (a.shape, b.shape) {

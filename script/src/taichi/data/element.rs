@@ -54,7 +54,7 @@ impl Stored {
 
     pub(crate) fn check_alive(&self) -> Result<()> {
         let mut trees = self.leaves.chunk_by(|one, next| Arc::ptr_eq(one.tree(), next.tree()));
-        if trees.any(|leaves| leaves[0].tree().usage().is_none()) {
+        if trees.any(|leaves| leaves[0].tree().is_destroyed()) {
             return Err(storage_error(&self.name, StorageError::Destroyed));
         }
         Ok(())
@@ -173,12 +173,14 @@ impl Element {
             Cells::Array(view, _) => view,
             Cells::Record(at) => &at.view,
         };
-        view.tree().usage().map(drop).ok_or_else(|| array_error(StorageError::Destroyed))
+        if view.tree().is_destroyed() { Err(array_error(StorageError::Destroyed)) } else { Ok(()) }
     }
 
     /// A scalar is read now. Anything larger becomes a view.
     pub(super) fn read(self, ty: &Type) -> Result<Value> {
-        if let (Type::Scalar(_), Ok(scalar)) = (ty, self.cells.get(self.range.start)) {
+        if let Type::Scalar(_) = ty
+            && let Ok(scalar) = self.cells.get(self.range.start)
+        {
             return Ok(scalar.into());
         }
         self.check_alive().map(|()| self.into_value(ty))
@@ -195,6 +197,10 @@ impl Element {
 
     fn get(&self, leaf: usize) -> Value {
         self.cells.get(leaf).unwrap_or_else(|_| Scalar::from_int(self.cells.ty(leaf), 0)).into()
+    }
+
+    pub(super) fn leaf(&self, leaf: usize) -> Value {
+        self.get(self.range.start + leaf)
     }
 
     pub(super) fn leaves(&self) -> Values {

@@ -121,6 +121,20 @@ impl Matrix {
         }
     }
 
+    /// None unless its entries are floats that are known now.
+    pub(super) fn copy_floats(&self, floats: &mut [f64]) -> Option<()> {
+        let mut copy = |entries: &[Value]| {
+            floats
+                .iter_mut()
+                .zip(entries)
+                .try_for_each(|(float, entry)| if let Value::Float(own) = entry { Some(*float = *own) } else { None })
+        };
+        match &self.contents {
+            Contents::Own(entries) => copy(&entries.lock()),
+            Contents::Element(element) => element.check_alive().ok().and_then(|()| copy(&element.leaves())),
+        }
+    }
+
     /// What iterating gives: a vector's entries, or a list for each row of a matrix.
     pub fn rows(&self) -> Vec<Value> {
         let nest =
@@ -129,10 +143,11 @@ impl Matrix {
     }
 
     fn part(&self, part: &Part) -> Value {
-        let entries = self.entries();
-        match part.shape {
-            None => entries[part.positions[0]].clone(),
-            Some(shape) => {
+        match (part.shape, &self.contents) {
+            (None, Contents::Own(entries)) => entries.lock()[part.positions[0]].clone(),
+            (None, Contents::Element(element)) => element.leaf(part.positions[0]),
+            (Some(shape), _) => {
+                let entries = self.entries();
                 Self::of_one_type(shape, part.positions.iter().map(|&at| entries[at].clone()).collect()).into()
             }
         }
@@ -140,6 +155,10 @@ impl Matrix {
 
     pub(crate) fn set_part(&self, interp: &mut Interp, part: &Part, value: &Value) -> Result<()> {
         interp.check_host_write()?;
+        if let (None, Value::Int(_) | Value::Float(_), Contents::Element(element)) = (part.shape, value, &self.contents)
+        {
+            return element.set_leaf(part.positions[0], value);
+        }
         let new = super::Type::shaped(part.shape, interp.taichi.settings.default_float).flatten(interp, value)?;
         for (&position, entry) in part.positions.iter().zip(new) {
             match &self.contents {

@@ -26,7 +26,7 @@ mod tree;
 mod types;
 
 pub use self::address::get_addr;
-pub(crate) use self::algebra::{matmul, on_entries};
+pub(crate) use self::algebra::{matmul, on_entries, on_floats};
 pub(crate) use self::carrier::{Carrier, Fate, is_data, widens};
 pub use self::columns::columns;
 pub use self::constructors::{MATRIX, VECTOR, of_dtype};

@@ -129,6 +129,9 @@ impl Shape {
 
     /// What a subscript selects that is known now.
     pub fn part(self, index: &Value) -> Result<Part> {
+        if let (Self::Vector(length), &Value::Int(index)) = (self, index) {
+            return Ok(Part { shape: None, positions: SmallVec::from_slice(&[self.position(index, length.into())?]) });
+        }
         let mut positions: SmallVec<[usize; 4]> = [0].into_iter().collect();
         let mut kept = SmallVec::<[usize; 2]>::new();
         for (index, extent) in self.indices(index)?.iter().zip(self.extents()) {

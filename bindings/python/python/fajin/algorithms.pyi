@@ -1,4 +1,5 @@
 # Made by `tools/stubs --write`, from the descriptors of the engine's types and functions.
+# ruff: noqa: E402, F401
 import builtins
 from collections.abc import Iterator as _Iterator
 from typing import Any, TypeAlias, TypeVar

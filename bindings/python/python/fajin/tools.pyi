@@ -1,16 +1,11 @@
 # Made by `tools/stubs --write`, from the descriptors of the engine's types and functions.
+# ruff: noqa: E402, F401
 import builtins
 from collections.abc import Iterator as _Iterator
 from typing import Any, TypeAlias, TypeVar
 
 _T = TypeVar("_T")
 
-class Any(object):
-    'Special type indicating an unconstrained type.\n\n- Any is compatible with every type.\n- Any assumed to have all methods.\n- All values assumed to be instances of Any.\n\nNote that all the above statements are true from the point of view of\nstatic type checkers. At runtime, Any should not be used with instance\nchecks.'
-    def __init__(self, *args: Any, **keywords: Any) -> None: ...
-    def __call__(self, *args: Any, **keywords: Any) -> Any: ...
-    def __getattr__(self, name: str, /) -> Any: ...
-    def __setattr__(self, name: str, value: Any, /) -> None: ...
 class PLYWriter:
     'PLYWriter'
     def __init__(self, *args: Any, **keywords: Any) -> None: ...
@@ -54,9 +49,7 @@ def imresize(img: Any, w: Any, h: Any = ...) -> Any:
 def imshow(img: Any, title: Any = ...) -> Any:
     'Waits until the window is closed, or Escape is pressed. In a notebook it draws the picture, and goes on.'
 def imwrite(img: Any, filename: Any) -> Any: ...
-np: Any
 np2ply: Any
-ti: Any
 video: Any
 vtk: Any
 write_vtk: Any

@@ -47,6 +47,13 @@ impl Exporter for Lent {
         }
         HAS_WRITTEN.store(true, Relaxed);
     }
+
+    /// PyTorch frees a tensor's memory when it shares it with other processes, whatever NumPy holds.
+    fn has_moved(&self) -> bool {
+        let Some(tensor) = self.1.as_ref().filter(|_| self.0.item_count() > 0) else { return false };
+        let address = Python::attach(|py| tensor.bind(py).call_method0("data_ptr")?.extract::<usize>());
+        address.ok() != Some(self.0.buf_ptr().addr())
+    }
 }
 
 /// Raises the version of each tensor that has been written, by which PyTorch knows that a gradient is spoiled.

@@ -115,3 +115,44 @@ def test_what_is_not_yet_placed_stays_so_and_what_cannot_be_pickled_says_why():
             pickle.dumps(value)
     with pytest.raises(ValueError, match="later release"):
         ti._native.Group.rebuild((2, (), (), "more"), ti._native.Group(ti.field(int, 1)).recipe()[1])
+
+
+@ti.dataclass
+class Reading:
+    level: ti.f64
+    sensor: ti.u8
+
+
+class Tagged(ti.Vector):
+    __slots__ = ("tag",)
+
+
+class Forgetful(ti.Vector):
+    def __getstate__(self):
+        return "kept"
+
+    def __setstate__(self, state):
+        self.state = state
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+def test_a_copy_keeps_its_class_and_its_state(duplicate):
+    @ti.kernel
+    def level(reading: Reading) -> ti.f64:
+        return reading.level
+
+    reading = duplicate(Reading(0.1, 200))
+    assert isinstance(reading, Reading) and level(reading) == 0.1
+    tagged = Tagged([1, 2])
+    tagged.tag, tagged.other = 3, 4
+    tagged = duplicate(tagged)
+    assert (type(tagged), tagged.tag, tagged.other, tagged.y) == (Tagged, 3, 4, 2)
+    assert duplicate(Forgetful([1])).state == "kept"
+
+
+def test_a_program_can_pickle_its_objects_as_it_ends(python):
+    program = (
+        "import atexit, pickle\nclass Solver: pass\natexit.register(lambda: print(len(pickle.dumps(Solver())) > 0))"
+    )
+    for arguments in ["ends.py"], ["-m", "ends"]:
+        assert python("-m", "fajin", *arguments, ends=program).stdout == "True\n"

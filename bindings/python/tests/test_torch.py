@@ -1,5 +1,10 @@
 """Kernels among PyTorch's own functions."""
 
+import copy
+import pickle
+import weakref
+
+import numpy
 import pytest
 import torch
 
@@ -99,3 +104,58 @@ print([own for _ in range(2) for own in torch.utils.data.DataLoader(range(4), No
 """
     first, second = (python("load.py", load=program).stdout for _ in range(2))
     assert first == second and len(set(eval(first))) == 8
+
+
+def test_memory_that_has_moved_is_not_read():
+    x = torch.ones(1000, requires_grad=True)
+    y = differentiable(drop, y="x")(x)
+    x.share_memory_()
+    with pytest.raises(RuntimeError, match="memory has moved"):
+        y.sum().backward()
+
+
+class Gain(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.gain = ti.field(ti.f32, ())
+        self.forward = differentiable(self.amplify, y="x")
+
+    @ti.kernel
+    def amplify(self, x: Array, y: Array):
+        for i in x:
+            y[i] = self.gain[None] * x[i]
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda module: pickle.loads(pickle.dumps(module))])
+def test_a_modules_copy_uses_its_own_fields(duplicate):
+    first = Gain()
+    second = duplicate(first)
+    first.gain[None], second.gain[None] = 2, 5
+    assert [module(torch.ones(1)).item() for module in (first, second)] == [2, 5]
+
+
+def test_a_gradient_that_would_be_lost_is_refused():
+    @ti.kernel
+    def scale(x: Array, by: ti.math.vec2, y: Array):
+        for i in x:
+            y[i] += x[i] * by[i]
+
+    x = torch.ones(2, requires_grad=True)
+    with pytest.raises(TypeError, match="`by` is passed by value"):
+        differentiable(scale, y="x")(x, x)
+    with pytest.raises(TypeError, match="`y` starts from an input"):
+        differentiable(scale, y=lambda x: x.clone())(x, [1, 2])
+    with pytest.raises(RuntimeError, match="first derivatives only"):
+        torch.autograd.grad(differentiable(scale, y="x")(x, [1, 2]).sum(), x, create_graph=True)
+
+
+def test_a_loss_that_is_kept_keeps_no_buffers():
+    cells = numpy.ones(4, "f4")
+    is_alive = weakref.ref(cells)
+    x = torch.ones(4, requires_grad=True)
+    loss = differentiable(blend, mixed="a", total=lambda a: a.new_zeros(()))(x[None], cells)[1]
+    del cells
+    loss.backward(retain_graph=True)
+    assert is_alive() is not None
+    loss.backward()
+    assert is_alive() is None and x.grad.tolist() == [2] * 4

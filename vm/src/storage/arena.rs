@@ -82,6 +82,10 @@ impl Arena {
         self.exporter.iter().for_each(|exporter| exporter.note_write());
     }
 
+    pub fn has_moved(&self) -> bool {
+        self.exporter.as_ref().is_some_and(|exporter| exporter.has_moved())
+    }
+
     pub fn base(&self) -> *mut u8 {
         self.root.base()
     }

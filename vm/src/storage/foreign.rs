@@ -8,6 +8,11 @@ use super::{Arena, StorageError, Tree, View};
 pub trait Exporter: Send + Sync + 'static {
     /// A kernel or a copy is about to write to that memory.
     fn note_write(&self) {}
+
+    /// Whether the memory's owner has let go of it since it was lent. What keeps a view between calls must ask.
+    fn has_moved(&self) -> bool {
+        false
+    }
 }
 
 impl Exporter for () {}

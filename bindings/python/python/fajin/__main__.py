@@ -1,11 +1,13 @@
 """Runs a program that says `import taichi`, unchanged."""
 
 import argparse
+import os
 import runpy
 import signal
 import sys
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from fajin import _modules, _native
 
@@ -16,10 +18,11 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _run_text() -> None:
-    text, sys.argv[0], sys.path[0] = sys.argv[0], "-c", ""
+def _run(source: str | bytes, file: str, **names: Any) -> None:
+    """Unlike with `runpy`, the program is still `__main__` in its `atexit` handlers, which may pickle its objects."""
     main = sys.modules["__main__"] = ModuleType("__main__")
-    exec(compile(text, "<string>", "exec"), vars(main))
+    vars(main).update(names)
+    exec(compile(source, file, "exec", dont_inherit=True), vars(main))
 
 
 def command() -> int:
@@ -52,12 +55,18 @@ def main() -> None:
     sys.argv = given
     try:
         if options.module:
-            runpy.run_module(given[0], run_name="__main__", alter_sys=True)
+            sys.modules["__main__"] = ModuleType("__main__")
+            # This is what `python -m` calls.
+            runpy._run_module_as_main(given[0])  # type: ignore[attr-defined]
         elif options.text:
-            _run_text()
-        else:
-            sys.path[0] = str(Path(given[0]).resolve().parent)
+            text, sys.argv[0], sys.path[0] = given[0], "-c", ""
+            _run(text, "<string>")
+        elif Path(given[0]).is_dir():
             runpy.run_path(given[0], run_name="__main__")
+        else:
+            file = os.path.abspath(given[0])
+            sys.path[0] = str(Path(file).resolve().parent)
+            _run(Path(file).read_bytes(), file, __file__=file)
     except SystemExit as ending:
         if ending.code not in (None, 0):
             raise

@@ -137,8 +137,7 @@ def _by_public_name(value: Any) -> _Reduced | None:
 
 
 def _reduce_struct(struct: Any) -> _Reduced:
-    members = {name: struct[name] for name in struct.keys}
-    return (struct._dtype, tuple(members.values())) if struct.methods else (ti.Struct, (members,))
+    return struct._dtype, tuple(struct[name] for name in struct.keys)
 
 
 _REDUCERS: dict[str, Callable[[Any], _Reduced | None]] = {
@@ -188,13 +187,20 @@ def reduce(value: _classes.Object, protocol: int = 0) -> tuple[Any, ...]:
         raise TypeError(f"cannot pickle a {type(value).__name__}")
     if "_type" not in vars(type(value)):
         reduced = as_subclass, (type(value), _Plain(reduced))
-    # As slots, so that each is set, and the engine sees it too.
-    own = vars(value) if _CONSTANT.isdisjoint(_kinds(value)) else None
-    return (*reduced, (None, own)) if own else reduced
+    state = value.__getstate__() if _CONSTANT.isdisjoint(_kinds(value)) else None
+    if state is None or hasattr(type(value), "__setstate__"):
+        return (*reduced, state)
+    # All as slots, so that each is set, and the engine sees it too.
+    own, slots = state if isinstance(state, tuple) else (state, {})
+    return (*reduced, (None, (own or {}) | slots))
 
 
 def shallow_copy(value: _classes.Object) -> Any:
-    return value._copy("copy") if _CONSTANT.isdisjoint(_kinds(value)) else value
+    if not _CONSTANT.isdisjoint(_kinds(value)):
+        return value
+    if "_type" in vars(type(value)):
+        return value._copy("copy")
+    return copy._reconstruct(value, None, as_subclass, (type(value), value._copy("copy")), reduce(value)[2])  # type: ignore[attr-defined]
 
 
 def deep_copy(value: _classes.Object, memo: dict[int, Any]) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+import fajin
 from fajin import _native
 
 __all__ = ["differentiable"]
@@ -15,28 +16,45 @@ __all__ = ["differentiable"]
 _RECORDING = threading.Lock()
 
 
-def differentiable(kernel: Callable[..., Any], /, **outputs: str | Callable[..., torch.Tensor]) -> Callable[..., Any]:
-    """Gives a function that takes the kernel's other parameters, and returns its outputs as new tensors.
+class differentiable:
+    """A function that takes the kernel's other parameters, and returns its outputs as new tensors.
 
     Each keyword names a parameter that the kernel writes. Its value is the name of an input, for zeros of that one's
     shape and type, or a function that makes the tensor, and gets the inputs that its own parameters name.
     """
-    whole = inspect.signature(kernel)
-    inputs = whole.replace(parameters=[own for name, own in whole.parameters.items() if name not in outputs])
-    makers = {name: _maker(name, how, whole, inputs) for name, how in outputs.items()}
-    if not makers:
-        raise TypeError("name at least one parameter that the kernel writes, as in `differentiable(kernel, y='x')`")
 
-    def function(*args: Any, **keywords: Any) -> Any:
-        given = inputs.bind(*args, **keywords)
-        given.apply_defaults()
-        call = kernel, makers, list(given.arguments), torch.is_grad_enabled()
-        results = _Call.apply(call, *given.arguments.values())
-        return results[0] if len(results) == 1 else results
+    def __init__(self, kernel: Callable[..., Any], /, **outputs: str | Callable[..., torch.Tensor]) -> None:
+        self.__setstate__((kernel, outputs))
 
-    vars(function).update(__signature__=inputs)
-    function.__name__, function.__doc__ = kernel.__name__, kernel.__doc__
-    return function
+    # A copy of a module must call the copy's kernel, so this is no closure.
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._kernel, self._outputs
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._kernel, self._outputs = kernel, outputs = state
+        whole = inspect.signature(kernel)
+        inputs = whole.replace(parameters=[own for name, own in whole.parameters.items() if name not in outputs])
+        self._makers = {name: _maker(name, how, whole, inputs) for name, how in outputs.items()}
+        if not outputs:
+            raise TypeError("name at least one parameter that the kernel writes, as in `differentiable(kernel, y='x')`")
+        self._by_value = [name for name, own in inputs.parameters.items() if type(own.annotation) is type(fajin.f32)]
+        self.__signature__, self.__name__, self.__doc__ = inputs, kernel.__name__, kernel.__doc__
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        bound = self.__signature__.bind(*args, **keywords)
+        bound.apply_defaults()
+        given, is_recorded = bound.arguments, torch.is_grad_enabled()
+        results = {name: make(given) for name, make in self._makers.items()}
+        for name in self._by_value:
+            if is_recorded and getattr(given[name], "requires_grad", False):
+                raise TypeError(f"`{name}` is passed by value, and so would get no gradient; make it an ndarray")
+        for name, result in results.items():
+            if result.requires_grad:
+                raise TypeError(
+                    f"the output `{name}` starts from an input, whose gradient would be lost; add that afterwards"
+                )
+        returned = _Call.apply((self._kernel, results, list(given), is_recorded), *given.values())
+        return returned[0] if len(returned) == 1 else returned
 
 
 _Maker = Callable[[dict[str, Any]], torch.Tensor]
@@ -62,17 +80,17 @@ def _tracked(value: Any, is_needed: bool) -> Any:
 
 class _Call(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, call: tuple[Any, dict[str, _Maker], list[str], bool], *values: Any) -> Any:
-        kernel, makers, names, is_recorded = call
+    def forward(ctx: Any, call: tuple[Any, dict[str, torch.Tensor], list[str], bool], *values: Any) -> Any:
+        kernel, outputs, names, is_recorded = call
         needs = [is_recorded and is_needed for is_needed in ctx.needs_input_grad[1:]]
         given = dict(zip(names, values, strict=True))
-        results = [make(given) for make in makers.values()]
+        results = list(outputs.values())
         ctx.inputs = [_tracked(value, is_needed) for value, is_needed in zip(values, needs, strict=True)]
         ctx.outputs = [_tracked(result, any(needs)) for result in results]
         tensors = {name: value for name, value in given.items() if isinstance(value, torch.Tensor)}
         versions = {name: tensor._version for name, tensor in tensors.items() if not tensor.is_inference()}
 
-        arguments = dict(zip([*names, *makers], ctx.inputs + ctx.outputs, strict=True))
+        arguments = dict(zip([*names, *outputs], ctx.inputs + ctx.outputs, strict=True))
         ctx.calls = _record(lambda: kernel(**arguments)) if any(needs) else kernel(**arguments)
         for name, version in versions.items():
             if tensors[name]._version != version:
@@ -83,8 +101,9 @@ class _Call(torch.autograd.Function):
         return tuple(results)
 
     @staticmethod
-    @torch.autograd.function.once_differentiable  # type: ignore[misc, unused-ignore]
     def backward(ctx: Any, *gradients: torch.Tensor) -> Any:
+        if torch.is_grad_enabled():
+            raise RuntimeError("a kernel has first derivatives only, so its backward pass cannot `create_graph`")
         _ = ctx.saved_tensors
         inputs = [own.grad if isinstance(own, torch.Tensor) else None for own in ctx.inputs]
         for gradient in filter(lambda own: own is not None, inputs):
@@ -93,6 +112,9 @@ class _Call(torch.autograd.Function):
             if output.grad is not None:
                 output.grad.copy_(gradient)
         ctx.calls.backward()
+        # PyTorch frees only what it has saved itself, and a loss that is kept would keep all of this.
+        if not torch._C._autograd._get_current_graph_task_keep_graph():
+            del ctx.inputs, ctx.outputs, ctx.calls
         return None, *(None if gradient is None else gradient.clone() for gradient in inputs)
 
 

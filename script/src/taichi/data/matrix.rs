@@ -124,10 +124,11 @@ impl Matrix {
     /// None unless its entries are floats that are known now.
     pub(super) fn copy_floats(&self, floats: &mut [f64]) -> Option<()> {
         let mut copy = |entries: &[Value]| {
-            floats
-                .iter_mut()
-                .zip(entries)
-                .try_for_each(|(float, entry)| if let Value::Float(own) = entry { Some(*float = *own) } else { None })
+            floats.iter_mut().zip(entries).try_for_each(|(float, entry)| {
+                let Value::Float(own) = entry else { return None };
+                *float = *own;
+                Some(())
+            })
         };
         match &self.contents {
             Contents::Own(entries) => copy(&entries.lock()),

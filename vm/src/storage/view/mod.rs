@@ -134,6 +134,11 @@ impl View {
         self.read_only
     }
 
+    /// See [`Exporter::has_moved`](super::Exporter::has_moved).
+    pub fn has_moved(&self) -> bool {
+        self.tree.pin().is_some_and(|arena| arena.has_moved())
+    }
+
     /// Whether it is a host's buffer, for one call.
     #[inline]
     pub fn is_lent(&self) -> bool {

@@ -277,11 +277,22 @@ struct Recorded {
     after: Mutex<Option<Vec<Saved>>>,
 }
 
+fn check_in_place(views: &[View]) -> Result<()> {
+    if views.iter().any(View::has_moved) {
+        bail!(
+            RuntimeError,
+            "a tensor's memory has moved since a kernel used it, as `share_memory_` moves it; move it first"
+        );
+    }
+    Ok(())
+}
+
 impl Recorded {
     fn backward(&self, interp: &mut Interp) -> Result<()> {
         self.calls.iter().rev().try_for_each(|call| match call {
             Call::Host { backward, random, .. } => interp.drawing_from(random, backward),
             Call::Kernel { instance, scalars, views, position, reads } => {
+                check_in_place(views)?;
                 if let Some((variant, reads)) = reads.as_deref() {
                     reads.check(instance, variant, views)?;
                 }
@@ -294,6 +305,7 @@ impl Recorded {
         self.calls.iter().try_for_each(|call| match call {
             Call::Host { forward, random, .. } => interp.drawing_from(random, forward),
             Call::Kernel { instance, scalars, views, position, .. } => {
+                check_in_place(views)?;
                 instance.run(interp, &instance.primal, scalars, views, *position, None)
             }
         })

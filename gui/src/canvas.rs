@@ -1,31 +1,33 @@
-//! A picture as a program's object. Shapes come in arrays, with positions from 0 to 1 and `y` upward.
+//! A picture as a program's object. Positions run from 0 to 1, with `y` upward.
 
+use fajin_raster::{Colour, Filter, Mat4, Mesh, Picture, Strokes, Topology, Vec2, Vec3};
 use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
 use fajin_script::taichi::views::{from_cells, to_view};
-use fajin_script::{Interp, Result, bail, error};
+use fajin_script::{Interp, Result, bail};
 use fajin_vm::{Scalar, ScalarType};
 use parking_lot::Mutex;
 
-use crate::arrays::{Columns, cells, colours, points, radii};
-use crate::draw::{Colour, Picture, Point};
-use crate::images;
-
-/// The most pixels along a side.
-const LARGEST_SIDE: u32 = 1 << 14;
+use crate::arrays::{LARGEST_SIDE, cells, colours, flat_points, leading, of_hex, radii, with_image};
+use crate::crew::with_crew;
+use crate::{images, scene};
 
 pub struct Canvas(pub Mutex<Picture>);
 
-pub const FUNCTIONS: &[Native] = &[Native::new("Canvas", new), Native::new("colour_map", colour_map)];
+pub const FUNCTIONS: &[Native] = &[
+    Native::new("Canvas", |interp, args| blank(interp, args).map(|picture| Value::object(Canvas(Mutex::new(picture))))),
+    Native::new("colour_map", colour_map),
+];
 
-fn new(interp: &mut Interp, args: Args) -> Result<Value> {
+/// Takes a width and a height.
+fn blank(interp: &mut Interp, args: Args) -> Result<Picture> {
     let [width, height] = args.exactly()?;
     let (width, height) = (width.as_int()?, height.as_int()?);
-    let side = |pixels| u32::try_from(pixels).ok().filter(|&pixels| pixels <= LARGEST_SIDE);
-    let refusal =
-        || error!(ValueError, "a window has 1 to {LARGEST_SIDE} pixels along each side, not {width} by {height}");
-    let (columns, rows) = side(width).zip(side(height)).ok_or_else(refusal)?;
-    interp.reserve::<u32>(columns as usize * rows as usize)?;
-    Ok(Value::object(Canvas(Mutex::new(Picture::new(columns, rows).ok_or_else(refusal)?))))
+    if [width, height].iter().any(|side| !(1..=LARGEST_SIDE as i64).contains(side)) {
+        bail!(ValueError, "a window has 1 to {LARGEST_SIDE} pixels along each side, not {width} by {height}");
+    }
+    // A colour and a depth.
+    interp.reserve::<[u32; 2]>((width * height) as usize)?;
+    Ok(Picture::new([width as usize, height as usize]))
 }
 
 /// Gives each number from 0 to 1 its colour, along a new last axis.
@@ -57,78 +59,127 @@ impl Object for Canvas {
 }
 
 const METHODS: &[Native] = &[
+    Native::new("resize", resize),
     Native::new("clear", clear),
+    Native::new("clear_depths", |_, args| {
+        args.receiver().map(|(Canvas(picture), _)| picture.lock().clear_depths()).map(Value::from)
+    }),
     Native::new("set_image", set_image),
+    Native::new("stroke", stroke),
     Native::new("strokes", strokes),
+    Native::new("triangle", triangle),
     Native::new("triangles", triangles),
+    Native::new("draw", scene::draw),
     Native::new("box", fill_box),
     Native::new("text", text),
     Native::new("pixels", pixels),
+    Native::new("depths", depths),
     Native::new("save", save),
 ];
 
-impl Canvas {
-    fn places(&self, interp: &mut Interp, positions: &Value) -> Result<Vec<Point>> {
-        let [width, height] = self.0.lock().size().map(|pixels| pixels as f32);
-        Ok(points(interp, positions)?.into_iter().map(|[x, y]| [x * width, (1.0 - y) * height]).collect())
+fn colour(interp: &mut Interp, value: &Value) -> Result<Colour> {
+    match value {
+        Value::Int(hex) => Ok(of_hex(*hex as u32)),
+        _ => Ok(colours(interp, value, 1)?[0]),
     }
 }
 
-fn colour(interp: &mut Interp, value: &Value) -> Result<Colour> {
-    Ok(colours(interp, value, 1)?[0])
+fn point(interp: &mut Interp, value: &Value) -> Result<Vec2> {
+    leading(interp, value).map(Vec2::from)
 }
 
-fn pair(x: &Value, y: &Value) -> Result<Point> {
-    Ok([x.as_float()? as f32, y.as_float()? as f32])
+fn pair(x: &Value, y: &Value) -> Result<Vec2> {
+    Ok(Vec2::new(x.as_float()? as f32, y.as_float()? as f32))
+}
+
+fn resize(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (Canvas(picture), args) = args.receiver()?;
+    blank(interp, args).map(|resized| *picture.lock() = resized).map(Value::from)
 }
 
 fn clear(interp: &mut Interp, args: Args) -> Result<Value> {
     let (Canvas(picture), args) = args.receiver()?;
     let background = colour(interp, &args.exactly::<1>()?[0])?;
-    picture.lock().paint(|_, _| background);
+    picture.lock().fill(background);
     Ok(Value::None)
 }
 
-/// An image of another size is stretched.
+/// Takes an image, and whether to smooth it if it must be stretched.
 fn set_image(interp: &mut Interp, args: Args) -> Result<Value> {
     let (Canvas(picture), args) = args.receiver()?;
-    let image = Columns::of(interp, &args.exactly::<1>()?[0])?;
-    let mut picture = picture.lock();
-    let nearest =
-        |pixels: usize, cells: usize| Vec::from_iter((0..pixels).map(|pixel| (2 * pixel + 1) * cells / (2 * pixels)));
-    let (columns, rows) = (nearest(picture.size()[0], image.width), nearest(picture.size()[1], image.height));
-    picture.paint(|column, row| image.colour(columns[column], rows[row]));
-    Ok(Value::None)
-}
-
-/// Radii are in pixels.
-fn strokes(interp: &mut Interp, args: Args) -> Result<Value> {
-    let (canvas, args) = args.receiver::<Canvas>()?;
-    let [from, to, radius, colour] = args.exactly()?;
-    let (from, to) = (canvas.places(interp, from)?, canvas.places(interp, to)?);
-    if from.len() != to.len() {
-        bail!(ValueError, "there are {} beginnings of lines, but {} ends", from.len(), to.len());
-    }
-    let (radii, colours) = (radii(interp, radius, from.len())?, colours(interp, colour, from.len())?);
-    let mut picture = canvas.0.lock();
-    (0..from.len())
-        .try_for_each(|n| interp.poll().map(|()| picture.stroke(from[n], to[n], radii[n], colours[n])))
+    let [image, is_smooth] = args.exactly()?;
+    let filter = if interp.truth(is_smooth)? { Filter::Bilinear } else { Filter::Nearest };
+    with_image(interp, image, |interp, image| with_crew(interp, |crew| picture.lock().set_image(crew, image, filter)))
         .map(Value::from)
 }
 
-/// Takes the first, second and third corners, and then the colours of those.
+/// Takes two ends, or a centre and None; a radius in pixels; and a colour.
+fn stroke(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (Canvas(picture), args) = args.receiver()?;
+    let [start, end, radius, ink] = args.exactly()?;
+    let end = if end.is_none() { None } else { Some([point(interp, end)?]) };
+    let stroke = Strokes {
+        starts: &[point(interp, start)?],
+        ends: end.as_ref().map(|end| &end[..]),
+        radii: &[radius.as_float()? as f32],
+        colours: &[colour(interp, ink)?],
+    };
+    picture.lock().draw_strokes(&mut fajin_raster::Crew::alone(), stroke);
+    Ok(Value::None)
+}
+
+/// The same, with arrays.
+fn strokes(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (Canvas(picture), args) = args.receiver()?;
+    let [starts, ends, radius, ink] = args.exactly()?;
+    let starts = &flat_points(interp, starts)?;
+    let ends = if ends.is_none() { None } else { Some(flat_points(interp, ends)?) };
+    if let Some(ends) = ends.as_ref().filter(|ends| ends.len() != starts.len()) {
+        bail!(ValueError, "there are {} beginnings of lines, but {} ends", starts.len(), ends.len());
+    }
+    let (radii, colours) = (&radii(interp, radius, starts.len())?, &colours(interp, ink, starts.len())?);
+    let strokes = Strokes { starts, ends: ends.as_deref(), radii, colours };
+    with_crew(interp, |crew| picture.lock().draw_strokes(crew, strokes)).map(Value::from)
+}
+
+/// Takes three corners and a colour.
+fn triangle(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (Canvas(picture), args) = args.receiver()?;
+    let [a, b, c, ink] = args.exactly()?;
+    let mesh =
+        flat_triangles([&[point(interp, a)?], &[point(interp, b)?], &[point(interp, c)?]], &[colour(interp, ink)?]);
+    picture.lock().draw_mesh(&mut fajin_raster::Crew::alone(), &mesh, None);
+    Ok(Value::None)
+}
+
+/// The same, with arrays.
 fn triangles(interp: &mut Interp, args: Args) -> Result<Value> {
-    let (canvas, args) = args.receiver::<Canvas>()?;
-    let [a, b, c, of_a, of_b, of_c] = args.exactly()?;
-    let [a, b, c] = [canvas.places(interp, a)?, canvas.places(interp, b)?, canvas.places(interp, c)?];
+    let (Canvas(picture), args) = args.receiver()?;
+    let [a, b, c, ink] = args.exactly()?;
+    let [a, b, c] = [flat_points(interp, a)?, flat_points(interp, b)?, flat_points(interp, c)?];
     if a.len() != b.len() || a.len() != c.len() {
         bail!(ValueError, "the three lists of corners have the lengths {}, {} and {}", a.len(), b.len(), c.len());
     }
-    let [of_a, of_b, of_c] =
-        [colours(interp, of_a, a.len())?, colours(interp, of_b, a.len())?, colours(interp, of_c, a.len())?];
-    let mut picture = canvas.0.lock();
-    let mut fill = |n: usize| picture.fill_triangle([a[n], b[n], c[n]], [of_a[n], of_b[n], of_c[n]]);
-    (0..a.len()).try_for_each(|n| interp.poll().map(|()| fill(n))).map(Value::from)
+    let mesh = flat_triangles([&a, &b, &c], &colours(interp, ink, a.len())?);
+    with_crew(interp, |crew| picture.lock().draw_mesh(crew, &mesh, None)).map(Value::from)
+}
+
+/// There is a colour for each, or one for all.
+fn flat_triangles([a, b, c]: [&[Vec2]; 3], colours: &[Colour]) -> Mesh {
+    let shade = |colour: &Colour| (Vec3::from(colour.map(f32::from)) / 255.0).extend(1.0);
+    Mesh {
+        topology: Topology::Triangles,
+        positions: (0..a.len()).flat_map(|n| [a[n], b[n], c[n]].map(|corner| corner.extend(0.0))).collect(),
+        normals: Vec::new(),
+        colours: if let [one] = colours {
+            vec![shade(one)]
+        } else {
+            colours.iter().flat_map(|own| [shade(own); 3]).collect()
+        },
+        corners: (0..3 * a.len() as u32).collect(),
+        transforms: vec![Mat4::IDENTITY],
+        is_two_sided: false,
+    }
 }
 
 /// In pixels from the top left, as text is.
@@ -136,7 +187,7 @@ fn fill_box(interp: &mut Interp, args: Args) -> Result<Value> {
     let (Canvas(picture), args) = args.receiver()?;
     let [left, top, width, height, fill] = args.exactly()?;
     let fill = colour(interp, fill)?;
-    picture.lock().fill_rectangle(pair(left, top)?, pair(width, height)?, fill);
+    picture.lock().fill_box(pair(left, top)?, pair(width, height)?, fill);
     Ok(Value::None)
 }
 
@@ -148,14 +199,31 @@ fn text(interp: &mut Interp, args: Args) -> Result<Value> {
     Ok(Value::None)
 }
 
+/// An image of four floats for each pixel.
 fn pixels(interp: &mut Interp, args: Args) -> Result<Value> {
     let (Canvas(picture), _) = args.receiver()?;
-    let image = picture.lock().to_image().into();
-    images::to_array(interp, image, 4)
+    let picture = picture.lock();
+    let [width, height] = picture.size();
+    let image = interp.unset(ScalarType::F32, &[width, height, 4])?;
+    let write = |column: usize, floats: &[f32]| {
+        image.write_bytes(column * floats.len(), bytemuck::cast_slice(floats)).expect("the array is new")
+    };
+    with_crew(interp, |crew| picture.write_floats(crew, write)).map(|()| interp.array(image))
+}
+
+fn depths(interp: &mut Interp, args: Args) -> Result<Value> {
+    let (Canvas(picture), _) = args.receiver()?;
+    let picture = picture.lock();
+    let ([width, height], far) = (picture.size(), vec![0.0; picture.size()[1]]);
+    let depths = interp.unset(ScalarType::F32, &[width, height])?;
+    for column in 0..width {
+        depths.write_bytes(column * height, bytemuck::cast_slice(picture.depths(column).unwrap_or(&far)))?;
+    }
+    Ok(interp.array(depths))
 }
 
 fn save(interp: &mut Interp, args: Args) -> Result<Value> {
     let (Canvas(picture), args) = args.receiver()?;
-    let image = picture.lock().to_image().into();
+    let image = images::from_picture(interp, &picture.lock())?;
     images::save(interp, &image, args.exactly::<1>()?[0].as_str()?.as_ref()).map(Value::from)
 }

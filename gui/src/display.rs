@@ -7,9 +7,11 @@ use fajin_script::{Interp, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
+use crate::arrays::leading;
 use crate::canvas::Canvas;
+use crate::images;
 use crate::recorder::{Destination, Recorder};
-use crate::window::Window;
+use crate::window::{Request, Window};
 
 /// By default, frames go to windows.
 #[derive(Clone, Default)]
@@ -68,15 +70,17 @@ impl Object for Display {
     }
 }
 
-/// Takes a title, a canvas, and whether to fill the screen. Gives a window, or None if there are to be none.
+/// Takes a title, a canvas, whether to fill the screen, and a position or None. Gives a window, or None if there are to be none.
 fn open(interp: &mut Interp, args: Args) -> Result<Value> {
     let (Display(state), args) = args.receiver()?;
-    let [title, canvas, fills_screen] = args.exactly()?;
+    let [title, canvas, fills_screen, position] = args.exactly()?;
     if state.lock().limit.is_some() {
         return Ok(Value::None);
     }
     let size = canvas.downcast::<Canvas>().ok_or_else(|| canvas.expected("a canvas"))?.0.lock().size();
-    Window::open(&interp.str(title)?, size, interp.truth(fills_screen)?).map(Value::object)
+    let position = if position.is_none() { None } else { Some(leading(interp, position)?) };
+    Window::open(Request { title: interp.str(title)?, size, fills_screen: interp.truth(fills_screen)?, position })
+        .map(Value::object)
 }
 
 fn viewer(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -95,7 +99,8 @@ fn record(interp: &mut Interp, args: Args) -> Result<Value> {
     if number.as_size()? as u64 >= *shown {
         *shown += 1;
         if let Some(recorder) = recorder {
-            recorder.add(interp, picture.lock().to_image().into(), rate.as_float()?)?;
+            let image = images::from_picture(interp, &picture.lock())?;
+            recorder.add(interp, image, rate.as_float()?)?;
             progress.get_or_insert_with(|| progress_bar(*limit)).inc(1);
         }
     }

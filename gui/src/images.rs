@@ -3,14 +3,15 @@
 use std::io::Cursor;
 use std::path::Path;
 
+use fajin_raster::Picture;
 use fajin_script::python::value::{Args, Native, Value};
-use fajin_script::taichi::views::from_cells;
 use fajin_script::{Interp, Result, bail, error};
-use fajin_vm::{Scalar, ScalarType};
+use fajin_vm::ScalarType;
 use image::codecs::jpeg::JpegEncoder;
-use image::{DynamicImage, ImageBuffer, ImageFormat};
+use image::{DynamicImage, ImageBuffer, ImageFormat, RgbImage};
 
-use crate::arrays::Columns;
+use crate::arrays::with_image;
+use crate::crew::with_crew;
 
 const JPEG_QUALITY: u8 = 95;
 
@@ -40,26 +41,35 @@ pub fn save(interp: &mut Interp, image: &DynamicImage, path: &Path) -> Result<()
     interp.at_path(path, |host| host.replace_file(path, bytes.get_ref()))
 }
 
-/// The reverse of [`Columns`].
-pub fn to_array(interp: &Interp, image: DynamicImage, channels: usize) -> Result<Value> {
+pub fn from_picture(interp: &mut Interp, picture: &Picture) -> Result<DynamicImage> {
+    let [width, height] = picture.size();
+    let mut image = RgbImage::new(width as u32, height as u32);
+    with_crew(interp, |crew| picture.write_rows(crew, image.as_chunks_mut().0, |colour| colour))?;
+    Ok(image.into())
+}
+
+/// The reverse of [`from_array`].
+fn to_array(interp: &Interp, image: &DynamicImage, channels: usize) -> Result<Value> {
     let columns = image.rotate90();
-    let bytes = match channels {
-        1 => columns.to_luma8().into_raw(),
-        2 => columns.to_luma_alpha8().into_raw(),
-        3 => columns.to_rgb8().into_raw(),
-        4 => columns.to_rgba8().into_raw(),
+    let words = match channels {
+        1 => columns.to_luma16().into_raw(),
+        2 => columns.to_luma_alpha16().into_raw(),
+        3 => columns.to_rgb16().into_raw(),
+        4 => columns.to_rgba16().into_raw(),
         _ => bail!(ValueError, "an image has 1 to 4 channels, not {channels}"),
     };
-    let cells = bytes.into_iter().map(|byte| Scalar::from_int(ScalarType::U8, byte.into()));
-    from_cells(interp, ScalarType::U8, &[image.width() as usize, image.height() as usize, channels], cells)
-        .map(|view| interp.array(view))
+    // Taichi truncates 16 bits to 8, where `to_rgb8` would round. Eight bits become 16 by being repeated.
+    let bytes = Vec::from_iter(words.into_iter().map(|word| (word >> 8) as u8));
+    let array = interp.unset(ScalarType::U8, &[image.width() as usize, image.height() as usize, channels])?;
+    array.write_bytes(0, &bytes)?;
+    Ok(interp.array(array))
 }
 
 fn read(interp: &mut Interp, args: Args) -> Result<Value> {
     let [path, channels] = args.exactly()?;
     let image = load(interp, path.as_str()?.as_ref())?;
     let channels = Some(channels.as_size()?).filter(|&asked| asked > 0).unwrap_or(image.color().channel_count().into());
-    to_array(interp, image, channels)
+    to_array(interp, &image, channels)
 }
 
 fn write(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -75,14 +85,14 @@ fn encode_png(interp: &mut Interp, args: Args) -> Result<Value> {
 }
 
 fn from_array(interp: &mut Interp, image: &Value) -> Result<DynamicImage> {
-    let image = &Columns::of(interp, image)?;
-    let rows = (0..image.height).flat_map(|row| (0..image.width).flat_map(move |column| image.pixel(column, row)));
-    let (width, height, bytes) = (image.width as u32, image.height as u32, Vec::from_iter(rows.copied()));
-    let image = match image.channels {
-        1 => ImageBuffer::from_vec(width, height, bytes).map(DynamicImage::ImageLuma8),
-        3 => ImageBuffer::from_vec(width, height, bytes).map(DynamicImage::ImageRgb8),
-        4 => ImageBuffer::from_vec(width, height, bytes).map(DynamicImage::ImageRgba8),
+    let (size, channels, bytes) =
+        with_image(interp, image, |_, image| Ok((image.size, image.channels, image.to_bytes())))?;
+    let [columns, rows] = size.map(|pixels| pixels as u32);
+    let turned = match channels {
+        1 => ImageBuffer::from_vec(rows, columns, bytes).map(DynamicImage::ImageLuma8),
+        3 => ImageBuffer::from_vec(rows, columns, bytes).map(DynamicImage::ImageRgb8),
+        4 => ImageBuffer::from_vec(rows, columns, bytes).map(DynamicImage::ImageRgba8),
         _ => None,
     };
-    image.ok_or_else(|| error!(ValueError, "an image file has 1, 3 or 4 channels"))
+    turned.map(|image| image.rotate270()).ok_or_else(|| error!(ValueError, "an image file has 1, 3 or 4 channels"))
 }

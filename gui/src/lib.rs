@@ -1,18 +1,19 @@
 //! `ti.GUI`, `ti.ui` and `ti.tools`, as modules that a host may give its programs.
 //!
-//! Taichi's classes are written in Python, in `modules/`, over a few native objects: a canvas, a window, and the
-//! [`Display`] that decides where frames go.
+//! Taichi's classes are written in Python, in `modules/`, over a few native objects: a canvas, the shapes of a
+//! scene, a window, and the [`Display`] that decides where frames go. `fajin-raster` does the drawing.
 
 #![forbid(unsafe_code)]
 
 mod arrays;
 mod canvas;
+mod crew;
 mod display;
-mod draw;
 mod gif;
 mod images;
 mod ply;
 mod recorder;
+mod scene;
 mod video;
 mod window;
 
@@ -30,17 +31,17 @@ static LIBRARIES: &[Library] = &[
     Library {
         name: "_pictures",
         define: |_, module| {
-            [canvas::FUNCTIONS, images::FUNCTIONS, ply::FUNCTIONS, video::FUNCTIONS]
+            [canvas::FUNCTIONS, images::FUNCTIONS, ply::FUNCTIONS, scene::FUNCTIONS, video::FUNCTIONS]
                 .into_iter()
                 .for_each(|table| module.add(table))
         },
         source: None,
     },
     in_python("_screen", || include_str!("modules/screen.py").into()),
-    Library {
-        define: |_, module| module.add_unsupported(&[("3-D scenes", "ProjectionMode check_ggui_availability")]),
-        ..in_python("taichi.ui", || include_str!("modules/ui.py").into())
-    },
+    in_python("taichi.ui", || include_str!("modules/ui.py").into()),
+    in_python("taichi.ui.camera", || include_str!("modules/camera.py").into()),
+    in_python("taichi.ui.canvas", || include_str!("modules/canvas.py").into()),
+    in_python("taichi.ui.scene", || include_str!("modules/scene.py").into()),
     in_python("taichi.ui.gui", || include_str!("modules/gui.py").into()),
     in_python("taichi.ui.imgui", || include_str!("modules/imgui.py").into()),
     Library {

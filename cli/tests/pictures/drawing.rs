@@ -134,8 +134,6 @@ for attempt in [
     lambda: gui.show('frame.tiff'),
     lambda: gui.show('absent/frame.png'),
     lambda: window.get_canvas().contour(two, 'jet'),
-    lambda: window.get_scene(),
-    lambda: ti.ui.Camera(),
 ]:
     try:
         attempt()

@@ -83,7 +83,7 @@ fn an_out_that_cannot_be_honoured_is_an_error() {
 
 #[test]
 fn each_program_of_the_gallery_draws_something() {
-    for name in ["coral", "curtain", "galaxies", "ink", "sculpture"] {
+    for name in ["coral", "curtain", "fountain", "galaxies", "ink", "sculpture"] {
         let source = std::fs::read_to_string(format!("{}/../examples/{name}.py", env!("CARGO_MANIFEST_DIR"))).unwrap();
         let project = Project::new(&source);
         assert_eq!(project.run(&["--frames", "1", "--out", "frame.png"]), (0, String::new()));

@@ -3,6 +3,7 @@
 mod ctrl_c;
 mod drawing;
 mod frames;
+mod scenes;
 mod tools;
 mod watch;
 mod window;
@@ -44,7 +45,7 @@ impl Project {
 
     /// With no display. Gives the status, and all that was printed.
     fn run(&self, flags: &[&str]) -> (i32, String) {
-        let output = self.command(flags).env_remove("DISPLAY").output().unwrap();
+        let output = self.command(flags).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").output().unwrap();
         (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
     }
 

@@ -33,6 +33,14 @@ except ValueError as error:
 }
 
 #[test]
+fn sixteen_bits_are_truncated_to_eight() {
+    let project = Project::new("print(ti.tools.imread('deep.png')[:, 0, 0], ti.tools.imread('deep.png', 3)[1, 0])");
+    let deep = image::ImageBuffer::<image::Luma<u16>, _>::from_vec(3, 1, vec![0x00FF, 0x01FF, 0xFF00]).unwrap();
+    deep.save(project.0.join("deep.png")).unwrap();
+    assert_eq!(project.printed(), "[  0   1 255] [1 1 1]\n");
+}
+
+#[test]
 fn a_mesh_is_written_as_text_and_as_bytes() {
     let project = Project::new(
         "

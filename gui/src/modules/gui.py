@@ -66,7 +66,7 @@ class _Widget:
         left, top = screen.width - self.WIDTH, row * (self.HEIGHT + 1)
         x, y = screen.cursor_in_pixels()
         is_under_cursor = x >= left and top <= y < top + self.HEIGHT
-        is_clicked = is_under_cursor and screen.is_clicked
+        is_clicked = screen.click_in(left, top, self.WIDTH, self.HEIGHT)
         self._is_held = is_clicked or (self._is_held and "LMB" in screen.down)
         if self._event is not None and is_clicked:
             screen.post(_screen.PRESS, self._event)
@@ -153,16 +153,16 @@ class GUI:
             raise ValueError(f"set_image() takes a field or an array, not {type(img).__name__}")
         if tuple(img.shape[:2]) != self.res:
             raise ValueError(f"the image has the shape {img.shape}, but the window has the size {self.res}")
-        self._canvas.set_image(img)
+        self._canvas.set_image(img, False)
 
     def get_image(self) -> Any:
-        return self._canvas.pixels().astype(np.float32) / 255
+        return self._canvas.pixels()
 
     def contour(self, scalar_field: Any, normalize: bool = False) -> None:
-        self._canvas.set_image(heat_map(scalar_field, "plasma", normalize))
+        self._canvas.set_image(heat_map(scalar_field, "plasma", normalize), False)
 
     def circle(self, pos: Any, color: int = _WHITE, radius: float = 1) -> None:
-        self.line(pos, pos, radius, color)
+        self._canvas.stroke(pos, None, radius, int(color))
 
     def circles(
         self, pos: Any, radius: Any = 1, color: Any = _WHITE, palette: Any = None, palette_indices: Any = None
@@ -171,19 +171,19 @@ class GUI:
             if palette_indices is None:
                 raise ValueError("`palette` needs `palette_indices`")
             color = np.array(palette)[np.asarray(palette_indices).astype(np.uint32)]
-        self.lines(pos, pos, radius, color)
+        self._canvas.strokes(pos, None, radius, _hex(color))
 
     def line(self, begin: Any, end: Any, radius: float = 1, color: int = _WHITE) -> None:
-        self._canvas.strokes(_one(begin), _one(end), radius, int(color))
+        self._canvas.stroke(begin, end, radius, int(color))
 
     def lines(self, begin: Any, end: Any, radius: Any = 1, color: Any = _WHITE) -> None:
         self._canvas.strokes(begin, end, radius, _hex(color))
 
     def triangle(self, a: Any, b: Any, c: Any, color: int = _WHITE) -> None:
-        self.triangles(_one(a), _one(b), _one(c), int(color))
+        self._canvas.triangle(a, b, c, int(color))
 
     def triangles(self, a: Any, b: Any, c: Any, color: Any = _WHITE) -> None:
-        self._canvas.triangles(a, b, c, *[_hex(color)] * 3)
+        self._canvas.triangles(a, b, c, _hex(color))
 
     def rect(self, topleft: Any, bottomright: Any, radius: float = 1, color: int = _WHITE) -> None:
         (left, top), (right, bottom) = _one(topleft) + _one(bottomright)

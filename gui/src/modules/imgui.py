@@ -45,13 +45,13 @@ class Gui:
 
     def button(self, text: str) -> bool:
         left, top = self._next_row()
-        is_under_cursor = self._frame(left, top, len(text) * _LETTER + 4 * _GAP)
+        is_clicked = self._frame(left, top, len(text) * _LETTER + 4 * _GAP)
         self._label(text, left + 2 * _GAP, top)
-        return is_under_cursor and self._screen.is_clicked
+        return is_clicked
 
     def checkbox(self, text: str, old_value: bool) -> bool:
         left, top = self._next_row()
-        value = bool(old_value) != (self._frame(left, top, _ROW) and self._screen.is_clicked)
+        value = bool(old_value) != self._frame(left, top, _ROW)
         if value:
             self._marks.append((self._screen.canvas.box, [left + 4, top + 4, _ROW - 8, _ROW - 8, _INK]))
         self._label(text, left + _ROW + _GAP, top)
@@ -70,9 +70,9 @@ class Gui:
         left, top = self._next_row()
         width, results = max(0.6 * self._width / len(values) - _GAP, 2), []
         for value in values:
-            if self._frame(left, top, width) and self._screen.is_clicked:
+            if self._frame(left, top, width):
                 self._held = (left, top)
-            if self._held == (left, top) and "LMB" in self._screen.down:
+            if self._held == (left, top) and self._screen.is_pressed(("LMB",)):
                 value = low + (high - low) * _share(self._screen.cursor_in_pixels()[0], left, left + width - 1)
             results.append(convert(value))
             self._box(left, top, width * _share(value, low, high), _ACCENT)
@@ -90,11 +90,11 @@ class Gui:
         return self._left + _GAP, top
 
     def _frame(self, left: float, top: float, width: float) -> bool:
-        """Gives whether the cursor is in it."""
+        """Gives whether it was clicked."""
         x, y = self._screen.cursor_in_pixels()
         is_under_cursor = left <= x < left + width and top <= y < top + _ROW
         self._box(left, top, width, _HOVER if is_under_cursor else _FRAME)
-        return is_under_cursor
+        return self._screen.click_in(left, top, width, _ROW)
 
     def _box(self, left: float, top: float, width: float, colour: int) -> None:
         self._marks.append((self._screen.canvas.box, [left, top, width, _ROW, colour]))

@@ -17,6 +17,10 @@ _FRAMES_OF_GRACE = 5
 _WHEEL_STEP = 120
 
 
+def _has_any(pressed: Any, keys: tuple) -> bool:
+    return bool(pressed) and any(key in pressed or f"{key}_L" in pressed or f"{key}_R" in pressed for key in keys)
+
+
 class Event:
     def __init__(self, type: str, key: str, pos: tuple, modifier: list, delta: tuple = (0, 0)) -> None:
         self.type, self.key, self.pos, self.modifier, self.delta = type, key, pos, modifier, delta
@@ -26,19 +30,21 @@ class Event:
 
 
 class Screen:
-    def __init__(self, title: str, res: Any, is_shown: bool, fills_screen: bool, fps_limit: Any) -> None:
-        self.width, self.height = self.size = (int(res[0]), int(res[1]))
+    def __init__(
+        self, title: str, res: Any, is_shown: bool, fills_screen: bool, fps_limit: Any, pos: Any = None
+    ) -> None:
+        self.width, self.height = self.size = self.window_size = (int(res[0]), int(res[1]))
         self.canvas = _pictures.Canvas(self.width, self.height)
         self.fps_limit, self.running, self.frame, self.is_hidden = fps_limit, True, 0, not is_shown
         self.cursor = (0.0, 0.0)
         self.down: set[str] = set()
         self.events: list = []
-        # Whether the left button went down in the latest frame.
-        self.is_clicked = False
+        # Where each key and button went down in the latest frame. It counts as pressed even if it has come up again.
+        self._taps: dict[str, tuple] = {}
         # In a notebook, a function that takes the place of a window.
         self.viewer = __display__.viewer() if is_shown else None  # noqa: F821
         has_window = is_shown and self.viewer is None
-        self._window = __display__.open(title, self.canvas, fills_screen) if has_window else None  # noqa: F821
+        self._window = __display__.open(title, self.canvas, fills_screen, pos) if has_window else None  # noqa: F821
         self._last_frame = __display__.limit  # noqa: F821
         self._due = time.perf_counter()
 
@@ -61,15 +67,31 @@ class Screen:
             self._window.close()
         self._window, self.running = None, False
 
+    def fit_window(self) -> None:
+        """Until then, the canvas is stretched over a window that has been resized."""
+        if self.size != self.window_size:
+            self.canvas.resize(*self.window_size)
+            self.width, self.height = self.size = self.window_size
+
     def is_pressed(self, keys: tuple) -> bool:
-        return any(key in self.down or f"{key}_L" in self.down or f"{key}_R" in self.down for key in keys)
+        return _has_any(self.down, keys) or _has_any(self._taps, keys)
 
     def cursor_in_pixels(self) -> tuple:
         """From the top left corner."""
-        return self.cursor[0] * self.width, (1 - self.cursor[1]) * self.height
+        return self._in_pixels(self.cursor)
+
+    def click_in(self, left: float, top: float, width: float, height: float) -> bool:
+        """Whether the left button went down in that box in the latest frame."""
+        if "LMB" not in self._taps:
+            return False
+        x, y = self._in_pixels(self._taps["LMB"])
+        return left <= x < left + width and top <= y < top + height
+
+    def _in_pixels(self, position: tuple) -> tuple:
+        return position[0] * self.width, (1 - position[1]) * self.height
 
     def post(self, type: str, key: str, delta: tuple = (0, 0)) -> None:
-        held = [modifier for modifier in MODIFIERS if self.is_pressed((modifier,))]
+        held = [modifier for modifier in MODIFIERS if _has_any(self.down, (modifier,))]
         self.events.append(Event(type, key, self.cursor, held, delta))
         if len(self.events) > _MOST_EVENTS:
             self.events.pop(0)
@@ -83,18 +105,21 @@ class Screen:
         self._due = max(now, self._due + 1 / self.fps_limit) if self.fps_limit else now
         time.sleep(self._due - now)
 
-    def _take_input(self, is_open: bool, cursor: Any, wheel: Any, states: list) -> None:
-        if cursor is not None and cursor != self.cursor:
-            self.cursor = cursor
-            self.post(MOTION, MOVE)
-        if wheel is not None:
-            self.post(MOTION, WHEEL, tuple(_WHEEL_STEP * ((turn > 0) - (turn < 0)) for turn in wheel))
-        was_down = "LMB" in self.down
-        for key, is_down in states:
-            if is_down != (key in self.down):
-                self.down ^= {key}
-                self.post(PRESS if is_down else RELEASE, key)
-        self.is_clicked = "LMB" in self.down and not was_down
+    def _take_input(self, is_open: bool, window_size: tuple, inputs: list) -> None:
+        self.window_size, self._taps = window_size, {}
+        for key, state in inputs:
+            if key == MOVE:
+                self.cursor = state
+                self.post(MOTION, MOVE)
+            elif key == WHEEL:
+                self.post(MOTION, WHEEL, tuple(round(_WHEEL_STEP * notches) for notches in state))
+            elif state:
+                self.down.add(key)
+                self._taps[key] = self.cursor
+                self.post(PRESS, key)
+            else:
+                self.down.discard(key)
+                self.post(RELEASE, key)
         if not is_open:
             self.close()
             self._end()

@@ -15,7 +15,7 @@ pub const CORE: Library = Library {
         module.set("TaichiRuntimeError", interp.exception_class(ErrorKind::TaichiRuntimeError));
         module.set("DataType", Value::Builtin(&DATA_TYPE));
     },
-    source: Some(|| "GGUI_AVAILABLE = False".into()),
+    source: Some(|| "GGUI_AVAILABLE = True".into()),
 };
 
 pub const AROUND_CORE: Library = Library { name: "taichi._lib", define: |_, _| {}, source: None };

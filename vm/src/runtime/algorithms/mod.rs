@@ -44,6 +44,15 @@ impl Runtime {
         (cells / CELLS_PER_THREAD).clamp(1, self.config.threads)
     }
 
+    /// Calls `work` with each number below `parts`, on all the threads. It must look for an interrupt itself.
+    pub fn share_evenly(&mut self, parts: usize, work: &(dyn Fn(usize) + Sync)) {
+        let work = |part| {
+            work(part);
+            Ok(())
+        };
+        self.share(self.config.threads, false, parts, &work).expect("it neither stops nor fails");
+    }
+
     fn check_stop(&self) -> Result<(), AlgorithmError> {
         self.stop.reason().map_or(Ok(()), |_| Err(AlgorithmError::Interrupted))
     }

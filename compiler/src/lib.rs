@@ -1,7 +1,7 @@
 //! From a staged kernel to bytecode. This crate knows no Python.
 //!
 //! The front end records a [`Program`] with a [`Builder`]. `slicing` widens its loops over single bits, `indexed` rids it of run-time indices into locals, and
-//! `assignments` finds its reductions. `fusing` joins neighbouring loops.
+//! `assignments` finds its reductions. `fusing` joins neighbouring loops, and `collapsing` the two of a sweep.
 //! `build` asks `dependence` which loops may have lanes, and makes the SSA graph of
 //! `ir`, which simplifies itself as it grows. `emit` places its values, classifies their lanes and writes bytecode.
 //! Each pass reports its work to a `meter`, by which the host can stop it.
@@ -12,6 +12,7 @@ mod assignments;
 mod autodiff;
 mod build;
 mod cache;
+mod collapsing;
 mod dependence;
 mod emit;
 mod error;
@@ -99,7 +100,7 @@ fn graph_of<'a>(
     let sliced = slicing::slice(program, meter)?;
     let (program, unrolled) = indexed::lower(sliced.as_ref().unwrap_or(program), meter)?;
     let program = assignments::lower(lifting::lift(program, meter)?, meter)?;
-    let program = fusing::fuse(program, meter)?;
+    let program = collapsing::collapse(fusing::fuse(program, meter)?, meter)?;
     let module = build::build(&program, unrolled, variant, keeps_origins, arena, meter)?;
     if cfg!(debug_assertions) {
         module.check();

@@ -65,6 +65,7 @@ pub fn leading<const N: usize>(interp: &mut Interp, value: &Value) -> Result<[f3
     for (n, number) in numbers.iter_mut().enumerate() {
         *number = match value {
             Value::Tuple(items) if n < items.len() => items[n].as_float()?,
+            _ if let Some(Ok(cell)) = value.view().map(|view| view.get(&[n])) => cell.to_float(),
             _ => interp.item(value, &n.into())?.as_float()?,
         } as f32;
     }

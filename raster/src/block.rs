@@ -66,18 +66,19 @@ impl Tile<'_> {
 /// It leaves half a pixel to spare, and ignores a NaN.
 #[inline(always)]
 fn narrowed(rows: Range<usize>, [low, high]: [f32; 2]) -> Range<usize> {
-    let start = (low as usize).clamp(rows.start, rows.end);
-    start..((high + 1.0).min(rows.end as f32) as usize).max(start)
+    let (first, end) = (rows.start as i32, rows.end as i32);
+    let start = (low as i32).max(first).min(end);
+    start as usize..((high + 1.0).min(end as f32) as i32).max(start) as usize
 }
 
 impl<S: Simd> Block<'_, S> {
-    /// Keeps the depth of each of the `covered` pixels that is nearer than what is there, and gives those.
+    /// Keeps the depth of each of the `covered` pixels that is at least as near as what is there, and gives those.
     #[inline(always)]
     pub fn take_nearer(&mut self, covered: mask32x8<S>, depth: Floats<S>) -> mask32x8<S> {
         let (simd, [one, other]) = (self.x.simd, self.starts.map(|start| start..start + BLOCK_ROWS));
         let old = f32x4::from_slice(simd, &self.depths[one.clone()])
             .combine(f32x4::from_slice(simd, &self.depths[other.clone()]));
-        let nearer = covered & depth.simd_gt(old);
+        let nearer = covered & depth.simd_ge(old);
         let (low, high) = nearer.select(depth, old).split();
         low.store_slice(&mut self.depths[one]);
         high.store_slice(&mut self.depths[other]);

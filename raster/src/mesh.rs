@@ -100,8 +100,12 @@ impl Picture {
                 is_opaque: mesh.colours.iter().all(|colour| colour.w >= 1.0),
             },
         };
-        // Neighbouring shapes of a mesh touch the same pixels, so the cache needs no tiles.
-        if crew.share.is_none() { self.draw_in_one_tile(crew, &placed) } else { self.draw_in_tiles(crew, &placed) }
+        // Neighbouring triangles touch the same pixels, so the cache needs no tiles. A line is often long.
+        if crew.share.is_none() && mesh.topology == Topology::Triangles {
+            self.draw_in_one_tile(crew, &placed)
+        } else {
+            self.draw_in_tiles(crew, &placed)
+        }
     }
 }
 

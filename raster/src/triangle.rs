@@ -64,11 +64,12 @@ pub fn fill<S: Simd>(simd: S, tile: &mut Tile, corners @ [a, b, c]: [&Vertex; 3]
     let owns_ties = rises.cmplt(Vec3A::ZERO) | (rises.cmpeq(Vec3A::ZERO) & runs.cmplt(Vec3A::ZERO));
     let least = Vec3A::select(owns_ties, Vec3A::ZERO, Vec3A::splat(f32::MIN_POSITIVE));
 
+    // Each edge bounds a column from below or from above, by its height at one of the column's two sides.
+    let (slopes, is_floor, is_ceiling) = (rises / runs, runs.cmpgt(Vec3A::ZERO), runs.cmplt(Vec3A::ZERO));
     let heights = |[left, right]: [f32; 2]| {
-        let [one, other] = [left, right].map(|x| ys.yzx() + (x - xs.yzx()) * rises / runs);
-        let floors = Vec3A::select(runs.cmpgt(Vec3A::ZERO), one.min(other), Vec3A::MIN);
-        let ceilings = Vec3A::select(runs.cmplt(Vec3A::ZERO), one.max(other), Vec3A::MAX);
-        [floors.max_element(), ceilings.min_element()]
+        let (one, other) = (ys.yzx() + (left - xs.yzx()) * slopes, ys.yzx() + (right - xs.yzx()) * slopes);
+        let floors = Vec3A::select(is_floor, one.min(other), Vec3A::MIN);
+        [floors.max_element(), Vec3A::select(is_ceiling, one.max(other), Vec3A::MAX).min_element()]
     };
     let depths = [a.seen.z, ab.z * per_area, ac.z * per_area];
     let (positions, normals) = (changes([a.position, b.position, c.position]), changes([a.normal, b.normal, c.normal]));

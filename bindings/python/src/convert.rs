@@ -4,19 +4,18 @@ use fajin_script::session::guest::{Attributes, Complex, Dict, Marker, Range, Sli
 use fajin_script::{Name, limits};
 use fajin_stdlib::numpy::{Dtype, array, to_dtype};
 use fajin_vm::ScalarType;
-use parking_lot::Mutex;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyRecursionError;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{
-    PyBool, PyComplex, PyDict, PyFloat, PyInt, PyList, PyRange, PySlice, PyString, PyTuple, PyWeakrefReference,
-};
+use pyo3::types::{PyBool, PyComplex, PyDict, PyFloat, PyInt, PyList, PyRange, PySlice, PyString, PyTuple};
+use smallvec::SmallVec;
 
 use crate::engine::{enter, member};
 use crate::foreign::Foreign;
 use crate::identity::proxy_of;
+use crate::kinds::{self, Kind};
 use crate::proxy::Proxy;
 use crate::{arrays, bridge, classes, copies, errors};
 
@@ -53,7 +52,6 @@ pub fn from_python(object: &Bound<'_, PyAny>) -> PyResult<Value> {
 
 fn read(object: &Bound<'_, PyAny>, depth: u32) -> PyResult<Value> {
     let py = object.py();
-    let items = || object.try_iter()?.map(|item| read(&item?, deeper(depth)?)).collect::<PyResult<Vec<_>>>();
     Ok(match object {
         _ if let Ok(flag) = object.cast_exact::<PyBool>() => flag.is_true().into(),
         _ if object.is_instance_of::<PyInt>() => object
@@ -62,16 +60,19 @@ fn read(object: &Bound<'_, PyAny>, depth: u32) -> PyResult<Value> {
             .or_else(|_| object.extract::<num_bigint::BigInt>().map(Value::from))?,
         _ if let Ok(float) = object.cast_exact::<PyFloat>() => float.value().into(),
         _ if object.is_none() => Value::None,
+        _ if let Ok(tuple) = object.cast_exact::<PyTuple>() => Value::tuple(read_items(tuple.iter(), depth)?),
         _ if let Ok(proxy) = object.cast::<Proxy>() => proxy.get().value().clone(),
-        _ if is_of_the_latest_class(object) => Foreign::opaque(object),
+        _ if let Some(kind) = kinds::remembered(object) => read_by_kind(object, kind)?,
         _ if let Ok(float) = object.cast::<PyFloat>() => float.value().into(),
         _ if let Ok(text) = object.cast::<PyString>() => text.to_str()?.into(),
-        _ if object.is_exact_instance_of::<PyTuple>()
-            || object.is_instance_of::<PyTuple>() && !object.hasattr("_fields")? =>
+        _ if let Ok(tuple) = object.cast::<PyTuple>()
+            && !object.hasattr("_fields")? =>
         {
-            Value::tuple(items()?)
+            Value::tuple(read_items(tuple.iter(), depth)?)
         }
-        _ if object.is_exact_instance_of::<PyList>() => read_container(object, || items().map(Value::list))?,
+        _ if let Ok(list) = object.cast_exact::<PyList>() => {
+            read_container(object, || read_items(list.iter(), depth).map(Value::list))?
+        }
         _ if let Ok(dict) = object.cast_exact::<PyDict>() => read_container(object, || {
             let entries =
                 dict.iter().map(|(key, item)| Ok([read(&key, deeper(depth)?)?, read(&item, deeper(depth)?)?]));
@@ -87,8 +88,17 @@ fn read(object: &Bound<'_, PyAny>, depth: u32) -> PyResult<Value> {
             Value::object(Range { start: start?, stop: stop?, step: step? })
         }
         _ if let Some((value, _)) = twins(py)?.iter().find(|(_, twin)| twin.is(object)) => value.clone(),
-        _ => read_by_kind(object)?,
+        _ => read_by_kind(object, kinds::of(object)?)?,
     })
+}
+
+#[inline]
+fn read_items<'py>(items: impl Iterator<Item = Bound<'py, PyAny>>, depth: u32) -> PyResult<SmallVec<[Value; 4]>> {
+    let mut values = SmallVec::new();
+    for item in items {
+        values.push(read(&item, deeper(depth)?)?);
+    }
+    Ok(values)
 }
 
 fn read_container(object: &Bound<'_, PyAny>, copy: impl FnOnce() -> PyResult<Value>) -> PyResult<Value> {
@@ -104,42 +114,25 @@ pub fn dict_of(py: Python<'_>, entries: Vec<[Value; 2]>) -> PyResult<Dict> {
     enter(py, |interp| entries.into_iter().map(|[key, item]| Ok((interp.key(&key)?, item))).collect())
 }
 
-/// The program's class whose instance was last read. That is mostly `self` of a kernel, at one launch after another.
-static LATEST_CLASS: Mutex<Option<Py<PyWeakrefReference>>> = Mutex::new(None);
-
-#[inline]
-fn is_of_the_latest_class(object: &Bound<'_, PyAny>) -> bool {
-    let latest = LATEST_CLASS.lock().as_ref().and_then(|class| class.bind(object.py()).upgrade());
-    latest.is_some_and(|class| class.as_ptr() == object.get_type_ptr().cast())
-}
-
-/// What an object is to us follows from its class, and `_bridge.kinds` remembers that.
-fn read_by_kind(object: &Bound<'_, PyAny>) -> PyResult<Value> {
-    static KINDS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+fn read_by_kind(object: &Bound<'_, PyAny>, kind: Kind) -> PyResult<Value> {
     let py = object.py();
-    let class = PyWeakrefReference::new(&object.get_type())?;
-    let kind = KINDS.import(py, "fajin._bridge", "kinds")?.get_item(&class)?;
-    Ok(match kind.cast::<PyString>()?.to_str()? {
-        "array" => arrays::view_of(object).map_or_else(|error| Foreign::with_memory(object, Err(error)), array),
-        "tensor" => Foreign::tensor(object),
-        "number" => from_python(&object.call_method0("item")?)?,
-        "type" if let Ok(own) = bridge(py)?.call_method1("engine_type", (object,))?.cast::<Proxy>() => {
+    Ok(match kind {
+        Kind::Array => arrays::view_of(object).map_or_else(|error| Foreign::with_memory(object, Err(error)), array),
+        Kind::Tensor => Foreign::tensor(object),
+        Kind::Float => object.extract::<f64>()?.into(),
+        Kind::Integer => object.extract::<i128>()?.into(),
+        Kind::Bool => object.is_truthy()?.into(),
+        Kind::Type if let Ok(own) = bridge(py)?.call_method1("engine_type", (object,))?.cast::<Proxy>() => {
             own.get().value().clone()
         }
-        "type"
+        Kind::Type
             if let Some(name) = bridge(py)?.call_method1("dtype_name", (object,))?.extract::<Option<String>>()? =>
         {
             enter(py, |interp| Ok(to_dtype(interp, &name.into()).ok()))?
                 .map_or_else(|| Foreign::opaque(object), Value::object)
         }
-        "type" if let Ok(parts) = bridge(py)?.call_method1("tuple_annotation", (object,))?.cast::<PyTuple>() => {
+        Kind::Type if let Ok(parts) = bridge(py)?.call_method1("tuple_annotation", (object,))?.cast::<PyTuple>() => {
             from_python(parts)?
-        }
-        // A built-in class may have instances with twins.
-        // SAFETY: the object keeps its class alive.
-        "object" if unsafe { ffi::PyType_GetFlags(object.get_type_ptr()) } & ffi::Py_TPFLAGS_HEAPTYPE != 0 => {
-            let _earlier = LATEST_CLASS.lock().replace(class.unbind());
-            Foreign::opaque(object)
         }
         _ => Foreign::opaque(object),
     })

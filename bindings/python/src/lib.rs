@@ -16,6 +16,7 @@ mod foreign;
 mod host;
 mod identity;
 mod interrupt;
+mod kinds;
 mod names;
 mod pickles;
 mod protocols;

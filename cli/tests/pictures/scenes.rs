@@ -125,3 +125,26 @@ for attempt in [
 "
     ));
 }
+
+#[test]
+fn a_hidden_windows_frame_lasts_until_it_is_changed_or_read_again() {
+    let source = "
+scene.set_camera(camera)
+for shift in 0, -2, None:
+    canvas.set_image(np.zeros((2, 2)))
+    if shift is not None:
+        scene.mesh(square + [0, 0, shift], halves, color=(1, 0, 0))
+        scene.mesh(square + [0, 0, shift], halves, color=(0, 1, 0))
+    canvas.scene(scene)
+    print(window.get_depth_buffer_as_numpy()[32, 24], window.get_image_buffer_as_numpy()[32, 24, :2] > 0)
+for count in 1, 200:
+    for n in range(count):
+        canvas.circles(np.array([[(n + 0.5) / count, 0.5]]), 0.1)
+    print([int(window.get_image_buffer_as_numpy()[:, 24, 0].astype(bool).sum()) for _ in range(2)])
+canvas.circles(np.array([[0.5, 0.5]]), 0.1), window.save_image('saved.png'), window.show()
+";
+    let project = Project::new(&format!("{SET_UP}{source}"));
+    let wanted = "0.375 [False  True]\n0.0625 [False  True]\n0.0 [False False]\n[10, 0]\n[64, 0]\n";
+    assert_eq!(project.run(&["--frames", "1", "--out", "shown.png"]), (0, wanted.into()));
+    assert!(project.image("shown.png") == project.image("saved.png"));
+}

@@ -201,3 +201,22 @@ fn a_window_opens_on_wayland() {
     running.wait_for("pressed q");
     std::fs::remove_dir_all(sockets).unwrap();
 }
+
+#[test]
+#[ignore = "needs an X server"]
+fn a_program_can_wait_for_a_key_with_no_frames_and_ask_for_each_tag_in_turn() {
+    let project = Project::new(
+        "
+import time
+window = ti.ui.Window('sixth', (100, 100))
+print('open', flush=True)
+while not window.get_event(ti.ui.RELEASE):
+    time.sleep(0.01)
+print(window.event.key, [event.type for event in window.get_events(ti.ui.PRESS)], flush=True)
+",
+    );
+    let running = project.start(&[]);
+    running.wait_for("open");
+    xdotool("sixth", "key z");
+    running.wait_for("z ['Press']");
+}

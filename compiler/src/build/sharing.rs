@@ -132,10 +132,10 @@ impl Sharing {
         }
         // Nothing can wait for a cell that is one iteration's own.
         sharing.may_wait |= retried.iter().any(|position| !sharing.atomics.contains_key(position));
-        let Dependence { tie, test } = sharing.dependence(&body)?;
         // One thread takes all of a short loop.
         let is_short = facts.iterations(program, body.space).is_some_and(|count| count <= SHORTEST_STRETCH);
-        let is_whole = is_short || program.options.deterministic;
+        let Dependence { tie, test } = sharing.dependence(&body, is_short)?;
+        let is_whole = is_short || body.space.takes_one_thread || program.options.deterministic;
         let ordered = |site| if is_whole { Order::Whole { site } } else { Order::Stretches { site } };
         sharing.fallback = test.map(|test| (Pace { order: ordered(test.site), one_at_a_time: true }, test));
         sharing.pace = match tie {
@@ -159,10 +159,18 @@ impl Sharing {
         self.locals.iter().any(|(local, op)| op.is_some() && locals[local.0 as usize].ty.is_float())
     }
 
-    fn dependence(&self, body: &Body<'_>) -> Result<Dependence> {
+    fn dependence(&self, body: &Body<'_>, is_short: bool) -> Result<Dependence> {
         let (program, head) = (body.program, body.positions.start - 1);
         let is_reduced = |position| matches!(self.atomics.get(&position), Some(Demotion::Reduced { .. }));
-        let free = if program.options.deterministic { FreeAtomics::Commuting(&is_reduced) } else { FreeAtomics::All };
+        let is_no_ticket = |position| !body.takes_ticket(&program.steps[position]);
+        let free = if program.options.deterministic {
+            FreeAtomics::Commuting(&is_reduced)
+        } else if is_short && !self.may_wait && body.takes_several_tickets() {
+            // Taichi gives a short loop to one thread, so programs count on the order in which it fills a list.
+            FreeAtomics::Only(&is_no_ticket)
+        } else {
+            FreeAtomics::All
+        };
         let raced: FxHashSet<_> = self.locals.iter().filter(|(_, op)| op.is_none()).map(|(local, _)| local).collect();
         let races = |step: &&Step| step.action.assigned_local().is_some_and(|local| raced.contains(&local));
         let racing = body.steps().take_while(|_| program.options.deterministic).map(|(_, step)| step).find(races);
@@ -299,6 +307,31 @@ impl<'a> Body<'a> {
 
     fn atomics(&self) -> impl Iterator<Item = (usize, &'a Step)> {
         self.accesses().filter(|(_, step)| matches!(step.action, Action::Atomic(..)))
+    }
+
+    /// Whether it is an append, or a counter of integers whose old value is used.
+    fn takes_ticket(&self, step: &Step) -> bool {
+        let counts =
+            || !self.program.types[step.result.0 as usize].is_float() && self.facts.uses_results(self.program, step);
+        match step.action {
+            Action::Atomic(AtomicOp::Add, ..) => counts(),
+            _ => matches!(step.action, Action::Sparse(SparseOp::Append, _)),
+        }
+    }
+
+    /// Whether one iteration may take more than one. Lanes would then take turns, where one each comes out in order.
+    fn takes_several_tickets(&self) -> bool {
+        let (mut in_loop, mut tickets) = (vec![false], 0);
+        for (_, step) in self.steps() {
+            match &step.action {
+                Action::End => _ = in_loop.pop(),
+                Action::Loop(_) | Action::Range(..) => in_loop.push(true),
+                action if action.label().is_some() => in_loop.push(in_loop.ends_with(&[true])),
+                _ if self.takes_ticket(step) => tickets += 1 + usize::from(in_loop.ends_with(&[true])),
+                _ => {}
+            }
+        }
+        tickets > 1
     }
 
     fn fields_of_callees(&self) -> impl Iterator<Item = u32> + use<'a> {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Loop;
 use crate::meter::{Meter, Result};
-use crate::staged::{Action, Program, Step, Value};
+use crate::staged::{Action, Program, Step};
 
 /// Also gives the positions at which the fused loops open.
 pub(super) fn rewrite(program: &Program, groups: &[&[Loop<'_>]], meter: &Meter<'_>) -> Result<(Program, Vec<usize>)> {
@@ -41,7 +41,7 @@ pub(super) fn rewrite(program: &Program, groups: &[&[Loop<'_>]], meter: &Meter<'
         copied = group[group.len() - 1].end;
     }
     fused.steps.extend_from_slice(&program.steps[copied..]);
-    renumber(&mut fused, meter)?;
+    fused.renumber(meter)?;
     Ok((fused, heads))
 }
 
@@ -53,33 +53,4 @@ fn head(program: &Program, group: &[Loop<'_>]) -> Step {
         space.stream = drawing.space.stream;
     }
     step
-}
-
-/// Later passes tell a value from outside a loop by its lower number.
-fn renumber(program: &mut Program, meter: &Meter<'_>) -> Result {
-    let (mut steps, mut numbers) = (std::mem::take(&mut program.steps), vec![None; program.types.len()]);
-    let mut types = Vec::with_capacity(numbers.len());
-    let mut renumbered = |old: Value| {
-        *numbers[old.0 as usize].get_or_insert_with(|| {
-            types.push(program.types[old.0 as usize]);
-            Value(types.len() as u32 - 1)
-        })
-    };
-    let mut next = Value(0);
-    for step in &mut steps {
-        meter.tick(step.weight())?;
-        let results = program.results_of(step);
-        step.result = next;
-        results.for_each(|result| next = Value(renumbered(result).0 + 1));
-    }
-    for step in &mut steps {
-        step.action.replace_operands(&mut renumbered);
-        if let Action::Parallel(_, space) = &mut step.action {
-            space.identity.iter_mut().for_each(|index| *index = renumbered(*index));
-        }
-    }
-    let returned = program.functions.iter_mut().flat_map(|function| &mut function.returned);
-    program.results.iter_mut().chain(returned).for_each(|value| *value = renumbered(*value));
-    (program.steps, program.types) = (steps, types);
-    Ok(())
 }

@@ -247,6 +247,8 @@ pub(crate) struct Space {
     pub field: Option<u32>,
     /// Whether each iteration must see what those before it did. They then run one at a time, in order.
     pub in_order: bool,
+    /// Whether one thread takes all of it if its iterations may affect each other, however many they are.
+    pub takes_one_thread: bool,
     /// Whether, if its iterations may feed each other, it starts from the last, as a gradient must.
     pub is_descending: bool,
     /// A `u1` that must hold for it to run.

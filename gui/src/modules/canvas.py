@@ -8,6 +8,9 @@ import numpy as np
 from taichi.ui.gui import arrow_strokes, heat_map, sampled_arrows
 from taichi.ui.scene import GREY, Scene
 
+# A program that draws at every step and seldom shows a frame must not grow.
+_MOST_WAITING = 64
+
 
 class Canvas:
     def __init__(self, screen: _screen.Screen) -> None:
@@ -16,15 +19,18 @@ class Canvas:
         # Each comes with whether it is of a scene.
         self._shapes: list[tuple[Any, bool]] = []
         self._stage = None
-        self._has_background = self._has_depths = self._ends_at_next_shape = False
+        self._has_background = self._has_depths = False
+        # A hidden window needs no `show`. Its frame ends once it has been read, and is then changed or read that way again.
+        self._reads: set[str] = set()
 
     def set_background_color(self, color: Any) -> None:
         self._background = [float(color[channel]) for channel in range(3)]
 
     def set_image(self, img: Any) -> None:
         self._screen.canvas.set_image(img, True)
+        self._note_change()
         self._shapes.clear()
-        self._has_background, self._ends_at_next_shape = True, False
+        self._has_background = True
 
     def contour(self, scalar_field: Any, cmap_name: str = "plasma", normalize: bool = False) -> None:
         self.set_image(heat_map(scalar_field, cmap_name, normalize))
@@ -37,16 +43,15 @@ class Canvas:
         per_vertex_color: Any = None,
         per_vertex_radius: Any = None,
     ) -> None:
-        self._shapes.append((_pictures.spheres(centers, radius, per_vertex_radius, color, per_vertex_color), False))
+        self._add(_pictures.spheres(centers, radius, per_vertex_radius, color, per_vertex_color))
 
     def lines(
         self, vertices: Any, width: float, indices: Any = None, color: Any = GREY, per_vertex_color: Any = None
     ) -> None:
-        lines = _pictures.mesh(vertices, indices, color, per_vertex_color, line_width=width * self._screen.height)
-        self._shapes.append((lines, False))
+        self._add(_pictures.mesh(vertices, indices, color, per_vertex_color, line_width=width * self._screen.height))
 
     def triangles(self, vertices: Any, color: Any = GREY, indices: Any = None, per_vertex_color: Any = None) -> None:
-        self._shapes.append((_pictures.mesh(vertices, indices, color, per_vertex_color), False))
+        self._add(_pictures.mesh(vertices, indices, color, per_vertex_color))
 
     def vector_field(
         self,
@@ -61,16 +66,33 @@ class Canvas:
 
     def scene(self, scene: Scene) -> None:
         """Draws its shapes, and uses up those and its point lights. The last camera and lights of a frame serve all of it."""
+        self._note_change()
         self._stage = scene._take_stage()
         if scene._shapes is not self._shapes:
             self._shapes.extend(scene._shapes)
             scene._shapes.clear()
 
-    def _finish(self) -> Any:
+    def _add(self, shape: Any) -> None:
+        self._note_change()
+        self._shapes.append((shape, False))
+        if len(self._shapes) % _MOST_WAITING == 0 and not any(is_of_scene for _, is_of_scene in self._shapes):
+            self._draw_shapes()
+
+    def _note_change(self) -> None:
+        if self._reads:
+            self._end_frame()
+
+    def _read(self, way: str) -> Any:
+        if way in self._reads:
+            self._end_frame()
+        self._draw_shapes()
+        if self._screen.is_hidden:
+            self._reads.add(way)
+        return self._screen.canvas
+
+    def _draw_shapes(self) -> None:
         surface, shapes = self._screen.canvas, self._shapes[:]
         self._shapes.clear()
-        if shapes and self._ends_at_next_shape:
-            self._has_background = self._has_depths = self._ends_at_next_shape = False
         if not self._has_background:
             surface.clear(self._background)
         if not self._has_depths:
@@ -79,7 +101,6 @@ class Canvas:
         for shape, is_of_scene in shapes:
             if self._stage is not None or not is_of_scene:
                 surface.draw(shape, self._stage if is_of_scene else None)
-        return surface
 
     def _end_frame(self) -> None:
-        self._stage, self._has_background, self._has_depths, self._ends_at_next_shape = None, False, False, False
+        self._stage, self._has_background, self._has_depths, self._reads = None, False, False, set()

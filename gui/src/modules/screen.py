@@ -10,7 +10,7 @@ EXIT, WHEEL, MOVE = "WMClose", "Wheel", "Motion"
 MODIFIERS = ("Shift", "Alt", "Control")
 
 # A program that never reads its events must not grow.
-_MOST_EVENTS = 1024
+_MOST_EVENTS = 256
 # A program that never looks at `running` is ended so many frames after its window was closed.
 _FRAMES_OF_GRACE = 5
 # What Taichi reports for one notch.
@@ -41,6 +41,7 @@ class Screen:
         self.events: list = []
         # Where each key and button went down in the latest frame. It counts as pressed even if it has come up again.
         self._taps: dict[str, tuple] = {}
+        self._coming_taps: dict[str, tuple] = {}
         # In a notebook, a function that takes the place of a window.
         self.viewer = __display__.viewer() if is_shown else None  # noqa: F821
         has_window = is_shown and self.viewer is None
@@ -55,12 +56,18 @@ class Screen:
         self.frame += 1
         if self._window is not None:
             self._wait()
-            self._take_input(*self._window.present(self.canvas))
+            self._window.present(self.canvas)
+            self.poll()
+            self._taps, self._coming_taps = self._coming_taps, {}
         elif self.viewer is not None:
             self._wait()
             self.viewer(self.canvas.pixels())
         if self.frame == self._last_frame:
             self._end()
+
+    def poll(self) -> None:
+        if self._window is not None:
+            self._take_input(*self._window.poll())
 
     def close(self) -> None:
         if self._window is not None:
@@ -106,7 +113,7 @@ class Screen:
         time.sleep(self._due - now)
 
     def _take_input(self, is_open: bool, window_size: tuple, inputs: list) -> None:
-        self.window_size, self._taps = window_size, {}
+        self.window_size = window_size
         for key, state in inputs:
             if key == MOVE:
                 self.cursor = state
@@ -115,7 +122,7 @@ class Screen:
                 self.post(MOTION, WHEEL, tuple(round(_WHEEL_STEP * notches) for notches in state))
             elif state:
                 self.down.add(key)
-                self._taps[key] = self.cursor
+                self._coming_taps[key] = self.cursor
                 self.post(PRESS, key)
             else:
                 self.down.discard(key)

@@ -71,12 +71,14 @@ class Window:
     def get_event(self, tag: Any = None) -> bool:
         if tag not in (None, PRESS, RELEASE):
             raise ValueError(f"an event's tag is ti.ui.PRESS or ti.ui.RELEASE, not {tag!r}")
-        while self._screen.events:
-            event = self._screen.events.pop(0)
-            if event.type in ((tag,) if tag else (PRESS, RELEASE)) and event.key != GUI.EXIT:
-                self.event, event.key = event, event.key.removesuffix("_L").removesuffix("_R")
-                return True
-        return False
+        self._screen.poll()
+        # Those with another tag wait for their turn.
+        events = [own for own in self._screen.events if own.type in (PRESS, RELEASE) and own.key != GUI.EXIT]
+        event = next((own for own in events if tag in (None, own.type)), None)
+        self._screen.events = [own for own in events if own is not event]
+        if event is not None:
+            self.event, event.key = event, event.key.removesuffix("_L").removesuffix("_R")
+        return event is not None
 
     def get_events(self, tag: Any = None) -> list:
         events: list = []
@@ -84,35 +86,26 @@ class Window:
             events.append(self.event)
         return events
 
-    def _finished(self) -> Any:
-        surface = self._canvas._finish()
+    def _finished(self, way: str) -> Any:
+        surface = self._canvas._read(way)
         self.GUI._draw()
         return surface
 
-    def _taken(self) -> Any:
-        """A hidden window needs no `show`: taking its picture ends the frame."""
-        surface = self._finished()
-        if self._screen.is_hidden:
-            self._canvas._end_frame()
-        return surface
-
     def show(self) -> None:
-        self._finished()
+        self._finished("window")
         self._screen.show()
         self._canvas._end_frame()
         self._screen.fit_window()
 
     def save_image(self, filename: str) -> None:
-        self._taken().save(str(filename))
+        self._finished("file").save(str(filename))
 
     def get_image_buffer_as_numpy(self) -> Any:
-        return self._taken().pixels()
+        return self._finished("pixels").pixels()
 
     def get_depth_buffer_as_numpy(self) -> Any:
         """From 1 at the camera's near plane to 0 at its far one, and 0 where nothing was drawn."""
-        depths = self._canvas._finish().depths()
-        self._canvas._ends_at_next_shape = self._screen.is_hidden
-        return depths
+        return self._canvas._read("depths").depths()
 
     def get_depth_buffer(self, depth: Any) -> None:
         if tuple(depth.shape) != self._screen.size or depth.dtype != ti.f32:

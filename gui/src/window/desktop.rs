@@ -1,6 +1,6 @@
 //! The connection to the window system. A process can make only one, and it belongs to the thread that made it.
 //!
-//! The program has the main loop, so events are collected whenever a window shows a frame.
+//! The program has the main loop, so events are collected whenever it shows a frame or asks for them.
 
 use std::collections::HashMap;
 use std::sync::OnceLock;
@@ -100,13 +100,20 @@ impl Desktop {
         if self.windows.open.remove(&id).is_some() { self.collect_events(Duration::ZERO) } else { Ok(()) }
     }
 
-    pub fn present(&mut self, id: WindowId, crew: &mut Crew, picture: &Picture) -> Outcome<Report> {
-        self.collect_events(Duration::ZERO)?;
-        let surface = self.windows.open.get_mut(&id).ok_or("the window has been closed")?;
-        if surface.is_open {
-            surface.present(crew, picture).map_err(|error| error.to_string())?;
-        }
+    pub fn present(&mut self, id: WindowId, crew: &mut Crew, picture: &Picture) -> Outcome<()> {
+        let surface = self.surface(id)?;
+        if surface.is_open { surface.present(crew, picture).map_err(|error| error.to_string()) } else { Ok(()) }
+    }
+
+    pub fn poll(&mut self, id: WindowId) -> Outcome<Report> {
+        let surface = self.surface(id)?;
         Ok(Report { is_open: surface.is_open, size: surface.size(), inputs: surface.inputs.take() })
+    }
+
+    /// With all that has happened to it until now.
+    fn surface(&mut self, id: WindowId) -> Outcome<&mut Surface> {
+        self.collect_events(Duration::ZERO)?;
+        Ok(self.windows.open.get_mut(&id).ok_or("the window has been closed")?)
     }
 
     fn collect_events(&mut self, patience: Duration) -> Outcome<()> {

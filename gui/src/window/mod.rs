@@ -20,7 +20,7 @@ impl Window {
     pub fn open(request: Request) -> Result<Self> {
         with_desktop(|desktop| desktop.open(request)).map(Self).map_err(|cause| {
             error!(RuntimeError, "cannot open a window: {cause}")
-                .with_help("with no display, use `fajin run --frames N`, and `--out PATH` to save the frames")
+                .with_help("`--frames N` runs a program with no window, and `--out PATH` saves its frames")
         })
     }
 
@@ -45,17 +45,24 @@ impl Object for Window {
 
 const METHODS: &[Native] = &[
     Native::new("present", present),
+    Native::new("poll", poll),
     Native::new("close", |_, args| args.receiver().map(|(window, _)| Window::close(window)).map(Value::from)),
 ];
 
-/// Shows a canvas. Gives whether the window is still open, its size, and its input since the last frame: pairs of a key
-/// and whether it went down, of "Motion" and the cursor, or of "Wheel" and its notches.
 fn present(interp: &mut Interp, args: Args) -> Result<Value> {
     let (&Window(id), args) = args.receiver()?;
     let [canvas] = args.exactly()?;
     let picture = canvas.downcast::<Canvas>().ok_or_else(|| canvas.expected("a canvas"))?.0.lock();
-    let report = with_crew(interp, |crew| with_desktop(|desktop| desktop.present(id, crew, &picture)))?
-        .map_err(|cause| error!(RuntimeError, "cannot show the frame: {cause}"))?;
+    let shown = with_crew(interp, |crew| with_desktop(|desktop| desktop.present(id, crew, &picture)))?;
+    shown.map(Value::from).map_err(|cause| error!(RuntimeError, "cannot show the frame: {cause}"))
+}
+
+/// Gives whether the window is still open, its size, and its input since the last call: pairs of a key and whether it
+/// went down, of "Motion" and the cursor, or of "Wheel" and its notches.
+fn poll(_: &mut Interp, args: Args) -> Result<Value> {
+    let (&Window(id), _) = args.receiver()?;
+    let report = with_desktop(|desktop| desktop.poll(id))
+        .map_err(|cause| error!(RuntimeError, "cannot read the window's input: {cause}"))?;
     let inputs = report.inputs.into_iter().map(|input| match input {
         Input::Key(name, is_down) => Value::tuple([name.into(), is_down.into()]),
         Input::Motion(cursor) => Value::tuple(["Motion".into(), Value::tuple(cursor.map(Value::from))]),

@@ -33,7 +33,7 @@ impl Data {
         } else {
             return Ok(None);
         };
-        if matches!(&cells, Cells::Array(view, _) if view.tree().usage().is_none()) {
+        if matches!(&cells, Cells::Array(view, _) if view.tree().is_destroyed()) {
             return Err(array_error(StorageError::Destroyed));
         }
         Ok(Some(Self { ty, cells, value }))

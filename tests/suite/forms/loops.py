@@ -83,6 +83,20 @@ def sweeping_in_place(n: int):
 
 
 @case
+def sweeping_in_two_loops(n: int):
+    for i in range(1, N):
+        for j in range(n, N - 1):
+            a[i, j] = a[i - 1, j] + a[i, j - 1] + a[i, j + 1]
+
+
+@case
+def sweeping_whole_rows(n: int):
+    for i in range(1, N):
+        for j in range(1, N):
+            a[i, j] += a[i - 1, j - 1]
+
+
+@case
 def serial_nest(n: int):
     while x[0] < n:
         for i in range(N):

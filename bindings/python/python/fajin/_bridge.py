@@ -62,8 +62,9 @@ class _Kinds(dict[weakref.ref[type], str]):
     def _classify(kind: type) -> str:
         if _is_from("numpy", "ndarray", kind):
             return "array"
-        if any(_is_from("numpy", name, kind) for name in ("integer", "float16", "float32", "bool_")):
-            return "number"
+        for name, number in {"integer": "integer", "float16": "float", "float32": "float", "bool_": "bool"}.items():
+            if _is_from("numpy", name, kind):
+                return number
         if (
             issubclass(kind, (type, types.GenericAlias))
             or kind.__module__ == "typing"

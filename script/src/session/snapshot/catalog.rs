@@ -68,13 +68,18 @@ pub(super) struct Numbers {
 
 impl Catalog {
     pub fn tree(&self, number: usize) -> Result<Arc<Tree>, StorageError> {
-        self.trees[number].tree.upgrade().filter(|tree| tree.usage().is_some()).ok_or(StorageError::Destroyed)
+        self.trees[number].tree.upgrade().filter(|tree| !tree.is_destroyed()).ok_or(StorageError::Destroyed)
     }
 
     /// Each with its number.
     pub fn chosen(&self, choice: Option<&Choice>) -> impl Iterator<Item = (usize, Arc<Tree>)> {
         let trees = self.trees.iter().enumerate().filter_map(|(number, entry)| Some((number, entry.tree.upgrade()?)));
         trees.filter(move |(_, tree)| choice.is_none_or(|choice| choice.has(tree)))
+    }
+
+    /// Those of the data, and of the containers on the way to it.
+    pub fn names(&self) -> impl Iterator<Item = &Path> {
+        self.named.iter().map(|(path, ..)| path)
     }
 
     pub fn parts_in(&self, tree: usize) -> impl Iterator<Item = &Part> {

@@ -162,7 +162,7 @@ impl<'a> Fitting<'a> {
             let tree = own.map(|(own, part)| own.trees[part.tree].tree.upgrade());
             let has_the_field = || catalog.parts.iter().any(|part| part.field.name == name);
             let problem = match tree {
-                Some(Some(tree)) if tree.usage().is_none() => format!("`{name}` has been destroyed"),
+                Some(Some(tree)) if tree.is_destroyed() => format!("`{name}` has been destroyed"),
                 // The program has let go of it, and cannot tell what it holds.
                 Some(_) => continue,
                 None if has_the_field() => format!("the elements of `{name}` have another shape"),

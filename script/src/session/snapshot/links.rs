@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
 
-use super::catalog::{Catalog, scalars_in};
+use super::catalog::scalars_in;
 use super::lineage::Serial;
 use super::naming::Search;
 use crate::Interp;
@@ -14,7 +14,7 @@ use crate::session::path::Step;
 use crate::taichi::data::is_data;
 
 /// Stands for a value in every version: the oldest scalar that it leads to, and in how many steps.
-type Target = (Serial, u32);
+pub(super) type Target = (Serial, u32);
 
 #[derive(Default)]
 pub(super) struct Links {
@@ -25,12 +25,6 @@ pub(super) struct Links {
 
 /// A second name of a field or a container, and the name of the first scalar that it leads to.
 pub type SavedLink = (String, String);
-
-/// Where a restore learns what a name should lead to, from that and what it leads to now.
-type Wishes<'a> = &'a dyn Fn(&Interp, &str, Target) -> Option<Target>;
-
-/// A step from a container, and the value that it had before it was changed.
-pub(super) struct Change(Value, Step, Value);
 
 /// By the addresses of the values.
 fn targets(interp: &mut Interp, found: &[(Path, Value)]) -> FxHashMap<usize, Target> {
@@ -82,103 +76,11 @@ impl Links {
         links
     }
 
-    /// `version` is the one that these are from, and `is_saved` says which scalars the snapshot has.
-    pub fn put_back(&self, interp: &mut Interp, version: u64, is_saved: &dyn Fn(Serial) -> bool) -> Vec<Change> {
-        relink(interp, Some(self), &|interp, name, own| {
-            let is_edited = interp.session.snapshots.lineage.is_edited_since(version, name);
-            self.targets.get(name).copied().filter(|wanted| is_saved(wanted.0) && is_saved(own.0) && !is_edited)
-        })
+    pub fn target(&self, name: &str) -> Option<Target> {
+        self.targets.get(name).copied()
     }
-}
 
-/// For a snapshot of another run, whose text may have been another. So it only undoes exchanges.
-pub(super) fn put_back_by_name(interp: &mut Interp, catalog: &Catalog, links: &[SavedLink]) -> Vec<Change> {
-    let serials = FxHashMap::from_iter(catalog.parts.iter().map(|part| (&*part.name, part.serial)));
-    let links = FxHashMap::from_iter(links.iter().map(|(name, scalar)| (&**name, &**scalar)));
-    relink(interp, None, &|_, name, (_, steps)| Some((*serials.get(links.get(name)?)?, steps)))
-}
-
-/// Without the `saved` links of this run, it only undoes exchanges.
-fn relink(interp: &mut Interp, saved: Option<&Links>, wishes: Wishes) -> Vec<Change> {
-    if interp.session.snapshots.foreign_names.is_some() {
-        return Vec::new();
+    pub fn object(&self, name: &str) -> Option<Value> {
+        self.objects.get(name)?.upgrade().map(Value::Instance)
     }
-    let found = Search::run(interp, &mut |_, _, _, _| {}).found;
-    let (targets, mut values) = (targets(interp, &found), FxHashMap::<Target, Option<&Value>>::default());
-    for (_, value) in &found {
-        let Some(&target) = value.address().and_then(|address| targets.get(&address)) else { continue };
-        // Two containers may have the same oldest scalar.
-        values.entry(target).or_insert(Some(value)).take_if(|known| !known.is(value));
-    }
-    let object_at = |name: &str| Some(Value::Instance(saved?.objects.get(name)?.upgrade()?));
-    let wanted_values = |interp: &Interp, name: &str, owner: &Value, steps: &[Step]| {
-        let mut moved = Vec::new();
-        for step in steps {
-            let Some(value) = interp.step(owner, step) else { continue };
-            let Some(&own) = value.address().and_then(|address| targets.get(&address)) else { continue };
-            if let Some(wanted) = wishes(interp, &step.after(name), own).filter(|wanted| *wanted != own) {
-                moved.push((step, value, own, wanted));
-            }
-        }
-        // A list may have lost or gained items, and a global may be the variable of a loop that is running.
-        let is_free = match owner {
-            Value::Module(_) => saved.is_some() && interp.is_idle(),
-            _ => object_at(name).is_some_and(|saved| saved.is(owner)),
-        };
-        let sources = exchanges(&Vec::from_iter(moved.iter().map(|&(_, _, own, wanted)| (own, wanted))));
-        let found = moved.iter().zip(sources).filter_map(|((step, _, _, wanted), source)| {
-            let elsewhere = || {
-                let is_the_one =
-                    |it: &&Value| is_data(it) || object_at(&step.after(name)).is_some_and(|own| own.is(it));
-                values.get(wanted).copied().flatten().filter(|_| is_free).filter(is_the_one)
-            };
-            Some(((*step).clone(), source.map(|source| &moved[source].1).or_else(elsewhere)?.clone()))
-        });
-        Vec::from_iter(found)
-    };
-    let mut changes = Vec::new();
-    Search::run(interp, &mut |interp, path, owner, steps| {
-        let mut set = |interp: &mut Interp, step: &Step, value| {
-            changes.extend(interp.step(owner, step).map(|earlier| Change(owner.clone(), step.clone(), earlier)));
-            interp.set_step(owner, step, value);
-        };
-        for (step, value) in wanted_values(interp, path.as_str(), owner, steps) {
-            set(interp, &step, value);
-        }
-        // A tuple cannot change, so its owner gets another.
-        for step in steps {
-            let Some(tuple @ Value::Tuple(_)) = interp.step(owner, step) else { continue };
-            let moves = wanted_values(interp, &step.after(path.as_str()), &tuple, &interp.steps_from(&tuple));
-            let Some(mut items) = tuple.with_items(<[Value]>::to_vec).filter(|_| !moves.is_empty()) else { continue };
-            for (step, value) in moves {
-                if let Step::Index(index) = step {
-                    items[index] = value;
-                }
-            }
-            set(interp, step, Value::tuple(items));
-        }
-    });
-    changes
-}
-
-/// Each place has what it holds and what it should. Gives the place that holds that, if they are in a ring.
-fn exchanges(places: &[(Target, Target)]) -> Vec<Option<usize>> {
-    let (mut holders, mut sources) = (FxHashMap::<Target, Vec<usize>>::default(), vec![None; places.len()]);
-    places.iter().enumerate().rev().for_each(|(number, (own, _))| holders.entry(*own).or_default().push(number));
-    for (own, _) in places {
-        let Some(first) = holders.get_mut(own).and_then(Vec::pop) else { continue };
-        let (mut ring, mut wanted) = (vec![first], places[first].1);
-        while let Some(next) = holders.get_mut(&wanted).filter(|_| wanted != *own).and_then(Vec::pop) {
-            ring.push(next);
-            wanted = places[next].1;
-        }
-        if wanted == *own {
-            (0..ring.len()).for_each(|at| sources[ring[at]] = Some(ring[(at + 1) % ring.len()]));
-        }
-    }
-    sources
-}
-
-pub(super) fn undo(interp: &mut Interp, changes: Vec<Change>) {
-    changes.into_iter().rev().for_each(|Change(owner, step, value)| interp.set_step(&owner, &step, value));
 }

@@ -10,6 +10,7 @@ mod generators;
 mod lineage;
 mod links;
 mod naming;
+mod relinking;
 
 use std::sync::Arc;
 
@@ -203,12 +204,12 @@ impl Interp {
                 let changes = match held {
                     Held::Images(own) if own.engine.ptr_eq(&catalog.engine) => {
                         let saved = snapshot.scalars(own);
-                        own.links.put_back(self, own.version, &|serial| saved.contains_key(&serial))
+                        relinking::put_back(self, &catalog, own, &|serial| saved.contains_key(&serial))
                     }
-                    _ => links::put_back_by_name(self, &catalog, &snapshot.links()),
+                    _ => relinking::put_back_by_name(self, &catalog, &snapshot.links()),
                 };
                 let outcome = self.catalog().and_then(|catalog| fitting::restore(self, &catalog, snapshot, misfits));
-                outcome.inspect_err(|_| links::undo(self, changes))?
+                outcome.inspect_err(|_| relinking::undo(self, changes))?
             }
         };
         self.taichi.random.restore(&snapshot.random);

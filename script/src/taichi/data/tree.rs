@@ -193,7 +193,7 @@ impl Trees {
     fn register(&mut self, tree: &Arc<Tree>, draft: &Draft) {
         self.made.count += 1;
         if self.registered.len() >= self.next_sweep {
-            self.registered.retain(|entry| entry.tree.upgrade().is_some_and(|tree| tree.usage().is_some()));
+            self.registered.retain(|entry| entry.tree.upgrade().is_some_and(|tree| !tree.is_destroyed()));
             self.next_sweep = 2 * self.registered.len();
         }
         self.registered.push(Registered {
@@ -227,7 +227,7 @@ impl Trees {
     pub(crate) fn derivatives(&self, kind: Derivative) -> Vec<ScalarField> {
         let mut fields = Vec::new();
         for entry in self.registered.iter().filter(|entry| !entry.derivatives.is_empty()) {
-            let Some(tree) = entry.tree.upgrade().filter(|tree| tree.usage().is_some()) else { continue };
+            let Some(tree) = entry.tree.upgrade().filter(|tree| !tree.is_destroyed()) else { continue };
             fields.extend(entry.derivatives.iter().filter(|(of, _)| *of == kind).map(|&(_, leaf)| tree.field(leaf)));
         }
         fields

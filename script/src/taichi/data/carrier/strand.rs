@@ -85,7 +85,7 @@ pub fn strands(value: &Value) -> Vec<Strand> {
             && let Some(array) = kind.map_or(Some(array.clone()), |kind| array.derivative(kind))
         {
             let (labels, members) = (labels_of(&array.kind.element_type()), array.leaf_views());
-            let (tree_has, is_alive) = ((!array.is_view).then_some(labels.len()), array.view.tree().usage().is_some());
+            let (tree_has, is_alive) = ((!array.is_view).then_some(labels.len()), !array.view.tree().is_destroyed());
             for (number, label) in labels.into_iter().enumerate() {
                 let entry = || {
                     label.entry.iter().fold(View::clone(&array.view), |view, &at| view.picked(array.kind.rank(), at))

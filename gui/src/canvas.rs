@@ -80,6 +80,7 @@ const METHODS: &[Native] = &[
 fn colour(interp: &mut Interp, value: &Value) -> Result<Colour> {
     match value {
         Value::Int(hex) => Ok(of_hex(*hex as u32)),
+        _ if value.is_number() => Ok(of_hex(value.as_float()? as i64 as u32)),
         _ => Ok(colours(interp, value, 1)?[0]),
     }
 }

@@ -83,6 +83,7 @@ const LIBRARIES: &[Library] = &[
     python::OS,
     python::OS_PATH,
     python::PATHLIB,
+    python::PATTERNS,
     python::TEXTWRAP,
     python::WARNINGS,
     python::caller::LIBRARY,

@@ -5,6 +5,7 @@ use fajin_script::session::guest::Value;
 use pyo3::exceptions::PyAttributeError;
 use pyo3::ffi;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyList, PySet, PyString, PyType};
 
 use crate::convert::from_python;
@@ -17,13 +18,21 @@ use crate::proxy::{Any, Proxy};
 pub struct Member {
     name: String,
     ty: Py<Proxy>,
+    /// Set if it is a plain method that the library writes in Python. CPython binds that faster than the engine can.
+    method: Option<Py<PyAny>>,
 }
 
 #[pymethods]
 impl Member {
     #[new]
-    fn new(name: String, ty: Py<Proxy>) -> Self {
-        Self { name, ty }
+    fn new(py: Python<'_>, name: String, ty: Py<Proxy>) -> Self {
+        let is_method = |found: &Any<'_>| {
+            let is_function =
+                found.cast::<Proxy>().is_ok_and(|found| matches!(found.get().value(), Value::Function(_)));
+            matches!(ty.get().value(), Value::Class(class) if is_function && !class.static_names().iter().any(|own| **own == *name))
+        };
+        let method = ty.get().attribute(py, &name).ok().filter(is_method).map(Bound::unbind);
+        Self { name, ty, method }
     }
 
     fn __get__<'py>(
@@ -31,8 +40,12 @@ impl Member {
         instance: &Any<'py>,
         _class: Option<&Bound<'py, PyType>>,
     ) -> PyResult<Any<'py>> {
-        let (py, Self { name, ty }) = (this.py(), this.get());
+        static BIND: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+        let (py, Self { name, ty, method }) = (this.py(), this.get());
         match instance.cast::<Proxy>() {
+            Ok(instance) if let Some(method) = method => {
+                BIND.import(py, "types", "MethodType")?.call1((method, instance))
+            }
             Ok(instance) => instance.get().attribute(py, name).or_else(|error| {
                 // A function of the type, such as `Matrix.identity`, can be reached through a value too.
                 ty.get().attribute(py, name).ok().filter(|_| error.is_instance_of::<PyAttributeError>(py)).ok_or(error)

@@ -60,7 +60,7 @@ fn read(object: &Bound<'_, PyAny>, depth: u32) -> PyResult<Value> {
             .or_else(|_| object.extract::<num_bigint::BigInt>().map(Value::from))?,
         _ if let Ok(float) = object.cast_exact::<PyFloat>() => float.value().into(),
         _ if object.is_none() => Value::None,
-        _ if let Ok(tuple) = object.cast_exact::<PyTuple>() => Value::tuple(read_items(tuple.iter(), depth)?),
+        _ if let Ok(tuple) = object.cast_exact::<PyTuple>() => read_tuple(tuple, depth)?,
         _ if let Ok(proxy) = object.cast::<Proxy>() => proxy.get().value().clone(),
         _ if let Some(kind) = kinds::remembered(object) => read_by_kind(object, kind)?,
         _ if let Ok(float) = object.cast::<PyFloat>() => float.value().into(),
@@ -68,7 +68,7 @@ fn read(object: &Bound<'_, PyAny>, depth: u32) -> PyResult<Value> {
         _ if let Ok(tuple) = object.cast::<PyTuple>()
             && !object.hasattr("_fields")? =>
         {
-            Value::tuple(read_items(tuple.iter(), depth)?)
+            read_tuple(tuple, depth)?
         }
         _ if let Ok(list) = object.cast_exact::<PyList>() => {
             read_container(object, || read_items(list.iter(), depth).map(Value::list))?
@@ -99,6 +99,11 @@ fn read_items<'py>(items: impl Iterator<Item = Bound<'py, PyAny>>, depth: u32) -
         values.push(read(&item, deeper(depth)?)?);
     }
     Ok(values)
+}
+
+fn read_tuple(tuple: &Bound<'_, PyTuple>, depth: u32) -> PyResult<Value> {
+    // A slice's iterator has a length that is trusted, which saves an allocation.
+    Ok(Value::tuple(read_items(tuple.iter(), depth)?.iter_mut().map(std::mem::take)))
 }
 
 fn read_container(object: &Bound<'_, PyAny>, copy: impl FnOnce() -> PyResult<Value>) -> PyResult<Value> {

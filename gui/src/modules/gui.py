@@ -162,7 +162,7 @@ class GUI:
         self._canvas.set_image(heat_map(scalar_field, "plasma", normalize), False)
 
     def circle(self, pos: Any, color: int = _WHITE, radius: float = 1) -> None:
-        self._canvas.stroke(pos, None, radius, int(color))
+        self._canvas.stroke(pos, None, radius, color)
 
     def circles(
         self, pos: Any, radius: Any = 1, color: Any = _WHITE, palette: Any = None, palette_indices: Any = None
@@ -174,13 +174,13 @@ class GUI:
         self._canvas.strokes(pos, None, radius, _hex(color))
 
     def line(self, begin: Any, end: Any, radius: float = 1, color: int = _WHITE) -> None:
-        self._canvas.stroke(begin, end, radius, int(color))
+        self._canvas.stroke(begin, end, radius, color)
 
     def lines(self, begin: Any, end: Any, radius: Any = 1, color: Any = _WHITE) -> None:
         self._canvas.strokes(begin, end, radius, _hex(color))
 
     def triangle(self, a: Any, b: Any, c: Any, color: int = _WHITE) -> None:
-        self._canvas.triangle(a, b, c, int(color))
+        self._canvas.triangle(a, b, c, color)
 
     def triangles(self, a: Any, b: Any, c: Any, color: Any = _WHITE) -> None:
         self._canvas.triangles(a, b, c, _hex(color))

@@ -4,6 +4,7 @@
 //! than [`limits::NESTING`].
 
 mod expression;
+mod patterns;
 mod scope;
 mod statement;
 mod tree;

@@ -44,7 +44,7 @@ struct Block {
 }
 
 impl FunctionScope {
-    fn new_slot(&mut self) -> u32 {
+    pub fn new_slot(&mut self) -> u32 {
         self.slot_count += 1;
         self.slot_count - 1
     }
@@ -200,6 +200,18 @@ impl<'t> Visitor<'t> for Bindings<'t> {
 
     fn visit_comprehension(&mut self, clause: &'t ast::Comprehension) {
         clause.ifs.iter().for_each(|condition| self.visit_expr(condition));
+    }
+
+    fn visit_pattern(&mut self, pattern: &'t ast::Pattern) {
+        match pattern {
+            ast::Pattern::MatchAs(ast::PatternMatchAs { name, .. })
+            | ast::Pattern::MatchStar(ast::PatternMatchStar { name, .. })
+            | ast::Pattern::MatchMapping(ast::PatternMatchMapping { rest: name, .. }) => {
+                self.assigned.extend(name.as_deref())
+            }
+            _ => {}
+        }
+        with_stack(|| visitor::walk_pattern(self, pattern));
     }
 
     fn visit_alias(&mut self, alias: &'t ast::Alias) {

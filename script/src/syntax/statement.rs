@@ -108,7 +108,7 @@ impl Lowering<'_> {
             },
             S::For(_) | S::With(_) | S::FunctionDef(_) => return self.unsupported(stmt, "`async`"),
             S::Try(_) => return self.unsupported(stmt, "`except*`"),
-            S::Match(_) => return self.unsupported(stmt, "`match`"),
+            S::Match(s) => self.matching(s)?,
             S::TypeAlias(_) => return self.unsupported(stmt, "`type` statements"),
             S::IpyEscapeCommand(_) => return self.unsupported(stmt, "IPython commands"),
         })

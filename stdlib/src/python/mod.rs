@@ -56,6 +56,7 @@ pub const OPERATOR: Library = in_python("operator", source!("python/operator.py"
 pub const OS: Library = in_python("os", source!("python/os.py"));
 pub const OS_PATH: Library = in_python("os.path", source!("python/os_path.py"));
 pub const PATHLIB: Library = in_python("pathlib", source!("python/pathlib.py"));
+pub const PATTERNS: Library = in_python("_patterns", source!("python/patterns.py"));
 pub const TEXTWRAP: Library = in_python("textwrap", source!("python/textwrap.py"));
 pub const WARNINGS: Library = in_python("warnings", source!("python/warnings.py"));
 

@@ -77,12 +77,14 @@ impl Shapes for Placed<'_> {
                 },
             );
         }
+        let per_run = along.x.recip();
         let heights = |[left, right]: [f32; 2]| {
             let height = |x: f32, otherwise| {
-                from.y + along.y * if along.x == 0.0 { otherwise } else { ((x - from.x) / along.x).clamp(0.0, 1.0) }
+                from.y
+                    + along.y * if per_run.is_finite() { ((x - from.x) * per_run).clamp(0.0, 1.0) } else { otherwise }
             };
-            let (one, other) = (height(left - radius, 0.0), height(right + radius, 1.0));
-            [one.min(other) - radius, one.max(other) + radius]
+            let ends = Vec2::new(height(left - radius, 0.0), height(right + radius, 1.0));
+            [ends.min_element() - radius, ends.max_element() + radius]
         };
         let toward = along / along.length_squared().max(f32::MIN_POSITIVE);
         tile.each_block(

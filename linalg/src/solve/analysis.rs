@@ -49,12 +49,6 @@ impl Panel<'_> {
         self.first_column..self.first_column + self.width
     }
 
-    /// Its own columns, and then those below.
-    #[inline(always)]
-    pub fn rows(&self) -> impl Iterator<Item = usize> {
-        self.columns().chain(self.below.iter().map(|&row| row as usize))
-    }
-
     /// Where a value is. Both are counted within the panel.
     pub fn place(&self, row: usize, column: usize) -> usize {
         self.first_value + column * self.height() + row
@@ -66,10 +60,6 @@ impl Panel<'_> {
 }
 
 impl Analysis {
-    pub fn tallest(&self) -> usize {
-        self.panels().map(|panel| panel.height()).max().unwrap_or(0)
-    }
-
     pub fn of(interp: &Interp, pattern: &Arc<Pattern>, ordering: Ordering, is_symmetric: bool) -> Result<Self> {
         let (size, order) = (pattern.width, ordering.apply(interp, pattern)?);
         let reordered = || pattern.positions().map(|position| position.map(|index| order.steps[index] as usize));

@@ -9,7 +9,6 @@ pub mod iterative;
 mod ordering;
 mod panels;
 mod pivoting;
-mod substitution;
 mod update;
 mod vector;
 

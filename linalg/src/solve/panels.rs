@@ -10,9 +10,8 @@ use fajin_script::{Interp, Result};
 
 use super::NONE;
 use super::analysis::{Analysis, Panel};
-use super::substitution::{self, Factors};
 use super::update::{Multiplier, Update};
-use super::vector::{add_scaled, largest};
+use super::vector::{add_scaled, dot, largest};
 use crate::matrix::Matrix;
 use crate::memory::{collected, filled};
 
@@ -44,9 +43,13 @@ impl Panels {
         let scales = collected(interp, analysis.order.unknowns.iter().map(scale))?;
         let mut panels = Self { analysis: analysis.clone(), values, upper, pivots: filled(interp, scales.len(), 0.0)? };
         let multiplier = Multiplier::new(interp, analysis.panels().map(|panel| panel.width).max().unwrap_or(0))?;
-        let in_order = collected(interp, 0..analysis.tallest() as u32)?;
+        let in_order = collected(interp, 0..panels.tallest() as u32)?;
         Elimination { interp, panels: &mut panels, multiplier, scales, null, in_order }.run(analysis)?;
         Ok(panels)
+    }
+
+    fn tallest(&self) -> usize {
+        self.analysis.panels().map(|panel| panel.height()).max().unwrap_or(0)
     }
 
     /// Where each factor that is kept starts, and where its partner does.
@@ -55,9 +58,37 @@ impl Panels {
     }
 
     pub fn solve(&self, interp: &Interp, right: &[f64]) -> Result<Vec<f64>> {
-        let (lower, upper) = (&self.values[..], &self.values[self.upper..]);
-        substitution::solve(interp, &self.analysis, Factors { lower, pivots: &self.pivots, upper }, right)
+        let order = &self.analysis.order;
+        let mut x = collected(interp, order.unknowns.iter().map(|&unknown| right[unknown as usize]))?;
+        let mut buffer = filled(interp, self.tallest(), 0.0)?;
+        for panel in self.analysis.panels() {
+            interp.poll_stop()?;
+            let own = gather(&panel, &x, &mut buffer);
+            for column in 0..panel.width {
+                let (done, rest) = own.split_at_mut(column + 1);
+                add_scaled(rest, -done[column], &self.values[panel.under_diagonal(column)]);
+            }
+            x[panel.columns()].copy_from_slice(&own[..panel.width]);
+            panel.below.iter().zip(&own[panel.width..]).for_each(|(&row, &value)| x[row as usize] = value);
+        }
+        for panel in self.analysis.panels().rev() {
+            interp.poll_stop()?;
+            let own = gather(&panel, &x, &mut buffer);
+            for (column, &pivot) in self.pivots[panel.columns()].iter().enumerate().rev() {
+                let known = dot(&own[column + 1..], &self.values[self.upper..][panel.under_diagonal(column)]);
+                own[column] = if pivot == 0.0 { 0.0 } else { own[column] / pivot - known };
+            }
+            x[panel.columns()].copy_from_slice(&own[..panel.width]);
+        }
+        collected(interp, order.steps.iter().map(|&step| x[step as usize]))
     }
+}
+
+/// The components of a vector for the rows of a panel.
+fn gather<'a>(panel: &Panel, vector: &[f64], buffer: &'a mut [f64]) -> &'a mut [f64] {
+    buffer[..panel.width].copy_from_slice(&vector[panel.columns()]);
+    buffer[panel.width..].iter_mut().zip(panel.below).for_each(|(cell, &row)| *cell = vector[row as usize]);
+    &mut buffer[..panel.height()]
 }
 
 struct Elimination<'a> {
@@ -101,7 +132,8 @@ impl Elimination<'_> {
         let mut waiting = Waiting { firsts: list()?, nexts: list()?, passed: list()? };
         let (mut own_rows, mut rows) = (filled(interp, self.scales.len(), 0)?, Vec::new());
         for (number, target) in analysis.panels().enumerate() {
-            target.rows().enumerate().for_each(|(own, row)| own_rows[row] = own as u32);
+            let all_rows = target.columns().chain(target.below.iter().map(|&row| row as usize));
+            all_rows.enumerate().for_each(|(own, row)| own_rows[row] = own as u32);
             while let Some(earlier) = waiting.take(number) {
                 let (source, passed) = (analysis.panel(earlier), waiting.passed[earlier] as usize);
                 rows.clear();

@@ -1,16 +1,18 @@
 //! Arithmetic on dense vectors.
 
-/// It sums in eight partials, so that it can be vectorised and still has one order.
+/// It sums in eight partials, so that it can be vectorised and still has one order. It goes from the end, as back
+/// substitution goes through its factor, so that the CPU sees one stream to fetch ahead in.
 #[inline(always)]
 pub fn dot(left: &[f64], right: &[f64]) -> f64 {
-    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<8>(), right.as_chunks::<8>());
+    let ((left_rest, left), (right_rest, right)) = (left.as_rchunks::<8>(), right.as_rchunks::<8>());
     let mut sums = [0.0; 8];
-    for (left, right) in left.iter().zip(right) {
+    for (left, right) in left.iter().zip(right).rev() {
         for lane in 0..8 {
             sums[lane] += left[lane] * right[lane];
         }
     }
-    left_rest.iter().zip(right_rest).fold(sums.iter().sum(), |sum: f64, (a, b)| sum + a * b)
+    let [a, b, c, d] = [0, 1, 2, 3].map(|lane| sums[lane] + sums[lane + 4]);
+    left_rest.iter().zip(right_rest).rev().map(|(a, b)| a * b).sum::<f64>() + ((a + c) + (b + d))
 }
 
 /// `target += factor * source`

@@ -39,7 +39,7 @@ fn with_no_display_the_error_suggests_the_flags() {
     assert!(
         status == 1
             && printed.contains("--> main.py:4:7")
-            && printed.contains("`fajin run --frames N`, and `--out PATH`"),
+            && printed.contains("`--frames N` runs a program with no window"),
         "{printed}"
     );
     assert_eq!(Project::new("ti.GUI(show_gui=False).show()").run(&[]), (0, String::new()));

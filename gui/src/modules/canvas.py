@@ -20,7 +20,7 @@ class Canvas:
         self._shapes: list[tuple[Any, bool]] = []
         self._stage = None
         self._has_background = self._has_depths = False
-        # A hidden window needs no `show`. Its frame ends once it has been read, and is then changed or read that way again.
+        # A hidden window needs no `show`. Once its frame has been read, a change or the same picture again starts the next.
         self._reads: set[str] = set()
 
     def set_background_color(self, color: Any) -> None:
@@ -83,7 +83,7 @@ class Canvas:
             self._end_frame()
 
     def _read(self, way: str) -> Any:
-        if way in self._reads:
+        if way in self._reads and way != "depths":
             self._end_frame()
         self._draw_shapes()
         if self._screen.is_hidden:

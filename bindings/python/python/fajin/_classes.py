@@ -48,7 +48,7 @@ class Object(_native.Value):
 
     _type: _native.Value
 
-    __new__ = staticmethod(_native.new)
+    __new__ = staticmethod(_native.new)  # type: ignore[assignment]
     __init__ = _native.Value._initialise
 
     def __dir__(self) -> list[str]:

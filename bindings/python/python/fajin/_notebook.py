@@ -96,7 +96,7 @@ def _table(data: Any, shape: tuple[int, ...]) -> str:
             return "{" + ", ".join(f"{name}: {text(member, index)}" for name, member in cells.items()) + "}"
         return str(cells[index])
 
-    cells, (rows, columns) = data.to_numpy(), [*map(shown, shape), [0], [0]][:2]
+    cells, (rows, columns) = data.to_numpy(), map(shown, (*shape, 1, 1)[:2])
     lines = []
     for row in rows:
         texts = ["…" if row is None or at is None else text(cells, (row, at)[: len(shape)]) for at in columns]

@@ -5,6 +5,7 @@ import inspect
 import sys
 from collections.abc import Iterator
 from types import CodeType
+from typing import Any
 
 import fajin
 
@@ -25,7 +26,7 @@ def lines_of(code: CodeType) -> tuple[list[str], int]:
 
 def _texts_without_files() -> Iterator[str]:
     """The body of a cell such as `%%time`, and the argument of `python -c`."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    shell: Any = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     for cell in shell.history_manager.input_hist_raw[-1:] if shell else []:
         while cell.lstrip().startswith("%%"):
             cell = cell.lstrip().partition("\n")[2]

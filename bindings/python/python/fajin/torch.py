@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-import torch
+import torch  # type: ignore[import-not-found, unused-ignore]
 
 import fajin
 from fajin import _native
@@ -78,7 +78,7 @@ def _tracked(value: Any, is_needed: bool) -> Any:
     return value.detach().requires_grad_(is_needed and value.is_floating_point())
 
 
-class _Call(torch.autograd.Function):
+class _Call(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     @staticmethod
     def forward(ctx: Any, call: tuple[Any, dict[str, torch.Tensor], list[str], bool], *values: Any) -> Any:
         kernel, outputs, names, is_recorded = call
@@ -106,8 +106,9 @@ class _Call(torch.autograd.Function):
             raise RuntimeError("a kernel has first derivatives only, so its backward pass cannot `create_graph`")
         _ = ctx.saved_tensors
         inputs = [own.grad if isinstance(own, torch.Tensor) else None for own in ctx.inputs]
-        for gradient in filter(lambda own: own is not None, inputs):
-            gradient.zero_()
+        for gradient in inputs:
+            if gradient is not None:
+                gradient.zero_()
         for output, gradient in zip(ctx.outputs, gradients, strict=True):
             if output.grad is not None:
                 output.grad.copy_(gradient)

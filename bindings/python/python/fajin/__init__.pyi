@@ -931,8 +931,7 @@ def tan(x: Any, /) -> Any:
     'The tangent of an angle in radians.'
 def tanh(x: Any, /) -> Any:
     'The hyperbolic tangent.'
-def template() -> Any:
-    'Annotates a parameter that takes a field or a Python value itself.'
+template: TypeAlias = Any
 def tensor(data: Any, dtype: Any = ..., names: Any = ...) -> Ndarray:
     'Copies data into a new ndarray.'
 u1: TypeAlias = Any

@@ -37,7 +37,9 @@ class differentiable:
         self._makers = {name: _maker(name, how, whole, inputs) for name, how in outputs.items()}
         if not outputs:
             raise TypeError("name at least one parameter that the kernel writes, as in `differentiable(kernel, y='x')`")
-        self._by_value = [name for name, own in inputs.parameters.items() if type(own.annotation) is type(fajin.f32)]
+        self._by_value = [
+            name for name, own in inputs.parameters.items() if isinstance(own.annotation, type(fajin.f32))
+        ]
         self.__signature__, self.__name__, self.__doc__ = inputs, kernel.__name__, kernel.__doc__
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:

@@ -44,8 +44,7 @@ def sparse_matrix_builder() -> Any:
     'Annotates a parameter that takes a field or a Python value itself.'
 def struct(**members: Any) -> Any:
     'The type of a struct, from the types of its members.'
-def template() -> Any:
-    'Annotates a parameter that takes a field or a Python value itself.'
+template: TypeAlias = Any
 def tensor(shape: Any = ..., dtype: Any = ..., ndim: Any = ...) -> Any:
     'The type of an element with any number of axes.'
 texture: Any

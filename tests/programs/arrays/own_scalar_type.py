@@ -1,4 +1,4 @@
-"""Under a type of vectors or matrices, a NumPy array keeps its scalar type."""
+"""Under a type of vectors or matrices, a NumPy array keeps the width of its numbers."""
 import numpy as np
 import taichi as ti
 
@@ -15,7 +15,17 @@ def move(points: ti.types.ndarray(dtype=ti.math.vec2)):
     points[0] += last(points)
 
 
-for rows, dtype in ([[1, 2], [1e-12, 0.5]], np.float64), ([[1, 2], [1e-12, 0.5]], np.float32), ([[1, 2], [2**40, 3]], np.int64):
+for rows, dtype in ([[1, 2], [1e-12, 0.5]], np.float64), ([[1, 2], [1e-12, 0.5]], np.float32):
     points = np.array(rows, dtype)
     move(points)
     print(points[0].tolist())
+
+
+@ti.kernel
+def double(pairs: ti.types.ndarray(dtype=ti.math.ivec2)):
+    pairs[0] *= 2
+
+
+pairs = np.array([[2**40, 3]])
+double(pairs)
+print(pairs[0].tolist())

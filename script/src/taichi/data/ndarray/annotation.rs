@@ -239,8 +239,8 @@ impl ArrayAnnotation {
         Ndarray::create(interp, element, Args { keywords: &keywords, ..Args::new(&[shape]) })
     }
 
-    /// As in Taichi, a type of vectors or matrices gives another library's array only their shape: programs write `vec3`
-    /// and pass doubles. A host's buffer is held to all of it.
+    /// As in Taichi, a type of vectors or matrices leaves the width of its numbers to another library's array: programs
+    /// write `vec3` and pass doubles. A host's buffer is held to all of it.
     fn kind_of_memory(
         &self,
         interp: &Interp,
@@ -249,8 +249,11 @@ impl ArrayAnnotation {
         view: &View,
     ) -> Result<ArrayKind> {
         let mut kind = self.divide(interp, parameter, element, view)?;
-        let differs = element.and_then(|element| element.scalar).is_some_and(|scalar| scalar != kind.scalar);
-        kind.overrules_annotation = differs && kind.element.is_some() && !view.is_lent();
+        let differs_in_width =
+            |scalar: ScalarType| scalar != kind.scalar && scalar.is_float() == kind.scalar.is_float();
+        kind.overrules_annotation = element.and_then(|element| element.scalar).is_some_and(differs_in_width)
+            && kind.element.is_some()
+            && !view.is_lent();
         Ok(kind)
     }
 

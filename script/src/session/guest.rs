@@ -35,8 +35,7 @@ impl Interp {
 
 /// Of a function that is written in Python: each name, the name of its kind in `inspect`, and any default.
 pub fn parameters_of(function: &Value) -> Option<Vec<(Name, &'static str, Option<Value>)>> {
-    let function =
-        if let Value::Function(function) = function { function } else { function.as_object()?.function()? };
+    let function = function.function()?;
     let parameters = function.code.parameters.iter().zip(&function.defaults).map(|(parameter, default)| {
         let kind = match parameter.kind {
             ParameterKind::PositionalOnly => "POSITIONAL_ONLY",

@@ -21,10 +21,9 @@ fn describe(interp: &mut Interp, subject: &Value) -> Result<String> {
         Value::Native(native) => return Ok(native.doc.replace('\n', "\n    ")),
         Value::Method(method) => return interp.deeper(|interp| describe(interp, &method.function)),
         Value::Builtin(ty) => return describe_builtin(interp, ty),
-        Value::Function(function) => signature(&function.code),
         Value::Module(id) => format!("module {}", interp.module(*id).name),
         Value::Class(class) => format!("class {}", class.full_name()),
-        Value::Object(object) if let Some(function) = object.function() => signature(&function.code),
+        _ if let Some(function) = subject.function() => signature(&function.code),
         _ => return interp.type_of(subject).and_then(|ty| describe(interp, &ty)),
     };
     let doc = interp.optional_attribute(subject, "__doc__")?.unwrap_or_default();

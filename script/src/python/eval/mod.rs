@@ -14,6 +14,7 @@ mod exception;
 mod expression;
 mod frame;
 mod generator;
+mod import;
 mod key;
 mod module;
 mod namespace;

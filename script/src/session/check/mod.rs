@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use self::overview::Overview;
 pub(crate) use self::survey::Survey;
-use super::reload::{Census, function_in};
+use super::reload::Census;
 use crate::python::value::Value;
 use crate::source::Location;
 use crate::taichi::kernel::{Kernel, Trial};
@@ -78,7 +78,7 @@ impl Interp {
         }
         let (mut findings, mut read) = (Vec::new(), FxHashSet::default());
         for value in &values {
-            let Some(function) = function_in(value).filter(|function| !function.code.source.is_library) else {
+            let Some(function) = value.function().filter(|function| !function.code.source.is_library) else {
                 continue;
             };
             let receivers =

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::{Finding, Overview};
 use crate::python::eval::{BUILTINS, ModuleId, Values, match_arguments};
 use crate::python::value::{Args, Function, Value};
-use crate::session::reload::{Mark, function_in};
+use crate::session::reload::Mark;
 use crate::source::Span;
 use crate::syntax::{Call, Code, Expr, ExprKind, Piece, Role, Slot, Stmt, StmtKind};
 use crate::taichi::data::Field;
@@ -67,7 +67,7 @@ impl Overview {
         reader.pending.push((callable.clone(), receiver.cloned(), false));
         let mut read = FxHashSet::default();
         while let Some((callable, receiver, is_guarded)) = reader.pending.pop() {
-            let Some(function) = function_in(&callable).filter(|it| !it.code.source.is_library) else { continue };
+            let Some(function) = callable.function().filter(|it| !it.code.source.is_library) else { continue };
             let (code, module) = (&*function.code, function.module);
             if read.insert((Arc::as_ptr(&function.code), is_guarded)) {
                 reader.reach.lacks_receiver |= receiver.is_none() && matches!(code.role, Role::Method);

@@ -2,7 +2,6 @@
 
 use fajin_vm::ScalarType;
 
-use super::picture::function_in;
 use crate::python::value::Value;
 use crate::session::{Parameter, Path};
 use crate::source::Name;
@@ -46,7 +45,7 @@ impl Calls {
     fn of(interp: &mut Interp, path: &Path) -> Result<Self> {
         let callee = interp.callee(path)?;
         let skipped = callee.receiver.iter().len();
-        let Some(function) = function_in(&callee.function) else {
+        let Some(function) = callee.function.function() else {
             return Ok(Self {
                 parameters: Vec::new(),
                 required: 0,
@@ -214,7 +213,7 @@ impl Interface {
             false => error!(RuntimeError, "the host uses `{name}`, which would no longer serve it: {problem}")
                 .with_help("if the host has changed too, it must first say that it has stopped using that name"),
         };
-        match interp.callee(path).ok().as_ref().and_then(|callee| function_in(&callee.function)) {
+        match interp.callee(path).ok().as_ref().and_then(|callee| callee.function.function()) {
             Some(function) => error.with_trace(Vec::from_iter(function.code.start())),
             None => error,
         }

@@ -8,7 +8,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::picture::{Census, Entry, Kind, Mark, Node, Picture, Slot, each_entry, function_in};
+use super::census::{Census, Entry, each_entry};
+use super::picture::{Kind, Mark, Node, Picture, Slot};
 use super::report::{Change, Outcome, Subject};
 use super::translation::Translator;
 use crate::python::value::{Set, Value};
@@ -279,7 +280,7 @@ pub fn write(interp: &mut Interp, owner: &Value, Entry { slot, key, .. }: &Entry
         (Value::Class(class), Slot::Name(name), None) => drop(class.attributes.remove(name)),
         (_, Slot::Name(name), value) => {
             let own = if let Value::Instance(instance) = owner { Some(&instance.attributes) } else { None };
-            let Some(attributes) = own.or(function_in(owner).map(|function| &function.attributes)) else {
+            let Some(attributes) = own.or(owner.function().map(|function| &function.attributes)) else {
                 return Ok(());
             };
             match value {
@@ -287,7 +288,7 @@ pub fn write(interp: &mut Interp, owner: &Value, Entry { slot, key, .. }: &Entry
                 None => drop(attributes.lock().remove(name)),
             }
         }
-        (_, Slot::Cell(name), value) if let Some(cell) = function_in(owner).and_then(|it| it.cell(name)) => {
+        (_, Slot::Cell(name), value) if let Some(cell) = owner.function().and_then(|it| it.cell(name)) => {
             *cell.lock() = value
         }
         (Value::Dict(dict), Slot::Key(_), value) => match (interp.key(key)?, value) {

@@ -1,6 +1,6 @@
 //! Loads a version of a program beside the one that is running, and replaces that only if all goes well.
 //!
-//! 1. The new version runs its module scope, on memory of its own, and a `picture` is taken of what that leaves.
+//! 1. The new version runs its module scope, on memory of its own, and a `census` takes a `picture` of what that leaves.
 //! 2. `twins` pairs its values with those that the old module scope made, and `merge` brings in what the program has
 //!    changed since, through `translation`.
 //! 3. It must serve the host's `interface`, pass a `rehearsal` of the calls in use, and have no new error in a check.
@@ -8,6 +8,7 @@
 //!
 //! Invariant: the old version loses nothing until the last step, which cannot fail once it has begun to take.
 
+mod census;
 mod claims;
 mod interface;
 mod members;
@@ -24,10 +25,11 @@ use std::collections::hash_map::Entry;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(super) use self::census::Census;
 use self::claims::Claims;
 pub use self::interface::{Interface, Reliance};
 use self::merge::Merge;
-pub(super) use self::picture::{Census, Mark, function_in};
+pub(super) use self::picture::Mark;
 use self::picture::{Kind, Picture};
 use self::recipes::Recipes;
 use self::rehearsal::Rehearsal;

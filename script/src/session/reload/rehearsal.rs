@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::picture::Census;
+use super::census::Census;
 use super::translation::Translator;
 use crate::python::value::Value;
 use crate::session::check::Overview;

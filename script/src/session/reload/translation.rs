@@ -6,9 +6,10 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::census::{Census, each_entry};
 use super::members;
 use super::merge::write;
-use super::picture::{Census, Kind, Mark, Picture, each_entry, function_in};
+use super::picture::{Kind, Mark, Picture};
 use super::twins::Twins;
 use crate::python::builtins::FrozenSet;
 use crate::python::eval::ModuleId;
@@ -53,7 +54,7 @@ impl<'a> Translator<'a> {
         let carrier = Carrier::new(new, &pairs)?;
         let (mut cells, mut types, mut replaced) = (IndexMap::default(), Vec::new(), FxHashSet::default());
         for [before, after] in &pairs {
-            if let (Some(before), Some(after)) = (function_in(before), function_in(after)) {
+            if let (Some(before), Some(after)) = (before.function(), after.function()) {
                 for (capture, cell) in before.code.captures.iter().zip(&before.cells) {
                     cells.extend(after.cell(&capture.name).map(|twin| (Arc::as_ptr(cell).addr(), twin.clone())));
                 }
@@ -193,7 +194,7 @@ impl<'a> Translator<'a> {
                 Value::Instance(Arc::new(Instance { class, attributes: Mutex::default(), stands_in_for: None }))
             }
             Value::Class(class) => self.blank_class(new, class)?,
-            _ if let Some(function) = function_in(value) => {
+            _ if let Some(function) = value.function() => {
                 let plain = [self.blank_function(new, function)?];
                 match (value.downcast::<Kernel>(), value.downcast::<Func>()) {
                     (Some(kernel), _) => {

@@ -1,6 +1,6 @@
 //! Linear algebra on small matrices. It is written on the evaluator's operators, so it serves both scopes.
 
-use super::{Matrix, Part, Shape, elimination};
+use super::{Matrix, Part, Shape, elimination, on_entries};
 use crate::python::eval::Values;
 use crate::python::value::{Args, Native, Value};
 use crate::syntax::Operator::{self, Add, Div, Mul, Sub};
@@ -208,48 +208,6 @@ fn fill(interp: &mut Interp, args: Args) -> Result<Value> {
         _ => interp.store(target, value),
     }
     .map(Value::from)
-}
-
-/// An operator on entries of matrices. Where Python's floats raise an error, these give infinity or NaN as NumPy's do.
-pub fn on_entries(interp: &mut Interp, op: Operator, a: &Value, b: &Value) -> Result<Value> {
-    let is_real = op == Div || a.is_float() || b.is_float();
-    if !(is_real && a.is_number() && b.is_number()) {
-        return interp.binary(op, a, b);
-    }
-    match (op, a.as_float()?, b.as_float()?) {
-        (Div | Operator::FloorDiv, a, zero @ 0.0) => Ok((a / zero).into()),
-        (Operator::Mod, _, 0.0) => Ok(f64::NAN.into()),
-        (Operator::Pow, base, exponent) => Ok(libm::pow(base, exponent).into()),
-        _ => interp.binary(op, a, b),
-    }
-}
-
-/// The commonest arithmetic outside kernels, at a fraction of the cost: floats in a matrix, with more of them or a number.
-pub fn on_floats(op: Operator, left: &Value, right: &Value) -> Option<Value> {
-    let shape = match (left, right) {
-        (Value::Matrix(a), Value::Matrix(b)) if a.shape == b.shape => a.shape,
-        (Value::Matrix(matrix), Value::Float(_) | Value::Int(_))
-        | (Value::Float(_) | Value::Int(_), Value::Matrix(matrix)) => matrix.shape,
-        _ => return None,
-    };
-    let mut room = [[0.0; 16]; 2];
-    for (floats, operand) in room.iter_mut().zip([left, right]) {
-        match operand {
-            Value::Matrix(matrix) => matrix.copy_floats(floats.get_mut(..shape.count())?)?,
-            number => floats.fill(number.as_float().ok()?),
-        }
-    }
-    let mut entries = Values::new();
-    for (a, b) in room[0].iter().zip(&room[1]).take(shape.count()) {
-        entries.push(Value::Float(match op {
-            Operator::Add => a + b,
-            Operator::Sub => a - b,
-            Operator::Mul => a * b,
-            Div => a / b,
-            _ => return None,
-        }));
-    }
-    Some(Matrix::of_one_type(shape, entries).into())
 }
 
 /// `a @ b`. A vector is a row on the left and a column on the right.

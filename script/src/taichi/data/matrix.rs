@@ -231,26 +231,3 @@ impl Object for Matrix {
         self.contents.own_values()
     }
 }
-
-impl Interp {
-    /// Applies an operation on scalars to each entry. A scalar operand goes with every entry of the others.
-    pub fn elementwise<const N: usize>(
-        &mut self,
-        operands: [&Value; N],
-        mut operation: impl FnMut(&mut Self, [&Value; N]) -> Result<Value>,
-    ) -> Result<Value> {
-        let (mut shape, mut columns) = (None, [const { None }; N]);
-        for (column, operand) in columns.iter_mut().zip(operands) {
-            let Some((found, entries)) = Matrix::parts_of(operand)? else { continue };
-            if let Some(first) = shape.replace(found).filter(|&first| first != found) {
-                bail!(TypeError, "the shapes do not match: a {first} and a {found}");
-            }
-            *column = Some(Matrix::new(self, found, entries)?.entries());
-        }
-        let Some(shape) = shape else { return operation(self, operands) };
-        Matrix::from_fn(self, shape, |interp, row, column| {
-            let position = row * shape.columns() + column;
-            operation(interp, std::array::from_fn(|n| columns[n].as_ref().map_or(operands[n], |all| &all[position])))
-        })
-    }
-}

@@ -24,7 +24,7 @@ const MOST_PARTS: usize = 1024;
 
 #[derive(Default)]
 pub struct Premises {
-    owners: FxHashMap<OwnerKey, (Owner, FxHashMap<Name, Picture>)>,
+    owners: FxHashMap<OwnerKey, (Owner, FxHashMap<Name, Parts>)>,
     is_incomplete: bool,
 }
 
@@ -42,8 +42,10 @@ enum Owner {
     Cell(Weak<Mutex<Option<Value>>>),
 }
 
-/// The parts of a value in order, or none for a name that is missing. `None` if they cannot all be seen.
-type Picture = Option<Vec<TemplateKey>>;
+/// The parts of a value in order, which are none for a name that is missing. `None` if they cannot all be seen.
+///
+/// They are compared exactly. The hashes in a reload's picture would not do: a collision would keep stale code.
+type Parts = Option<Vec<TemplateKey>>;
 
 impl Owner {
     /// Runs no code of the program's. `None` if the owner has died, and so cannot be read again.
@@ -102,21 +104,21 @@ impl Premises {
         }
         let (owner, names) = self.owners.entry(key).or_insert_with(|| (owner(), FxHashMap::default()));
         if !names.contains_key(name) {
-            names.insert(name.into(), picture(owner.read(interp, name).iter().flatten().flatten()));
+            names.insert(name.into(), parts_of(owner.read(interp, name).iter().flatten().flatten()));
         }
     }
 
     pub fn still_hold(&self, interp: &Interp) -> bool {
-        let holds = |(owner, names): &(Owner, FxHashMap<Name, Picture>)| {
-            names
-                .iter()
-                .all(|(name, before)| owner.read(interp, name).is_none_or(|now| shows(before, now.iter().flatten())))
+        let holds = |(owner, names): &(Owner, FxHashMap<Name, Parts>)| {
+            names.iter().all(|(name, before)| {
+                owner.read(interp, name).is_none_or(|now| are_the_parts_of(before, now.iter().flatten()))
+            })
         };
         !self.is_incomplete && self.owners.values().all(holds)
     }
 }
 
-fn picture<'v>(values: impl IntoIterator<Item = &'v Value>) -> Picture {
+fn parts_of<'v>(values: impl IntoIterator<Item = &'v Value>) -> Parts {
     let mut parts = Vec::new();
     let mut add = |part: &Value| {
         parts.push(TemplateKey::of(part));
@@ -125,14 +127,14 @@ fn picture<'v>(values: impl IntoIterator<Item = &'v Value>) -> Picture {
     values.into_iter().all(|value| each_part(value, 0, &mut add)).then_some(parts)
 }
 
-fn shows<'v>(picture: &Picture, values: impl IntoIterator<Item = &'v Value>) -> bool {
-    let Some(mut parts) = picture.as_ref().map(|parts| parts.iter()) else { return false };
+fn are_the_parts_of<'v>(known: &Parts, values: impl IntoIterator<Item = &'v Value>) -> bool {
+    let Some(mut parts) = known.as_ref().map(|parts| parts.iter()) else { return false };
     let mut is_next = |part: &Value| parts.next().is_some_and(|before| before.matches(part));
     values.into_iter().all(|value| each_part(value, 0, &mut is_next)) && parts.next().is_none()
 }
 
-/// Stops, and is false, where `visit` is or where a value may change unseen. What has names counts as one part, since
-/// each read of those is noted by itself.
+/// Visits a value and all that is in it. It stops and gives false if `visit` does, or at a value that may change unseen.
+/// An instance, a class or a module is one part, since each read of an attribute is noted by itself.
 fn each_part(value: &Value, depth: usize, visit: &mut dyn FnMut(&Value) -> bool) -> bool {
     const DEEPEST: usize = 8;
     let inner: SmallVec<[Value; 16]> = match value {

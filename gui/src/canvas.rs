@@ -13,6 +13,12 @@ use crate::{images, scene};
 
 pub struct Canvas(pub Mutex<Picture>);
 
+impl Canvas {
+    pub fn of(value: &Value) -> Result<&Self> {
+        value.downcast().ok_or_else(|| value.expected("a canvas"))
+    }
+}
+
 pub const FUNCTIONS: &[Native] = &[
     Native::new("Canvas", |interp, args| blank(interp, args).map(|picture| Value::object(Canvas(Mutex::new(picture))))),
     Native::new("colour_map", colour_map),

@@ -77,7 +77,7 @@ fn open(interp: &mut Interp, args: Args) -> Result<Value> {
     if state.lock().limit.is_some() {
         return Ok(Value::None);
     }
-    let size = canvas.downcast::<Canvas>().ok_or_else(|| canvas.expected("a canvas"))?.0.lock().size();
+    let size = Canvas::of(canvas)?.0.lock().size();
     let position = if position.is_none() { None } else { Some(leading(interp, position)?) };
     Window::open(Request { title: interp.str(title)?, size, fills_screen: interp.truth(fills_screen)?, position })
         .map(Value::object)
@@ -94,7 +94,7 @@ fn viewer(interp: &mut Interp, args: Args) -> Result<Value> {
 fn record(interp: &mut Interp, args: Args) -> Result<Value> {
     let (Display(state), args) = args.receiver()?;
     let [canvas, number, rate] = args.exactly()?;
-    let Canvas(picture) = canvas.downcast().ok_or_else(|| canvas.expected("a canvas"))?;
+    let Canvas(picture) = Canvas::of(canvas)?;
     let State { limit, shown, recorder, progress, .. } = &mut *state.lock();
     if number.as_size()? as u64 >= *shown {
         *shown += 1;

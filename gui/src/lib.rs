@@ -23,10 +23,6 @@ use fajin_script::{Interp, Library};
 pub use self::display::Display;
 pub use self::recorder::Destination;
 
-const fn in_python(name: &'static str, source: fn() -> String) -> Library {
-    Library { name, define: |_, _| {}, source: Some(source) }
-}
-
 static LIBRARIES: &[Library] = &[
     Library {
         name: "_pictures",
@@ -37,21 +33,21 @@ static LIBRARIES: &[Library] = &[
         },
         source: None,
     },
-    in_python("_screen", || include_str!("modules/screen.py").into()),
-    in_python("taichi.ui", || include_str!("modules/ui.py").into()),
-    in_python("taichi.ui.camera", || include_str!("modules/camera.py").into()),
-    in_python("taichi.ui.canvas", || include_str!("modules/canvas.py").into()),
-    in_python("taichi.ui.scene", || include_str!("modules/scene.py").into()),
-    in_python("taichi.ui.gui", || include_str!("modules/gui.py").into()),
-    in_python("taichi.ui.imgui", || include_str!("modules/imgui.py").into()),
+    Library::in_python("_screen", || include_str!("modules/screen.py").into()),
+    Library::in_python("taichi.ui", || include_str!("modules/ui.py").into()),
+    Library::in_python("taichi.ui.camera", || include_str!("modules/camera.py").into()),
+    Library::in_python("taichi.ui.canvas", || include_str!("modules/canvas.py").into()),
+    Library::in_python("taichi.ui.scene", || include_str!("modules/scene.py").into()),
+    Library::in_python("taichi.ui.gui", || include_str!("modules/gui.py").into()),
+    Library::in_python("taichi.ui.imgui", || include_str!("modules/imgui.py").into()),
     Library {
         define: |_, module| {
             module.add_unsupported(&[("VTK files", "vtk write_vtk"), ("Taichi's internals", "diagnose image")])
         },
-        ..in_python("taichi.tools", || include_str!("modules/tools.py").into())
+        ..Library::in_python("taichi.tools", || include_str!("modules/tools.py").into())
     },
-    in_python("taichi.tools.np2ply", || include_str!("modules/ply.py").into()),
-    in_python("taichi.tools.video", || include_str!("modules/video.py").into()),
+    Library::in_python("taichi.tools.np2ply", || include_str!("modules/ply.py").into()),
+    Library::in_python("taichi.tools.video", || include_str!("modules/video.py").into()),
 ];
 
 /// Nothing is parsed or opened until a program asks for it.

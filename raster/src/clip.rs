@@ -27,7 +27,10 @@ pub struct Vertex {
 /// Each plane adds at most one corner to a triangle.
 pub type Polygon = ArrayVec<Vertex, { 3 + PLANES.len() }>;
 
-/// Whether a point of clip space is within every plane. A NaN is not.
+/// Whether a point of clip space is within all the [`PLANES`]. A NaN is not.
+///
+/// Every corner comes by here, so it is one comparison in place of five products: `|x|`, `|y|` and `GUARD_BAND * z` are
+/// each at most `GUARD_BAND * w`.
 #[inline(always)]
 pub fn is_kept(point: Vec4) -> bool {
     (point.xyzw() * Vec4::new(1.0, 1.0, GUARD_BAND, 0.0))

@@ -6,6 +6,7 @@ use fearless_simd::{Level, dispatch, f32x8, i32x8, u8x16, u32x4};
 
 use crate::block::at_least_zero;
 use crate::picture::OPAQUE;
+use crate::tiles::TILE_COLUMNS;
 use crate::{Crew, Filter, Picture};
 
 /// So many floats become one vector of bytes.
@@ -109,11 +110,10 @@ impl Picture {
 
     /// Gives `write` each column's number, and its red, green, blue and alpha from 0 to 1.
     pub fn write_floats(&self, crew: &mut Crew, write: impl Fn(usize, &[f32]) + Sync) {
-        const COLUMNS_AT_A_TIME: usize = 32;
         let [width, height] = self.size();
-        crew.for_each(width * height, (0..width).step_by(COLUMNS_AT_A_TIME), |first| {
+        crew.for_each(width * height, (0..width).step_by(TILE_COLUMNS), |first| {
             let mut floats = vec![0.0; 4 * height];
-            for column in first..width.min(first + COLUMNS_AT_A_TIME) {
+            for column in first..width.min(first + TILE_COLUMNS) {
                 let bytes: &[u8] = cast_slice(self.column(column));
                 dispatch!(Level::new(), _simd => for (float, &byte) in floats.iter_mut().zip(bytes) {
                     *float = f32::from(byte) / 255.0;

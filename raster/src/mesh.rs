@@ -82,7 +82,7 @@ pub fn smooth_normals(positions: &[Vec3], corners: &[u32]) -> Vec<Vec3> {
 impl Picture {
     /// With no stage it is flat, and its positions run from 0 to 1.
     pub fn draw_mesh(&mut self, crew: &mut Crew, mesh: &Mesh, stage: Option<&Stage>) {
-        let size = Vec2::from(self.size().map(|pixels| pixels as f32));
+        let size = self.float_size();
         let to_clip = stage.map_or(FLAT, |Stage { camera, .. }| camera.projection(size.x / size.y) * camera.view());
         if stage.is_some() {
             self.add_depths();

@@ -1,5 +1,7 @@
 //! The pixels and their depths.
 
+use glam::Vec2;
+
 use crate::Crew;
 use crate::block::BLOCK_ROWS;
 use crate::tiles::{Bins, TILE_COLUMNS, Tile};
@@ -38,6 +40,10 @@ impl Picture {
 
     pub fn size(&self) -> [usize; 2] {
         [self.width, self.height]
+    }
+
+    pub(crate) fn float_size(&self) -> Vec2 {
+        Vec2::new(self.width as f32, self.height as f32)
     }
 
     pub fn fill(&mut self, colour: Colour) {

@@ -17,7 +17,7 @@ pub struct Spheres {
 impl Picture {
     /// With no stage they are flat discs, whose centres run from 0 to 1 and whose radii are shares of the height.
     pub fn draw_spheres(&mut self, crew: &mut Crew, spheres: &Spheres, stage: Option<&Stage>) {
-        let size = Vec2::from(self.size().map(|pixels| pixels as f32));
+        let size = self.float_size();
         let Some(stage) = stage else { return self.draw_in_tiles(crew, &Flat { spheres, size }) };
         self.add_depths();
         let (camera, view) = (stage.camera, stage.camera.view());

@@ -25,7 +25,7 @@ pub struct Strokes<'a> {
 
 impl Picture {
     pub fn draw_strokes(&mut self, crew: &mut Crew, strokes: Strokes) {
-        let placed = Placed { size: Vec2::from(self.size().map(|pixels| pixels as f32)), strokes };
+        let placed = Placed { size: self.float_size(), strokes };
         if placed.count() < FEW_STROKES || (crew.share.is_none() && self.pixels.len() <= SMALL_PICTURE) {
             self.draw_in_one_tile(crew, &placed);
         } else {

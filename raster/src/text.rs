@@ -52,7 +52,7 @@ impl Picture {
 
     /// In the pixmap.
     fn bounds(&self) -> Rect {
-        let [width, height] = self.size().map(|pixels| pixels as f32);
+        let [width, height] = self.float_size().to_array();
         Rect::from_xywh(0.0, 0.0, height, width).expect("a picture has pixels")
     }
 }

@@ -24,7 +24,7 @@ impl Engine {
         super::enter(&mut self.interp, |interp| {
             let source = interp.read_source(path)?;
             interp.taichi.settings.is_initialised = true;
-            super::run(interp, &self.options, "__kernels__", path, &source)
+            super::run(interp, &self.options, super::FILE_OF_KERNELS, path, &source)
         })
     }
 

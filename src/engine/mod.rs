@@ -31,6 +31,9 @@ use crate::lease::Lender;
 use crate::{Error, Host, Isa, Options, Result, Value};
 use fajin_script::python::builtins::BUILTIN_FUNCTION;
 
+/// The `__name__` of a file of kernels.
+const FILE_OF_KERNELS: &str = "__kernels__";
+
 /// Holds one program, with its kernels and fields.
 ///
 /// Engines share nothing, and one can move between threads. Dropping it ends its threads and frees its code and memory.

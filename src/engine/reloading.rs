@@ -6,11 +6,8 @@ use std::path::Path;
 use fajin_script::session::Change;
 use fajin_script::{Interp, error};
 
-use super::{enter, run};
+use super::{FILE_OF_KERNELS, enter, run};
 use crate::{Discard, Engine, Error, Finding, Outcome, Result};
-
-/// The `__name__` of a file of kernels.
-const MODULE: &str = "__kernels__";
 
 /// What a reload has done. `Display` leaves out what it has kept with no remark.
 #[derive(Debug)]
@@ -82,7 +79,7 @@ impl Engine {
     pub fn reload(&mut self, path: impl AsRef<Path>, source: &str, discard: Discard) -> Result<Report> {
         self.check_isa()?;
         let Self { interp, options, names, interface, .. } = self;
-        let load = &mut |next: &mut Interp| run(next, options, MODULE, path.as_ref(), source);
+        let load = &mut |next: &mut Interp| run(next, options, FILE_OF_KERNELS, path.as_ref(), source);
         let report = enter(interp, |interp| interp.reload(&names.in_use(), interface.as_ref(), discard, load))?;
         Ok(Report { changes: report.changes, findings: report.findings.iter().map(Finding::of).collect() })
     }
@@ -104,7 +101,7 @@ impl Engine {
         let Self { interp, options, .. } = self;
         self.interface = Some(enter(interp, |interp| {
             let interface =
-                interp.read_interface(&mut |it| run(it, options, MODULE, "<interface>".as_ref(), source))?;
+                interp.read_interface(&mut |it| run(it, options, FILE_OF_KERNELS, "<interface>".as_ref(), source))?;
             interp.has_program().then(|| interface.check(interp)).transpose().map(|_| interface)
         })?);
         Ok(())
@@ -131,7 +128,7 @@ impl Engine {
     /// ```
     pub fn check(&mut self, path: impl AsRef<Path>, source: &str) -> Result<Vec<Finding>> {
         let Self { interp, options, .. } = self;
-        let load = &mut |trial: &mut Interp| run(trial, options, MODULE, path.as_ref(), source);
+        let load = &mut |trial: &mut Interp| run(trial, options, FILE_OF_KERNELS, path.as_ref(), source);
         Ok(enter(interp, |interp| interp.check_file(load))?.iter().map(Finding::of).collect())
     }
 

@@ -29,7 +29,7 @@ impl Member {
         let is_method = |found: &Any<'_>| {
             let is_function =
                 found.cast::<Proxy>().is_ok_and(|found| matches!(found.get().value(), Value::Function(_)));
-            matches!(ty.get().value(), Value::Class(class) if is_function && !class.static_names().iter().any(|own| **own == *name))
+            matches!(ty.get().value(), Value::Class(class) if is_function && !class.has_static_method(&name))
         };
         let method = ty.get().attribute(py, &name).ok().filter(is_method).map(Bound::unbind);
         Self { name, ty, method }
@@ -40,12 +40,9 @@ impl Member {
         instance: &Any<'py>,
         _class: Option<&Bound<'py, PyType>>,
     ) -> PyResult<Any<'py>> {
-        static BIND: PyOnceLock<Py<PyType>> = PyOnceLock::new();
         let (py, Self { name, ty, method }) = (this.py(), this.get());
         match instance.cast::<Proxy>() {
-            Ok(instance) if let Some(method) = method => {
-                BIND.import(py, "types", "MethodType")?.call1((method, instance))
-            }
+            Ok(instance) if let Some(method) = method => bound_method(method.bind(py), instance),
             Ok(instance) => instance.get().attribute(py, name).or_else(|error| {
                 // A function of the type, such as `Matrix.identity`, can be reached through a value too.
                 ty.get().attribute(py, name).ok().filter(|_| error.is_instance_of::<PyAttributeError>(py)).ok_or(error)
@@ -57,6 +54,11 @@ impl Member {
     fn __repr__(&self) -> String {
         format!("<attribute '{}'>", self.name)
     }
+}
+
+pub fn bound_method<'py>(function: &Any<'py>, instance: &Any<'py>) -> PyResult<Any<'py>> {
+    static METHOD_TYPE: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    METHOD_TYPE.import(function.py(), "types", "MethodType")?.call1((function, instance))
 }
 
 /// The engine gets what it can take, so that kernels see it. What is the program's own also goes in the proxy's

@@ -122,7 +122,7 @@ pub fn enter_for_long<T: Send>(py: Python<'_>, work: impl FnOnce(&mut Interp) ->
 
 /// A name in one of the engine's modules.
 pub fn member(py: Python<'_>, module: &str, name: &str) -> PyResult<Value> {
-    enter(py, |interp| interp.import(module).and_then(|id| interp.attribute(&Value::Module(id), name)))
+    enter(py, |interp| interp.module_member(module, name))
 }
 
 /// Runs Python code that may call the engine.

@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use crate::convert::{from_python, to_python};
 use crate::engine::{enter, enter_for_long, member};
 use crate::proxy::{Any, Proxy};
-use crate::{arrays, bridge, copies};
+use crate::{arrays, attributes, copies};
 
 macro_rules! protocols {
     ($($name:ident)*) => {
@@ -80,7 +80,7 @@ impl Method {
     fn __get__<'py>(this: &Bound<'py, Self>, instance: &Any<'py>, _class: Option<&Any<'py>>) -> PyResult<Any<'py>> {
         match this.as_super().get().value() {
             _ if instance.is_none() => Ok(this.clone().into_any()),
-            Value::Function(_) => bridge(this.py())?.call_method1("bound", (this, instance)),
+            Value::Function(_) => attributes::bound_method(this, instance),
             function => {
                 let method = BoundMethod { receiver: from_python(instance)?, function: function.clone() };
                 Proxy::wrap(this.py(), Value::Method(Arc::new(method)))

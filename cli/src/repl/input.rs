@@ -50,7 +50,7 @@ impl Progress {
     }
 
     /// Inside brackets a colon begins the rest of a slice, and inside a string anything.
-    pub fn is_command(&self, line: &str) -> bool {
+    fn is_command(&self, line: &str) -> bool {
         !self.lexer.is_mid_statement() && as_command(line).is_some()
     }
 

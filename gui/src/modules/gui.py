@@ -74,9 +74,8 @@ class _Widget:
         if self._limits is not None:
             low, high = self._limits
             if self._is_held:
-                self.value = low + (high - low) * min(max((x - left) / (self.WIDTH - 1), 0), 1)
-            share = min(max((self.value - low) / ((high - low) or 1), 0), 1)
-            screen.canvas.box(left, top, self.WIDTH * share, self.HEIGHT, 0x2A7F9E)
+                self.value = low + (high - low) * _screen.share(x, left, left + self.WIDTH - 1)
+            screen.canvas.box(left, top, self.WIDTH * _screen.share(self.value, low, high), self.HEIGHT, 0x2A7F9E)
         screen.canvas.text(
             self.text if self._event else f"{self.text}: {self.value:.4g}", left + 6, top + 5, 15, _WHITE
         )

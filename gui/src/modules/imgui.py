@@ -73,9 +73,9 @@ class Gui:
             if self._frame(left, top, width):
                 self._held = (left, top)
             if self._held == (left, top) and self._screen.is_pressed(("LMB",)):
-                value = low + (high - low) * _share(self._screen.cursor_in_pixels()[0], left, left + width - 1)
+                value = low + (high - low) * _screen.share(self._screen.cursor_in_pixels()[0], left, left + width - 1)
             results.append(convert(value))
-            self._box(left, top, width * _share(value, low, high), _ACCENT)
+            self._box(left, top, width * _screen.share(value, low, high), _ACCENT)
             self._label(f"{results[-1]:.{5 - len(values)}g}", left + _GAP, top)
             left += width + _GAP
         self._label(text, left, top)
@@ -108,7 +108,3 @@ class Gui:
         self._marks, self._is_open = [], False
         if "LMB" not in self._screen.down:
             self._held = None
-
-
-def _share(value: float, low: float, high: float) -> float:
-    return min(max((value - low) / ((high - low) or 1), 0), 1)

@@ -21,6 +21,11 @@ def _has_any(pressed: Any, keys: tuple) -> bool:
     return bool(pressed) and any(key in pressed or f"{key}_L" in pressed or f"{key}_R" in pressed for key in keys)
 
 
+def share(value: float, low: float, high: float) -> float:
+    """How far a value is from `low` to `high`, kept within 0 and 1."""
+    return min(max((value - low) / ((high - low) or 1), 0), 1)
+
+
 class Event:
     def __init__(self, type: str, key: str, pos: tuple, modifier: list, delta: tuple = (0, 0)) -> None:
         self.type, self.key, self.pos, self.modifier, self.delta = type, key, pos, modifier, delta

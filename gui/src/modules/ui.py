@@ -69,22 +69,22 @@ class Window:
         return self._screen.is_pressed(keys)
 
     def get_event(self, tag: Any = None) -> bool:
+        return bool(self._take_events(tag, 1))
+
+    def get_events(self, tag: Any = None) -> list:
+        return self._take_events(tag, None)
+
+    def _take_events(self, tag: Any, most: int | None) -> list:
+        """Those with another tag wait for their turn. The last that is taken becomes `event`."""
         if tag not in (None, PRESS, RELEASE):
             raise ValueError(f"an event's tag is ti.ui.PRESS or ti.ui.RELEASE, not {tag!r}")
         self._screen.poll()
-        # Those with another tag wait for their turn.
         events = [own for own in self._screen.events if own.type in (PRESS, RELEASE) and own.key != GUI.EXIT]
-        event = next((own for own in events if tag in (None, own.type)), None)
-        self._screen.events = [own for own in events if own is not event]
-        if event is not None:
+        taken = [own for own in events if tag in (None, own.type)][:most]
+        self._screen.events = [own for own in events if own not in taken]
+        for event in taken:
             self.event, event.key = event, event.key.removesuffix("_L").removesuffix("_R")
-        return event is not None
-
-    def get_events(self, tag: Any = None) -> list:
-        events: list = []
-        while self.get_event(tag):
-            events.append(self.event)
-        return events
+        return taken
 
     def _finished(self, way: str) -> Any:
         surface = self._canvas._read(way)

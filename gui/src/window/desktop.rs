@@ -100,11 +100,13 @@ impl Desktop {
         if self.windows.open.remove(&id).is_some() { self.collect_events(Duration::ZERO) } else { Ok(()) }
     }
 
+    /// It collects events first, since the window may have been resized or closed while the frame was made.
     pub fn present(&mut self, id: WindowId, crew: &mut Crew, picture: &Picture) -> Outcome<()> {
         let surface = self.surface(id)?;
         if surface.is_open { surface.present(crew, picture).map_err(|error| error.to_string()) } else { Ok(()) }
     }
 
+    /// It must follow [`Self::present`]. Under X11 the frame may wait in a buffer until events are collected again.
     pub fn poll(&mut self, id: WindowId) -> Outcome<Report> {
         let surface = self.surface(id)?;
         Ok(Report { is_open: surface.is_open, size: surface.size(), inputs: surface.inputs.take() })

@@ -52,7 +52,7 @@ const METHODS: &[Native] = &[
 fn present(interp: &mut Interp, args: Args) -> Result<Value> {
     let (&Window(id), args) = args.receiver()?;
     let [canvas] = args.exactly()?;
-    let picture = canvas.downcast::<Canvas>().ok_or_else(|| canvas.expected("a canvas"))?.0.lock();
+    let picture = Canvas::of(canvas)?.0.lock();
     let shown = with_crew(interp, |crew| with_desktop(|desktop| desktop.present(id, crew, &picture)))?;
     shown.map(Value::from).map_err(|cause| error!(RuntimeError, "cannot show the frame: {cause}"))
 }

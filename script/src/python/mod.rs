@@ -9,5 +9,5 @@ pub(crate) mod seam;
 pub mod text;
 pub mod value;
 
-pub use self::eval::{Python, modulo};
+pub use self::eval::Python;
 pub use self::seam::Changes;

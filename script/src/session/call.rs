@@ -229,6 +229,5 @@ fn packed_for(kernel: &Kernel, arguments: &[Value]) -> Result<Option<Vec<Value>>
 /// The host's call has no line, so an error in the call itself gets the kernel's.
 #[cold]
 fn at_definition(kernel: &Kernel, error: Error) -> Error {
-    let code = &kernel.signature.function.code;
-    if error.trace().is_empty() { error.with_trace(Vec::from_iter(code.start())) } else { error }
+    kernel.signature.function.code.with_start(error)
 }

@@ -90,8 +90,7 @@ impl Interp {
 
     /// The memory of an ndarray or a dense field, with the element's axes last.
     pub fn shared_view(&mut self, value: &Value) -> Result<Option<View>> {
-        value.downcast::<Field>().map(|field| field.stored(self)).transpose()?;
-        Ok(Data::of(value.clone())?.and_then(|data| data.view().cloned()))
+        Ok(self.as_data(value)?.and_then(|data| data.view().cloned()))
     }
 
     /// All that have a name and memory.

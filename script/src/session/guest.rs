@@ -65,10 +65,12 @@ impl Value {
 }
 
 impl Class {
+    pub fn has_static_method(&self, name: &str) -> bool {
+        self.lookup(name).is_some_and(|own| matches!(own.downcast(), Some(Descriptor::Static(_))))
+    }
+
     /// Those of its static methods.
     pub fn static_names(&self) -> Vec<Name> {
-        let is_static =
-            |name: &Name| self.lookup(name).is_some_and(|own| matches!(own.downcast(), Some(Descriptor::Static(_))));
-        self.member_names().into_iter().filter(is_static).collect()
+        self.member_names().into_iter().filter(|name| self.has_static_method(name)).collect()
     }
 }

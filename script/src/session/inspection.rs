@@ -31,7 +31,7 @@ impl Data {
 
     /// Visits each scalar of each active element, with the element's index from zero and the scalar's place in it.
     pub fn read(&self, mut visit: impl FnMut(&[usize], usize, Scalar)) -> Result<()> {
-        if let Some(views) = self.value.downcast().and_then(Ndarray::leaf_views) {
+        if let Some(views) = self.value.downcast().and_then(Ndarray::struct_leaf_views) {
             let mut views = views.iter().enumerate();
             return views
                 .try_for_each(|(leaf, view)| self.read_view(view, 1, &mut |at, _, cell| visit(at, leaf, cell)));

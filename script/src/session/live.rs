@@ -23,6 +23,14 @@ impl Interp {
         self.parse_with(module, Source::new(path, text), syntax::parse_statements)
     }
 
+    /// As [`Self::parse_for`], for the whole of a module, whose docstring it sets.
+    pub(super) fn parse_file(&mut self, module: ModuleId, path: &str, text: String) -> Result<Vec<TopLevel>> {
+        let statements = self.parse_for(module, path, text)?;
+        let docstring = statements.first().and_then(|first| first.code.docstring());
+        self.module(module).set("__doc__", docstring.map_or(Value::None, Value::Str));
+        Ok(statements)
+    }
+
     /// Gives its value if it is an expression. A class that it defines again changes in place, so that the
     /// instances get the new methods.
     pub(crate) fn run_top_level(&mut self, module: ModuleId, TopLevel { code, .. }: &TopLevel) -> Result<Value> {

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 
 use num_bigint::BigInt;
 
+use crate::Error;
 use crate::source::{Location, Name, Source, Span, name_hash};
 use crate::string::Str;
 
@@ -30,6 +31,15 @@ pub struct Code {
 impl Code {
     pub fn docstring(&self) -> Option<Str> {
         docstring(&self.body)
+    }
+
+    /// An error that has no place yet is about all of it, and is shown at its start.
+    pub(crate) fn with_start(&self, error: Error) -> Error {
+        if error.trace().is_empty() { error.with_trace(Vec::from_iter(self.start())) } else { error }
+    }
+
+    pub(crate) fn is_constructor(&self) -> bool {
+        matches!(self.name.as_deref(), Some("__init__" | "__post_init__"))
     }
 
     /// Its first parameter or statement, for an error that is about all of it.

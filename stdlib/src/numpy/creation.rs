@@ -17,7 +17,7 @@ pub const FUNCTIONS: &[Native] = &[
     Native::new("empty_like", zeros_like),
     Native::new("array", |interp, args| {
         let ([data], [dtype, copy, order, least_rank]) = args.bind(["object"], ["dtype", "copy", "order", "ndmin"])?;
-        let (dtype, must_copy) = (optional_dtype(interp, dtype)?, copy.map_or(Ok(true), |copy| interp.truth(copy))?);
+        let (dtype, must_copy) = (optional_dtype(interp, dtype)?, interp.truth_or(copy, true)?);
         let mut made =
             converted(interp, data, dtype, order, must_copy && args.keyword("copy").is_none_or(|it| !it.is_none()))?;
         while let Some(own) = made.downcast::<NumpyArray>()
@@ -66,7 +66,7 @@ fn paired(real: &Value, imaginary: &Value) -> Result<Value> {
 
 pub fn astype(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([data, dtype], [order, copy]) = args.bind(["self", "dtype"], ["order", "copy"])?;
-    let must_copy = copy.map_or(Ok(true), |copy| interp.truth(copy))?;
+    let must_copy = interp.truth_or(copy, true)?;
     converted(interp, data, Some(to_dtype(interp, dtype)?), order, must_copy)
 }
 

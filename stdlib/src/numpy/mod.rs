@@ -24,7 +24,6 @@ use fajin_vm::{Scalar, ScalarType};
 
 pub use self::array::{NumpyArray, array};
 pub use self::dtype::{Dtype, to_dtype};
-use crate::python::in_python;
 
 /// These files are one module, whose `sum`, `max`, `bool` and the like hide Python's.
 const SOURCE: fn() -> String = source!(
@@ -47,16 +46,16 @@ pub const LINALG: Library = Library {
         module.nature = Nature::Numeric;
         module.add(linalg::FUNCTIONS);
     },
-    ..in_python("numpy.linalg", source!("numpy/linalg.py"))
+    ..Library::in_python("numpy.linalg", source!("numpy/linalg.py"))
 };
 pub const RANDOM: Library = Library {
     define: |_, module| {
         module.nature = crate::python::random::NATURE;
         module.add(random::FUNCTIONS);
     },
-    ..in_python("numpy.random", source!("numpy/random.py"))
+    ..Library::in_python("numpy.random", source!("numpy/random.py"))
 };
-pub const TESTING: Library = in_python("numpy.testing", source!("numpy/testing.py"));
+pub const TESTING: Library = Library::in_python("numpy.testing", source!("numpy/testing.py"));
 
 fn define(_: &Interp, module: &mut Module) {
     (module.nature, module.defines_on_demand) = (Nature::Numeric, true);
@@ -107,15 +106,10 @@ fn define(_: &Interp, module: &mut Module) {
 
 /// A name of the part that is written in Python.
 fn member(interp: &mut Interp, name: &str) -> Result<Value> {
-    let numpy = Value::Module(interp.import(LIBRARY.name)?);
-    interp.attribute(&numpy, name)
+    interp.module_member(LIBRARY.name, name)
 }
 
 fn call(interp: &mut Interp, name: &str, arguments: &[Value]) -> Result<Value> {
     let function = member(interp, name)?;
     interp.deeper(|interp| interp.call_with(&function, arguments))
-}
-
-fn is_set(interp: &mut Interp, flag: Option<&Value>) -> Result<bool> {
-    flag.map_or(Ok(false), |flag| interp.truth(flag))
 }

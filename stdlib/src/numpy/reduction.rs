@@ -8,11 +8,11 @@ use fajin_vm::bulk::{Function, Order, memory_order};
 use fajin_vm::storage::View;
 
 use super::array::{Contents, NumpyArray, array, to_array, to_real_view};
+use super::call;
 use super::dtype::{Dtype, optional_dtype};
 use super::scalar::scalar;
 use super::shapes::{to_axes, to_axis};
 use super::ufunc::{ADD, IS_NAN, LOGICAL_AND, LOGICAL_OR, MAXIMUM, MINIMUM, MULTIPLY, Ufunc, for_comparison, with_out};
-use super::{call, is_set};
 
 pub const SUM: Native = Native::new("sum", |interp, args| with_dtype(interp, &ADD, args, None));
 pub const PROD: Native = Native::new("prod", |interp, args| with_dtype(interp, &MULTIPLY, args, None));
@@ -82,7 +82,7 @@ fn reduce(
     {
         source = to_array(interp, data, dtype.or(Some(U1.into())))?;
     }
-    let (rank, keeps_axes) = (source.shape().len(), is_set(interp, keeps_axes)?);
+    let (rank, keeps_axes) = (source.shape().len(), interp.truth_or(keeps_axes, false)?);
     let axes = axis.map_or_else(|| Ok(Order::from_iter(0..rank)), |axis| to_axes(interp, axis, rank))?;
     let order = Order::from_iter(
         (0..rank).filter(|axis| !axes.contains(axis)).chain((0..rank).filter(|axis| axes.contains(axis))),

@@ -8,7 +8,7 @@ use fajin_script::{Interp, Result, bail};
 use fajin_vm::Scalar;
 use fajin_vm::ScalarType::*;
 
-use super::array::{NumpyArray, array, print, special_methods, to_array};
+use super::array::{NumpyArray, array, print, special, special_methods, to_array};
 use super::dtype::Dtype;
 use super::ufunc::operate;
 
@@ -119,16 +119,8 @@ fn attribute(interp: &mut Interp, cell: Scalar, name: &str) -> Result<Option<Val
     }))
 }
 
-/// Python's own number of the same value.
-fn plain(number: &Value) -> Result<Value> {
-    match number.downcast::<NumpyArray>() {
-        Some(complex) => complex.only_item(),
-        None => Ok(number.untyped().into_owned()),
-    }
-}
-
 fn to_plain(_: &mut Interp, args: Args) -> Result<Value> {
-    plain(&args.exactly::<1>()?[0])
+    special::number(&args.exactly::<1>()?[0])
 }
 
 /// For `astype` and the others that give an array for an array.
@@ -159,7 +151,7 @@ const METHODS: &[Native] = special_methods![
     }),
     Native::new("__round__", |interp, args| match args.variadic()? {
         [this] => {
-            let (this, builtins) = (plain(this)?, Value::Module(interp.import("builtins")?));
+            let (this, builtins) = (special::number(this)?, Value::Module(interp.import("builtins")?));
             interp.call_method(&builtins, "round", &[this])
         }
         both => super::call(interp, "round", both),

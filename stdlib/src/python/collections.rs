@@ -19,9 +19,7 @@ static DEQUE: BuiltinType = BuiltinType::new("deque", "A sequence that grows and
     .made_by(create)
     .with_methods(METHODS)
     .with_attributes("maxlen")
-    .extended_by(|interp| {
-        interp.import(LIBRARY.name).and_then(|id| interp.attribute(&Value::Module(id), "_DequeMembers"))
-    });
+    .extended_by(|interp| interp.module_member(LIBRARY.name, "_DequeMembers"));
 
 #[derive(Clone)]
 struct Deque {

@@ -87,7 +87,7 @@ fn snapshot(interp: &mut Interp, args: Args) -> Result<Value> {
 fn restore(interp: &mut Interp, args: Args) -> Result<Value> {
     interp.require_host("restore a snapshot")?;
     let ([source], [strict]) = args.bind(["source"], ["strict"])?;
-    let is_strict = strict.map_or(Ok(true), |flag| interp.truth(flag))?;
+    let is_strict = interp.truth_or(strict, true)?;
     let misfits = if is_strict { Misfits::Refuse } else { Misfits::Drop };
     let dropped = match source.downcast::<Shared>() {
         Some(shared) => interp.restore_snapshot(&*shared.hold()?, misfits)?,

@@ -66,7 +66,7 @@ pub const TAICHI_ONLY: &[Native] = &[
     Native::new("random", |interp, args| {
         interp.require_kernel(args.callee)?;
         let ([], [dtype]) = args.bind([], ["dtype"])?;
-        let ty = dtype.map_or(Ok(interp.taichi.settings.default_float), |dtype| interp.to_scalar_type(dtype))?;
+        let ty = interp.scalar_type_or(dtype, interp.taichi.settings.default_float)?;
         Ok(interp.emit(|builder| builder.random(ty)))
     })
     .with_doc("random(dtype=float)\nIn a kernel, a float from 0 to 1, or an integer of random bits."),

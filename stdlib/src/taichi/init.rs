@@ -73,16 +73,16 @@ fn init(interp: &mut Interp, args: Args) -> Result<Value> {
         Args { keywords: &keywords, ..args }.bind([], names)?;
 
     let defaults = Settings::default();
-    let mut flag = |given: Option<&Value>, default| given.map_or(Ok(default), |given| interp.truth(given));
-    let is_profiled = flag(profiler, false)?;
+
+    let is_profiled = interp.truth_or(profiler, false)?;
     let settings = Settings {
         is_initialised: true,
-        debug: flag(debug, false)? || flag(check, false)?,
-        fast_math: flag(fast_math, defaults.fast_math)?,
-        deterministic: flag(deterministic, false)?,
+        debug: interp.truth_or(debug, false)? || interp.truth_or(check, false)?,
+        fast_math: interp.truth_or(fast_math, defaults.fast_math)?,
+        deterministic: interp.truth_or(deterministic, false)?,
         random_seed: seed.map_or(Ok(0), Value::as_int)?,
-        default_float: float.map_or(Ok(defaults.default_float), |ty| interp.to_scalar_type(ty))?,
-        default_int: int.map_or(Ok(defaults.default_int), |ty| interp.to_scalar_type(ty))?,
+        default_float: interp.scalar_type_or(float, defaults.default_float)?,
+        default_int: interp.scalar_type_or(int, defaults.default_int)?,
     };
     if !settings.default_float.is_float() || !settings.default_int.is_signed() || settings.default_int.bits() < 32 {
         bail!(ValueError, "`default_fp` must be a float type, and `default_ip` must be `ti.i32` or `ti.i64`");

@@ -5,7 +5,7 @@ use fajin_script::taichi::KERNEL;
 use fajin_script::taichi::data::{DATA_TYPE, SNODE_TREE};
 use fajin_script::{ErrorKind, Interp, Library, Result};
 
-use super::{config, member};
+use super::config;
 
 /// Programs ask it which GPU back ends there are.
 pub const CORE: Library = Library {
@@ -38,7 +38,7 @@ const FUNCTIONS: &[Native] = &[
     Native::new("lang.impl.current_cfg", |interp, args| args.exactly().map(|[]| config::current(interp))),
     Native::new("lang.impl.get_runtime", |interp, args| {
         let [] = args.exactly()?;
-        member(interp, "taichi", "lang").and_then(|lang| interp.attribute(&lang, "runtime"))
+        interp.module_member("taichi", "lang").and_then(|lang| interp.attribute(&lang, "runtime"))
     }),
 ];
 
@@ -57,7 +57,7 @@ pub(super) fn look_up(interp: &mut Interp, path: &str) -> Result<Option<Value>> 
         // The public names are defined in these modules, and `taichi` only gathers them.
         _ if path.starts_with("lang.") || path.starts_with("_snode.") => {
             let is_a_module = path.matches('.').count() == 1 && name.starts_with(char::is_lowercase);
-            let public = if is_a_module { None } else { member(interp, "taichi", name).ok() };
+            let public = if is_a_module { None } else { interp.module_member("taichi", name).ok() };
             public.filter(|public| !public.is_unsupported() && !matches!(public, Value::Module(_)))
         }
         _ => None,

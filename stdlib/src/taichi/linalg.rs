@@ -77,7 +77,7 @@ fn shape_of(value: &Value) -> Result<Shape> {
 /// What the `dt` of a call in a kernel asks for.
 fn float_type(interp: &mut Interp, args: Args, dtype: Option<&Value>) -> Result<ScalarType> {
     interp.require_kernel(args.callee)?;
-    let ty = dtype.map_or(Ok(interp.taichi.settings.default_float), |dtype| interp.to_scalar_type(dtype))?;
+    let ty = interp.scalar_type_or(dtype, interp.taichi.settings.default_float)?;
     if !ty.is_float() {
         bail!(TypeError, "{}() computes in a float type, not in {ty}", args.callee);
     }

@@ -26,20 +26,14 @@ pub const AD: Library = Library {
     source: Some(source!("taichi/ad.py")),
 };
 
-pub const CUSTOM_GRADIENTS: Library = Library {
-    name: "_taichi_custom_gradients",
-    define: |_, _| {},
-    source: Some(source!("taichi/custom_gradients.py")),
-};
+pub const CUSTOM_GRADIENTS: Library =
+    Library::in_python("_taichi_custom_gradients", source!("taichi/custom_gradients.py"));
 
-pub const ARGPACK: Library =
-    Library { name: "taichi.argpack", define: |_, _| {}, source: Some(source!("taichi/argpack.py")) };
+pub const ARGPACK: Library = Library::in_python("taichi.argpack", source!("taichi/argpack.py"));
 
-pub const SPARSE: Library =
-    Library { name: "taichi.sparse", define: |_, _| {}, source: Some(source!("taichi/sparse.py")) };
+pub const SPARSE: Library = Library::in_python("taichi.sparse", source!("taichi/sparse.py"));
 
-pub const GRAD_CHECK: Library =
-    Library { name: "_taichi_grad_check", define: |_, _| {}, source: Some(source!("taichi/grad_check.py")) };
+pub const GRAD_CHECK: Library = Library::in_python("_taichi_grad_check", source!("taichi/grad_check.py"));
 
 fn define(interp: &Interp, module: &mut Module) {
     module.add_unsupported_but(unsupported::IN_TAICHI, internals::look_up);
@@ -69,20 +63,16 @@ fn define(interp: &Interp, module: &mut Module) {
 
 /// The classes are parsed only for the programs that use them, and `cfg` comes and goes.
 const LATE_NAMES: &[Native] = &[Native::new("__getattr__", |interp, args| match args.exactly::<1>()?[0].as_str()? {
-    name @ "GUI" => member(interp, "taichi.ui.gui", name),
-    name @ "ArgPack" => member(interp, ARGPACK.name, name),
+    name @ "GUI" => interp.module_member("taichi.ui.gui", name),
+    name @ "ArgPack" => interp.module_member(ARGPACK.name, name),
     "cfg" => Ok(config::current(interp)),
     name => bail!(AttributeError, "{name}"),
 })];
 
-fn member(interp: &mut Interp, module: &str, name: &str) -> Result<Value> {
-    interp.import(module).and_then(|module| interp.attribute(&Value::Module(module), name))
-}
-
 /// `ti.types.argpack`
 fn argpack(interp: &mut Interp, args: Args) -> Result<Value> {
     let [] = Args { keywords: &[], ..args }.exactly()?;
-    member(interp, ARGPACK.name, "_make_type").and_then(|make| interp.call(&make, args))
+    interp.module_member(ARGPACK.name, "_make_type").and_then(|make| interp.call(&make, args))
 }
 
 const COMPILE_TIME: &[Native] = &[

@@ -8,11 +8,9 @@ use super::unsupported;
 
 pub const LIBRARY: Library = Library { name: "taichi.profiler", define, source: Some(source!("taichi/profiler.py")) };
 
-pub const MEMORY: Library = Library {
-    name: "taichi.profiler.memory_profiler",
-    define: |_, _| {},
-    source: Some(|| "from taichi.profiler import print_memory_profiler_info".into()),
-};
+pub const MEMORY: Library = Library::in_python("taichi.profiler.memory_profiler", || {
+    "from taichi.profiler import print_memory_profiler_info".into()
+});
 
 fn define(_: &Interp, module: &mut Module) {
     module.add(HELPERS);

@@ -1,7 +1,7 @@
 //! `taichi.types.quant`
 
 use fajin_script::python::value::{Args, Native, Value};
-use fajin_script::taichi::data::QuantType;
+use fajin_script::taichi::data::{DefaultScalar, QuantType};
 use fajin_script::{Interp, Library, Result};
 use fajin_vm::ScalarType;
 use fajin_vm::storage::Format;
@@ -21,35 +21,23 @@ const FUNCTIONS: &[Native] = &[
 
 fn int(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([bits], [signed, compute]) = args.bind(["bits"], ["signed", "compute"])?;
-    let is_signed = is_signed(interp, signed)?;
-    let default = match interp.taichi.settings.default_int {
-        default if is_signed => default,
-        ScalarType::I64 => ScalarType::U64,
-        _ => ScalarType::U32,
-    };
-    Ok(Value::object(QuantType(Format::int(bits.as_int()?, is_signed, compute_type(interp, compute, default)?)?)))
+    let is_signed = interp.truth_or(signed, true)?;
+    let default = if is_signed { DefaultScalar::Int } else { DefaultScalar::Unsigned }.under(&interp.taichi.settings);
+    Ok(Value::object(QuantType(Format::int(bits.as_int()?, is_signed, interp.scalar_type_or(compute, default)?)?)))
 }
 
 fn fixed(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([bits], [signed, largest, compute, scale]) =
         args.bind(["bits"], ["signed", "max_value", "compute", "scale"])?;
-    let (bits, is_signed) = (bits.as_int()?, is_signed(interp, signed)?);
+    let (bits, is_signed) = (bits.as_int()?, interp.truth_or(signed, true)?);
     let steps = (bits as f64 - f64::from(is_signed)).exp2();
     let scale = scale.map_or_else(|| Ok(largest.map_or(Ok(1.0), Value::as_float)? / steps), Value::as_float)?;
-    let compute = compute_type(interp, compute, interp.taichi.settings.default_float)?;
+    let compute = interp.scalar_type_or(compute, interp.taichi.settings.default_float)?;
     Ok(Value::object(QuantType(Format::fixed(bits, is_signed, scale, compute)?)))
 }
 
 fn float(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([exponent, fraction], [signed, compute]) = args.bind(["exp", "frac"], ["signed", "compute"])?;
-    let (is_signed, compute) = (is_signed(interp, signed)?, compute_type(interp, compute, ScalarType::F32)?);
+    let (is_signed, compute) = (interp.truth_or(signed, true)?, interp.scalar_type_or(compute, ScalarType::F32)?);
     Ok(Value::object(QuantType(Format::float(exponent.as_int()?, fraction.as_int()?, is_signed, compute)?)))
-}
-
-fn is_signed(interp: &mut Interp, flag: Option<&Value>) -> Result<bool> {
-    flag.map_or(Ok(true), |flag| interp.truth(flag))
-}
-
-fn compute_type(interp: &Interp, given: Option<&Value>, default: ScalarType) -> Result<ScalarType> {
-    given.map_or(Ok(default), |dtype| interp.to_scalar_type(dtype))
 }

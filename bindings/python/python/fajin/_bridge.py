@@ -4,14 +4,13 @@ import builtins
 import importlib
 import sys
 import types
-import weakref
 from collections.abc import Callable
 from typing import Any
 
 import fajin
 from fajin import _native
 
-bound = types.MethodType
+
 
 
 def is_main_thread() -> bool:
@@ -24,8 +23,13 @@ def write(stream: str, text: str) -> None:
         getattr(sys, stream).write(text)
 
 
+def in_package(module: str) -> str:
+    """The name that one of the engine's modules has here, such as `fajin.math` for `taichi.math`."""
+    return "fajin" + module.removeprefix("taichi") if module.partition(".")[0] == "taichi" else module
+
+
 def module(name: str) -> types.ModuleType:
-    return importlib.import_module("fajin" + name.removeprefix("taichi") if name.startswith("taichi") else name)
+    return importlib.import_module(in_package(name))
 
 
 _THROUGH_BUILTINS: dict[str, Callable[..., Any]] = {
@@ -49,33 +53,17 @@ def _is_from(module: str, name: str, kind: type) -> bool:
     return module in sys.modules and issubclass(kind, getattr(sys.modules[module], name))
 
 
-class _Kinds(dict[weakref.ref[type], str]):
-    """What the instances of a class are to the engine. A class may hold fields, so this keeps none alive."""
-
-    def __missing__(self, kind: weakref.ref[type]) -> str:
-        # A program may make classes without end.
-        if len(self) > 1000:
-            self.clear()
-        return self.setdefault(kind, self._classify(kind() or object))
-
-    @staticmethod
-    def _classify(kind: type) -> str:
-        if _is_from("numpy", "ndarray", kind):
-            return "array"
-        for name, number in {"integer": "integer", "float16": "float", "float32": "float", "bool_": "bool"}.items():
-            if _is_from("numpy", name, kind):
-                return number
-        if (
-            issubclass(kind, (type, types.GenericAlias))
-            or kind.__module__ == "typing"
-            or _is_from("numpy", "dtype", kind)
-        ):
-            return "type"
-        is_buffer = issubclass(kind, (memoryview, bytearray)) or _is_from("array", "array", kind)
-        return "tensor" if is_buffer or hasattr(kind, "__dlpack__") else "object"
-
-
-kinds = _Kinds()
+def kind_of(kind: type) -> str:
+    """What the instances of a class are to the engine."""
+    if _is_from("numpy", "ndarray", kind):
+        return "array"
+    for name, number in {"integer": "integer", "float16": "float", "float32": "float", "bool_": "bool"}.items():
+        if _is_from("numpy", name, kind):
+            return number
+    if issubclass(kind, (type, types.GenericAlias)) or kind.__module__ == "typing" or _is_from("numpy", "dtype", kind):
+        return "type"
+    is_buffer = issubclass(kind, (memoryview, bytearray)) or _is_from("array", "array", kind)
+    return "tensor" if is_buffer or hasattr(kind, "__dlpack__") else "object"
 
 
 def engine_type(kind: Any) -> Any:

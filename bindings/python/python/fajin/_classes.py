@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any, Union
 
-from fajin import _native
+from fajin import _bridge, _native
 
 _PROTOCOLS = {
     "__call__": _native.Callable,
@@ -165,7 +165,7 @@ def build(ty: Any, name: str, doc: str, bases: list[type], names: list[str]) -> 
     names = [*names, *"xyzw"] if name == "Vector" else names
     members: dict[str, Any] = {name: _native.Member(name, ty) for name in names if not name.startswith("_")}
     module = _engine_attribute(ty, "__module__", "")
-    module = module.replace("taichi", "fajin", 1) if module.startswith("taichi") else "fajin"
+    module = _bridge.in_package(module) if module.startswith("taichi") else "fajin"
     members |= {"_type": ty, "__doc__": _PerInstance(doc), "__module__": _PerInstance(module)}
     built: Any = type(name, tuple(nearest), members)
     built._built = built

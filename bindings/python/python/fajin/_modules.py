@@ -71,7 +71,7 @@ class _Alias(_Submodules):
         return importlib.machinery.PathFinder.find_spec(name, folders) if name == "taichi.examples" else None
 
     def exec_module(self, module: ModuleType) -> None:
-        sys.modules[module.__name__] = importlib.import_module("fajin" + module.__name__.removeprefix("taichi"))
+        sys.modules[module.__name__] = _bridge.module(module.__name__)
 
 
 class _Forks:

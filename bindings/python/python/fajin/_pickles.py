@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 import fajin as ti
-from fajin import _classes, _native
+from fajin import _bridge, _classes, _native
 
 _Reduced = tuple[Callable[..., Any], tuple[Any, ...]]
 
@@ -116,7 +116,7 @@ def _reduce_method(method: Any) -> _Reduced:
 
 
 def _by_own_name(value: Any) -> _Reduced:
-    home = value.__module__.replace("taichi", "fajin", 1) if value.__module__.startswith("taichi") else value.__module__
+    home = _bridge.in_package(value.__module__)
     try:
         found = named(home, value.__qualname__)
     except (ImportError, AttributeError):

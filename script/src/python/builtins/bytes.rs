@@ -181,7 +181,7 @@ fn layout(interp: &mut Interp, [order, signed]: [Option<&Value>; 2]) -> Result<(
     let order @ ("big" | "little") = order.map_or(Ok("big"), Value::as_str)? else {
         bail!(ValueError, "byteorder must be either 'little' or 'big'");
     };
-    Ok((order == "big", signed.map_or(Ok(false), |signed| interp.truth(signed))?))
+    Ok((order == "big", interp.truth_or(signed, false)?))
 }
 
 pub fn to_bytes(interp: &mut Interp, args: Args) -> Result<Value> {

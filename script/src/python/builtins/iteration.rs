@@ -122,7 +122,7 @@ fn enumerate(interp: &mut Interp, args: Args) -> Result<Value> {
 
 fn zip(interp: &mut Interp, args: Args) -> Result<Value> {
     let [strict] = args.options(["strict"])?;
-    let is_strict = strict.map_or(Ok(false), |strict| interp.truth(strict))?;
+    let is_strict = interp.truth_or(strict, false)?;
     if !is_strict {
         return Ok(zipped(interp, args.positional)?.into_value(&ZIP));
     }

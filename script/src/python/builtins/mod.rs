@@ -111,7 +111,7 @@ fn print(interp: &mut Interp, args: Args) -> Result<Value> {
         None if interp.is_staging() => interp.print_in_kernel(text)?,
         None => interp.host.print(&text.tail)?,
     }
-    if flush.map_or(Ok(false), |flush| interp.truth(flush))? {
+    if interp.truth_or(flush, false)? {
         interp.host.flush()?;
     }
     Ok(Value::None)

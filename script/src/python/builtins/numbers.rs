@@ -29,7 +29,7 @@ pub static BOOL: BuiltinType = BuiltinType::new("bool", "True or false. As a typ
     .deriving(&INT)
     .made_by(|interp, args| match args.with_default::<0>()?.1 {
         Some(value) if interp.is_run_time(value) => interp.kernel_cast(value, &BOOL),
-        value => Ok(value.map_or(Ok(false), |value| interp.truth(value))?.into()),
+        value => Ok(interp.truth_or(value, false)?.into()),
     })
     .with_methods(INT_METHODS);
 

@@ -21,7 +21,7 @@ pub fn sorted(interp: &mut Interp, iterable: &Value, options: Args) -> Result<Ve
     let rank_all = |key| items.iter().map(|item| interp.call_with(key, std::slice::from_ref(item))).collect();
     let mut ranks: Option<Vec<Value>> = key.map(rank_all).transpose()?;
     // Reversing before and after keeps equal items in their order.
-    let is_reversed = reverse.map_or(Ok(false), |reverse| interp.truth(reverse))?;
+    let is_reversed = interp.truth_or(reverse, false)?;
     if is_reversed {
         ranks.iter_mut().chain([&mut items]).for_each(|values| values.reverse());
     }

@@ -120,7 +120,7 @@ fn is_space(c: char) -> bool {
 
 fn split_lines(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([text], [keeps_ends]) = args.bind(["self"], ["keepends"])?;
-    let (mut rest, keeps_ends) = (text.as_str()?, keeps_ends.map_or(Ok(false), |keeps| interp.truth(keeps))?);
+    let (mut rest, keeps_ends) = (text.as_str()?, interp.truth_or(keeps_ends, false)?);
     interp.list_of(std::iter::from_fn(|| {
         let is_end = |c| matches!(c, '\n'..='\r' | '\x1C'..='\x1E' | '\u{85}' | '\u{2028}' | '\u{2029}');
         let (length, end) = rest.match_indices(is_end).next().unwrap_or((rest.len(), ""));

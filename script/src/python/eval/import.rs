@@ -33,6 +33,11 @@ impl Interp {
         Ok(id)
     }
 
+    /// Imports a module, and gives one of its names.
+    pub fn module_member(&mut self, module: &str, name: &str) -> Result<Value> {
+        self.import(module).and_then(|id| self.attribute(&Value::Module(id), name))
+    }
+
     /// What stands for a module that fajin lacks, such as `taichi.simt` or `taichi.simt.block`.
     fn unsupported_child(&mut self, package: ModuleId, child: &str) -> Result<Option<Value>> {
         let module = self.globals(package);

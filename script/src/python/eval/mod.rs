@@ -41,7 +41,7 @@ pub(crate) use self::frame::Frame;
 pub use self::module::{Library, Module, ModuleId, Nature};
 pub(crate) use self::namespace::Namespace;
 pub(super) use self::number::order;
-pub use self::number::{modulo, truncate};
+pub use self::number::truncate;
 pub(crate) use self::statement::Flow;
 use super::builtins;
 use super::value::{Class, Cycles, Dropped, Holder, Native, Value};

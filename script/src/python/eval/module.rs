@@ -62,6 +62,13 @@ pub struct Library {
     pub source: Option<fn() -> String>,
 }
 
+impl Library {
+    /// One that has no native half.
+    pub const fn in_python(name: &'static str, source: fn() -> String) -> Self {
+        Self { name, define: |_, _| {}, source: Some(source) }
+    }
+}
+
 impl Module {
     pub(crate) fn new(name: &str) -> Self {
         let mut module = Self { name: name.into(), ..Self::default() };

@@ -98,7 +98,7 @@ fn real(op: Operator, a: f64, b: f64) -> Option<Result<Value>> {
     })))
 }
 
-pub fn modulo(a: f64, b: f64) -> f64 {
+fn modulo(a: f64, b: f64) -> f64 {
     match libm::fmod(a, b) {
         0.0 => 0f64.copysign(b),
         rest if (rest < 0.0) != (b < 0.0) => rest + b,

@@ -179,6 +179,12 @@ impl Interp {
         value.plain_truth().map_or_else(|| self.truth_of_object(value), Ok)
     }
 
+    /// The truth of an argument that may be left out.
+    #[inline]
+    pub fn truth_or(&mut self, given: Option<&Value>, default: bool) -> Result<bool> {
+        given.map_or(Ok(default), |value| self.truth(value))
+    }
+
     #[inline(never)]
     fn truth_of_object(&mut self, value: &Value) -> Result<bool> {
         if let Value::Staged(_) | Value::Place(_) = value {

@@ -195,7 +195,7 @@ pub fn shortest(value: f64) -> String {
     }
 }
 
-pub fn scientific(value: f64, places: usize) -> String {
+fn scientific(value: f64, places: usize) -> String {
     with_padded_exponent(&format!("{value:.places$e}"))
 }
 

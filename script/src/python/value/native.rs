@@ -148,7 +148,7 @@ impl<'a> Args<'a> {
     }
 
     #[cfg_attr(not(fajin_small), inline(always))]
-    pub fn unknown_keyword(self, name: &str, known: impl IntoIterator<Item = Name>) -> Error {
+    fn unknown_keyword(self, name: &str, known: impl IntoIterator<Item = Name>) -> Error {
         unknown_keyword(self.callee, name, known)
     }
 

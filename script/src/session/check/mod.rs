@@ -122,10 +122,8 @@ impl Interp {
             Trial::Guessed(error) => error.map(|it| (it.kind() == ErrorKind::TaichiNameError && is_settled, it)),
         };
         if let Some((is_certain, error)) = failure {
-            let start = kernel.signature.function.code.start();
             let is_error = is_certain || error.kind() == ErrorKind::TaichiSyntaxError;
-            let error = if error.trace().is_empty() { error.with_trace(Vec::from_iter(start)) } else { error };
-            findings.push(Finding { error, is_error });
+            findings.push(Finding { error: kernel.signature.function.code.with_start(error), is_error });
         }
         // If it compiles, such a name is in code that is never reached.
         findings.extend(reach.findings.into_iter().map(|it| Finding { is_error: it.is_error && !compiles, ..it }));

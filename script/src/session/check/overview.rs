@@ -55,7 +55,7 @@ impl Overview {
                     _ => {}
                 }
                 if let Some(function) = piece.code() {
-                    scope.is_constructor = matches!(function.name.as_deref(), Some("__init__" | "__post_init__"));
+                    scope.is_constructor = function.is_constructor();
                     scope.is_kernel_code |= is_decorated(piece, code, "kernel") || is_decorated(piece, code, "func");
                 }
                 Some(Scope { depth: scope.depth + 1, ..scope })

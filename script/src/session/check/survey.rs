@@ -6,7 +6,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::overview::is_decorated;
 use super::{Finding, Overview, tidy};
 use crate::python::eval::{Flow, Frame, ModuleId};
-use crate::python::value::Value;
 use crate::source::Name;
 use crate::syntax::{Expr, ExprKind, Piece, Stmt};
 use crate::taichi::kernel::DryRun;
@@ -62,9 +61,7 @@ impl Interp {
     }
 
     pub(in crate::session) fn survey_file(&mut self, module: ModuleId, path: &str, text: String) -> Result<()> {
-        let statements = self.parse_for(module, path, text)?;
-        let docstring = statements.first().and_then(|first| first.code.docstring());
-        self.module(module).set("__doc__", docstring.map_or(Value::None, Value::Str));
+        let statements = self.parse_file(module, path, text)?;
         self.module(module).codes.extend(statements.iter().map(|statement| statement.code.clone()));
         for statement in &statements {
             let outcome = self.run_top_level(module, statement);

@@ -43,9 +43,7 @@ impl Claims {
                         }
                         StmtKind::While { .. } => return Some(Claim::Alias),
                         StmtKind::Def { function, .. } => {
-                            let is_constructor =
-                                matches!(function.code.name.as_deref(), Some("__init__" | "__post_init__"));
-                            return Some(if is_constructor { Claim::OwnName } else { Claim::Label });
+                            return Some(if function.code.is_constructor() { Claim::OwnName } else { Claim::Label });
                         }
                         _ => {}
                     }

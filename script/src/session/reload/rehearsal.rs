@@ -44,9 +44,7 @@ impl Rehearsal<'_> {
                 let Err(error) = used.repeat(new, after, translator, is_repeated) else { continue };
                 let is_sure = is_repeated || error.kind() == ErrorKind::TaichiNameError;
                 if is_stop(&error) || is_sure && !(self.is_excused)(new, &twin)? {
-                    let trace =
-                        if error.trace().is_empty() { Vec::from_iter(code.start()) } else { error.trace().into() };
-                    return Err(error.with_trace(trace));
+                    return Err(code.with_start(error));
                 }
             }
         }

@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 use self::edit::Undo;
 use crate::python::eval::{Flow, Frame, ModuleId};
 use crate::python::seam::Watching;
-use crate::python::value::Value;
 use crate::syntax::{Stmt, TopLevel};
 use crate::{Error, ErrorKind, Interp, Result, Warning};
 
@@ -53,11 +52,7 @@ impl Watching for Interp {
         }
         let (number, version) = (self.watched().files.len(), Version { statements: Arc::new([]), running: 0 });
         self.watched().files.push(File { module, path: path.into(), text: text.clone(), version });
-        let statements = self.parse_for(module, path, text)?;
-        self.module(module).set(
-            "__doc__",
-            statements.first().and_then(|first| first.code.docstring()).map_or(Value::None, Value::Str),
-        );
+        let statements = self.parse_file(module, path, text)?;
         self.watched().files[number].version.statements = statements.into();
         loop {
             let Version { statements, running } = self.watched().files[number].version.clone();

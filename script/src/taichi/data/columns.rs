@@ -25,13 +25,7 @@ pub fn columns(interp: &mut Interp, value: &Value) -> Result<Vec<Column>> {
             .accept(interp, "array", value, |view, kind, _| _ = found.get_or_insert((view, kind.clone())))?;
         let (view, kind) = found.expect("an array has a view");
         check_rank("an ndarray", kind.rank())?;
-        let leaves = match kind.record {
-            Some(record) => record.leaf_views(&view),
-            None => view.shape()[1..].iter().fold(vec![view.clone()], |views, &extent| {
-                views.iter().flat_map(|view| (0..extent).map(|index| view.picked(1, index))).collect()
-            }),
-        };
-        leaves.iter().map(Column::of_view).collect()
+        kind.leaf_views(&view).iter().map(Column::of_view).collect()
     };
     columns.map_err(array_error)
 }

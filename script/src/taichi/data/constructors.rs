@@ -67,7 +67,7 @@ const CONSTRUCTORS: &[Native] = &[
         if axis >= shape.rows() {
             bail!(IndexError, "index {axis} is out of range for a {shape}");
         }
-        let ty = dtype.map_or(Ok(interp.taichi.settings.default_int), |dtype| interp.to_scalar_type(dtype))?;
+        let ty = interp.scalar_type_or(dtype, interp.taichi.settings.default_int)?;
         pattern(interp, shape, ty, |row, _| (row == axis).into())
     })
     .with_doc("unit(n, i, dt=None)\nThe vector whose entry `i` is 1, and whose others are 0."),

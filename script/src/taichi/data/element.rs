@@ -89,7 +89,7 @@ enum Cells {
 type ArrayIndex = SmallVec<[usize; 4]>;
 
 /// The index in `view` of one leaf of the element at `outer`.
-fn leaf_index(view: &View, outer: &[usize], mut leaf: usize) -> ArrayIndex {
+pub(crate) fn leaf_index(view: &View, outer: &[usize], mut leaf: usize) -> ArrayIndex {
     let mut index = ArrayIndex::from_slice(outer);
     for &extent in view.shape()[outer.len()..].iter().rev() {
         index.insert(outer.len(), leaf % extent);

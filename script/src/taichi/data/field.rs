@@ -9,8 +9,9 @@ use super::element::Index;
 use super::ndarray::{ArrayKind, Names, Ndarray, field_cells, has_slice, transfer};
 use super::node::{Node, Role, origin, shape_tuple};
 use super::notes::Notes;
+use super::shape::wrong_index_count;
 use super::sparse::List;
-use super::{Component, Derivative, Element, QuantType, Shape, Stored, Type, count_indices, spread_index};
+use super::{Component, Derivative, Element, QuantType, Shape, Stored, Type, spread_index};
 use crate::python::eval::Values;
 use crate::python::value::{Args, BuiltinType, Graph, Marker, Native, Object, Value};
 use crate::source::{Location, Name};
@@ -61,8 +62,9 @@ impl Field {
         if !interp.taichi.settings.is_initialised {
             bail!(TaichiRuntimeError, "call `ti.init()` before making a field");
         }
-        let mut is_set = |flag: Option<&Value>| flag.map_or(Ok(false), |flag| interp.truth(flag));
-        let (needs, is_real) = ([is_set(needs_grad)?, is_set(needs_dual)?], ty.is_real());
+
+        let (needs, is_real) =
+            ([interp.truth_or(needs_grad, false)?, interp.truth_or(needs_dual, false)?], ty.is_real());
         if !is_real && needs.contains(&true) {
             bail!(
                 TaichiRuntimeError,
@@ -208,8 +210,7 @@ impl Field {
     fn indices(&self, stored: &Stored, index: &Value) -> Result<Values> {
         let (indices, rank) = (spread_index(index)?, stored.leaves[0].shape().len());
         if indices.len() != rank {
-            let error = error!(TaichiIndexError, "this field takes {}, not {}", count_indices(rank), indices.len());
-            return Err(if rank == 0 { error.with_help("its one element is `[None]`") } else { error });
+            return Err(wrong_index_count("field", rank, indices.len()));
         }
         Ok(indices)
     }
@@ -300,8 +301,7 @@ const METHODS: &[Native] = &[
         }
     }),
     Native::new("fill", fill).with_doc("fill(val) -> None\nSets every element."),
-    Native::new("copy_from", transfer::copy_from)
-        .with_doc("copy_from(other) -> None\nCopies a field or an array of the same shape into it."),
+    transfer::COPY_FROM,
     Native::new("get_scalar_field", scalar_field).with_doc(
         "get_scalar_field(*indices) -> ScalarField\nOne entry of every element, as a field that shares its memory.",
     ),
@@ -310,10 +310,8 @@ const METHODS: &[Native] = &[
         interp.attribute(field, name.as_str()?)
     })
     .with_doc("get_member_field(key) -> Field\nOne member of every struct, as a field that shares its memory."),
-    Native::new("to_numpy", transfer::to_numpy)
-        .with_doc("to_numpy(dtype=None, **options)\nA copy as NumPy's array, or for structs as a dict of those."),
-    Native::new("from_numpy", transfer::from_numpy)
-        .with_doc("from_numpy(arr) -> None\nCopies NumPy's array into it, or for structs a dict of those."),
+    transfer::TO_NUMPY,
+    transfer::FROM_NUMPY,
     Native::new("rename", |_, args| {
         let (field, names) = args.receiver::<Field>()?;
         let names = Some(field.names()?.renamed(names)?);

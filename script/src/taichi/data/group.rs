@@ -13,7 +13,7 @@ use super::ndarray::Names;
 use super::node::{Node, Role};
 use super::quantised::Packed;
 use super::tree::{Layout, Placed, Request};
-use super::{Component, Derivative, Field, QuantType, Type};
+use super::{Component, Derivative, Field, QuantType, Type, address_of};
 use crate::python::value::{BuiltinType, Object, Value};
 use crate::{Error, Interp, Result, bail, error};
 
@@ -33,10 +33,6 @@ impl Object for Group {
         static TYPE: BuiltinType = BuiltinType::new("Group", "Fields and trees that are copied together.");
         &TYPE
     }
-}
-
-fn address<T>(part: &Arc<T>) -> usize {
-    Arc::as_ptr(part).addr()
 }
 
 /// The primal, and then its derivatives.
@@ -67,11 +63,11 @@ impl Group {
     fn add_component(&mut self, component: &Arc<Component>) {
         let primal = component.primal.upgrade().unwrap_or_else(|| component.clone());
         family(&primal).filter_map(|member| member.node.get()).for_each(|node| self.add_layout(&node.layout));
-        self.primals.insert(address(&primal), primal);
+        self.primals.insert(address_of(&primal), primal);
     }
 
     fn add_layout(&mut self, layout: &Arc<Layout>) {
-        self.layouts.insert(address(layout), layout.clone());
+        self.layouts.insert(address_of(layout), layout.clone());
     }
 
     /// Is the same from whichever of its parts a group was found.
@@ -83,7 +79,7 @@ impl Group {
     fn number_of(&self, component: &Arc<Component>) -> Result<usize> {
         let primal = component.primal.upgrade();
         let number =
-            self.primals.get_index_of(&address(primal.as_ref().unwrap_or(component))).ok_or_else(has_changed)?;
+            self.primals.get_index_of(&address_of(primal.as_ref().unwrap_or(component))).ok_or_else(has_changed)?;
         Ok(3 * number + primal.and(component.kind).map_or(0, |kind| 1 + kind as usize))
     }
 
@@ -139,7 +135,7 @@ impl Group {
         let (mut group, [_, primals, layouts]) = (Self::default(), parts(recipe)?);
         for primal in items(&primals)?.iter() {
             let primal = rebuild_primal(interp, primal)?;
-            group.primals.insert(address(&primal), primal);
+            group.primals.insert(address_of(&primal), primal);
         }
         items(&layouts)?.iter().try_for_each(|layout| group.rebuild_layout(interp, layout))?;
         Ok(group)
@@ -212,7 +208,7 @@ impl Group {
             let own = draft.leaves.iter().find(|own| own.id == leaf).and_then(|own| own.component.upgrade());
             return Ok(Value::tuple(["leaf".into(), self.number_of(&own.ok_or_else(has_changed)?)?.into()]));
         }
-        let layout = self.layouts.get_index_of(&address(&node.layout)).ok_or_else(has_changed)?;
+        let layout = self.layouts.get_index_of(&address_of(&node.layout)).ok_or_else(has_changed)?;
         let number = draft.edges.iter().position(|edge| edge.1 == node.id).map_or(0, |position| position + 1);
         Ok(Value::tuple(["node".into(), layout.into(), number.into()]))
     }
@@ -242,7 +238,7 @@ impl Group {
 }
 
 fn word_of(leaf: &Placed) -> Option<usize> {
-    leaf.packed.as_ref().map(|(word, _)| address(word))
+    leaf.packed.as_ref().map(|(word, _)| address_of(word))
 }
 
 fn primal_recipe(primal: &Component) -> Value {

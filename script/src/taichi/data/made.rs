@@ -113,12 +113,7 @@ pub(crate) fn scalars_of(value: &Value) -> Option<Scalars> {
         return Some(Scalars { ty: field.ty.clone(), places: places.collect() });
     }
     let array = value.downcast::<Ndarray>().filter(|array| !array.is_view && array.view.tree().is_an_array())?;
-    let views = array.leaf_views().unwrap_or_else(|| {
-        let split = |views: Vec<View>, extent| {
-            views.iter().flat_map(|view| (0..extent).map(|index| view.picked(array.kind.rank(), index))).collect()
-        };
-        array.kind.element_extents().into_iter().fold(vec![View::clone(&array.view)], split)
-    });
+    let views = array.kind.leaf_views(&array.view);
     let place = |view: &View| view.tree().usage().map(|_| (view.tree().clone(), Placement::of_view(view)));
     Some(Scalars { ty: array.kind.element_type(), places: views.iter().map(place).collect() })
 }

@@ -27,6 +27,8 @@ mod structure;
 mod tree;
 mod types;
 
+use std::sync::Arc;
+
 pub use self::address::get_addr;
 pub(crate) use self::algebra::matmul;
 pub(crate) use self::carrier::{Carrier, Fate, is_data, widens};
@@ -36,6 +38,7 @@ pub use self::constructors::{MATRIX, VECTOR, of_dtype};
 pub use self::defaulted::{DefaultScalar, DefaultedType};
 pub use self::derivative::Derivative;
 use self::element::Element;
+pub(crate) use self::element::leaf_index;
 pub use self::element::{Stored, array_error};
 pub(crate) use self::elementwise::{on_entries, on_floats};
 pub(crate) use self::elimination::ELIMINATION;
@@ -63,6 +66,10 @@ pub use self::types::{DATA_TYPE, Type};
 use super::stage;
 use crate::Library;
 use crate::python::value::{Native, Value};
+
+fn address_of<T>(shared: &Arc<T>) -> usize {
+    Arc::as_ptr(shared).addr()
+}
 
 /// The methods of fields that are kernels.
 pub(crate) static FIELD_KERNELS: Library = Library {

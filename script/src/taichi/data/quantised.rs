@@ -140,7 +140,7 @@ impl Object for BitpackedFields {
 fn place(interp: &mut Interp, args: Args) -> Result<Value> {
     let (BitpackedFields(packed), rest) = args.receiver()?;
     let [shares] = rest.options(["shared_exponent"])?;
-    let shares = shares.map_or(Ok(false), |flag| interp.truth(flag))?;
+    let shares = interp.truth_or(shares, false)?;
     let (mut members, mut formats) = (Vec::new(), Vec::new());
     for value in rest.positional {
         let field = value.downcast::<Field>().ok_or_else(|| value.expected("a field"))?;

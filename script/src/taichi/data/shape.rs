@@ -8,7 +8,7 @@ use super::{MATRIX, VECTOR};
 use crate::python::eval::Values;
 use crate::python::value::{BuiltinType, Slice, Value};
 use crate::taichi::views::few_cells;
-use crate::{Result, bail, error, limits};
+use crate::{Error, Result, bail, error, limits};
 
 /// Never empty. Entries are numbered row by row.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -203,4 +203,11 @@ pub fn spread_index(index: &Value) -> Result<Values> {
 
 pub fn count_indices(count: usize) -> String {
     if count == 1 { "1 index".into() } else { format!("{count} indices") }
+}
+
+/// `holder` is "field" or "array".
+#[cold]
+pub(super) fn wrong_index_count(holder: &str, rank: usize, count: usize) -> Error {
+    let error = error!(TaichiIndexError, "this {holder} takes {}, not {count}", count_indices(rank));
+    if rank == 0 { error.with_help("its one element is `[None]`") } else { error }
 }

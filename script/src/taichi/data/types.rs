@@ -220,6 +220,11 @@ impl Interp {
         }
     }
 
+    /// The type that a `dtype` names, which may be left out.
+    pub fn scalar_type_or(&self, given: Option<&Value>, default: ScalarType) -> Result<ScalarType> {
+        given.map_or(Ok(default), |dtype| self.to_scalar_type(dtype))
+    }
+
     pub fn to_scalar_type(&self, value: &Value) -> Result<ScalarType> {
         match self.to_type(value)? {
             Type::Scalar(scalar) => Ok(scalar),

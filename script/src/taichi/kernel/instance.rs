@@ -136,7 +136,7 @@ fn record(
         staged[*position] = Value::object(array);
     }
     let (returned, _) = interp.stage_body(signature, staged, Activation::default())?;
-    let returned = if signature.returns_tuple() { interp.collect(&returned)? } else { vec![returned] };
+    let returned = signature.split_results(interp, returned)?;
     let mut leaves = Vec::new();
     for (ty, value) in results.iter().zip(&returned) {
         leaves.extend(interp.stage_leaves(ty, value)?);

@@ -82,7 +82,6 @@ impl Instance {
     #[inline]
     pub fn results(&self, interp: &Interp, signature: &Signature) -> Value {
         let mut leaves = interp.runtime.results().map(Value::from);
-        let mut results = self.results.iter().map(|ty| ty.assemble(&mut leaves));
-        if signature.returns_tuple() { Value::tuple(results) } else { results.next().unwrap_or_default() }
+        signature.join_results(self.results.iter().map(|ty| ty.assemble(&mut leaves)))
     }
 }

@@ -102,7 +102,6 @@ impl Kernel {
         }
         let types = self.signature.result_types(interp)?;
         let zeros = |ty: &Type| ty.assemble(&mut ty.leaves().into_iter().map(|leaf| Scalar::from_int(leaf, 0).into()));
-        let mut results = types.iter().map(zeros);
-        Ok(if self.signature.returns_tuple() { Value::tuple(results) } else { results.next().unwrap_or_default() })
+        Ok(self.signature.join_results(types.iter().map(zeros)))
     }
 }

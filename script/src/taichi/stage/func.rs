@@ -194,8 +194,19 @@ impl Signature {
         annotations.map(|annotation| interp.to_type(&annotation)).collect()
     }
 
-    pub fn returns_tuple(&self) -> bool {
+    fn returns_tuple(&self) -> bool {
         matches!(self.returns, Some(Value::Tuple(_) | Value::List(_)))
+    }
+
+    /// What a call gives, from a value for each of [`Self::result_types`].
+    #[inline]
+    pub fn join_results(&self, mut results: impl Iterator<Item = Value>) -> Value {
+        if self.returns_tuple() { Value::tuple(results) } else { results.next().unwrap_or_default() }
+    }
+
+    /// The inverse of [`Self::join_results`], except that no result at all is one `None`.
+    pub fn split_results(&self, interp: &mut Interp, returned: Value) -> Result<Vec<Value>> {
+        if self.returns_tuple() { interp.collect(&returned) } else { Ok(vec![returned]) }
     }
 }
 

@@ -92,7 +92,7 @@ pub fn loop_config(interp: &mut Interp, args: Args) -> Result<Value> {
     interp.require_kernel(args.callee)?;
     let names = ["serialize", "parallelize", "block_dim", "block_dim_adaptive", "bit_vectorize"];
     let ([], [serialize, threads, ..]) = args.bind([], names)?;
-    let serialize = serialize.map_or(Ok(false), |flag| interp.truth(flag))?;
+    let serialize = interp.truth_or(serialize, false)?;
     interp.stage().serialize_next_loop |= serialize || matches!(threads, Some(Value::Int(1)));
     Ok(Value::None)
 }

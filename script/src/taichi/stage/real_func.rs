@@ -136,7 +136,7 @@ impl RealFunc {
         for (place, ty) in references(arguments) {
             interp.store(place, ty.assemble(&mut leaves))?;
         }
-        Ok(if self.0.returns_tuple() { Value::tuple(values) } else { values.into_iter().next().unwrap_or_default() })
+        Ok(self.0.join_results(values.into_iter()))
     }
 
     fn record(&self, interp: &mut Interp, key: Values, arguments: &[Argument], results: &[Type]) -> Result<Function> {
@@ -172,7 +172,7 @@ impl RealFunc {
             });
         }
         let returned = self.body(interp, inner.iter().map(|argument| argument.value.clone()).collect())?;
-        let returned = if self.0.returns_tuple() { interp.collect(&returned)? } else { vec![returned] };
+        let returned = self.0.split_results(interp, returned)?;
         if results.is_empty() && !returned[0].is_none() {
             bail!(SyntaxError, "a recursive real func that returns a value needs a return type, as in `-> ti.i32`");
         }

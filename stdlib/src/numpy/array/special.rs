@@ -69,7 +69,7 @@ pub fn truth(interp: &mut Interp, args: Args) -> Result<Value> {
 }
 
 /// Python's own number for a scalar, or for an array with no axes.
-fn number(value: &Value) -> Result<Value> {
+pub fn number(value: &Value) -> Result<Value> {
     match value.downcast::<NumpyArray>() {
         Some(array) if array.shape().is_empty() => array.only_item(),
         Some(_) => bail!(TypeError, "only 0-dimensional arrays can be converted to Python scalars"),

@@ -17,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use self::strand::widens;
 use self::strand::{Cells, Identity, Strand, strands};
 use super::tree::Layout;
-use super::{Component, Field, Ndarray};
+use super::{Component, Field, Ndarray, address_of};
 use crate::python::value::{Object, Value};
 use crate::{Interp, Result};
 
@@ -61,10 +61,6 @@ pub struct Carrier {
     exchanges: Vec<[Arc<Tree>; 2]>,
 }
 
-fn address<T>(shared: &Arc<T>) -> usize {
-    Arc::as_ptr(shared).addr()
-}
-
 pub fn is_data(value: &Value) -> bool {
     value.downcast::<Field>().is_some() || value.downcast::<Ndarray>().is_some()
 }
@@ -102,7 +98,7 @@ impl Carrier {
         }
         for [old, new] in twins.iter().filter_map(|[old, new]| Some([old.view()?, new.view()?])) {
             if old.is_laid_out_like(new) && old.in_tree(new.tree()).is_some() {
-                carrier.successors.entry(address(old.tree())).or_insert_with(|| new.tree().clone());
+                carrier.successors.entry(address_of(old.tree())).or_insert_with(|| new.tree().clone());
             }
         }
         Ok(carrier)
@@ -118,7 +114,7 @@ impl Carrier {
             let new = new_strands.remove(&old.label);
             let components = old.component.clone().zip(new.as_ref().and_then(|new| new.component.clone()));
             if let Some((old, new)) = &components {
-                self.components.entry(address(old)).or_insert_with(|| new.clone());
+                self.components.entry(address_of(old)).or_insert_with(|| new.clone());
             }
             let Some(cells) = old.cells.as_ref().filter(|_| !self.is_kept(&old)) else { continue };
             let misfit = match new {
@@ -133,10 +129,10 @@ impl Carrier {
                     None => {
                         if let Some((old, new)) = components.as_ref().and_then(|(a, b)| a.node.get().zip(b.node.get()))
                         {
-                            self.layouts.entry(address(&old.layout)).or_insert_with(|| new.layout.clone());
+                            self.layouts.entry(address_of(&old.layout)).or_insert_with(|| new.layout.clone());
                         }
-                        self.successors.entry(address(cells.tree())).or_insert_with(|| new.tree().clone());
-                        self.owned.extend(old.tree_has.map(|_| address(cells.tree())));
+                        self.successors.entry(address_of(cells.tree())).or_insert_with(|| new.tree().clone());
+                        self.owned.extend(old.tree_has.map(|_| address_of(cells.tree())));
                         let pair = Pair { new, old: cells.clone(), tree_has: old.tree_has.and(tree_has) };
                         self.pairs.insert(cells.identity(), pair);
                         continue;
@@ -150,7 +146,7 @@ impl Carrier {
 
     fn is_kept(&self, strand: &Strand) -> bool {
         strand.cells.as_ref().is_none_or(|cells| {
-            let tree = address(cells.tree());
+            let tree = address_of(cells.tree());
             self.pairs.contains_key(&cells.identity())
                 || self.adopted.contains(&tree)
                 || strand.tree_has.is_none() && self.owned.contains(&tree)
@@ -159,8 +155,8 @@ impl Carrier {
 
     /// False if another tree takes its place.
     fn adopt(&mut self, tree: &Arc<Tree>) -> bool {
-        let is_free = !self.successors.contains_key(&address(tree));
-        self.adopted.extend(is_free.then_some(address(tree)));
+        let is_free = !self.successors.contains_key(&address_of(tree));
+        self.adopted.extend(is_free.then_some(address_of(tree)));
         is_free
     }
 
@@ -207,7 +203,7 @@ impl Carrier {
     /// Writes only to the new version.
     pub fn copy(&mut self, interp: &mut Interp) -> Result<()> {
         let mut by_tree = IndexMap::<_, Vec<&Pair>>::new();
-        self.pairs.values().for_each(|pair| by_tree.entry(address(pair.new.tree())).or_default().push(pair));
+        self.pairs.values().for_each(|pair| by_tree.entry(address_of(pair.new.tree())).or_default().push(pair));
         for pairs in by_tree.values() {
             let [new, old] = [pairs[0].new.tree(), pairs[0].old.tree()];
             let is_in_place = |pair: &&Pair| {
@@ -215,14 +211,14 @@ impl Carrier {
                     && pair.tree_has == Some(pairs.len())
                     && pair.new.is_in_the_place_of(&pair.old)
             };
-            if new.has_the_layout_of(old) && pairs.iter().all(is_in_place) && self.adopted.insert(address(old)) {
+            if new.has_the_layout_of(old) && pairs.iter().all(is_in_place) && self.adopted.insert(address_of(old)) {
                 self.exchanges.push([new.clone(), old.clone()]);
                 continue;
             }
             pairs.iter().filter_map(|pair| pair.new.sparse()).try_for_each(|leaf| leaf.deactivate_all())?;
             pairs.iter().try_for_each(|pair| pair.new.copy_overlap(interp, &pair.old))?;
         }
-        self.exchanges.iter().for_each(|[_, old]| _ = self.adopted.remove(&address(old)));
+        self.exchanges.iter().for_each(|[_, old]| _ = self.adopted.remove(&address_of(old)));
         Ok(())
     }
 
@@ -234,7 +230,7 @@ impl Carrier {
             for strand in strands(new) {
                 let Some((cells, count)) = strand.cells.zip(strand.tree_has) else { continue };
                 let tree = || (cells.tree().clone(), count, FxHashSet::default());
-                doomed.entry(address(cells.tree())).or_insert_with(tree).2.insert(cells.identity());
+                doomed.entry(address_of(cells.tree())).or_insert_with(tree).2.insert(cells.identity());
             }
         }
         Ok(doomed.into_values().filter(|(_, count, strands)| strands.len() == *count).map(|(tree, ..)| tree).collect())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fajin_vm::storage::{ScalarField, View};
 
 use super::strand::Cells;
-use super::{Carrier, address};
+use super::{Carrier, address_of};
 use crate::python::value::{Args, Object, Value};
 use crate::taichi::data::element::Element;
 use crate::taichi::data::node::shape_tuple;
@@ -46,7 +46,7 @@ impl Carrier {
             }),
             _ if let Some(node) = old.downcast::<Node>() => match node.layout.allocated() {
                 Ok(tree) if !self.adopt(tree) => {
-                    let layout = self.layouts.get(&address(&node.layout));
+                    let layout = self.layouts.get(&address_of(&node.layout));
                     let layout = layout.filter(|it| it.allocated().is_ok_and(|new| new.has_the_layout_of(tree)));
                     Value::Object(node.in_layout(layout.ok_or_else(relaid)?))
                 }
@@ -54,7 +54,7 @@ impl Carrier {
             },
             _ if let Some(TreeHandle(tree)) = old.downcast() => {
                 self.adopt(tree);
-                Value::object(TreeHandle(self.successors.get(&address(tree)).unwrap_or(tree).clone()))
+                Value::object(TreeHandle(self.successors.get(&address_of(tree)).unwrap_or(tree).clone()))
             }
             _ if let Some(view) = old.view().filter(|view| !self.adopt(view.tree())) => {
                 interp.array(self.moved_view(view).ok_or_else(relaid)?)
@@ -64,7 +64,7 @@ impl Carrier {
     }
 
     fn moved_view(&self, view: &View) -> Option<View> {
-        self.successors.get(&address(view.tree())).map_or(Some(view.clone()), |tree| view.in_tree(tree))
+        self.successors.get(&address_of(view.tree())).map_or(Some(view.clone()), |tree| view.in_tree(tree))
     }
 
     fn moved_element(&mut self, element: &Element) -> Result<Element> {
@@ -88,7 +88,7 @@ impl Carrier {
 
     fn moved_field(&mut self, interp: &mut Interp, old: &Value, field: &Field, ty: &Type) -> Result<Value> {
         let twins: Option<Box<[_]>> =
-            field.components.iter().map(|it| self.components.get(&address(it)).cloned()).collect();
+            field.components.iter().map(|it| self.components.get(&address_of(it)).cloned()).collect();
         let components = match twins {
             Some(twins) if *ty == field.ty && twins.iter().map(|it| it.ty).eq(ty.leaves()) => twins,
             Some(_) => return Err(relaid()),

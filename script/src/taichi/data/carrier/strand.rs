@@ -84,14 +84,10 @@ pub fn strands(value: &Value) -> Vec<Strand> {
         } else if let Some(array) = value.downcast::<Ndarray>()
             && let Some(array) = kind.map_or(Some(array.clone()), |kind| array.derivative(kind))
         {
-            let (labels, members) = (labels_of(&array.kind.element_type()), array.leaf_views());
+            let labels = labels_of(&array.kind.element_type());
             let (tree_has, is_alive) = ((!array.is_view).then_some(labels.len()), !array.view.tree().is_destroyed());
-            for (number, label) in labels.into_iter().enumerate() {
-                let entry = || {
-                    label.entry.iter().fold(View::clone(&array.view), |view, &at| view.picked(array.kind.rank(), at))
-                };
-                let view = is_alive.then(|| members.as_ref().map_or_else(entry, |members| members[number].clone()));
-                strands.push(Strand { label, cells: view.map(Cells::View), component: None, tree_has });
+            for (label, view) in labels.into_iter().zip(array.kind.leaf_views(&array.view)) {
+                strands.push(Strand { label, cells: is_alive.then_some(Cells::View(view)), component: None, tree_has });
             }
         }
     }

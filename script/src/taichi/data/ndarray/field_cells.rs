@@ -122,6 +122,6 @@ pub(super) fn run_kernel(
     };
     let mut arguments = vec![operands[0].clone(), operands[1].clone(), Value::tuple(from.iter().zip(to).map(shift))];
     arguments.extend(shape.map(|shape| Value::tuple(from.iter().zip(shape).map(bounds))));
-    let kernel = interp.import(FIELD_KERNELS.name).and_then(|id| interp.attribute(&Value::Module(id), name))?;
+    let kernel = interp.module_member(FIELD_KERNELS.name, name)?;
     interp.call_with(&kernel, &arguments).map(drop)
 }

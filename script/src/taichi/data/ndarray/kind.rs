@@ -9,9 +9,10 @@ use fajin_vm::storage::View;
 use smallvec::SmallVec;
 
 use super::{MATRIX_NDARRAY, NDARRAY, Names, Record, SCALAR_NDARRAY, STRUCT_NDARRAY, VECTOR_NDARRAY, element_shape};
+use crate::Result;
 use crate::python::value::{BuiltinType, Value};
-use crate::taichi::data::{Shape, Type, count_indices};
-use crate::{Result, error};
+use crate::taichi::data::shape::wrong_index_count;
+use crate::taichi::data::{Shape, Type};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct ArrayKind {
@@ -83,6 +84,16 @@ impl ArrayKind {
         self.element.map(Shape::extents).unwrap_or_default()
     }
 
+    /// Splits a view of this kind into one for each leaf of the element.
+    pub fn leaf_views(&self, view: &View) -> Vec<View> {
+        if let Some(record) = &self.record {
+            return record.leaf_views(view);
+        }
+        self.element_extents().into_iter().fold(vec![view.clone()], |views, extent| {
+            views.iter().flat_map(|view| (0..extent).map(|index| view.picked(self.rank(), index))).collect()
+        })
+    }
+
     pub fn builtin_type(&self) -> &'static BuiltinType {
         match self.element {
             None if self.record.is_some() => &STRUCT_NDARRAY,
@@ -106,11 +117,7 @@ impl ArrayKind {
     }
 
     pub fn check_index_count(&self, count: usize) -> Result<()> {
-        if count != self.rank() {
-            let error = error!(TaichiIndexError, "this array takes {}, not {count}", count_indices(self.rank()));
-            return Err(if self.rank() == 0 { error.with_help("its one element is `[None]`") } else { error });
-        }
-        Ok(())
+        if count == self.rank() { Ok(()) } else { Err(wrong_index_count("array", self.rank(), count)) }
     }
 }
 

@@ -62,7 +62,7 @@ impl Ndarray {
     }
 
     /// For an array of structs, a view of each leaf.
-    pub(crate) fn leaf_views(&self) -> Option<Vec<View>> {
+    pub(crate) fn struct_leaf_views(&self) -> Option<Vec<View>> {
         self.kind.record.as_ref().map(|record| record.leaf_views(&self.view))
     }
 

@@ -61,7 +61,7 @@ impl Ndarray {
         let names = names.map_or(Ok(Names::unnamed(shape.len())), |names| Names::of(names)?.for_rank(shape.len()))?;
         let mut array = Self::zeros(interp, ArrayKind::new(&ty, names)?, &shape)?;
         for (flag, derivative) in [needs_grad, needs_dual].into_iter().zip(&mut array.derivatives) {
-            if !flag.map_or(Ok(false), |flag| interp.truth(flag))? {
+            if !interp.truth_or(flag, false)? {
                 continue;
             } else if !ty.is_real() {
                 bail!(
@@ -112,7 +112,7 @@ impl Ndarray {
     pub(crate) fn of_leaves(interp: &mut Interp, ty: &Type, leaves: &[Scalar]) -> Result<Self> {
         let width = ty.leaves().len();
         let array = Self::unlisted(interp, ArrayKind::new(ty, Names::unnamed(1))?, &[leaves.len() / width])?;
-        let views = array.leaf_views().unwrap_or_else(|| vec![View::clone(&array.view)]);
+        let views = array.struct_leaf_views().unwrap_or_else(|| vec![View::clone(&array.view)]);
         for (first, view) in views.iter().enumerate() {
             let own =
                 from_cells(interp, view.ty(), view.shape(), leaves[first..].iter().copied().step_by(views.len()))?;
@@ -224,7 +224,7 @@ impl Ndarray {
         let leaves = self.kind.element_type().flatten(interp, value)?;
         let cast = |(leaf, scalar): (&Value, _)| leaf.to_scalar(scalar);
         let leaves = leaves.iter().zip(self.kind.element_type().leaves()).map(cast).collect::<Result<Vec<_>>>()?;
-        if let Some(views) = self.leaf_views() {
+        if let Some(views) = self.struct_leaf_views() {
             return views.iter().zip(leaves).try_for_each(|(view, leaf)| {
                 from_cells(interp, view.ty(), &[], [leaf]).and_then(|cell| interp.copy_cells(view, &cell))
             });
@@ -308,12 +308,9 @@ const METHODS: &[Native] = &[
         args.receiver::<Ndarray>().and_then(|(array, names)| array.aligned(interp, names))
     })
     .with_doc("align_to(*names)\nA view with its axes in this order."),
-    Native::new("copy_from", transfer::copy_from)
-        .with_doc("copy_from(other) -> None\nCopies a field or an array of the same shape into it."),
-    Native::new("from_numpy", transfer::from_numpy)
-        .with_doc("from_numpy(arr) -> None\nCopies NumPy's array into it, or for structs a dict of those."),
-    Native::new("to_numpy", transfer::to_numpy)
-        .with_doc("to_numpy(dtype=None, **options)\nA copy as NumPy's array, or for structs as a dict of those."),
+    transfer::COPY_FROM,
+    transfer::FROM_NUMPY,
+    transfer::TO_NUMPY,
 ];
 
 impl Object for Ndarray {

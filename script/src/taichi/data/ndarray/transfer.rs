@@ -9,7 +9,7 @@ use fajin_vm::storage::View;
 use super::field_cells::{copy_of_field, copy_out_of_field, is_sparse, run_kernel, shape_of, write_field};
 use super::members::{copy_members, members_of, members_to_numpy, outline_of_structs};
 use super::{ArrayKind, Names, Ndarray, element_shape, new_array};
-use crate::python::value::{Args, Value};
+use crate::python::value::{Args, Native, Value};
 use crate::taichi::data::{Field, Shape, Type};
 use crate::taichi::views::{shape_text, to_view};
 use crate::{Interp, Result, bail, error};
@@ -23,6 +23,15 @@ pub(crate) enum Inactive {
     Activate,
     ActivateUnlessZero,
 }
+
+pub(in crate::taichi::data) const COPY_FROM: Native = Native::new("copy_from", copy_from)
+    .with_doc("copy_from(other) -> None\nCopies a field or an array of the same shape into it.");
+
+pub(in crate::taichi::data) const FROM_NUMPY: Native = Native::new("from_numpy", from_numpy)
+    .with_doc("from_numpy(arr) -> None\nCopies NumPy's array into it, or for structs a dict of those.");
+
+pub(in crate::taichi::data) const TO_NUMPY: Native = Native::new("to_numpy", to_numpy)
+    .with_doc("to_numpy(dtype=None, **options)\nA copy as NumPy's array, or for structs as a dict of those.");
 
 /// `ti.tensor(data, dtype=None, names=None)`
 pub fn tensor(interp: &mut Interp, args: Args) -> Result<Value> {
@@ -118,7 +127,7 @@ fn copy_in_kernel(interp: &mut Interp, target: &Value, source: &Value, inactive:
     }
 }
 
-pub(in crate::taichi::data) fn to_numpy(interp: &mut Interp, args: Args) -> Result<Value> {
+pub(super) fn to_numpy(interp: &mut Interp, args: Args) -> Result<Value> {
     let (this, options) = args.first()?;
     if let Some(members) = members_of(this) {
         return members_to_numpy(interp, &members, options);
@@ -138,7 +147,7 @@ pub(in crate::taichi::data) fn to_numpy(interp: &mut Interp, args: Args) -> Resu
             (interp.copy_cells(&copy, &view).map(|()| copy)?, kind)
         }
     };
-    let keeps_dims = keep_dims.map_or(Ok(false), |flag| interp.truth(flag))?;
+    let keeps_dims = interp.truth_or(keep_dims, false)?;
     // Taichi's fields make no difference between a vector and a matrix of one column.
     Ok(interp.array(match kind.element.filter(|_| field.is_some()) {
         Some(Shape::Vector(_)) if keeps_dims => copy.with_axis(copy.shape().len()),
@@ -147,12 +156,12 @@ pub(in crate::taichi::data) fn to_numpy(interp: &mut Interp, args: Args) -> Resu
     }))
 }
 
-pub(in crate::taichi::data) fn from_numpy(interp: &mut Interp, args: Args) -> Result<Value> {
+fn from_numpy(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([target, source], []) = args.bind(["self", "arr"], [])?;
     copy_with(interp, target, source, Inactive::Skip).map(Value::from)
 }
 
-pub(in crate::taichi::data) fn copy_from(interp: &mut Interp, args: Args) -> Result<Value> {
+fn copy_from(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([target, source], []) = args.bind(["self", "other"], [])?;
     copy(interp, target, source).map(Value::from)
 }

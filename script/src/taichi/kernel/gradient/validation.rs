@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Variant;
+use crate::taichi::data::leaf_index;
 use crate::taichi::kernel::Instance;
 use crate::taichi::stage::Differentiable;
 use crate::{Error, Interp, Result, error};
@@ -69,13 +70,9 @@ type Index = SmallVec<[i64; 4]>;
 type Address = (usize, u128);
 
 impl Holder {
-    fn index_in(view: &View, outer: &[i64], mut position: usize) -> Option<SmallVec<[usize; 6]>> {
-        let mut index: SmallVec<_> = outer.iter().map(|&at| usize::try_from(at).ok()).collect::<Option<_>>()?;
-        for &extent in view.shape()[outer.len()..].iter().rev() {
-            index.insert(outer.len(), position % extent);
-            position /= extent;
-        }
-        Some(index)
+    fn index_in(view: &View, outer: &[i64], position: usize) -> Option<SmallVec<[usize; 4]>> {
+        let outer: SmallVec<[usize; 4]> = outer.iter().map(|&at| usize::try_from(at).ok()).collect::<Option<_>>()?;
+        Some(leaf_index(view, &outer, position))
     }
 
     /// None for an index out of range, and for what no store can change.

@@ -256,9 +256,9 @@ impl Interp {
         let cells = &field.stored(self)?.leaves[0];
         let each = self.builder().begin_field_for(cells, parallel);
         let indices: Values = each.indices.iter().map(|&index| self.emit(|_| index)).collect();
-        let stored = self.cell(field, &indices).and_then(|cell| self.store(&cell.into(), value));
-        self.builder().end(each.whole);
-        stored
+        self.within(each.whole, |interp| {
+            interp.cell(field, &indices).and_then(|cell| interp.store(&cell.into(), value))
+        })
     }
 }
 

@@ -50,6 +50,10 @@ impl Object for RealFunc {
         self.0.attribute(interp, name)
     }
 
+    fn set_attribute(&self, interp: &mut Interp, name: &str, value: Value) -> Result<()> {
+        self.0.set_attribute(interp, name, value)
+    }
+
     fn function(&self) -> Option<&crate::python::value::Function> {
         Some(&self.0.function)
     }

@@ -5,8 +5,8 @@
 
 use std::sync::OnceLock;
 
-use fajin_script::session::guest::{Args, Ndarray, Value};
-use fajin_script::{Comparison, Interp, Operator, Result, UnaryOperator, bail};
+use fajin_script::session::guest::{Args, Ndarray, Value, all_notes};
+use fajin_script::{Comparison, Interp, Name, Operator, Result, UnaryOperator, bail};
 use parking_lot::Mutex;
 use pyo3::basic::CompareOp;
 use pyo3::exceptions::{PyAttributeError, PyTypeError};
@@ -290,6 +290,12 @@ with_operators! {
                 Value::Class(class) => class.static_names().iter().map(ToString::to_string).collect(),
                 _ => Vec::new(),
             }
+        }
+
+        /// The program's attributes of a field or an ndarray and of its parts, each with the names that lead to it.
+        fn _notes<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Vec<String>, Any<'py>)>> {
+            let note = |(path, value): (Vec<Name>, Value)| Ok((path.iter().map(Name::to_string).collect(), to_python(py, &value)?));
+            all_notes(self.value()).into_iter().map(note).collect()
         }
 
         /// By the function of this name in the engine's `copy`.

@@ -115,6 +115,7 @@ def test_help_signatures_and_printing():
     ]
     assert {"shape", "grad", "fill", "to_torch", "n"} <= set(dir(heat))
     assert "Sets every element" in pydoc.render_doc(ti.Field) and "Makes a field." in pydoc.render_doc(ti)
+    assert "A field of scalars" in pydoc.render_doc(ti.field(ti.f32))
     natives = [own for own in vars(ti).values() if type(own) is type(ti.sin)]
     assert len(natives) > 50 and [own.__name__ for own in natives if not own.__doc__] == []
 

@@ -51,6 +51,35 @@ def test_a_whole_solver_is_copied_and_then_lives_apart(copier):
     check(original)
 
 
+@pytest.mark.parametrize("copier", [again, copy.deepcopy])
+def test_attributes_of_derivatives_and_members_are_copied(copier):
+    heat, grains = ti.field(ti.f32, 2, needs_grad=True), Grain.field(shape=2)
+    weights = ti.ndarray(ti.f32, 2, needs_grad=True)
+    heat.units, heat.grad.units, heat.grad.readings = "K", "1/K", [1]
+    grains.mass.units, weights.grad.owner = "kg", weights
+    assert copier(heat.grad).units == "1/K"
+    other, grains, weights = copier((heat, grains, weights))
+    assert (other.units, other.grad.units, other.grad.readings, grains.mass.units) == ("K", "1/K", [1], "kg")
+    assert weights.grad.owner is weights and other.grad.readings is not heat.grad.readings
+
+
+@pytest.mark.parametrize("copier", [again, copy.deepcopy])
+@pytest.mark.parametrize("layout", [ti.Layout.AOS, ti.Layout.SOA])
+def test_lazy_grad_reaches_a_copy(copier, layout):
+    flow = ti.Vector.field(2, ti.f32, (2, 3), offset=(-1, 4), order="ji", layout=layout)
+    flow, loss = copier((flow, ti.field(ti.f32, ())))
+    ti.root.lazy_grad()
+
+    @ti.kernel
+    def square():
+        loss[None] += flow[0, 6].y ** 2
+
+    flow[0, 6] = [1, 3]
+    with ti.ad.Tape(loss):
+        square()
+    assert (flow.grad.shape, flow.grad[0, 6].to_list()) == ((2, 3), [0, 6])
+
+
 def test_the_sample_of_the_first_release_opens():
     check(pickle.loads((HERE / "sample.pickle").read_bytes()))
 

@@ -12,7 +12,7 @@ pub use crate::python::value::{
 pub use crate::session::ForeignFunction;
 use crate::syntax::ParameterKind;
 pub use crate::taichi::Access;
-pub use crate::taichi::data::{Group, MATRIX, Ndarray, Struct, Type, VECTOR, array_error};
+pub use crate::taichi::data::{Group, MATRIX, Ndarray, Struct, Type, VECTOR, all_notes, array_error};
 use crate::{Interp, Name};
 
 impl Interp {

@@ -11,8 +11,6 @@ import fajin
 from fajin import _native
 
 
-
-
 def is_main_thread() -> bool:
     threading = sys.modules.get("threading")
     return threading is None or threading.current_thread() is threading.main_thread()

@@ -181,7 +181,32 @@ class _Plain:
         return self.reduced
 
 
+_Notes = list[tuple[list[str], Any]]
+
+
+def _further_notes(value: _classes.Object) -> _Notes:
+    """The attributes that only the engine has kept. An object such as `x.grad` is gone once its statement ends."""
+    return [(path, note) for path, note in value._notes() if len(path) > 1 or path[0] not in vars(value)]
+
+
+def _set_notes(value: Any, notes: _Notes) -> None:
+    for (*owners, name), note in notes:
+        setattr(functools.reduce(getattr, owners, value), name, note)
+
+
+def set_state_and_notes(value: Any, both: tuple[Any, _Notes]) -> None:
+    state, notes = both
+    copy._reconstruct(value, None, lambda: value, (), state)  # type: ignore[attr-defined]
+    _set_notes(value, notes)
+
+
 def reduce(value: _classes.Object, protocol: int = 0) -> tuple[Any, ...]:
+    make, arguments, state = _reduce_with_state(value)
+    notes = _further_notes(value)
+    return (make, arguments, (state, notes), None, None, set_state_and_notes) if notes else (make, arguments, state)
+
+
+def _reduce_with_state(value: _classes.Object) -> tuple[Any, ...]:
     reduced = _reduced(value)
     if reduced is None:
         raise TypeError(f"cannot pickle a {type(value).__name__}")
@@ -200,7 +225,8 @@ def shallow_copy(value: _classes.Object) -> Any:
         return value
     if "_type" in vars(type(value)):
         return value._copy("copy")
-    return copy._reconstruct(value, None, as_subclass, (type(value), value._copy("copy")), reduce(value)[2])  # type: ignore[attr-defined]
+    state = _reduce_with_state(value)[2]
+    return copy._reconstruct(value, None, as_subclass, (type(value), value._copy("copy")), state)  # type: ignore[attr-defined]
 
 
 def deep_copy(value: _classes.Object, memo: dict[int, Any]) -> Any:
@@ -208,4 +234,6 @@ def deep_copy(value: _classes.Object, memo: dict[int, Any]) -> Any:
         return value
     if _REDUCERS.keys().isdisjoint(_kinds(value)):
         return value._copy("deepcopy")
-    return copy._reconstruct(value, memo, *reduce(value))  # type: ignore[attr-defined]
+    made = copy._reconstruct(value, memo, *_reduce_with_state(value))  # type: ignore[attr-defined]
+    _set_notes(made, copy.deepcopy(_further_notes(value), memo))
+    return made

@@ -61,6 +61,21 @@ pub(super) struct DenseLayout {
 }
 
 impl DenseLayout {
+    /// The inverse of [`Self::place`]. None if the components lie in a way that no `shape` stands for.
+    pub fn of(components: &[Arc<Component>]) -> Option<Self> {
+        let layout = &components[0].node.get()?.layout;
+        let is_in_it =
+            |component: &Arc<Component>| component.node.get().is_some_and(|node| Arc::ptr_eq(&node.layout, layout));
+        let draft = layout.draft();
+        let (axes, origin) = (&draft.requests.first()?.axes, &draft.leaves.first()?.origin);
+        let is_shaped = layout.is_implicit
+            && components.iter().all(is_in_it)
+            && draft.edges.iter().all(|&(parent, _)| parent == NodeId::ROOT)
+            && draft.requests.iter().all(|node| matches!(node.kind, NodeKind::Dense) && node.axes == *axes)
+            && draft.leaves.iter().all(|leaf| leaf.node != NodeId::ROOT && leaf.origin == *origin);
+        is_shaped.then(|| Self { axes: axes.clone(), origin: origin.to_vec(), is_split: draft.edges.len() > 1 })
+    }
+
     /// Puts the components in a tree of their own, which is what lets a gradient be cleared in one stretch.
     pub fn place(&self, interp: &mut Interp, components: &[Arc<Component>]) -> Result<()> {
         let root = Node::root(interp, true)?;

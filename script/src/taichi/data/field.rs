@@ -29,8 +29,8 @@ pub struct Field {
     /// Of its axes, which a field with no `shape` has only once it is placed.
     pub(super) names: Option<Names>,
     /// Its `grad` and its `dual`, each made at its first use.
-    derivatives: [OnceLock<Value>; 2],
-    notes: Notes,
+    pub(super) derivatives: [OnceLock<Value>; 2],
+    pub(super) notes: Notes,
 }
 
 impl Field {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use fajin_vm::storage::{Contents, NodeKind, Word};
 use indexmap::IndexMap;
 
+use super::derivative::DenseLayout;
 use super::ndarray::Names;
 use super::node::{Node, Role};
 use super::quantised::Packed;
@@ -224,6 +225,10 @@ impl Group {
                     return Err(damaged());
                 }
                 let names = Some(names).filter(|names| !names.is_none()).map(Names::of).transpose()?;
+                // `ti.root.lazy_grad()` reaches a field that was made with a `shape`, and so must reach its copy.
+                if let Some(layout) = DenseLayout::of(&components).filter(|_| ty.is_real()) {
+                    interp.taichi.trees.shaped.add(layout, &components);
+                }
                 return Ok(interp.taichi.trees.made.add_field(Field::new(ty, name.as_name()?, components, names)));
             }
             [Value::Str(kind), number] if &**kind == "leaf" => self.component(number.as_size()?)?.node.get(),

@@ -54,6 +54,7 @@ pub use self::ndarray::{
 pub(crate) use self::ndarray::{ArrayKind, Order, field_cells, has_slice, members_of, transfer};
 pub(crate) use self::node::Node;
 pub use self::node::{FIELDS_BUILDER, SNODE, axes};
+pub use self::notes::all_notes;
 pub use self::print::{FloatStyle, shortest_decimal};
 pub use self::quantised::{BITPACKED_FIELDS, QuantType};
 pub use self::shape::Shape;

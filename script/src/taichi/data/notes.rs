@@ -4,7 +4,9 @@ use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
+use super::{Derivative, Field, Ndarray};
 use crate::python::value::{Attributes, Graph, Object, Value};
+use crate::source::Name;
 use crate::{Interp, Result, bail};
 
 #[derive(Default)]
@@ -20,6 +22,10 @@ impl Clone for Notes {
 impl Notes {
     pub fn get(&self, name: &str) -> Option<Value> {
         self.0.get()?.lock().get(name).cloned()
+    }
+
+    fn all(&self) -> Attributes {
+        self.0.get().map(|notes| notes.lock().clone()).unwrap_or_default()
     }
 
     pub fn set(&self, interp: &mut Interp, owner: &dyn Object, name: &str, value: Value) -> Result<()> {
@@ -40,4 +46,20 @@ impl Notes {
     pub fn show(&self, graph: &mut Graph) {
         graph.show(self.0.get().map(|notes| &**notes));
     }
+}
+
+/// Those of a field or an ndarray, and of its derivatives and members. Each is under the names that lead to it, such as
+/// `["grad", "units"]`.
+pub fn all_notes(value: &Value) -> Vec<(Vec<Name>, Value)> {
+    let (notes, derivatives, members) = match (value.downcast::<Field>(), value.downcast::<Ndarray>()) {
+        (Some(field), _) => (&field.notes, &field.derivatives, &field.members[..]),
+        (_, Some(array)) => (&array.notes, &array.derivative_values, &[][..]),
+        _ => return Vec::new(),
+    };
+    let derivative = |kind: Derivative| Some((Name::from(kind.name()), derivatives[kind as usize].get()?.clone()));
+    let mut found = Vec::from_iter(notes.all().into_iter().map(|(name, note)| (vec![name], note)));
+    for (name, part) in Derivative::ALL.into_iter().filter_map(derivative).chain(members.iter().cloned()) {
+        found.extend(all_notes(&part).into_iter().map(|(path, note)| ([vec![name.clone()], path].concat(), note)));
+    }
+    found
 }

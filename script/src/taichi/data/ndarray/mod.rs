@@ -43,10 +43,10 @@ pub struct Ndarray {
     /// Its `grad` and its `dual`, of the same shape. A view of the array has the same view of them.
     pub(crate) derivatives: [Option<Arc<View>>; 2],
     /// The same as values. They are made once, so that they have identities.
-    derivative_values: [OnceLock<Value>; 2],
+    pub(super) derivative_values: [OnceLock<Value>; 2],
     /// Whether it is a slice, a transpose or the like of another, rather than an array as it was made.
     pub(super) is_view: bool,
-    notes: Notes,
+    pub(super) notes: Notes,
 }
 
 impl Ndarray {

@@ -63,7 +63,7 @@ fn advise(task: &TaskProfile, out: &mut impl Write) -> io::Result<()> {
             let Finding { location, .. } = same_line[0];
             let accessed: Vec<_> = same_line.iter().filter_map(|finding| finding.accessed.as_deref()).collect();
             let accessed = if accessed.is_empty() { String::new() } else { format!(" ({})", accessed.join(", ")) };
-            let text = location.source.text.lines().nth(location.line() - 1).unwrap_or_default().trim();
+            let text = location.line_text();
             writeln!(out, "    {}{accessed}: {text}", location.path_and_line())?;
         }
         writeln!(out, "    help: {hint}")?;

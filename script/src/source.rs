@@ -62,6 +62,11 @@ impl Location {
         1 + self.source.text.bytes().take(self.span.start as usize).filter(|&byte| byte == b'\n').count()
     }
 
+    /// All of the line on which it starts, without its indentation.
+    pub fn line_text(&self) -> &str {
+        self.source.text.lines().nth(self.line() - 1).unwrap_or_default().trim()
+    }
+
     pub fn path_and_line(&self) -> String {
         format!("{}:{}", self.source.path, self.line())
     }

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::error::{Failure, FajinStatus, Result};
 
@@ -53,30 +53,33 @@ impl<T> Registry<T> {
         Self { alive: RwLock::new(Table(Vec::new())), kind, why_stale }
     }
 
-    fn write(&self) -> RwLockWriteGuard<'_, Table<T>> {
+    fn table(&self) -> RwLockReadGuard<'_, Table<T>> {
+        self.alive.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn table_mut(&self) -> RwLockWriteGuard<'_, Table<T>> {
         self.alive.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn add(&self, item: T) -> u64 {
-        self.write().add(item)
+        self.table_mut().add(item)
     }
 
     pub fn read<R>(&self, id: u64, read: impl FnOnce(&T) -> R) -> Result<R> {
-        self.alive.read().unwrap_or_else(PoisonError::into_inner).get(id).map(read).ok_or_else(|| self.stale(id))
+        self.table().get(id).map(read).ok_or_else(|| self.stale(id))
     }
 
     pub fn find(&self, is_wanted: impl Fn(&T) -> bool) -> Option<u64> {
-        let table = self.alive.read().unwrap_or_else(PoisonError::into_inner);
-        table.0.iter().find(|(_, item)| is_wanted(item)).map(|&(id, _)| id)
+        self.table().0.iter().find(|(_, item)| is_wanted(item)).map(|&(id, _)| id)
     }
 
     pub fn remove(&self, id: u64) -> Result<T> {
-        let mut table = self.write();
+        let mut table = self.table_mut();
         table.position(id).map(|position| table.0.remove(position).1).ok_or_else(|| self.stale(id))
     }
 
     pub fn remove_all(&self, mut is_removed: impl FnMut(&T) -> bool) {
-        self.write().0.retain(|(_, item)| !is_removed(item));
+        self.table_mut().0.retain(|(_, item)| !is_removed(item));
     }
 
     pub fn stale(&self, id: u64) -> Failure {

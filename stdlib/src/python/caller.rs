@@ -54,7 +54,7 @@ impl Object for Site {
             "path" => place.map_or("(unknown file)", |place| &*place.source.path).into(),
             "line" => place.map_or(0, Location::line).into(),
             "function" => place.and_then(|place| place.function.as_deref()).unwrap_or("<module>").into(),
-            "text" => place.and_then(|at| at.source.text.lines().nth(at.line() - 1)).unwrap_or_default().trim().into(),
+            "text" => place.map_or("", |at| at.line_text()).into(),
             _ => return Ok(None),
         }))
     }

@@ -100,7 +100,7 @@ fn change(interp: &Interp, list: &Value, edit: impl FnOnce(&mut Vec<Value>)) -> 
 
 fn index(interp: &mut Interp, args: Args) -> Result<Value> {
     let ([sequence, wanted], [start, stop]) = args.bind(["self", "value"], ["start", "stop"])?;
-    let slice = Slice([start, stop, None].map(|bound| bound.cloned().unwrap_or_default()));
+    let slice = Slice::between([start, stop]);
     let first = slice.select(interp.length(sequence)?.unwrap_or_default())?.start as usize;
     let part = if start.or(stop).is_some() { &interp.item(sequence, &Value::object(slice))? } else { sequence };
     match interp.position(part, wanted)? {

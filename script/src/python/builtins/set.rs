@@ -12,6 +12,7 @@ pub static SET: BuiltinType = BuiltinType::new("set", "A collection of distinct 
     .made_by(|interp, args| construct(interp, args).map(Value::from).inspect(|set| interp.note_if_new(set)))
     .with_methods(METHODS);
 
+/// The methods up to `isdisjoint`, which change nothing. A frozen set has only these.
 const READING_METHODS: &[Native] = METHODS.split_at(8).0;
 
 const METHODS: &[Native] = &[
@@ -77,12 +78,19 @@ impl Object for FrozenSet {
     }
 }
 
-/// Calls `read` with the members of two sets of either kind. `None` if one is no set.
+/// Calls `read` with the members of a set or a frozen set. `None` for any other value.
+fn with_members<T>(set: &Value, read: impl FnOnce(&Set) -> T) -> Option<T> {
+    if let Value::Set(set) = set { Some(read(&set.lock())) } else { set.downcast().map(|FrozenSet(set)| read(set)) }
+}
+
+/// As [`with_members`], for two sets, which may be the same one.
 pub fn with_both<T>(left: &Value, right: &Value, read: impl FnOnce(&Set, &Set) -> T) -> Option<T> {
-    fn with<T>(set: &Value, read: impl FnOnce(&Set) -> T) -> Option<T> {
-        if let Value::Set(set) = set { Some(read(&set.lock())) } else { set.downcast().map(|FrozenSet(set)| read(set)) }
-    }
-    with(left, |a| if left.is(right) { Some(read(a, a)) } else { with(right, |b| read(a, b)) })?
+    with_members(left, |a| if left.is(right) { Some(read(a, a)) } else { with_members(right, |b| read(a, b)) })?
+}
+
+/// Whether it is a set or a frozen set.
+pub fn is_set(value: &Value) -> bool {
+    with_members(value, |_| ()).is_some()
 }
 
 /// A set of the same kind as `model`.
@@ -117,7 +125,7 @@ fn construct(interp: &mut Interp, args: Args) -> Result<Set> {
 pub fn update(interp: &mut Interp, set: &Value, op: Operator, other: &Value) -> Result<()> {
     let Value::Set(members) = set else { return Err(set.expected("a set")) };
     interp.cycles().suspect(set);
-    if let Some(other) = with_both(other, other, |other, _| other.clone()) {
+    if let Some(other) = with_members(other, Set::clone) {
         members.lock().update(op, &other);
         return Ok(());
     }
@@ -147,7 +155,7 @@ fn combine(interp: &mut Interp, args: Args, op: Operator) -> Result<Value> {
     let mut others = others.variadic()?.iter().peekable();
     let first = others.peek().and_then(|other| with_both(set, other, |a, b| a.combined(op, b)));
     others.next_if(|_| first.is_some());
-    let result = first.or_else(|| with_both(set, set, |set, _| set.copy())).ok_or_else(|| set.expected("a set"))?;
+    let result = first.or_else(|| with_members(set, Set::copy)).ok_or_else(|| set.expected("a set"))?;
     let result = Value::from(result);
     others.try_for_each(|other| update(interp, &result, op, other))?;
     interp.note_if_new(&result);

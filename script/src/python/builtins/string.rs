@@ -200,18 +200,18 @@ fn has_affix(interp: &Interp, args: Args, test: fn(&str, &str) -> bool) -> Resul
 }
 
 fn between<'t>(text: &'t Value, bounds: [Option<&Value>; 2]) -> Result<&'t str> {
-    let (Value::Str(whole), [start, end]) = (text, bounds) else { return Err(text.expected("a string")) };
-    let range = Slice([start, end, None].map(|bound| bound.cloned().unwrap_or_default())).select(whole.characters())?;
+    let Value::Str(whole) = text else { return Err(text.expected("a string")) };
+    let range = Slice::between(bounds).select(whole.characters())?;
     Ok(whole.part(range.start as usize..range.stop as usize))
 }
 
 /// Positions count characters, where Rust's count bytes.
 fn find(args: Args, search: fn(&str, &str) -> Option<usize>) -> Result<Option<Value>> {
     let ([text, part], bounds) = args.bind(["self", "sub"], ["start", "end"])?;
-    let [start, end] = bounds.map(|bound| bound.cloned().unwrap_or_default());
+
     let Value::Str(text) = text else { return Err(text.expected("a string")) };
-    let is_past_the_end = matches!(start, Value::Int(start) if start > text.characters() as i64);
-    let range = Slice([start, end, Value::None]).select(text.characters())?;
+    let is_past_the_end = matches!(bounds[0], Some(&Value::Int(start)) if start > text.characters() as i64);
+    let range = Slice::between(bounds).select(text.characters())?;
     let window = text.part(range.start as usize..range.stop as usize);
     let found = search(window, part.as_str()?).filter(|_| !is_past_the_end && range.start <= range.stop);
     Ok(found.map(|byte| (range.start as usize + window[..byte].chars().count()).into()))

@@ -121,7 +121,7 @@ fn has(interp: &mut Interp, view: &DictView, item: &Value) -> Result<bool> {
 fn compare(interp: &mut Interp, args: Args, op: Comparison) -> Result<Value> {
     let [view, other] = args.exactly()?;
     let is_view = other.downcast::<DictView>().is_some_and(|other| other.part != Part::Values);
-    if !is_view && set::with_both(other, other, |_, _| ()).is_none() {
+    if !is_view && !set::is_set(other) {
         return Ok(Value::not_implemented());
     }
     let order = interp.length(view)?.cmp(&interp.length(other)?);

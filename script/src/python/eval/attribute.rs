@@ -6,7 +6,7 @@ use super::Namespace;
 use super::class::class_attribute;
 use crate::python::builtins::PROTOCOLS;
 use crate::python::seam::{Changes, Reading};
-use crate::python::value::{BuiltinType, Descriptor, Instance, Member, Native, Value};
+use crate::python::value::{BuiltinType, Descriptor, Instance, Member, Native, Value, cannot_set};
 use crate::source::Name;
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
 
@@ -103,10 +103,7 @@ impl Interp {
     }
 
     fn extension_member(&mut self, ty: &BuiltinType, name: &str) -> Result<Option<Value>> {
-        Ok(match &ty.extension.map(|class| class(self)).transpose()? {
-            Some(Value::Class(class)) => class.lookup(name),
-            _ => None,
-        })
+        Ok(self.extension_of(ty)?.and_then(|class| class.lookup(name)))
     }
 
     fn instance_member(&mut self, owner: &Value, instance: &Instance, name: &str) -> Result<Option<Member>> {
@@ -224,7 +221,7 @@ impl Interp {
             Value::Instance(_) | Value::Class(_) | Value::Function(_) => self.set_own_attribute(owner, name, value),
             Value::Module(id) => self.check_change(owner).map(|()| self.module(*id).set(name, value)),
             _ if let Some(object) = owner.as_object() => object.set_attribute(self, name, value),
-            _ => bail!(AttributeError, "cannot set '{name}' of a '{}' object", owner.type_name()),
+            _ => Err(cannot_set(owner.type_name(), name)),
         }
     }
 

@@ -113,7 +113,7 @@ impl Interp {
             Some(cause) if !cause.is_none() => self.error_from(cause)?.object().cloned(),
             _ => None,
         };
-        let context = self.python.handling.last().and_then(Error::object).cloned();
+        let context = self.handled_error().and_then(Error::object).cloned();
         if let Some(exception) = error.object() {
             for (name, earlier) in [("__cause__", cause), ("__context__", context)] {
                 earlier

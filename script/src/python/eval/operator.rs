@@ -113,9 +113,7 @@ impl Interp {
         }
         match (&left, op) {
             (Value::List(_), Operator::Add) => self.extend_list(&left, right)?,
-            (Value::Set(_), _) if op.combines_sets() && set::with_both(right, right, |_, _| ()).is_some() => {
-                set::update(self, &left, op, right)?
-            }
+            (Value::Set(_), _) if op.combines_sets() && set::is_set(right) => set::update(self, &left, op, right)?,
             (Value::Dict(_), Operator::Or) => drop(self.call_method(&left, "update", slice::from_ref(right))?),
             (Value::List(items), Operator::Mul) => {
                 let repeated = self.binary(op, &left, right).and_then(|new| self.collect(&new))?;

@@ -1,5 +1,7 @@
 //! The type of a value, and the names that it has.
 
+use std::sync::Arc;
+
 use crate::python::builtins::{DICT, TUPLE};
 use crate::python::seam::StructClasses;
 use crate::python::value::{BuiltinType, Class, Unsupported, Value};
@@ -72,11 +74,14 @@ impl Interp {
             .iter()
             .map(|method| method.name)
             .chain([ty.attributes, ty.protocols].into_iter().flat_map(str::split_whitespace));
-        let more = match &ty.extension.map(|class| class(self)).transpose()? {
-            Some(Value::Class(class)) => class.member_names(),
-            _ => Vec::new(),
-        };
+        let more = self.extension_of(ty)?.map(|class| class.member_names()).unwrap_or_default();
         Ok(names.map(Name::from).chain(more).collect())
+    }
+
+    /// The class, written in Python, that has more of a built-in type's methods.
+    pub(super) fn extension_of(&mut self, ty: &BuiltinType) -> Result<Option<Arc<Class>>> {
+        let extension = ty.extension.map(|class| class(self)).transpose()?;
+        Ok(if let Some(Value::Class(class)) = &extension { Some(class.clone()) } else { None })
     }
 
     /// A real dict or tuple for a value that stands in for one, such as an `OrderedDict`. Any other is given back.

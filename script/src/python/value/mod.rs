@@ -46,6 +46,7 @@ pub use self::iter::{Iter, SharedIter};
 pub use self::key::Key;
 pub(crate) use self::key::{check_key, plain_hash, quick_hash, tuple_hash};
 pub use self::native::{Args, Native, Run};
+pub(crate) use self::object::cannot_set;
 pub use self::object::{Marker, Memory, Object, Surroundings};
 pub(crate) use self::placing::{FEW, Few, Scratch, placed};
 pub(crate) use self::range::{RANGE, SLICE, position};

@@ -151,7 +151,7 @@ fn lacking(type_name: &str, ability: &str) -> Error {
 }
 
 #[inline(never)]
-fn cannot_set(type_name: &str, name: &str) -> Error {
+pub(crate) fn cannot_set(type_name: &str, name: &str) -> Error {
     error!(AttributeError, "cannot set '{name}' of a '{type_name}' object")
 }
 

@@ -89,6 +89,12 @@ const CONTAINS: Native = Native::new("__contains__", |interp, args| {
 pub struct Slice(pub [Value; 3]);
 
 impl Slice {
+    /// `start:stop`, from the optional arguments of a method such as `str.find`.
+    #[inline]
+    pub(crate) fn between([start, stop]: [Option<&Value>; 2]) -> Self {
+        Self([start, stop, None].map(|bound| bound.cloned().unwrap_or_default()))
+    }
+
     /// The positions that it selects from a sequence of this length.
     pub fn select(&self, length: usize) -> Result<Range> {
         let [start, stop, step] = &self.0;

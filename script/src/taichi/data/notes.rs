@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use parking_lot::Mutex;
 
 use super::{Derivative, Field, Ndarray};
-use crate::python::value::{Attributes, Graph, Object, Value};
+use crate::python::value::{Attributes, Graph, Object, Value, cannot_set};
 use crate::source::Name;
-use crate::{Interp, Result, bail};
+use crate::{Interp, Result};
 
 #[derive(Default)]
 pub(super) struct Notes(OnceLock<Box<Mutex<Attributes>>>);
@@ -32,7 +32,7 @@ impl Notes {
         let ty = owner.builtin_type();
         let mut own = ty.methods.iter().map(|method| method.name).chain(ty.attributes.split_whitespace());
         if own.any(|own| own == name) || owner.own_names().iter().any(|own| **own == *name) {
-            bail!(AttributeError, "cannot set '{name}' of a '{}' object", ty.name);
+            return Err(cannot_set(ty.name, name));
         }
         interp.require_host("set an attribute of a field or an array")?;
         let _earlier = self.0.get_or_init(Box::default).lock().insert(&name.into(), value);

@@ -34,9 +34,7 @@ pub struct SourceLine {
 
 impl SourceLine {
     fn at(location: &Location) -> Self {
-        let number = location.line();
-        let text = location.source.text.lines().nth(number - 1).unwrap_or_default();
-        Self { path: location.source.path.clone(), number, text: text.trim().into() }
+        Self { path: location.source.path.clone(), number: location.line(), text: location.line_text().into() }
     }
 }
 

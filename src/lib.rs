@@ -83,13 +83,13 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// What the `fajin` command and the tests look at. None of it is stable.
 /// For the code that `#[derive(Struct)]` writes.
 #[doc(hidden)]
 pub mod derived {
     pub use crate::structs::{Cells, seen_as};
 }
 
+/// What the `fajin` command and the tests look at. None of it is stable.
 #[doc(hidden)]
 pub mod internals {
     pub use crate::diagnostic::render_error;

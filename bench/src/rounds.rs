@@ -12,7 +12,7 @@ use crate::{Precision, Result, Running, Workload};
 
 /// Long enough to refill the caches that the other side has emptied, and short beside a machine's moods.
 const SECONDS_IN_A_SLICE: f64 = 0.005;
-/// Of a round's time. It lets promotion end, and choose each loop's form.
+/// The warm-up, as a share of a round's time. It lets promotion end, and choose each loop's form.
 const SHARE_OF_WARM_UP: f64 = 0.25;
 
 /// A first look at a workload. Its times are in seconds.

@@ -76,7 +76,7 @@ fn whole_number(value: Option<&Value>, otherwise: usize) -> Result<usize> {
     }
 }
 
-/// As much of it as there is, of so many items.
+/// The `count` items from `first` on, cut short at `length`.
 fn stretch(first: Option<&Value>, count: Option<&Value>, length: usize) -> Result<Range<usize>> {
     let first = whole_number(first, 0)?.min(length);
     Ok(first..first + whole_number(count, length)?.min(length - first))

@@ -76,7 +76,7 @@ impl Location {
     }
 }
 
-/// Ten bits, which a class keeps for each name that it has. A literal's are found when fajin is compiled.
+/// A hash of ten bits, by which a class quickly tells that it lacks a name. For a literal name it folds to a constant.
 #[inline(always)]
 pub(crate) fn name_hash(name: &str) -> u16 {
     let byte = |at: usize| u32::from(name.as_bytes().get(at).copied().unwrap_or_default());

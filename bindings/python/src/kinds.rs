@@ -35,7 +35,7 @@ struct Entry {
 /// By the address of the class. Asking Python is slow, and a loop passes the same classes again and again.
 static REMEMBERED: Mutex<FxHashMap<usize, Entry>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
-/// With whether it may have twins.
+/// The kind that is remembered for the object's class, and whether it may have twins.
 #[inline]
 fn look_up(object: &Bound<'_, PyAny>) -> Option<(Kind, bool)> {
     let remembered = REMEMBERED.lock();

@@ -85,7 +85,7 @@ mod _native {
         }
     }
 
-    /// Of a function that is written in Python: each name, its kind, and a tuple of its default or an empty one.
+    /// A Python function's parameters: each name, its kind, and a tuple of its default or an empty one.
     #[pyfunction]
     fn parameters<'py>(function: &Bound<'py, Proxy>) -> PyResult<Any<'py>> {
         let parameter = |(name, kind, default): (fajin_script::Name, &str, Option<Value>)| {

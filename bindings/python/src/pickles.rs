@@ -15,7 +15,7 @@ pub struct Fields(Group);
 
 #[pymethods]
 impl Fields {
-    /// That of a field or a node.
+    /// The group that a field or a node belongs to.
     #[new]
     fn new(part: &Bound<'_, Proxy>) -> PyResult<Self> {
         enter(part.py(), |interp| Group::of(interp, part.get().value())).map(Self)

@@ -112,7 +112,7 @@ impl Desktop {
         Ok(Report { is_open: surface.is_open, size: surface.size(), inputs: surface.inputs.take() })
     }
 
-    /// With all that has happened to it until now.
+    /// Collects the pending events first, so that the surface is up to date.
     fn surface(&mut self, id: WindowId) -> Outcome<&mut Surface> {
         self.collect_events(Duration::ZERO)?;
         Ok(self.windows.open.get_mut(&id).ok_or("the window has been closed")?)

@@ -33,7 +33,7 @@ impl Interp {
     }
 }
 
-/// Of a function that is written in Python: each name, the name of its kind in `inspect`, and any default.
+/// A Python function's parameters: each name, the name of its kind in `inspect`, and any default.
 pub fn parameters_of(function: &Value) -> Option<Vec<(Name, &'static str, Option<Value>)>> {
     let function = function.function()?;
     let parameters = function.code.parameters.iter().zip(&function.defaults).map(|(parameter, default)| {
@@ -69,7 +69,7 @@ impl Class {
         self.lookup(name).is_some_and(|own| matches!(own.downcast(), Some(Descriptor::Static(_))))
     }
 
-    /// Those of its static methods.
+    /// The names of its static methods.
     pub fn static_names(&self) -> Vec<Name> {
         self.member_names().into_iter().filter(|name| self.has_static_method(name)).collect()
     }

@@ -136,7 +136,7 @@ impl Interp {
         }
     }
 
-    /// With the keys that a host cannot write in a path.
+    /// As [`Self::steps_from`], and also the keys that a host cannot write in a path.
     pub(super) fn steps_and_keys_from(&self, owner: &Value) -> Vec<Step> {
         let mut steps = self.steps_from(owner);
         if let Value::Dict(dict) = owner {
@@ -215,7 +215,7 @@ fn key_text(key: &Value, depth: usize) -> Option<String> {
     }
 }
 
-/// Of the items that are more than a number or a string.
+/// The steps to the items that are more than a number or a string.
 fn indices(items: &[Value]) -> Vec<Step> {
     (0..items.len()).filter(|&index| items[index].address().is_some()).map(Step::Index).collect()
 }

@@ -33,7 +33,7 @@ impl Interp {
         (work(loan.old, loan.new), loan.new.runtime.config().threads)
     }
 
-    /// With the code cache goes the machine code of each kernel that has not changed.
+    /// The code cache is among what moves, so a kernel that has not changed keeps its machine code.
     pub(super) fn exchange_machinery(&mut self, other: &mut Self) {
         swap(&mut self.host, &mut other.host);
         swap(&mut self.runtime, &mut other.runtime);

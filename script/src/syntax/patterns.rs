@@ -159,7 +159,7 @@ impl Lowering<'_> {
         Ok(tests)
     }
 
-    /// It is in a tuple, which is true whatever it holds.
+    /// The test that binds a name: `(name := subject,)`, which is true whatever the subject is.
     fn capture(&mut self, name: Option<&ast::Identifier>, subject: Subject) -> Option<Expr> {
         let make = Maker(span(name?));
         Some(make.tuple(vec![make.assign(self.variable(name?), make.value(subject))]))

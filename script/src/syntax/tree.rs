@@ -341,7 +341,7 @@ pub struct Call {
 pub struct Comprehension {
     pub element: Expr,
     pub clauses: Vec<Clause>,
-    /// Of its own variables, unless it has a frame to itself.
+    /// The slots of its own variables. Empty if it has a frame to itself.
     pub slots: Vec<u32>,
 }
 

@@ -29,7 +29,7 @@ impl Complex {
         Ok(real.map(|real| Self { real, imaginary: 0.0 }).or(value.downcast().copied()))
     }
 
-    /// A typed number has its own say, unless it is a `float`.
+    /// `None` also for a typed number such as `np.float32`, whose own operators decide, unless it derives from `float`.
     fn of_operand(value: &Value) -> Result<Option<Self>> {
         let is_other = matches!(value, Value::Typed(_)) && !value.builtin_type().is_a(&super::FLOAT);
         if is_other { Ok(None) } else { Self::of(value) }

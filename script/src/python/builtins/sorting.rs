@@ -47,7 +47,7 @@ fn order_of(interp: &mut Interp, ranks: &[Value]) -> Result<Vec<usize>> {
     plain.flatten().map_or_else(|| merge_sort(0..ranks.len(), less), Ok)
 }
 
-/// Comparing longer ones may take any time.
+/// A string that is short enough to compare with no look at the deadline.
 fn short_text(rank: &Value) -> Option<&str> {
     if let Value::Str(text) = rank { Some(&**text).filter(|text| text.len() <= 256) } else { None }
 }

@@ -225,7 +225,7 @@ impl Interp {
         }
     }
 
-    /// Of an instance, a class or a function.
+    /// The owner is an instance, a class or a function. No property or `__setattr__` is run.
     #[inline]
     pub(super) fn set_own_attribute(&mut self, owner: &Value, name: &Name, value: Value) -> Result<()> {
         self.check_change(owner)?;

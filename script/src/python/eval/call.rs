@@ -80,7 +80,7 @@ impl Interp {
         out.fill_unless_failed(self.call(&callee, Args { callee: "", positional: &positional, keywords: &keywords }))
     }
 
-    /// With the arguments so far: a method's receiver, or none.
+    /// Gives the callee and the start of its arguments, which is a method's receiver or nothing.
     #[inline]
     pub(crate) fn callee_and_receiver(&mut self, frame: &mut Frame, expr: &Expr) -> Result<(Value, Values)> {
         let (mut callee, mut receiver) = (Value::None, Value::None);

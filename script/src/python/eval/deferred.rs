@@ -42,7 +42,8 @@ impl Interp {
         self.run_source(id, Source { is_library: true, ..Source::new(path, text) })
     }
 
-    /// Gives the rest. A definition goes on to the next line that starts a statement, and has no decorator.
+    /// Moves the functions and classes of `source` to `waiting`, and gives the text that is left. A definition goes on
+    /// to the next line that starts a statement, and has no decorator.
     fn set_definitions_aside(&mut self, id: ModuleId, source: &str) -> String {
         let (mut rest, mut open) = (String::new(), None);
         for line in source.split_inclusive('\n') {

@@ -9,7 +9,8 @@ use crate::source::name_hash;
 use crate::syntax::{Expr, ExprKind, Slot, Variable};
 use crate::{Interp, Name};
 
-/// A hint is a position, counted from one, under a key that says in what.
+/// The low bits of an expression's hint are where its name was last found, counted from one. The bits above are a key
+/// that says in which module or type.
 const POSITION_BITS: u32 = 16;
 
 #[inline(always)]

@@ -154,7 +154,7 @@ impl Interp {
         self.python.here = None;
     }
 
-    /// That of the latest call or operation.
+    /// Where the latest call or operation is in the source.
     pub fn location(&self) -> Option<Location> {
         self.python.here.as_ref().map(|(code, span)| code.locate(*span))
     }

@@ -205,13 +205,13 @@ impl Interp {
         self.location().is_some_and(|here| self.nature_of(&here.source) == Nature::Numeric)
     }
 
-    /// That of the library whose source this is.
+    /// The nature of the library whose source this is.
     pub(crate) fn nature_of(&self, source: &Source) -> Nature {
         let id = self.python.imported.get(source.path.trim_matches(['<', '>'])).filter(|_| source.is_library);
         id.map(|&id| self.globals(id).nature).unwrap_or_default()
     }
 
-    /// With those of its source, and its submodules.
+    /// All its names, with its submodules and what its deferred source defines.
     pub(super) fn module_names(&mut self, id: ModuleId) -> Result<Vec<Name>> {
         self.run_deferred(id)?;
         let prefix = format!("{}.", self.globals(id).name);

@@ -167,7 +167,8 @@ fn linearise(bases: &[Arc<Class>]) -> Result<Vec<Arc<Class>>> {
 pub struct Instance {
     pub class: Arc<Class>,
     pub attributes: Mutex<Attributes>,
-    /// The address of the one that has died, if it is here only for the sake of `__del__`.
+    /// Set for a stand-in, such as the copy of a dead object that its `__del__` is called on. It is what `id` gives,
+    /// and the stand-in's own end calls nothing.
     pub(crate) stands_in_for: Option<usize>,
 }
 

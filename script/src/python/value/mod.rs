@@ -132,7 +132,7 @@ impl Value {
         matches!(self, Self::Object(object) if object.identity().is_some())
     }
 
-    /// That of a NumPy array.
+    /// The cells of an array of the engine's own NumPy.
     #[inline]
     pub fn view(&self) -> Option<&View> {
         if let Self::Object(object) = self { object.view() } else { None }
@@ -163,7 +163,7 @@ impl Value {
         if let Self::Function(function) = self { Some(function) } else { self.as_object()?.function() }
     }
 
-    /// That of an array of another library.
+    /// The memory of an array of another library, such as a tensor.
     #[inline]
     pub fn memory(&self) -> Option<Result<&Memory>> {
         if let Self::Object(object) = self { object.memory() } else { None }

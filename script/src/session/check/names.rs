@@ -27,7 +27,7 @@ pub struct Reach {
     pub(super) is_unsettled: bool,
     /// Whether it is a method that was read for no object.
     lacks_receiver: bool,
-    /// Of its text, and of the plain values that it reads.
+    /// A hash of its text, and of the plain values that it reads.
     pub digest: u64,
 }
 

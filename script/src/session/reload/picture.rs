@@ -103,11 +103,11 @@ pub struct Node {
     pub kind: Kind,
     /// What its twin in another version must have too.
     pub label: u64,
-    /// Of what it holds other than values.
+    /// A hash of the state that is not in its slots, such as how far a generator has run.
     pub digest: u64,
-    /// For a field or an ndarray, of its type and of the text that made it.
+    /// For a field or an ndarray, a hash of its type and of the text that made it.
     pub declaration: u64,
-    /// Empty if they are the indices.
+    /// The slot of each mark. Empty if the slots are just the indices, as in a list.
     pub slots: Vec<Slot>,
     pub marks: Vec<Mark>,
     /// How many slots hold it.
@@ -140,7 +140,7 @@ impl Node {
         self.entries().collect()
     }
 
-    /// Whatever has happened inside the nodes that it holds.
+    /// Whether it still holds the same values. A change inside one of those does not count.
     pub fn is_like(&self, other: &Self) -> bool {
         (self.digest, &self.marks, &self.slots) == (other.digest, &other.marks, &other.slots)
     }

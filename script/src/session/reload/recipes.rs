@@ -13,7 +13,7 @@ use crate::syntax::{Expr, ExprKind, Piece, Slot, Stmt, StmtKind};
 /// Text that has one of these names may give another value in each run.
 const CHANCE: [&str; 6] = ["random", "time", "datetime", "uuid", "secrets", "urandom"];
 
-/// With one of these it may give another because a file has been edited.
+/// Text that calls one of these may give another value only because a file has been edited.
 const FILES: [&str; 7] = ["open", "load", "loadtxt", "fromfile", "read_text", "read_bytes", "imread"];
 
 /// A statement of the module scope, or a function.

@@ -173,7 +173,7 @@ impl<'a> Translator<'a> {
         new.import(&self.old.globals(id).name)
     }
 
-    /// With all its parts that cannot change, and none of those that can, which may lead back to it.
+    /// A copy with only the parts that cannot change. The others may lead back to it, so they are filled in later.
     fn blank_copy(&mut self, new: &mut Interp, value: &Value) -> Result<Value> {
         let ty = Carrier::type_in(value).map(|ty| self.of_type(new, &ty)).transpose()?;
         if let Some(moved) = self.carrier.moved(new, value, ty.as_ref())? {

@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::claims::{Claim, Claims};
 use super::picture::{Kind, Mark, Node, Picture, Slot, hash_of};
 
-/// By the old mark. No two have the same twin.
+/// The new mark of each old value that has a twin. No two have the same twin.
 pub type Twins = IndexMap<Mark, Mark, FxBuildHasher>;
 
 /// How far into an item of a list its likeness looks.
@@ -36,7 +36,7 @@ impl<'a> Side<'a> {
         Self { picture, claims, named }
     }
 
-    /// Of its class, if it is an object.
+    /// The label of an object's class, or of any other value itself. Items of lists are twins only if theirs agree.
     fn sort(&self, mark: Mark) -> u64 {
         let Some(node) = self.picture.0.get(&mark) else { return 0 };
         let class = node.marks.last().filter(|_| node.kind == Kind::Instance).and_then(|it| self.picture.0.get(it));
@@ -67,7 +67,7 @@ struct Pairing<'a> {
     twins: Twins,
     taken: FxHashSet<Mark>,
     tasks: Vec<(Task, Mark, Mark)>,
-    /// Of equal claims, that of the values with the fewest holders goes first.
+    /// Each task's claim, its values' count of holders and its number. Among equal claims, the fewest holders go first.
     queue: BinaryHeap<Reverse<(Claim, usize, usize)>>,
 }
 
@@ -139,7 +139,7 @@ impl Pairing<'_> {
         }
     }
 
-    /// Whether a key is still waiting for its twin.
+    /// Proposes the values in like slots as twins. Gives whether a key of a dict is still waiting for its own.
     fn open_slots(&mut self, [mark, twin]: [Mark; 2], [before, after]: [&Node; 2]) -> bool {
         let (slots, mut is_waiting) = (after.by_slot(), false);
         for (slot, part) in before.entries().filter(|(_, part)| !part.is_plain()) {
@@ -172,8 +172,10 @@ impl Pairing<'_> {
     }
 }
 
-/// The old and the new position of each item of which that is plain, from their likenesses. Items may have been edited
-/// where they are, or have been added, removed and moved. If both may have happened, those that it concerns are left out.
+/// Pairs the old and the new positions of the items of a list, from their likenesses.
+///
+/// `[a, b, c]` to `[a, x, c]` is an edit in place, and to `[c, a]` a removal and a move. `[a, b, c]` to `[x, a]` may be
+/// either, so it keeps only equal items that have not moved: here, none.
 fn align(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     let in_place = (0..old.len()).zip(0..new.len());
     let edited = Vec::from_iter(old.iter().zip(new).filter(|(old, new)| old != new));

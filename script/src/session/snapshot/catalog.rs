@@ -20,16 +20,16 @@ use crate::session::Path;
 use crate::taichi::data::{Derivative, Ndarray, Scalars, Type, is_data, scalars_of};
 use crate::{Interp, Result};
 
-/// It keeps nothing alive.
+/// Every scalar of a program at one time. It keeps nothing alive.
 pub(super) struct Catalog {
-    /// A reload keeps the budget, so that stands for the engine.
+    /// Tells engines apart. The budget serves for that because it outlasts a reload.
     pub engine: Weak<Budget>,
     pub version: u64,
     pub links: Links,
     /// The count of all that the program had made.
     made: u64,
     pub trees: Vec<Entry>,
-    /// Those of a field follow each other.
+    /// The scalars. Those of one field follow each other.
     pub parts: Vec<Part>,
     named: Vec<Named>,
     /// The fields that no name leads to. The arrays are known by their trees.
@@ -37,13 +37,14 @@ pub(super) struct Catalog {
     has_unnamed: bool,
 }
 
-/// A name, the address of what it leads to, and if that is data, what keeps the address from being used again.
+/// A name, and the address of the value that it leads to. The weak reference keeps another object from getting that
+/// address.
 type Named = (Path, Option<usize>, Option<Weak<dyn Object>>);
 
 pub(super) struct Entry {
     pub tree: Weak<Tree>,
     pub blueprint: Blueprint,
-    /// Their numbers.
+    /// The positions of the tree's scalars in [`Catalog::parts`].
     pub parts: Vec<usize>,
 }
 
@@ -71,13 +72,13 @@ impl Catalog {
         self.trees[number].tree.upgrade().filter(|tree| !tree.is_destroyed()).ok_or(StorageError::Destroyed)
     }
 
-    /// Each with its number.
+    /// The chosen trees that are alive, each with its number. No choice is all of them.
     pub fn chosen(&self, choice: Option<&Choice>) -> impl Iterator<Item = (usize, Arc<Tree>)> {
         let trees = self.trees.iter().enumerate().filter_map(|(number, entry)| Some((number, entry.tree.upgrade()?)));
         trees.filter(move |(_, tree)| choice.is_none_or(|choice| choice.has(tree)))
     }
 
-    /// Those of the data, and of the containers on the way to it.
+    /// The names of the data, and of the containers on the way to it.
     pub fn names(&self) -> impl Iterator<Item = &Path> {
         self.named.iter().map(|(path, ..)| path)
     }
@@ -93,7 +94,7 @@ impl Catalog {
     }
 }
 
-/// Each scalar of a field or an ndarray, with what follows that one's name in its own.
+/// Each scalar of a field or an ndarray, with the end of its name, such as `.mass` or `@1`.
 pub(super) fn scalars_in(value: &Value) -> Vec<(String, Arc<Tree>, Placement)> {
     let mut builder = Builder::default();
     builder.add("", value, false);
@@ -106,7 +107,7 @@ fn weak(value: &Value) -> Option<Weak<dyn Object>> {
 }
 
 impl Interp {
-    /// The same one for as long as it is true, and then with no allocation.
+    /// The last catalog, found with no allocation, if it still describes the program. Otherwise a new one.
     pub(super) fn catalog(&mut self) -> Result<Arc<Catalog>> {
         self.finalize_root()?;
         let (is_idle, state) = (self.is_idle(), &mut self.session.snapshots);
@@ -201,7 +202,7 @@ impl Builder {
         }
     }
 
-    /// With its derivatives.
+    /// Adds the scalars of a field or an ndarray, and of its derivatives.
     fn add(&mut self, name: &str, value: &Value, is_named: bool) {
         let derivative = |kind: Derivative| Some((format!("{name}.{}", kind.name()), kind.of(value)?));
         for (name, value) in

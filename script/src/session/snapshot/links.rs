@@ -26,7 +26,7 @@ pub(super) struct Links {
 /// A second name of a field or a container, and the name of the first scalar that it leads to.
 pub type SavedLink = (String, String);
 
-/// By the addresses of the values.
+/// The target of each value, under its address.
 fn targets(interp: &mut Interp, found: &[(Path, Value)]) -> FxHashMap<usize, Target> {
     let mut targets = FxHashMap::<usize, Target>::default();
     for (_, value) in found {
@@ -63,7 +63,7 @@ impl Links {
         self.targets.iter().filter(|&(name, target)| other.targets.get(name) != Some(target)).map(|(name, _)| &**name)
     }
 
-    /// In the order of their names. `scalars` has the names of those that a snapshot holds.
+    /// The links for a file, sorted by name. `scalars` has the names of the scalars that the snapshot holds.
     pub fn by_name(&self, scalars: &FxHashMap<Serial, &str>) -> Vec<SavedLink> {
         let link = |(name, (serial, _)): (&String, &Target)| {
             let scalar = *scalars.get(serial)?;

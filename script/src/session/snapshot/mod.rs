@@ -225,7 +225,7 @@ impl Interp {
         self.taichi.random.restore(&old.taichi.random.state());
     }
 
-    /// Of the names, the active cells and their values.
+    /// A hash of the names, the active cells and their values.
     pub fn checksum(&mut self, choice: Option<&Choice>) -> Result<u64> {
         let (catalog, mut sum) = (self.catalog()?, 0u64);
         for (number, tree) in catalog.chosen(choice) {

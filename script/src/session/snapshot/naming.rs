@@ -69,7 +69,7 @@ impl Interp {
         self.session.snapshots.foreign_names = Some(find);
     }
 
-    /// Of the data, and of the containers on the way to it. One value may have several names.
+    /// The names of the data, and of the containers on the way to it. One value may have several.
     pub(super) fn names_of_data(&mut self) -> Result<Vec<(Path, Value)>> {
         let mut found = match self.session.snapshots.foreign_names {
             Some(find) => {

@@ -12,7 +12,7 @@ use crate::session::Path;
 use crate::session::path::Step;
 use crate::taichi::data::is_data;
 
-/// Where a restore learns what a name should lead to, from that and what it leads to now.
+/// Given a name and what it leads to now, says what it should lead to. None leaves it as it is.
 type Wishes<'a> = &'a dyn Fn(&Interp, &str, Target) -> Option<Target>;
 
 /// A step from a container, and the value that it had before it was changed.
@@ -31,7 +31,8 @@ pub(super) fn put_back(
     })
 }
 
-/// For a snapshot of another run, whose text may have been another. So it only undoes exchanges.
+/// For a snapshot of another run. The program may have been edited since, so this only undoes swaps such as `a, b = b,
+/// a`.
 pub(super) fn put_back_by_name(interp: &mut Interp, now: &Catalog, links: &[SavedLink]) -> Vec<Change> {
     let serials = FxHashMap::from_iter(now.parts.iter().map(|part| (&*part.name, part.serial)));
     let links = FxHashMap::from_iter(links.iter().map(|(name, scalar)| (&**name, &**scalar)));
@@ -57,9 +58,9 @@ struct Relinking<'a> {
     /// Without the links of this run, it only undoes exchanges.
     saved: Option<&'a Links>,
     wishes: Wishes<'a>,
-    /// By the addresses of the values.
+    /// The target of each value, under its address.
     targets: FxHashMap<usize, Target>,
-    /// None where two containers have the same oldest scalar.
+    /// The value of each target. None where two containers have the same oldest scalar.
     values: FxHashMap<Target, Option<Value>>,
     changes: Vec<Change>,
 }
@@ -120,7 +121,8 @@ impl Relinking<'_> {
     }
 }
 
-/// Each place has what it holds and what it should. Gives the place that holds that, if they are in a ring.
+/// Each place is what it holds and what it should hold. Gives each the place to take that from, if they form a ring, as
+/// the two of a swap do.
 fn exchanges(places: &[(Target, Target)]) -> Vec<Option<usize>> {
     let (mut holders, mut sources) = (FxHashMap::<Target, Vec<usize>>::default(), vec![None; places.len()]);
     places.iter().enumerate().rev().for_each(|(number, (own, _))| holders.entry(*own).or_default().push(number));

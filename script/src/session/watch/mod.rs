@@ -20,7 +20,7 @@ const INTERVAL: Duration = Duration::from_millis(100);
 pub struct Watch {
     files: Vec<File>,
     looked: Option<Instant>,
-    /// Of the program's own, that are running.
+    /// How many of the program's own loops are running.
     loops: u32,
     /// With the number of the file, oldest first.
     edits: Vec<(usize, Undo, Version)>,

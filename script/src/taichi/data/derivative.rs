@@ -86,7 +86,7 @@ impl DenseLayout {
         root.layout.finalize(interp).map(drop)
     }
 
-    /// Of those that are not placed yet.
+    /// Derivatives that have a place already are passed over.
     pub fn place_derivatives(&self, interp: &mut Interp, primals: &[Arc<Component>], kind: Derivative) -> Result<()> {
         let derivatives = primals.iter().filter_map(|primal| primal.derivative(kind));
         let missing = Vec::from_iter(derivatives.filter(|derivative| !derivative.is_placed()).cloned());

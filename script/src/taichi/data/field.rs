@@ -26,7 +26,7 @@ pub struct Field {
     stored: OnceLock<Arc<Stored>>,
     /// For structs, a field of each member. They are made once, so that they have identities.
     pub(crate) members: Vec<(Name, Value)>,
-    /// Of its axes, which a field with no `shape` has only once it is placed.
+    /// The names of its axes. A field with no `shape` has them only once it is placed.
     pub(super) names: Option<Names>,
     /// Its `grad` and its `dual`, each made at its first use.
     pub(super) derivatives: [OnceLock<Value>; 2],

@@ -42,7 +42,7 @@ fn family(primal: &Arc<Component>) -> impl Iterator<Item = &Arc<Component>> {
 }
 
 impl Group {
-    /// That of a field or a node.
+    /// The group that a field or a node belongs to.
     pub fn of(interp: &mut Interp, value: &Value) -> Result<Self> {
         let mut group = Self::default();
         match value.downcast::<Field>() {
@@ -88,7 +88,7 @@ impl Group {
         self.primals.get_index(number / 3).and_then(|(_, primal)| family(primal).nth(number % 3)).ok_or_else(damaged)
     }
 
-    /// With the cells of its scalars, each under its number.
+    /// Also gives the cells of its scalars, each under the scalar's number.
     pub(crate) fn recipe(&self, interp: &mut Interp) -> Result<(Value, Vec<(usize, Contents)>)> {
         let (mut layouts, mut cells) = (Vec::new(), Vec::new());
         for layout in self.layouts.values() {

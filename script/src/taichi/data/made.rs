@@ -22,7 +22,7 @@ pub(crate) struct Made {
 
 enum Entry {
     Field(Weak<dyn Object>),
-    /// Its memory may outlive it, in a view.
+    /// An ndarray is known by its tree, since a view can keep its memory alive after it has gone.
     Array {
         tree: Weak<Tree>,
         kind: ArrayKind,
@@ -47,7 +47,8 @@ impl Made {
         });
     }
 
-    /// Gives a new version of the program those that it keeps, in their order. `field` takes an old one's address.
+    /// Moves the entries that a reload keeps to the new version's register, in their order. `field` gives the new field
+    /// for an old one's address.
     pub(super) fn hand_over(
         &mut self,
         heir: &mut Self,

@@ -27,7 +27,7 @@ impl Contents {
         if let Self::Element(element) = self { Some(element) } else { None }
     }
 
-    /// Those of an element belong to its field.
+    /// Empty for an element of a field, whose values are the field's.
     pub(super) fn own_values(&self) -> Vec<Value> {
         if let Self::Own(values) = self { values.lock().to_vec() } else { Vec::new() }
     }

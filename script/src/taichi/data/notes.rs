@@ -48,8 +48,8 @@ impl Notes {
     }
 }
 
-/// Those of a field or an ndarray, and of its derivatives and members. Each is under the names that lead to it, such as
-/// `["grad", "units"]`.
+/// The notes of a field or an ndarray, and of its derivatives and members. Each is under the names that lead to it,
+/// such as `["grad", "units"]`.
 pub fn all_notes(value: &Value) -> Vec<(Vec<Name>, Value)> {
     let (notes, derivatives, members) = match (value.downcast::<Field>(), value.downcast::<Ndarray>()) {
         (Some(field), _) => (&field.notes, &field.derivatives, &field.members[..]),

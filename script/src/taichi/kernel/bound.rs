@@ -95,7 +95,7 @@ impl BoundKernel {
         &self.views
     }
 
-    /// Those of its fields and then of its views, each with whether it is written.
+    /// The trees of its fields and then of its views, each with whether it is written.
     pub fn trees(&self) -> impl Iterator<Item = (&Arc<Tree>, bool)> {
         let code = &self.instance.primal;
         let trees = code.trees.iter().chain(self.views.iter().map(View::tree));
@@ -184,7 +184,7 @@ impl BoundKernel {
         })
     }
 
-    /// Those of `views`, and then of its fields' trees.
+    /// The memory of `views`, and then of its fields' trees.
     pub fn addresses<'a>(&'a self, views: &'a [View]) -> impl Iterator<Item = Range<usize>> {
         views.iter().map(View::addresses).chain(self.instance.primal.trees.iter().map(|tree| tree.addresses()))
     }

@@ -21,7 +21,7 @@ const MOST_VALUES: usize = 1024;
 /// Under a cap it keeps one for each so many bytes of that. A small instance takes an eighth of them.
 const CAP_PER_VALUE: u64 = 64 << 10;
 
-/// Of the instances that differ only in the arrays that they hold, which a call tries one after another.
+/// The most instances that may differ only in the arrays that they hold. A call tries them one after another.
 const MOST_ALIKE: usize = 64;
 
 pub struct Entry {

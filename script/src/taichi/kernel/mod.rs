@@ -314,7 +314,7 @@ impl Interp {
         self.taichi.kernels.trees_destroyed += 1;
     }
 
-    /// Gives the count of the rest.
+    /// Gives the count of the instances that are left.
     pub(crate) fn drop_unreachable_instances(&self) -> usize {
         self.taichi.kernels.instances.lock().drop_unreachable()
     }

@@ -160,7 +160,7 @@ fn is_decorated_function(value: &Value) -> bool {
     value.downcast::<Func>().is_some() || value.downcast::<Kernel>().is_some()
 }
 
-/// As staging sees it. The cells of fields and ndarrays are read only by the launch.
+/// Whether all that staging can read of it is fixed. The cells of fields and ndarrays are read only by the launch.
 fn is_unchanging(object: &Value) -> bool {
     is_decorated_function(object)
         || object.downcast::<Descriptor>().is_some()

@@ -72,7 +72,7 @@ impl Selection {
         Ok(Some(Self { whole, axes: Order::from_elem(0, 1), indices, leading: 0 }))
     }
 
-    /// That of the result with the axes of the indices first, which is how it lies in memory.
+    /// The result's shape with the axes of the indices first, which is how it lies in memory.
     fn stored_shape(&self) -> Vec<usize> {
         [self.indices[0].shape(), &self.whole.shape()[self.indices.len()..]].concat()
     }

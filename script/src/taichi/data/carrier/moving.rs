@@ -17,7 +17,7 @@ fn relaid() -> Error {
 }
 
 impl Carrier {
-    /// That of the elements of a field or an ndarray, or of a struct.
+    /// The type of a struct, or of the elements of a field or an ndarray.
     pub fn type_in(value: &Value) -> Option<Type> {
         let of_field = value.downcast::<Field>().map(|field| field.ty.clone());
         let of_array = || value.downcast::<Ndarray>().map(|array| array.kind.element_type());

@@ -60,7 +60,7 @@ fn advance(index: &mut [usize], extents: &[usize]) -> bool {
     })
 }
 
-/// With those of its derivatives. Any other value has none.
+/// The strands of a field or an ndarray, and of its derivatives. Any other value has none.
 pub fn strands(value: &Value) -> Vec<Strand> {
     let mut strands = Vec::new();
     for kind in [None, Some(Derivative::Grad), Some(Derivative::Dual)] {

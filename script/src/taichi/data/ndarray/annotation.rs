@@ -27,7 +27,8 @@ pub struct ArrayAnnotation {
     pub(crate) clamps: bool,
 }
 
-/// Of any kind but a field. As a template argument, it is passed as a view and not by its identity.
+/// Whether it is an array of any kind, and not a field. As a template argument, an array is passed as a view and not by
+/// its identity.
 pub fn is_array(argument: &Value) -> bool {
     argument.downcast::<Ndarray>().is_some() || argument.view().is_some() || argument.memory().is_some()
 }

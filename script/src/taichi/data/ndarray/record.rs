@@ -48,7 +48,7 @@ impl Record {
         Ok(Arc::new(Self { layout: layout.clone(), cells: cells.into(), word, words: bytes / word.size() }))
     }
 
-    /// Of some leaves, which have this type.
+    /// The record of only these leaves, which make up a struct of type `layout`.
     pub fn part(&self, layout: &Arc<StructType>, leaves: impl Iterator<Item = usize>) -> Arc<Self> {
         Arc::new(Self { layout: layout.clone(), cells: leaves.map(|leaf| self.cells[leaf]).collect(), ..*self })
     }

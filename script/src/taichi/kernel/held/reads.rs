@@ -244,7 +244,7 @@ impl Interp {
     /// Whatever gives a kernel a part of an object says so here, so that each call can find the arrays in it.
     /// The first operand is that object.
     pub fn note_access(&mut self, access: Access, operands: &[Value], result: &Value) {
-        // Once we hold it, it no longer looks new.
+        // A value counts as new only while nothing else refers to it, so this must come before `reads` does.
         self.note_if_new(result);
         if let Some(reads) = self.reads_for(result)
             && operands.iter().all(|operand| check_key(operand).is_ok())

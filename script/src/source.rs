@@ -62,6 +62,11 @@ impl Location {
         1 + self.source.text.bytes().take(self.span.start as usize).filter(|&byte| byte == b'\n').count()
     }
 
+    /// All of the line on which it starts, without its indentation.
+    pub fn line_text(&self) -> &str {
+        self.source.text.lines().nth(self.line() - 1).unwrap_or_default().trim()
+    }
+
     pub fn path_and_line(&self) -> String {
         format!("{}:{}", self.source.path, self.line())
     }
@@ -71,7 +76,7 @@ impl Location {
     }
 }
 
-/// Ten bits, which a class keeps for each name that it has. A literal's are found when fajin is compiled.
+/// A hash of ten bits, by which a class quickly tells that it lacks a name. For a literal name it folds to a constant.
 #[inline(always)]
 pub(crate) fn name_hash(name: &str) -> u16 {
     let byte = |at: usize| u32::from(name.as_bytes().get(at).copied().unwrap_or_default());

@@ -100,17 +100,19 @@ impl Desktop {
         if self.windows.open.remove(&id).is_some() { self.collect_events(Duration::ZERO) } else { Ok(()) }
     }
 
+    /// It collects events first, since the window may have been resized or closed while the frame was made.
     pub fn present(&mut self, id: WindowId, crew: &mut Crew, picture: &Picture) -> Outcome<()> {
         let surface = self.surface(id)?;
         if surface.is_open { surface.present(crew, picture).map_err(|error| error.to_string()) } else { Ok(()) }
     }
 
+    /// It must follow [`Self::present`]. Under X11 the frame may wait in a buffer until events are collected again.
     pub fn poll(&mut self, id: WindowId) -> Outcome<Report> {
         let surface = self.surface(id)?;
         Ok(Report { is_open: surface.is_open, size: surface.size(), inputs: surface.inputs.take() })
     }
 
-    /// With all that has happened to it until now.
+    /// Collects the pending events first, so that the surface is up to date.
     fn surface(&mut self, id: WindowId) -> Outcome<&mut Surface> {
         self.collect_events(Duration::ZERO)?;
         Ok(self.windows.open.get_mut(&id).ok_or("the window has been closed")?)

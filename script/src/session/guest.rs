@@ -12,7 +12,7 @@ pub use crate::python::value::{
 pub use crate::session::ForeignFunction;
 use crate::syntax::ParameterKind;
 pub use crate::taichi::Access;
-pub use crate::taichi::data::{Group, MATRIX, Ndarray, Struct, Type, VECTOR, array_error};
+pub use crate::taichi::data::{Group, MATRIX, Ndarray, Struct, Type, VECTOR, all_notes, array_error};
 use crate::{Interp, Name};
 
 impl Interp {
@@ -33,10 +33,9 @@ impl Interp {
     }
 }
 
-/// Of a function that is written in Python: each name, the name of its kind in `inspect`, and any default.
+/// A Python function's parameters: each name, the name of its kind in `inspect`, and any default.
 pub fn parameters_of(function: &Value) -> Option<Vec<(Name, &'static str, Option<Value>)>> {
-    let function =
-        if let Value::Function(function) = function { function } else { function.as_object()?.function()? };
+    let function = function.function()?;
     let parameters = function.code.parameters.iter().zip(&function.defaults).map(|(parameter, default)| {
         let kind = match parameter.kind {
             ParameterKind::PositionalOnly => "POSITIONAL_ONLY",
@@ -66,10 +65,12 @@ impl Value {
 }
 
 impl Class {
-    /// Those of its static methods.
+    pub fn has_static_method(&self, name: &str) -> bool {
+        self.lookup(name).is_some_and(|own| matches!(own.downcast(), Some(Descriptor::Static(_))))
+    }
+
+    /// The names of its static methods.
     pub fn static_names(&self) -> Vec<Name> {
-        let is_static =
-            |name: &Name| self.lookup(name).is_some_and(|own| matches!(own.downcast(), Some(Descriptor::Static(_))));
-        self.member_names().into_iter().filter(is_static).collect()
+        self.member_names().into_iter().filter(|name| self.has_static_method(name)).collect()
     }
 }

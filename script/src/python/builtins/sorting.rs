@@ -21,7 +21,7 @@ pub fn sorted(interp: &mut Interp, iterable: &Value, options: Args) -> Result<Ve
     let rank_all = |key| items.iter().map(|item| interp.call_with(key, std::slice::from_ref(item))).collect();
     let mut ranks: Option<Vec<Value>> = key.map(rank_all).transpose()?;
     // Reversing before and after keeps equal items in their order.
-    let is_reversed = reverse.map_or(Ok(false), |reverse| interp.truth(reverse))?;
+    let is_reversed = interp.truth_or(reverse, false)?;
     if is_reversed {
         ranks.iter_mut().chain([&mut items]).for_each(|values| values.reverse());
     }
@@ -47,7 +47,7 @@ fn order_of(interp: &mut Interp, ranks: &[Value]) -> Result<Vec<usize>> {
     plain.flatten().map_or_else(|| merge_sort(0..ranks.len(), less), Ok)
 }
 
-/// Comparing longer ones may take any time.
+/// A string that is short enough to compare with no look at the deadline.
 fn short_text(rank: &Value) -> Option<&str> {
     if let Value::Str(text) = rank { Some(&**text).filter(|text| text.len() <= 256) } else { None }
 }

@@ -14,6 +14,7 @@ mod exception;
 mod expression;
 mod frame;
 mod generator;
+mod import;
 mod key;
 mod module;
 mod namespace;
@@ -40,7 +41,7 @@ pub(crate) use self::frame::Frame;
 pub use self::module::{Library, Module, ModuleId, Nature};
 pub(crate) use self::namespace::Namespace;
 pub(super) use self::number::order;
-pub use self::number::{modulo, truncate};
+pub use self::number::truncate;
 pub(crate) use self::statement::Flow;
 use super::builtins;
 use super::value::{Class, Cycles, Dropped, Holder, Native, Value};
@@ -153,7 +154,7 @@ impl Interp {
         self.python.here = None;
     }
 
-    /// That of the latest call or operation.
+    /// Where the latest call or operation is in the source.
     pub fn location(&self) -> Option<Location> {
         self.python.here.as_ref().map(|(code, span)| code.locate(*span))
     }

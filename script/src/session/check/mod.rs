@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use self::overview::Overview;
 pub(crate) use self::survey::Survey;
-use super::reload::{Census, function_in};
+use super::reload::Census;
 use crate::python::value::Value;
 use crate::source::Location;
 use crate::taichi::kernel::{Kernel, Trial};
@@ -78,7 +78,7 @@ impl Interp {
         }
         let (mut findings, mut read) = (Vec::new(), FxHashSet::default());
         for value in &values {
-            let Some(function) = function_in(value).filter(|function| !function.code.source.is_library) else {
+            let Some(function) = value.function().filter(|function| !function.code.source.is_library) else {
                 continue;
             };
             let receivers =
@@ -122,10 +122,8 @@ impl Interp {
             Trial::Guessed(error) => error.map(|it| (it.kind() == ErrorKind::TaichiNameError && is_settled, it)),
         };
         if let Some((is_certain, error)) = failure {
-            let start = kernel.signature.function.code.start();
             let is_error = is_certain || error.kind() == ErrorKind::TaichiSyntaxError;
-            let error = if error.trace().is_empty() { error.with_trace(Vec::from_iter(start)) } else { error };
-            findings.push(Finding { error, is_error });
+            findings.push(Finding { error: kernel.signature.function.code.with_start(error), is_error });
         }
         // If it compiles, such a name is in code that is never reached.
         findings.extend(reach.findings.into_iter().map(|it| Finding { is_error: it.is_error && !compiles, ..it }));

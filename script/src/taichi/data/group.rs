@@ -9,11 +9,12 @@ use std::sync::Arc;
 use fajin_vm::storage::{Contents, NodeKind, Word};
 use indexmap::IndexMap;
 
+use super::derivative::DenseLayout;
 use super::ndarray::Names;
 use super::node::{Node, Role};
 use super::quantised::Packed;
 use super::tree::{Layout, Placed, Request};
-use super::{Component, Derivative, Field, QuantType, Type};
+use super::{Component, Derivative, Field, QuantType, Type, address_of};
 use crate::python::value::{BuiltinType, Object, Value};
 use crate::{Error, Interp, Result, bail, error};
 
@@ -35,17 +36,13 @@ impl Object for Group {
     }
 }
 
-fn address<T>(part: &Arc<T>) -> usize {
-    Arc::as_ptr(part).addr()
-}
-
 /// The primal, and then its derivatives.
 fn family(primal: &Arc<Component>) -> impl Iterator<Item = &Arc<Component>> {
     [primal].into_iter().chain(primal.derivatives.iter().flatten())
 }
 
 impl Group {
-    /// That of a field or a node.
+    /// The group that a field or a node belongs to.
     pub fn of(interp: &mut Interp, value: &Value) -> Result<Self> {
         let mut group = Self::default();
         match value.downcast::<Field>() {
@@ -67,11 +64,11 @@ impl Group {
     fn add_component(&mut self, component: &Arc<Component>) {
         let primal = component.primal.upgrade().unwrap_or_else(|| component.clone());
         family(&primal).filter_map(|member| member.node.get()).for_each(|node| self.add_layout(&node.layout));
-        self.primals.insert(address(&primal), primal);
+        self.primals.insert(address_of(&primal), primal);
     }
 
     fn add_layout(&mut self, layout: &Arc<Layout>) {
-        self.layouts.insert(address(layout), layout.clone());
+        self.layouts.insert(address_of(layout), layout.clone());
     }
 
     /// Is the same from whichever of its parts a group was found.
@@ -83,7 +80,7 @@ impl Group {
     fn number_of(&self, component: &Arc<Component>) -> Result<usize> {
         let primal = component.primal.upgrade();
         let number =
-            self.primals.get_index_of(&address(primal.as_ref().unwrap_or(component))).ok_or_else(has_changed)?;
+            self.primals.get_index_of(&address_of(primal.as_ref().unwrap_or(component))).ok_or_else(has_changed)?;
         Ok(3 * number + primal.and(component.kind).map_or(0, |kind| 1 + kind as usize))
     }
 
@@ -91,7 +88,7 @@ impl Group {
         self.primals.get_index(number / 3).and_then(|(_, primal)| family(primal).nth(number % 3)).ok_or_else(damaged)
     }
 
-    /// With the cells of its scalars, each under its number.
+    /// Also gives the cells of its scalars, each under the scalar's number.
     pub(crate) fn recipe(&self, interp: &mut Interp) -> Result<(Value, Vec<(usize, Contents)>)> {
         let (mut layouts, mut cells) = (Vec::new(), Vec::new());
         for layout in self.layouts.values() {
@@ -139,7 +136,7 @@ impl Group {
         let (mut group, [_, primals, layouts]) = (Self::default(), parts(recipe)?);
         for primal in items(&primals)?.iter() {
             let primal = rebuild_primal(interp, primal)?;
-            group.primals.insert(address(&primal), primal);
+            group.primals.insert(address_of(&primal), primal);
         }
         items(&layouts)?.iter().try_for_each(|layout| group.rebuild_layout(interp, layout))?;
         Ok(group)
@@ -212,7 +209,7 @@ impl Group {
             let own = draft.leaves.iter().find(|own| own.id == leaf).and_then(|own| own.component.upgrade());
             return Ok(Value::tuple(["leaf".into(), self.number_of(&own.ok_or_else(has_changed)?)?.into()]));
         }
-        let layout = self.layouts.get_index_of(&address(&node.layout)).ok_or_else(has_changed)?;
+        let layout = self.layouts.get_index_of(&address_of(&node.layout)).ok_or_else(has_changed)?;
         let number = draft.edges.iter().position(|edge| edge.1 == node.id).map_or(0, |position| position + 1);
         Ok(Value::tuple(["node".into(), layout.into(), number.into()]))
     }
@@ -228,6 +225,10 @@ impl Group {
                     return Err(damaged());
                 }
                 let names = Some(names).filter(|names| !names.is_none()).map(Names::of).transpose()?;
+                // `ti.root.lazy_grad()` reaches a field that was made with a `shape`, and so must reach its copy.
+                if let Some(layout) = DenseLayout::of(&components).filter(|_| ty.is_real()) {
+                    interp.taichi.trees.shaped.add(layout, &components);
+                }
                 return Ok(interp.taichi.trees.made.add_field(Field::new(ty, name.as_name()?, components, names)));
             }
             [Value::Str(kind), number] if &**kind == "leaf" => self.component(number.as_size()?)?.node.get(),
@@ -242,7 +243,7 @@ impl Group {
 }
 
 fn word_of(leaf: &Placed) -> Option<usize> {
-    leaf.packed.as_ref().map(|(word, _)| address(word))
+    leaf.packed.as_ref().map(|(word, _)| address_of(word))
 }
 
 fn primal_recipe(primal: &Component) -> Value {

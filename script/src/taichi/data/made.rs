@@ -22,7 +22,7 @@ pub(crate) struct Made {
 
 enum Entry {
     Field(Weak<dyn Object>),
-    /// Its memory may outlive it, in a view.
+    /// An ndarray is known by its tree, since a view can keep its memory alive after it has gone.
     Array {
         tree: Weak<Tree>,
         kind: ArrayKind,
@@ -47,7 +47,8 @@ impl Made {
         });
     }
 
-    /// Gives a new version of the program those that it keeps, in their order. `field` takes an old one's address.
+    /// Moves the entries that a reload keeps to the new version's register, in their order. `field` gives the new field
+    /// for an old one's address.
     pub(super) fn hand_over(
         &mut self,
         heir: &mut Self,
@@ -113,12 +114,7 @@ pub(crate) fn scalars_of(value: &Value) -> Option<Scalars> {
         return Some(Scalars { ty: field.ty.clone(), places: places.collect() });
     }
     let array = value.downcast::<Ndarray>().filter(|array| !array.is_view && array.view.tree().is_an_array())?;
-    let views = array.leaf_views().unwrap_or_else(|| {
-        let split = |views: Vec<View>, extent| {
-            views.iter().flat_map(|view| (0..extent).map(|index| view.picked(array.kind.rank(), index))).collect()
-        };
-        array.kind.element_extents().into_iter().fold(vec![View::clone(&array.view)], split)
-    });
+    let views = array.kind.leaf_views(&array.view);
     let place = |view: &View| view.tree().usage().map(|_| (view.tree().clone(), Placement::of_view(view)));
     Some(Scalars { ty: array.kind.element_type(), places: views.iter().map(place).collect() })
 }

@@ -4,10 +4,12 @@ mod address;
 mod algebra;
 mod carrier;
 mod columns;
+mod component;
 mod constructors;
 mod defaulted;
 mod derivative;
 mod element;
+mod elementwise;
 mod elimination;
 mod field;
 mod group;
@@ -25,16 +27,20 @@ mod structure;
 mod tree;
 mod types;
 
+use std::sync::Arc;
+
 pub use self::address::get_addr;
-pub(crate) use self::algebra::{matmul, on_entries, on_floats};
+pub(crate) use self::algebra::matmul;
 pub(crate) use self::carrier::{Carrier, Fate, is_data, widens};
 pub use self::columns::columns;
+pub(crate) use self::component::Component;
 pub use self::constructors::{MATRIX, VECTOR, of_dtype};
 pub use self::defaulted::{DefaultScalar, DefaultedType};
-pub(crate) use self::derivative::Component;
 pub use self::derivative::Derivative;
 use self::element::Element;
+pub(crate) use self::element::leaf_index;
 pub use self::element::{Stored, array_error};
+pub(crate) use self::elementwise::{on_entries, on_floats};
 pub(crate) use self::elimination::ELIMINATION;
 pub use self::field::{FIELD, Field, MATRIX_FIELD, SCALAR_FIELD, STRUCT_FIELD};
 pub use self::group::Group;
@@ -48,6 +54,7 @@ pub use self::ndarray::{
 pub(crate) use self::ndarray::{ArrayKind, Order, field_cells, has_slice, members_of, transfer};
 pub(crate) use self::node::Node;
 pub use self::node::{FIELDS_BUILDER, SNODE, axes};
+pub use self::notes::all_notes;
 pub use self::print::{FloatStyle, shortest_decimal};
 pub use self::quantised::{BITPACKED_FIELDS, QuantType};
 pub use self::shape::Shape;
@@ -60,6 +67,10 @@ pub use self::types::{DATA_TYPE, Type};
 use super::stage;
 use crate::Library;
 use crate::python::value::{Native, Value};
+
+fn address_of<T>(shared: &Arc<T>) -> usize {
+    Arc::as_ptr(shared).addr()
+}
 
 /// The methods of fields that are kernels.
 pub(crate) static FIELD_KERNELS: Library = Library {

@@ -22,7 +22,7 @@ use fajin_script::{Interp, Library};
 use self::objects::{builder, conjugate_gradients, matrix_free, solver, sparse_matrix};
 
 static LIBRARIES: &[Library] = &[
-    Library { name: "taichi.linalg", define: |_, _| {}, source: Some(|| include_str!("modules/linalg.py").into()) },
+    Library::in_python("taichi.linalg", || include_str!("modules/linalg.py").into()),
     Library {
         name: "taichi.linalg.sparse_matrix",
         define: |_, module| {

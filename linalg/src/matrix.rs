@@ -278,10 +278,10 @@ impl Matrix {
     /// The components of the product with a vector, not rounded.
     pub fn times(&self, vector: &[f64]) -> impl ExactSizeIterator<Item = f64> {
         let Pattern { starts, columns, .. } = &*self.pattern;
-        let mut entries = columns.iter().zip(&self.values);
         starts.windows(2).map(move |ends| {
-            let row = entries.by_ref().take((ends[1] - ends[0]) as usize);
-            row.fold(0.0, |sum, (&column, value)| sum + value * vector[column as usize])
+            let row = ends[0] as usize..ends[1] as usize;
+            let entries = columns[row.clone()].iter().zip(&self.values[row]);
+            entries.fold(0.0, |sum, (&column, value)| sum + value * vector[column as usize])
         })
     }
 

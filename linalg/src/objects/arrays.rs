@@ -35,7 +35,7 @@ pub fn floats(interp: &mut Interp, numbers: &[f64], precision: Precision) -> Res
 }
 
 pub fn precision(interp: &Interp, dtype: Option<&Value>) -> Result<Precision> {
-    match dtype.map_or(Ok(ScalarType::F32), |dtype| interp.to_scalar_type(dtype))? {
+    match interp.scalar_type_or(dtype, ScalarType::F32)? {
         ScalarType::F32 => Ok(Precision::Single),
         ScalarType::F64 => Ok(Precision::Double),
         other => bail!(TaichiRuntimeError, "a sparse matrix holds f32 or f64, not {other}"),
@@ -82,7 +82,7 @@ impl Kind {
     }
 
     pub fn can_hold(self, numbers: &[f64]) -> bool {
-        numbers.iter().all(|&number| self.precision.round(number).is_finite())
+        numbers.iter().fold(true, |all, &number| all & self.precision.round(number).is_finite())
     }
 
     pub fn make(self, interp: &mut Interp, numbers: &[f64]) -> Result<Value> {
@@ -90,7 +90,7 @@ impl Kind {
         if !self.is_ndarray {
             return Ok(array);
         }
-        let make = interp.import("taichi").and_then(|taichi| interp.attribute(&Value::Module(taichi), "ndarray"))?;
+        let make = interp.module_member("taichi", "ndarray")?;
         let ndarray = interp.call_with(&make, &[self.precision.scalar_type().into(), numbers.len().into()])?;
         interp.call_method(&ndarray, "from_numpy", &[array]).map(|_| ndarray)
     }

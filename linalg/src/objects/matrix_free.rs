@@ -31,8 +31,8 @@ fn solve(interp: &mut Interp, args: Args, class: &str) -> Result<Value> {
     let (operands, [tolerance, iterations, quiet]) = args.bind(["A", "b", "x"], ["tol", "maxiter", "quiet"])?;
     let tolerance = tolerance.map_or(Ok(1e-6), Value::as_float)?;
     let iterations = iterations.map_or(Ok(5000), Value::as_size)?;
-    let quiet = quiet.map_or(Ok(true), |flag| interp.truth(flag))?;
-    let class = interp.import(MODULE).and_then(|module| interp.attribute(&Value::Module(module), class))?;
+    let quiet = interp.truth_or(quiet, true)?;
+    let class = interp.module_member(MODULE, class)?;
     let method = interp.call_with(&class, &operands.map(Value::clone))?;
     let failure = interp.call_method(&method, "solve", &[tolerance.into(), iterations.into(), quiet.into()])?;
     if !failure.is_none() {

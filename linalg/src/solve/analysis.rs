@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use faer::sparse::linalg::SymbolicSupernodalParams;
 use faer::sparse::linalg::cholesky::simplicial::{
     prefactorize_symbolic_cholesky, prefactorize_symbolic_cholesky_scratch,
 };
@@ -19,6 +20,9 @@ use super::ordering::{Ordering, Permutation, as_columns, too_much_fill, with_scr
 use crate::matrix::{LIMIT, Matrix, Pattern, Precision};
 use crate::memory::{filled, with_room};
 
+/// For panels up to each width, the share of zeros at which they are still joined. Every solve reads those zeros.
+const PADDING: &[(usize, f64)] = &[(4, 0.5), (16, 0.1), (usize::MAX, 0.03)];
+
 pub struct Analysis {
     pub pattern: Arc<Pattern>,
     pub order: Permutation,
@@ -29,6 +33,8 @@ pub struct Analysis {
     pub places: Vec<u32>,
     /// If so, `U` is `Lᵀ`, and the entries of the upper triangle have no place.
     pub is_symmetric: bool,
+    /// The most rows of a panel.
+    pub tallest: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -85,7 +91,9 @@ impl Analysis {
             let factor = if row < column { supernodes.len_val() } else { 0 };
             places.push((factor + panel.place(own_row, upper - panel.first_column)) as u32);
         });
-        Ok(Self { pattern: pattern.clone(), order, supernodes, owners, places, is_symmetric })
+        let heights = (0..supernodes.n_supernodes()).map(|number| panel(&supernodes, number).height());
+        let tallest = heights.max().unwrap_or(0);
+        Ok(Self { pattern: pattern.clone(), order, supernodes, owners, places, is_symmetric, tallest })
     }
 
     /// In one factor.
@@ -93,15 +101,21 @@ impl Analysis {
         self.supernodes.len_val()
     }
 
+    pub fn panel_count(&self) -> usize {
+        self.supernodes.n_supernodes()
+    }
+
+    #[inline(always)]
     pub fn panel(&self, number: usize) -> Panel<'_> {
         panel(&self.supernodes, number)
     }
 
-    pub fn panels(&self) -> impl DoubleEndedIterator<Item = Panel<'_>> + ExactSizeIterator {
-        (0..self.supernodes.n_supernodes()).map(|number| self.panel(number))
+    pub fn panels(&self) -> impl Iterator<Item = Panel<'_>> {
+        (0..self.panel_count()).map(|number| self.panel(number))
     }
 }
 
+#[inline(always)]
 fn panel(supernodes: &SymbolicSupernodalCholesky<u32>, number: usize) -> Panel<'_> {
     let supernode = supernodes.supernode(number);
     Panel {
@@ -142,6 +156,12 @@ fn find_supernodes(interp: &Interp, lower: &Pattern) -> Result<SymbolicSupernoda
         .or(factorize_supernodal_symbolic_cholesky_scratch::<u32>(size));
     with_scratch(interp, needed, |stack| {
         let tree = prefactorize_symbolic_cholesky(&mut parents, &mut counts, upper, stack);
-        factorize_supernodal_symbolic_cholesky(upper, tree, &counts, stack, Default::default())
+        factorize_supernodal_symbolic_cholesky(
+            upper,
+            tree,
+            &counts,
+            stack,
+            SymbolicSupernodalParams { relax: Some(PADDING) },
+        )
     })
 }

@@ -11,7 +11,7 @@ use fajin_script::{Interp, Result};
 use super::NONE;
 use super::analysis::{Analysis, Panel};
 use super::update::{Multiplier, Update};
-use super::vector::{add_scaled, dot, largest};
+use super::vector::{add_scaled, largest};
 use crate::matrix::Matrix;
 use crate::memory::{collected, filled};
 
@@ -19,7 +19,7 @@ use crate::memory::{collected, filled};
 const NARROW: usize = 4;
 
 pub struct Panels {
-    analysis: Arc<Analysis>,
+    pub analysis: Arc<Analysis>,
     /// Those of `L`, and perhaps of `Uᵀ`. Only those under the diagonal mean anything.
     values: Vec<f64>,
     /// Where `Uᵀ` starts.
@@ -43,13 +43,9 @@ impl Panels {
         let scales = collected(interp, analysis.order.unknowns.iter().map(scale))?;
         let mut panels = Self { analysis: analysis.clone(), values, upper, pivots: filled(interp, scales.len(), 0.0)? };
         let multiplier = Multiplier::new(interp, analysis.panels().map(|panel| panel.width).max().unwrap_or(0))?;
-        let in_order = collected(interp, 0..panels.tallest() as u32)?;
+        let in_order = collected(interp, 0..analysis.tallest as u32)?;
         Elimination { interp, panels: &mut panels, multiplier, scales, null, in_order }.run(analysis)?;
         Ok(panels)
-    }
-
-    fn tallest(&self) -> usize {
-        self.analysis.panels().map(|panel| panel.height()).max().unwrap_or(0)
     }
 
     /// Where each factor that is kept starts, and where its partner does.
@@ -57,38 +53,10 @@ impl Panels {
         [[0, self.upper], [self.upper, 0]].into_iter().take(if self.upper == 0 { 1 } else { 2 })
     }
 
-    pub fn solve(&self, interp: &Interp, right: &[f64]) -> Result<Vec<f64>> {
-        let order = &self.analysis.order;
-        let mut x = collected(interp, order.unknowns.iter().map(|&unknown| right[unknown as usize]))?;
-        let mut buffer = filled(interp, self.tallest(), 0.0)?;
-        for panel in self.analysis.panels() {
-            interp.poll_stop()?;
-            let own = gather(&panel, &x, &mut buffer);
-            for column in 0..panel.width {
-                let (done, rest) = own.split_at_mut(column + 1);
-                add_scaled(rest, -done[column], &self.values[panel.under_diagonal(column)]);
-            }
-            x[panel.columns()].copy_from_slice(&own[..panel.width]);
-            panel.below.iter().zip(&own[panel.width..]).for_each(|(&row, &value)| x[row as usize] = value);
-        }
-        for panel in self.analysis.panels().rev() {
-            interp.poll_stop()?;
-            let own = gather(&panel, &x, &mut buffer);
-            for (column, &pivot) in self.pivots[panel.columns()].iter().enumerate().rev() {
-                let known = dot(&own[column + 1..], &self.values[self.upper..][panel.under_diagonal(column)]);
-                own[column] = if pivot == 0.0 { 0.0 } else { own[column] / pivot - known };
-            }
-            x[panel.columns()].copy_from_slice(&own[..panel.width]);
-        }
-        collected(interp, order.steps.iter().map(|&step| x[step as usize]))
+    /// The values of `L` and of `Uᵀ`.
+    pub fn factors(&self) -> [&[f64]; 2] {
+        [&self.values, &self.values[self.upper..]]
     }
-}
-
-/// The components of a vector for the rows of a panel.
-fn gather<'a>(panel: &Panel, vector: &[f64], buffer: &'a mut [f64]) -> &'a mut [f64] {
-    buffer[..panel.width].copy_from_slice(&vector[panel.columns()]);
-    buffer[panel.width..].iter_mut().zip(panel.below).for_each(|(cell, &row)| *cell = vector[row as usize]);
-    &mut buffer[..panel.height()]
 }
 
 struct Elimination<'a> {
@@ -128,7 +96,7 @@ impl Waiting {
 
 impl Elimination<'_> {
     fn run(&mut self, analysis: &Analysis) -> Result<()> {
-        let (interp, list) = (self.interp, || filled(self.interp, analysis.panels().len(), NONE));
+        let (interp, list) = (self.interp, || filled(self.interp, analysis.panel_count(), NONE));
         let mut waiting = Waiting { firsts: list()?, nexts: list()?, passed: list()? };
         let (mut own_rows, mut rows) = (filled(interp, self.scales.len(), 0)?, Vec::new());
         for (number, target) in analysis.panels().enumerate() {

@@ -1,18 +1,17 @@
 //! Arithmetic on dense vectors.
 
-/// It sums in eight partials, so that it can be vectorised and still has one order. It goes from the end, as back
-/// substitution goes through its factor, so that the CPU sees one stream to fetch ahead in.
+/// It sums in eight partials, so that it can be vectorised and still has one order.
 #[inline(always)]
 pub fn dot(left: &[f64], right: &[f64]) -> f64 {
-    let ((left_rest, left), (right_rest, right)) = (left.as_rchunks::<8>(), right.as_rchunks::<8>());
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<8>(), right.as_chunks::<8>());
     let mut sums = [0.0; 8];
-    for (left, right) in left.iter().zip(right).rev() {
+    for (left, right) in left.iter().zip(right) {
         for lane in 0..8 {
             sums[lane] += left[lane] * right[lane];
         }
     }
     let [a, b, c, d] = [0, 1, 2, 3].map(|lane| sums[lane] + sums[lane + 4]);
-    left_rest.iter().zip(right_rest).rev().map(|(a, b)| a * b).sum::<f64>() + ((a + c) + (b + d))
+    left_rest.iter().zip(right_rest).map(|(a, b)| a * b).sum::<f64>() + ((a + c) + (b + d))
 }
 
 /// `target += factor * source`
@@ -28,10 +27,16 @@ pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// The Euclidean length, with no overflow or underflow on the way.
 pub fn norm(values: &[f64]) -> f64 {
+    const SAFE: std::ops::Range<f64> = 1e-200..1e300;
+    let squares = dot(values, values);
+    if SAFE.contains(&squares) {
+        return squares.sqrt();
+    }
     let scale = largest(values.iter().copied()).max(f64::MIN_POSITIVE);
     scale * values.iter().map(|value| (value / scale) * (value / scale)).sum::<f64>().sqrt()
 }
 
 pub fn is_finite(values: &[f64]) -> bool {
-    values.iter().all(|value| value.is_finite())
+    // With no early exit, it is vectorised.
+    values.iter().fold(true, |all, value| all & value.is_finite())
 }

@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | single | scalar, or one load for all lanes | zero, and a report |
 //! | even | whole vectors and shuffles, or lanes at fixed distances | masked vectors, or as scattered |
+//! | diagonal | lanes at fixed distances | as scattered |
 //! | scattered | each lane in turn | a loop over the mask for writes; a report |
 //!
 //! A load may ignore its mask while every lane is in range. A store never touches a lane that is masked off.
@@ -13,7 +14,7 @@ use fajin_vm::bytecode::{AtomicOp, Op, Reg, Ty};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
-use super::address::{Lane, Pattern, Progression, Scatter, Site, displace};
+use super::address::{Lane, Pattern, Progression, Scatter, Site, displace, keeps_lanes_apart};
 use super::cells::{cell_of, combining_op, raw};
 use super::values::{MAX_GROUPS, Value, scalar_constant};
 use crate::mir::{Parts, VReg};
@@ -35,17 +36,18 @@ fn is_contiguous(run: Run, progression: Progression) -> bool {
 
 impl<S: Select + ?Sized> Lowering<'_, S> {
     pub(super) fn load(&mut self, site: Site<'_>, dsts: &[Reg]) {
-        match self.pattern(site) {
-            Pattern::Single => self.load_single(site, dsts),
-            Pattern::Even(progression) => self.define_groups(site, dsts, |this, site| {
-                let bits = this.load_even(site, progression);
-                this.decode_element(site, bits)
-            }),
-            Pattern::Scattered => self.define_groups(site, dsts, |this, site| {
-                let bits = this.gather(site);
-                this.decode_element(site, bits)
-            }),
+        let pattern = self.pattern(site);
+        if let Pattern::Single = pattern {
+            return self.load_single(site, dsts);
         }
+        self.define_groups(site, dsts, |this, site| {
+            let bits = match pattern {
+                Pattern::Even(progression) => this.load_even(site, progression),
+                Pattern::Diagonal(diagonal) => this.load_diagonal(site, diagonal),
+                Pattern::Single | Pattern::Scattered => this.gather(site),
+            };
+            this.decode_element(site, bits)
+        });
     }
 
     fn decode_element(&mut self, site: Site<'_>, bits: Element) -> Element {
@@ -179,7 +181,7 @@ impl<S: Select + ?Sized> Lowering<'_, S> {
         progression.is_certain && self.packs_under_mask(site, progression)
     }
 
-    fn gather(&mut self, site: Site<'_>) -> Element {
+    pub(super) fn gather(&mut self, site: Site<'_>) -> Element {
         let (in_range, scatter) = (self.lanes_in_range(site), self.scatter(site));
         let mut addresses: SmallVec<[Option<Address>; 16]> = smallvec![None; self.isa.lanes()];
         let mut element = Element::new();
@@ -230,11 +232,14 @@ impl<S: Select + ?Sized> Lowering<'_, S> {
     pub(super) fn store(&mut self, site: Site<'_>, atomic: Option<AtomicOp>, values: &[Reg], olds: &[Reg]) {
         let Some(mask) = site.mask else { return self.write_single(site, values, olds, atomic) };
         let has_vector_form = olds.is_empty() && atomic.is_none_or(AtomicOp::reduces);
+        let lanes = self.isa.lanes();
+        let are_apart = |step| keeps_lanes_apart(site.access, step, lanes);
         self.define_groups(site, olds, |this, site| match this.pattern(site) {
-            Pattern::Even(progression)
-                if has_vector_form && progression.keeps_lanes_apart(site.access, this.isa.lanes()) =>
-            {
+            Pattern::Even(progression) if has_vector_form && are_apart(progression.step) => {
                 this.write_even(site, mask, progression, values, atomic)
+            }
+            Pattern::Diagonal(diagonal) if atomic.is_none() && are_apart(diagonal.distance) => {
+                this.store_diagonal(site, mask, diagonal, values)
             }
             _ => this.write_lanes(site, values, !olds.is_empty(), atomic),
         });

@@ -74,6 +74,7 @@ pub enum Pattern {
     /// Every index is uniform.
     Single,
     Even(Progression),
+    Diagonal(Diagonal),
     Scattered,
 }
 
@@ -88,14 +89,20 @@ pub struct Progression {
     pub is_certain: bool,
 }
 
-impl Progression {
-    /// Whether no two cells of a group's elements are the same, so that they may be written in any order.
-    pub fn keeps_lanes_apart(self, access: &Access, lanes: usize) -> bool {
-        let step = self.step as u64;
-        let meet = |distance: u64| distance.is_multiple_of(step) && distance / step < lanes as u64;
-        let mut components = access.components.iter().enumerate();
-        components.all(|(number, a)| access.components[..number].iter().all(|b| !meet(a.abs_diff(*b))))
-    }
+/// Every index that is not uniform is linear, and there are several or it falls.
+#[derive(Clone, Copy)]
+pub struct Diagonal {
+    /// The bytes between neighbouring lanes' elements.
+    pub distance: usize,
+    pub is_falling: bool,
+}
+
+/// Whether no two cells of elements that are `step` bytes apart are the same, so that they may be written in any order.
+pub fn keeps_lanes_apart(access: &Access, step: usize, lanes: usize) -> bool {
+    let step = step as u64;
+    let meet = |distance: u64| distance.is_multiple_of(step) && distance / step < lanes as u64;
+    let mut components = access.components.iter().enumerate();
+    components.all(|(number, a)| access.components[..number].iter().all(|b| !meet(a.abs_diff(*b))))
 }
 
 /// One lane of a group.
@@ -251,19 +258,49 @@ impl<'a, S: Select + ?Sized> Lowering<'a, S> {
         }
         let mut moving = self.axes(site).into_iter().filter(|axis| !axis.is_uniform);
         let Some(axis) = moving.next() else { return Pattern::Single };
-        let (rise, is_certain) = match self.class(axis.index) {
-            Class::Linear { stride } if stride > 0 => (stride as u32, true),
-            Class::Varying if site.access.likely_contiguous => (1, false),
-            _ => return Pattern::Scattered,
+        let (rise, is_certain) = match (self.class(axis.index), moving.next()) {
+            (Class::Linear { stride }, None) if stride > 0 => (stride as u32, true),
+            (Class::Varying, None) if site.access.likely_contiguous => (1, false),
+            _ => return self.diagonal(site).map_or(Pattern::Scattered, Pattern::Diagonal),
         };
         let step = self.code().word_of(axis.stride).unwrap_or(0).saturating_mul(rise.into());
         let fits_a_group = u64::from(rise) * (self.isa.lanes() as u64 - 1)
             < self.code().word_of(axis.limit).unwrap_or(i32::MAX as u64);
         let is_worthwhile = fits_a_group || (is_certain && self.isa.masks_are_cheap());
-        if moving.next().is_some() || !is_worthwhile || !(1..=NEAR / self.isa.lanes() as u64).contains(&step) {
+        if !is_worthwhile || !(1..=NEAR / self.isa.lanes() as u64).contains(&step) {
             return Pattern::Scattered;
         }
         Pattern::Even(Progression { axis, rise, step: step as usize, is_certain })
+    }
+
+    /// How far an index moves from the first lane of a group to the last, if it is linear.
+    fn span(&self, axis: Axis) -> Option<i64> {
+        Some(i64::from(self.class(axis.index).stride()?) * (self.isa.lanes() as i64 - 1))
+    }
+
+    fn diagonal(&mut self, site: Site<'_>) -> Option<Diagonal> {
+        let mut bytes = 0;
+        for axis in self.axes(site).into_iter().filter(|axis| !axis.is_uniform) {
+            let limit = self.code().word_of(axis.limit).unwrap_or(i32::MAX as u64);
+            let span = self.span(axis).filter(|span| span.unsigned_abs() < limit)?;
+            bytes += i128::from(span) * i128::from(self.code().word_of(axis.stride)?);
+        }
+        let distance = bytes.unsigned_abs() as usize / (self.isa.lanes() - 1);
+        (1..=NEAR.into()).contains(&bytes.unsigned_abs()).then_some(Diagonal { distance, is_falling: bytes < 0 })
+    }
+
+    /// The lowest of the lanes' addresses, and tests that hold if any lane is out of range.
+    pub(super) fn diagonal_start(&mut self, site: Site<'_>, diagonal: Diagonal) -> (Address, SmallVec<[Test; 3]>) {
+        let (mut address, mut strays) = (self.uniform_address(site, false), self.uniform_checks(site));
+        for axis in self.axes(site).into_iter().filter(|axis| !axis.is_uniform) {
+            let (span, first) = (self.span(axis).expect("it is linear"), self.scalar_in(axis.index, site.group));
+            let last = self.op_with(Op::AddI32, first, span as u32);
+            let starts = self.op_with(Op::SubI32, axis.limit, span.unsigned_abs() as u32);
+            let starts = self.op_with(Op::MaxI32, starts, 0u32);
+            strays.push(!Test::compare(Op::LtU32, if span < 0 { last } else { first }, starts));
+            address = advance(self.isa, address, if diagonal.is_falling { last } else { first }, axis.stride);
+        }
+        (address, strays)
     }
 
     /// Tests that hold if a uniform index is out of range.

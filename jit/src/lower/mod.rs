@@ -12,6 +12,7 @@ mod calls;
 mod cells;
 mod compute;
 mod control;
+mod diagonal;
 mod division;
 mod expansion;
 mod greatest;

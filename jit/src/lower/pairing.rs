@@ -11,6 +11,8 @@ const LONG_CHAIN: u32 = 100;
 /// An inner loop with more instructions than this keeps sixteen lanes busy. If its lanes leave at different times,
 /// thirty-two would only idle more.
 const BUSY_LOOP: u32 = 48;
+/// So does one of this length that gathers, whatever the width: it has too many values for a second vector.
+const LONG_GATHERING_LOOP: u32 = 300;
 /// Lanes that are refilled idle no more in a wider batch, but so many instructions have too many values for it.
 const LONGEST_REFILLED: usize = 400;
 const INSTRUCTIONS_PER_CYCLE: u32 = 3;
@@ -68,12 +70,15 @@ pub fn gains_from_pairing(task: &VerifiedTask, start: u32, lanes: usize) -> bool
     let is_varying = |reg: Reg| task.register(reg).class == Class::Varying;
     let mut ready_at = vec![0; task.registers().len()];
     let (mut chain, mut work, mut values, mut wide_values) = (0, 0, 0, 0);
-    let (mut divergent_end, mut work_in_divergent_loops) = (0, 0);
+    let (mut divergent_end, mut work_in_divergent_loops, mut gathers_in_one) = (0, 0, false);
     for (position, inst) in (start + 1..).zip(body) {
         let (latency, instructions) = match inst {
             Inst::Compute { op, dst, .. } if is_varying(*dst) => (latency(*op), 1),
             Inst::Merge { .. } => (1, 1),
-            Inst::Load { indices, dsts, .. } if indices.iter().copied().any(is_varying) => (25, 16 + 3 * dsts.len()),
+            Inst::Load { indices, dsts, .. } if indices.iter().copied().any(is_varying) => {
+                gathers_in_one |= position < divergent_end;
+                (25, 16 + 3 * dsts.len())
+            }
             Inst::Store { indices, values, .. } | Inst::Atomic { indices, values, .. }
                 if indices.iter().copied().any(is_varying) =>
             {
@@ -103,7 +108,8 @@ pub fn gains_from_pairing(task: &VerifiedTask, start: u32, lanes: usize) -> bool
     let has_loop = body.iter().any(|inst| matches!(inst, Inst::Loop {}));
     let is_busy = match task.form() {
         Form::Refill | Form::Agreeing => body.len() > LONGEST_REFILLED,
-        _ => lanes >= 16 && work_in_divergent_loops > BUSY_LOOP,
+        _ if lanes >= 16 => work_in_divergent_loops > BUSY_LOOP,
+        _ => gathers_in_one && work_in_divergent_loops > LONG_GATHERING_LOOP,
     };
     is_narrow && !is_busy && (has_loop || chain >= LONG_CHAIN.max(work / INSTRUCTIONS_PER_CYCLE))
 }

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use fajin_raster::{Cell, Colour, Image, Vec2, Vec3, Vec4};
 use fajin_script::python::value::Value;
-use fajin_script::taichi::views::{shape_text, to_view};
+use fajin_script::taichi::views::{shape_text, view_to_read};
 use fajin_script::{Interp, Result, bail};
 use fajin_vm::storage::View;
 use fajin_vm::{Scalar, ScalarType};
@@ -27,7 +27,7 @@ pub fn items<T: Pod>(interp: &mut Interp, view: &View, ty: ScalarType) -> Result
 
 /// A list of vectors with one of two lengths, as a view with two axes. `what` names it in an error.
 pub fn vectors(interp: &mut Interp, value: &Value, what: &str, lengths: [usize; 2]) -> Result<View> {
-    let view = to_view(interp, value, None)?;
+    let view = view_to_read(interp, value)?;
     match *view.shape() {
         [0, ..] => Ok(interp.unset(ScalarType::F32, &[0, lengths[0]])?),
         [_, length] if lengths.contains(&length) => Ok(view),
@@ -73,7 +73,7 @@ pub fn leading<const N: usize>(interp: &mut Interp, value: &Value) -> Result<[f3
 }
 
 pub fn radii(interp: &mut Interp, value: &Value, count: usize) -> Result<Vec<f32>> {
-    let view = to_view(interp, value, None)?;
+    let view = view_to_read(interp, value)?;
     one_or_each(items(interp, &view, ScalarType::F32)?, count, "radii")
 }
 
@@ -83,7 +83,7 @@ pub fn of_hex(hex: u32) -> Colour {
 
 /// Integers are `0xRRGGBB`, and floats are rows of three or four from 0 to 1.
 pub fn colours(interp: &mut Interp, value: &Value, count: usize) -> Result<Vec<Colour>> {
-    let view = to_view(interp, value, None)?;
+    let view = view_to_read(interp, value)?;
     let colours = match view.shape().last() {
         _ if !view.ty().is_float() => items(interp, &view, ScalarType::U32)?.into_iter().map(of_hex).collect(),
         Some(&width @ (3 | 4)) => {
@@ -108,7 +108,7 @@ pub fn with_image<T>(
     value: &Value,
     work: impl FnOnce(&mut Interp, &Image) -> Result<T>,
 ) -> Result<T> {
-    let view = to_view(interp, value, None)?;
+    let view = view_to_read(interp, value)?;
     let (size, channels) = match *view.shape() {
         [width, height] => ([width, height], 1),
         [width, height, channels @ 1..=4] | [width, height, channels @ 1..=4, 1] => ([width, height], channels),

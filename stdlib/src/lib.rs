@@ -47,6 +47,7 @@ const LIBRARIES: &[Library] = &[
     taichi::internals::CORE,
     taichi::CUSTOM_GRADIENTS,
     taichi::GRAD_CHECK,
+    taichi::EXPERIMENTAL,
     taichi::SPARSE,
     taichi::algorithms::LIBRARY,
     taichi::linalg::LIBRARY,

@@ -2,6 +2,13 @@
 def area(side:
     return side * side
 
+# case: a no-break space
+side = 1
+
+# case: listing the environment
+import os
+dict(os.environ)
+
 # case: the source ends too soon
 sides = [1, 2,
 

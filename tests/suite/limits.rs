@@ -105,7 +105,10 @@ fn kernels() {
 #[test]
 fn the_deadline_ends_what_no_limit_does() {
     let doubled = "a, b = [0], [0]\nfor _ in range(100): a, b = [a, a], [b, b]\n";
+    let bits = "import taichi as ti\nf = ti.field(ti.types.quant.int(1, False))\n\
+                ti.root.dense(ti.i, 10000000).quant_array(ti.i, 32, max_num_bits=32).place(f)\nf[0] = 1\n";
     let endless = [
+        format!("{bits}ti.checksum()"),
         format!("{doubled}a == b"),
         format!("{doubled}np.array(a)").replace("100", "27"),
         format!("{doubled}@ti.func\ndef f(a): pass\n{}", kernel("f(a)")),

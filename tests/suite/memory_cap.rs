@@ -17,6 +17,8 @@ fn capped() -> Engine {
 #[test]
 fn a_program_that_grows_is_stopped_near_the_cap_and_all_is_given_back() {
     let repeated = |text: &str| text.repeat(5000);
+    let bits = "import taichi as ti\nf = ti.field(ti.types.quant.int(1, False))\n\
+                ti.root.dense(ti.i, 200000).quant_array(ti.i, 32, max_num_bits=32).place(f)\nf[0] = 1\n";
     for program in [
         "a = []\nwhile True: a.append(0)".into(),
         "a = [0]\nwhile True: a += a".into(),
@@ -38,6 +40,8 @@ fn a_program_that_grows_is_stopped_near_the_cap_and_all_is_given_back() {
         repeated("a = 0\n").repeat(100),
         "import numpy as np\nnp.broadcast_to(0, (10**4, 10**4)).tolist()".into(),
         "import numpy as np\nnp.zeros((10**5, 10**5, 0)).tolist()".into(),
+        format!("{bits}ti.snapshot().save('bits.npz')"),
+        format!("{bits}saved = ti.snapshot()\nti.init()\n{}ti.restore(saved)", bits.replace("200000", "200001")),
         "import taichi as ti\nti.linalg.SparseMatrix(10**8)".into(),
         format!("{LINALG}a = sparse((10**4, 1), range(10**4), [0] * 10**4)\na @ a.transpose()"),
         format!("{LINALG}ti.linalg.SparseSolver().compute(tangle(4000, 0))"),

@@ -20,7 +20,9 @@ impl Group {
     pub fn unpickle(interp: &mut Interp, recipe: &Value, cells: &Snapshot) -> Result<Self> {
         let group = Self::rebuild(interp, recipe)?;
         for is_again in [false, true] {
-            cells.each_field(&mut |SavedField { name, components, .. }| group.load(name, components, is_again))?;
+            cells.each_field(interp, &mut |SavedField { name, components, .. }| {
+                group.load(interp, name, components, is_again)
+            })?;
         }
         Ok(group)
     }

@@ -13,6 +13,7 @@ mod walk;
 use std::sync::Arc;
 
 use ruff_python_ast as ast;
+use ruff_python_parser::{LexicalErrorType, ParseErrorType};
 use ruff_text_size::Ranged;
 use rustc_hash::FxHashSet;
 
@@ -69,13 +70,23 @@ fn with_statements<T>(source: &Arc<Source>, work: impl FnOnce(&[ast::Stmt]) -> R
         ruff_python_parser::parse_unchecked_source(&source.text, ast::PySourceType::Python)
     });
     let outcome = match parsed.errors().first() {
-        Some(error) => Err(syntax_error(source, error.location, error.error.to_string())),
+        Some(error) => Err(syntax_error(source, error.location, describe(&error.error))),
         None => work(parsed.suite()),
     };
     // Ruff's tree is dropped recursively, and can be as deep as it has tokens.
     let stack = (64 << 10) + 256 * parsed.tokens().len();
     fajin_vm::with_stack_of(stack, || drop(parsed));
     outcome
+}
+
+fn describe(error: &ParseErrorType) -> String {
+    match *error {
+        // Text that is pasted from a page brings no-break spaces and curly quotes, which look like the right ones.
+        ParseErrorType::Lexical(LexicalErrorType::UnrecognizedToken { tok }) if !tok.is_ascii_graphic() => {
+            format!("invalid character {tok:?} (U+{:04X})", u32::from(tok))
+        }
+        _ => error.to_string(),
+    }
 }
 
 fn lower(source: &Arc<Source>, body: &[ast::Stmt], Context { global_slot, poll }: Context) -> Result<Arc<Code>> {

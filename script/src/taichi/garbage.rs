@@ -99,3 +99,13 @@ impl Interp {
         })
     }
 }
+
+/// Adds to a list of weak references. Its dead are removed whenever it is full, which costs a constant for each entry.
+pub(crate) fn push_sweeping<T>(list: &mut Vec<T>, entry: T, is_alive: impl FnMut(&T) -> bool) {
+    if list.len() == list.capacity() {
+        list.retain(is_alive);
+        list.shrink_to(2 * list.len());
+        list.reserve_exact(list.len());
+    }
+    list.push(entry);
+}

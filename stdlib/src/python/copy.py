@@ -25,6 +25,13 @@ def _rebuild(x: Any, part: Callable, memo: dict) -> Any:
         from taichi import tensor
 
         return tensor(x)
+    if builtin == "Random":
+        from random import _twister
+
+        twister = _twister()
+        twister.continue_from(x)
+        memo[id(x)] = (x, twister)
+        return twister
     if builtin == "dict":
         kind = dict
     if builtin and kind not in (list, dict):

@@ -27,6 +27,11 @@ class _Environment:
     def setdefault(self, key: str, default: str) -> str:
         return self._set.setdefault(key, self.get(key, default))
 
+    def __iter__(self) -> Iterator[str]:
+        raise NotImplementedError("fajin does not support listing `os.environ`")
+
+    keys = values = items = copy = __iter__
+
     def __contains__(self, key: str) -> bool:
         return self.get(key) is not None
 

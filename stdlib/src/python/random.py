@@ -9,6 +9,11 @@ class Random:
         self._twister = _twister()
         self.seed(x)
 
+    def __copy__(self) -> Any:
+        from copy import deepcopy
+
+        return deepcopy(self)
+
     def __init_subclass__(cls) -> None:
         # The native methods would go on drawing from the built-in generator.
         if "random" in vars(cls) or "getrandbits" in vars(cls):

@@ -200,6 +200,12 @@ const METHODS: &[Native] = &[
     Native::new("choice", choice),
     Native::new("gauss", gauss),
     Native::new("seed", seed),
+    Native::new("continue_from", |_, args| {
+        let (Shared(twister), args) = args.receiver()?;
+        let state = args.receiver().map(|(Shared(source), _)| source.lock().clone())?;
+        *twister.lock() = state;
+        Ok(Value::None)
+    }),
     Native::new("seed_as_numpy", seed_as_numpy),
 ];
 

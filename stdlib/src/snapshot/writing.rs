@@ -24,7 +24,7 @@ struct Arrays<'a> {
 pub fn to_bytes(interp: &Interp, snapshot: &Snapshot) -> Result<Vec<u8>> {
     let mut arrays = Arrays { interp, archive: Writer::default() };
     arrays.add(MARK, U32, &[], &VERSION.to_le_bytes())?;
-    snapshot.each_field(&mut |field| arrays.add_field(field))?;
+    snapshot.each_field(interp, &mut |field| arrays.add_field(field))?;
     for (name, scalar) in snapshot.links() {
         arrays.add(&format!("link/{}", escaped(&name)), U8, &[scalar.len()], scalar.as_bytes())?;
     }
@@ -66,12 +66,12 @@ impl Arrays<'_> {
         let extents = extents.iter().map(|&extent| extent as usize);
         let shape = Vec::from_iter(boxes.into_iter().chain(extents).chain(element.iter().copied()));
         let values = Vec::from_iter(components.iter().map(|own| &own.values[..]));
-        self.add(&format!("values/{name}"), first.ty, &shape, &interleaved(&values, first.ty.size()))?;
+        self.add(&format!("values/{name}"), first.ty, &shape, &interleaved(self.interp, &values, first.ty.size())?)?;
 
         let steps = components.iter().filter_map(|own| own.steps.as_ref());
         let (scales, counts): (Vec<f64>, Vec<&[u8]>) = steps.map(|steps| (steps.scale, &steps.counts[..])).unzip();
         if !scales.is_empty() {
-            self.add(&format!("steps/{name}"), I64, &shape, &interleaved(&counts, I64.size()))?;
+            self.add(&format!("steps/{name}"), I64, &shape, &interleaved(self.interp, &counts, I64.size())?)?;
             self.add(&format!("scale/{name}"), F64, element, cast_slice(&scales))?;
         }
         Ok(())
@@ -79,13 +79,15 @@ impl Arrays<'_> {
 }
 
 /// The first cell of each column, then the second of each, and so on.
-fn interleaved<'a>(columns: &[&'a [u8]], size: usize) -> Cow<'a, [u8]> {
+fn interleaved<'a>(interp: &Interp, columns: &[&'a [u8]], size: usize) -> Result<Cow<'a, [u8]>> {
     if let &[only] = columns {
-        return only.into();
+        return Ok(only.into());
     }
-    let mut all = Vec::with_capacity(columns[0].len() * columns.len());
+    let bytes = columns[0].len() * columns.len();
+    let mut all = interp.reserve_bytes(bytes).map(|()| Vec::with_capacity(bytes))?;
     for start in (0..columns[0].len()).step_by(size) {
+        interp.poll_stop()?;
         columns.iter().for_each(|column| all.extend_from_slice(&column[start..start + size]));
     }
-    all.into()
+    Ok(all.into())
 }

@@ -31,6 +31,8 @@ pub const CUSTOM_GRADIENTS: Library =
 
 pub const ARGPACK: Library = Library::in_python("taichi.argpack", source!("taichi/argpack.py"));
 
+pub const EXPERIMENTAL: Library = Library::in_python("taichi.experimental", source!("taichi/experimental.py"));
+
 pub const SPARSE: Library = Library::in_python("taichi.sparse", source!("taichi/sparse.py"));
 
 pub const GRAD_CHECK: Library = Library::in_python("_taichi_grad_check", source!("taichi/grad_check.py"));

@@ -7,7 +7,7 @@ pub const IN_TAICHI: &[Feature] = &[
     ("textures", "Texture Format"),
     ("GPU intrinsics", "simt global_thread_idx"),
     ("ahead-of-time modules", "aot graph DeviceCapability"),
-    ("Taichi's internals", "lang _snode experimental"),
+    ("Taichi's internals", "lang _snode"),
 ];
 
 pub const WITHOUT_A_DISPLAY: &[Feature] = &[("windows or images inside an application", "GUI ui tools")];

@@ -26,3 +26,9 @@ loop.content = loop
 twin = deepcopy(loop)
 pair, custom = (1, 2), Custom()
 print(twin.content is twin, twin is loop, deepcopy(ValueError("a")).args)
+
+import random
+
+generator = random.Random(1)
+copies = copy(generator), deepcopy(generator)
+print([each.random() for each in (generator, *copies)])

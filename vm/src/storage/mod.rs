@@ -54,7 +54,7 @@ pub use packing::{Calculator, Encoded, Format, Packing, PackingError, Word};
 use parking_lot::RwLock;
 pub use path::{Digit, Gate, GateKind, Leaf};
 pub use plan::{LeafId, MAX_AXES, NodeId, NodeKind, TreePlan};
-pub use snapshot::{Blueprint, Contents, Image, Level, Misfit, Placement, Steps, checksum_seed};
+pub use snapshot::{Blueprint, Contents, Image, Level, Misfit, Pace, Placement, Steps, checksum_seed};
 pub use view::View;
 
 use crate::bytecode::Slot;
@@ -89,6 +89,8 @@ pub enum StorageError {
     ReadOnly,
     #[error("its tree has been destroyed")]
     Destroyed,
+    #[error("it was stopped")]
+    Stopped,
 }
 
 /// The fields that were allocated together, and are destroyed together.

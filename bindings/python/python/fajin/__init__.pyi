@@ -772,7 +772,6 @@ def eig(A: Any, dt: Any = ...) -> Any:
     'The complex eigenvalues and eigenvectors of a 2 x 2 matrix.'
 def exp(x: Any, /) -> Any:
     'e to the power `x`.'
-experimental: Any
 class extension:
     "Taichi's names for the features that a back end may have."
     def __init__(self, *args: Any, **keywords: Any) -> None: ...

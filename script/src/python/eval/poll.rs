@@ -2,6 +2,9 @@
 //!
 //! Whatever may go on for long polls. Whatever may make far more than it was given reserves that first.
 
+use std::cell::Cell;
+
+use fajin_vm::storage::Pace;
 use fajin_vm::{Stop, StopReason};
 
 use crate::python::value::Value;
@@ -60,6 +63,17 @@ impl Interp {
             0 => error!(MemoryError, "the program has passed the memory cap of {cap} bytes"),
             _ => error!(MemoryError, "{bytes} more bytes would pass the memory cap of {cap} bytes"),
         })
+    }
+
+    /// Lets work on a field's cells poll and reserve. The outer error is the one that stopped it.
+    pub(crate) fn paced<T>(&self, work: impl FnOnce(&Pace<'_>) -> T) -> Result<T> {
+        let stopped = Cell::new(None);
+        let poll = |bytes| {
+            let outcome = self.poll_stop().and_then(|()| if bytes > 0 { self.reserve_bytes(bytes) } else { Ok(()) });
+            outcome.map_err(|error| stopped.set(Some(error))).is_ok()
+        };
+        let outcome = work(&Pace::new(&poll));
+        stopped.take().map_or(Ok(outcome), Err)
     }
 
     /// Makes a list, polling at each item.

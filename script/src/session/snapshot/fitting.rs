@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use fajin_vm::Scalar;
-use fajin_vm::storage::{Budget, Contents, Image, Misfit, ScalarField, Tree};
+use fajin_vm::storage::{Budget, Contents, Image, Misfit, Pace, ScalarField, Tree};
 use rustc_hash::FxHashMap;
 
 use super::catalog::{Catalog, Part};
@@ -32,11 +32,11 @@ impl<'a> Copies<'a> {
         self.0[part.tree].as_ref().map(|&(image, _)| image)
     }
 
-    pub fn contents(&mut self, part: &Part) -> Result<Contents> {
+    pub fn contents(&mut self, interp: &Interp, part: &Part) -> Result<Contents> {
         let (image, copy) = self.0[part.tree].as_mut().expect("the part has been saved");
         // It is no larger than the image, so it needs no cap.
         let tree = copy.take().map_or_else(|| image.to_tree(&Arc::default()), Ok)?;
-        Ok(part.placement.within(copy.insert(tree)).contents()?)
+        Ok(interp.paced(|pace| part.placement.within(copy.insert(tree)).contents(pace))??)
     }
 }
 
@@ -206,7 +206,7 @@ impl<'a> Fitting<'a> {
             let (part, saved) = (&catalog.parts[number], self.tenants[number].map(|saved| self.saved[saved].source));
             let field = part.placement.within(&next);
             let mut contents = match saved {
-                Some(Source::Image(_, saved)) => Some(Cow::Owned(self.copies.contents(saved)?)),
+                Some(Source::Image(_, saved)) => Some(Cow::Owned(self.copies.contents(interp, saved)?)),
                 Some(Source::File(contents)) => Some(Cow::Borrowed(contents)),
                 None => None,
             };
@@ -225,7 +225,8 @@ impl<'a> Fitting<'a> {
             let due = || columns.iter().filter(|(_, field, _)| is_due(field));
             for (part, field, contents) in due() {
                 let Some(contents) = contents else { continue };
-                if let Some(misfit) = field.load(contents, None).map_err(cannot_restore)?.filter(|_| is_first) {
+                let misfit = interp.paced(|pace| field.load(contents, None, pace))?.map_err(cannot_restore)?;
+                if let Some(misfit) = misfit.filter(|_| is_first) {
                     self.note(describe(interp, &part.field.name, field, &misfit)?)?;
                 }
                 interp.poll_stop()?;
@@ -239,7 +240,8 @@ impl<'a> Fitting<'a> {
                         && (!follows_others || field.is_active(index))
                 };
                 let filter = (saved.is_some() || follows_others).then_some(&is_kept as &dyn Fn(&[i64]) -> bool);
-                field.load(&part.placement.within(&present).contents()?, filter).map_err(cannot_restore)?;
+                let keep = |pace: &Pace<'_>| field.load(&part.placement.within(&present).contents(pace)?, filter, pace);
+                interp.paced(keep)?.map_err(cannot_restore)?;
                 interp.poll_stop()?;
             }
         }

@@ -70,7 +70,9 @@ impl Choice {
     /// Adds the trees that hold a field or an ndarray, or a tree itself.
     pub fn add(&mut self, interp: &mut Interp, value: &Value) -> Result<()> {
         let mut add = |tree: &Arc<Tree>| {
-            tree.usage().ok_or_else(|| array_error(StorageError::Destroyed))?;
+            if tree.is_destroyed() {
+                return Err(array_error(StorageError::Destroyed));
+            }
             if !self.has(tree) {
                 self.0.push(tree.clone());
             }
@@ -138,7 +140,7 @@ impl Snapshot {
     }
 
     /// A field whose components are active apart comes as a field for each, such as `velocity@0`.
-    pub fn each_field(&self, visit: &mut dyn FnMut(&SavedField) -> Result<()>) -> Result<()> {
+    pub fn each_field(&self, interp: &Interp, visit: &mut dyn FnMut(&SavedField) -> Result<()>) -> Result<()> {
         let catalog = match &self.held {
             Held::Nothing => return Err(holds_nothing()),
             Held::Fields(fields, _) => return fields.iter().try_for_each(visit),
@@ -147,7 +149,7 @@ impl Snapshot {
         let mut copies = fitting::Copies::of(self, catalog);
         for parts in catalog.parts.chunk_by(|one, next| Arc::ptr_eq(&one.field, &next.field)) {
             let parts = Vec::from_iter(parts.iter().filter(|part| copies.image(part).is_some()));
-            let components = parts.iter().map(|part| copies.contents(part)).collect::<Result<Vec<_>>>()?;
+            let components = parts.iter().map(|part| copies.contents(interp, part)).collect::<Result<Vec<_>>>()?;
             let Some((first, field)) = components.first().zip(parts.first().map(|part| &*part.field)) else { continue };
             let is_alike = |own: &Contents| {
                 (own.ty, &own.origin, &own.shape, &own.levels, own.steps.is_some())
@@ -231,7 +233,7 @@ impl Interp {
         for (number, tree) in catalog.chosen(choice) {
             for part in catalog.parts_in(number) {
                 self.poll_stop()?;
-                sum = sum.wrapping_add(part.placement.within(&tree).checksum(part.seed)?);
+                sum = sum.wrapping_add(self.paced(|pace| part.placement.within(&tree).checksum(part.seed, pace))??);
             }
         }
         Ok(sum)

@@ -9,6 +9,7 @@ use super::node::{Node, Role, Root};
 use super::{Component, Field, Ndarray};
 use crate::python::value::{Args, Value};
 use crate::source::Name;
+use crate::taichi::garbage::push_sweeping;
 use crate::{Error, Interp, Result, error};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -98,17 +99,12 @@ impl DenseLayout {
 #[derive(Default)]
 pub(super) struct ShapedFields {
     fields: Vec<(DenseLayout, Box<[Weak<Component>]>)>,
-    /// The length at which the dead are next removed.
-    next_sweep: usize,
 }
 
 impl ShapedFields {
     pub fn add(&mut self, layout: DenseLayout, components: &[Arc<Component>]) {
-        if self.fields.len() >= self.next_sweep {
-            self.fields.retain(|(_, components)| components.iter().any(|component| component.strong_count() > 0));
-            self.next_sweep = 2 * self.fields.len();
-        }
-        self.fields.push((layout, components.iter().map(Arc::downgrade).collect()));
+        let field = (layout, components.iter().map(Arc::downgrade).collect());
+        push_sweeping(&mut self.fields, field, |(_, components)| components.iter().any(|it| it.strong_count() > 0));
     }
 }
 

@@ -108,7 +108,8 @@ impl Group {
                     let shared = leaf.packed.as_ref().and_then(|(word, member)| word.shared_exponent(*member));
                     members.push(Value::tuple([self.number_of(&component)?.into(), optional(shared.map(i64::from))]));
                     if is_allocated {
-                        cells.push((self.number_of(&component)?, component.cells(interp)?.contents()?));
+                        let field = component.cells(interp)?;
+                        cells.push((self.number_of(&component)?, interp.paced(|pace| field.contents(pace))??));
                     }
                 }
                 let first = &together[0];
@@ -143,12 +144,12 @@ impl Group {
     }
 
     /// Floats that share an exponent are rounded to each other's size, so they must be loaded again after all others.
-    pub(crate) fn load(&self, name: &str, contents: &[Contents], is_again: bool) -> Result<()> {
+    pub(crate) fn load(&self, interp: &Interp, name: &str, contents: &[Contents], is_again: bool) -> Result<()> {
         let component = self.component(name.parse().map_err(|_| damaged())?)?;
         let field = component.node.get().ok_or_else(damaged)?.allocated_cells()?;
         let contents = contents.first().filter(|own| own.shape.len() == field.shape().len()).ok_or_else(damaged)?;
         if !is_again || field.packing().is_some_and(|packing| packing.shares_an_exponent()) {
-            field.load(contents, None)?;
+            interp.paced(|pace| field.load(contents, None, pace))??;
         }
         Ok(())
     }

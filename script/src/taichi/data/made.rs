@@ -8,14 +8,13 @@ use super::field::name_in_source;
 use super::{ArrayKind, Field, Ndarray, Type};
 use crate::python::value::{Object, Value};
 use crate::source::{Location, Name};
+use crate::taichi::garbage::push_sweeping;
 use crate::{Interp, Result};
 
 #[derive(Default)]
 pub(crate) struct Made {
     /// Oldest first.
     entries: Vec<Entry>,
-    /// The length at which the dead are next removed.
-    next_sweep: usize,
     /// Rises with each field, ndarray and tree.
     pub count: u64,
 }
@@ -63,14 +62,10 @@ impl Made {
     }
 
     fn add(&mut self, entry: Entry) {
-        if self.entries.len() >= self.next_sweep {
-            self.entries.retain(|entry| match entry {
-                Entry::Field(field) => field.strong_count() > 0,
-                Entry::Array { tree, .. } => tree.strong_count() > 0,
-            });
-            self.next_sweep = 2 * self.entries.len();
-        }
-        self.entries.push(entry);
+        push_sweeping(&mut self.entries, entry, |entry| match entry {
+            Entry::Field(field) => field.strong_count() > 0,
+            Entry::Array { tree, .. } => tree.strong_count() > 0,
+        });
         self.count += 1;
     }
 
@@ -115,6 +110,6 @@ pub(crate) fn scalars_of(value: &Value) -> Option<Scalars> {
     }
     let array = value.downcast::<Ndarray>().filter(|array| !array.is_view && array.view.tree().is_an_array())?;
     let views = array.kind.leaf_views(&array.view);
-    let place = |view: &View| view.tree().usage().map(|_| (view.tree().clone(), Placement::of_view(view)));
+    let place = |view: &View| (!view.tree().is_destroyed()).then(|| (view.tree().clone(), Placement::of_view(view)));
     Some(Scalars { ty: array.kind.element_type(), places: views.iter().map(place).collect() })
 }

@@ -243,7 +243,9 @@ impl Node {
 
     pub(super) fn allocated_cells(&self) -> Result<ScalarField> {
         let tree = self.layout.allocated()?;
-        tree.usage().ok_or_else(|| storage_error(&self.layout.name(), StorageError::Destroyed))?;
+        if tree.is_destroyed() {
+            return Err(storage_error(&self.layout.name(), StorageError::Destroyed));
+        }
         Ok(if let Role::Leaf(leaf) = self.role { tree.field(leaf) } else { tree.node(self.id).cells() })
     }
 }

@@ -12,6 +12,7 @@ use super::node::{Node, Root};
 use super::{Component, Derivative};
 use crate::python::value::{BuiltinType, Native, Object, Value};
 use crate::source::Name;
+use crate::taichi::garbage::push_sweeping;
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
 
 /// What a program has said about a tree, and the tree itself once it is finalised.
@@ -164,8 +165,6 @@ pub struct Trees {
     pub(super) shaped: ShapedFields,
     pub(crate) made: Made,
     registered: Vec<Registered>,
-    /// The length at which the dead are next removed from `registered`.
-    next_sweep: usize,
     epoch: u64,
 }
 
@@ -183,7 +182,6 @@ impl Default for Trees {
             shaped: ShapedFields::default(),
             made: Made::default(),
             registered: Vec::new(),
-            next_sweep: 0,
             epoch: 0,
         }
     }
@@ -192,15 +190,12 @@ impl Default for Trees {
 impl Trees {
     fn register(&mut self, tree: &Arc<Tree>, draft: &Draft) {
         self.made.count += 1;
-        if self.registered.len() >= self.next_sweep {
-            self.registered.retain(|entry| entry.tree.upgrade().is_some_and(|tree| !tree.is_destroyed()));
-            self.next_sweep = 2 * self.registered.len();
-        }
-        self.registered.push(Registered {
+        let entry = Registered {
             tree: Arc::downgrade(tree),
             fields: draft.fields.iter().cloned().collect(),
             derivatives: draft.leaves.iter().filter_map(|leaf| Some((leaf.kind?, leaf.id))).collect(),
-        });
+        };
+        push_sweeping(&mut self.registered, entry, |it| it.tree.upgrade().is_some_and(|tree| !tree.is_destroyed()));
     }
 
     /// Gives some trees to a new version of the program, so that they outlive this one.
@@ -240,7 +235,7 @@ impl Trees {
     /// Also ends the trees that have not been finalised.
     pub fn destroy_all(&mut self) {
         self.for_each(|tree| tree.destroy());
-        (self.registered, self.pending, self.next_sweep) = (Vec::new(), None, 0);
+        (self.registered, self.pending) = (Vec::new(), None);
         self.shaped = ShapedFields::default();
         self.epoch += 1;
     }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::cells::write_cells;
 use super::{PIECE, dtype_name, from_cells, promote};
 use crate::python::value::{Range, Value};
+use crate::taichi::data::Field;
 use crate::{Interp, Result, bail, limits, truncate};
 
 /// An array's own view, copied only to change its type, or a new array of a number or of nested sequences.
@@ -37,6 +38,16 @@ pub fn to_view(interp: &mut Interp, value: &Value, ty: Option<ScalarType>) -> Re
         done = first + array.len();
     }
     write_cells(interp, &line.sliced(0, done, 1, line.len() - done), cells).map(|()| whole)
+}
+
+/// As [`to_view`], for cells that are only read, and at once. A field that is one packed array is not copied.
+pub fn view_to_read(interp: &mut Interp, value: &Value) -> Result<View> {
+    if let Some(field) = value.downcast::<Field>()
+        && let Some(view) = field.stored(interp)?.view(&field.ty).filter(|view| view.is_packed_from(0))
+    {
+        return Ok(View::clone(view));
+    }
+    to_view(interp, value, None)
 }
 
 /// The array of a field or an ndarray.

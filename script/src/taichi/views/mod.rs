@@ -9,7 +9,7 @@ mod types;
 use fajin_vm::storage::View;
 
 pub use self::cells::{PIECE, few_cells, from_cells};
-pub use self::convert::{default_type, nested_lists, shape_text, to_cell, to_view};
+pub use self::convert::{default_type, nested_lists, shape_text, to_cell, to_view, view_to_read};
 pub use self::subscript::{index_parts, position_on_axis, skipped_axes, subscript};
 pub use self::types::{dtype_kind, dtype_name, promote};
 use crate::Interp;

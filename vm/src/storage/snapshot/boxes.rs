@@ -5,6 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::contents::scalar_from;
+use super::pace::CELLS_BETWEEN_POLLS;
 use crate::storage::path::Position;
 use crate::storage::{Arena, Digit, GateKind, Leaf, NodeKind, ScalarField, StorageError};
 
@@ -24,30 +25,58 @@ pub(super) struct Row {
     pub step: u64,
 }
 
-/// Walks the cells that some digits within one block choose among. `key` is that of the `first`.
-pub(super) fn each_row(digits: &[Digit], factors: &[u64], first: *mut u8, key: u64, visit: &mut dyn FnMut(&Row)) {
-    fn walk(outer: &[Digit], factors: &[u64], row: &mut Row, visit: &mut dyn FnMut(&Row)) {
+type Outcome = Result<(), StorageError>;
+
+/// Walks the cells that some digits within one block choose among. `key` is that of the `first`. A very long row comes
+/// in pieces.
+pub(super) fn each_row(
+    digits: &[Digit],
+    factors: &[u64],
+    first: *mut u8,
+    key: u64,
+    visit: &mut dyn FnMut(&Row) -> Outcome,
+) -> Outcome {
+    fn walk(outer: &[Digit], factors: &[u64], row: &mut Row, visit: &mut dyn FnMut(&Row) -> Outcome) -> Outcome {
         let (digit, inner) = (&outer[0], &outer[1..]);
         let (first, key, step) = (row.first, row.key, factors[digit.axis].wrapping_mul(digit.weight.into()));
         for _ in 0..digit.extent {
             if inner.is_empty() {
-                visit(row);
+                row.in_pieces(visit)?;
                 row.number += row.count;
             } else {
-                walk(inner, factors, row, visit);
+                walk(inner, factors, row, visit)?;
             }
             (row.first, row.key) = (row.first.wrapping_add(digit.stride as usize), row.key.wrapping_add(step));
         }
         (row.first, row.key) = (first, key);
+        Ok(())
     }
     let mut row = Row { first, stride: 0, count: 1, number: 0, key, step: 0 };
     let Some((last, outer)) = digits.split_last() else { return visit(&row) };
     (row.stride, row.count) = (last.stride as usize, last.extent as usize);
     row.step = factors[last.axis].wrapping_mul(last.weight.into());
-    if outer.is_empty() {
-        visit(&row)
-    } else if digits.iter().all(|digit| digit.extent > 0) {
-        walk(outer, factors, &mut row, visit)
+    match outer {
+        [] => row.in_pieces(visit),
+        _ if digits.iter().all(|digit| digit.extent > 0) => walk(outer, factors, &mut row, visit),
+        _ => Ok(()),
+    }
+}
+
+impl Row {
+    #[inline]
+    fn in_pieces(&self, visit: &mut dyn FnMut(&Self) -> Outcome) -> Outcome {
+        if self.count <= CELLS_BETWEEN_POLLS {
+            return visit(self);
+        }
+        (0..self.count).step_by(CELLS_BETWEEN_POLLS).try_for_each(|done| {
+            visit(&Self {
+                first: self.first.wrapping_add(done * self.stride),
+                count: CELLS_BETWEEN_POLLS.min(self.count - done),
+                number: self.number + done,
+                key: self.key.wrapping_add(self.step.wrapping_mul(done as u64)),
+                ..*self
+            })
+        })
     }
 }
 
@@ -142,8 +171,8 @@ impl ScalarField {
             let source = &cells[start..start + row.count.saturating_sub(1) * step + size * row.count.min(1)];
             // SAFETY: the row is in a block that was just opened, and `source` has a cell for each of its own.
             unsafe { copy_cells((row.first, row.stride), (source.as_ptr(), step), row.count, size) };
-        });
-        Ok(())
+            Ok(())
+        })
     }
 
     /// The shape of the block that [`Self::each_block`] would start at `origin`, were all its cells active, and the axis

@@ -8,7 +8,7 @@ use std::num::Wrapping;
 use super::boxes::{Row, each_row};
 use crate::ScalarType;
 use crate::cells::read_cell;
-use crate::storage::{ActiveCells, MAX_AXES, Packing, ScalarField, StorageError};
+use crate::storage::{ActiveCells, MAX_AXES, Pace, Packing, ScalarField, StorageError};
 
 /// The fractional digits of π and of the golden ratio, which have no pattern.
 const NOISE: [u64; 2] = [0x243F_6A88_85A3_08D3, 0x9E37_79B9_7F4A_7C15];
@@ -37,7 +37,7 @@ pub fn checksum_seed(name: &str) -> u64 {
 
 impl ScalarField {
     /// Every NaN counts as the same, since the tiers need not agree on its bits. It allocates nothing.
-    pub fn checksum(&self, seed: u64) -> Result<u64, StorageError> {
+    pub fn checksum(&self, seed: u64, pace: &Pace<'_>) -> Result<u64, StorageError> {
         let leaf = &**self.leaf();
         let add = |key: u64, (axis, index): (usize, u64)| key.wrapping_add(index.wrapping_mul(FACTORS[axis]));
         let first_key = leaf.origin.iter().map(|&first| first as u64).enumerate().fold(seed, add);
@@ -53,21 +53,27 @@ impl ScalarField {
             }
             let (cells, inner) = (ActiveCells::of(arena, leaf), &leaf.digits[leaf.last_block().1..]);
             let (flags, summer) = (cells.flags(1), Summer::of(self));
+            let mut outcome = Ok(());
             cells.each_block(&mut |digits, block, count| {
+                if outcome.is_err() {
+                    return;
+                }
                 let block = arena.at(block);
-                each_row(inner, &FACTORS, block.wrapping_add(leaf.offset as usize), key_of(digits), &mut |row| {
-                    let row = Row { count: row.count.min(count.saturating_sub(row.number)), ..*row };
-                    let flags = flags.map(|(offset, [_, (cells_each, _)])| {
-                        (
-                            block.wrapping_add(offset as usize + row.number / cells_each).cast_const(),
-                            usize::from(cells_each == 1),
-                        )
+                outcome =
+                    each_row(inner, &FACTORS, block.wrapping_add(leaf.offset as usize), key_of(digits), &mut |row| {
+                        let row = Row { count: row.count.min(count.saturating_sub(row.number)), ..*row };
+                        let flags = flags.map(|(offset, [_, (cells_each, _)])| {
+                            (
+                                block.wrapping_add(offset as usize + row.number / cells_each).cast_const(),
+                                usize::from(cells_each == 1),
+                            )
+                        });
+                        // SAFETY: the row and its flags are in an active block of the arena, which is held.
+                        sum += unsafe { summer.sum(&row, flags.unwrap_or((&1, 0))) };
+                        pace.pass(row.count)
                     });
-                    // SAFETY: the row and its flags are in an active block of the arena, which is held.
-                    sum += unsafe { summer.sum(&row, flags.unwrap_or((&1, 0))) };
-                });
             });
-            Ok(sum.0)
+            outcome.map(|()| sum.0)
         })
     }
 }

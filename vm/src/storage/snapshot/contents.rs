@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::boxes::{cell_count, copy_cells, each_row, packed_factors};
+use super::pace::{CELLS_BETWEEN_POLLS, Pace};
 use crate::cells::read_cell;
 use crate::storage::memory::try_reserve;
-use crate::storage::{Format, Leaf, ScalarField, StorageError};
+use crate::storage::{Format, ScalarField, StorageError};
 use crate::{Scalar, ScalarType};
 
 #[derive(Clone)]
@@ -46,46 +47,68 @@ pub(super) fn scalar_from(ty: ScalarType, bytes: &[u8]) -> Scalar {
     Scalar::from_memory(ty, u64::from_le_bytes(bits))
 }
 
-fn zeros(cells: usize, size: usize) -> Result<Vec<u8>, StorageError> {
-    let (mut bytes, length) = (Vec::new(), cells.saturating_mul(size));
-    try_reserve(&mut bytes, length, 0).ok_or(StorageError::OutOfMemory(length as u128))?;
-    bytes.resize(length, 0);
+fn with_room<T>(length: usize, pace: &Pace<'_>) -> Result<Vec<T>, StorageError> {
+    let (mut items, bytes) = (Vec::new(), length.saturating_mul(size_of::<T>()));
+    pace.reserve(bytes)?;
+    try_reserve(&mut items, length, 0).ok_or(StorageError::OutOfMemory(bytes as u128))?;
+    Ok(items)
+}
+
+fn zeros(cells: usize, size: usize, pace: &Pace<'_>) -> Result<Vec<u8>, StorageError> {
+    let length = cells.saturating_mul(size);
+    let mut bytes = with_room(length, pace)?;
+    while bytes.len() < length {
+        bytes.resize(length.min(bytes.len() + CELLS_BETWEEN_POLLS), 0);
+        pace.pass(CELLS_BETWEEN_POLLS)?;
+    }
     Ok(bytes)
 }
 
 impl ScalarField {
-    pub fn contents(&self) -> Result<Contents, StorageError> {
+    pub fn contents(&self, pace: &Pace<'_>) -> Result<Contents, StorageError> {
         let (leaf, ty, paths) = (&**self.leaf(), self.ty(), self.levels());
         let arena = self.tree().pin().ok_or(StorageError::Destroyed)?;
-        let level = |path: &&Leaf| {
-            let mut level = Level { shape: leaf.box_shape(path.digits.len()).to_vec(), count: 0, origins: Vec::new() };
+        let each_box = |path, visit: &mut dyn FnMut(&[u32]) -> Result<(), StorageError>| {
+            let mut outcome = Ok(());
             arena.each_active(path, |digits| {
-                let first = |(axis, first): (_, &i32)| first.wrapping_add_unsigned(leaf.index_along(axis, digits));
-                level.origins.extend(leaf.origin.iter().enumerate().map(first));
-                level.count += 1;
+                if outcome.is_ok() {
+                    outcome = pace.pass(1).and_then(|()| visit(digits));
+                }
             });
-            level
+            outcome
         };
-        let levels: Arc<[Level]> = paths.iter().map(level).collect();
+        let mut levels = Vec::new();
+        for &path in &paths {
+            let mut count = 0;
+            arena.each_active(path, |_| count += 1);
+            let mut origins = with_room(count * leaf.origin.len(), pace)?;
+            each_box(path, &mut |digits| {
+                let first = |(axis, first): (_, &i32)| first.wrapping_add_unsigned(leaf.index_along(axis, digits));
+                origins.extend(leaf.origin.iter().enumerate().map(first));
+                Ok(())
+            })?;
+            levels.push(Level { shape: leaf.box_shape(path.digits.len()).to_vec(), count, origins });
+        }
+        let levels: Arc<[Level]> = levels.into();
 
         let (shape, boxes) = levels.last().map_or((&leaf.shape, 1), |level| (&level.shape, level.count));
         let (cells, size, factors) = (cell_count(shape), ty.size(), packed_factors(shape));
-        let mut values = zeros(cells.saturating_mul(boxes), size)?;
+        let mut values = zeros(cells.saturating_mul(boxes), size, pace)?;
         let is_exact = |format: &Format| format.is_int() && format.bits() <= ty.bits();
         let scale = self.packing().map(|packing| packing.format()).filter(|own| !is_exact(own)).and_then(Format::scale);
-        let mut counts = zeros(scale.map_or(0, |_| cells * boxes), 8)?;
+        let mut counts = zeros(scale.map_or(0, |_| cells * boxes), 8, pace)?;
         let (mut before, cells_in_word) = (0, leaf.cells_in_word());
         let mut read_box = |digits: &[u32]| {
             let first = arena.find(leaf, &self.corner(digits));
             each_row(&leaf.digits[digits.len()..], &factors, first, before, &mut |row| {
+                pace.pass(row.count)?;
                 let (start, step) = (row.key as usize, row.step as usize);
                 let Some(packing) = self.packing() else {
                     let to = &mut values
                         [start * size..(start + row.count.saturating_sub(1) * step + row.count.min(1)) * size];
                     // SAFETY: the row is in an active block of the arena, which is held, and `to` has room for it.
-                    return unsafe {
-                        copy_cells((to.as_mut_ptr(), step * size), (row.first, row.stride), row.count, size)
-                    };
+                    unsafe { copy_cells((to.as_mut_ptr(), step * size), (row.first, row.stride), row.count, size) };
+                    return Ok(());
                 };
                 for number in 0..row.count {
                     // SAFETY: as above.
@@ -97,12 +120,14 @@ impl ScalarField {
                         counts[at * 8..][..8].copy_from_slice(&packing.steps(word.word(), place).to_le_bytes());
                     }
                 }
-            });
+                Ok(())
+            })?;
             before += cells as u64;
+            Ok(())
         };
         match paths.last() {
-            Some(path) => arena.each_active(path, read_box),
-            None => read_box(&[]),
+            Some(path) => each_box(path, &mut read_box)?,
+            None => read_box(&[])?,
         }
         let steps = scale.map(|scale| Steps { scale, counts });
         Ok(Contents { ty, origin: leaf.origin.clone(), shape: leaf.shape.clone(), levels, values, steps })

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::boxes::{cell_count, each_index};
 use super::contents::{Contents, Level, scalar_from};
 use crate::cells::{read_cell, write_cell};
-use crate::storage::{Arena, ScalarField, StorageError};
+use crate::storage::{Arena, Pace, ScalarField, StorageError};
 use crate::{Scalar, ScalarType};
 
 /// A value that a field cannot take, with its index.
@@ -41,7 +41,12 @@ impl ScalarField {
     /// activate nothing. The field must hold zeros there, and have as many axes.
     ///
     /// It gives the first value that did not fit, but writes the others all the same.
-    pub fn load(&self, contents: &Contents, filter: Filter<'_>) -> Result<Option<Misfit>, StorageError> {
+    pub fn load(
+        &self,
+        contents: &Contents,
+        filter: Filter<'_>,
+        pace: &Pace<'_>,
+    ) -> Result<Option<Misfit>, StorageError> {
         assert_eq!(contents.shape.len(), self.shape().len());
         let arena = self.tree().pin().ok_or(StorageError::Destroyed)?;
         if filter.is_none() {
@@ -60,6 +65,7 @@ impl ScalarField {
             let is_aligned = |position: &[u32]| takes_boxes && position[outer..].iter().all(|&digit| digit == 0);
             if let Some(position) = self.position(&corner).ok().filter(|position| is_aligned(position)) {
                 self.write_box(&arena, &position, &contents.values[number * cells * size..], size)?;
+                pace.pass(cells)?;
                 continue;
             }
             let mut next = number * cells;
@@ -69,7 +75,7 @@ impl ScalarField {
                     misfit = misfit.take().or(found);
                 }
                 next += 1;
-                Ok(())
+                pace.pass(1)
             })?;
         }
         Ok(misfit)

@@ -10,6 +10,7 @@ mod checksum;
 mod contents;
 mod image;
 mod loading;
+mod pace;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ pub use self::checksum::checksum_seed;
 pub use self::contents::{Contents, Level, Steps};
 pub use self::image::Image;
 pub use self::loading::Misfit;
+pub use self::pace::Pace;
 use super::layout::{Layout, SLACK_BYTES};
 use super::{Arena, Budget, Digit, Leaf, NodeId, Packing, ScalarField, StorageError, Tree, View};
 use crate::bytecode::Slot;

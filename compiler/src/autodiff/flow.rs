@@ -25,6 +25,14 @@ pub(super) struct Arm {
     pub values: Vec<Value>,
 }
 
+impl Arm {
+    /// Whether it has so many exits that it is better swept again, by itself, than traced with what is around it.
+    pub fn is_a_frame(&self) -> bool {
+        const MANY_EXITS: usize = 3;
+        self.nodes.iter().filter_map(Node::escaping).count() >= MANY_EXITS
+    }
+}
+
 pub(super) enum Node {
     /// With its position among the old steps.
     Step(usize, Step),
@@ -44,6 +52,10 @@ pub(super) enum Node {
 }
 
 impl Node {
+    pub fn escaping(&self) -> Option<&Construct> {
+        if let Self::Construct(construct) = self { construct.escapes.then_some(construct) } else { None }
+    }
+
     /// As [`Step::weight`], without what a construct holds.
     pub fn weight(&self) -> usize {
         match self {

@@ -1,9 +1,11 @@
 //! Runs the kernel's code again with no effects, to find what the backward pass needs.
 //!
-//! The unit is a *frame*: the kernel, or one iteration of a loop. Its sweep leaves in locals what cannot simply be
-//! computed again: the results of constructs, how far control got, and how often each loop ran. A loop directly in
-//! the frame also pushes its carried values on the tape, once for each iteration. Loops further in push nothing until
-//! their own frame is swept, so the tape holds one run of each level of a nest, and not their product.
+//! The unit is a *frame*: the kernel, one iteration of a loop, or an arm with many exits. Its sweep leaves in locals what
+//! cannot simply be computed again: the results of constructs, how far control got, and how often each loop ran. A loop
+//! directly in the frame also pushes its carried values on the tape, once for each iteration. Loops further in push
+//! nothing until their own frame is swept, so the tape holds one run of each level of a nest, and not their product.
+//!
+//! A frame is swept in parts, each up to the next construct that may escape. So no exit hands over another's locals.
 
 use fajin_vm::ScalarType;
 use fajin_vm::bytecode::AtomicOp;
@@ -52,7 +54,7 @@ struct Frame<'a> {
     start: Label,
     /// Exiting it ends the sweep.
     whole: Label,
-    /// `None` in the loops inside the frame.
+    /// `None` in the frames inside this one.
     tape: Option<Local>,
     /// What the enclosing parallel loop shares.
     shared: &'a [Local],
@@ -80,10 +82,11 @@ impl<'b> Sweep<'b> {
         keep_pace(self.builder, self.meter, items).is_err()
     }
 
-    pub fn frame(&mut self, body: &Arm, tape: Local) {
+    /// For nodes of which only the last may escape.
+    pub fn frame(&mut self, nodes: &[Node], tape: Local) {
         let start = self.builder.next_label;
         let whole = self.builder.begin_block();
-        self.arm(body, Frame { start, whole, tape: Some(tape), shared: &[] }, &[]);
+        self.nodes(nodes, Frame { start, whole, tape: Some(tape), shared: &[] });
         self.builder.end(whole);
     }
 
@@ -162,9 +165,8 @@ impl<'b> Sweep<'b> {
         sweep.builder.end(label);
     }
 
-    /// `carried` takes the arm's values if it goes round a loop.
-    fn arm(&mut self, arm: &Arm, frame: Frame<'_>, carried: &[Local]) {
-        for node in &arm.nodes {
+    fn nodes(&mut self, nodes: &[Node], frame: Frame<'_>) {
+        for node in nodes {
             if self.must_stop(node.weight()) {
                 return;
             }
@@ -181,6 +183,14 @@ impl<'b> Sweep<'b> {
                 return;
             }
             self.replay(node);
+        }
+    }
+
+    /// `carried` takes the arm's values if it goes round a loop.
+    fn arm(&mut self, arm: &Arm, frame: Frame<'_>, carried: &[Local]) {
+        self.nodes(&arm.nodes, frame);
+        if self.must_stop(0) {
+            return;
         }
         let Some(target) = arm.exit else { return self.write_from(carried, &arm.values) };
         let depth = self.open.iter().rposition(|open| open.old == target);
@@ -228,7 +238,8 @@ impl<'b> Sweep<'b> {
                     if number > 0 {
                         self.builder.begin_else();
                     }
-                    self.arm(arm, frame, &[]);
+                    let untraced = Frame { start: self.builder.next_label, tape: None, ..frame };
+                    self.arm(arm, if arm.is_a_frame() { untraced } else { frame }, &[]);
                 }
                 self.open.pop();
                 self.builder.end(label);

@@ -16,6 +16,7 @@ impl Placement {
         let mut placement = Self { live: find_live(function, meter)?, nodes: vec![Vec::new(); graph.regions.len()] };
         let mut uses: Vec<Option<RegionId>> = vec![None; graph.nodes.len()];
         function.results.iter().for_each(|&(_, id)| uses[id.index()] = Some(ROOT));
+        let last_inside = last_regions_inside(graph);
         // Every use comes after its operand, so going backwards sees all uses of a node before the node.
         for id in graph.ids().rev().filter(|id| placement.live[id.index()]) {
             let node = &graph[id];
@@ -27,10 +28,9 @@ impl Placement {
             meter.spend(1 + node.operands.len() + levels(graph, latest, region))?;
             for operand in placement.needed_operands(graph, id).filter(|&operand| !has_no_place(graph[operand].kind)) {
                 let other = uses[operand.index()].get_or_insert(region);
-                if *other != region {
-                    let common = common_ancestor(graph, region, *other);
-                    meter.spend(levels(graph, region, common) + levels(graph, *other, common))?;
-                    *other = common;
+                while !(other.0..=last_inside[other.index()]).contains(&region.0) {
+                    meter.spend(1)?;
+                    *other = graph[*other].parent;
                 }
             }
             placement.nodes[region.index()].push(id);
@@ -111,11 +111,13 @@ pub(super) fn sources<'g>(graph: &'g Graph<'_>, id: Id) -> impl Iterator<Item = 
     edges.into_iter().flatten().map(move |&edge| graph[edge].operands[number as usize])
 }
 
-fn common_ancestor(graph: &Graph<'_>, mut a: RegionId, mut b: RegionId) -> RegionId {
-    while a != b {
-        if graph[a].depth > graph[b].depth { a = graph[a].parent } else { b = graph[b].parent }
+/// By region. Those inside one have the numbers from its own up to this.
+fn last_regions_inside(graph: &Graph<'_>) -> Vec<u32> {
+    let mut last = Vec::from_iter(0..graph.regions.len() as u32);
+    for (number, region) in graph.regions.iter().enumerate().rev() {
+        last[region.parent.index()] = last[region.parent.index()].max(last[number]);
     }
-    a
+    last
 }
 
 /// The deepest region from `latest` out to `earliest` that is in no more loops than `earliest`.

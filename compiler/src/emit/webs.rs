@@ -124,12 +124,9 @@ impl Liveness<'_> {
             _ => unreachable!("nothing else is joinable"),
         };
         (self.afford)(live.len())?;
-        let mut region = graph[id].home;
-        while graph[region].loop_depth > 0 {
-            let at_head = self.at_head.get(&graph[region].construct);
+        for at_head in graph.loops_around(graph[id].home).map(|around| self.at_head.get(&around)) {
             (self.afford)(1 + at_head.map_or(0, Live::len))?;
             live.extend(at_head.into_iter().flatten());
-            region = graph[region].parent;
         }
         live.retain(|&other| other != id && (self.is_joinable)(other));
         Some(live)

@@ -11,6 +11,7 @@ mod check;
 mod division;
 mod extremes;
 mod interval;
+mod roots;
 mod simplify;
 mod sum;
 mod text;
@@ -181,6 +182,8 @@ pub(crate) struct Region {
     pub construct: ConstructId,
     pub depth: u32,
     pub loop_depth: u32,
+    /// The innermost body of a loop or of `Lanes` that it is or is in, or else the root.
+    pub repeated: RegionId,
     pub in_lanes: bool,
     pub has_pinned: bool,
 }
@@ -279,9 +282,8 @@ impl<'a> Graph<'a> {
 
     /// The loops and the `Lanes` that a region is in, from the inside out.
     pub fn loops_around(&self, region: RegionId) -> impl Iterator<Item = ConstructId> {
-        let regions =
-            std::iter::successors(Some(region), |&region| Some(self[region].parent)).take_while(|&it| it != ROOT);
-        regions.map(|region| self[region].construct).filter(|&it| matches!(self[it].shape, Shape::Loop | Shape::Lanes))
+        let bodies = std::iter::successors(Some(self[region].repeated), |&body| Some(self[self[body].parent].repeated));
+        bodies.take_while(|&body| body != ROOT).map(|body| self[body].construct)
     }
 
     pub fn keeps_origins(&self) -> bool {
@@ -369,12 +371,13 @@ impl<'a> Graph<'a> {
 
     pub fn enter_next_region(&mut self, construct: ConstructId, parent: RegionId) {
         let (outer, shape) = (self[parent], self[construct].shape);
-        let region = RegionId(self.regions.len() as u32);
+        let (region, repeats) = (RegionId(self.regions.len() as u32), matches!(shape, Shape::Loop | Shape::Lanes));
         self.regions.push(Region {
             parent,
             construct,
             depth: outer.depth + 1,
-            loop_depth: outer.loop_depth + u32::from(matches!(shape, Shape::Loop | Shape::Lanes)),
+            loop_depth: outer.loop_depth + u32::from(repeats),
+            repeated: if repeats { region } else { outer.repeated },
             in_lanes: outer.in_lanes || shape == Shape::Lanes,
             has_pinned: false,
         });

@@ -240,6 +240,7 @@ impl Graph<'_> {
             FmaF32 | FmaF64 if let Some((a, b)) = negated(a).map(|a| (a, b)).or(negated(b).map(|b| (a, b))) => {
                 self.compute(if is_single { FnmaF32 } else { FnmaF64 }, &[a, b, c])
             }
+            LtF32 | LeF32 | LtF64 | LeF64 => self.compare_square(op, a, b)?,
             F32ToBits => self.operands_of(F32FromBits, a)?[0],
             F64ToBits => self.operands_of(F64FromBits, a)?[0],
             F64ToF32 => self.operands_of(F32ToF64, a)?[0],

@@ -50,6 +50,8 @@ pub struct Builder {
     pub(super) scopes: Vec<bool>,
     /// For each of the earlier locals, whether its construct has ended.
     pub(super) has_ended: Vec<bool>,
+    /// The numbers of the others among those, in order.
+    pub(super) living: Vec<usize>,
     pub(super) open: Vec<Open>,
     pub(crate) next_label: Label,
     /// Counts the random draws of the kernel's serial code, or of the current parallel iteration.
@@ -97,6 +99,7 @@ impl Builder {
             assigned: Vec::new(),
             scopes: vec![true],
             has_ended: Vec::new(),
+            living: Vec::new(),
             open: Vec::new(),
             next_label: Label(0),
             draws: Local(0),

@@ -28,6 +28,8 @@ pub(super) struct Open {
     overrun: Option<(Value, u32)>,
     /// The count of the locals that were made before it.
     older_locals: usize,
+    /// Itself, if it is one.
+    innermost_loop: Option<Label>,
 }
 
 impl Builder {
@@ -170,10 +172,12 @@ impl Builder {
 
     fn end_scope(&mut self, open: &Open) {
         open.recorded.into_iter().for_each(|(_, scope)| self.scopes[scope] = false);
-        self.has_ended.resize(self.program.locals.len(), false);
-        for (has_ended, local) in self.has_ended.iter_mut().zip(&self.program.locals).skip(open.older_locals) {
-            *has_ended |= local.before.0 > open.label.0;
-        }
+        let locals = &self.program.locals;
+        self.living.extend(self.has_ended.len()..locals.len());
+        self.has_ended.resize(locals.len(), false);
+        let made_inside = self.living.partition_point(|&local| local < open.older_locals);
+        let ends = |local: &mut usize| locals[*local].before.0 > open.label.0;
+        self.living.extract_if(made_inside.., ends).for_each(|local| self.has_ended[local] = true);
     }
 
     /// Whether the steps that come next may use `local`. It ends with each branch, loop or exited block that it was
@@ -238,11 +242,11 @@ impl Builder {
 
     /// Whether a loop that is open may give `local` a value in one iteration, for a later one to read.
     pub(super) fn may_be_carried(&self, local: Local) -> bool {
-        let repeats = |(position, _): (usize, usize)| {
-            matches!(self.program.steps[position].action, Action::Loop(_) | Action::Range(..) | Action::Parallel(..))
-        };
-        let mut inside = self.open.iter().rev().take_while(|open| self.program.is_outside(local, open.label));
-        inside.any(|open| open.recorded.filter(|&(position, _)| position < self.position()).is_some_and(repeats))
+        self.innermost_loop().is_some_and(|label| self.program.is_outside(local, label))
+    }
+
+    fn innermost_loop(&self) -> Option<Label> {
+        self.open.last()?.innermost_loop
     }
 
     pub(crate) fn new_label(&mut self) -> Label {
@@ -256,7 +260,8 @@ impl Builder {
 
     fn push_open(&mut self, recorded: Option<(usize, usize)>) -> Label {
         let (label, older_locals) = (self.new_label(), self.program.locals.len());
-        self.open.push(Open { label, recorded, outer_draws: None, overrun: None, older_locals });
+        let innermost_loop = self.innermost_loop();
+        self.open.push(Open { label, recorded, outer_draws: None, overrun: None, older_locals, innermost_loop });
         label
     }
 
@@ -264,6 +269,10 @@ impl Builder {
     pub(super) fn begin(&mut self, action: impl FnOnce(Label) -> Action, indices: usize) -> (Label, Value) {
         let label = self.push_open(Some((self.position(), self.scopes.len())));
         self.scopes.push(true);
-        (label, self.record(action(label), std::iter::repeat_n(ScalarType::I32, indices)))
+        let action = action(label);
+        if matches!(action, Action::Loop(_) | Action::Range(..) | Action::Parallel(..)) {
+            self.open.last_mut().expect("it was just opened").innermost_loop = Some(label);
+        }
+        (label, self.record(action, std::iter::repeat_n(ScalarType::I32, indices)))
     }
 }

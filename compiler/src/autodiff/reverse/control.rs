@@ -35,15 +35,15 @@ impl Reverse<'_> {
         match self.sweep.with_copies(&construct.head.action) {
             Action::If(_, condition) => {
                 let label = self.builder().begin_if(condition);
-                self.inside(1, |reverse| reverse.arm(&arms[0], &arms[0].nodes));
+                self.inside(1, |reverse| reverse.arm(&arms[0]));
                 self.builder().begin_else();
-                self.inside(1, |reverse| reverse.arm(&arms[1], &arms[1].nodes));
+                self.inside(1, |reverse| reverse.arm(&arms[1]));
                 self.builder().end(label);
             }
             Action::Range(_, start, end) => self.serial_loop(construct, Some((start, end)), &seeds),
             Action::Loop(_) => self.serial_loop(construct, None, &[]),
             Action::Parallel(_, space) => self.parallel_loop(construct, space.identity, seeds),
-            _ => fajin_vm::with_stack(|| self.arm(&arms[0], &arms[0].nodes)),
+            _ => fajin_vm::with_stack(|| self.arm(&arms[0])),
         }
     }
 

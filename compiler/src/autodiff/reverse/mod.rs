@@ -82,20 +82,24 @@ impl Reverse<'_> {
     }
 
     fn frame(&mut self, body: &Arm) {
-        self.sweep.frame(body, self.tape);
-        self.arm(body, &body.nodes);
+        self.nodes(body, &body.nodes, false);
+    }
+
+    /// One of a branch or a block.
+    fn arm(&mut self, arm: &Arm) {
+        self.nodes(arm, &arm.nodes, !arm.is_a_frame());
     }
 
     /// Reverses the last `nodes` of an arm. What follows a construct that may escape is reversed only if it ran.
-    fn arm(&mut self, arm: &Arm, nodes: &[Node]) {
+    fn nodes(&mut self, arm: &Arm, nodes: &[Node], are_traced: bool) {
+        let escaping = (1..).zip(nodes).find_map(|(end, node)| Some((end, node.escaping()?)));
+        let (certain, rest) = nodes.split_at(escaping.map_or(nodes.len(), |(end, _)| end));
+        if !are_traced && !self.sweep.must_stop(0) {
+            self.sweep.frame(certain, self.tape);
+        }
         if self.sweep.must_stop(1) {
             return;
         }
-        let escaping = nodes.iter().enumerate().find_map(|(position, node)| match node {
-            Node::Construct(construct) if construct.escapes => Some((position + 1, construct)),
-            _ => None,
-        });
-        let (certain, rest) = nodes.split_at(escaping.map_or(nodes.len(), |(end, _)| end));
         for node in certain {
             self.replay(node);
             if self.sweep.must_stop(node.weight()) {
@@ -105,7 +109,7 @@ impl Reverse<'_> {
         if let Some((_, construct)) = escaping {
             let passed = self.sweep.trace(construct).passed.expect("it may escape");
             let passed = self.builder().get(passed);
-            self.when(passed, |reverse| reverse.arm(arm, rest));
+            self.when(passed, |reverse| reverse.nodes(arm, rest, are_traced));
         } else {
             let seeds = arm.exit.map_or(&self.of_next_carried, |target| &self.of_results[&target]).clone();
             self.pass_all(&arm.values, seeds);

@@ -16,6 +16,7 @@ use crate::staged::{Action, BinaryOp, Label, Program, Space, Step, Value};
 
 /// A sweep with more rows could keep over two threads busy, and those would gain more than skewing does.
 const MOST_ROWS: u64 = 2 * SHORTEST_STRETCH;
+const LONGEST_INNER: i128 = 23;
 /// Each try copies the program.
 const MOST_TRIES: usize = 8;
 
@@ -37,7 +38,7 @@ pub(crate) fn collapse<'p>(mut program: Cow<'p, Program>, meter: &Meter<'_>) -> 
             if Dependence::skew(
                 &collapsed,
                 &its_facts,
-                head + nest.hoisted.len(),
+                (head + nest.hoisted.len(), None),
                 FreeAtomics::Only(&|_| false),
                 meter,
             )?
@@ -82,7 +83,7 @@ impl Nest {
                     let nest = Self { head, inner: position, inner_end: facts.end_of(*label), hoisted };
                     let is_whole_body = nest.inner_end + 1 == facts.end_of(*outer);
                     meter.spend(nest.inner_end - position)?;
-                    return Ok((is_whole_body && nest.is_a_sweep(program, [*outer, *label])).then_some(nest));
+                    return Ok((is_whole_body && nest.is_a_sweep(program, facts, [*outer, *label])).then_some(nest));
                 }
                 _ => break,
             }
@@ -92,11 +93,16 @@ impl Nest {
         Ok(None)
     }
 
-    /// Whether it reads a field that it stores into, and does nothing that would show its new shape.
-    fn is_a_sweep(&self, program: &Program, labels @ [_, inner]: [Label; 2]) -> bool {
+    /// Whether it reads a field that it stores into, and does nothing that would show its new shape. With a long loop
+    /// inside, the two innermost are better skewed.
+    fn is_a_sweep(&self, program: &Program, facts: &Facts, labels @ [_, inner]: [Label; 2]) -> bool {
         let body = &program.steps[self.inner + 1..self.inner_end];
         let shows_shape = |step: &Step| match &step.action {
             Action::Exit(label) => labels.contains(label),
+            &Action::Range(_, start, end) => {
+                let [start, end] = [start, end].map(|bound| facts.constant(program, bound).map(|it| it.to_int()));
+                start.zip(end).is_none_or(|(start, end)| end - start > LONGEST_INNER)
+            }
             Action::Random(_) | Action::Call(..) | Action::Sparse(..) => true,
             action => action.assigned_local().is_some_and(|local| program.is_outside(local, inner)),
         };

@@ -1,10 +1,24 @@
-//! Builds the runs of a parallel loop that take a band of rows at once.
+//! Builds loops whose lanes take a band of rows at once.
 
 use fajin_vm::bytecode::{Form, Op, Ty};
 
+use super::inner::Counted;
 use super::rows::Rows;
 use super::{Flow, Walk};
 use crate::ir::{Id, Kind, Shape};
+use crate::staged::{Label, Local};
+
+/// The rows of a serial sweep between two polls. That is the widest batch of native code.
+const SERIAL_BAND: i32 = 32;
+
+/// How the lanes of a sweep go through the loop `row`.
+#[derive(Clone, Copy)]
+pub(super) struct Lag {
+    pub row: Label,
+    /// The steps for which a lane waits, and the last one of its batch does.
+    own: Id,
+    last: Id,
+}
 
 impl Walk<'_, '_> {
     /// The iterations and the rows of the next run: a band, if the chunk has one from the start of `row`, or else the
@@ -74,27 +88,80 @@ impl Walk<'_, '_> {
         let (width, last_row) =
             (self.graph.select(is_one_row, length, whole_row), self.graph.with_int(Op::SubI32, height, 1));
         let last_lag = self.graph.with_int(Op::MulI32, last_row, rows.skew);
-        let (steps, construct) =
-            (self.graph.compute(Op::AddI32, &[width, last_lag]), self.graph.open(Shape::Lanes, self.site));
+        let construct = self.graph.open(Shape::Lanes, self.site);
         let down = self.graph.carry(construct, Ty::I32);
         let (row, lag) =
             (self.graph.compute(Op::AddI32, &[top, down]), self.graph.with_int(Op::MulI32, down, rows.skew));
         let axis = rows.outer.last().expect("a band has rows");
         self.assume_between(row, axis.start, axis.end);
-        self.count(zero, steps, &[], |walk, step| {
-            let across = walk.graph.compute(Op::SubI32, &[step, lag]);
-            let is_in_row = walk.graph.compute(Op::LtU32, &[across, width]);
-            let cell = |walk: &mut Self| {
-                // It is in range only here, so it must be a node that nothing outside shares.
-                let column =
-                    walk.graph.float(Kind::Compute(Op::AddI32), Ty::I32, &[left_edge, across], walk.graph.region);
-                walk.assume_between(column, rows.lead.start, rows.lead.end);
-                let above = walk.graph.compute(Op::MulI32, &[down, width]);
-                let in_run = walk.graph.compute(Op::AddI32, &[above, across]);
-                body(walk, row, &[column], in_run)
-            };
-            walk.choose(is_in_row, &[], cell, |_| Flow::Continues)
+        let bounds = [rows.lead.start, rows.lead.end];
+        self.staggered([left_edge, width], bounds, [lag, last_lag], &[], |walk, column, across| {
+            let above = walk.graph.compute(Op::MulI32, &[down, width]);
+            let in_run = walk.graph.compute(Op::AddI32, &[above, across]);
+            body(walk, row, &[column], in_run)
         });
         self.graph.close(construct, &[zero, height]);
+    }
+
+    /// The outer loop of a serial sweep.
+    pub(super) fn skewed_rows(&mut self, counted: Counted<'_>, row: Label, skew: i32) -> Flow {
+        self.advance(counted.start, counted.end, counted.locals, |walk, first| {
+            let left = walk.graph.compute(Op::SubI32, &[counted.end, first]);
+            let height = walk.graph.with_int(Op::MinU32, left, walk.unless_eager(SERIAL_BAND, 19));
+            let (zero, construct) = (walk.graph.int(0), walk.graph.open(Shape::Lanes, walk.site));
+            let down = walk.graph.carry(construct, Ty::I32);
+            let up = walk.graph.compute(Op::SubI32, &[zero, down]);
+            let [bottom, minus_top] = [down, up].map(|lanes| walk.graph.pin(Kind::Greatest, Ty::I32, &[lanes]));
+            let [own, last] = [down, bottom].map(|lane| {
+                let in_batch = walk.graph.compute(Op::AddI32, &[lane, minus_top]);
+                walk.graph.with_int(Op::MulI32, in_batch, skew)
+            });
+            let counter = walk.graph.compute(Op::AddI32, &[first, down]);
+            walk.assume_between(counter, counted.start, counted.end);
+            walk.lag = Some(Lag { row, own, last });
+            walk.iterate(counted, counter);
+            walk.lag = None;
+            walk.graph.close_lanes(construct, [zero, height], &[]);
+            walk.known.leave_regions(&walk.graph);
+            Some(walk.graph.compute(Op::AddI32, &[first, height]))
+        })
+    }
+
+    /// Its inner loop.
+    pub(super) fn skewed_row(&mut self, counted: Counted<'_>, lag: Lag) -> Flow {
+        let (Counted { start, end, locals, .. }, lags) = (counted, [lag.own, lag.last]);
+        let width = self.graph.compute(Op::SubI32, &[end, start]);
+        self.staggered([start, width], [start, end], lags, locals, |walk, column, _| walk.iterate(counted, column))
+    }
+
+    /// Takes the lanes through `width` columns, which lie between `start` and `end`, each `lag` steps late. Calls `body`
+    /// with the column, and its distance from the left edge.
+    fn staggered(
+        &mut self,
+        [left_edge, width]: [Id; 2],
+        [start, end]: [Id; 2],
+        [lag, last_lag]: [Id; 2],
+        locals: &[Local],
+        body: impl FnOnce(&mut Self, Id, Id) -> Flow,
+    ) -> Flow {
+        let steps = self.graph.compute(Op::AddI32, &[width, last_lag]);
+        let (construct, mut first) = self.open_loop(locals);
+        first.push(self.graph.int(0));
+        let step = self.graph.carry(construct, Ty::I32);
+        let across = self.graph.compute(Op::SubI32, &[step, lag]);
+        let is_in_row = self.graph.compute(Op::LtU32, &[across, width]);
+        let cell = |walk: &mut Self| {
+            // It is in range only here, so it must be a node that nothing outside shares.
+            let column = walk.graph.float(Kind::Compute(Op::AddI32), Ty::I32, &[left_edge, across], walk.graph.region);
+            walk.assume_between(column, start, end);
+            body(walk, column, across)
+        };
+        self.choose(is_in_row, locals, cell, |_| Flow::Continues);
+        let following = self.graph.with_int(Op::AddI32, step, 1);
+        let (goes_on, mut next) = (self.graph.compute(Op::LtU32, &[following, steps]), self.current_all(locals));
+        self.exit_unless(goes_on, construct, &next);
+        next.push(following);
+        self.graph.repeat(construct, &next);
+        self.close(construct, &first, locals)
     }
 }

@@ -123,7 +123,10 @@ impl<'p> Walk<'p, '_> {
         let should_swap = then_values.is_none() || self.graph.operands_of(Op::NotBool, condition).is_some();
         for (region, values) in regions.into_iter().zip([then_values, else_values]) {
             self.graph.region = region;
-            values.inspect(|values| self.graph.exit(construct, values));
+            if let Some(mut values) = values {
+                self.fold_in_arm(locals, &before, &mut values);
+                self.graph.exit(construct, &values);
+            }
         }
         if let Some(opposite) = should_swap.then(|| self.graph.opposite(condition)).flatten() {
             condition = opposite;

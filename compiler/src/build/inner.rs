@@ -5,10 +5,12 @@ use fajin_vm::bytecode::{AtomicOp, Op, Ty};
 use super::forms::{FEWEST_REORDERED, Way, Windows};
 use super::{Flow, Walk};
 use crate::ir::{Id, Ids, Kind, Shape};
-use crate::staged::{Label, Local, Value};
+use crate::staged::{Action, Label, Local, Step, Value};
 
 /// The most iterations between two polls of the stop flag. A serial task can be promoted there, too.
 const STRIP: i32 = 1 << 14;
+/// Each costs a pass over the body.
+const MOST_SINGLE_TERMS: u32 = 32;
 /// Fewer iterations run faster as scalar code.
 pub(super) const FEWEST_FOR_LANES: i32 = 6;
 
@@ -25,10 +27,22 @@ pub(super) struct Counted<'l> {
     pub end: Id,
 }
 
+/// A fold to which an iteration gives one term at most. It has the same bits wherever in the iteration it is made.
+#[derive(Clone, Copy)]
+pub(super) struct SingleTerm {
+    local: Local,
+    identity: Id,
+    fold: Kind,
+}
+
 impl Walk<'_, '_> {
     pub(super) fn counted_loop(&mut self, counted: Counted<'_>) -> Flow {
         let (folds, test, reorders, or_else) = match self.ways.get(&counted.label) {
+            None if let Some(lag) = self.lag.filter(|lag| lag.row == counted.label) => {
+                return self.skewed_row(counted, lag);
+            }
             None => return self.one_by_one(counted),
+            Some(&Way::Skewed { row, skew }) => return self.skewed_rows(counted, row, skew),
             Some(Way::Search) => return self.search(counted),
             Some(Way::Windows(windows)) => return self.in_windows(counted, windows),
             Some(Way::Whole { folds, test, reorders, or_else }) => (folds, test, *reorders, or_else),
@@ -133,13 +147,42 @@ impl Walk<'_, '_> {
         for &(local, op) in folds.iter().filter(|(_, op)| !matches!(op, AtomicOp::Min | AtomicOp::Max)) {
             self.locals[local.0 as usize] = Some(self.constant(op.identity(self.type_of_local(local))));
         }
-        let flow = self.iterate(counted, counter);
+        for (number, &(local, op)) in (0..MOST_SINGLE_TERMS).zip(folds) {
+            if !matches!(op, AtomicOp::Min | AtomicOp::Max) && self.has_one_term(counted, local) {
+                let identity = self.current(local);
+                self.single_terms.push(SingleTerm { local, identity, fold: Kind::Fold(construct, number) });
+            }
+        }
+        let (flow, single_terms) = (self.iterate(counted, counter), std::mem::take(&mut self.single_terms));
         for (number, &(local, _)) in (0..).zip(folds).filter(|_| flow == Flow::Continues) {
             let value = self.current(local);
-            self.graph.effect(Kind::Fold(construct, number), &[value]);
+            if !single_terms.iter().any(|term| term.local == local && term.identity == value) {
+                self.graph.effect(Kind::Fold(construct, number), &[value]);
+            }
         }
         let totals = self.graph.close_lanes(construct, [start, end], &firsts);
         self.known.leave_regions(&self.graph);
         folds.iter().zip(totals).for_each(|(&(local, _), total)| self.locals[local.0 as usize] = Some(total));
+    }
+
+    /// Whether an iteration assigns the local once at most.
+    fn has_one_term(&self, Counted { label, body, .. }: Counted<'_>, local: Local) -> bool {
+        let steps = &self.program.steps[body.0..self.survey.of_label(label).end];
+        let assignments = |step: &Step| match step.action {
+            Action::Range(inner, ..) | Action::Loop(inner) => 2 * usize::from(self.assigned(inner).contains(&local)),
+            ref action => usize::from(action.assigned_local() == Some(local)),
+        };
+        self.meter.spend(steps.len()).is_ok() && steps.iter().map(assignments).sum::<usize>() == 1
+    }
+
+    /// At the end of an arm of a branch: folds the terms that only this arm has, so that a batch that skips it pays
+    /// nothing for them. `values` are those of `locals` there.
+    pub(super) fn fold_in_arm(&mut self, locals: &[Local], before: &[Id], values: &mut [Id]) {
+        for SingleTerm { local, identity, fold } in self.single_terms.clone() {
+            let number = locals.iter().position(|&assigned| assigned == local);
+            if let Some(number) = number.filter(|&number| before[number] == identity && values[number] != identity) {
+                self.graph.effect(fold, &[std::mem::replace(&mut values[number], identity)]);
+            }
+        }
     }
 }

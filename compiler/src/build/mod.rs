@@ -116,6 +116,9 @@ struct Walk<'p, 'a> {
     captures: Option<captures::Captures>,
     probe: Option<search::Probe>,
     round: Option<refill::Round<'p>>,
+    lag: Option<bands::Lag>,
+    /// Of the open loop with inner lanes.
+    single_terms: Vec<inner::SingleTerm>,
     /// The types of the locals after the survey's.
     added_locals: Vec<ScalarType>,
     identity: Identity,
@@ -173,6 +176,8 @@ impl<'p, 'a> Walk<'p, 'a> {
             captures: None,
             probe: None,
             round: None,
+            lag: None,
+            single_terms: Vec::new(),
             added_locals: Vec::new(),
             identity: Identity { order: zero, iteration: zero, stream: zero },
             in_function: false,

@@ -53,6 +53,8 @@ pub(super) struct Body<'p> {
     pub company: super::Company,
     /// See [`super::collision::Question::skew`].
     pub skew: Option<i64>,
+    /// The head of an inner loop whose index counts as the last of this one's.
+    pub row: Option<usize>,
     pub positions: Range<usize>,
     pub accesses: Vec<Access<'p>>,
     /// The atomics on locals from outside.
@@ -78,6 +80,7 @@ impl<'p> Body<'p> {
             head,
             company: Default::default(),
             skew: None,
+            row: None,
             positions,
             accesses,
             updates,
@@ -110,6 +113,7 @@ impl<'p> Body<'p> {
 type Changes = FxHashMap<Local, Source>;
 
 struct Open {
+    label: Label,
     /// Of an `if`.
     condition: Option<Value>,
     first_change: usize,
@@ -146,13 +150,13 @@ impl<'p> Reader<'p, '_> {
                 self.body.accesses.push(Access { position, step, repeats: is_in_loop, is_in_call: false, guard })
             }
             Action::Call(..) => self.has_call = true,
-            Action::If(_, condition) => {
-                self.enter(Some(condition), is_in_loop);
+            Action::If(label, condition) => {
+                self.enter(label, Some(condition), is_in_loop);
                 self.assume(condition, true);
             }
-            Action::Block(_) => self.enter(None, is_in_loop),
+            Action::Block(label) => self.enter(label, None, is_in_loop),
             Action::Loop(label) | Action::Range(label, ..) => {
-                self.enter(None, true);
+                self.enter(label, None, true);
                 let steps = &self.body.program.steps[position..self.body.facts.end_of(label)];
                 self.meter.spend(steps.len())?;
                 steps.iter().filter_map(|step| step.action.assigned_local()).for_each(|local| self.mix(local));
@@ -245,18 +249,22 @@ impl<'p> Reader<'p, '_> {
         self.guard = Some(self.body.guards.len() - 1);
     }
 
-    fn enter(&mut self, condition: Option<Value>, is_in_loop: bool) {
+    fn enter(&mut self, label: Label, condition: Option<Value>, is_in_loop: bool) {
         let (first_change, guard) = (self.changes.len(), self.guard);
-        self.open.push(Open { condition, first_change, guard, is_in_loop, has_left: false, first_arm: None });
+        self.open.push(Open { label, condition, first_change, guard, is_in_loop, has_left: false, first_arm: None });
     }
 
-    /// Goes back to how things were when the innermost construct opened, and gives what it left in each local.
+    /// Goes back to how things were when the innermost construct opened, and gives what it left in each local from
+    /// outside.
     fn leave(&mut self) -> Result<(Open, Changes)> {
         let open = self.open.pop().expect("a construct is open");
         self.meter.spend(self.changes.len() - open.first_change)?;
         let mut changes = Changes::default();
         for (local, old) in self.changes.drain(open.first_change..).rev() {
-            changes.entry(local).or_insert(self.held.insert(local, old).expect("it was assigned"));
+            let last = self.held.insert(local, old).expect("it was assigned");
+            if self.body.program.is_outside(local, open.label) {
+                changes.entry(local).or_insert(last);
+            }
         }
         self.guard = open.guard;
         Ok((open, changes))

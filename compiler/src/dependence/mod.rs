@@ -18,15 +18,20 @@ mod symbols;
 
 pub(crate) use affine::{Affine, Condition, Sign};
 use body::Body;
+use forms::Forms;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 pub(crate) use symbols::{Symbol, Symbols};
 
 use crate::facts::Facts;
 use crate::meter::{Meter, Result};
-use crate::staged::Program;
+use crate::staged::{Action, Program};
 
 const LONGEST_SKEW: i32 = 3;
+/// Cells that are a multiple of so many bytes apart compete for one set of the L1 cache. Where a band's rows would, they
+/// get a skew that spreads them over several.
+const CACHE_WAY: u64 = 4096;
+const SPREADING_SKEW: i32 = 6;
 
 /// How the iterations of a loop are tied to each other, from loosest to tightest. Each has the site that ties them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -98,25 +103,43 @@ impl Dependence {
         pairs::judge(&body, free, meter)
     }
 
-    /// The fewest cells by which each row of a parallel loop must lag behind the one before, for their lanes to give what
-    /// running in order gives.
+    /// The fewest cells by which each row of a loop must lag behind the one before, for their lanes to give what running
+    /// in order gives. `row` is the head of the inner loop that walks a row, unless this is a parallel loop with rows.
     pub fn skew(
         program: &Program,
         facts: &Facts,
-        head: usize,
+        (head, row): (usize, Option<usize>),
         free: FreeAtomics<'_>,
         meter: &Meter<'_>,
     ) -> Result<Option<i32>> {
         let mut body = Body::read(program, facts, head, meter)?;
-        if body.carrier.is_some() {
+        body.row = row;
+        if body.carrier.is_some() || !rows_start_together(&body, meter)? {
             return Ok(None);
         }
+        let shares_sets = body.accesses.iter().filter_map(|access| access.step.action.cells()).any(|cells| {
+            let digits = &program.fields[cells.fields[0] as usize].leaf.digits;
+            digits.iter().nth_back(1).is_some_and(|rows| rows.stride > 0 && rows.stride.is_multiple_of(CACHE_WAY / 2))
+        });
         for skew in 0..=LONGEST_SKEW {
+            let skew = if shares_sets && skew > 0 { SPREADING_SKEW } else { skew };
             body.skew = Some(skew.into());
             if let Self { tie: Tie::None, test: None } = pairs::judge(&body, free, meter)? {
                 return Ok(Some(skew));
+            } else if skew == SPREADING_SKEW {
+                break;
             }
         }
         Ok(None)
     }
+}
+
+/// And whether they are short enough for a lane that lags to be told by its index, which wraps.
+fn rows_start_together(body: &Body<'_>, meter: &Meter<'_>) -> Result<bool> {
+    let Some(&Action::Range(_, start, end)) = body.row.map(|row| &body.program.steps[row].action) else {
+        return Ok(true);
+    };
+    let mut forms = Forms::new(body, places::changing(body, meter)?);
+    let [start, end] = [start, end].map(|bound| forms.of(bound));
+    Ok(forms.symbols.is_uniform(&start) && forms.symbols.range(&end).high - forms.symbols.range(&start).low < 3 << 30)
 }

@@ -237,7 +237,8 @@ impl<'p> Judge<'p> {
 
     fn counters(&mut self) -> Vec<Affine> {
         let body = self.forms.body;
-        body.program.results_of(&body.program.steps[body.head]).map(|counter| self.forms.of(counter)).collect()
+        let heads = [body.head].into_iter().chain(body.row).map(|head| &body.program.steps[head]);
+        heads.flat_map(|head| body.program.results_of(head)).map(|counter| self.forms.of(counter)).collect()
     }
 
     /// Whether it only stores what it has read from that cell, as `p[i] = me` does with most members of a struct.

@@ -90,6 +90,13 @@ def sweeping_in_two_loops(n: int):
 
 
 @case
+def sweeping_again_and_again(n: int):
+    for _ in range(20):
+        for i, j in ti.ndrange((1, N), (1, N)):
+            a[i, j] = (a[i - 1, j] + a[i, j - 1]) / 2
+
+
+@case
 def sweeping_whole_rows(n: int):
     for i in range(1, N):
         for j in range(1, N):

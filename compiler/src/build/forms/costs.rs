@@ -16,6 +16,7 @@ const LONG_TRIPS: f32 = 128.0;
 const WHILE_TRIPS: f32 = 8.0;
 /// The neighbours' elements of an access with a longer stride are fetched one by one.
 const LONGEST_PACKED_STRIDE: i64 = 48;
+const LONG_ROW_BYTES: i64 = 512;
 
 #[derive(Clone, Copy)]
 pub(super) struct Costs<'p> {
@@ -40,6 +41,8 @@ pub(super) struct Batch {
     pub crosses_rows: bool,
     /// Whether an inner loop reaches cells that only one row's lanes have together.
     pub repeats_in_row: bool,
+    /// Whether a long inner loop reaches cells that are far apart, each lane in a long row of its own.
+    pub repeats_across_rows: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -154,6 +157,8 @@ impl Costs<'_> {
             };
             let is_near = |cells| strides.of_cells(cells).is_some_and(|bytes| bytes.abs() <= LONGEST_PACKED_STRIDE);
             batch.repeats_in_row |= weight >= LANES && step.action.cells().is_some_and(is_near);
+            let is_far = |cells| strides.of_cells(cells).is_some_and(|bytes| bytes.abs() >= LONG_ROW_BYTES);
+            batch.repeats_across_rows |= weight >= LONG_TRIPS && step.action.cells().is_some_and(is_far);
             (batch.cost, one_pass) = (batch.cost + weight * cost, one_pass + cost);
             strides.note(step, has_parted);
             let parts = !is_uniform || matches!(step.action, Action::Loop(_));

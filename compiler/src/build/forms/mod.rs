@@ -28,7 +28,8 @@ use crate::staged::{Action, Label, Program, Space, SparseOp, Value};
 
 /// So few iterations run faster as scalar code.
 const TOO_FEW_FOR_LANES: u64 = 2;
-/// A loop starts with inner lanes only if they promise to be so many times as fast as outer ones.
+/// A loop starts with inner lanes only if they promise to be so many times as fast as outer ones, or if
+/// those would walk many rows at once, which the caches make slower than it looks.
 const CLEAR_GAIN: f32 = 1.5;
 /// What a loop whose length is in the data is taken to run: where the first form is at stake, which must not rest on a
 /// hope; in weighing the loops of a batch; and where only a test of its length is at stake.
@@ -134,7 +135,7 @@ impl Chooser<'_> {
                 let skew = Dependence::skew(
                     program,
                     facts,
-                    self.head,
+                    (self.head, None),
                     FreeAtomics::Only(&is_reduced),
                     self.judge.costs.meter,
                 )?;
@@ -149,7 +150,8 @@ impl Chooser<'_> {
         let outer_cost =
             if batch.ragged.is_empty() { batch.cost } else { cautious.batch(self.head, last_index, false)?.cost }
                 / count.map_or(LANES, |count| LANES.min(count as f32));
-        let wins = |nest: &Nest| !nest.ways.is_empty() && CLEAR_GAIN * nest.cost < outer_cost;
+        let gain = if batch.repeats_across_rows { 1.0 } else { CLEAR_GAIN };
+        let wins = |nest: &Nest| !nest.ways.is_empty() && gain * nest.cost < outer_cost;
         let hoped_for = self.nest(Judge { costs: cautious, proves: false, ..self.judge }, FEWEST_TRIPS)?;
 
         let mut all = smallvec![Form::Outer];

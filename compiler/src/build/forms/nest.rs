@@ -12,6 +12,8 @@ use crate::staged::{Action, Label};
 const COST_OF_START: f32 = 16.0;
 /// Lanes must promise to take less than this part of the time.
 const WORTHWHILE: f32 = 0.8;
+/// The part that skewed lanes take. They fetch their cells one by one, but no longer wait for each other.
+const SKEWED: f32 = 0.7;
 /// A loop with so many levels of loops inside it, or so many steps, has its lanes further in.
 const MOST_LEVELS: u32 = 2;
 const MOST_STEPS: usize = 20_000;
@@ -85,6 +87,13 @@ impl Nest {
                 self.ways.push((label, way));
                 return Ok(Some(cost));
             }
+        }
+        if closed.levels > 0
+            && self.ways.len() == closed.older_ways
+            && let Some(way) = judge.skewed(closed.head)?
+        {
+            self.ways.push((label, way));
+            return Ok(Some(SKEWED * trips * closed.cost));
         }
         Ok(None)
     }

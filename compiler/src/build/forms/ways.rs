@@ -11,8 +11,10 @@ use crate::build::sharing::{Demotion, Sharing};
 use crate::build::survey::Survey;
 use crate::dependence::{Company, Dependence, FreeAtomics, LaunchTest, Tie};
 use crate::meter::Result;
-use crate::staged::{Action, BinaryOp, Label, Local};
+use crate::staged::{Action, BinaryOp, Label, Local, Step};
 
+/// In a sweep with fewer rows or columns, lanes mostly wait to start or have finished.
+const SMALLEST_SKEWED: f32 = 24.0;
 /// A shorter sum of floats keeps its order.
 pub(in crate::build) const FEWEST_REORDERED: i32 = 16;
 
@@ -30,6 +32,12 @@ pub(in crate::build) enum Way {
     Windows(Windows),
     /// The lanes find the next iteration that has an effect, changes a variable or leaves, and that one runs alone.
     Search,
+    /// It walks the rows of a sweep in place. Each lane has one, and goes through the loop `row` so many cells behind
+    /// the lane before.
+    Skewed {
+        row: Label,
+        skew: i32,
+    },
 }
 
 /// Only a few neighbouring iterations run together, and only where they pass the test.
@@ -130,6 +138,43 @@ impl Judge<'_> {
                 Some(demotion) => matches!(demotion, Demotion::Reduced { .. }),
                 None => is_unused && !program.options.deterministic && sharing.is_loose(),
             })
+    }
+
+    /// For a loop in which none has the lanes.
+    pub fn skewed(&self, head: usize) -> Result<Option<Way>> {
+        let (Costs { program, facts, meter, .. }, (label, body)) = (self.costs, self.body(head));
+        let is_plain = |position: usize| {
+            let action = &program.steps[position].action;
+            action.cells().is_none() && action.label().is_none()
+        };
+        meter.spend(body.len())?;
+        let Some(inner) = body.clone().find(|&position| !is_plain(position)) else { return Ok(None) };
+        let Action::Range(row, ..) = program.steps[inner].action else { return Ok(None) };
+        let is_long = |head: usize| {
+            let action = &program.steps[head].action;
+            self.costs.is_loop(action) && (self.costs.repeats(action) >= SMALLEST_SKEWED || program.options.is_eager)
+        };
+        let needs_order = |step: &Step| match step.action {
+            Action::Exit(target) => target.0 <= row.0,
+            Action::Print(_) | Action::Call(..) | Action::Push(..) | Action::Pop(_) | Action::Sparse(..) => true,
+            _ => false,
+        };
+        // A chain of integers is so quick that scalar code wins.
+        let stores_floats = |step: &Step| matches!(&step.action, Action::Store(_, values) if program.types[values[0].0 as usize].is_float());
+        let is_fit = [head, inner].into_iter().all(is_long)
+            && (facts.end_of(row) + 1..body.end).all(is_plain)
+            && (program.steps[body.clone()].iter().any(stores_floats) || program.options.is_eager)
+            && !program.steps[body].iter().any(needs_order)
+            && self.survey.of_label(label).assigned.is_empty()
+            && self.survey.of_label(row).accumulations.is_empty();
+        let none = FreeAtomics::Only(&|_| false);
+        if !is_fit
+            || !matches!(Dependence::of(program, facts, inner, none, meter)?.tie, Tie::Memory(_) | Tie::Variable(_))
+        {
+            return Ok(None);
+        }
+        let skew = Dependence::skew(program, facts, (head, Some(inner)), none, meter)?;
+        Ok(skew.filter(|&skew| skew > 0).map(|skew| Way::Skewed { row, skew }))
     }
 
     /// `None` if every iteration would be found.

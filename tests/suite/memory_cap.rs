@@ -127,6 +127,9 @@ const CYCLES: &[&str] = &[
     "class A(Node):\n        def __init__(self): self.base, self.load = super(), load\n    A()",
     "import taichi as ti\n    @ti.kernel\n    def k(): k, f, load\n    @ti.func\n    def f(): k, back\n    back = k.grad",
     "import taichi as ti\n    @ti.dataclass\n    class P:\n        x: int\n        def f(self): P, p, load\n    p = P()",
+    "import taichi as ti\n    a = ti.field(ti.f32, 4); a.load, a.me = load, (a.fill, ti.grouped(a))",
+    "import taichi as ti\n    a = ti.Struct.field({'b': int}, 4); a.load, a.b.whole = load, a",
+    "import taichi as ti\n    a = ti.ndarray(ti.f32, 4, needs_grad=True); a.load, a.grad.primal = load, a",
 ];
 
 fn making(cycle: &str, times: usize) -> String {

@@ -1,6 +1,6 @@
 //! The attributes that a program gives a field or an ndarray, such as its units.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
@@ -10,7 +10,7 @@ use crate::source::Name;
 use crate::{Interp, Result};
 
 #[derive(Default)]
-pub(super) struct Notes(OnceLock<Box<Mutex<Attributes>>>);
+pub(super) struct Notes(OnceLock<Arc<Mutex<Attributes>>>);
 
 /// They belong to one object, so a view of it has none.
 impl Clone for Notes {
@@ -35,7 +35,9 @@ impl Notes {
             return Err(cannot_set(ty.name, name));
         }
         interp.require_host("set an attribute of a field or an array")?;
-        let _earlier = self.0.get_or_init(Box::default).lock().insert(&name.into(), value);
+        let notes = self.0.get_or_init(Arc::default);
+        interp.cycles().link_holder(notes, &value);
+        let _earlier = notes.lock().insert(&name.into(), value);
         Ok(())
     }
 
@@ -44,7 +46,7 @@ impl Notes {
     }
 
     pub fn show(&self, graph: &mut Graph) {
-        graph.show(self.0.get().map(|notes| &**notes));
+        graph.show(self.0.get());
     }
 }
 

@@ -8,7 +8,7 @@ use fajin_vm::storage::{self, NodeId, ScalarField, StorageError};
 use super::node::{Node, Role, Root};
 use super::{Matrix, Shape, Stored, Struct, Type, count_indices, spread_index, storage_error};
 use crate::python::eval::Values;
-use crate::python::value::{Args, BuiltinType, Dict, Key, Native, Object, Value};
+use crate::python::value::{Args, BuiltinType, Dict, Graph, Key, Native, Object, Value};
 use crate::syntax::Operator;
 use crate::taichi::stage::Detail;
 use crate::{Interp, Result, bail, error};
@@ -165,6 +165,10 @@ impl Object for List {
         static TYPE: BuiltinType =
             BuiltinType::new("list of a dynamic field", "One list of a dynamic node.").with_methods(METHODS);
         &TYPE
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.ty]);
     }
 }
 

@@ -6,7 +6,7 @@ use fajin_vm::ScalarType;
 use super::Detail;
 use super::statement::{Flow, is_live, plain_name};
 use crate::python::eval::{Frame, Values};
-use crate::python::value::{BuiltinType, Iter, Object, RANGE, Range, Value};
+use crate::python::value::{BuiltinType, Graph, Iter, Object, RANGE, Range, Value};
 use crate::syntax::{Expr, ExprKind, Stmt};
 use crate::taichi::data::{Field, Matrix, Node, Shape, count_indices};
 use crate::{Error, Interp, Result, bail, error, limits};
@@ -74,6 +74,10 @@ impl Object for Grouped {
         static TYPE: BuiltinType =
             BuiltinType::new("grouped", "The indices of a loop, as one vector.").with_protocols("__iter__");
         &TYPE
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.0]);
     }
 
     fn iterate(&self, interp: &mut Interp) -> Result<Iter> {

@@ -21,6 +21,10 @@ impl Object for Reference {
         static TYPE: BuiltinType = BuiltinType::new("ref", "Annotates a parameter that takes a place.");
         &TYPE
     }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.0]);
+    }
 }
 
 /// The real funcs of the kernel that is being staged. Each is known by its function and its template arguments.

@@ -7,7 +7,7 @@ use fajin_vm::ScalarType;
 use fajin_vm::storage::View;
 
 use super::{ArrayKind, ElementPattern, Names, Ndarray, Order};
-use crate::python::value::{Args, BuiltinType, Memory, Object, Value};
+use crate::python::value::{Args, BuiltinType, Graph, Memory, Object, Value};
 use crate::taichi::data::{Derivative, Field, StructType, Type};
 use crate::taichi::views::shape_text;
 use crate::{Error, ErrorKind, Interp, Result, bail, error};
@@ -276,6 +276,10 @@ impl Object for ArrayAnnotation {
         static TYPE: BuiltinType = BuiltinType::new("NdarrayType", "Says which arrays a parameter accepts.")
             .with_protocols("__call__ __getitem__");
         &TYPE
+    }
+
+    fn show_parts(&self, graph: &mut Graph) {
+        graph.show([&self.dtype, &self.structs]);
     }
 
     fn repr(&self, interp: &mut Interp) -> Result<String> {

@@ -344,6 +344,7 @@ impl Object for Ndarray {
 
     fn show_parts(&self, graph: &mut Graph) {
         self.notes.show(graph);
+        graph.show(self.derivative_values.iter().filter_map(OnceLock::get));
     }
 
     fn own_names(&self) -> Vec<Name> {

@@ -13,10 +13,14 @@ _LARGEST_INDEX = 2**31 - 1
 _MISSING = -(2**31)
 
 
-@_ti.func
-def _narrowed(index: _ti.template()) -> _ti.i32:
-    """An index that is out of range stays so."""
-    return _ti.min(_ti.max(_ti.cast(index, _ti.i64), -_LARGEST_INDEX), _LARGEST_INDEX)
+def _narrowed(index: _Any) -> _Any:
+    """An index as an `i32`. One that is out of range stays so."""
+    kind = _scalar_type(index)
+    if kind == _ti.i32:
+        return _ti.max(index, -_LARGEST_INDEX)
+    if kind is None or not _ti.types.is_integral(kind):
+        raise _ti.TaichiTypeError("the row and the column of an entry must be integers")
+    return _ti.cast(_ti.min(_ti.max(_ti.cast(index, _ti.i64), -_LARGEST_INDEX), _LARGEST_INDEX), _ti.i32)
 
 
 class WriteOnlyEntry:
@@ -59,15 +63,15 @@ class SparseMatrixBuilder:
         indices = [index] if _scalar_type(index) is not None else list(index)
         if len(indices) != 2:
             raise _ti.TaichiIndexError(f"a SparseMatrixBuilder takes 2 indices, not {len(indices)}")
-        if not all(_scalar_type(part) is not None and _ti.types.is_integral(_scalar_type(part)) for part in indices):
-            raise _ti.TaichiTypeError("the row and the column of an entry must be integers")
         return WriteOnlyEntry(self, _narrowed(indices[0]), _narrowed(indices[1]))
 
     @_ti.func
     def _append(self, row: _ti.i32, column: _ti.i32, value: _ti.template()) -> None:
-        assert 0 <= row < self.num_rows and 0 <= column < self.num_cols, (
-            f"a sparse matrix of shape ({self.num_rows}, {self.num_cols}) has no entry [{row}, {column}]"
-        )
+        # Many programs make a builder at each step, so this is staged often.
+        if _ti.static(_ti.cfg.debug):
+            assert 0 <= row < self.num_rows and 0 <= column < self.num_cols, (
+                f"a sparse matrix of shape ({self.num_rows}, {self.num_cols}) has no entry [{row}, {column}]"
+            )
         slot = _ti.atomic_add(self._count[None], 1)
         self._entries[slot] = _ti.Struct(row=row ^ _MISSING, column=column, value=value)
 

@@ -16,6 +16,7 @@ use crate::staged::{Action, BinaryOp, Label, Program, Space, Step, Value};
 
 /// A sweep with more rows could keep over two threads busy, and those would gain more than skewing does.
 const MOST_ROWS: u64 = 2 * SHORTEST_STRETCH;
+/// A longer loop inside a sweep is the one to skew.
 const LONGEST_INNER: i128 = 23;
 /// Each try copies the program.
 const MOST_TRIES: usize = 8;
@@ -93,8 +94,7 @@ impl Nest {
         Ok(None)
     }
 
-    /// Whether it reads a field that it stores into, and does nothing that would show its new shape. With a long loop
-    /// inside, the two innermost are better skewed.
+    /// Whether it reads a field that it stores into, and does nothing that would show its new shape.
     fn is_a_sweep(&self, program: &Program, facts: &Facts, labels @ [_, inner]: [Label; 2]) -> bool {
         let body = &program.steps[self.inner + 1..self.inner_end];
         let shows_shape = |step: &Step| match &step.action {

@@ -110,6 +110,7 @@ impl Walk<'_, '_> {
             let height = walk.graph.with_int(Op::MinU32, left, walk.unless_eager(SERIAL_BAND, 19));
             let (zero, construct) = (walk.graph.int(0), walk.graph.open(Shape::Lanes, walk.site));
             let down = walk.graph.carry(construct, Ty::I32);
+            // Lags count from the batch's first lane. The skew holds for a batch of any width, so that changes no result.
             let up = walk.graph.compute(Op::SubI32, &[zero, down]);
             let [bottom, minus_top] = [down, up].map(|lanes| walk.graph.pin(Kind::Greatest, Ty::I32, &[lanes]));
             let [own, last] = [down, bottom].map(|lane| {

@@ -27,7 +27,7 @@ use crate::facts::Facts;
 use crate::meter::{Meter, Result};
 use crate::staged::{Action, Program};
 
-const LONGEST_SKEW: i32 = 3;
+const SKEWS: [i32; 4] = [0, 1, 2, 3];
 /// Cells that are a multiple of so many bytes apart compete for one set of the L1 cache. Where a band's rows would, they
 /// get a skew that spreads them over several.
 const CACHE_WAY: u64 = 4096;
@@ -103,7 +103,7 @@ impl Dependence {
         pairs::judge(&body, free, meter)
     }
 
-    /// The fewest cells by which each row of a loop must lag behind the one before, for their lanes to give what running
+    /// How many cells each row of a loop should lag behind the one before, for their lanes to give what running
     /// in order gives. `row` is the head of the inner loop that walks a row, unless this is a parallel loop with rows.
     pub fn skew(
         program: &Program,
@@ -121,20 +121,18 @@ impl Dependence {
             let digits = &program.fields[cells.fields[0] as usize].leaf.digits;
             digits.iter().nth_back(1).is_some_and(|rows| rows.stride > 0 && rows.stride.is_multiple_of(CACHE_WAY / 2))
         });
-        for skew in 0..=LONGEST_SKEW {
-            let skew = if shares_sets && skew > 0 { SPREADING_SKEW } else { skew };
+        for &skew in if shares_sets { &[0, SPREADING_SKEW][..] } else { &SKEWS } {
             body.skew = Some(skew.into());
             if let Self { tie: Tie::None, test: None } = pairs::judge(&body, free, meter)? {
                 return Ok(Some(skew));
-            } else if skew == SPREADING_SKEW {
-                break;
             }
         }
         Ok(None)
     }
 }
 
-/// And whether they are short enough for a lane that lags to be told by its index, which wraps.
+/// A lane that has not started is told by its distance from the start, which wraps to nearly 2^32. So the rows must also be
+/// well short of that.
 fn rows_start_together(body: &Body<'_>, meter: &Meter<'_>) -> Result<bool> {
     let Some(&Action::Range(_, start, end)) = body.row.map(|row| &body.program.steps[row].action) else {
         return Ok(true);

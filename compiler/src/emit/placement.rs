@@ -16,7 +16,7 @@ impl Placement {
         let mut placement = Self { live: find_live(function, meter)?, nodes: vec![Vec::new(); graph.regions.len()] };
         let mut uses: Vec<Option<RegionId>> = vec![None; graph.nodes.len()];
         function.results.iter().for_each(|&(_, id)| uses[id.index()] = Some(ROOT));
-        let last_inside = last_regions_inside(graph);
+        let encloses = graph.enclosing();
         // Every use comes after its operand, so going backwards sees all uses of a node before the node.
         for id in graph.ids().rev().filter(|id| placement.live[id.index()]) {
             let node = &graph[id];
@@ -28,7 +28,7 @@ impl Placement {
             meter.spend(1 + node.operands.len() + levels(graph, latest, region))?;
             for operand in placement.needed_operands(graph, id).filter(|&operand| !has_no_place(graph[operand].kind)) {
                 let other = uses[operand.index()].get_or_insert(region);
-                while !(other.0..=last_inside[other.index()]).contains(&region.0) {
+                while !encloses(*other, region) {
                     meter.spend(1)?;
                     *other = graph[*other].parent;
                 }
@@ -109,15 +109,6 @@ pub(super) fn sources<'g>(graph: &'g Graph<'_>, id: Id) -> impl Iterator<Item = 
         _ => ([&[], &[]], 0),
     };
     edges.into_iter().flatten().map(move |&edge| graph[edge].operands[number as usize])
-}
-
-/// By region. Those inside one have the numbers from its own up to this.
-fn last_regions_inside(graph: &Graph<'_>) -> Vec<u32> {
-    let mut last = Vec::from_iter(0..graph.regions.len() as u32);
-    for (number, region) in graph.regions.iter().enumerate().rev() {
-        last[region.parent.index()] = last[region.parent.index()].max(last[number]);
-    }
-    last
 }
 
 /// The deepest region from `latest` out to `earliest` that is in no more loops than `earliest`.

@@ -35,25 +35,20 @@ impl Function<'_> {
 
 struct Checker<'g> {
     graph: &'g Graph<'g>,
-    /// For each region, the last one inside it. Regions are numbered as they are opened.
-    last_inside: Vec<RegionId>,
+    encloses: Box<dyn Fn(RegionId, RegionId) -> bool>,
     /// For each region, the last node that is pinned to it.
     last_pinned: Vec<Option<Id>>,
 }
 
 impl<'g> Checker<'g> {
     fn new(graph: &'g Graph<'g>) -> Self {
-        let mut last_inside: Vec<_> = (0..graph.regions.len() as u32).map(RegionId).collect();
-        for (inner, region) in graph.regions.iter().enumerate().rev() {
-            last_inside[region.parent.index()] = last_inside[region.parent.index()].max(last_inside[inner]);
-        }
         let mut last_pinned = vec![None; graph.regions.len()];
         graph.ids().filter(|&id| graph[id].pinned).for_each(|id| last_pinned[graph[id].home.index()] = Some(id));
-        Self { graph, last_inside, last_pinned }
+        Self { graph, encloses: Box::new(graph.enclosing()), last_pinned }
     }
 
     fn encloses(&self, outer: RegionId, inner: RegionId) -> bool {
-        (outer..=self.last_inside[outer.index()]).contains(&inner)
+        (self.encloses)(outer, inner)
     }
 
     fn have_types(&self, ids: &[Id], types: impl IntoIterator<Item = Ty>) -> Outcome {

@@ -286,6 +286,16 @@ impl<'a> Graph<'a> {
         bodies.take_while(|&body| body != ROOT).map(|body| self[body].construct)
     }
 
+    /// A test of whether the first region is the second or holds it. Regions are numbered as they are opened, so those
+    /// inside one follow it with no gap.
+    pub fn enclosing(&self) -> impl Fn(RegionId, RegionId) -> bool + use<> {
+        let mut last_inside: Vec<_> = (0..self.regions.len() as u32).map(RegionId).collect();
+        for (inner, region) in self.regions.iter().enumerate().rev() {
+            last_inside[region.parent.index()] = last_inside[region.parent.index()].max(last_inside[inner]);
+        }
+        move |outer, inner| (outer..=last_inside[outer.index()]).contains(&inner)
+    }
+
     pub fn keeps_origins(&self) -> bool {
         self.origins.is_some()
     }

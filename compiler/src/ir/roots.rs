@@ -16,7 +16,7 @@ impl Graph<'_> {
             if matches!(op, LtF32 | LeF32) { (SqrtF32, MulF32, LtF32) } else { (SqrtF64, MulF64, LtF64) };
         let (root_is_first, root, limit) = if self.as_constant(b).is_some() { (true, a, b) } else { (false, b, a) };
         let square = self.operands_of(sqrt, root)?[0];
-        // The root of a negative number is a NaN, which is below nothing.
+        // The limit's square must be a normal `f32`. And the root of a negative number is a NaN, which is below nothing.
         if !(1e-15..1e15).contains(&self.as_float(limit)?)
             || (root_is_first && !self.is_not_negative(square, MOST_TERMS))
         {
@@ -27,7 +27,7 @@ impl Graph<'_> {
             let root = sqrt.evaluate([square, 0, 0]);
             if root_is_first { op.evaluate([root, limit, 0]) != 0 } else { op.evaluate([limit, root, 0]) == 0 }
         };
-        // The bits of positive floats are in the order of their values.
+        // The bits of positive floats are in the order of their values. No square that has this root is 4 steps above its own.
         let mut last_low = mul.evaluate([limit, limit, 0]) + 4;
         while !is_low(last_low) {
             last_low -= 1;

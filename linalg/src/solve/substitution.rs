@@ -56,12 +56,12 @@ impl WithSimd for Job<'_> {
         let Self { interp, panels, x, buffer } = self;
         let [lower, upper] = panels.factors();
         for number in 0..panels.analysis.panel_count() {
+            interp.poll_stop()?;
             let panel = &panels.analysis.panel(number);
             if panel.width <= GROUP {
                 with_group!(lower, panel, 0, |group| group.forward_in_place(panel, x));
                 continue;
             }
-            interp.poll_stop()?;
             let own = gather(panel, x, buffer);
             for first in (0..panel.width).step_by(GROUP) {
                 with_group!(lower, panel, first, |group| group.forward(&mut own[first..]));
@@ -70,13 +70,13 @@ impl WithSimd for Job<'_> {
             panel.below.iter().zip(&own[panel.width..]).for_each(|(&row, &value)| x[row as usize] = value);
         }
         for number in (0..panels.analysis.panel_count()).rev() {
+            interp.poll_stop()?;
             let panel = &panels.analysis.panel(number);
             let pivots = &panels.pivots[panel.columns()];
             if panel.width <= GROUP {
                 with_group!(upper, panel, 0, |group| group.back_in_place(panel, pivots, x));
                 continue;
             }
-            interp.poll_stop()?;
             let own = gather(panel, x, buffer);
             for first in (0..panel.width).step_by(GROUP).rev() {
                 with_group!(upper, panel, first, |group| group.back(&pivots[first..], &mut own[first..]));

@@ -18,11 +18,6 @@ class RandomState:
         self._twister = _random._twister()
         self.seed(seed)
 
-    def __copy__(self) -> Any:
-        from copy import deepcopy
-
-        return deepcopy(self)
-
     def seed(self, seed: int | None = None) -> None:
         (self._twister.seed if seed is None else self._twister.seed_as_numpy)(seed)
 

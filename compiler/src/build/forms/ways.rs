@@ -140,7 +140,7 @@ impl Judge<'_> {
             })
     }
 
-    /// For a loop in which none has the lanes.
+    /// For a loop that has no lanes inside. All its accesses must be in one inner loop, which walks a row.
     pub fn skewed(&self, head: usize) -> Result<Option<Way>> {
         let (Costs { program, facts, meter, .. }, (label, body)) = (self.costs, self.body(head));
         let is_plain = |position: usize| {

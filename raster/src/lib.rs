@@ -14,6 +14,7 @@ mod crew;
 mod image;
 mod mesh;
 mod picture;
+mod rows;
 mod spheres;
 mod stage;
 mod stretch;

@@ -11,7 +11,7 @@ pub type Colour = [u8; 3];
 
 /// A pixel's bytes are red, green, blue and alpha, from the lowest.
 pub(crate) const OPAQUE: u32 = 0xFF00_0000;
-const PIXELS_IN_A_CACHE_LINE: usize = 16;
+pub(crate) const PIXELS_IN_A_CACHE_LINE: usize = 16;
 
 pub(crate) fn pixel([red, green, blue]: Colour) -> u32 {
     u32::from_le_bytes([red, green, blue, u8::MAX])
@@ -63,19 +63,6 @@ impl Picture {
     /// From the bottom.
     pub fn column(&self, column: usize) -> &[u32] {
         &self.pixels[column * self.stride..][..self.height]
-    }
-
-    /// Writes the pixels row by row from the top, as files and windows have them.
-    pub fn write_rows<T: Send>(&self, crew: &mut Crew, rows: &mut [T], convert: impl Fn(Colour) -> T + Sync) {
-        let bands = rows.rchunks_mut(PIXELS_IN_A_CACHE_LINE * self.width).enumerate();
-        crew.for_each(self.pixels.len(), bands, |(number, band)| {
-            for (column, pixels) in self.pixels.chunks(self.stride).take(self.width).enumerate() {
-                for (row, pixel) in band.rchunks_exact_mut(self.width).zip(&pixels[number * PIXELS_IN_A_CACHE_LINE..]) {
-                    let [red, green, blue, _] = pixel.to_le_bytes();
-                    row[column] = convert([red, green, blue]);
-                }
-            }
-        });
     }
 
     pub(crate) fn add_depths(&mut self) {

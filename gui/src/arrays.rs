@@ -81,6 +81,10 @@ pub fn of_hex(hex: u32) -> Colour {
     [16, 8, 0].map(|shift| (hex >> shift) as u8)
 }
 
+pub fn shade(colour: Colour) -> Vec4 {
+    (Vec3::from(colour.map(f32::from)) / 255.0).extend(1.0)
+}
+
 /// Integers are `0xRRGGBB`, and floats are rows of three or four from 0 to 1.
 pub fn colours(interp: &mut Interp, value: &Value, count: usize) -> Result<Vec<Colour>> {
     let view = view_to_read(interp, value)?;

@@ -1,15 +1,15 @@
 //! A picture as a program's object. Positions run from 0 to 1, with `y` upward.
 
-use fajin_raster::{Colour, Filter, Mat4, Mesh, Picture, Strokes, Topology, Vec2, Vec3};
+use fajin_raster::{Colour, Filter, Mat4, Mesh, Picture, Strokes, Topology, Vec2};
 use fajin_script::python::value::{Args, BuiltinType, Native, Object, Value};
 use fajin_script::taichi::views::{from_cells, to_view};
 use fajin_script::{Interp, Result, bail};
 use fajin_vm::{Scalar, ScalarType};
 use parking_lot::Mutex;
 
-use crate::arrays::{LARGEST_SIDE, cells, colours, flat_points, leading, of_hex, radii, with_image};
+use crate::arrays::{LARGEST_SIDE, cells, colours, flat_points, leading, of_hex, radii, shade, with_image};
 use crate::crew::with_crew;
-use crate::{images, scene};
+use crate::{Shape, images, scene};
 
 pub struct Canvas(pub Mutex<Picture>);
 
@@ -91,10 +91,6 @@ fn colour(interp: &mut Interp, value: &Value) -> Result<Colour> {
     }
 }
 
-fn point(interp: &mut Interp, value: &Value) -> Result<Vec2> {
-    leading(interp, value).map(Vec2::from)
-}
-
 fn pair(x: &Value, y: &Value) -> Result<Vec2> {
     Ok(Vec2::new(x.as_float()? as f32, y.as_float()? as f32))
 }
@@ -124,14 +120,10 @@ fn set_image(interp: &mut Interp, args: Args) -> Result<Value> {
 fn stroke(interp: &mut Interp, args: Args) -> Result<Value> {
     let (Canvas(picture), args) = args.receiver()?;
     let [start, end, radius, ink] = args.exactly()?;
-    let end = if end.is_none() { None } else { Some([point(interp, end)?]) };
-    let stroke = Strokes {
-        starts: &[point(interp, start)?],
-        ends: end.as_ref().map(|end| &end[..]),
-        radii: &[radius.as_float()? as f32],
-        colours: &[colour(interp, ink)?],
-    };
-    picture.lock().draw_strokes(&mut fajin_raster::Crew::alone(), stroke);
+    let end = if end.is_none() { None } else { Some(leading(interp, end)?) };
+    let shape = Shape::Stroke { start: leading(interp, start)?, end, radius: radius.as_float()? as f32 };
+    let ink = colour(interp, ink)?;
+    shape.draw(&mut picture.lock(), ink);
     Ok(Value::None)
 }
 
@@ -153,9 +145,9 @@ fn strokes(interp: &mut Interp, args: Args) -> Result<Value> {
 fn triangle(interp: &mut Interp, args: Args) -> Result<Value> {
     let (Canvas(picture), args) = args.receiver()?;
     let [a, b, c, ink] = args.exactly()?;
-    let mesh =
-        flat_triangles([&[point(interp, a)?], &[point(interp, b)?], &[point(interp, c)?]], &[colour(interp, ink)?]);
-    picture.lock().draw_mesh(&mut fajin_raster::Crew::alone(), &mesh, None);
+    let shape = Shape::Triangle([leading(interp, a)?, leading(interp, b)?, leading(interp, c)?]);
+    let ink = colour(interp, ink)?;
+    shape.draw(&mut picture.lock(), ink);
     Ok(Value::None)
 }
 
@@ -173,15 +165,14 @@ fn triangles(interp: &mut Interp, args: Args) -> Result<Value> {
 
 /// There is a colour for each, or one for all.
 fn flat_triangles([a, b, c]: [&[Vec2]; 3], colours: &[Colour]) -> Mesh {
-    let shade = |colour: &Colour| (Vec3::from(colour.map(f32::from)) / 255.0).extend(1.0);
     Mesh {
         topology: Topology::Triangles,
         positions: (0..a.len()).flat_map(|n| [a[n], b[n], c[n]].map(|corner| corner.extend(0.0))).collect(),
         normals: Vec::new(),
-        colours: if let [one] = colours {
+        colours: if let &[one] = colours {
             vec![shade(one)]
         } else {
-            colours.iter().flat_map(|own| [shade(own); 3]).collect()
+            colours.iter().flat_map(|&own| [shade(own); 3]).collect()
         },
         corners: (0..3 * a.len() as u32).collect(),
         transforms: vec![Mat4::IDENTITY],

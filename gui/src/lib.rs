@@ -14,6 +14,7 @@ mod images;
 mod ply;
 mod recorder;
 mod scene;
+mod shape;
 mod video;
 mod window;
 
@@ -22,6 +23,7 @@ use fajin_script::{Interp, Library};
 
 pub use self::display::Display;
 pub use self::recorder::Destination;
+pub use self::shape::Shape;
 
 static LIBRARIES: &[Library] = &[
     Library {

@@ -88,9 +88,13 @@ impl Picture {
             self.add_depths();
         }
         let placed = Placed {
-            mesh,
+            topology: mesh.topology,
+            positions: &mesh.positions,
+            normals: &mesh.normals,
+            colours: &mesh.colours,
+            corners: &mesh.corners,
             shapes: mesh.corners.len() / if mesh.topology == Topology::Triangles { 3 } else { 2 },
-            to_clip: mesh.transforms.iter().map(|&transform| to_clip * transform).collect(),
+            to_clip: &Vec::from_iter(mesh.transforms.iter().map(|&transform| to_clip * transform)),
             half_size: size / 2.0,
             material: Material {
                 lighting: stage.filter(|_| !mesh.normals.is_empty()),
@@ -107,14 +111,42 @@ impl Picture {
             self.draw_in_tiles(crew, &placed)
         }
     }
+
+    /// As a flat mesh of that one triangle, with no allocation.
+    pub fn draw_triangle(&mut self, corners: [Vec2; 3], colour: Vec4) {
+        let is_opaque = colour.w >= 1.0;
+        let placed = Placed {
+            topology: Topology::Triangles,
+            positions: &corners.map(|corner| corner.extend(0.0)),
+            normals: &[],
+            colours: &[colour],
+            corners: &[0, 1, 2],
+            shapes: 1,
+            to_clip: &[FLAT],
+            half_size: self.float_size() / 2.0,
+            material: Material {
+                lighting: None,
+                is_two_sided: false,
+                has_depth: false,
+                has_one_colour: true,
+                is_opaque,
+            },
+        };
+        self.draw_in_one_tile(&Crew::alone(), &placed)
+    }
 }
 
+/// Its first members are those of a [`Mesh`].
 struct Placed<'a> {
-    mesh: &'a Mesh,
+    topology: Topology,
+    positions: &'a [Vec3],
+    normals: &'a [Vec3],
+    colours: &'a [Vec4],
+    corners: &'a [u32],
     /// In one instance.
     shapes: usize,
     /// For each instance.
-    to_clip: Vec<Mat4>,
+    to_clip: &'a [Mat4],
     half_size: Vec2,
     material: Material<'a>,
 }
@@ -123,7 +155,7 @@ impl Placed<'_> {
     /// The corners of shape `n`, in clip space.
     #[inline(always)]
     fn vertices<const N: usize>(&self, n: usize) -> Option<[Vertex; N]> {
-        let Mesh { positions, normals, colours, corners, .. } = self.mesh;
+        let Self { positions, normals, colours, corners, .. } = self;
         let (instance, shape) = if n < self.shapes { (0, n) } else { (n / self.shapes, n % self.shapes) };
         let mut vertices =
             [Vertex { seen: Vec4::ZERO, position: Vec3A::ZERO, normal: Vec3A::ZERO, colour: Vec4::ZERO }; N];
@@ -150,7 +182,7 @@ impl Placed<'_> {
     #[inline(always)]
     fn each_triangle(&self, n: usize, mut visit: impl FnMut([&Vertex; 3])) -> Option<()> {
         let (triangle, rectangle, mut polygon);
-        let fan: &[Vertex] = match self.mesh.topology {
+        let fan: &[Vertex] = match self.topology {
             Topology::Triangles => {
                 let corners @ [a, b, c] = self.vertices(n)?;
                 if is_kept(a.seen) & is_kept(b.seen) & is_kept(c.seen) {

@@ -167,3 +167,34 @@ fn an_interrupt_ends_the_drawing() {
     picture.draw_mesh(&mut Crew { share: None, must_stop }, &endless, None);
     assert_eq!(rows(&picture)[7 * 8], [255; 3]);
 }
+
+#[test]
+fn rows_have_the_pixels_of_the_columns() {
+    let mut rng = Rng::with_seed(5);
+    for size @ [width, height] in [[1, 1], [3, 40], [16, 16], [17, 15], [33, 12], [64, 49]] {
+        let cells = Vec::from_iter((0..3 * width * height).map(|_| rng.u8(..)));
+        let read =
+            &|column: usize, bytes: &mut [u8]| bytes.copy_from_slice(&cells[3 * height * column..][..3 * height]);
+        let mut picture = Picture::new(size);
+        let image = Image { size, channels: 3, cell: Cell::Unsigned(1), read };
+        picture.set_image(&mut Crew::alone(), &image, Filter::Nearest);
+        for (n, colour) in rows(&picture).into_iter().enumerate() {
+            let (column, row) = (n % width, height - 1 - n / width);
+            assert_eq!(colour, cells[3 * (column * height + row)..][..3], "{column}, {row} of {size:?}");
+        }
+    }
+}
+
+#[test]
+fn a_lone_triangle_is_drawn_as_a_mesh_of_one() {
+    for seed in 0..200 {
+        let rng = &mut Rng::with_seed(seed);
+        let corners = [(); 3].map(|()| Vec2::new(number(rng), number(rng)));
+        let colour = Vec4::new(rng.f32(), rng.f32(), 1.0, if rng.bool() { 1.0 } else { 0.5 });
+        let [mut alone, mut in_mesh] = [(); 2].map(|()| Picture::new([37, 22]));
+        alone.draw_triangle(corners, colour);
+        let positions = corners.map(|corner| corner.extend(0.0)).into();
+        in_mesh.draw_mesh(&mut Crew::alone(), &mesh(Topology::Triangles, positions, vec![0, 1, 2], vec![colour]), None);
+        assert_eq!(rows(&alone), rows(&in_mesh), "seed {seed}");
+    }
+}

@@ -22,6 +22,7 @@ mod pickles;
 mod protocols;
 mod proxy;
 mod records;
+mod shapes;
 
 use pyo3::prelude::*;
 
@@ -58,6 +59,8 @@ mod _native {
     use crate::proxy::Any;
     #[pymodule_export]
     use crate::proxy::Proxy;
+    #[pymodule_export]
+    use crate::shapes::Shapes;
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -21,11 +21,16 @@ def heat_map(field: Any, name: str, normalize: bool) -> Any:
     return _pictures.colour_map(values, name)
 
 
+def _barb_turns(tip_scale: float, degrees: float) -> tuple:
+    """For each barb, the cosine and the sine that turn and shorten a shaft into it."""
+    cos, sin = tip_scale * math.cos(math.radians(degrees)), tip_scale * math.sin(math.radians(degrees))
+    return (cos, sin), (cos, -sin)
+
+
 def arrow_strokes(origins: Any, directions: Any, tip_scale: float, degrees: float) -> list:
     """The beginnings and the ends of the shafts, and of the two barbs."""
     tips = origins + directions
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    barbs = [directions @ np.array([[cos, turn], [-turn, cos]]) * tip_scale for turn in (sin, -sin)]
+    barbs = [directions @ np.array([[cos, sin], [-sin, cos]]) for cos, sin in _barb_turns(tip_scale, degrees)]
     return [(origins, tips)] + [(tips, tips - barb) for barb in barbs]
 
 
@@ -44,10 +49,6 @@ def _grid(xs: Any, ys: Any) -> Any:
 
 def _cell_centres(shape: tuple, bound: float) -> Any:
     return _grid(*(np.linspace(bound / extent, 1 - bound / extent, extent) for extent in shape[:2]))
-
-
-def _one(position: Any) -> list:
-    return [(position[0], position[1])]
 
 
 def _hex(color: Any) -> Any:
@@ -185,12 +186,20 @@ class GUI:
         self._canvas.triangles(a, b, c, _hex(color))
 
     def rect(self, topleft: Any, bottomright: Any, radius: float = 1, color: int = _WHITE) -> None:
-        (left, top), (right, bottom) = _one(topleft) + _one(bottomright)
-        corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
-        self.lines(corners, corners[1:] + corners[:1], radius, color)
+        left, top, right, bottom = topleft[0], topleft[1], bottomright[0], bottomright[1]
+        last = left, top
+        for corner in (right, top), (right, bottom), (left, bottom), (left, top):
+            self._canvas.stroke(last, corner, radius, color)
+            last = corner
 
-    def arrow(self, orig: Any, direction: Any, radius: float = 1, color: int = _WHITE, **tip: float) -> None:
-        self.arrows(_one(orig), _one(direction), radius, color, **tip)
+    def arrow(
+        self, orig: Any, direction: Any, radius: float = 1, color: int = _WHITE, tip_scale: float = 0.2, angle: float = 45
+    ) -> None:
+        across, up = direction[0], direction[1]
+        x, y = tip = orig[0] + across, orig[1] + up
+        self._canvas.stroke(orig, tip, radius, color)
+        for cos, sin in _barb_turns(tip_scale, angle):
+            self._canvas.stroke(tip, (x - (across * cos - up * sin), y - (across * sin + up * cos)), radius, color)
 
     def arrows(
         self, orig: Any, direction: Any, radius: Any = 1, color: Any = _WHITE, tip_scale: float = 0.2, angle: float = 45

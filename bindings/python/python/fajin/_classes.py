@@ -146,6 +146,7 @@ _ADDED: dict[str, tuple[type, ...]] = {
     "Ndarray": (_Array,),
     "Matrix": (_Matrix,),
     "SparseMatrix": (_SparseMatrix,),
+    "GUI": (_native.Shapes,),
     "DataType": (_Type,),
     "NdarrayType": (_Type,),
     "unsupported": (_Type,),
@@ -163,7 +164,10 @@ def build(ty: Any, name: str, doc: str, bases: list[type], names: list[str]) -> 
     nearest = [base for base in candidates if not any(base in other.__mro__[1:] for other in candidates)]
     # What a class does not list is found only after an AttributeError has been made, which is slow.
     names = [*names, *"xyzw"] if name == "Vector" else names
-    members: dict[str, Any] = {name: _native.Member(name, ty) for name in names if not name.startswith("_")}
+    names = [name for name in names if not name.startswith("_")]
+    if _native.Shapes in own:
+        names = [name for name in names if name not in vars(_native.Shapes)]
+    members: dict[str, Any] = {name: _native.Member(name, ty) for name in names}
     module = _engine_attribute(ty, "__module__", "")
     module = _bridge.in_package(module) if module.startswith("taichi") else "fajin"
     members |= {"_type": ty, "__doc__": _PerInstance(doc), "__module__": _PerInstance(module)}

@@ -341,7 +341,8 @@ fn match_in_general(function: &Function, args: Args) -> Result<Values> {
     if !extra.is_empty() && !has(ExtraPositional) {
         return Err(Args { callee: name, ..args }.wrong_count(by_position));
     }
-    let mut given: Vec<Option<&Value>> = (0..parameters.len()).map(|position| positional.get(position)).collect();
+    let mut given: SmallVec<[Option<&Value>; 8]> =
+        (0..parameters.len()).map(|position| positional.get(position)).collect();
     let mut extra_keywords = Dict::default();
     for (keyword, value) in args.keywords {
         match parameters.iter().position(|p| p.name == *keyword && matches!(p.kind, Ordinary | KeywordOnly)) {

@@ -13,11 +13,10 @@ use crate::dependence::{Dependence, FreeAtomics, Tie};
 use crate::facts::Facts;
 use crate::meter::{Meter, Result};
 use crate::staged::{Action, BinaryOp, Label, Program, Space, Step, Value};
+use crate::sweep::{SMALLEST_SKEWED, row_loop};
 
 /// A sweep with more rows could keep over two threads busy, and those would gain more than skewing does.
 const MOST_ROWS: u64 = 2 * SHORTEST_STRETCH;
-/// A longer loop inside a sweep is the one to skew.
-const LONGEST_INNER: i128 = 23;
 /// Each try copies the program.
 const MOST_TRIES: usize = 8;
 
@@ -84,7 +83,10 @@ impl Nest {
                     let nest = Self { head, inner: position, inner_end: facts.end_of(*label), hoisted };
                     let is_whole_body = nest.inner_end + 1 == facts.end_of(*outer);
                     meter.spend(nest.inner_end - position)?;
-                    return Ok((is_whole_body && nest.is_a_sweep(program, facts, [*outer, *label])).then_some(nest));
+                    let is_fit = is_whole_body
+                        && nest.is_a_sweep(program, [*outer, *label])
+                        && !nest.repeats_a_sweep(program, facts, meter)?;
+                    return Ok(is_fit.then_some(nest));
                 }
                 _ => break,
             }
@@ -95,14 +97,10 @@ impl Nest {
     }
 
     /// Whether it reads a field that it stores into, and does nothing that would show its new shape.
-    fn is_a_sweep(&self, program: &Program, facts: &Facts, labels @ [_, inner]: [Label; 2]) -> bool {
+    fn is_a_sweep(&self, program: &Program, labels @ [_, inner]: [Label; 2]) -> bool {
         let body = &program.steps[self.inner + 1..self.inner_end];
         let shows_shape = |step: &Step| match &step.action {
             Action::Exit(label) => labels.contains(label),
-            &Action::Range(_, start, end) => {
-                let [start, end] = [start, end].map(|bound| facts.constant(program, bound).map(|it| it.to_int()));
-                start.zip(end).is_none_or(|(start, end)| end - start > LONGEST_INNER)
-            }
             Action::Random(_) | Action::Call(..) | Action::Sparse(..) => true,
             action => action.assigned_local().is_some_and(|local| program.is_outside(local, inner)),
         };
@@ -110,6 +108,16 @@ impl Nest {
         let rereads = |step: &Step| matches!(&step.action, Action::Load(cells) if stored.contains(&cells.fields[0]));
         let is_narrow = |position: &usize| program.types[program.steps[*position].result.0 as usize] == ScalarType::I32;
         [self.head, self.inner].iter().all(is_narrow) && body.iter().any(rereads) && !body.iter().any(shows_shape)
+    }
+
+    /// Whether its inner loop and a third are themselves a sweep, which is then the one to skew.
+    fn repeats_a_sweep(&self, program: &Program, facts: &Facts, meter: &Meter<'_>) -> Result<bool> {
+        let may_be_long = |head: usize| {
+            let Action::Range(_, start, end) = program.steps[head].action else { unreachable!("it is a range") };
+            let [start, end] = [start, end].map(|bound| facts.constant(program, bound).map(|it| it.to_int()));
+            start.zip(end).is_none_or(|(start, end)| end - start >= SMALLEST_SKEWED.into())
+        };
+        Ok(row_loop(program, facts, self.inner, meter)?.is_some_and(|row| may_be_long(self.inner) && may_be_long(row)))
     }
 
     fn rewritten(&self, program: &Program, meter: &Meter<'_>) -> Result<Program> {

@@ -28,6 +28,7 @@ mod meter;
 pub mod reference;
 mod slicing;
 mod staged;
+mod sweep;
 
 use std::convert::Infallible;
 use std::sync::Arc;

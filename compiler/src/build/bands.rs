@@ -106,8 +106,7 @@ impl Walk<'_, '_> {
     /// The outer loop of a serial sweep.
     pub(super) fn skewed_rows(&mut self, counted: Counted<'_>, row: Label, skew: i32) -> Flow {
         self.advance(counted.start, counted.end, counted.locals, |walk, first| {
-            let left = walk.graph.compute(Op::SubI32, &[counted.end, first]);
-            let height = walk.graph.with_int(Op::MinU32, left, walk.unless_eager(SERIAL_BAND, 19));
+            let (height, end) = walk.next_stretch(first, counted.end, walk.unless_eager(SERIAL_BAND, 19));
             let (zero, construct) = (walk.graph.int(0), walk.graph.open(Shape::Lanes, walk.site));
             let down = walk.graph.carry(construct, Ty::I32);
             // Lags count from the batch's first lane. The skew holds for a batch of any width, so that changes no result.
@@ -124,7 +123,7 @@ impl Walk<'_, '_> {
             walk.lag = None;
             walk.graph.close_lanes(construct, [zero, height], &[]);
             walk.known.leave_regions(&walk.graph);
-            Some(walk.graph.compute(Op::AddI32, &[first, height]))
+            Some(end)
         })
     }
 
@@ -145,24 +144,20 @@ impl Walk<'_, '_> {
         locals: &[Local],
         body: impl FnOnce(&mut Self, Id, Id) -> Flow,
     ) -> Flow {
-        let steps = self.graph.compute(Op::AddI32, &[width, last_lag]);
-        let (construct, mut first) = self.open_loop(locals);
-        first.push(self.graph.int(0));
-        let step = self.graph.carry(construct, Ty::I32);
-        let across = self.graph.compute(Op::SubI32, &[step, lag]);
-        let is_in_row = self.graph.compute(Op::LtU32, &[across, width]);
-        let cell = |walk: &mut Self| {
-            // It is in range only here, so it must be a node that nothing outside shares.
-            let column = walk.graph.float(Kind::Compute(Op::AddI32), Ty::I32, &[left_edge, across], walk.graph.region);
-            walk.assume_between(column, start, end);
-            body(walk, column, across)
-        };
-        self.choose(is_in_row, locals, cell, |_| Flow::Continues);
-        let following = self.graph.with_int(Op::AddI32, step, 1);
-        let (goes_on, mut next) = (self.graph.compute(Op::LtU32, &[following, steps]), self.current_all(locals));
-        self.exit_unless(goes_on, construct, &next);
-        next.push(following);
-        self.graph.repeat(construct, &next);
-        self.close(construct, &first, locals)
+        // The steps may number over 2³¹, so they count from the least integer.
+        let (first, steps) = (self.graph.int(i32::MIN), self.graph.compute(Op::AddI32, &[width, last_lag]));
+        let [own_first, last] = [lag, steps].map(|later| self.graph.compute(Op::AddI32, &[first, later]));
+        self.count(first, last, locals, |walk, step| {
+            let across = walk.graph.compute(Op::SubI32, &[step, own_first]);
+            let is_in_row = walk.graph.compute(Op::LtU32, &[across, width]);
+            let cell = |walk: &mut Self| {
+                // It is in range only here, so it must be a node that nothing outside shares.
+                let operands = [left_edge, across];
+                let column = walk.graph.float(Kind::Compute(Op::AddI32), Ty::I32, &operands, walk.graph.region);
+                walk.assume_between(column, start, end);
+                body(walk, column, across)
+            };
+            walk.choose(is_in_row, locals, cell, |_| Flow::Continues)
+        })
     }
 }

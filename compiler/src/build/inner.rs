@@ -1,16 +1,15 @@
 //! Builds a serial loop whose iterations are in the lanes.
 
 use fajin_vm::bytecode::{AtomicOp, Op, Ty};
+use rustc_hash::FxHashMap;
 
 use super::forms::{FEWEST_REORDERED, Way, Windows};
 use super::{Flow, Walk};
 use crate::ir::{Id, Ids, Kind, Shape};
-use crate::staged::{Action, Label, Local, Step, Value};
+use crate::staged::{Action, Label, Local, Value};
 
 /// The most iterations between two polls of the stop flag. A serial task can be promoted there, too.
 const STRIP: i32 = 1 << 14;
-/// Each costs a pass over the body.
-const MOST_SINGLE_TERMS: u32 = 32;
 /// Fewer iterations run faster as scalar code.
 pub(super) const FEWEST_FOR_LANES: i32 = 6;
 
@@ -96,9 +95,7 @@ impl Walk<'_, '_> {
 
     fn in_windows(&mut self, counted: Counted<'_>, windows: &Windows) -> Flow {
         self.advance(counted.start, counted.end, counted.locals, |walk, first| {
-            let left = walk.graph.compute(Op::SubI32, &[counted.end, first]);
-            let length = walk.graph.with_int(Op::MinU32, left, windows.length);
-            let end = walk.graph.compute(Op::AddI32, &[first, length]);
+            let (_, end) = walk.next_stretch(first, counted.end, windows.length);
             walk.define(counted.index, &[first]);
             let passes = windows.test.as_ref().map(|test| walk.passes(test));
             let in_lanes = |walk: &mut Self| {
@@ -132,9 +129,14 @@ impl Walk<'_, '_> {
     }
 
     pub(super) fn end_of_strip(&mut self, first: Id, end: Id) -> Id {
+        self.next_stretch(first, end, self.strip()).1
+    }
+
+    /// The length and the end of up to `most` iterations from `first`, in a loop that stops at `end`.
+    pub(super) fn next_stretch(&mut self, first: Id, end: Id, most: i32) -> (Id, Id) {
         let left = self.graph.compute(Op::SubI32, &[end, first]);
-        let length = self.graph.with_int(Op::MinU32, left, self.strip());
-        self.graph.compute(Op::AddI32, &[first, length])
+        let length = self.graph.with_int(Op::MinU32, left, most);
+        (length, self.graph.compute(Op::AddI32, &[first, length]))
     }
 
     fn fold(&mut self, counted: Counted<'_>, start: Id, end: Id, folds: &[(Local, AtomicOp)]) {
@@ -147,8 +149,9 @@ impl Walk<'_, '_> {
         for &(local, op) in folds.iter().filter(|(_, op)| !matches!(op, AtomicOp::Min | AtomicOp::Max)) {
             self.locals[local.0 as usize] = Some(self.constant(op.identity(self.type_of_local(local))));
         }
-        for (number, &(local, op)) in (0..MOST_SINGLE_TERMS).zip(folds) {
-            if !matches!(op, AtomicOp::Min | AtomicOp::Max) && self.has_one_term(counted, local) {
+        let terms = self.most_terms(counted);
+        for (number, &(local, op)) in (0..).zip(folds) {
+            if !matches!(op, AtomicOp::Min | AtomicOp::Max) && terms.get(&local) == Some(&1) {
                 let identity = self.current(local);
                 self.single_terms.push(SingleTerm { local, identity, fold: Kind::Fold(construct, number) });
             }
@@ -165,14 +168,21 @@ impl Walk<'_, '_> {
         folds.iter().zip(totals).for_each(|(&(local, _), total)| self.locals[local.0 as usize] = Some(total));
     }
 
-    /// Whether an iteration assigns the local once at most.
-    fn has_one_term(&self, Counted { label, body, .. }: Counted<'_>, local: Local) -> bool {
-        let steps = &self.program.steps[body.0..self.survey.of_label(label).end];
-        let assignments = |step: &Step| match step.action {
-            Action::Range(inner, ..) | Action::Loop(inner) => 2 * usize::from(self.assigned(inner).contains(&local)),
-            ref action => usize::from(action.assigned_local() == Some(local)),
-        };
-        self.meter.spend(steps.len()).is_ok() && steps.iter().map(assignments).sum::<usize>() == 1
+    /// How often an iteration may assign each local. An inner loop counts as several times.
+    fn most_terms(&self, Counted { label, body, .. }: Counted<'_>) -> FxHashMap<Local, u32> {
+        let mut counts = FxHashMap::default();
+        for step in &self.program.steps[body.0..self.survey.of_label(label).end] {
+            let own = step.action.assigned_local();
+            let (locals, times) = match step.action {
+                Action::Range(inner, ..) | Action::Loop(inner) => (self.assigned(inner), 2),
+                _ => (own.as_slice(), 1),
+            };
+            if self.meter.spend(1 + locals.len()).is_err() {
+                return FxHashMap::default();
+            }
+            locals.iter().for_each(|&local| *counts.entry(local).or_default() += times);
+        }
+        counts
     }
 
     /// At the end of an arm of a branch: folds the terms that only this arm has, so that a batch that skips it pays

@@ -449,6 +449,14 @@ impl Action {
         }
     }
 
+    /// Whether it would show that the iterations of the loop `label`, which it is in, run side by side.
+    pub(crate) fn needs_order_in(&self, label: Label) -> bool {
+        match self {
+            Self::Exit(target) => target.0 <= label.0,
+            _ => matches!(self, Self::Print(_) | Self::Call(..) | Self::Push(..) | Self::Pop(_)),
+        }
+    }
+
     /// Whether its value follows from its operands alone.
     pub fn is_arithmetic(&self) -> bool {
         use Action::*;

@@ -38,6 +38,16 @@ def triangle():
             cells[i, j] = rule(cells, i, j)
 
 
+@ti.kernel
+def with_a_loop_in_each_cell():
+    for i in range(1, ROWS - 1):
+        for j in range(1, COLUMNS - 1):
+            total = 0
+            for _ in range(30):
+                total += rule(cells, i, j)
+            cells[i, j] = total // 30
+
+
 model = {(i, j): 0 for i in range(ROWS) for j in range(COLUMNS)}
 
 
@@ -64,4 +74,7 @@ sweep(range(2, ROWS - 1), lambda i: range(1, COLUMNS - 1), stops=50)
 agrees()
 triangle()
 sweep(range(1, ROWS - 1), lambda i: range(1, i))
+agrees()
+with_a_loop_in_each_cell()
+sweep(range(1, ROWS - 1), lambda i: range(1, COLUMNS - 1))
 agrees()

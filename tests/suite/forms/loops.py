@@ -90,6 +90,24 @@ def sweeping_in_two_loops(n: int):
 
 
 @case
+def sweeping_with_a_loop_in_each_cell(n: int):
+    for i in range(1, N):
+        for j in range(1, N):
+            guess = a[i - 1, j]
+            for _ in range(40):
+                guess = (guess + a[i, j - 1] / guess) / 2
+            a[i, j] = guess
+
+
+@case
+def sweeping_again_in_three_loops(n: int):
+    for _ in range(20):
+        for i in range(1, N):
+            for j in range(1, N):
+                a[i, j] = (a[i - 1, j] + a[i, j - 1]) / 2
+
+
+@case
 def sweeping_again_and_again(n: int):
     for _ in range(20):
         for i, j in ti.ndrange((1, N), (1, N)):

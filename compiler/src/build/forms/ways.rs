@@ -11,10 +11,9 @@ use crate::build::sharing::{Demotion, Sharing};
 use crate::build::survey::Survey;
 use crate::dependence::{Company, Dependence, FreeAtomics, LaunchTest, Tie};
 use crate::meter::Result;
-use crate::staged::{Action, BinaryOp, Label, Local, Step};
+use crate::staged::{Action, BinaryOp, Label, Local};
+use crate::sweep::{SMALLEST_SKEWED, row_loop};
 
-/// In a sweep with fewer rows or columns, lanes mostly wait to start or have finished.
-const SMALLEST_SKEWED: f32 = 24.0;
 /// A shorter sum of floats keeps its order.
 pub(in crate::build) const FEWEST_REORDERED: i32 = 16;
 
@@ -73,11 +72,7 @@ impl Judge<'_> {
     pub fn whole(&self, head: usize, trips: f32) -> Result<Option<Way>> {
         let (Costs { program, facts, meter, .. }, (label, body)) = (self.costs, self.body(head));
         let (steps, summary) = (&program.steps[body], self.survey.of_label(label));
-        let needs_order = |action: &Action| match action {
-            Action::Exit(target) => target.0 <= label.0,
-            _ => matches!(action, Action::Print(_) | Action::Call(..) | Action::Push(..) | Action::Pop(_)),
-        };
-        if self.assigns_shared(label) || steps.iter().any(|step| needs_order(&step.action)) {
+        if self.assigns_shared(label) || steps.iter().any(|step| step.action.needs_order_in(label)) {
             return Ok(None);
         }
         let is_own = |local: &Local| (local.0 as usize) < program.locals.len();
@@ -140,31 +135,17 @@ impl Judge<'_> {
             })
     }
 
-    /// For a loop that has no lanes inside. All its accesses must be in one inner loop, which walks a row.
+    /// For a loop that has no lanes inside.
     pub fn skewed(&self, head: usize) -> Result<Option<Way>> {
-        let (Costs { program, facts, meter, .. }, (label, body)) = (self.costs, self.body(head));
-        let is_plain = |position: usize| {
-            let action = &program.steps[position].action;
-            action.cells().is_none() && action.label().is_none()
-        };
-        meter.spend(body.len())?;
-        let Some(inner) = body.clone().find(|&position| !is_plain(position)) else { return Ok(None) };
-        let Action::Range(row, ..) = program.steps[inner].action else { return Ok(None) };
+        let Costs { program, facts, meter, .. } = self.costs;
+        let Some(inner) = row_loop(program, facts, head, meter)? else { return Ok(None) };
+        let [(label, _), (row, _)] = [head, inner].map(|head| self.body(head));
         let is_long = |head: usize| {
             let action = &program.steps[head].action;
-            self.costs.is_loop(action) && (self.costs.repeats(action) >= SMALLEST_SKEWED || program.options.is_eager)
+            self.costs.is_loop(action)
+                && (self.costs.repeats(action) >= SMALLEST_SKEWED as f32 || program.options.is_eager)
         };
-        let needs_order = |step: &Step| match step.action {
-            Action::Exit(target) => target.0 <= row.0,
-            Action::Print(_) | Action::Call(..) | Action::Push(..) | Action::Pop(_) | Action::Sparse(..) => true,
-            _ => false,
-        };
-        // A chain of integers is so quick that scalar code wins.
-        let stores_floats = |step: &Step| matches!(&step.action, Action::Store(_, values) if program.types[values[0].0 as usize].is_float());
         let is_fit = [head, inner].into_iter().all(is_long)
-            && (facts.end_of(row) + 1..body.end).all(is_plain)
-            && (program.steps[body.clone()].iter().any(stores_floats) || program.options.is_eager)
-            && !program.steps[body].iter().any(needs_order)
             && self.survey.of_label(label).assigned.is_empty()
             && self.survey.of_label(row).accumulations.is_empty();
         let none = FreeAtomics::Only(&|_| false);

@@ -119,13 +119,25 @@ impl<S: Select + ?Sized> Lowering<'_, S> {
         if let Some(window) = self.window(site, progression, mask.is_some()) {
             return self.load_window(site, window, start, mask);
         }
-        let runs = self.runs(site.access).into_iter().flat_map(|(run, offset)| {
-            let start = displace(self.isa, start, offset);
-            if is_contiguous(run, progression) && self.isa.can_pack(run, mask.is_some()) {
-                self.isa.load_packed(run, start, mask)
+        self.load_each_run(site, start, |isa, run, start| {
+            if is_contiguous(run, progression) && isa.can_pack(run, mask.is_some()) {
+                isa.load_packed(run, start, mask)
             } else {
-                self.isa.load_lanes(run, &mut |_, lane| start.plus(lane * progression.step))
+                isa.load_lanes(run, &mut |_, lane| start.plus(lane * progression.step))
             }
+        })
+    }
+
+    /// `load` gets each run, and its address in the element at `element`.
+    pub(super) fn load_each_run(
+        &mut self,
+        site: Site<'_>,
+        element: Address,
+        mut load: impl FnMut(&mut S, Run, Address) -> Element,
+    ) -> Element {
+        let runs = self.runs(site.access).into_iter().flat_map(|(run, offset)| {
+            let start = displace(self.isa, element, offset);
+            load(self.isa, run, start)
         });
         runs.collect()
     }
@@ -142,17 +154,30 @@ impl<S: Select + ?Sized> Lowering<'_, S> {
         if let Some(window) = self.window(site, progression, mask.is_some()) {
             return self.store_window(site, window, start, values, mask);
         }
+        self.store_each_run(site, start, values, |this, run, start, bits| {
+            if let Some(mask) = mask.filter(|_| run.cell.size() == 4 && this.masks_tail(site, progression)) {
+                this.store_tail(site, run, start, bits[0], mask);
+            } else if is_contiguous(run, progression) && this.isa.can_pack(run, mask.is_some()) {
+                this.isa.store_packed(run, start, bits, mask);
+            } else {
+                this.isa.store_lanes(run, &mut |_, lane| start.plus(lane * progression.step), bits);
+            }
+        });
+    }
+
+    /// As [`Self::load_each_run`]. `store` also gets the bits of the run's share of the `values`.
+    pub(super) fn store_each_run(
+        &mut self,
+        site: Site<'_>,
+        element: Address,
+        values: &[Parts],
+        mut store: impl FnMut(&mut Self, Run, Address, &[Parts]),
+    ) {
         let mut values = values.iter();
         for (run, offset) in self.runs(site.access) {
             let bits = values.by_ref().take(run.count).map(|&value| self.encode_vector(site.access.cell, value));
-            let (bits, start): (Element, _) = (bits.collect(), displace(self.isa, start, offset));
-            if let Some(mask) = mask.filter(|_| run.cell.size() == 4 && self.masks_tail(site, progression)) {
-                self.store_tail(site, run, start, bits[0], mask);
-            } else if is_contiguous(run, progression) && self.isa.can_pack(run, mask.is_some()) {
-                self.isa.store_packed(run, start, &bits, mask);
-            } else {
-                self.isa.store_lanes(run, &mut |_, lane| start.plus(lane * progression.step), &bits);
-            }
+            let (bits, start): (Element, _) = (bits.collect(), displace(self.isa, element, offset));
+            store(self, run, start, &bits);
         }
     }
 

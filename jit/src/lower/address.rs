@@ -295,12 +295,17 @@ impl<'a, S: Select + ?Sized> Lowering<'a, S> {
         for axis in self.axes(site).into_iter().filter(|axis| !axis.is_uniform) {
             let (span, first) = (self.span(axis).expect("it is linear"), self.scalar_in(axis.index, site.group));
             let last = self.op_with(Op::AddI32, first, span as u32);
-            let starts = self.op_with(Op::SubI32, axis.limit, span.unsigned_abs() as u32);
-            let starts = self.op_with(Op::MaxI32, starts, 0u32);
+            let starts = self.starts_that_fit(axis, span.unsigned_abs() as u32);
             strays.push(!Test::compare(Op::LtU32, if span < 0 { last } else { first }, starts));
             address = advance(self.isa, address, if diagonal.is_falling { last } else { first }, axis.stride);
         }
         (address, strays)
+    }
+
+    /// The count of the indices from which an axis still has the one that is `span` further.
+    fn starts_that_fit(&mut self, axis: Axis, span: u32) -> VReg {
+        let starts = self.op_with(Op::SubI32, axis.limit, span);
+        self.op_with(Op::MaxI32, starts, 0u32)
     }
 
     /// Tests that hold if a uniform index is out of range.
@@ -367,8 +372,7 @@ impl<'a, S: Select + ?Sized> Lowering<'a, S> {
             let row = self.uniform_address(site, false);
             return (advance(self.isa, row, first, axis.stride), !Test::compare(Op::LtU64, last, limit));
         }
-        let starts = self.op_with(Op::SubI32, axis.limit, rise * (self.isa.lanes() as u32 - 1));
-        let starts = self.op_with(Op::MaxI32, starts, 0u32);
+        let starts = self.starts_that_fit(axis, rise * (self.isa.lanes() as u32 - 1));
         let limit = self.if_uniforms_fit(site, starts);
         let row = self.uniform_address(site, false);
         (advance(self.isa, row, first, axis.stride), !Test::compare(Op::LtU32, first, limit))

@@ -5,7 +5,7 @@ use fajin_vm::bytecode::Reg;
 use smallvec::SmallVec;
 
 use super::Lowering;
-use super::address::{Diagonal, Site, displace};
+use super::address::{Diagonal, Site};
 use crate::target::{Address, Element, Select, Test};
 
 impl Diagonal {
@@ -22,11 +22,9 @@ impl<S: Select + ?Sized> Lowering<'_, S> {
             &strays,
             |this| this.gather(site),
             |this| {
-                let runs = this.runs(site.access).into_iter().flat_map(|(run, offset)| {
-                    let lowest = displace(this.isa, lowest, offset);
-                    this.isa.load_lanes(run, &mut |_, lane| diagonal.lane(lowest, lane, lanes))
-                });
-                runs.collect()
+                this.load_each_run(site, lowest, |isa, run, lowest| {
+                    isa.load_lanes(run, &mut |_, lane| diagonal.lane(lowest, lane, lanes))
+                })
             },
         )
     }
@@ -39,15 +37,10 @@ impl<S: Select + ?Sized> Lowering<'_, S> {
             &tests,
             |this| this.write_lanes(site, regs, false, None),
             |this| {
-                let mut regs = regs.iter();
-                for (run, offset) in this.runs(site.access) {
-                    let encoded = regs.by_ref().take(run.count).map(|&reg| {
-                        let value = this.vector(reg, site.group);
-                        this.encode_vector(site.access.cell, value)
-                    });
-                    let (bits, lowest): (Element, _) = (encoded.collect(), displace(this.isa, lowest, offset));
-                    this.isa.store_lanes(run, &mut |_, lane| diagonal.lane(lowest, lane, lanes), &bits);
-                }
+                let values: Element = regs.iter().map(|&reg| this.vector(reg, site.group)).collect();
+                this.store_each_run(site, lowest, &values, |this, run, lowest, bits| {
+                    this.isa.store_lanes(run, &mut |_, lane| diagonal.lane(lowest, lane, lanes), bits)
+                });
                 Element::new()
             },
         )

@@ -14,11 +14,11 @@ impl<'a> ActiveCells<'a> {
     }
 
     /// Visits each active block with the digits that lead to it, and the count of its cells. A list ends at its length.
-    pub fn each_block(&self, visit: &mut dyn FnMut(&[u32], isize, usize)) {
+    pub fn each_block<E>(&self, mut visit: impl FnMut(&[u32], isize, usize) -> Result<(), E>) -> Result<(), E> {
         let (leaf, (block, outer)) = (self.leaf, self.leaf.last_block());
         let last_link = leaf.gates.iter().rposition(|gate| matches!(gate.kind, GateKind::Link { .. }));
         let (list, whole) = (last_link.and_then(|link| leaf.length_of_chunks(link)), cells_from(leaf, outer));
-        self.arena.each_active_block(block, &mut |digits, address| {
+        self.arena.try_each_active_block(block, &mut |digits, address| {
             let count = list.map_or(whole, |length| {
                 let chunk = leaf.digits[outer].extent as usize;
                 let before = digits[outer - 1] as usize * chunk;
@@ -26,7 +26,7 @@ impl<'a> ActiveCells<'a> {
                     * (whole / chunk)
             });
             visit(digits, address.addr().wrapping_sub(self.arena.base().addr()) as isize, count)
-        });
+        })
     }
 
     /// The offset and the axes of a block's innermost flags, with each repeated for all the scalars under it.

@@ -218,7 +218,7 @@ impl Editor<'_> {
                 let (above, own) = (arena.layout.nodes[parent.index()].path.last_block().0, node.path.last_block().0);
                 let (_, count) = arena.layout.owners[own as usize].links;
                 // SAFETY: the blocks of the parent's cells have the node's gates.
-                arena.each_active_block(above, &mut |_, block| unsafe { self.close_gates(id, block, 0..count) });
+                arena.each_active_block(above, |_, block| unsafe { self.close_gates(id, block, 0..count) });
             }
             (NodeKind::Bitmasked, _) => arena.each_active(&node.path, |position| self.close(id, position)),
             _ => node.children.iter().for_each(|&child| self.deactivate_all(child)),

@@ -156,14 +156,9 @@ impl ScalarField {
     /// Copies and activates the active cells of a field that is laid out alike.
     pub fn copy_active_from(&self, source: &Self) -> Result<(), StorageError> {
         assert!(self.is_laid_out_like(source) && source.has_values());
-        let (from, mut outcome) = (source.tree.pin().ok_or(StorageError::Destroyed)?, Ok(()));
+        let from = source.tree.pin().ok_or(StorageError::Destroyed)?;
         self.with_values(|to| {
-            from.each_active(&source.leaf, |position| {
-                if let Err(error) = self.write(to, position, source.read(&from, position), &[]) {
-                    outcome = Err(error);
-                }
-            });
-            outcome
+            from.try_each_active(&source.leaf, |position| self.write(to, position, source.read(&from, position), &[]))
         })
     }
 

@@ -1,6 +1,7 @@
 //! Visits what is active in a tree, in the order of its digits. A walk takes no lock and allocates nothing, and the
 //! visitor may deactivate what it is given.
 
+use std::convert::Infallible;
 use std::sync::atomic::Ordering;
 
 use super::arena::Place;
@@ -8,8 +9,8 @@ use super::memory::try_reserve;
 use super::path::Position;
 use super::{Arena, GateKind, Leaf, StorageError};
 
-/// It is given the digits that lead to a block, and its address.
-type VisitBlock<'a> = &'a mut dyn FnMut(&[u32], *mut u8);
+/// It is given the digits that lead to a block, and its address. An error ends the walk.
+type VisitBlock<'a, E> = &'a mut dyn FnMut(&[u32], *mut u8) -> Result<(), E>;
 
 impl Arena {
     /// Appends the digits that lead to each active block of a type, and gives the count of blocks.
@@ -18,21 +19,35 @@ impl Arena {
         let (length, mut count) = (digits.len() + blocks.pools[block as usize].active_count() * width, 0);
         try_reserve(digits, length, length / 4)
             .ok_or(StorageError::OutOfMemory(size_of::<u32>() as u128 * length as u128))?;
-        self.each_active_block(block, &mut |position, _| {
+        self.each_active_block(block, |position, _| {
             digits.extend(position.iter().copied());
             count += 1;
         });
         Ok(count)
     }
 
-    pub(super) fn each_active_block(&self, block: u32, visit: VisitBlock<'_>) {
+    pub(super) fn each_active_block(&self, block: u32, mut visit: impl FnMut(&[u32], *mut u8)) {
+        let Ok(()) = self.try_each_active_block::<Infallible>(block, &mut |digits, address| {
+            visit(digits, address);
+            Ok(())
+        });
+    }
+
+    pub(super) fn try_each_active_block<E>(&self, block: u32, visit: VisitBlock<'_, E>) -> Result<(), E> {
         let path = &*self.layout.nodes[self.layout.owners[block as usize].node.index()].path;
         let mut position = Position::from_elem(0, path.digits.len());
-        self.each_block_below(path, 0, Place { block: self.base(), digits: 0 }, &mut position, visit);
+        self.each_block_below(path, 0, Place { block: self.base(), digits: 0 }, &mut position, visit)
     }
 
     /// `place` is the active block that the gates before `first` lead to.
-    fn each_block_below(&self, path: &Leaf, first: usize, place: Place, position: &mut [u32], visit: VisitBlock<'_>) {
+    fn each_block_below<E>(
+        &self,
+        path: &Leaf,
+        first: usize,
+        place: Place,
+        position: &mut [u32],
+        visit: VisitBlock<'_, E>,
+    ) -> Result<(), E> {
         let Some(gate) = path.gates.get(first) else { return visit(position, place.block) };
         let GateKind::Link { block } = gate.kind else {
             return self.each_block_below(path, first + 1, place, position, visit);
@@ -50,26 +65,39 @@ impl Arena {
             advance(path, &mut position[..digits.end], number - std::mem::replace(&mut previous, number));
             if let link @ 1.. = links[number].load(Ordering::Acquire) {
                 let place = Place { block: self.follow(link), digits: gate.digits };
-                self.each_block_below(path, first + 1, place, position, visit);
+                self.each_block_below(path, first + 1, place, position, visit)?;
             }
         }
+        Ok(())
     }
 
     /// Visits the position of every active cell of a path.
     pub(super) fn each_active(&self, path: &Leaf, mut visit: impl FnMut(&[u32])) {
+        let Ok(()) = self.try_each_active::<Infallible>(path, |position| {
+            visit(position);
+            Ok(())
+        });
+    }
+
+    pub(super) fn try_each_active<E>(
+        &self,
+        path: &Leaf,
+        mut visit: impl FnMut(&[u32]) -> Result<(), E>,
+    ) -> Result<(), E> {
         let (block, width) = path.last_block();
         let cells: usize = path.digits[width..].iter().map(|digit| digit.extent as usize).product();
         let mut position = Position::from_elem(0, path.digits.len());
-        self.each_active_block(block, &mut |digits, _| {
+        self.try_each_active_block(block, &mut |digits, _| {
             position.fill(0);
             position[..width].copy_from_slice(digits);
             for cell in 0..cells {
                 advance(path, &mut position, cell.min(1));
                 if self.is_open(path, &position) {
-                    visit(&position);
+                    visit(&position)?;
                 }
             }
-        });
+            Ok(())
+        })
     }
 }
 

@@ -100,21 +100,19 @@ impl Runtime {
                 }
             }
         };
-        let (mut pieces, mut cells, mut outcome) = (Vec::new(), 0, Ok(()));
-        active.each_block(&mut |digits, block, count| {
+        let (mut pieces, mut cells) = (Vec::new(), 0);
+        active.each_block(|digits, block, count| {
             let corner = outer.iter().zip(digits).map(|(digit, &at)| i64::from(at) * in_array(digit)).sum::<i64>();
             for stretch in stretches(count, PART.div_ceil(components)) {
-                if outcome.is_err() {
-                    return;
-                }
                 cells += stretch.len() * components;
                 pieces.push(Piece { shifts: [block, corner as isize], stretch });
                 if cells >= BATCH_CELLS || pieces.len() == BATCH_BLOCKS {
-                    outcome = self.copy_pieces(&mut pieces, std::mem::take(&mut cells), &copy_piece);
+                    self.copy_pieces(&mut pieces, std::mem::take(&mut cells), &copy_piece)?;
                 }
             }
-        });
-        outcome.and_then(|()| self.copy_pieces(&mut pieces, cells, &copy_piece))
+            Outcome::Ok(())
+        })?;
+        self.copy_pieces(&mut pieces, cells, &copy_piece)
     }
 
     fn copy_pieces(&mut self, pieces: &mut Vec<Piece>, cells: usize, copy: &(dyn Fn(&Piece) + Sync)) -> Outcome {

@@ -49,31 +49,29 @@ impl ScalarField {
         self.tree().with_arena(|arena| {
             let mut sum = Wrapping(0);
             for (depth, level) in (1..).zip(self.levels().iter().rev().skip(1)) {
-                arena.each_active(level, |digits| sum += term(term(key_of(digits), depth), 0));
+                arena.try_each_active(level, |digits| {
+                    sum += term(term(key_of(digits), depth), 0);
+                    pace.pass(1)
+                })?;
             }
             let (cells, inner) = (ActiveCells::of(arena, leaf), &leaf.digits[leaf.last_block().1..]);
             let (flags, summer) = (cells.flags(1), Summer::of(self));
-            let mut outcome = Ok(());
-            cells.each_block(&mut |digits, block, count| {
-                if outcome.is_err() {
-                    return;
-                }
+            cells.each_block(|digits, block, count| {
                 let block = arena.at(block);
-                outcome =
-                    each_row(inner, &FACTORS, block.wrapping_add(leaf.offset as usize), key_of(digits), &mut |row| {
-                        let row = Row { count: row.count.min(count.saturating_sub(row.number)), ..*row };
-                        let flags = flags.map(|(offset, [_, (cells_each, _)])| {
-                            (
-                                block.wrapping_add(offset as usize + row.number / cells_each).cast_const(),
-                                usize::from(cells_each == 1),
-                            )
-                        });
-                        // SAFETY: the row and its flags are in an active block of the arena, which is held.
-                        sum += unsafe { summer.sum(&row, flags.unwrap_or((&1, 0))) };
-                        pace.pass(row.count)
+                each_row(inner, &FACTORS, block.wrapping_add(leaf.offset as usize), key_of(digits), &mut |row| {
+                    let row = Row { count: row.count.min(count.saturating_sub(row.number)), ..*row };
+                    let flags = flags.map(|(offset, [_, (cells_each, _)])| {
+                        (
+                            block.wrapping_add(offset as usize + row.number / cells_each).cast_const(),
+                            usize::from(cells_each == 1),
+                        )
                     });
-            });
-            outcome.map(|()| sum.0)
+                    // SAFETY: the row and its flags are in an active block of the arena, which is held.
+                    sum += unsafe { summer.sum(&row, flags.unwrap_or((&1, 0))) };
+                    pace.pass(row.count)
+                })
+            })?;
+            Ok(sum.0)
         })
     }
 }

@@ -69,18 +69,15 @@ impl ScalarField {
         let (leaf, ty, paths) = (&**self.leaf(), self.ty(), self.levels());
         let arena = self.tree().pin().ok_or(StorageError::Destroyed)?;
         let each_box = |path, visit: &mut dyn FnMut(&[u32]) -> Result<(), StorageError>| {
-            let mut outcome = Ok(());
-            arena.each_active(path, |digits| {
-                if outcome.is_ok() {
-                    outcome = pace.pass(1).and_then(|()| visit(digits));
-                }
-            });
-            outcome
+            arena.try_each_active(path, |digits| pace.pass(1).and_then(|()| visit(digits)))
         };
         let mut levels = Vec::new();
         for &path in &paths {
             let mut count = 0;
-            arena.each_active(path, |_| count += 1);
+            each_box(path, &mut |_| {
+                count += 1;
+                Ok(())
+            })?;
             let mut origins = with_room(count * leaf.origin.len(), pace)?;
             each_box(path, &mut |digits| {
                 let first = |(axis, first): (_, &i32)| first.wrapping_add_unsigned(leaf.index_along(axis, digits));

@@ -235,6 +235,20 @@ def show(): return str([call() for call in made])
 }
 
 #[test]
+fn lazy_grad_reaches_a_field_that_was_made_while_an_earlier_version_ran() {
+    let body = "
+made = []
+def play():
+    made.append(ti.Vector.field(2, ti.f32, 3))
+def show():
+    ti.root.lazy_grad()
+    made[0].grad[1] = [4, 5]
+    return str(made[0].grad.to_numpy().sum())
+";
+    assert_eq!(shown_after(body, &[("[4, 5]", "[4, 6]")]), "10.0");
+}
+
+#[test]
 fn no_part_of_a_file_wipes_anything() {
     let (mut engine, text) = (loaded(WORLD), source(WORLD));
     call(&mut engine, "play");

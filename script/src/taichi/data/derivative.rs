@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use fajin_compiler::Mode;
-use fajin_vm::storage::{NodeId, NodeKind};
+use fajin_vm::storage::{NodeId, NodeKind, Tree};
 
 use super::node::{Node, Role, Root};
 use super::{Component, Field, Ndarray};
@@ -105,6 +105,16 @@ impl ShapedFields {
     pub fn add(&mut self, layout: DenseLayout, components: &[Arc<Component>]) {
         let field = (layout, components.iter().map(Arc::downgrade).collect());
         push_sweeping(&mut self.fields, field, |(_, components)| components.iter().any(|it| it.strong_count() > 0));
+    }
+
+    /// Gives those that lie in some trees to a new version of the program.
+    pub fn hand_over(&mut self, heir: &mut Self, is_given: &dyn Fn(*const Tree) -> bool) {
+        let goes = |component: Arc<Component>| {
+            let tree = component.node.get().and_then(|node| node.layout.allocated().ok());
+            tree.is_some_and(|tree| is_given(Arc::as_ptr(tree)))
+        };
+        let given = self.fields.extract_if(.., |(_, components)| components.iter().filter_map(Weak::upgrade).any(goes));
+        heir.fields.extend(given);
     }
 }
 

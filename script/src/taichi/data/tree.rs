@@ -201,6 +201,7 @@ impl Trees {
     /// Gives some trees to a new version of the program, so that they outlive this one.
     pub(super) fn hand_over(&mut self, heir: &mut Self, is_given: &dyn Fn(*const Tree) -> bool) {
         heir.registered.extend(self.registered.extract_if(.., |entry| is_given(entry.tree.as_ptr())));
+        self.shaped.hand_over(&mut heir.shaped, is_given);
     }
 
     /// Whether the program has called `ti.init` or `ti.reset`.

@@ -1,6 +1,7 @@
 //! Vectors whose size a program decides. Each is refused before it passes the cap, or what the system has.
 
 use fajin_script::{Error, Interp, Result, error};
+use fajin_vm::storage::prefer_huge_pages;
 
 /// Makes room for so many more items, as `Vec::reserve` does.
 pub fn reserve<T>(interp: &Interp, items: &mut Vec<T>, more: usize) -> Result<()> {
@@ -22,6 +23,7 @@ pub fn with_room<T>(interp: &Interp, length: usize) -> Result<Vec<T>> {
 pub fn filled<T: Clone>(interp: &Interp, length: usize, item: T) -> Result<Vec<T>> {
     const BETWEEN_POLLS: usize = 1 << 20;
     let mut items = with_room(interp, length)?;
+    prefer_huge_pages(items.spare_capacity_mut());
     while items.len() < length {
         items.resize(length.min(items.len() + BETWEEN_POLLS), item.clone());
         interp.poll_stop()?;

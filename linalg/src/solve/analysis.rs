@@ -17,6 +17,7 @@ use fajin_script::{Interp, Result};
 
 use super::NONE;
 use super::ordering::{Ordering, Permutation, as_columns, too_much_fill, with_scratch};
+use super::schedule::Schedule;
 use crate::matrix::{LIMIT, Matrix, Pattern, Precision};
 use crate::memory::{filled, with_room};
 
@@ -35,6 +36,7 @@ pub struct Analysis {
     pub is_symmetric: bool,
     /// The most rows of a panel.
     pub tallest: usize,
+    pub schedule: Schedule,
 }
 
 #[derive(Clone, Copy)]
@@ -93,7 +95,9 @@ impl Analysis {
         });
         let heights = (0..supernodes.n_supernodes()).map(|number| panel(&supernodes, number).height());
         let tallest = heights.max().unwrap_or(0);
-        Ok(Self { pattern: pattern.clone(), order, supernodes, owners, places, is_symmetric, tallest })
+        let (pattern, schedule) = (pattern.clone(), Schedule::default());
+        let unscheduled = Self { pattern, order, supernodes, owners, places, is_symmetric, tallest, schedule };
+        Ok(Self { schedule: Schedule::of(interp, &unscheduled)?, ..unscheduled })
     }
 
     /// In one factor.
@@ -108,6 +112,11 @@ impl Analysis {
     #[inline(always)]
     pub fn panel(&self, number: usize) -> Panel<'_> {
         panel(&self.supernodes, number)
+    }
+
+    pub fn columns_of(&self, panels: &Range<usize>) -> Range<usize> {
+        let start = |number: usize| self.supernodes.supernode_end()[..number].last().map_or(0, |&end| end as usize);
+        start(panels.start)..start(panels.end)
     }
 
     pub fn panels(&self) -> impl Iterator<Item = Panel<'_>> {

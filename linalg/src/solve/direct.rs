@@ -92,7 +92,7 @@ impl Solver {
         Ok(())
     }
 
-    pub fn factorise(&mut self, interp: &Interp, system: System) -> Result<Result<Factored, Failure>> {
+    pub fn factorise(&mut self, interp: &mut Interp, system: System) -> Result<Result<Factored, Failure>> {
         self.analyse(interp, &system)?;
         let matrix = system.matrix;
         if !is_finite(&matrix.values) {
@@ -107,7 +107,7 @@ impl Solver {
     }
 
     /// None if those do not serve.
-    fn with_diagonal_pivots(&self, interp: &Interp, matrix: &Matrix) -> Result<Option<Panels>> {
+    fn with_diagonal_pivots(&self, interp: &mut Interp, matrix: &Matrix) -> Result<Option<Panels>> {
         let Some(analysis) = &self.analysis else { return Ok(None) };
         let (null, is_llt) = (null_share(matrix), self.method == Method::Llt);
         // For LLT a negative pivot would end the matter, so it gets the benefit of more doubt.
@@ -129,11 +129,12 @@ fn null_share(matrix: &Matrix) -> f64 {
 }
 
 /// Tries the factors on a system that has a solution, and measures each row's residual against that row's terms.
-fn solves_a_sample(interp: &Interp, matrix: &Matrix, panels: &Panels, allowed: f64) -> Result<bool> {
+fn solves_a_sample(interp: &mut Interp, matrix: &Matrix, panels: &Panels, allowed: f64) -> Result<bool> {
     const IRRATIONAL: f64 = std::f64::consts::SQRT_2;
     let sample = collected(interp, (0..matrix.shape()[0]).map(|row| 1.0 + (row as f64 * IRRATIONAL).fract()))?;
     let right = collected(interp, matrix.times(&sample))?;
-    let residual = matrix.residual(interp, &panels.solve(interp, &right)?, &right)?;
+    let solution = panels.solve(interp, &right)?;
+    let residual = matrix.residual(interp, &solution, &right)?;
     let terms = |row| matrix.row(row).map(|(column, value)| value.abs() * sample[column]).sum::<f64>();
     Ok(residual.iter().enumerate().all(|(row, error)| error.abs() <= allowed * terms(row)))
 }
@@ -144,23 +145,23 @@ impl Factored {
         matches!(&self.factors, Factors::Panels(panels) if panels.pivots.contains(&0.0))
     }
 
-    pub fn solve(&self, interp: &Interp, right: &[f64]) -> Result<Result<Vec<f64>, Failure>> {
+    pub fn solve(&self, interp: &mut Interp, right: &[f64]) -> Result<Result<Vec<f64>, Failure>> {
         if !is_finite(right) {
             return Ok(Err(Failure::VectorNotFinite));
         }
         let scale = norm(right).max(f64::MIN_POSITIVE);
-        let measured = |solution: Vec<f64>| {
+        let measured = |solution: Vec<f64>, interp: &Interp| {
             let residual = self.matrix.residual(interp, &solution, right);
             residual.map(|residual| (norm(&residual) / scale, residual, solution))
         };
-        let (mut error, mut residual, mut solution) = measured(self.substitute(interp, right)?)?;
+        let (mut error, mut residual, mut solution) = measured(self.substitute(interp, right)?, interp)?;
         for _ in 0..REFINEMENTS {
             if error <= GOOD_RESIDUAL.max(self.matrix.precision.epsilon()) {
                 break;
             }
             let mut refined = self.substitute(interp, &residual)?;
             add_scaled(&mut refined, 1.0, &solution);
-            match measured(refined)? {
+            match measured(refined, interp)? {
                 better if better.0 < error / 2.0 => (error, residual, solution) = better,
                 _ => break,
             }
@@ -172,7 +173,7 @@ impl Factored {
         })
     }
 
-    fn substitute(&self, interp: &Interp, right: &[f64]) -> Result<Vec<f64>> {
+    fn substitute(&self, interp: &mut Interp, right: &[f64]) -> Result<Vec<f64>> {
         match &self.factors {
             Factors::Panels(panels) => panels.solve(interp, right),
             Factors::Pivoted(pivoted) => pivoted.solve(interp, right),

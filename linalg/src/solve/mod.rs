@@ -9,6 +9,7 @@ pub mod iterative;
 mod ordering;
 mod panels;
 mod pivoting;
+mod schedule;
 mod substitution;
 mod update;
 mod vector;

@@ -4,33 +4,79 @@
 //! therefore share one loop, and a panel that has no more works on the solution where it lies.
 
 use fajin_script::{Interp, Result};
+use fajin_vm::Stop;
+use parking_lot::Mutex;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::analysis::Panel;
 use super::panels::Panels;
+use super::schedule::{Branch, Part, Schedule};
 use crate::memory::{collected, filled};
 
 const GROUP: usize = 4;
 /// A sum has so many partials, so that it can be vectorised and still has one order.
 const PARTIALS: usize = 4;
 
+#[derive(Clone, Copy)]
+enum Pass {
+    Forward,
+    Back,
+}
+
 impl Panels {
-    pub fn solve(&self, interp: &Interp, right: &[f64]) -> Result<Vec<f64>> {
-        let order = &self.analysis.order;
-        let mut x = collected(interp, order.unknowns.iter().map(|&unknown| right[unknown as usize]))?;
-        let mut buffer = filled(interp, self.analysis.tallest, 0.0)?;
-        Arch::new().dispatch(Job { interp, panels: self, x: &mut x, buffer: &mut buffer })?;
-        collected(interp, order.steps.iter().map(|&step| x[step as usize]))
+    pub fn solve(&self, interp: &mut Interp, right: &[f64]) -> Result<Vec<f64>> {
+        let Schedule { length, places, trunk, branches } = &self.analysis.schedule;
+        let x = &mut filled(interp, *length, 0.0)?;
+        places.iter().zip(right).for_each(|(&place, &value)| x[place as usize] = value);
+        self.pass_branches(interp, Pass::Forward, x)?;
+        stand_ins(branches).for_each(|(own, in_trunk)| x[in_trunk] += x[own]);
+        self.pass(trunk.iter(), Pass::Forward, x, interp.stop_flag());
+        self.pass(trunk.iter().rev(), Pass::Back, x, interp.stop_flag());
+        stand_ins(branches).for_each(|(own, in_trunk)| x[own] = x[in_trunk]);
+        self.pass_branches(interp, Pass::Back, x)?;
+        collected(interp, places.iter().map(|&place| x[place as usize]))
     }
+
+    /// It also reports a stop that came earlier.
+    fn pass_branches(&self, interp: &mut Interp, pass: Pass, mut x: &mut [f64]) -> Result<()> {
+        let branches = self.analysis.schedule.branches.iter().rev().map(|Branch { part, stretch, .. }| {
+            let rest = x.split_off_mut(stretch.start..).expect("the stretches are in order");
+            (part, Mutex::new(&mut rest[..stretch.len()]))
+        });
+        let (branches, stop) = (Vec::from_iter(branches), interp.stop_flag().sibling());
+        let work = |number: usize| {
+            let (part, x) = &branches[number];
+            self.pass([*part].into_iter(), pass, &mut x.lock(), &stop)
+        };
+        if !branches.is_empty() {
+            interp.runtime.share_evenly(branches.len(), &work);
+        }
+        interp.poll_stop()
+    }
+
+    /// A stop leaves it unfinished.
+    fn pass<'a>(&self, parts: impl Iterator<Item = &'a Part>, pass: Pass, x: &mut [f64], stop: &Stop) {
+        let buffer = &mut vec![0.0; self.analysis.tallest];
+        parts.for_each(|part| Arch::new().dispatch(Job { panels: self, part, pass, x, buffer, stop }));
+    }
+}
+
+/// The place of each, and that of the unknown which it stands for.
+fn stand_ins(branches: &[Branch]) -> impl Iterator<Item = (usize, usize)> {
+    branches.iter().flat_map(|Branch { part, stretch, outer_places }| {
+        (stretch.start + part.places.end..).zip(outer_places.iter().map(|&place| place as usize))
+    })
 }
 
 /// pulp compiles it once for each instruction set.
 struct Job<'a> {
-    interp: &'a Interp,
     panels: &'a Panels,
+    part: &'a Part,
+    pass: Pass,
     x: &'a mut [f64],
     /// The components for the rows of one wide panel.
     buffer: &'a mut [f64],
+    stop: &'a Stop,
 }
 
 /// Binds `$group` to the columns of a panel from `$first` on, as many as a [`Group`] takes.
@@ -49,42 +95,58 @@ macro_rules! with_group {
 }
 
 impl WithSimd for Job<'_> {
-    type Output = Result<()>;
+    type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) -> Result<()> {
-        let Self { interp, panels, x, buffer } = self;
-        let [lower, upper] = panels.factors();
-        for number in 0..panels.analysis.panel_count() {
-            interp.poll_stop()?;
-            let panel = &panels.analysis.panel(number);
-            if panel.width <= GROUP {
-                with_group!(lower, panel, 0, |group| group.forward_in_place(panel, x));
-                continue;
+    fn with_simd<S: Simd>(self, _: S) {
+        let Self { panels, part, pass, x, buffer, stop } = self;
+        let ([lower, upper], goes_on) = (panels.factors(), |_: &usize| stop.reason().is_none());
+        let (mut places, mut rows) = (part.places.clone(), &part.below[..]);
+        match pass {
+            Pass::Forward => {
+                for number in part.panels.clone().take_while(goes_on) {
+                    let panel = panels.analysis.panel(number);
+                    let below = rows.split_off(..panel.below.len()).expect("each panel has its rows");
+                    forward(lower, &Panel { first_column: places.start, below, ..panel }, x, buffer);
+                    places.start += panel.width;
+                }
             }
-            let own = gather(panel, x, buffer);
-            for first in (0..panel.width).step_by(GROUP) {
-                with_group!(lower, panel, first, |group| group.forward(&mut own[first..]));
+            Pass::Back => {
+                for number in part.panels.clone().rev().take_while(goes_on) {
+                    let panel = panels.analysis.panel(number);
+                    let below = rows.split_off(rows.len() - panel.below.len()..).expect("each panel has its rows");
+                    places.end -= panel.width;
+                    let pivots = &panels.pivots[panel.columns()];
+                    back(upper, pivots, &Panel { first_column: places.end, below, ..panel }, x, buffer);
+                }
             }
-            x[panel.columns()].copy_from_slice(&own[..panel.width]);
-            panel.below.iter().zip(&own[panel.width..]).for_each(|(&row, &value)| x[row as usize] = value);
         }
-        for number in (0..panels.analysis.panel_count()).rev() {
-            interp.poll_stop()?;
-            let panel = &panels.analysis.panel(number);
-            let pivots = &panels.pivots[panel.columns()];
-            if panel.width <= GROUP {
-                with_group!(upper, panel, 0, |group| group.back_in_place(panel, pivots, x));
-                continue;
-            }
-            let own = gather(panel, x, buffer);
-            for first in (0..panel.width).step_by(GROUP).rev() {
-                with_group!(upper, panel, first, |group| group.back(&pivots[first..], &mut own[first..]));
-            }
-            x[panel.columns()].copy_from_slice(&own[..panel.width]);
-        }
-        Ok(())
     }
+}
+
+#[inline(always)]
+fn forward(lower: &[f64], panel: &Panel, x: &mut [f64], buffer: &mut [f64]) {
+    if panel.width <= GROUP {
+        return with_group!(lower, panel, 0, |group| group.forward_in_place(panel, x));
+    }
+    let own = gather(panel, x, buffer);
+    for first in (0..panel.width).step_by(GROUP) {
+        with_group!(lower, panel, first, |group| group.forward(&mut own[first..]));
+    }
+    x[panel.columns()].copy_from_slice(&own[..panel.width]);
+    panel.below.iter().zip(&own[panel.width..]).for_each(|(&row, &value)| x[row as usize] = value);
+}
+
+#[inline(always)]
+fn back(upper: &[f64], pivots: &[f64], panel: &Panel, x: &mut [f64], buffer: &mut [f64]) {
+    if panel.width <= GROUP {
+        return with_group!(upper, panel, 0, |group| group.back_in_place(panel, pivots, x));
+    }
+    let own = gather(panel, x, buffer);
+    for first in (0..panel.width).step_by(GROUP).rev() {
+        with_group!(upper, panel, first, |group| group.back(&pivots[first..], &mut own[first..]));
+    }
+    x[panel.columns()].copy_from_slice(&own[..panel.width]);
 }
 
 #[inline(always)]

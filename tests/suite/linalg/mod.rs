@@ -99,3 +99,12 @@ print(solver.info(), matrix.to_dense().tolist(), solver.solve(np.ones(11)).tolis
         assert_eq!(printed(options), expected);
     }
 }
+
+#[test]
+fn a_solve_that_threads_share_is_right_and_has_the_same_bits() {
+    let printed = |threads| {
+        let run = run(options(Tier::Interpreter, threads), include_str!("grids.py"));
+        run.result.map(|()| run.output).unwrap()
+    };
+    assert_eq!(printed(3), printed(1));
+}

@@ -1,6 +1,7 @@
 //! Zeroed memory for the root of a tree, or for a tape.
 
 use std::alloc::{self, Layout};
+use std::mem::MaybeUninit;
 
 use memmap2::{MmapOptions, MmapRaw};
 
@@ -17,6 +18,21 @@ const HEADROOM: usize = 16 << 20;
 pub(super) fn leaves_headroom(bytes: usize) -> bool {
     MmapOptions::new().len(bytes.saturating_add(HEADROOM)).map_anon().is_ok()
 }
+
+/// Advises the system, for heap memory that is about to be filled. Huge pages speed its first touch and each long pass.
+#[cfg(target_os = "linux")]
+pub fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let length = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the pages lie within `memory`, and this advice leaves their contents as they are.
+        unsafe { libc::madvise(memory.as_mut_ptr().byte_add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn prefer_huge_pages<T>(_: &mut [MaybeUninit<T>]) {}
 
 /// Makes room for `length` items in all, unless that would leave the system no headroom. If it grows, it takes `spare` more.
 pub(super) fn try_reserve<T>(items: &mut Vec<T>, length: usize, spare: usize) -> Option<()> {

@@ -47,6 +47,7 @@ pub use field::ScalarField;
 pub use foreign::{Exporter, Pin};
 pub use layout::{BlockType, Links};
 pub(crate) use memory::Memory;
+pub use memory::prefer_huge_pages;
 pub(crate) use meter::{Debit, Payer};
 pub use meter::{Meter, MeteredAllocator};
 pub use node::Node;

@@ -231,7 +231,8 @@ impl<'a, const N: usize> Group<'a, N> {
                 (0..PARTIALS).for_each(|lane| sums[lane] += cells[lane] * later[lane]);
             }
         }
-        let mut known = [0.0; N];
+        // Were the sums' use in sight, the optimiser would give each column a lane, and transpose the cells for that.
+        let (sums, mut known) = (std::hint::black_box(sums), [0.0; N]);
         known.iter_mut().zip(sums).for_each(|(known, [a, b, c, d])| *known = (a + c) + (b + d));
         (chunks.len() * PARTIALS..).zip(last).for_each(|(row, &later)| self.add_row(row, later, &mut known));
         self.back_in_square(known, pivots, x);

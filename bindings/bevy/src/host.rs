@@ -14,8 +14,9 @@ use crate::{KernelFile, LOG_TARGET};
 pub(crate) struct Modules(Arc<Mutex<Vec<KernelFile>>>);
 
 impl Modules {
-    pub fn replace(&self, files: &[KernelFile]) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = files.to_vec();
+    /// Gives the earlier ones.
+    pub fn replace(&self, files: Vec<KernelFile>) -> Vec<KernelFile> {
+        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), files)
     }
 
     fn read(&self, path: &Path) -> Option<Vec<u8>> {
@@ -60,6 +61,9 @@ impl Host for BevyHost {
     }
 }
 
+/// A program that never ends its line must not fill the app's memory.
+const LONGEST_LINE: usize = 1 << 20;
+
 /// Makes one record of each line, however many pieces it is printed in.
 struct LineLogger {
     level: Level,
@@ -78,6 +82,9 @@ impl LineLogger {
             text = rest;
         }
         self.unfinished.push_str(text);
+        if self.unfinished.len() > LONGEST_LINE {
+            self.flush();
+        }
     }
 
     fn flush(&mut self) {

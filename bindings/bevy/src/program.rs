@@ -89,10 +89,14 @@ impl Program {
     pub(crate) fn load(&mut self, files: Vec<KernelFile>) -> fajin::Result<()> {
         self.attempted = files;
         let (engine, main) = (self.engine.get(), &self.attempted[0]);
-        self.modules.replace(&self.attempted[1..]);
         // This also lifts a deadline from an earlier frame, which would fail a good version.
         engine.set_deadline(self.load_time_limit.and_then(|limit| Instant::now().checked_add(limit)))?;
+        let earlier_modules = self.modules.replace(self.attempted[1..].to_vec());
         let outcome = engine.load(&main.path, &main.source);
+        if outcome.is_err() && self.is_loaded {
+            // The version that goes on running may yet import one of them.
+            self.modules.replace(earlier_modules);
+        }
         self.is_loaded |= outcome.is_ok();
         outcome.and(engine.set_deadline(None))
     }

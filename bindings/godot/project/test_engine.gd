@@ -135,4 +135,5 @@ func test_an_error_has_its_place_and_lasts_until_the_next_call():
 func test_printing():
 	var source = "import sys\nprint('one', end=' ')\nprint('parrot\\ntwo parrots')\nprint('ill parrot', file=sys.stderr)"
 	engine = FajinEngine.new()
+	source += "\nprint('.' * 2**20 + 'long parrot', end='')"
 	expect(engine.load_source("res://talk.py", source + "\nprint('last parrot', end='')"), true)

@@ -5,6 +5,9 @@
 
 #include "godot.h"
 
+// A program that never ends its line must not fill the game's memory.
+enum { LONGEST_LINE = 1 << 20 };
+
 static bool append(UnfinishedLine *line, const char *text, size_t size) {
     char *bytes = realloc(line->bytes, line->size + size + 1);
     if (!bytes) {
@@ -48,6 +51,9 @@ bool print_in_godot(void *printer, FajinStream stream, const char *text, size_t 
         finish(line, stream);
         text += length + 1;
         size -= length + 1;
+    }
+    if (line->size > LONGEST_LINE) {
+        finish(line, stream);
     }
     return true;
 }

@@ -92,7 +92,7 @@ impl Log for Recorder {
         let text = record.args().to_string();
         // The logger belongs to the process, so it also hears the other tests.
         if self.enabled(record.metadata()) && text.contains("parrot") {
-            self.0.lock().unwrap().push((record.level(), text));
+            self.0.lock().unwrap().push((record.level(), text.trim_start_matches('.').into()));
         }
     }
 
@@ -112,6 +112,7 @@ print('ill parrot', file=sys.stderr)
 def talk():
     print('parrot', 3)
 talk()
+print('.' * 2**20 + 'long parrot', end='')
 print('last parrot', end='')
 parrot
 ";
@@ -125,6 +126,7 @@ parrot
         (Level::Info, "two parrots"),
         (Level::Warn, "ill parrot"),
         (Level::Info, "parrot 3"),
+        (Level::Info, "long parrot"),
         (Level::Error, &error),
         (Level::Info, "last parrot"),
     ];

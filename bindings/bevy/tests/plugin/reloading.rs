@@ -97,6 +97,18 @@ fn an_edit_to_a_module_reloads_the_program_that_was_given_it() {
 }
 
 #[test]
+fn a_refused_version_leaves_the_old_one_its_own_modules() {
+    let main = "def amount():\n    import tuning\n    return tuning.AMOUNT\n";
+    let mut game = Game::with_files(&[("main.py", main), ("tuning.py", "AMOUNT = 2")]);
+    let program = game.start(Program::new(game.file("main.py")).with_module(game.file("tuning.py")));
+    game.edit("main.py", "def");
+    game.wait_for::<LoadFailed>();
+    game.edit("tuning.py", "AMOUNT = 30");
+    game.wait_for::<LoadFailed>();
+    assert_eq!(game.call(program, "amount"), 2);
+}
+
+#[test]
 fn programs_of_one_file_all_reload_and_keep_their_own_data() {
     let mut game = Game::with_files(&[("counter.py", COUNTER)]);
     let first = game.start(Program::new(game.file("counter.py")));

@@ -161,8 +161,10 @@ contains
         whole = given%payload
         if (given%kind == kind_bool) whole = transfer(whole, 0_c_int8_t)
         number = merge(transfer(whole, number), real(whole, c_double), given%kind == kind_float)
-        is_stored = given%kind == kind_bool .or. given%kind == kind_int .or. &
-                    (given%kind == kind_float .and. (scalar == scalar_f32 .or. scalar == scalar_f64))
+        ! Such an integer has its highest bit set, so it has been read as negative, and fits only a real.
+        if (given%kind == kind_uint) number = number + 2.0_c_double**bit_size(whole)
+        is_stored = any(given%kind == [kind_bool, kind_int]) .or. &
+                    (any(given%kind == [kind_uint, kind_float]) .and. any(scalar == [scalar_f32, scalar_f64]))
         select case (scalar)
         case (scalar_u1)
             call c_f_pointer(address, u1)

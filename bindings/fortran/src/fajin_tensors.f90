@@ -189,7 +189,7 @@ contains
         call check(fajin_copy_from_field(tensor%engine, tensor%field, described%buffer), stat, errmsg)
     end subroutine
 
-    ! The reverse of `copy_to_array`. Of a sparse field, it sets the cells that are active.
+    ! The reverse of `copy_to_array`. In a sparse field, anything but a zero activates its cell.
     subroutine copy_from_array(tensor, array, stat, errmsg)
         type(fajin_tensor), intent(in) :: tensor
         type(*), target, intent(in) :: array(..)

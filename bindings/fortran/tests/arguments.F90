@@ -83,7 +83,7 @@ contains
     end subroutine
 
     subroutine numbers_go_in_and_come_out()
-        type(fajin_kernel) :: scaled
+        type(fajin_kernel) :: scaled, unsigned
         real(real64) :: numbers(24)
         integer(int64) :: long
         integer(int8) :: bytes(2)
@@ -97,6 +97,11 @@ contains
         call echo%launch(-128, 127, result=bytes)
         call echo%launch(.true._c_bool, result=flag)
         call expect(long == huge(long) .and. all(bytes == [-128, 127]) .and. flag, "results at their limits")
+        unsigned = engine%kernel("unsigned")
+        call unsigned%launch(result=numbers(1))
+        call expect(numbers(1) == 3 * 2.0_real64**62, "a large unsigned result to fit a real")
+        call unsigned%launch(result=long, stat=stat, errmsg=errmsg)
+        call expect_refusal(fajin_bad_argument, "result 1 does not fit")
 
         call engine%define_constant("SCALE", 2.5)
         scaled = engine%kernel("scaled")

@@ -58,6 +58,10 @@ def echo(*values):
     return values
 
 
+def unsigned():
+    return 3 * 2**62
+
+
 def scaled(value):
     return value * SCALE  # noqa: F821
 

@@ -81,7 +81,10 @@ pub fn set(proxy: &Bound<'_, Proxy>, name: &Bound<'_, PyString>, object: &Any<'_
         return set_in_python(proxy, name, Some(object));
     }
     let is_own = proxy.getattr("__dict__")?.contains(name)?;
-    let is_the_engines = !is_own && enter(py, |interp| Ok(interp.attribute(own, text).is_ok()))?;
+    // As in Python, an instance's own attribute may hide a method of its class.
+    let can_be_hidden = |found: &Value| matches!((own, found), (Value::Instance(_), Value::Method(_)));
+    let is_the_engines =
+        !is_own && enter(py, |interp| Ok(interp.attribute(own, text).is_ok_and(|found| !can_be_hidden(&found))))?;
     match refusal {
         // An element of a field is gone after the statement, and so would the attribute be.
         Some(refusal) if is_the_engines || own.is_an_element() => enter(py, |_| Err(refusal)),

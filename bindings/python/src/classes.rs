@@ -47,14 +47,18 @@ pub fn of_class<'py>(py: Python<'py>, class: &std::sync::Arc<Class>) -> PyResult
     register(&made, &value).map(|()| made)
 }
 
-/// Calls the engine's type that a class stands for, or derives from.
+/// The one that a class stands for, or derives from.
+pub fn engine_type<'py>(class: &Bound<'py, PyType>) -> PyResult<Bound<'py, Proxy>> {
+    Ok(class.getattr(intern!(class.py(), "_type"))?.cast_into()?)
+}
+
+/// Calls its [`engine_type`].
 pub fn construct<'py>(
     class: &Bound<'py, PyType>,
     positional: &Bound<'py, PyTuple>,
     keywords: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let ty = class.getattr(intern!(class.py(), "_type"))?.cast_into::<Proxy>()?;
-    crate::protocols::call(ty.get().value(), positional, keywords)
+    crate::protocols::call(engine_type(class)?.get().value(), positional, keywords)
 }
 
 #[cold]

@@ -1,12 +1,14 @@
 //! A short cut for the methods of `ti.GUI` that draw one shape, which take less time than entering the engine does.
 //!
-//! It serves plain numbers only. Anything else goes to the engine's method, which alone makes errors.
+//! It serves plain numbers only. Anything else goes to the engine's method, which says what is wrong with a value.
 
 use fajin_gui::Shape;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyList, PyTuple};
 
+use crate::attributes::bound_method;
+use crate::classes::engine_type;
 use crate::proxy::{Any, Proxy};
 
 /// An argument that was left out is `None`, so that one given as Python's `None` can be told from it.
@@ -14,7 +16,7 @@ type Optional<'py> = Option<Any<'py>>;
 
 const WHITE: u32 = 0xFF_FFFF;
 
-#[pyclass(frozen, subclass, extends = Proxy, module = "fajin._native")]
+#[pyclass(frozen, subclass, extends = Proxy, module = "fajin._native", name = "GUI")]
 pub struct Shapes;
 
 #[pymethods]
@@ -87,15 +89,17 @@ fn draw<'py>(
     color: &Optional<'py>,
     radius: &Optional<'py>,
 ) -> PyResult<()> {
-    let (py, gui) = (gui.py(), gui.as_super().get());
+    let py = gui.py();
     let hex = || color.as_ref().map_or(Ok(WHITE), |color| color.extract());
-    match shape.and_then(|shape| Ok(shape.try_draw_in(gui.value(), hex()?))) {
+    match shape.and_then(|shape| Ok(shape.try_draw_in(gui.as_super().get().value(), hex()?))) {
         Ok(Some(())) => Ok(()),
         Err(interrupt) if !interrupt.is_instance_of::<PyException>(py) => Err(interrupt),
         _ => {
             let named = [("color", color), ("radius", radius)].into_iter();
             let keywords = named.filter_map(|(name, argument)| Some((name, argument.as_ref()?))).into_py_dict(py)?;
-            gui.attribute(py, method)?.call(PyTuple::new(py, positions)?, Some(&keywords)).map(drop)
+            // The instance's own attribute may be a wrapper that has called this.
+            let method = engine_type(&gui.get_type())?.get().attribute(py, method)?;
+            bound_method(&method, gui)?.call(PyTuple::new(py, positions)?, Some(&keywords)).map(drop)
         }
     }
 }

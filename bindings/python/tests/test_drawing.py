@@ -2,6 +2,7 @@
 
 import inspect
 from fractions import Fraction
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -69,3 +70,15 @@ def test_an_interrupt_in_an_argument_is_not_swallowed():
 
     with pytest.raises(KeyboardInterrupt):
         window().circle((Impatient(1, 2), 0.5))
+
+
+@pytest.mark.parametrize("color", [0xFF0000, (1.0, 0.0, 0.0)])
+def test_an_instance_can_hide_a_method_and_still_call_it(color):
+    gui = window()
+    with mock.patch.object(gui, "circle", wraps=gui.circle) as circle, mock.patch.object(gui, "clear") as clear:
+        gui.circle((0.5, 0.5), color, 3)
+        gui.show()
+    assert (circle.call_count, clear.call_count, gui.get_image()[12, 10].tolist()) == (1, 1, [1, 0, 0, 1])
+    gui.circle((0.5, 0.5), color, 3)
+    gui.show()
+    assert (circle.call_count, clear.call_count, gui.get_image()[12, 10].tolist()) == (1, 1, [0, 0, 0, 1])

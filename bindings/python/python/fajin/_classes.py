@@ -146,7 +146,7 @@ _ADDED: dict[str, tuple[type, ...]] = {
     "Ndarray": (_Array,),
     "Matrix": (_Matrix,),
     "SparseMatrix": (_SparseMatrix,),
-    "GUI": (_native.Shapes,),
+    "GUI": (_native.GUI,),
     "DataType": (_Type,),
     "NdarrayType": (_Type,),
     "unsupported": (_Type,),
@@ -165,8 +165,8 @@ def build(ty: Any, name: str, doc: str, bases: list[type], names: list[str]) -> 
     # What a class does not list is found only after an AttributeError has been made, which is slow.
     names = [*names, *"xyzw"] if name == "Vector" else names
     names = [name for name in names if not name.startswith("_")]
-    if _native.Shapes in own:
-        names = [name for name in names if name not in vars(_native.Shapes)]
+    if _native.GUI in own:
+        names = [name for name in names if name not in vars(_native.GUI)]
     members: dict[str, Any] = {name: _native.Member(name, ty) for name in names}
     module = _engine_attribute(ty, "__module__", "")
     module = _bridge.in_package(module) if module.startswith("taichi") else "fajin"

@@ -98,7 +98,7 @@ impl Session {
             for statement in interp.parse_input(&name, code)? {
                 let value = transcript.run(interp, &statement);
                 // Even one that fails may have rebound something.
-                if !statement.is_expression() {
+                if statement.may_bind() {
                     interp.forget_instances();
                 }
                 let value = value?;

@@ -42,6 +42,12 @@ fn an_input_is_answered_before_the_next_is_read() {
 }
 
 #[test]
+fn a_name_that_an_expression_binds_reaches_the_kernels() {
+    let input = "GAIN = 1\n@ti.kernel\ndef gain() -> int:\n    return GAIN\n\ngain()\n[GAIN := 7]\ngain()\n";
+    assert_eq!(Folder::new("walrus").fajin(&["repl"], input).output, "1\n[7]\n7\n");
+}
+
+#[test]
 fn exit_leaves_with_a_status() {
     let folder = Folder::new("exit");
     for (input, status) in [("exit()", 0), ("exit(7)", 7), ("1 / 0\nexit()", 1), ("if True:\n    exit('why')", 1)] {

@@ -102,6 +102,7 @@ fn tab_completes_names_attributes_and_commands() {
     terminal.send("[0].sha\t").expect("levels[0].shape").send(")\r").expect("\n1\n>>> ");
     terminal.send("ti.math.smooths\t").expect("ti.math.smoothstep").send(CTRL_C).expect("\n>>> ");
     terminal.send(":tie\t").expect(">>> :tier").send(" in\t").expect(":tier interp").send("\r").expect("interp\n>>> ");
+    terminal.send(":asm wor\t").expect(">>> :asm world").send(CTRL_C).expect("\n>>> ");
 
     terminal.send("ti.atomic_m\t").find("atomic_max").find("atomic_min");
     terminal.send("\t").wait("the next choice", |terminal| cell_of(terminal, "atomic_min").inverse());

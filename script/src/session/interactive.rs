@@ -1,7 +1,7 @@
 //! Runs what is typed at a prompt, one statement at a time, in the program's own module.
 
 use crate::python::value::Value;
-use crate::syntax::{StmtKind, TopLevel};
+use crate::syntax::{Expr, ExprKind, Piece, StmtKind, TopLevel};
 use crate::{Interp, Result, bail};
 
 /// The name of the latest value that a prompt has shown.
@@ -20,8 +20,18 @@ impl Statement {
         self.top.text()
     }
 
-    pub fn is_expression(&self) -> bool {
+    fn is_expression(&self) -> bool {
         matches!(self.kind(), StmtKind::Expr(_))
+    }
+
+    /// Whether it is anything but an expression with no `:=`.
+    pub fn may_bind(&self) -> bool {
+        let mut may_bind = !self.is_expression();
+        Piece::walk(&self.top.code.body, (), &mut |piece, ()| {
+            may_bind |= matches!(piece, Piece::Expr(Expr { kind: ExprKind::Walrus(..), .. }));
+            (!may_bind).then_some(())
+        });
+        may_bind
     }
 
     pub fn mentions(&self, global: &str) -> bool {

@@ -64,6 +64,8 @@ impl Completer {
 /// Those of a command whose argument is one of a few words.
 fn choices(line: &str) -> Option<Vec<String>> {
     let name = line.strip_prefix(':')?.trim_end();
-    let argument = COMMANDS.iter().find(|command| command.name == name && command.argument.contains('|'))?.argument;
-    Some(argument.trim_matches(['[', ']']).split('|').map(String::from).collect())
+    let argument = COMMANDS.iter().find(|command| command.name == name)?.argument;
+    // One in capitals stands for any text.
+    let words = argument.strip_prefix('[')?.strip_suffix(']').filter(|words| words.starts_with(char::is_lowercase))?;
+    Some(words.split('|').map(String::from).collect())
 }

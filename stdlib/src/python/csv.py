@@ -101,7 +101,8 @@ class reader:
             for c in [*line, None]:
                 ends_line = c is None or c in "\r\n"
                 if is_escaped:
-                    field, is_escaped = field + (c or "\n"), False
+                    field += c or "\n"
+                    is_escaped = False
                     state = "continued" if c and ends_line and state != "quoted" else state.replace("start", "plain")
                 elif state == "ended":
                     if not ends_line:
@@ -116,7 +117,8 @@ class reader:
                     else:
                         field += c or ""
                 elif state in ("start", "closed") and c is not None and c == quote:
-                    state, field = "quoted", field + c * (state == "closed")
+                    field += c * (state == "closed")
+                    state = "quoted"
                 elif state == "start" and c == " " and form.skipinitialspace:
                     pass
                 elif ends_line or c == form.delimiter:
@@ -129,7 +131,8 @@ class reader:
                     is_escaped = True
                 else:
                     is_number = is_number or state == "start" and form.quoting == QUOTE_NONNUMERIC
-                    state, field = "continued" if state == "continued" else "plain", field + (c or "")
+                    state = "continued" if state == "continued" else "plain"
+                    field += c or ""
             if state == "ended":
                 return row
             line = self._line()

@@ -193,7 +193,13 @@ class GUI:
             last = corner
 
     def arrow(
-        self, orig: Any, direction: Any, radius: float = 1, color: int = _WHITE, tip_scale: float = 0.2, angle: float = 45
+        self,
+        orig: Any,
+        direction: Any,
+        radius: float = 1,
+        color: int = _WHITE,
+        tip_scale: float = 0.2,
+        angle: float = 45,
     ) -> None:
         across, up = direction[0], direction[1]
         x, y = tip = orig[0] + across, orig[1] + up

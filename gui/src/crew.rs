@@ -7,7 +7,7 @@ use fajin_script::{Interp, Result};
 pub fn with_crew<T>(interp: &mut Interp, draw: impl FnOnce(&mut Crew) -> T) -> Result<T> {
     let drawn = interp.bulk(|runtime| {
         let (stop, is_alone) = (runtime.stop.sibling(), runtime.config().threads == 1);
-        let mut share = |parts, work: &(dyn Fn(usize) + Sync)| runtime.share_evenly(parts, work);
+        let mut share = |parts, work: &(dyn Fn(usize) + Sync)| runtime.share_evenly(0..parts, work);
         let must_stop = &|| stop.reason().is_some();
         Ok(draw(&mut Crew { share: if is_alone { None } else { Some(&mut share) }, must_stop }))
     })?;

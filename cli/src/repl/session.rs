@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 use fajin::{Console, Engine, Options};
 use fajin_process::Process;
 use fajin_script::Interp;
-use fajin_script::session::prompt::{Transcript, Value};
+use fajin_script::session::prompt::{Statement, Transcript, Value};
 
 use super::failure::{Failure, Outcome};
 use super::{commands, echo, input};
@@ -96,12 +96,7 @@ impl Session {
         let (name, transcript) = (self.name_input(), &mut self.transcript);
         Ok(self.engine.with_interp(|interp| {
             for statement in interp.parse_input(&name, code)? {
-                let value = transcript.run(interp, &statement);
-                // Even one that fails may have rebound something.
-                if statement.may_bind() {
-                    interp.forget_instances();
-                }
-                let value = value?;
+                let value = run_at_prompt(interp, transcript, &statement)?;
                 if !value.is_none() {
                     transcript.keep_value(interp, value.clone())?;
                     let text = echo::describe(interp, &value)?;
@@ -117,8 +112,9 @@ impl Session {
         let (name, transcript) = (self.name_input(), &mut self.transcript);
         Ok(self.engine.with_interp(|interp| {
             let statement = interp.parse_expression(&name, expression)?;
-            // A call may change something, so a saved file must make it too.
-            if expression.contains('(') { transcript.run(interp, &statement) } else { interp.run_statement(&statement) }
+            // A saved file must make the same changes.
+            let may_change = expression.contains('(') || statement.may_bind();
+            if may_change { run_at_prompt(interp, transcript, &statement) } else { interp.run_statement(&statement) }
         })?)
     }
 
@@ -163,4 +159,17 @@ fn run_statements(
     // The file may rebind what the prompt's kernels have read, and then call them.
     interp.forget_instances();
     statements.iter().try_for_each(|statement| transcript.run(interp, statement).map(drop))
+}
+
+fn run_at_prompt(
+    interp: &mut Interp,
+    transcript: &mut Transcript,
+    statement: &Statement,
+) -> fajin_script::Result<Value> {
+    let value = transcript.run(interp, statement);
+    // Even one that fails may have rebound something.
+    if statement.may_bind() {
+        interp.forget_instances();
+    }
+    value
 }

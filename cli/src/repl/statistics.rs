@@ -1,17 +1,22 @@
 //! The range and the mean of some numbers.
 
+/// No count reaches it.
+const SHRINK: f64 = u64::MAX as f64;
+
 pub struct Statistics {
     /// Of the numbers that are not NaN, as are the rest.
     pub count: u64,
     pub min: f64,
     pub max: f64,
     sum: f64,
+    /// Divided by [`SHRINK`], for when the plain one overflows.
+    shrunk_sum: f64,
     pub nans: u64,
 }
 
 impl Default for Statistics {
     fn default() -> Self {
-        Self { count: 0, min: f64::INFINITY, max: f64::NEG_INFINITY, sum: 0.0, nans: 0 }
+        Self { count: 0, min: f64::INFINITY, max: f64::NEG_INFINITY, sum: 0.0, shrunk_sum: 0.0, nans: 0 }
     }
 }
 
@@ -21,12 +26,14 @@ impl Statistics {
             self.nans += 1;
         } else {
             (self.count, self.sum) = (self.count + 1, self.sum + value);
+            self.shrunk_sum += value / SHRINK;
             (self.min, self.max) = (self.min.min(value), self.max.max(value));
         }
     }
 
     pub fn mean(&self) -> f64 {
-        self.sum / self.count as f64
+        let count = self.count as f64;
+        if self.sum.is_finite() { self.sum / count } else { self.shrunk_sum / count * SHRINK }
     }
 }
 

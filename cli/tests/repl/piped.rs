@@ -45,6 +45,14 @@ fn an_input_is_answered_before_the_next_is_read() {
 fn a_name_that_an_expression_binds_reaches_the_kernels() {
     let input = "GAIN = 1\n@ti.kernel\ndef gain() -> int:\n    return GAIN\n\ngain()\n[GAIN := 7]\ngain()\n";
     assert_eq!(Folder::new("walrus").fajin(&["repl"], input).output, "1\n[7]\n7\n");
+    let in_a_command = input.replace("[GAIN := 7]", "x = ti.field(int, 2)\ngain()\n:show [x, GAIN := 7][0]");
+    assert!(Folder::new("walrus-command").fajin(&["repl"], in_a_command).output.ends_with("\n7\n"));
+}
+
+#[test]
+fn a_mean_is_right_where_the_sum_overflows() {
+    let run = Folder::new("mean").fajin(&["repl"], "x = ti.field(ti.f64, 5000)\nx.fill(1.5e308)\nx\n");
+    assert!(run.output.contains("mean 1.5e308,"), "{}", run.output);
 }
 
 #[test]

@@ -29,7 +29,6 @@ pub(super) struct Counted<'l> {
 /// A fold to which an iteration gives one term at most. It has the same bits wherever in the iteration it is made.
 #[derive(Clone, Copy)]
 pub(super) struct SingleTerm {
-    local: Local,
     identity: Id,
     fold: Kind,
 }
@@ -149,17 +148,17 @@ impl Walk<'_, '_> {
         for &(local, op) in folds.iter().filter(|(_, op)| !matches!(op, AtomicOp::Min | AtomicOp::Max)) {
             self.locals[local.0 as usize] = Some(self.constant(op.identity(self.type_of_local(local))));
         }
-        let terms = self.most_terms(counted);
+        let terms = if folds.is_empty() { FxHashMap::default() } else { self.most_terms(counted) };
         for (number, &(local, op)) in (0..).zip(folds) {
             if !matches!(op, AtomicOp::Min | AtomicOp::Max) && terms.get(&local) == Some(&1) {
                 let identity = self.current(local);
-                self.single_terms.push(SingleTerm { local, identity, fold: Kind::Fold(construct, number) });
+                self.single_terms.insert(local, SingleTerm { identity, fold: Kind::Fold(construct, number) });
             }
         }
         let (flow, single_terms) = (self.iterate(counted, counter), std::mem::take(&mut self.single_terms));
         for (number, &(local, _)) in (0..).zip(folds).filter(|_| flow == Flow::Continues) {
             let value = self.current(local);
-            if !single_terms.iter().any(|term| term.local == local && term.identity == value) {
+            if single_terms.get(&local).is_none_or(|term| term.identity != value) {
                 self.graph.effect(Kind::Fold(construct, number), &[value]);
             }
         }
@@ -188,10 +187,12 @@ impl Walk<'_, '_> {
     /// At the end of an arm of a branch: folds the terms that only this arm has, so that a batch that skips it pays
     /// nothing for them. `values` are those of `locals` there.
     pub(super) fn fold_in_arm(&mut self, locals: &[Local], before: &[Id], values: &mut [Id]) {
-        for SingleTerm { local, identity, fold } in self.single_terms.clone() {
-            let number = locals.iter().position(|&assigned| assigned == local);
-            if let Some(number) = number.filter(|&number| before[number] == identity && values[number] != identity) {
-                self.graph.effect(fold, &[std::mem::replace(&mut values[number], identity)]);
+        for ((local, &before), value) in locals.iter().zip(before).zip(values) {
+            if let Some(&SingleTerm { identity, fold }) = self.single_terms.get(local)
+                && before == identity
+                && *value != identity
+            {
+                self.graph.effect(fold, &[std::mem::replace(value, identity)]);
             }
         }
     }

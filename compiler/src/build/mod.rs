@@ -118,7 +118,7 @@ struct Walk<'p, 'a> {
     round: Option<refill::Round<'p>>,
     lag: Option<bands::Lag>,
     /// Of the open loop with inner lanes.
-    single_terms: Vec<inner::SingleTerm>,
+    single_terms: FxHashMap<Local, inner::SingleTerm>,
     /// The types of the locals after the survey's.
     added_locals: Vec<ScalarType>,
     identity: Identity,
@@ -177,7 +177,7 @@ impl<'p, 'a> Walk<'p, 'a> {
             probe: None,
             round: None,
             lag: None,
-            single_terms: Vec::new(),
+            single_terms: FxHashMap::default(),
             added_locals: Vec::new(),
             identity: Identity { order: zero, iteration: zero, stream: zero },
             in_function: false,

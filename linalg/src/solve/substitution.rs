@@ -5,7 +5,6 @@
 
 use fajin_script::{Interp, Result};
 use fajin_vm::Stop;
-use parking_lot::Mutex;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::analysis::Panel;
@@ -28,36 +27,33 @@ impl Panels {
         let Schedule { length, places, trunk, branches } = &self.analysis.schedule;
         let x = &mut filled(interp, *length, 0.0)?;
         places.iter().zip(right).for_each(|(&place, &value)| x[place as usize] = value);
-        self.pass_branches(interp, Pass::Forward, x)?;
+        let buffers = &mut filled(interp, self.analysis.tallest * branches.len().max(1), 0.0)?;
+        self.pass_branches(interp, Pass::Forward, x, buffers)?;
         stand_ins(branches).for_each(|(own, in_trunk)| x[in_trunk] += x[own]);
-        self.pass(trunk.iter(), Pass::Forward, x, interp.stop_flag());
-        self.pass(trunk.iter().rev(), Pass::Back, x, interp.stop_flag());
+        trunk.iter().for_each(|part| self.pass(part, Pass::Forward, x, buffers, interp.stop_flag()));
+        trunk.iter().rev().for_each(|part| self.pass(part, Pass::Back, x, buffers, interp.stop_flag()));
         stand_ins(branches).for_each(|(own, in_trunk)| x[own] = x[in_trunk]);
-        self.pass_branches(interp, Pass::Back, x)?;
+        self.pass_branches(interp, Pass::Back, x, buffers)?;
         collected(interp, places.iter().map(|&place| x[place as usize]))
     }
 
     /// It also reports a stop that came earlier.
-    fn pass_branches(&self, interp: &mut Interp, pass: Pass, mut x: &mut [f64]) -> Result<()> {
-        let branches = self.analysis.schedule.branches.iter().rev().map(|Branch { part, stretch, .. }| {
+    fn pass_branches(&self, interp: &mut Interp, pass: Pass, mut x: &mut [f64], mut buffers: &mut [f64]) -> Result<()> {
+        let (branches, stop) = (&self.analysis.schedule.branches, interp.stop_flag().sibling());
+        let shares = branches.iter().rev().map(|Branch { part, stretch, .. }| {
             let rest = x.split_off_mut(stretch.start..).expect("the stretches are in order");
-            (part, Mutex::new(&mut rest[..stretch.len()]))
+            let buffer = buffers.split_off_mut(..self.analysis.tallest).expect("each branch has a buffer");
+            (part, &mut rest[..stretch.len()], buffer)
         });
-        let (branches, stop) = (Vec::from_iter(branches), interp.stop_flag().sibling());
-        let work = |number: usize| {
-            let (part, x) = &branches[number];
-            self.pass([*part].into_iter(), pass, &mut x.lock(), &stop)
-        };
         if !branches.is_empty() {
-            interp.runtime.share_evenly(branches.len(), &work);
+            interp.runtime.share_evenly(shares, |(part, x, buffer)| self.pass(part, pass, x, buffer, &stop));
         }
         interp.poll_stop()
     }
 
     /// A stop leaves it unfinished.
-    fn pass<'a>(&self, parts: impl Iterator<Item = &'a Part>, pass: Pass, x: &mut [f64], stop: &Stop) {
-        let buffer = &mut vec![0.0; self.analysis.tallest];
-        parts.for_each(|part| Arch::new().dispatch(Job { panels: self, part, pass, x, buffer, stop }));
+    fn pass(&self, part: &Part, pass: Pass, x: &mut [f64], buffer: &mut [f64], stop: &Stop) {
+        Arch::new().dispatch(Job { panels: self, part, pass, x, buffer, stop });
     }
 }
 

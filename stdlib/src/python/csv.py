@@ -93,8 +93,6 @@ class reader:
         state, field, is_number, is_escaped = "start", "", False, False
 
         def finish(text: str, is_number: bool) -> None:
-            if len(text) > _longest_field:
-                raise Error(f"field larger than field limit ({_longest_field})")
             row.append(float(text) if is_number else text)
 
         while line is not None:
@@ -133,6 +131,8 @@ class reader:
                     is_number = is_number or state == "start" and form.quoting == QUOTE_NONNUMERIC
                     state = "continued" if state == "continued" else "plain"
                     field += c or ""
+                if len(field) > _longest_field:
+                    raise Error(f"field larger than field limit ({_longest_field})")
             if state == "ended":
                 return row
             line = self._line()

@@ -44,13 +44,13 @@ impl Runtime {
         (cells / CELLS_PER_THREAD).clamp(1, self.config.threads)
     }
 
-    /// Calls `work` with each number below `parts`, on all the threads. It must look for an interrupt itself.
-    pub fn share_evenly(&mut self, parts: usize, work: &(dyn Fn(usize) + Sync)) {
+    /// Calls `work` with each part, on all the threads. It must look for an interrupt itself.
+    pub fn share_evenly<P: Send>(&mut self, parts: impl Iterator<Item = P>, work: impl Fn(P) + Sync) {
         let work = |part| {
             work(part);
             Ok(())
         };
-        self.share(self.config.threads, false, parts, &work).expect("it neither stops nor fails");
+        self.share_parts(self.config.threads, false, parts, work).expect("it neither stops nor fails");
     }
 
     fn check_stop(&self) -> Result<(), AlgorithmError> {
